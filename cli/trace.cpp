@@ -72,7 +72,7 @@ void deliver(trace::Launch& launch, const TraceOptions& options, const Destinati
   }
 }
 
-trace::Ending run_and_report(const TraceOptions& options) {
+Ending run_and_report(const TraceOptions& options) {
   require_apart(options.save, options.render.output);
   const std::vector<fs::path> program{options.command.front()};
   const Destination destination(options.render.output, program, STDERR_FILENO);
@@ -99,7 +99,7 @@ ExitCode trace_program(const TraceOptions& options) {
   if (options.command.empty()) {
     throw InputError("name a program, as in `gputime trace -- ./app`, or a trace with --read");
   }
-  const trace::Ending ending = run_and_report(options);
+  const Ending ending = run_and_report(options);
   if (ending.signal != 0) {
     trace::die_of(ending.signal);
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "harness/cuda/clocks.hpp"
-#include "harness/cupti/buffers.hpp"
 #include "harness/cupti/tracer.hpp"
 #include "library/work_timer.hpp"
 
@@ -52,37 +51,6 @@ MarkedCall trace_call(Rig& rig, bool gated) {
           groups[after].front()};
 }
 
-/// Reads CUPTI's own records, since an Activity has only the first dimension of a grid.
-class GridSink final : public cupti::BufferSink {
- public:
-  void take(const CUpti_Activity& record) override {
-    if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-      const auto& kernel = cupti::as<cupti::KernelRecord>(record);
-      blocks_ = std::int64_t{kernel.gridX} * kernel.gridY * kernel.gridZ;
-      ++kernels_;
-    }
-  }
-  void lost(std::size_t records) override { kernels_ += records; }
-
-  /// Zero, for unknown, unless there was just one kernel.
-  [[nodiscard]] std::int64_t blocks() const { return kernels_ == 1 ? blocks_ : 0; }
-
- private:
-  std::size_t kernels_ = 0;
-  std::int64_t blocks_ = 0;
-};
-
-std::int64_t blocks_of_only_kernel(Rig& rig) {
-  rig.prepare();
-  // Outlives the tracer, whose end stops the delivery.
-  GridSink sink;
-  cupti::Tracer tracer;
-  cupti::deliver_to(sink);
-  rig.launch();
-  static_cast<void>(tracer.stop());
-  return sink.blocks();
-}
-
 }  // namespace
 
 Measurement count_parts(MarkedCall call) {
@@ -100,13 +68,12 @@ Measurement count_parts(MarkedCall call) {
       kernels_end = std::max(kernels_end, part.end);
     }
   }
+  const auto kernel = std::ranges::find(call.work, Activity::Kind::kernel, &Activity::kind);
+  result.counts["blocks"] =
+      result.counts.at("kernels") == 1 ? static_cast<std::int64_t>(kernel->value) : 0;
   return result;
 }
 
-Measurement inspect(Rig& rig, bool gated) {
-  Measurement result = count_parts(trace_call(rig, gated));
-  result.counts["blocks"] = result.counts.at("kernels") == 1 ? blocks_of_only_kernel(rig) : 0;
-  return result;
-}
+Measurement inspect(Rig& rig, bool gated) { return count_parts(trace_call(rig, gated)); }
 
 }  // namespace gputime::own

@@ -16,7 +16,6 @@ struct MarkedCall {
   cupti::Activity after;
 };
 
-/// All of the counts but `blocks`.
 [[nodiscard]] Measurement count_parts(MarkedCall call);
 
 /// Only work that does not block can be `gated`.

@@ -204,9 +204,7 @@ std::string Launch::collect() const {
     const std::size_t whole = lines.rfind('\n') + 1;
     text += whole > 0 ? std::string_view{lines}.substr(0, whole) : "process 0 0 unknown\n";
   }
-  text += ending_.signal == 0 ? fmt::format("ended exited with status {}\n", ending_.status)
-                              : fmt::format("ended was killed by signal {} ({})\n", ending_.signal,
-                                            strsignal(ending_.signal));
+  text += fmt::format("ended {}\n", ending_.words());
   return text;
 }
 

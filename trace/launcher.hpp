@@ -4,18 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "harness/supervisor/child.hpp"
+
 namespace gputime::trace {
 
 struct Settings {
   bool serial = false;
   bool from_start = true;
-};
-
-/// How a program ended.
-struct Ending {
-  int status = 0;
-  /// 0 if it exited.
-  int signal = 0;
 };
 
 /// One run of a program with the library injected, and the folder that its processes write to.

@@ -64,8 +64,8 @@ void deliver_to(BufferSink& sink) {
   buffers_given = 0;
 }
 
-void flush() {
-  CUPTI_CHECK(flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+void flush(Flush extent) {
+  CUPTI_CHECK(flush_all(extent == Flush::all ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0));
   const std::scoped_lock lock{sink_mutex};
   if (current_sink != nullptr) {
     report_dropped(*current_sink);

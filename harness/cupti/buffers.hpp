@@ -23,8 +23,10 @@ class BufferSink {
 
 /// Sends every buffer from now on to `sink`, which must live until `stop_delivery`.
 void deliver_to(BufferSink& sink);
-/// Delivers all that CUPTI holds, even incomplete records, and its count of dropped ones.
-void flush();
+/// A record is incomplete while its work has not finished.
+enum class Flush : std::uint8_t { all, complete_buffers };
+/// Delivers what CUPTI holds, and its count of dropped records.
+void flush(Flush extent = Flush::all);
 void stop_delivery() noexcept;
 
 // Newer versions of these records only add fields at the end, so the oldest that CUDA 12 fills

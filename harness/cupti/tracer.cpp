@@ -34,8 +34,11 @@ Activity interval(Kind kind, const auto& record, std::uint64_t value) {
 std::optional<Activity> decode(const CUpti_Activity& record) {
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_KERNEL:
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      return interval(Kind::kernel, as<KernelRecord>(record), as<KernelRecord>(record).gridX);
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
+      const auto& kernel = as<KernelRecord>(record);
+      return interval(Kind::kernel, kernel,
+                      std::int64_t{kernel.gridX} * kernel.gridY * kernel.gridZ);
+    }
     case CUPTI_ACTIVITY_KIND_MEMCPY:
       return interval(Kind::copy, as<CopyRecord>(record), as<CopyRecord>(record).bytes);
     case CUPTI_ACTIVITY_KIND_MEMSET:

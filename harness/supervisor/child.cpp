@@ -60,6 +60,11 @@ std::vector<std::string> environment_with(const Variables& variables) {
   return entries;
 }
 
+std::string Ending::words() const {
+  return signal == 0 ? fmt::format("exited with status {}", status)
+                     : fmt::format("was killed by signal {} ({})", signal, strsignal(signal));
+}
+
 Child::Child(const std::string& program, std::vector<std::string> arguments,
              const Variables& variables) {
   if (access(program.c_str(), X_OK) != 0) {
@@ -146,10 +151,9 @@ void Child::note_ending() {
     ending_ = "ended";
   } else if (info.si_pid != 0 && info.si_code == CLD_EXITED) {
     exit_status_ = info.si_status;
-    ending_ = fmt::format("exited with status {}", info.si_status);
+    ending_ = Ending{.status = info.si_status}.words();
   } else if (info.si_pid != 0) {
-    ending_ =
-        fmt::format("was killed by signal {} ({})", info.si_status, strsignal(info.si_status));
+    ending_ = Ending{.signal = info.si_status}.words();
   }
 }
 

@@ -15,6 +15,16 @@ using Deadline = std::chrono::steady_clock::time_point;
 /// Changes to the inherited environment.
 using Variables = std::map<std::string, std::string>;
 
+/// How a process ended.
+struct Ending {
+  int status = 0;
+  /// 0 if it exited.
+  int signal = 0;
+
+  /// As "exited with status 4".
+  [[nodiscard]] std::string words() const;
+};
+
 /// A process in a group of its own, with its output and errors on one pipe. The whole group is
 /// killed when this is destroyed, and the process itself if this one dies.
 class Child {

@@ -73,6 +73,12 @@ TEST(Inspection, WorkThatDoesNotWaitOrIsNotWaitedForHasEscaped) {
   EXPECT_EQ(counts_of({kernel(20us, 25us)}, false).at("escaped"), 0);
 }
 
+TEST(Inspection, OnlyALoneKernelHasANumberOfBlocks) {
+  const Activity wide{Kind::kernel, 0, 310us, 320us, 300};
+  EXPECT_EQ(counts_of({{Kind::copy, 0, 305us, 310us, 4096}, wide}).at("blocks"), 300);
+  EXPECT_EQ(counts_of({wide, wide}).at("blocks"), 0);
+}
+
 TEST(Inspection, KernelsOfAForkOverlap) {
   const auto counts = counts_of({kernel(360us, 370us), kernel(305us, 390us), kernel(310us, 320us)});
   EXPECT_EQ(counts.at("overlaps"), 2);

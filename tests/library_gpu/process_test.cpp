@@ -24,8 +24,8 @@ Work failing_at(int call) {
 }
 
 TEST_F(Process, WhatTheWorkThrowsIsPassedOnFromEveryStage) {
-  // The first call, the one behind the trial gate, the inspection's three, and a sample.
-  for (const int call : {1, 5, 6, 7, 8, 12}) {
+  // The first call, the one behind the trial gate, the inspection's two, and a sample.
+  for (const int call : {1, 5, 6, 7, 12}) {
     for (const Method method : {Method::events_gated, Method::cupti_concurrent}) {
       EXPECT_THAT([&] { static_cast<void>(measure(failing_at(call), {.methods = {method}})); },
                   ThrowsMessage<std::runtime_error>("the work's own"))

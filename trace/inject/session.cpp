@@ -215,13 +215,7 @@ void Session::flush_last() noexcept {
 }
 
 void Session::flush_whole_records() {
-  CUPTI_CHECK(flush_all(0));
-  // Not only at the end, which a crash never reaches.
-  std::size_t dropped = 0;
-  CUPTI_CHECK(dropped_records(nullptr, 0, &dropped));
-  if (dropped > 0) {
-    transcriber_.lost(dropped);
-  }
+  cupti::flush(cupti::Flush::complete_buffers);
   spool_->flush();
 }
 
