@@ -9,7 +9,8 @@ namespace {
 
 void three_timers() {
   constexpr int repeats = 100;
-  const auto attention = prepare("attention");
+  // 2,048 tokens.
+  const auto attention = prepare("attention", 2);
   launch_and_wait(*attention);
 
   const Nanoseconds loop = host_time([&] {

@@ -143,8 +143,19 @@ TEST(SyntheticFindings, TheCausesOfAFirstLaunchAreToldApart) {
     const trace::Finding& found = analysis.findings.warnings[0];
     EXPECT_THAT(found.headline, testing::AllOf(HasSubstr("launch of norm paid"), HasSubstr(words)));
     EXPECT_THAT(found.evidence, HasSubstr("no slower: 160 µs then, and 158 µs later"));
-    EXPECT_NEAR(us(found.explained), 5200, 1e-6);
+    EXPECT_NEAR(us(found.explained), 5300 - 8, 1e-6);
   }
+}
+
+TEST(SyntheticFindings, TheRestOfALaunchThatLoadsIsNotPutDownToTheProfiler) {
+  SyntheticProgram program;
+  for (const char* kernel : {"first", "second"}) {
+    program.cost("loading", 70, 40);
+    program.launch(kernel, 16, 158);
+    program.launch(kernel, 16);
+  }
+  EXPECT_EQ(Analysis(program).findings.warnings.at(0).headline,
+            "2 first launches paid 300 µs for module loading.");
 }
 
 TEST(SyntheticFindings, LoadingCallsBeforeALaunchBelongToIt) {
@@ -155,9 +166,8 @@ TEST(SyntheticFindings, LoadingCallsBeforeALaunchBelongToIt) {
   program.launch("cold", 100);
   const Analysis analysis(program);
   const trace::Finding& found = analysis.findings.warnings.at(0);
-  EXPECT_EQ(found.headline,
-            "The calls before the launch of cold paid 1.00 ms for module loading, above all "
-            "cuLibraryLoadData.");
+  EXPECT_EQ(found.headline, "The first launch of cold paid 1.00 ms for module loading.");
+  EXPECT_THAT(found.evidence, HasSubstr("cuLibraryLoadData took 900 µs"));
   EXPECT_THAT(found.evidence, HasSubstr("slower too"));
 }
 

@@ -127,11 +127,37 @@ TEST(Names, AreShortenedNoMoreThanIsNeeded) {
        "app::fill<float, 4>"},
       {"void at::native::vectorized_elementwise_kernel<4, at::native::FillFunctor<float>, "
        "std::array<char*, 1ul> >(int, at::native::FillFunctor<float>, std::array<char*, 1ul>)",
-       "vectorized_elementwise_kernel<4, FillFunctor<...>, array<...> >"},
+       "vectorized_elementwise_kernel<FillFunctor, ...>"},
+      {"void at::native::vectorized_elementwise_kernel<4, "
+       "at::native::mse_kernel_cuda(at::TensorIteratorBase&)::{lambda()#1}::operator()() "
+       "const::{lambda(float, float)#1}, std::array<char*, 3ul> >(int)",
+       "vectorized_elementwise_kernel<mse_kernel_cuda, ...>"},
       {"unbalanced>>)", "unbalanced>>)"}};
   for (const auto& [name, expected] : shortened) {
     EXPECT_EQ(trace::shorten(name), expected);
   }
+}
+
+TEST(Ranges, SayWhatThreadsWithoutAnyLaunchedMeanwhile) {
+  SyntheticProgram program;
+  const auto launch_on = [&](int thread, double length) {
+    std::swap(program.thread, thread);
+    program.launch("work", length);
+    program.thread = thread;
+  };
+  launch_on(8, 1);
+  program.range("backward", [&] {
+    launch_on(7, 10);
+    program.thread = 9;
+    program.range("backward", [&] {
+      launch_on(9, 20);
+      launch_on(8, 300);
+    });
+  });
+  launch_on(8, 4000);
+  const Analysis analysis(program);
+  EXPECT_EQ(us(analysis.profile.ranges.longest.at(0).tables.work.total), 30);
+  EXPECT_EQ(us(analysis.profile.ranges.longest.at(0).helpers_work), 300);
 }
 
 TEST(Names, OfDifferentKernelsStayApart) {

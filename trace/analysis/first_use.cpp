@@ -89,18 +89,27 @@ class Launches {
     const auto& window = windows_.at(window_of(kernel));
     use.kernel = &kernel;
     use.later = known.later;
-    if (window.front() == &kernel) {
-      use.inferred =
-          unexplained(kernel, paid.total() + (use.later ? use.later->launch : usual_launch));
-      use.split[CostKind::profiler] += use.inferred;
-      use.payer = use.inferred > use.split.total() / 2 ? &call_of(kernel) : use.payer;
-      use.single_shot = use.split.greatest() == CostKind::profiler &&
-                        window.size() <= most_in_a_shot &&
-                        std::ranges::count(window, kernel.name, &Work::name) == 1;
-    } else if (known.first != &kernel) {
+    const bool opens_window = window.front() == &kernel;
+    if (!opens_window && known.first != &kernel) {
       // That is the running cost of tracing, and no start.
       use.split[CostKind::profiler] = {};
+      return;
     }
+    const Time rest =
+        unexplained(kernel, paid.total() + (use.later ? use.later->launch : usual_launch));
+    if (paid[CostKind::loading] + paid[CostKind::jit] > Time{}) {
+      // CUPTI's record has a third of what a launch takes to load its kernel.
+      use.split[CostKind::loading] += rest;
+    } else if (opens_window) {
+      use.inferred = rest;
+      use.split[CostKind::profiler] += rest;
+    } else {
+      return;
+    }
+    use.payer = paid.total() + rest > use.split.total() / 2 ? &call_of(kernel) : use.payer;
+    use.single_shot = opens_window && use.split.greatest() == CostKind::profiler &&
+                      window.size() <= most_in_a_shot &&
+                      std::ranges::count(window, kernel.name, &Work::name) == 1;
   }
 
  private:

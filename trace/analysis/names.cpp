@@ -1,6 +1,7 @@
 #include "trace/analysis/names.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cctype>
 #include <map>
@@ -27,17 +28,46 @@ std::string_view without_parameters(std::string_view name) {
   return name;
 }
 
-/// Puts `...` for the template arguments that are nested deeper than `kept`.
-std::string collapse(std::string_view name, int kept) {
+bool is_in_identifier(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
+
+/// Such as FillFunctor and mse_kernel, and not float, array or 128ul.
+bool is_telling(std::string_view word) {
+  return !word.empty() && std::isdigit(static_cast<unsigned char>(word.front())) == 0 &&
+         std::ranges::any_of(word, [](char letter) {
+           return letter == '_' || std::isupper(static_cast<unsigned char>(letter)) != 0;
+         });
+}
+
+/// Keeps of the template arguments their first few telling words. One generic kernel does most of
+/// a framework's work, and only such a word says which.
+std::string with_telling_arguments(std::string_view name) {
+  constexpr std::size_t most_words = 3;
   std::string result;
-  int depth = 0;
+  std::vector<std::string> words;
+  std::string word;
+  int angles = 0;
+  int parentheses = 0;
   for (const char letter : name) {
-    depth -= letter == '>' && depth > 0 ? 1 : 0;
-    if (depth <= kept) {
+    if (angles == 0) {
       result += letter;
-      result += letter == '<' && depth == kept ? "..." : "";
+    } else if (is_in_identifier(letter)) {
+      word += letter;
+      continue;
     }
-    depth += letter == '<' ? 1 : 0;
+    if (parentheses == 0 && words.size() < most_words && is_telling(word) &&
+        std::ranges::count(words, word) == 0) {
+      words.push_back(word);
+    }
+    word.clear();
+    parentheses += static_cast<int>(letter == '(') - static_cast<int>(letter == ')');
+    angles += letter == '<' ? 1 : 0;
+    if (letter == '>' && angles > 0 && --angles == 0) {
+      words.emplace_back("...");
+      result += fmt::format("{}>", fmt::join(words, ", "));
+      words.clear();
+    }
   }
   return result;
 }
@@ -62,7 +92,7 @@ std::string without_namespaces(std::string_view name) {
       continue;
     }
     result += name[index];
-    if (std::isalnum(static_cast<unsigned char>(name[index])) == 0 && name[index] != '_') {
+    if (!is_in_identifier(name[index])) {
       identifier = result.size();
     }
   }
@@ -90,8 +120,8 @@ std::string shorten(std::string_view demangled) {
   if (name.size() > comfortable_length) {
     name = without_namespaces(name);
   }
-  for (int depth = 2; depth >= 0 && name.size() > comfortable_length; --depth) {
-    name = collapse(name, depth);
+  if (name.size() > comfortable_length) {
+    name = with_telling_arguments(name);
   }
   // Libraries put a kernel's tuning in its name, so both ends tell.
   if (constexpr std::size_t half = 48; name.size() > 2 * half + 3) {

@@ -13,7 +13,7 @@ namespace gputime::trace {
 [[nodiscard]] std::string_view function_name(std::string_view cupti_name);
 
 /// A demangled kernel without its return type and parameters. If that is still long, the namespaces
-/// go, and then the template arguments, innermost first.
+/// go, and then most of the template arguments.
 [[nodiscard]] std::string shorten(std::string_view demangled);
 
 /// For each of the process's names, the one to show. Kernels that shorten alike get a number.

@@ -17,7 +17,10 @@ namespace gputime::trace {
 }
 
 [[nodiscard]] inline std::string times(std::uint64_t count) {
-  return count == 1 ? "once" : std::to_string(count) + " times";
+  if (count == 1 || count == 2) {
+    return count == 1 ? "once" : "twice";
+  }
+  return std::to_string(count) + " times";
 }
 
 }  // namespace gputime::trace

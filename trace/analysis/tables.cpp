@@ -3,7 +3,10 @@
 #include <functional>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
+
+#include "trace/analysis/order.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -105,6 +108,49 @@ void weigh(const Process& process, std::vector<Label>& labels) {
   }
 }
 
+/// The GPU work that threads without any range launched.
+class HelpersWork {
+ public:
+  explicit HelpersWork(const Process& process) {
+    std::unordered_set<std::uint32_t> with_ranges;
+    for (const Range& range : process.ranges) {
+      with_ranges.insert(range.thread);
+    }
+    for (const Work& work : process.work) {
+      if (work.call != Work::no_call && !with_ranges.contains(process.calls[work.call].thread)) {
+        marks_.push_back({process.calls[work.call].time.start, work.time.length()});
+      }
+    }
+    order(marks_, &Mark::launched);
+    for (std::size_t index = 1; index < marks_.size(); ++index) {
+      marks_[index].total += marks_[index - 1].total;
+    }
+  }
+
+  [[nodiscard]] Time during(std::span<const Range> ranges) const {
+    // Ranges of several threads may overlap, so they are joined on an axis of work done.
+    std::vector<Interval> shares;
+    for (const Range& range : ranges) {
+      shares.push_back({before(range.time.start), before(range.time.end)});
+    }
+    return covered(std::move(shares));
+  }
+
+ private:
+  struct Mark {
+    Time launched;
+    /// Of this work and all before it.
+    Time total;
+  };
+
+  [[nodiscard]] Time before(Time moment) const {
+    const auto next = std::ranges::lower_bound(marks_, moment, {}, &Mark::launched);
+    return next == marks_.begin() ? Time{} : std::prev(next)->total;
+  }
+
+  std::vector<Mark> marks_;
+};
+
 RangeSummary summarise(const Process& process, const Label& label) {
   RangeSummary summary{.name = label.ranges.front().name, .count = label.count, .host = label.host};
   Tallier calls;
@@ -140,9 +186,11 @@ RangeSummaries summarise_ranges(const Process& process) {
   weigh(process, labels);
   std::ranges::stable_sort(labels, std::greater{},
                            [](const Label& label) { return std::max(label.host, label.gpu); });
+  const HelpersWork helpers(process);
   RangeSummaries summaries;
   for (const Label& label : std::span{labels}.first(std::min(labels.size(), most_labels))) {
     summaries.longest.push_back(summarise(process, label));
+    summaries.longest.back().helpers_work = helpers.during(label.ranges);
   }
   summaries.left_out = labels.size() - summaries.longest.size();
   return summaries;

@@ -45,6 +45,8 @@ struct RangeSummary {
   Tables tables;
   /// The part of that work which ran after its range had ended.
   Time late_work{};
+  /// What threads without any range launched meanwhile, as PyTorch's do for a backward pass.
+  Time helpers_work{};
 };
 
 struct RangeSummaries {

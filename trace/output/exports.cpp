@@ -64,6 +64,7 @@ Json json_of(const Profile& profile) {
                               {"host_ns", range.host.count()},
                               {"gpu_ns", range.tables.work.total.count()},
                               {"gpu_after_end_ns", range.late_work.count()},
+                              {"gpu_by_helpers_ns", range.helpers_work.count()},
                               {"gpu_activities", json_of(profile, range.tables.work)},
                               {"api_calls", json_of(profile, range.tables.calls)}});
   }

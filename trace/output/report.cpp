@@ -115,11 +115,15 @@ void add_process(Document& document, const Profile& profile, bool alone) {
   const auto& ranges = profile.ranges.longest;
   const auto listed = std::span{ranges}.first(std::min(ranges_shown, ranges.size()));
   for (const RangeSummary& range : listed) {
-    sections.push_back(tables_section(
-        fmt::format("Range \"{}\"{}", profile.name(range), suffix),
+    std::string lead =
         fmt::format("{}: {} on the host, {} of GPU work launched", counted(range.count, "range"),
-                    shown(range.host), shown(range.tables.work.total)),
-        profile, range.tables, range_rows));
+                    shown(range.host), shown(range.tables.work.total));
+    if (range.helpers_work > Time{}) {
+      lead += fmt::format(". Threads without ranges launched {} more meanwhile.",
+                          shown(range.helpers_work));
+    }
+    sections.push_back(tables_section(fmt::format("Range \"{}\"{}", profile.name(range), suffix),
+                                      std::move(lead), profile, range.tables, range_rows));
   }
   if (const std::size_t more = ranges.size() - listed.size() + profile.ranges.left_out; more > 0) {
     sections.push_back(

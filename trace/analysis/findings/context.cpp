@@ -42,8 +42,9 @@ std::string other_calls(const Profile& profile, const Call& slow) {
     }
   }
   return count == 0 ? ""
-                    : fmt::format(" Called {} more, it took {} on average.", times(count),
-                                  shown(total / static_cast<double>(count)));
+                    : fmt::format(" Called {} more, it took {}{}.", times(count),
+                                  shown(total / static_cast<double>(count)),
+                                  count > 1 ? " on average" : "");
 }
 
 }  // namespace
@@ -75,8 +76,10 @@ std::vector<Finding> find_context(const Profile& profile) {
     const Call& call = *shown_sum.longest;
     finding.headline = fmt::format("{} of {} is context creation", shown(shown_sum.longest_part),
                                    profile.name(call));
-    finding.evidence =
-        fmt::format("A context came into being during that call.{} ", other_calls(profile, call));
+    finding.evidence = fmt::format(
+        "A context came into being during that call.{} The driver's own start came before it, and "
+        "is in no row. ",
+        other_calls(profile, call));
   }
   if (teardown.longest != nullptr) {
     const bool alone = finding.headline.empty();
@@ -90,8 +93,10 @@ std::vector<Finding> find_context(const Profile& profile) {
       profile.creations.size(), profile.teardowns.size(), percent(finding.explained, profile.span),
       shown(profile.gpu_busy));
   finding.remedy =
-      "It is paid once for each context, by whichever call comes first. Call cudaSetDevice before "
-      "you time anything, and leave the teardown out of the timing.";
+      fmt::format("It is paid once for each context, by whichever call comes first. {}",
+                  hidden.longest == nullptr ? "Leave it out of the timing."
+                                            : "Call cudaSetDevice before you time anything, and "
+                                              "leave the teardown out of the timing.");
   return {finding};
 }
 

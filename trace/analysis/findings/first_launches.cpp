@@ -10,6 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr Time untraced_launch = 5us;
+
 struct Cause {
   CostKind value;
   std::string_view name;
@@ -37,21 +39,30 @@ std::string itemised(Split split) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
-std::string headline_of(const Profile& profile, const FirstUse& use, bool as_single_shot) {
-  const CostKind cause = use.split.greatest();
-  const std::string paid =
-      fmt::format("paid {} for {}", shown(use.split[cause]), row_of(causes, cause).name);
+std::string paid_for(const Split& split) {
+  const CostKind cause = split.greatest();
+  return fmt::format("paid {} for {}", shown(split[cause]), row_of(causes, cause).name);
+}
+
+std::string sentence_on(const Profile& profile, const FirstUse& use) {
   if (use.kernel == nullptr) {
-    return fmt::format("{} {}.", profile.name(*use.payer), paid);
+    return fmt::format("{} {}.", profile.name(*use.payer), paid_for(use.split));
   }
-  const std::string& kernel = profile.name(*use.kernel);
-  if (as_single_shot) {
-    return fmt::format("{} was profiled as a single shot, and so {}.", kernel, paid);
+  return use.single_shot ? fmt::format("{} was profiled as a single shot, and so {}.",
+                                       profile.name(*use.kernel), paid_for(use.split))
+                         : fmt::format("The first launch of {} {}.", profile.name(*use.kernel),
+                                       paid_for(use.split));
+}
+
+std::string of_the_calls(const Profile& profile, const FirstUse& use) {
+  const Time took = use.payer->time.length();
+  std::string text =
+      fmt::format("{} took {}{}.", profile.name(*use.payer), shown(took),
+                  use.split.total() > took ? ", and the rest is in the calls beside it" : "");
+  if (use.split.total() - use.split[use.split.greatest()] >= 1us) {
+    text += fmt::format(" In all: {}.", itemised(use.split));
   }
-  return use.payer == &profile.process->calls[use.kernel->call]
-             ? fmt::format("The first launch of {} {}.", kernel, paid)
-             : fmt::format("The calls before the launch of {} {}, above all {}.", kernel, paid,
-                           profile.name(*use.payer));
+  return text;
 }
 
 std::string of_the_kernel(const FirstUse& use) {
@@ -80,22 +91,23 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
       worst = worst == nullptr || use.split.total() > worst->split.total() ? &use : worst;
     }
   }
-  if (worst == nullptr || total.total() < noticeable) {
+  // The usual floor is against chance stalls. These have a known cause, and a short profile may be
+  // mostly that.
+  const bool warning = total.total() >= std::max(untraced_launch, profile.active_span / 10);
+  if (worst == nullptr || (!warning && total.total() < noticeable)) {
     return;
   }
   Finding finding{
       .id = single_shots ? "profiler_cost" : "first_launch",
-      .warning = significant(total.total(), profile.active_span),
+      .warning = warning,
       .explained = total.total(),
-      .headline = headline_of(profile, *worst, single_shots),
-      .evidence = fmt::format("{} took {}. Paid: {}.{}", profile.name(*worst->payer),
-                              shown(worst->payer->time.length()), itemised(worst->split),
-                              of_the_kernel(*worst)),
+      .headline = sentence_on(profile, *worst),
+      .evidence = of_the_calls(profile, *worst) + of_the_kernel(*worst),
       .remedy = std::string{
           single_shots
               ? "A profiler's first launch is slow even for a warm kernel. Believe the "
                 "kernel's time on the GPU, or profile a loop and leave its first launch out."
-              : row_of(causes, worst->split.greatest()).remedy}};
+              : row_of(causes, total.greatest()).remedy}};
   if (worst->inferred > worst->split.total() / 10) {
     finding.evidence += fmt::format(
         " Of the profiler's part, {} is inferred: this was the first launch since tracing started, "
@@ -103,7 +115,9 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
         shown(worst->inferred));
   }
   if (count > 1) {
-    finding.evidence += fmt::format(" With {} more like it: {}.", count - 1, itemised(total));
+    finding.evidence = fmt::format("{} {}", finding.headline, finding.evidence);
+    finding.headline = fmt::format(
+        "{} {} paid {}.", count, single_shots ? "single shots" : "first launches", itemised(total));
   }
   found.push_back(std::move(finding));
 }

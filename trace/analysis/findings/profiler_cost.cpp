@@ -26,6 +26,11 @@ std::vector<Finding> find_profiler_cost(const Profile& profile) {
   for (const Work& work : process.work) {
     on_gpu += work.is_kernel ? std::min(each, work.time.length()) : Time{};
   }
+  std::string known = fmt::format("CUPTI reports {} of its own within calls",
+                                  recorded > Time{} ? shown(recorded) : "no time");
+  if (inferred > Time{}) {
+    known += fmt::format(", and {} is inferred for its start", shown(inferred));
+  }
   return {{.id = "profiler_cost",
            .explained = on_host + on_gpu,
            .headline = fmt::format(
@@ -33,10 +38,9 @@ std::vector<Finding> find_profiler_cost(const Profile& profile) {
                shown(on_host), percent(on_host, profile.tables.calls.total), shown(on_gpu),
                percent(on_gpu, profile.tables.work.total)),
            .evidence =
-               fmt::format("CUPTI reports {} of its own within calls, and {} is inferred for its "
-                           "start. The rest is typical of an H200: a launch takes {} longer, and a "
+               fmt::format("{}. The rest is typical of an H200: a launch takes {} longer, and a "
                            "kernel reads {} above its own clock.{}",
-                           shown(recorded), shown(inferred), shown(traced_launch_cost), shown(each),
+                           known, shown(traced_launch_cost), shown(each),
                            process.serial ? " Under --serial no kernels overlap." : ""),
            .remedy = "`gputime timers` measures the offset on this GPU, and gputime::measure takes "
                      "it out."}};
