@@ -41,7 +41,7 @@ def load(path: Path) -> Json:
 
 
 def main() -> int:
-    parser = options("tracing", __doc__, PARTS, timeout_s=90)
+    parser = options("tracing", __doc__, PARTS, timeout_s=180)
     parser.add_argument(
         "--keep", type=Path, metavar="FOLDER", help="for the traces and summaries of torch and cupy"
     )

@@ -4,6 +4,9 @@ namespace gputime::own {
 
 Rig::Rig(const Work& work, const Options& options)
     : work_(&work), options_(&options), bench_(Level::quick, 0) {
+  // Pinning a page for the gate and freeing it takes 2 ms, unless a neighbour keeps it pinned. This
+  // one is never used or freed, so it does no harm after a reset or at the process's exit.
+  [[maybe_unused]] static const auto* const neighbour = new Pinned<char>;
   if (options.cache == Cache::flushed) {
     ballast_.emplace(std::size_t{2} * device_attribute(cudaDevAttrL2CacheSize));
   }
@@ -30,13 +33,8 @@ void Rig::prepare() {
 void Rig::settle() {
   if (ballast_) {
     ballast_->fill_bytes(1, bench_.stream());
+    bench_.sync();
   }
-  // Gated readings step by 160 ns in a cycle of a few samples. A random number of launches between
-  // them keeps the work and the references from each locking onto a phase of its own.
-  for (auto extra = dither_() % 4; extra > 0; --extra) {
-    launch_kernel(device::noop, {}, bench_.stream());
-  }
-  CUDA_CHECK(cudaDeviceSynchronize());
 }
 
 Measurement try_to_measure(const std::function<void(Measurement&)>& procedure) {

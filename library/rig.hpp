@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <random>
 
 #include "gputime/gputime.hpp"
 #include "harness/experiments/bench.hpp"
@@ -29,9 +28,9 @@ class Rig {
 
   /// Calls the work, and nothing else. Throws WorkFailed.
   void launch() const { call(*work_); }
-  /// Runs the set-up, and then does as `settle`.
+  /// Waits for the device, runs the set-up, and then does as `settle`.
   void prepare();
-  /// Puts the cache in the chosen state, and leaves the whole device idle.
+  /// Puts the cache of an idle device in the chosen state.
   void settle();
 
  private:
@@ -41,7 +40,6 @@ class Rig {
   const Options* options_;
   Bench bench_;
   std::optional<DeviceArray<std::uint8_t>> ballast_;
-  std::minstd_rand dither_{std::random_device{}()};
 };
 
 /// Runs `procedure(result)`. What keeps it from measuring becomes the result's problem, unless the

@@ -13,12 +13,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int reference_samples = 31;
 /// Enough to keep every block busy writing, for a few microseconds.
 constexpr std::size_t wide_bytes = std::size_t{16} << 20U;
 
-/// From 3 to 5 µs, so that a coarse clock's rounding evens out.
-Nanoseconds narrow_duration(int sample) { return 3us + sample * 67ns; }
+/// Without an inspection the gap between the references outweighs their noise, so a few will do.
+unsigned reference_samples(const Options& options) { return options.inspect ? 63 : 21; }
+
+/// Behind a gate it does not matter how slowly the host launches.
+void take_sample(Method method, Bench& bench, Timer& timer, const Launch& launch) {
+  if (method != Method::events_gated) {
+    bench.prime();
+  }
+  timer.time(launch);
+}
 
 }  // namespace
 
@@ -47,8 +54,7 @@ void Sampler::sample_work(Method method, Measurement& result) {
     const auto timer = make_work_timer(method, rig_->bench(), parts);
     const auto take_one = [&] {
       rig_->prepare();
-      rig_->bench().prime();
-      timer->time(launch);
+      take_sample(method, rig_->bench(), *timer, launch);
     };
     take_one();
     do {
@@ -67,41 +73,57 @@ void Sampler::sample_work(Method method, Measurement& result) {
   }
 }
 
+// They store a result, as any useful kernel does. That makes gated events read 80 ns longer.
+Sampler::References::References(Bench& bench, unsigned samples)
+    : wide(make_scale_of(std::min(wide_bytes, bench.sizing().budget_bytes), bench.sizing())),
+      witness(std::size_t{samples} * (1 + wide->stamp_count()), bench.stream()) {
+  // From 3 to 5 µs, so that a coarse clock's rounding evens out.
+  for (unsigned sample = 0; sample < samples; ++sample) {
+    narrow.push_back(make_spin(3us + Nanoseconds{2us} * sample / samples));
+  }
+}
+
 // After the work's samples and not between them, where they would disturb its caches.
 void Sampler::sample_references(Method method, Measurement& result) {
   Bench& bench = rig_->bench();
-  if (!wide_) {
-    wide_ = make_scale_of(std::min(wide_bytes, bench.sizing().budget_bytes), bench.sizing());
-  }
+  const unsigned samples = reference_samples(rig_->options());
+  auto& [narrow, wide, witness] = references_ ? *references_ : references_.emplace(bench, samples);
   std::int64_t parts = 0;
   const auto timer = make_work_timer(method, bench, parts);
   // Loading or instrumenting a kernel behind a gate would wait for the gate.
-  bench.run(*wide_);
-  bench.launch_delay(narrow_duration(0), bench.stream());
-  static_cast<void>(bench.witness().take(1));
+  narrow.front()->launch(bench.stream(), nullptr);
+  wide->launch(bench.stream(), nullptr);
+  CUDA_CHECK(cudaDeviceSynchronize());
 
-  // For each reading, its series and the time that its kernel took.
-  std::vector<std::pair<std::string, Nanoseconds>> witnessed;
-  const auto take_one = [&](const char* series, const Launch& launch, unsigned stamps) {
+  // Each launch has stamps of its own, since fetching them takes longer than a sample.
+  std::vector<std::pair<const char*, unsigned>> taken;
+  unsigned stamps = 0;
+  const auto take_one = [&](const char* series, Workload& reference) {
     rig_->settle();
-    witnessed.emplace_back(series, bench.sample(*timer, launch, stamps).duration());
+    device::Stamp* const own = references_->witness.stamps() + stamps;
+    take_sample(method, bench, *timer, [&] { reference.launch(bench.stream(), own); });
+    taken.emplace_back(series, reference.stamp_count());
+    stamps += reference.stamp_count();
   };
-  for (int sample = 0; sample < reference_samples; ++sample) {
-    take_one("narrow_ns", [&] { bench.launch_delay(narrow_duration(sample), bench.stream()); }, 1);
+  for (const auto& spin : narrow) {
+    take_one("narrow_ns", *spin);
   }
-  for (int sample = 0; sample < reference_samples; ++sample) {
-    take_one("wide_ns", [&] { bench.launch(*wide_); }, wide_->stamp_count());
+  for (unsigned sample = 0; sample < samples; ++sample) {
+    take_one("wide_ns", *wide);
   }
   for (int sample = 0; method == Method::events_gated && sample < fewest_samples; ++sample) {
-    rig_->settle();
-    bench.prime();
     timer->time([] {});
-    witnessed.emplace_back("idle_ns", 0ns);
+    taken.emplace_back("idle_ns", 0);
   }
 
   const std::vector<Nanoseconds> readings = timer->finish();
+  const std::vector<Span> spans = witness.take_each(stamps);
+  auto next = spans.begin();
   for (std::size_t index = 0; index < readings.size(); ++index) {
-    result.add(witnessed.at(index).first, readings[index] - witnessed.at(index).second);
+    const auto [series, blocks] = taken.at(index);
+    result.add(series,
+               readings[index] - (blocks == 0 ? 0ns : enclosing({next, next + blocks}).duration()));
+    next += blocks;
   }
 }
 

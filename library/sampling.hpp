@@ -13,13 +13,21 @@ class Sampler {
   void sample(Method method, Measurement& result);
 
  private:
+  struct References {
+    References(Bench& bench, unsigned samples);
+
+    std::vector<std::unique_ptr<Workload>> narrow;
+    std::unique_ptr<Workload> wide;
+    Witness witness;
+  };
+
   void sample_work(Method method, Measurement& result);
   void sample_references(Method method, Measurement& result);
 
   Rig* rig_;
   Nanoseconds clock_step_;
   /// Made on first use.
-  std::unique_ptr<Workload> wide_;
+  std::optional<References> references_;
 };
 
 }  // namespace gputime::own

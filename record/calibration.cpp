@@ -20,6 +20,19 @@ constexpr double traced_launch_factor = 3;
 /// Less drift than this is within what boost clocks do to any kernel.
 constexpr double steady_share = 0.02;
 
+/// Just beyond the 160 to 220 ns between the modes of gated events.
+constexpr double mode_width = 256;
+
+/// The median would jump from one mode to the next, so this is the mean of the samples near it.
+Estimate centre(const Samples& samples, double clock_step) {
+  const Estimate middle = estimate_median(samples);
+  Samples near;
+  std::ranges::copy_if(samples, std::back_inserter(near), [&](double sample) {
+    return std::abs(sample - middle.value) <= std::max(mode_width, clock_step);
+  });
+  return {near.empty() ? middle.value : summarise(near).mean, middle.low, middle.high};
+}
+
 double reach(const Estimate& estimate) {
   return std::max(estimate.value - estimate.low, estimate.high - estimate.value);
 }
@@ -29,13 +42,13 @@ struct Offset {
   double uncertainty;
 };
 
-Offset offset_for(Breadth breadth, const References& references) {
-  const Estimate narrow = estimate_median(references.narrow);
+Offset offset_for(Breadth breadth, const References& references, double clock_step) {
+  const Estimate narrow = centre(references.narrow, clock_step);
   if (breadth == Breadth::one_block) {
     return {narrow.value, reach(narrow)};
   }
   // A kernel of many blocks that writes little finishes nearly as fast as one of a single block.
-  const Estimate wide = estimate_median(references.wide);
+  const Estimate wide = centre(references.wide, clock_step);
   const double gap = std::abs(wide.value - narrow.value);
   return {breadth == Breadth::whole_gpu ? wide.value : (narrow.value + wide.value) / 2,
           gap + std::max(reach(narrow), reach(wide))};
@@ -84,8 +97,8 @@ bool tight(const Samples& readings, double precision, double clock_step) {
 
 Calibrated calibrate(Method method, const Samples& readings, const References& references,
                      const Circumstances& work) {
-  const Estimate reading = estimate_median(readings);
-  const Offset offset = offset_for(work.breadth, references);
+  const Estimate reading = centre(readings, work.clock_step);
+  const Offset offset = offset_for(work.breadth, references, work.clock_step);
   const double size = std::abs(reading.value);
   // The terms are added, not taken in quadrature: most are bounds, not independent noise. The
   // reading and the offset are each rounded to a step of the clock.

@@ -7,7 +7,6 @@
 #include <chrono>
 #include <iostream>
 #include <mutex>
-#include <random>
 #include <utility>
 
 #include "harness/cupti/buffers.hpp"
@@ -20,11 +19,10 @@ namespace {
 /// Calls `read` for each sample, and once before them.
 template <typename Read>
 std::vector<double> loop(cudaStream_t stream, int samples, const Read& read) {
-  std::minstd_rand dither{std::random_device{}()};
   std::vector<double> readings;
   for (int sample = 0; sample <= samples; ++sample) {
-    // As between the library's samples, so that only the timed regions differ.
-    for (auto launches = 3 + dither() % 4; launches > 0; --launches) {
+    // These wake the launch path, as in the library, so that only the timed regions differ.
+    for (int launch = 0; launch < 3; ++launch) {
       launch_kernel(device::noop, {}, stream);
     }
     CUDA_CHECK(cudaStreamSynchronize(stream));

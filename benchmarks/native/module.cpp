@@ -102,6 +102,38 @@ Json describe(const Timing& timing) {
   return json;
 }
 
+/// How often the library called the work for a method: each batch has one call that is no sample.
+std::ptrdiff_t calls_for(const Timing& timing, const Options& options) {
+  const std::ptrdiff_t samples = std::ssize(timing.samples);
+  std::ptrdiff_t calls = samples;
+  for (std::ptrdiff_t taken = 0; taken < samples; ++calls) {
+    taken = std::max<std::ptrdiff_t>(2 * taken, options.min_samples);
+  }
+  return calls;
+}
+
+/// A kernel's time moves with the clocks, so each method is held to the launches that it timed.
+void add_witnesses(Json& described, const Timings& timings, const Options& options) {
+  constexpr int opening_calls = 5;
+  constexpr int inspecting_calls = 2;
+  const std::vector<std::int64_t> all = subject().witnesses();
+  const int inspection = options.inspect ? inspecting_calls : 0;
+  std::ptrdiff_t used = opening_calls;
+  for (const Timing& timing : timings.methods) {
+    const std::ptrdiff_t first = used + (clock_of(timing.method) == Clock::cupti ? inspection : 0);
+    const std::ptrdiff_t calls = calls_for(timing, options);
+    used += calls;
+    if (first + calls <= std::ssize(all)) {
+      described[std::string{name(timing.method)}]["witnesses_ns"] =
+          std::vector(all.begin() + first, all.begin() + first + calls);
+    }
+  }
+  const bool all_measured = std::ranges::all_of(timings.methods, &Timing::measured);
+  if (all_measured && used + inspection != std::ssize(all)) {
+    throw std::logic_error("the launches cannot be matched to the methods");
+  }
+}
+
 Json by_library(const Json& request) {
   Options options{.cache = request.at("flushed") ? Cache::flushed : Cache::warm,
                   .inspect = request.at("inspect")};
@@ -112,6 +144,7 @@ Json by_library(const Json& request) {
     options.min_samples = options.max_samples = samples;
   }
   Subject& work = subject();
+  work.restart();
 
   const auto start = std::chrono::steady_clock::now();
   const Timings timings = measure([&](cudaStream_t stream) { work.launch(stream); }, options);
@@ -124,6 +157,7 @@ Json by_library(const Json& request) {
   for (const Timing& timing : timings.methods) {
     json["methods"][std::string{name(timing.method)}] = describe(timing);
   }
+  add_witnesses(json["methods"], timings, options);
   for (const Notice& notice : timings.notices) {
     json["notices"].push_back(notice.message);
   }

@@ -68,8 +68,7 @@ def in_rounds(
 def by_library(native: Native, call: Call) -> Iterator[Json]:
     def take(kernel: Kernel) -> Json:
         native.choose(kernel)
-        timings = native.measure(call.methods, flushed=call.flushed, inspect=call.inspect)
-        return {**timings, "witnesses_ns": native.witnesses_ns()}
+        return native.measure(call.methods, flushed=call.flushed, inspect=call.inspect)
 
     yield {"first_use_s": take(FIRST_USE)["wall_s"]}
     yield from in_rounds(native.kernels(), take, call.rounds_s)

@@ -6,6 +6,9 @@ from statistics import median, quantiles
 
 from common.processes import Json
 
+from timer_bench.parts import CALLS
+from timer_bench.peers import PEERS
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -62,14 +65,15 @@ class Results:
         """Of the method that the library says to believe, unless one is given."""
         found = []
         for row in self.rows(part, "methods"):
-            if calibrated := row["methods"].get(method or row["best"], {}).get("calibrated"):
+            timing = row["methods"].get(method or row["best"], {})
+            if calibrated := timing.get("calibrated"):
                 found.append(
                     Estimate(
                         row["kernel"],
                         calibrated["time_ns"],
                         calibrated["uncertainty_ns"],
                         calibrated["resolved"],
-                        median(row["witnesses_ns"]),
+                        median(timing["witnesses_ns"]),
                     )
                 )
         return found
@@ -80,10 +84,11 @@ class Results:
 
     def witness(self, kernel: str) -> float | None:
         """Over all parts, to say how long the kernel is."""
-        rows = [
-            row for part in self.raw["parts"] for row in self.rows(part, "witnesses_ns", kernel)
+        rows = [row for part in PEERS for row in self.rows(part, "witnesses_ns", kernel)]
+        found = [median(row["witnesses_ns"]) for row in rows] + [
+            each.witness for part in CALLS for each in self.estimates(part) if each.kernel == kernel
         ]
-        return median(median(row["witnesses_ns"]) for row in rows) if rows else None
+        return median(found) if found else None
 
     def pair(self, part: str, method: str, kernel: str) -> Pair | None:
         rounds = [row["pairs"][method] for row in self.rows(part, "pairs", kernel)]

@@ -47,7 +47,7 @@ def errors_table(results: Results) -> str:
     return table(
         "Error",
         "In µs, the worst of the rounds: gputime's calibrated time, or a peer's median, less the "
-        "median witness of the launches in the same call. The peers do not claim to take out the "
+        "median witness of the launches that it timed. The peers do not claim to take out the "
         "cost of starting and finishing a kernel, which the witness does not see.",
         ["Kernel", "Witness", *TIMERS],
         (

@@ -21,10 +21,33 @@ struct Buffer {
 std::mutex sink_mutex;
 BufferSink* current_sink = nullptr;
 std::atomic<int> buffers_given = 0;
+std::atomic<Buffers> policy = Buffers::fresh;
+/// Without a lock, which a forked child could inherit shut.
+std::array<std::atomic<Buffer*>, 4> spares{};
+
+Buffer* acquire() {
+  for (std::atomic<Buffer*>& slot : spares) {
+    if (Buffer* const spare = slot.exchange(nullptr)) {
+      return spare;
+    }
+  }
+  return new (std::nothrow) Buffer;
+}
+
+struct Release {
+  void operator()(Buffer* buffer) const {
+    for (std::atomic<Buffer*>& slot : spares) {
+      if (policy == Buffers::reused && buffer != nullptr) {
+        buffer = slot.exchange(buffer);
+      }
+    }
+    delete buffer;
+  }
+};
 
 void CUPTIAPI give_buffer(std::uint8_t** bytes, std::size_t* size, std::size_t* max_records) {
   const bool refuse = injected(Fault::refused_buffer) && buffers_given++ > 0;
-  auto* const buffer = refuse ? nullptr : new (std::nothrow) Buffer;
+  auto* const buffer = refuse ? nullptr : acquire();
   *bytes = reinterpret_cast<std::uint8_t*>(buffer);
   *size = buffer == nullptr ? 0 : sizeof(Buffer);
   *max_records = 0;
@@ -40,7 +63,7 @@ void report_dropped(BufferSink& sink) {
 
 void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* bytes,
                           std::size_t /*size*/, std::size_t valid_size) {
-  const std::unique_ptr<Buffer> owner{reinterpret_cast<Buffer*>(bytes)};
+  const std::unique_ptr<Buffer, Release> owner{reinterpret_cast<Buffer*>(bytes)};
   const std::scoped_lock lock{sink_mutex};
   if (current_sink == nullptr || valid_size == 0) {
     return;
@@ -57,7 +80,8 @@ void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
 
 }  // namespace
 
-void deliver_to(BufferSink& sink) {
+void deliver_to(BufferSink& sink, Buffers buffers) {
+  policy = buffers;
   CUPTI_CHECK(register_callbacks(give_buffer, take_buffer));
   const std::scoped_lock lock{sink_mutex};
   current_sink = &sink;

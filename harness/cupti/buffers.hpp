@@ -21,8 +21,12 @@ class BufferSink {
   virtual void lost(std::size_t records) = 0;
 };
 
+/// CUPTI clears each buffer within one of the program's calls. With fresh pages that takes up to a
+/// millisecond, which is what the checks should see and a traced program should not.
+enum class Buffers : std::uint8_t { fresh, reused };
+
 /// Sends every buffer from now on to `sink`, which must live until `stop_delivery`.
-void deliver_to(BufferSink& sink);
+void deliver_to(BufferSink& sink, Buffers buffers = Buffers::fresh);
 /// A record is incomplete while its work has not finished.
 enum class Flush : std::uint8_t { all, complete_buffers };
 /// Delivers what CUPTI holds, and its count of dropped records.

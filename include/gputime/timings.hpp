@@ -23,7 +23,7 @@ enum class Cache : std::uint8_t { warm, flushed };
 
 /// The work's time by the GPU's own clock, from its first instruction to its last.
 struct Calibrated {
-  /// The median less `offset`, and never negative.
+  /// The mean of the samples near the median, less `offset`. Never negative.
   Microseconds time{};
   /// Either way, at 99%.
   Microseconds uncertainty{};

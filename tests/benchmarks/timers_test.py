@@ -57,6 +57,7 @@ class SyntheticNative(native.Native):
             "resolved": self.duration > 90,
         }
         timing = {"problem": "", "readings_ns": [self.duration], "calibrated": calibrated}
+        timing["witnesses_ns"] = self.witnesses_ns()
         timings = {method: timing for method in methods or METHODS}
         return {"wall_s": 0.001, "best": list(timings)[-1], "methods": timings}
 

@@ -54,6 +54,20 @@ TEST(Interpreting, RawFiguresStandBesideTheCalibratedOne) {
   EXPECT_NEAR(best.uncertainty, 8 + 8 + 64 + 1.035, rounding_ns);
 }
 
+TEST(Interpreting, OneReadingDoesNotTipTheTimeFromOneModeToTheOther) {
+  const auto time_with = [](int low, int high) {
+    Samples readings(low, 13'000);
+    readings.insert(readings.end(), high, 13'160);
+    readings.insert(readings.end(), 2, 90'000);
+    const Samples offsets(9, 3000);
+    return in_ns(own::calibrate(Method::events_gated, readings, {offsets, offsets},
+                                {.breadth = own::Breadth::one_block, .clock_step = 32})
+                     .time);
+  };
+  EXPECT_NEAR(time_with(16, 16), 10'080, rounding_ns);
+  EXPECT_NEAR(time_with(18, 14), 10'070, rounding_ns);
+}
+
 TEST(Interpreting, TheOffsetFollowsTheGrid) {
   // Zero stands for a grid that is not known.
   for (const auto& [blocks, time] :

@@ -48,6 +48,7 @@ Session::Session(Spool& spool, bool serial, void (*on_first_context)())
       transcriber_(spool, cupti_now()),
       context_id_(cupti::library().file.require<decltype(cuptiGetContextId)>("cuptiGetContextId")),
       on_first_context_(on_first_context),
+      serial_(serial),
       timed_kinds_{CUPTI_ACTIVITY_KIND_RUNTIME,
                    CUPTI_ACTIVITY_KIND_DRIVER,
                    serial ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -59,7 +60,7 @@ void Session::start(bool from_start) {
   obeys_program_ = !from_start;
   enable_callbacks();
   CUPTI_CALL(cuptiSetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-  cupti::deliver_to(transcriber_);
+  cupti::deliver_to(transcriber_, cupti::Buffers::reused);
   // First, so that a CUPTI which can trace nothing gives one message.
   set_recording(from_start);
   // These stay on while recording is paused: a range or an allocation may begin before it resumes.
@@ -67,7 +68,10 @@ void Session::start(bool from_start) {
   enable_if_possible(CUPTI_ACTIVITY_KIND_MEMORY2, "allocations");
   enable_if_possible(CUPTI_ACTIVITY_KIND_MEMORY_POOL, "memory pools");
   enable_if_possible(CUPTI_ACTIVITY_KIND_OVERHEAD, "the costs of loading and profiling");
-  enable_if_possible(CUPTI_ACTIVITY_KIND_JIT, "JIT compilations");
+  // CUPTI refuses it beside serial tracing.
+  if (!serial_) {
+    enable_if_possible(CUPTI_ACTIVITY_KIND_JIT, "JIT compilations");
+  }
   spool_->flush();
   flusher_.start([this] { flush_periodically(); }, [this] { flush_last(); });
   listening_ = true;

@@ -49,6 +49,7 @@ class Session {
   /// Looked up early: a callback runs under the driver's locks, and dlsym takes the loader's.
   decltype(&cuptiGetContextId) context_id_;
   void (*on_first_context_)();
+  bool serial_;
   /// The kinds that cudaProfilerStart and cudaProfilerStop switch.
   std::vector<CUpti_ActivityKind> timed_kinds_;
   bool obeys_program_ = false;

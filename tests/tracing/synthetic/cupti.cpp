@@ -249,6 +249,9 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     return CUPTI_ERROR_INVALID_KIND;
   }
   const std::scoped_lock lock{state().mutex};
+  if (kind == CUPTI_ACTIVITY_KIND_JIT && state().kinds.contains(CUPTI_ACTIVITY_KIND_KERNEL)) {
+    return CUPTI_ERROR_NOT_COMPATIBLE;
+  }
   state().kinds.insert(kind);
   return CUPTI_SUCCESS;
 }

@@ -114,6 +114,9 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
         "and nothing else accounts for that much of the time until its kernel ran.",
         shown(worst->inferred));
   }
+  if (profile.process->serial && total[CostKind::loading] > Time{}) {
+    finding.evidence += " Under --serial, JIT compilation counts as loading.";
+  }
   if (count > 1) {
     finding.evidence = fmt::format("{} {}", finding.headline, finding.evidence);
     finding.headline = fmt::format(
