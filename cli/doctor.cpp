@@ -115,8 +115,10 @@ void examine_use(const protocol::Device& device, Findings& findings) {
   }
   Findings::fact("memory", fmt::format("{:.1f} of {:.1f} GiB in use", gib(device.usage->used_bytes),
                                        gib(device.gpu.memory_bytes)));
-  if (device.usage->processes > 0) {
-    findings.problem("processes", fmt::format("{} hold a context here", device.usage->processes),
+  if (const std::optional<int> processes = device.usage->processes; !processes) {
+    Findings::fact("processes", "unknown: NVML does not list them here");
+  } else if (*processes > 0) {
+    findings.problem("processes", fmt::format("{} hold a context here", *processes),
                      "they disturb only while they run kernels; nvidia-smi lists them",
                      ExitCode::pass);
   }

@@ -18,7 +18,7 @@ Json wrap(const Inventory& inventory) {
     devices.push_back({{"gpu", gpu}});
     if (usage) {
       devices.back()["used_bytes"] = usage->used_bytes;
-      devices.back()["processes"] = usage->processes;
+      devices.back()["processes"] = usage->processes ? Json(*usage->processes) : Json{};
     }
   }
   return {{"software", inventory.software},
@@ -36,7 +36,10 @@ Inventory unwrap_inventory(const Json& json) {
   for (const Json& device : json.at("devices")) {
     inventory.devices.push_back({device.at("gpu").get<Gpu>()});
     if (device.contains("used_bytes")) {
-      inventory.devices.back().usage = {device.at("used_bytes"), device.at("processes")};
+      const Json& processes = device.at("processes");
+      inventory.devices.back().usage = {
+          device.at("used_bytes"),
+          processes.is_null() ? std::nullopt : std::optional{processes.get<int>()}};
     }
   }
   return inventory;

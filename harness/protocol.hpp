@@ -19,7 +19,8 @@ struct Step {
 /// What else is using a GPU. Known only through NVML.
 struct Usage {
   std::int64_t used_bytes = 0;
-  int processes = 0;
+  /// Unknown where NVML refuses, as on the parent of MIG instances.
+  std::optional<int> processes = 0;
 };
 
 struct Device {

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "harness/cuda/clocks.hpp"
+#include "harness/cupti/library.hpp"
 #include "harness/cupti/tracer.hpp"
 #include "harness/supervisor/host.hpp"
 #include "harness/worker/inventory.hpp"
@@ -107,6 +108,13 @@ class Turn {
   std::unique_lock<std::mutex> lock_;
 };
 
+/// A worker that hangs is replaced. The user's process cannot be.
+void require_safe_cupti() {
+  if (cupti::version() == "130000") {
+    throw Unsupported("CUPTI 13.0 can deadlock when tracing stops; use 13.0 Update 1 or later");
+  }
+}
+
 std::vector<Measurement> take_measurements(const Work& work, const Options& options) {
   const Detachment detachment;
   own::Rig rig(work, options);
@@ -120,7 +128,8 @@ std::vector<Measurement> take_measurements(const Work& work, const Options& opti
   const bool blocks = all.front().counts.at("blocked") != 0;
   const bool gated = !rig.bench().gate().expired();
   own::Sampler sampler(rig, Nanoseconds{all.front().counts.at("clock_step_ns")});
-  bool overlaps = false;
+  // Kernels that wait for each other would never finish under serial tracing.
+  std::string against_serial;
   const auto sample = [&](Method method) {
     if (!options.methods.empty() && std::ranges::count(options.methods, method) == 0) {
       return;
@@ -129,9 +138,11 @@ std::vector<Measurement> take_measurements(const Work& work, const Options& opti
            if (blocks && method == Method::events_gated) {
              throw Unsupported("work that waits for the GPU cannot be queued behind a gate");
            }
-           // Kernels that wait for each other would never finish.
-           if (overlaps && method == Method::cupti_serial) {
-             throw Unsupported("the work's kernels overlap, and would be run one at a time");
+           if (clock_of(method) == Clock::cupti) {
+             require_safe_cupti();
+           }
+           if (!against_serial.empty() && method == Method::cupti_serial) {
+             throw Unsupported(against_serial);
            }
            sampler.sample(method, result);
          }));
@@ -145,9 +156,14 @@ std::vector<Measurement> take_measurements(const Work& work, const Options& opti
   }
   if (options.inspect) {
     keep(own::inspection_part, own::try_to_measure([&](Measurement& result) {
+           require_safe_cupti();
            result = own::inspect(rig, gated);
-           overlaps = result.counts.at("overlaps") != 0;
          }));
+    if (const Measurement& seen = all.back(); seen.status != Status::measured) {
+      against_serial = "the work's kernels may overlap, for the inspection failed: " + seen.problem;
+    } else if (seen.counts.at("overlaps") != 0) {
+      against_serial = "the work's kernels overlap, and would be run one at a time";
+    }
   }
   for (const MethodInfo& method : methods) {
     if (method.clock == Clock::cupti) {

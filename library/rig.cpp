@@ -33,7 +33,6 @@ void Rig::prepare() {
 void Rig::settle() {
   if (ballast_) {
     ballast_->fill_bytes(1, bench_.stream());
-    bench_.sync();
   }
 }
 

@@ -30,7 +30,7 @@ class Rig {
   void launch() const { call(*work_); }
   /// Waits for the device, runs the set-up, and then does as `settle`.
   void prepare();
-  /// Puts the cache of an idle device in the chosen state.
+  /// Queues what puts the cache in the chosen state. Only a gated sample need not wait for it.
   void settle();
 
  private:

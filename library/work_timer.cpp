@@ -58,7 +58,7 @@ std::vector<std::vector<Activity>> work_by_tag(const cupti::Trace& trace, std::s
     }
     for (std::size_t tag = housekeeping + 1; tag < tags; ++tag) {
       if (std::ranges::any_of(found[tag], [](const Activity& work) {
-            return work.start <= Nanoseconds{} || work.end < work.start;
+            return !work.is_timed() || work.end < work.start;
           })) {
         throw Unsupported("CUPTI gave invalid times, as serial tracing does for a graph");
       }

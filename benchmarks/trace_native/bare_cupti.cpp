@@ -1,5 +1,5 @@
 // The least that an injected tracer can do: it asks for the kinds of record that `gputime trace`
-// does, in buffers of the same size, and reads none of them.
+// does, in buffers of the same size that it uses again, and reads none of them.
 
 #include <array>
 #include <atomic>
@@ -30,16 +30,18 @@ struct alignas(std::uint64_t) Buffer {
 };
 
 std::atomic<std::size_t> record_bytes = 0;
+std::atomic<Buffer*> spare = nullptr;
 
 void CUPTIAPI lend(std::uint8_t** bytes, std::size_t* size, std::size_t* most_records) {
-  *bytes = reinterpret_cast<std::uint8_t*>(new (std::nothrow) Buffer);
+  Buffer* const used = spare.exchange(nullptr);
+  *bytes = reinterpret_cast<std::uint8_t*>(used != nullptr ? used : new (std::nothrow) Buffer);
   *size = *bytes == nullptr ? 0 : sizeof(Buffer);
   *most_records = 0;
 }
 
 void CUPTIAPI discard(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* bytes,
                       std::size_t /*size*/, std::size_t filled) {
-  const std::unique_ptr<Buffer> owner{reinterpret_cast<Buffer*>(bytes)};
+  const std::unique_ptr<Buffer> surplus{spare.exchange(reinterpret_cast<Buffer*>(bytes))};
   record_bytes += filled;
 }
 

@@ -18,13 +18,14 @@ namespace gputime::example {
 
 /// A canonical kernel with at most that much data, ready on the first GPU.
 [[nodiscard]] inline std::unique_ptr<Workload> prepare(std::string_view kernel,
-                                                       std::size_t mebibytes = 256) {
+                                                       std::size_t bytes = std::size_t{256}
+                                                                           << 20U) {
   CUDA_CHECK(cudaSetDevice(0));
   int multiprocessors = 0;
   CUDA_CHECK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-  auto workload =
-      make_workload(kernel, {.budget_bytes = mebibytes << 20U,
-                             .resident_blocks = 4 * static_cast<unsigned>(multiprocessors)});
+  auto workload = make_workload(
+      kernel,
+      {.budget_bytes = bytes, .resident_blocks = 4 * static_cast<unsigned>(multiprocessors)});
   CUDA_CHECK(cudaDeviceSynchronize());
   return workload;
 }

@@ -9,8 +9,8 @@ namespace {
 
 void three_timers() {
   constexpr int repeats = 100;
-  // 2,048 tokens.
-  const auto attention = prepare("attention", 2);
+  // Room for 128 tokens: the shorter the kernel, the further its timers part.
+  const auto attention = prepare("attention", std::size_t{128} << 10U);
   launch_and_wait(*attention);
 
   const Nanoseconds loop = host_time([&] {

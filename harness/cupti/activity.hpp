@@ -21,6 +21,8 @@ struct Activity {
   /// A range's label, which CUPTI owns until it is finalized.
   const char* label = nullptr;
 
+  /// CUPTI gives zeros where it has collected no time.
+  [[nodiscard]] bool is_timed() const { return start > Nanoseconds{} && end > Nanoseconds{}; }
   [[nodiscard]] bool is_gpu_work() const { return kind <= Kind::memset; }
 };
 

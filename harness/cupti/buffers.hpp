@@ -37,6 +37,7 @@ void stop_delivery() noexcept;
 // reads whatever library is loaded.
 using KernelRecord = CUpti_ActivityKernel9;
 using CopyRecord = CUpti_ActivityMemcpy5;
+using PeerCopyRecord = CUpti_ActivityMemcpyPtoP4;
 using MemsetRecord = CUpti_ActivityMemset4;
 using MarkerRecord = CUpti_ActivityMarker2;
 

@@ -41,6 +41,8 @@ std::optional<Activity> decode(const CUpti_Activity& record) {
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY:
       return interval(Kind::copy, as<CopyRecord>(record), as<CopyRecord>(record).bytes);
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+      return interval(Kind::copy, as<PeerCopyRecord>(record), as<PeerCopyRecord>(record).bytes);
     case CUPTI_ACTIVITY_KIND_MEMSET:
       return interval(Kind::memset, as<MemsetRecord>(record), as<MemsetRecord>(record).bytes);
     case CUPTI_ACTIVITY_KIND_RUNTIME:
@@ -72,7 +74,8 @@ std::vector<CUpti_ActivityKind> kinds_for(TraceOptions options) {
     kinds.push_back(serial ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   }
   if (options.transfers) {
-    kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET});
+    kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                               CUPTI_ACTIVITY_KIND_MEMSET});
   }
   if (options.ranges) {
     kinds.push_back(CUPTI_ACTIVITY_KIND_MARKER);

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "harness/cupti/tracer.hpp"
 #include "harness/methods/timer.hpp"
 
@@ -26,6 +28,9 @@ class CuptiTimer final : public Timer {
       if (kernels[sample].size() != setup_.kernels) {
         throw std::runtime_error(fmt::format("CUPTI gave {} kernel records for sample {}, not {}",
                                              kernels[sample].size(), sample, setup_.kernels));
+      }
+      if (!std::ranges::all_of(kernels[sample], &cupti::Activity::is_timed)) {
+        throw std::runtime_error(fmt::format("CUPTI gave no times for sample {}", sample));
       }
       readings.push_back(cupti::span_of(kernels[sample]));
     }

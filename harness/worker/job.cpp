@@ -86,6 +86,10 @@ void send(const protocol::Message& message) {
 }
 
 void run_job(const Job& job) {
+  // Without its profiler, a tool that was left named here would take the ranges from the checks.
+  if (std::getenv("CUDA_INJECTION64_PATH") == nullptr) {
+    unsetenv("NVTX_INJECTION64_PATH");
+  }
   send(protocol::Step{"starting CUDA"});
   const Measurement context = open_device();
   const auto rivals =

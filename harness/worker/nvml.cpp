@@ -75,10 +75,11 @@ std::optional<protocol::Usage> Nvml::usage(const std::string& uuid) const {
   }
   // Without room for the list, the call gives just its length.
   unsigned processes = 0;
-  const bool any = status_of("nvmlDeviceGetComputeRunningProcesses_v3", handle, &processes,
-                             static_cast<void*>(nullptr)) == insufficient_size;
+  const auto status = status_of("nvmlDeviceGetComputeRunningProcesses_v3", handle, &processes,
+                                static_cast<void*>(nullptr));
+  const bool known = status == 0 || status == insufficient_size;
   return protocol::Usage{static_cast<std::int64_t>(memory.used),
-                         any ? static_cast<int>(processes) : 0};
+                         known ? std::optional{static_cast<int>(processes)} : std::nullopt};
 }
 
 std::optional<std::int64_t> Nvml::clock_reasons(const std::string& uuid) const {

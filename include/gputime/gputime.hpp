@@ -28,7 +28,8 @@ struct Options {
   Cache cache = Cache::warm;
   /// Runs to its end before every call of the work, and is not timed.
   Work set_up;
-  /// Sampling stops once the median is known to this share of itself, or to 0.1 µs.
+  /// Sampling stops once the median is known to this share of itself, or to 0.1 µs or one step
+  /// of the clock.
   double precision = 0.01;
   int min_samples = 31;
   int max_samples = 1000;
@@ -42,8 +43,9 @@ struct Options {
 #pragma GCC visibility push(default)
 
 /// Calls `work` many times on the current device, which should be idle. Calls from several threads
-/// take turns. Throws std::invalid_argument for bad options or a call from within the work, and
-/// std::runtime_error if CUDA fails. It passes on what `work` throws.
+/// take turns, and no other thread may call CUDA while CUPTI is in use. Throws
+/// std::invalid_argument for bad options or a call from within the work, and std::runtime_error if
+/// CUDA fails. It passes on what `work` throws.
 [[nodiscard]] Timings measure(const Work& work, const Options& options = {});
 
 /// A table with a histogram for each method, the notices, and the time to believe.

@@ -14,7 +14,6 @@ Check launch_shorter(std::string_view kernel) {
   return {
       .id = "async.launch_shorter",
       .claim = "A launch takes less time than the kernel's execution.",
-      .basis = Basis::documented,
       .needs = {timing},
       .figure = {"launch / execution", Unit::ratio,
                  [=](const Evidence& evidence) {
@@ -41,7 +40,6 @@ Check launch_flat(std::string_view kernel) {
   return {
       .id = "async.launch_flat",
       .claim = "A launch's cost does not grow with the kernel's duration.",
-      .basis = Basis::documented,
       .needs = {back_to_back, timing},
       .figure = {"launch less an empty kernel's, as a share of the execution", Unit::percent,
                  [=](const Evidence& evidence) {

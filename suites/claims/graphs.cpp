@@ -13,7 +13,6 @@ Check events(std::string_view variant) {
   return {
       .id = id("graphs.events", variant),
       .claim = "Events read only a bounded time above a graph's kernels.",
-      .basis = Basis::documented,
       .needs = {timed},
       .figure = {"reading less the witness", Unit::nanoseconds,
                  [=](const Evidence& evidence) { return estimate_median(evidence.excess(timed)); }},

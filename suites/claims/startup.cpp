@@ -9,7 +9,6 @@ Check context() {
   return {
       .id = "startup.context",
       .claim = "A process's first call pays for creating the context.",
-      .basis = Basis::documented,
       .needs = {start},
       .figure = {"first allocation less the second", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
@@ -50,7 +49,6 @@ Check lazy_loading() {
       .id = "startup.lazy_loading",
       .claim =
           "A first launch pays for its module under lazy loading, and not under eager loading.",
-      .basis = Basis::documented,
       .level = Level::full,
       .needs = {lazy, eager},
       .figure = first_runs("host's share of the first run, lazy / eager", lazy, eager),
@@ -69,7 +67,6 @@ Check jit_cache() {
   return {
       .id = "startup.jit_cache",
       .claim = "PTX is compiled once: a second process finds it in the cache.",
-      .basis = Basis::documented,
       .level = Level::full,
       .needs = {empty, filled},
       .figure = first_runs("host's share of the first run, empty / filled cache", empty, filled),

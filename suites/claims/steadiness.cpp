@@ -89,7 +89,6 @@ Check no_slowdown() {
   return {
       .id = "clocks.no_slowdown",
       .claim = "The GPU reports no hardware slowdown, thermal slowdown or power brake.",
-      .basis = Basis::documented,
       .needs = {experiment::conditions()},
       .logic = Logic::invariant,
       .figure = {"readings with a slowdown", Unit::count,

@@ -192,7 +192,6 @@ Check other_stream() {
   return {
       .id = "streams.events_miss_other_stream",
       .claim = "Events on one stream do not time work on another.",
-      .basis = Basis::documented,
       .needs = {experiment::other_stream()},
       .figure = paired_ratio("events / the kernel on the other stream", experiment::other_stream(),
                              "reading_ns", "witness_ns"),

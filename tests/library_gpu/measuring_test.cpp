@@ -1,5 +1,7 @@
 // What gputime::measure makes of each kind of work. A failure prints the whole table.
 
+#include <thread>
+
 #include "harness/cuda/owners.hpp"
 #include "harness/experiments/bench.hpp"
 #include "kernels/factories.hpp"
@@ -112,6 +114,14 @@ TEST_F(Measuring, AForkThatIsJoined) {
 TEST_F(Measuring, AForkThatIsNotJoined) {
   const Timings timings = measure_fork(false);
   EXPECT_THAT(notices_of(timings), ElementsAre("several_kernels", "other_stream")) << timings;
+}
+
+TEST_F(Measuring, WorkThatCannotBeInspectedIsNotTracedSerially) {
+  const Timings timings =
+      measure([](cudaStream_t stream) { std::jthread{[stream] { spin(20us, stream); }}.join(); },
+              {.methods = {Method::events_gated, Method::cupti_serial}});
+  EXPECT_THAT(notices_of(timings), ElementsAre("not_inspected")) << timings;
+  EXPECT_THAT(timings[Method::cupti_serial].problem, HasSubstr("may overlap"));
 }
 
 TEST_F(Measuring, SeveralKernelsInARow) {

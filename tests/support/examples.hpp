@@ -14,6 +14,10 @@ struct Example {
   std::string from_start;
   std::size_t kernels;
   std::vector<std::string> findings;
+
+  friend std::ostream& operator<<(std::ostream& out, const Example& example) {
+    return out << example.name;
+  }
 };
 
 [[nodiscard]] inline auto five_examples() {

@@ -8,7 +8,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// What a crash can lose.
+/// What a crash can lose, apart from any buffer that waits for a running kernel.
 constexpr auto period = 250ms;
 /// A flush has about one period's records to write, which takes less than a period.
 constexpr auto patience_at_fork = 4 * period;

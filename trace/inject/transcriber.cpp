@@ -111,7 +111,7 @@ void Transcriber::transcribe(const CUpti_Activity& record) {
       transfer(copy_name(as<cupti::CopyRecord>(record).copyKind), as<cupti::CopyRecord>(record));
       break;
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      transfer(copy_name(CUPTI_ACTIVITY_MEMCPY_KIND_PTOP), as<CUpti_ActivityMemcpyPtoP4>(record));
+      transfer(copy_name(CUPTI_ACTIVITY_MEMCPY_KIND_PTOP), as<cupti::PeerCopyRecord>(record));
       break;
     case CUPTI_ACTIVITY_KIND_MEMSET:
       transfer("[memset]", as<cupti::MemsetRecord>(record));
@@ -132,6 +132,10 @@ void Transcriber::transcribe(const CUpti_Activity& record) {
       break;
     case CUPTI_ACTIVITY_KIND_MEMORY_POOL: {
       const auto& pool = as<CUpti_ActivityMemoryPool2>(record);
+      // An imported pool has no size.
+      if (pool.memoryPoolType != CUPTI_ACTIVITY_MEMORY_POOL_TYPE_LOCAL) {
+        break;
+      }
       const bool gone =
           pool.memoryPoolOperationType == CUPTI_ACTIVITY_MEMORY_POOL_OPERATION_TYPE_DESTROYED;
       spool_->line("pool {} {} {} {}", since_origin(pool.timestamp), pool.deviceId, pool.address,

@@ -143,6 +143,7 @@ void use_pool() {
   }
   emit(PoolRecord{.kind = CUPTI_ACTIVITY_KIND_MEMORY_POOL,
                   .memoryPoolOperationType = CUPTI_ACTIVITY_MEMORY_POOL_OPERATION_TYPE_TRIMMED,
+                  .memoryPoolType = CUPTI_ACTIVITY_MEMORY_POOL_TYPE_LOCAL,
                   .address = pool,
                   .size = 4096,
                   .timestamp = advance(10)});

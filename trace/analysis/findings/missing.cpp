@@ -93,8 +93,8 @@ std::vector<Finding> missing_from(const Profile& profile) {
          .headline = "The trace is partial: only what was flushed is shown.",
          .evidence = "The process did not get to write its last records. It crashed, was killed, "
                      "called _exit or exec, outlived the program, or found the disk full.",
-         .remedy =
-             "Let it return from main or call exit. Records are flushed four times a second."});
+         .remedy = "Let it return from main or call exit. Records are flushed four times a second, "
+                   "but those beside a kernel that is still running are held back."});
   }
   for (const std::string& problem : process.problems) {
     found.push_back({.id = "not_traced",
