@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "harness/supervisor/interrupt.hpp"
 #include "record/files.hpp"
 #include "reports/compare/comparison.hpp"
+#include "reports/phrases.hpp"
 #include "reports/text.hpp"
 #include "suites/catalogue.hpp"
 #include "suites/judge.hpp"
@@ -66,17 +68,11 @@ std::vector<Trial> plan_trials(const SelftestOptions& options) {
 
 /// "agreement.order ×13, clocks.rate.gpu"
 std::string abridge(const Trial& trial) {
-  std::map<std::string, Selection> families;
+  std::vector<std::string> ids;
   for (const Check* check : select(trial.checks, trial.level)) {
-    families[check->family()].push_back(check);
+    ids.push_back(check->id);
   }
-  std::string text;
-  for (const auto& [family, members] : families) {
-    text += text.empty() ? "" : ", ";
-    text +=
-        members.size() == 1 ? members.front()->id : fmt::format("{} ×{}", family, members.size());
-  }
-  return text;
+  return fmt::format("{}", fmt::join(by_family(ids), ", "));
 }
 
 /// What the checks said that they should not have; empty if all of them caught the fault.

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <cstdlib>
-
 #include "cli/commands.hpp"
 #include "cli/measuring.hpp"
 #include "record/files.hpp"
@@ -10,21 +8,18 @@
 #include "reports/fleet/builder.hpp"
 #include "reports/output.hpp"
 #include "suites/judge.hpp"
+#include "suites/policy_values.hpp"
 
 namespace gputime::cli {
 namespace {
 
 double nanoseconds_in(const std::string& text) {
-  // The micro sign and the Greek letter are different characters.
-  constexpr auto units = std::to_array<Named<double>>(
-      {{1, "ns"}, {1e3, "us"}, {1e3, "\u00b5s"}, {1e3, "\u03bcs"}, {1e6, "ms"}, {1e9, "s"}});
-  char* end = nullptr;
-  const double number = std::strtod(text.c_str(), &end);
-  std::string unit = end;
-  std::erase(unit, ' ');
-  const double duration = number * value_named(units, unit).value_or(0);
-  if (duration >= 1 && duration <= 1e15) {
-    return duration;
+  try {
+    if (const double duration = parse_quantity(text, Unit::nanoseconds);
+        duration >= 1 && duration <= 1e15) {
+      return duration;
+    }
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the message below names the flag.
   }
   throw InputError(
       fmt::format("--duration: \"{}\" is not a duration from 1ns up, such as 7us or 1.5ms", text));

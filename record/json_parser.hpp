@@ -7,7 +7,7 @@
 
 namespace gputime {
 
-// A record is nested 5 deep. Its objects have up to 15 keys, and its longest text is an error
+// A record is nested 5 deep. Its objects have under 20 keys, and its longest text is an error
 // message. A full one has a few thousand values that are not numbers.
 inline constexpr std::size_t max_json_depth = 16;
 inline constexpr std::size_t max_json_keys = 256;

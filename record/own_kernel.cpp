@@ -106,7 +106,7 @@ class Interpreter {
     const double blocks = count_of(seen, "blocks");
     if (kernels + transfers == 0 && reads_as_busy()) {
       weigh_without_inspection(
-          "the stream is busy with what CUPTI does not trace here, as a prefetch or a peer copy");
+          "the stream is busy with what CUPTI does not trace here, such as a prefetch");
       return;
     }
     work_.parts = kernels + transfers;

@@ -12,6 +12,11 @@
 
 namespace gputime {
 
+/// The `suite.claim` of a check's id.
+[[nodiscard]] inline std::string_view family_of(std::string_view id) {
+  return id.substr(0, id.find('.', id.find('.') + 1));
+}
+
 /// Gravest first, which is the order of reports.
 enum class Verdict : std::uint8_t { fail, error, unsupported, inconclusive, waived, pass };
 

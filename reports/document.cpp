@@ -50,6 +50,10 @@ bool html_only(const Section& section) {
   return std::ranges::all_of(section.blocks, [](const Block& block) { return html_only(block); });
 }
 
+Section listed(std::string title, List list) {
+  return list.items.empty() ? Section{} : Section{std::move(title), {std::move(list)}};
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

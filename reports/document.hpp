@@ -105,6 +105,9 @@ struct Document {
 [[nodiscard]] bool html_only(const Block& block);
 [[nodiscard]] bool html_only(const Section& section);
 
+/// An empty list makes no section.
+[[nodiscard]] Section listed(std::string title, List list);
+
 /// "1 GPU", "2 GPUs".
 [[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
 /// "a, b, c and 4 more".

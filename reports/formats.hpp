@@ -56,7 +56,7 @@ struct Format {
 
 FormatWriter write_text, write_json, write_markdown, write_html, write_junit, write_csv;
 
-/// A new format is a file under formats/ and its entry here. Every command then has it.
+/// A new format is a file under formats/ and its entry here. Every command but `trace` then has it.
 inline constexpr auto formats = std::to_array<Format>({
     {"text", write_text},
     {"json", write_json},

@@ -19,4 +19,12 @@ void to_json(Json& json, const BadInput& input) {
   json = {{"path", input.path}, {"cause", input.cause}};
 }
 
+void to_json(Json& json, const Finding& finding) {
+  json = {{"kind", finding.kind}, {"message", finding.message}, {"hosts", finding.hosts}};
+}
+
+Json json_in_ns(const Estimate& estimate) {
+  return {{"value_ns", estimate.value}, {"low_ns", estimate.low}, {"high_ns", estimate.high}};
+}
+
 }  // namespace gputime

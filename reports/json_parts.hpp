@@ -4,6 +4,7 @@
 
 #include "record/errors.hpp"
 #include "record/json.hpp"
+#include "reports/fleet/coverage.hpp"
 #include "reports/inputs.hpp"
 
 /// What the JSON of every command has in common.
@@ -14,5 +15,8 @@ namespace gputime {
                                 std::string_view summary);
 
 void to_json(Json& json, const BadInput& input);
+void to_json(Json& json, const Finding& finding);
+/// Of a duration.
+[[nodiscard]] Json json_in_ns(const Estimate& estimate);
 
 }  // namespace gputime

@@ -65,6 +65,20 @@ std::string verdict_of(Verdict verdict, bool required) {
   return fmt::format("{}{}", name(verdict), required ? "" : " (not required)");
 }
 
+std::vector<std::string> by_family(const std::vector<std::string>& ids) {
+  std::map<std::string_view, std::vector<std::string>> families;
+  for (const std::string& id : ids) {
+    families[family_of(id)].push_back(id);
+  }
+  std::vector<std::string> names;
+  names.reserve(families.size());
+  for (const auto& [family, cases] : families) {
+    names.push_back(cases.size() == 1 ? cases.front()
+                                      : fmt::format("{} ×{}", family, cases.size()));
+  }
+  return names;
+}
+
 Facts facts_of(const Outcome& outcome) {
   Facts facts{{{"claim", outcome.claim}}};
   if (const auto& figure = outcome.figure) {

@@ -34,6 +34,9 @@ namespace gputime {
 /// The claim, the figure with its interval, the bound, the notes, the cause and the rerun command.
 [[nodiscard]] Facts facts_of(const Outcome& outcome);
 
+/// "agreement.order ×13" and "clocks.rate.gpu", for the ids of checks.
+[[nodiscard]] std::vector<std::string> by_family(const std::vector<std::string>& ids);
+
 using Tally = std::map<Verdict, int>;
 /// "2 fail, 212 pass"
 [[nodiscard]] std::string describe(const Tally& tally, const Style& style = {});

@@ -78,10 +78,7 @@ struct Check {
   std::vector<std::string> not_for;
 
   [[nodiscard]] std::string suite() const { return id.substr(0, id.find('.')); }
-  /// `suite.claim`
-  [[nodiscard]] std::string family() const {
-    return id.substr(0, id.find('.', suite().size() + 1));
-  }
+  [[nodiscard]] std::string family() const { return std::string{family_of(id)}; }
 };
 
 }  // namespace gputime

@@ -140,7 +140,12 @@ class Judge {
     // A broken invariant stands, whatever became of the other round.
     if (check.logic == Logic::invariant && !complete.empty()) {
       Outcome partial = outcome;
-      conclude(check, complete.front(), complete, partial);
+      try {
+        conclude(check, complete.front(), complete, partial);
+      } catch (const NotApplicable&) {
+        // One round's excuse does not cover what became of the other.
+        partial.verdict = Verdict::unsupported;
+      }
       if (partial.verdict == Verdict::fail) {
         outcome = std::move(partial);
         return;

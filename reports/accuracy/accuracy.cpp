@@ -45,7 +45,8 @@ std::optional<Errors> errors_of(Method method, const Judgement& judgement) {
       for (const double each : excess) {
         deviations.push_back(std::abs(each - middle));
       }
-      if (kernel.starts_with("spin") && kernel_named(kernel).length < Length::over_1ms) {
+      if (kernel_named(kernel).ends_by_the_clock() &&
+          kernel_named(kernel).length < Length::over_1ms) {
         short_excess.insert(short_excess.end(), excess.begin(), excess.end());
       }
     }

@@ -24,7 +24,8 @@ enum class Motion : std::uint8_t {
 /// How one cost moved, in nanoseconds.
 struct Drift {
   const Cost* cost = nullptr;
-  /// The value is that of the quietest process, and the interval spans those of all.
+  /// The value is that of the quietest process, and the interval spans those of all. From
+  /// five processes on, the outer quarters are left out.
   Estimate before;
   Estimate after;
   /// The larger of the two floors.

@@ -44,24 +44,12 @@ TestCase case_of(const GpuComparison& gpu) {
   return test;
 }
 
-Json json_of(const Estimate& estimate) {
-  return {{"value_ns", estimate.value}, {"low_ns", estimate.low}, {"high_ns", estimate.high}};
-}
-
 Json json_of(const Runs& runs) {
   Json paths = Json::array();
   for (const Run* run : runs) {
     paths.push_back(run->member->path);
   }
   return paths;
-}
-
-Json json_of(const std::vector<Finding>& findings) {
-  Json list = Json::array();
-  for (const Finding& each : findings) {
-    list.push_back({{"kind", each.kind}, {"message", each.message}, {"hosts", each.hosts}});
-  }
-  return list;
 }
 
 Json json_of(const GpuComparison& gpu) {
@@ -85,9 +73,9 @@ Json json_of(const GpuComparison& gpu) {
   for (const Drift& each : gpu.drifts) {
     drifts.push_back({{"id", each.cost->id},
                       {"result", name(each.motion)},
-                      {"old", json_of(each.before)},
-                      {"new", json_of(each.after)},
-                      {"change", json_of(each.change())},
+                      {"old", json_in_ns(each.before)},
+                      {"new", json_in_ns(each.after)},
+                      {"change", json_in_ns(each.change())},
                       {"floor_ns", each.floor}});
   }
   const Record& record = gpu.record();
@@ -174,8 +162,8 @@ void ComparisonReport::json(std::ostream& out) const {
                            summary());
   head.update({{"hostlist", hostlist(comparison_.hosts_to_hold())},
                {"bad_inputs", comparison_.bad_inputs()},
-               {"shortfalls", json_of(comparison_.after.fleet.shortfalls)},
-               {"notices", json_of(notices())},
+               {"shortfalls", comparison_.after.fleet.shortfalls},
+               {"notices", notices()},
                {"outliers", outliers}});
   out << "{\n";
   for (const auto& item : head.items()) {

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "reports/compare/report.hpp"
+#include "reports/phrases.hpp"
 
 // The sections that list what GPUs have in common once, however many they are.
 namespace gputime::comparing {
@@ -35,21 +36,11 @@ struct Group {
 
   /// "agreement.order ×13, clocks.rate.gpu", where there are more than `most_whole`.
   [[nodiscard]] std::string abridged(std::size_t most_whole = 1) const {
-    std::map<std::string_view, std::vector<std::string_view>> families;
+    std::vector<std::string> ids;
     for (const auto& [id, detail] : subjects) {
-      families[subjects.size() > most_whole ? family_of(id) : id].push_back(id);
+      ids.emplace_back(id);
     }
-    std::vector<std::string> names;
-    names.reserve(families.size());
-    for (const auto& [family, ids] : families) {
-      names.push_back(ids.size() == 1 ? std::string{ids.front()}
-                                      : fmt::format("{} ×{}", family, ids.size()));
-    }
-    return first_few(names, 8);
-  }
-
-  static std::string_view family_of(std::string_view id) {
-    return id.substr(0, id.find('.', id.find('.') + 1));
+    return first_few(ids.size() > most_whole ? by_family(ids) : ids, 8);
   }
 };
 
@@ -170,7 +161,7 @@ Section verdicts_section(const Comparison& comparison) {
       const Word before = verdict_name(change.before);
       const Word after = verdict_name(change.after);
       if (before != after) {
-        groups[{rank(change.code), change.code, Group::family_of(change.id), before, after}].add(
+        groups[{rank(change.code), change.code, family_of(change.id), before, after}].add(
             gpu, change.id);
       }
     }

@@ -70,10 +70,6 @@ std::string standing_of(const GpuComparison& gpu) {
   return gpu.code == ExitCode::inconclusive ? "inconclusive" : "incomplete";
 }
 
-Section listed(std::string title, List list) {
-  return list.items.empty() ? Section{} : Section{std::move(title), {std::move(list)}};
-}
-
 Section overview(const Comparison& comparison) {
   if (comparison.gpus.size() < 2) {
     return {};

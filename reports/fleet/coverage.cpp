@@ -40,14 +40,15 @@ void check_gpus(const std::string& host, const Node& node, const Expectations& e
   const bool one_run = extent == Extent::one_run;
   const int found = one_run ? node.visible_gpus : static_cast<int>(node.gpus.size());
   const std::string count = counted(found, "GPU") + (one_run ? " visible" : " with a record");
-  if (expect.gpus_per_host && found != *expect.gpus_per_host) {
-    const bool lacking = found < *expect.gpus_per_host;
-    note_finding(lacking ? coverage.shortfalls : coverage.warnings,
-                 lacking ? "missing_gpus" : "coverage",
-                 fmt::format("{}, and the policy expects {}", count, *expect.gpus_per_host), host);
+  const int expected = expect.gpus_per_host.value_or(found);
+  const std::string against_policy = fmt::format("{}, and the policy expects {}", count, expected);
+  if (found < expected) {
+    note_finding(coverage.shortfalls, "missing_gpus", against_policy, host);
   } else if (extent == Extent::whole_folders && found < node.planned_gpus) {
     note_finding(coverage.shortfalls, "missing_gpus",
                  fmt::format("{}, and the run was to measure {}", count, node.planned_gpus), host);
+  } else if (found > expected) {
+    note_finding(coverage.warnings, "coverage", against_policy, host);
   } else if (found < node.visible_gpus) {
     note_finding(coverage.warnings, "coverage",
                  fmt::format("{}, of {} visible", count, node.visible_gpus), host);

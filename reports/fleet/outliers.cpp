@@ -64,7 +64,7 @@ void find_among(const std::map<std::string, RecordsOfGpu>& gpus, std::size_t ind
   const double centre = median(peers);
   std::ranges::transform(peers, peers.begin(),
                          [&](double each) { return std::abs(each - centre); });
-  const double least_gap = std::max(vital.least_gap_ns, least_deviations * median(peers));
+  const double least_gap = std::max(least_gap_ns, least_deviations * median(peers));
   for (const auto& [key, records] : gpus) {
     std::vector<Outlier> own;
     for (const Member* member : records) {
@@ -86,23 +86,23 @@ void find_among(const std::map<std::string, RecordsOfGpu>& gpus, std::size_t ind
 const std::vector<Vital>& vitals() {
   static const std::vector<Vital> all = [] {
     std::vector<Vital> list{
-        {"canary kernel", device_factor, least_gap_ns,
+        {"canary kernel", device_factor,
          [](const Evidence& evidence) {
            return median_if_any(series_or_none(evidence, experiment::conditions(), "canary_ns"));
          }},
-        {"launch call", host_factor, least_gap_ns,
+        {"launch call", host_factor,
          [](const Evidence& evidence) {
            return lower_quartile(series_or_none(evidence, experiment::launches(), "launch_ns"));
          }},
-        {"launch and sync", host_factor, least_gap_ns, [](const Evidence& evidence) {
+        {"launch and sync", host_factor, [](const Evidence& evidence) {
            return lower_quartile(
                excess_or_none(evidence, experiment::timing(Method::host_synced, "empty")));
          }}};
     for (const KernelInfo& kernel : canonical_kernels) {
       // A spin takes the same time on any GPU.
-      if (kernel.length != Length::brief && !kernel.name.starts_with("spin")) {
+      if (kernel.length != Length::brief && !kernel.ends_by_the_clock()) {
         list.push_back(
-            {fmt::format("{} kernel", kernel.name), device_factor, least_gap_ns,
+            {fmt::format("{} kernel", kernel.name), device_factor,
              [&](const Evidence& evidence) { return typical_witness(evidence, kernel.name); }});
       }
     }

@@ -12,9 +12,8 @@ namespace gputime {
 /// A duration that like GPUs should share, and that no check bounds closely.
 struct Vital {
   std::string name;
-  /// An outlier is this factor from its peers, either way, and `least_gap_ns` too.
+  /// An outlier is this factor from its peers, either way.
   double least_factor;
-  double least_gap_ns;
   std::function<std::optional<double>(const Evidence&)> measure;
 };
 

@@ -35,7 +35,6 @@ class KernelComparison final : public Subject {
   KernelComparison(const std::vector<Timings>& before, const std::vector<Timings>& after,
                    std::vector<BadInput> bad_inputs = {});
 
-  [[nodiscard]] const std::vector<KernelChange>& changes() const { return changes_; }
   [[nodiscard]] ExitCode exit_code() const;
 
   [[nodiscard]] Document document() const override;

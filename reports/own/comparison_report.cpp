@@ -28,10 +28,6 @@ std::string result_of(const KernelChange& change) {
   return std::string{change.result} + (change.remark.empty() ? "" : ": " + change.remark);
 }
 
-Json json_of(const Estimate& time) {
-  return {{"value_ns", time.value}, {"low_ns", time.low}, {"high_ns", time.high}};
-}
-
 }  // namespace
 
 std::string KernelComparison::summary() const {
@@ -115,8 +111,8 @@ void KernelComparison::json(std::ostream& out) const {
     Json each = {{"kernel", change.label}, {"result", change.result}, {"remark", change.remark}};
     if (change.method) {
       each["method"] = name(*change.method);
-      each["old"] = json_of(change.before);
-      each["new"] = json_of(change.after);
+      each["old"] = json_in_ns(change.before);
+      each["new"] = json_in_ns(change.after);
     }
     json["kernels"].push_back(std::move(each));
   }

@@ -29,16 +29,7 @@ void say_what_is_left(Section& section, std::size_t count, std::size_t most) {
 
 /// "agreement.order ×13, clocks.rate.gpu"
 std::string by_claim(const std::vector<std::string>& ids) {
-  std::map<std::string, std::vector<std::string>> claims;
-  for (const std::string& id : ids) {
-    claims[id.substr(0, id.find('.', id.find('.') + 1))].push_back(id);
-  }
-  std::vector<std::string> names;
-  names.reserve(claims.size());
-  for (const auto& [claim, cases] : claims) {
-    names.push_back(cases.size() == 1 ? cases.front() : fmt::format("{} ×{}", claim, cases.size()));
-  }
-  return first_few(names, most_checks_named);
+  return first_few(by_family(ids), most_checks_named);
 }
 
 Facts facts_about(const Cause& cause, bool many) {
@@ -65,10 +56,6 @@ Facts facts_about(const Cause& cause, bool many) {
     }
   }
   return facts;
-}
-
-Section listed(std::string title, List list) {
-  return list.items.empty() ? Section{} : Section{std::move(title), {std::move(list)}};
 }
 
 }  // namespace

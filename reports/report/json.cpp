@@ -68,9 +68,7 @@ class Writer {
 
   static Json json_of(const BadInput& input) { return input; }
 
-  static Json json_of(const Finding& finding) {
-    return {{"kind", finding.kind}, {"message", finding.message}, {"hosts", finding.hosts}};
-  }
+  static Json json_of(const Finding& finding) { return finding; }
 
   static Json json_of(const TimerRating& rating) {
     const Excess excess = rating.excess.value_or(Excess{NAN, NAN});

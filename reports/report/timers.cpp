@@ -146,10 +146,10 @@ std::vector<std::string> checks_behind(Method method) {
       add({"streams.sync_*"});
       break;
     case Method::events:
-      add({"streams.plain_events_*", "graphs.events.*"});
+      add({"streams.plain_events_*", "graphs.events*"});
       break;
     case Method::events_gated:
-      add({"streams.gated_events_*", "graphs.events.*"});
+      add({"streams.gated_events_*", "graphs.events*"});
       break;
     case Method::cupti_concurrent:
       add({"tracing.*", "overhead.duration_concurrent.*", "graphs.traced.*"});

@@ -92,8 +92,6 @@ double cycle_ns(const Evidence& evidence, const Experiment& experiment) {
                   1e6 / static_cast<double>(peak_khz));
 }
 
-bool ends_by_the_clock(const KernelInfo& kernel) { return kernel.name.starts_with("spin_"); }
-
 Estimate ratio_of_medians(const Samples& numerators, const Samples& denominators) {
   return estimate_median(numerators) / estimate_median(denominators);
 }

@@ -56,7 +56,6 @@ void for_kernels(std::vector<Check>& checks, const Exemption& exemption,
 [[nodiscard]] double cycle_ns(const Evidence& evidence, const Experiment& experiment);
 
 /// For claims about a kernel's own duration.
-[[nodiscard]] bool ends_by_the_clock(const KernelInfo& kernel);
 inline constexpr std::string_view ends_by_the_clock_reason =
     "it waits for the clock, so nothing can make it take longer";
 

@@ -127,7 +127,6 @@ Check after_finalize() {
   return {
       .id = "overhead.after_finalize",
       .claim = "After cuptiFinalize a launch costs what it did before the first attach.",
-      .basis = Basis::documented,
       .needs = {experiment::residue()},
       .figure = residue_after("finalized_ns"),
       .bound = at_most(1.15, Unit::ratio),
@@ -178,7 +177,7 @@ void overhead(std::vector<Check>& checks) {
                : "";
   };
   const auto has_no_own_duration = [](const KernelInfo& kernel) -> std::string_view {
-    if (ends_by_the_clock(kernel)) {
+    if (kernel.ends_by_the_clock()) {
       return ends_by_the_clock_reason;
     }
     return kernel.several_launches ? "its witness spans the host's launches, which tracing slows"

@@ -22,7 +22,6 @@ Check host_share(std::string_view kernel) {
   return {
       .id = "warmup.host_share",
       .claim = "Warm runs beat the cold first run, as the host sees it.",
-      .basis = Basis::documented,
       .needs = {cold},
       .figure = {"cold / warm, of the synced time less the witness", Unit::ratio,
                  [=](const Evidence& evidence) {
@@ -93,7 +92,7 @@ void warmup(std::vector<Check>& checks) {
         if (kernel.several_launches) {
           return "its witness spans the host's launches, the slow first ones among them";
         }
-        return ends_by_the_clock(kernel) ? ends_by_the_clock_reason : "";
+        return kernel.ends_by_the_clock() ? ends_by_the_clock_reason : "";
       },
       device_time);
 }

@@ -43,6 +43,19 @@ Json row_for(const Json& report, std::string_view method) {
 
 Arguments good_enough(const Json& report) { return report.at("question").at("good_enough"); }
 
+TEST(Timers, EventsThatReadShortInAGraphAreNotRecommended) {
+  Record synthetic = healthy_record();
+  for (Measurement& each : synthetic.measurements) {
+    if (each.experiment == "graph_events/replay") {
+      std::ranges::fill(each.series.at("reading_ns"), 1000);
+    }
+  }
+  const Scratch scratch;
+  EXPECT_THAT(good_enough(timers({save_record(synthetic, scratch.path()), "--duration", "1s"})),
+              testing::AllOf(testing::Contains("host_synced"), Not(testing::Contains("events")),
+                             Not(testing::Contains("events_gated"))));
+}
+
 TEST(Timers, EveryHealthyRecordingRanksTheMethodsAlike) {
   for (const auto& path : recordings("healthy")) {
     const Json report = timers({path});

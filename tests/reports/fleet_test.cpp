@@ -112,6 +112,17 @@ TEST(Coverage, TwoRecordsOfOneGpuAreNotTwoGpus) {
             ExitCode::pass);
 }
 
+TEST(Coverage, MoreGpusThanThePolicyExpectsDoNotHideThoseThatTheRunLost) {
+  FleetBuilder builder;
+  for (const int gpu : {0, 1}) {
+    Judgement judgement = judgement_of("n1", gpu);
+    judgement.record.visible_gpus = 3;
+    builder.add(gpu, "file" + std::to_string(gpu), judgement);
+  }
+  EXPECT_EQ(std::move(builder).finish({}, {.gpus_per_host = 1}, Extent::whole_folders).exit_code(),
+            ExitCode::unfinished);
+}
+
 TEST(Coverage, TheDriverMustMatchAsText) {
   EXPECT_EQ(report_of({judgement_of("n1", 0)}, {.driver = "580.10"}).fleet().exit_code(),
             ExitCode::pass);

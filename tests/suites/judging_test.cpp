@@ -137,6 +137,13 @@ TEST(Judging, AKnownLimitExcusesNoOtherFlaw) {
             "fail");
 }
 
+TEST(Judging, AKnownLimitInOneRoundDoesNotExcuseACrashInTheOther) {
+  EXPECT_EQ(Synthetic{}
+                .lose(experiment::graph_audit("serial"), 1, Status::error)
+                .verdict("graphs.serial_tracing"),
+            "error");
+}
+
 TEST(Judging, AKnownLimitDoesNotExcuseLosingEveryRecord) {
   const Change lose_all = [](Measurement& each) {
     each.counts.at("valid") = 0;
