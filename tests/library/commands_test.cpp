@@ -64,6 +64,24 @@ TEST_F(OwnKernels, TheFrozenRecordKeepsItsMeaning) {
   EXPECT_EQ(kernel.at("methods").at(3).at("problem"), "a synthetic refusal");
 }
 
+TEST_F(OwnKernels, ARecordedKernelsMethodsAgree) {
+  const Finished run =
+      run_gputime({"report", source_path("tests/formats/own-kernel-1-softmax.gputime.json"),
+                   "--format", "json"});
+  ASSERT_EQ(run.code, 0) << run.output;
+  const Json kernel = Json::parse(run.output).at("kernels").at(0);
+  EXPECT_EQ(kernel.at("best"), "cupti_concurrent");
+  EXPECT_EQ(kernel.at("notices"), Json::array());
+  for (const Json& method : kernel.at("methods")) {
+    if (method.at("method") != "host") {
+      const Json& calibrated = method.at("calibrated");
+      EXPECT_NEAR(calibrated.at("time_ns").get<double>(), 5940,
+                  calibrated.at("uncertainty_ns").get<double>())
+          << method.at("method");
+    }
+  }
+}
+
 TEST_F(OwnKernels, EveryFormatNamesTheKernelAndEscapesIt) {
   const std::string name = "saxpy<script>\x1b[2J";
   const SyntheticKernel kernel(20'000, name);

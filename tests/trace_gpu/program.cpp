@@ -113,6 +113,7 @@ void crash() {
 void take_step(std::string_view name) {
   const std::map<std::string_view, void (*)()> steps{
       {"open", [] { CUDA_CHECK(cudaSetDevice(0)); }},
+      {"look_up", [] { CUDA_CHECK(cudaGetLastError()); }},
       {"hundred", hundred},
       {"unfinished", [] { spin(1, 500us); }},
       {"threads", threads},

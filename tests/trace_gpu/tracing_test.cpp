@@ -85,8 +85,10 @@ TEST_F(Traced, AFlushDoesNotSpoilACapture) {
 
 TEST_F(Traced, OnlyWhatIsLaunchedBetweenStartAndStop) {
   trace({"--from-start", "off", "--", program, "hundred", "start", "hundred", "unfinished", "stop",
-         "hundred", "rest", "start", "hundred", "stop", "hundred"});
+         "hundred", "look_up", "rest", "start", "hundred", "look_up", "stop", "hundred"});
   expect_whole(201);
+  EXPECT_EQ(process["api_calls"].size(), 2U)
+      << "only the launches and the syncs: " << process["api_calls"];
 }
 
 TEST_F(Traced, PeakMemory) {

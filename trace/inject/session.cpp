@@ -34,6 +34,23 @@ constexpr auto hooks = std::to_array<Hook>({
     {driver, CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2, Occasion::teardown},
 });
 
+struct Lookup {
+  CUpti_CallbackDomain domain;
+  CUpti_CallbackId id;
+};
+
+/// These take less time than their record does, and PyTorch makes six for each launch.
+constexpr auto lookups = std::to_array<Lookup>({
+    {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020},
+    {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaGetLastError_v3020},
+    {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020},
+    {driver, CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent},
+    {driver, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxGetState},
+#if CUPTI_API_VERSION >= 22
+    {driver, CUPTI_DRIVER_TRACE_CBID_cuKernelGetName},
+#endif
+});
+
 std::uint64_t cupti_now() {
   std::uint64_t stamp = 0;
   CUPTI_CHECK(get_timestamp(&stamp));
@@ -47,6 +64,8 @@ Session::Session(Spool& spool, bool serial, void (*on_first_context)())
       subscriber_(subscribe()),
       transcriber_(spool, cupti_now()),
       context_id_(cupti::library().file.require<decltype(cuptiGetContextId)>("cuptiGetContextId")),
+      switch_runtime_call_(cupti::library().file.find<Switch>("cuptiActivityEnableRuntimeApi")),
+      switch_driver_call_(cupti::library().file.find<Switch>("cuptiActivityEnableDriverApi")),
       on_first_context_(on_first_context),
       serial_(serial),
       timed_kinds_{CUPTI_ACTIVITY_KIND_RUNTIME,
@@ -182,6 +201,12 @@ void Session::set_recording(bool wanted) {
       CUPTI_CHECK(enable(kind));
     } else {
       CUPTI_CHECK(disable(kind));
+    }
+  }
+  for (const auto& [domain, id] : lookups) {
+    Switch* const set = domain == runtime ? switch_runtime_call_ : switch_driver_call_;
+    if (wanted && set != nullptr) {
+      cupti::check(set(id, 0), "switch for one function");
     }
   }
 }

@@ -27,6 +27,8 @@ class Session {
   [[nodiscard]] Flusher& flusher() { return flusher_; }
 
  private:
+  using Switch = CUptiResult(CUpti_CallbackId function, std::uint8_t recorded);
+
   static void CUPTIAPI on_callback(void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                    const void* data) noexcept;
   [[nodiscard]] CUpti_SubscriberHandle subscribe();
@@ -48,6 +50,9 @@ class Session {
   Transcriber transcriber_;
   /// Looked up early: a callback runs under the driver's locks, and dlsym takes the loader's.
   decltype(&cuptiGetContextId) context_id_;
+  /// Null in an older CUPTI.
+  Switch* switch_runtime_call_;
+  Switch* switch_driver_call_;
   void (*on_first_context_)();
   bool serial_;
   /// The kinds that cudaProfilerStart and cudaProfilerStop switch.
