@@ -161,8 +161,9 @@ std::vector<Measurement> take_measurements(const Work& work, const Options& opti
          }));
     if (const Measurement& seen = all.back(); seen.status != Status::measured) {
       against_serial = "the work's kernels may overlap, for the inspection failed: " + seen.problem;
-    } else if (seen.counts.at("overlaps") != 0) {
-      against_serial = "the work's kernels overlap, and would be run one at a time";
+    } else if (seen.counts.at("overlaps") != 0 ||
+               (seen.counts.at("kernels") > 1 && seen.counts.at("escaped") != 0)) {
+      against_serial = "the work's kernels may overlap, and would be run one at a time";
     }
   }
   for (const MethodInfo& method : methods) {

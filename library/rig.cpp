@@ -5,8 +5,9 @@ namespace gputime::own {
 Rig::Rig(const Work& work, const Options& options)
     : work_(&work), options_(&options), bench_(Level::quick, 0) {
   // Pinning a page for the gate and freeing it takes 2 ms, unless a neighbour keeps it pinned. This
-  // one is never used or freed, so it does no harm after a reset or at the process's exit.
-  [[maybe_unused]] static const auto* const neighbour = new Pinned<char>;
+  // one is never used or freed, so it does no harm after a reset or at the process's exit. It is
+  // volatile so that leak checkers still find the pointer.
+  [[maybe_unused]] static const auto* const volatile neighbour = new Pinned<char>;
   if (options.cache == Cache::flushed) {
     ballast_.emplace(std::size_t{2} * device_attribute(cudaDevAttrL2CacheSize));
   }

@@ -116,6 +116,18 @@ TEST_F(Measuring, AForkThatIsNotJoined) {
   EXPECT_THAT(notices_of(timings), ElementsAre("several_kernels", "other_stream")) << timings;
 }
 
+TEST_F(Measuring, KernelsOnUnrelatedStreamsAreNotTracedSerially) {
+  const Stream other = make_stream();
+  // The gate holds the first until the second has ended, so the inspection sees no overlap.
+  const Timings timings = measure(
+      [&](cudaStream_t stream) {
+        spin(50us, stream);
+        spin(5us, other.get());
+      },
+      {.methods = {Method::cupti_serial}});
+  EXPECT_THAT(timings[Method::cupti_serial].problem, HasSubstr("may overlap")) << timings;
+}
+
 TEST_F(Measuring, WorkThatCannotBeInspectedIsNotTracedSerially) {
   const Timings timings =
       measure([](cudaStream_t stream) { std::jthread{[stream] { spin(20us, stream); }}.join(); },

@@ -155,7 +155,25 @@ TEST(SyntheticFindings, TheRestOfALaunchThatLoadsIsNotPutDownToTheProfiler) {
     program.launch(kernel, 16);
   }
   EXPECT_EQ(Analysis(program).findings.warnings.at(0).headline,
-            "2 first launches paid 300 µs for module loading.");
+            "2 first uses of kernels or modules paid 300 µs for module loading.");
+}
+
+TEST(SyntheticFindings, AKernelThatQueuesBehindUntracedWorkDidNotLoadThatLong) {
+  SyntheticProgram program;
+  program.launch("opener", 10);
+  program.cost("loading", 10, 30);
+  const int launch = program.call("cudaLaunchKernel_v7000", 90);
+  program.kernel("cold", launch, program.now + 8000, 10);
+  program.wait();
+  EXPECT_THAT(ids(Analysis(program).findings.warnings), IsEmpty());
+}
+
+TEST(SyntheticFindings, AProfiledLoopIsNotWarnedOfItsFirstLaunch) {
+  SyntheticProgram program;
+  program.launch("warm", 12, 54);
+  repeat(19, [&] { program.launch("warm", 12); });
+  program.wait();
+  EXPECT_THAT(ids(Analysis(program).findings.warnings), IsEmpty());
 }
 
 TEST(SyntheticFindings, LoadingCallsBeforeALaunchBelongToIt) {

@@ -95,20 +95,21 @@ class Launches {
       use.split[CostKind::profiler] = {};
       return;
     }
-    const Time rest =
-        unexplained(kernel, paid.total() + (use.later ? use.later->launch : usual_launch));
+    Time rest =
+        excess_in_launch(kernel, paid.total() + (use.later ? use.later->launch : usual_launch));
     if (paid[CostKind::loading] + paid[CostKind::jit] > Time{}) {
       // CUPTI's record has a third of what a launch takes to load its kernel.
       use.split[CostKind::loading] += rest;
     } else if (opens_window) {
+      rest += excess_before_start(kernel);
       use.inferred = rest;
       use.split[CostKind::profiler] += rest;
     } else {
       return;
     }
     use.payer = paid.total() + rest > use.split.total() / 2 ? &call_of(kernel) : use.payer;
-    use.single_shot = opens_window && use.split.greatest() == CostKind::profiler &&
-                      window.size() <= most_in_a_shot &&
+    use.opens_brief_window = opens_window && window.size() <= most_in_a_shot;
+    use.single_shot = use.opens_brief_window && use.split.greatest() == CostKind::profiler &&
                       std::ranges::count(window, kernel.name, &Work::name) == 1;
   }
 
@@ -125,19 +126,21 @@ class Launches {
     return process_->window_at(call_of(work).time.start);
   }
 
-  /// In the launch, and from there to the kernel's start.
-  [[nodiscard]] Time unexplained(const Work& kernel, Time explained) const {
+  [[nodiscard]] Time excess_in_launch(const Work& kernel, Time explained) const {
     const Call& launch = call_of(kernel);
-    if (profile_->changes_context(launch)) {
-      return {};
-    }
     // Where launches block, the call also holds its kernel's run.
-    const Interval own = profile_->waiting.after_wait(launch);
-    const Time in_call = own.overlap({-forever, kernel.time.start}) - explained;
+    const Time own = profile_->waiting.after_wait(launch).overlap({-forever, kernel.time.start});
+    return profile_->changes_context(launch) ? Time{} : std::max(own - explained, Time{});
+  }
+
+  /// From the launch's return.
+  [[nodiscard]] Time excess_before_start(const Work& kernel) const {
+    const Call& launch = call_of(kernel);
     const Work* const before = profile_->waiting.before(kernel);
     const Time ready = std::max(launch.time.end, before == nullptr ? -forever : before->time.end);
     const Time delay = kernel.time.start - ready - usual_delay;
-    return std::max(in_call, Time{}) + (delay > Time{} && delay < longest_delay ? delay : Time{});
+    return !profile_->changes_context(launch) && delay > Time{} && delay < longest_delay ? delay
+                                                                                         : Time{};
   }
 
   const Profile* profile_;

@@ -52,7 +52,9 @@ struct FirstUse {
   Split split;
   /// The part of the profiler's share that CUPTI has no record of.
   Time inferred{};
-  /// Whether tracing was on for little more than this one launch.
+  /// Whether it is the first of the few launches for which tracing was on.
+  bool opens_brief_window = false;
+  /// Whether, besides, its kernel ran only this once, and it paid most for the profiler.
   bool single_shot = false;
   std::optional<Later> later;
 };

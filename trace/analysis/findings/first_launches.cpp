@@ -39,19 +39,21 @@ std::string itemised(Split split) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
-std::string paid_for(const Split& split) {
-  const CostKind cause = split.greatest();
-  return fmt::format("paid {} for {}", shown(split[cause]), row_of(causes, cause).name);
+std::string paid_for(const FirstUse& use) {
+  const CostKind cause = use.split.greatest();
+  return fmt::format("paid {}{} for {}",
+                     cause == CostKind::profiler && use.inferred > Time{} ? "about " : "",
+                     shown(use.split[cause]), row_of(causes, cause).name);
 }
 
 std::string sentence_on(const Profile& profile, const FirstUse& use) {
   if (use.kernel == nullptr) {
-    return fmt::format("{} {}.", profile.name(*use.payer), paid_for(use.split));
+    return fmt::format("{} {}.", profile.name(*use.payer), paid_for(use));
   }
-  return use.single_shot ? fmt::format("{} was profiled as a single shot, and so {}.",
-                                       profile.name(*use.kernel), paid_for(use.split))
-                         : fmt::format("The first launch of {} {}.", profile.name(*use.kernel),
-                                       paid_for(use.split));
+  return use.single_shot
+             ? fmt::format("{} was profiled as a single shot, and so {}.",
+                           profile.name(*use.kernel), paid_for(use))
+             : fmt::format("The first launch of {} {}.", profile.name(*use.kernel), paid_for(use));
 }
 
 std::string of_the_calls(const Profile& profile, const FirstUse& use) {
@@ -91,10 +93,13 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
       worst = worst == nullptr || use.split.total() > worst->split.total() ? &use : worst;
     }
   }
-  // The usual floor is against chance stalls. These have a known cause, and a short profile may be
-  // mostly that.
-  const bool warning = total.total() >= std::max(untraced_launch, profile.active_span / 10);
-  if (worst == nullptr || (!warning && total.total() < noticeable)) {
+  if (worst == nullptr) {
+    return;
+  }
+  // A profile of a few launches may be far shorter than what is otherwise noticeable.
+  const Time least = worst->opens_brief_window ? untraced_launch : noticeable;
+  const bool warning = total.total() >= std::max(least, profile.active_span / 10);
+  if (!warning && total.total() < noticeable) {
     return;
   }
   Finding finding{
@@ -120,7 +125,8 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
   if (count > 1) {
     finding.evidence = fmt::format("{} {}", finding.headline, finding.evidence);
     finding.headline = fmt::format(
-        "{} {} paid {}.", count, single_shots ? "single shots" : "first launches", itemised(total));
+        "{} {} paid {}.", count, single_shots ? "single shots" : "first uses of kernels or modules",
+        itemised(total));
   }
   found.push_back(std::move(finding));
 }
