@@ -128,7 +128,6 @@ std::vector<Measurement> take_measurements(const Work& work, const Options& opti
   const bool blocks = all.front().counts.at("blocked") != 0;
   const bool gated = !rig.bench().gate().expired();
   own::Sampler sampler(rig, Nanoseconds{all.front().counts.at("clock_step_ns")});
-  // Kernels that wait for each other would never finish under serial tracing.
   std::string against_serial;
   const auto sample = [&](Method method) {
     if (!options.methods.empty() && std::ranges::count(options.methods, method) == 0) {
@@ -159,12 +158,7 @@ std::vector<Measurement> take_measurements(const Work& work, const Options& opti
            require_safe_cupti();
            result = own::inspect(rig, gated);
          }));
-    if (const Measurement& seen = all.back(); seen.status != Status::measured) {
-      against_serial = "the work's kernels may overlap, for the inspection failed: " + seen.problem;
-    } else if (seen.counts.at("overlaps") != 0 ||
-               (seen.counts.at("kernels") > 1 && seen.counts.at("escaped") != 0)) {
-      against_serial = "the work's kernels may overlap, and would be run one at a time";
-    }
+    against_serial = own::objection_to_serial(all.back());
   }
   for (const MethodInfo& method : methods) {
     if (method.clock == Clock::cupti) {

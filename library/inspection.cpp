@@ -76,4 +76,16 @@ Measurement count_parts(MarkedCall call) {
 
 Measurement inspect(Rig& rig, bool gated) { return count_parts(trace_call(rig, gated)); }
 
+std::string objection_to_serial(const Measurement& inspection) {
+  if (inspection.status != Status::measured) {
+    return "the work's kernels may overlap, for the inspection failed: " + inspection.problem;
+  }
+  // Behind the gate, kernels on unrelated streams may have missed each other.
+  const bool unrelated =
+      inspection.counts.at("kernels") > 1 && inspection.counts.at("escaped") != 0;
+  return unrelated || inspection.counts.at("overlaps") != 0
+             ? "the work's kernels may overlap, and would be run one at a time"
+             : "";
+}
+
 }  // namespace gputime::own

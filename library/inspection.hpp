@@ -21,4 +21,7 @@ struct MarkedCall {
 /// Only work that does not block can be `gated`.
 [[nodiscard]] Measurement inspect(Rig& rig, bool gated);
 
+/// Empty unless the work's kernels may wait for each other. Serial tracing would then hang.
+[[nodiscard]] std::string objection_to_serial(const Measurement& inspection);
+
 }  // namespace gputime::own

@@ -37,6 +37,7 @@ struct Group {
   /// "agreement.order ×13, clocks.rate.gpu", where there are more than `most_whole`.
   [[nodiscard]] std::string abridged(std::size_t most_whole = 1) const {
     std::vector<std::string> ids;
+    ids.reserve(subjects.size());
     for (const auto& [id, detail] : subjects) {
       ids.emplace_back(id);
     }

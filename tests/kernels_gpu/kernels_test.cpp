@@ -15,7 +15,7 @@ constexpr Nanoseconds pause = 20us;
 class Canonical : public OnGpu, public testing::WithParamInterface<std::string_view> {};
 
 TEST_P(Canonical, GivesItsOutputWithAndWithoutAWitness) {
-  Bench bench(Level::quick, 1);
+  const Bench bench(Level::quick, 1);
   Sizing sizing = bench.sizing();
   // A sanitizer takes minutes over the full sizes.
   sizing.budget_bytes = std::size_t{64} << 20U;

@@ -79,6 +79,17 @@ TEST(Inspection, OnlyALoneKernelHasANumberOfBlocks) {
   EXPECT_EQ(counts_of({wide, wide}).at("blocks"), 0);
 }
 
+TEST(Inspection, OnlyKernelsThatCannotWaitForEachOtherAreTracedSerially) {
+  const auto objects = [](std::vector<Activity> work) {
+    return !own::objection_to_serial({.counts = counts_of(std::move(work))}).empty();
+  };
+  EXPECT_FALSE(objects({kernel(305us, 310us), kernel(312us, 320us)}));
+  EXPECT_FALSE(objects({kernel(20us, 25us)}));
+  EXPECT_TRUE(objects({kernel(305us, 315us), kernel(312us, 320us)}));
+  EXPECT_TRUE(objects({kernel(20us, 25us), kernel(312us, 320us)}));
+  EXPECT_NE(own::objection_to_serial({.status = Status::unsupported}), "");
+}
+
 TEST(Inspection, KernelsOfAForkOverlap) {
   const auto counts = counts_of({kernel(360us, 370us), kernel(305us, 390us), kernel(310us, 320us)});
   EXPECT_EQ(counts.at("overlaps"), 2);

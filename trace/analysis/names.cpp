@@ -62,8 +62,9 @@ std::string with_telling_arguments(std::string_view name) {
     }
     word.clear();
     parentheses += static_cast<int>(letter == '(') - static_cast<int>(letter == ')');
-    angles += letter == '<' ? 1 : 0;
-    if (letter == '>' && angles > 0 && --angles == 0) {
+    const bool closes = letter == '>' && angles > 0;
+    angles += static_cast<int>(letter == '<') - static_cast<int>(closes);
+    if (closes && angles == 0) {
       words.emplace_back("...");
       result += fmt::format("{}>", fmt::join(words, ", "));
       words.clear();
