@@ -47,3 +47,7 @@ if(rapidcheck_FOUND)
 else()
   message(STATUS "gputime: RapidCheck was not found, so the property tests are left out")
 endif()
+
+if(GPUTIME_TEST_PYTHON)
+  add_subdirectory(release)
+endif()

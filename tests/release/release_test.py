@@ -1,0 +1,184 @@
+#!/usr/bin/env python3
+"""Holds today's gputime to what each earlier release gave on the files that it shipped.
+
+  release_test.py GPUTIME ARCHIVE                    run the test
+  release_test.py GPUTIME ARCHIVE --capture CHECKOUT make the archive, with that release's program
+
+An archive holds a release's recordings, traces and policies, and its exit code and output for each
+command below. Today's output may add keys and columns and may word its messages differently. Any
+other difference fails, unless CORRECTIONS gives its reason.
+"""
+
+import argparse
+import csv
+import io
+import json
+import math
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from xml.etree import ElementTree
+
+# Text for people. It may be reworded, but it may not appear or vanish.
+WORDING = {
+    *("cause", "claim", "detail", "disturbances", "evidence", "headline", "measures", "message"),
+    *("notes", "remark", "remedy", "summary", "tool_version"),
+}
+# In these JUnit suites, a test case is named by its message.
+NAMED_BY_MESSAGE = {"coverage", "expected", "fault", "notices", "override", "warning"}
+
+# Results that were wrong. Each is a pattern for "COMMAND: PLACE", with its reason.
+CORRECTIONS: dict[str, str] = {}
+
+
+def commands(inputs):
+    def files(pattern):
+        return sorted(str(path.relative_to(inputs)) for path in inputs.glob(pattern))
+
+    healthy = "recordings/healthy/quick-1.gputime.json"
+    kernels = files("formats/own-kernel-*.json")
+    runs = files("recordings/*/*.json") + files("formats/record-*.json")
+    judging = [["report", path] for path in [*runs, *kernels, "recordings", "recordings/healthy"]]
+    judging += [["report", *kernels], ["compare", "recordings/healthy", "recordings/faulty"]]
+    judging += [["timers", path, "--duration", "50us"] for path in runs]
+    judging += [["compare", healthy, path] for path in runs]
+    judging += [["compare", old, new] for old in kernels for new in kernels]
+    for policy in files("policies/*.yaml"):
+        judging += [["report", path, "--policy", policy] for path in [*runs, "recordings"]]
+        judging += [["compare", healthy, "recordings/faulty", "--policy", policy]]
+    tracing = [["trace", "--read", path] for path in files("**/*.trace")]
+    return [
+        *([*words, "--format", each] for words in judging for each in ("json", "csv", "junit")),
+        *([*words, "--format", each] for words in tracing for each in ("json", "csv")),
+        ["list", "--ids"],
+    ]
+
+
+def run_all(gputime, inputs, all_words):
+    def run(words):
+        done = subprocess.run(
+            [gputime, *words], cwd=inputs, capture_output=True, encoding="utf-8", check=False
+        )
+        return {"command": words, "exit_code": done.returncode, "output": done.stdout}
+
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(run, all_words))
+
+
+def parse(result):
+    """The output as nested lists and dictionaries."""
+    text, form = result["output"], result["command"][-1]
+    if not text:
+        return None
+    if form == "json":
+        return json.loads(text)
+    if form == "csv":
+        return list(csv.DictReader(io.StringIO(text)))
+    if form == "junit":
+        return [
+            {
+                "suite": case.get("classname"),
+                "message" if case.get("classname") in NAMED_BY_MESSAGE else "name": case.get("name"),
+                "result": [child.tag for child in case if child.tag != "system-out"],
+            }
+            for case in ElementTree.fromstring(text).iter("testcase")
+        ]
+    return dict.fromkeys(text.split(), "listed")
+
+
+def same_number(old, new):
+    """Compilers may differ in a sum's last digits, and CSV rounds to twelve."""
+    try:
+        return math.isclose(float(old), float(new), rel_tol=1e-9, abs_tol=1e-9)
+    except (TypeError, ValueError):
+        return False
+
+
+def differences(old, new, place="", wording=False):
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key, value in old.items():
+            if key not in new:
+                yield f"{place}/{key}", "is gone"
+            else:
+                is_wording = key in WORDING or (key == "name" and place.endswith("/figure"))
+                yield from differences(value, new[key], f"{place}/{key}", is_wording)
+    elif isinstance(old, list) and isinstance(new, list):
+        if len(old) != len(new):
+            yield place, f"had {len(old)} items and has {len(new)}"
+        else:
+            for index, pair in enumerate(zip(old, new, strict=True)):
+                yield from differences(*pair, f"{place}/{index}", wording)
+    elif wording and isinstance(old, str) and isinstance(new, str):
+        if bool(old) != bool(new):
+            yield place, f"was {old!r} and is {new!r}"
+    elif isinstance(old, str) != isinstance(new, str) or (old != new and not same_number(old, new)):
+        yield place, f"was {old!r} and is {new!r}"
+
+
+def check(gputime, folder):
+    released = json.loads((folder / "outputs.json").read_text())
+    today = run_all(gputime, folder, [result["command"] for result in released])
+    unused = set(CORRECTIONS)
+    failed = 0
+    for old, new in zip(released, today, strict=True):
+        unexplained = []
+        for place, change in differences(
+            {"exit_code": old["exit_code"], "output": parse(old)},
+            {"exit_code": new["exit_code"], "output": parse(new)},
+        ):
+            where = f"{' '.join(old['command'])}: {place}"
+            reasons = {pattern for pattern in CORRECTIONS if re.fullmatch(pattern, where)}
+            unused -= reasons
+            if not reasons:
+                unexplained.append(f"{where} {change}")
+        failed += bool(unexplained)
+        print(*unexplained[:5], sep="\n", end="\n" if unexplained else "")
+    for pattern in unused:
+        print(f"the correction {pattern} matches no difference")
+    print(f"{len(released) - failed} commands give the released result, and {failed} do not")
+    return int(failed > 0 or bool(unused) or not released)
+
+
+def capture(gputime, checkout, folder, archive):
+    shutil.copytree(checkout / "ctest/recordings", folder / "recordings")
+    shutil.copytree(checkout / "tests/formats", folder / "formats")
+    (folder / "policies").mkdir()
+    for sample in (folder / "formats").glob("policy-*.yaml"):
+        # The result must not depend on the day of the test.
+        text = re.sub(r"expires: \d{4}", "expires: 2999", sample.read_text())
+        (folder / "policies" / sample.name).write_text(text)
+        # With no expectations and an unscoped waiver, the rules decide the exit code.
+        text = re.sub(r"(?m)^expect:\n(  .*\n)+|^    (gpu|driver): .*\n", "", text)
+        (folder / "policies" / f"unscoped-{sample.name}").write_text(text)
+    (folder / "outputs.json").write_text(json.dumps(run_all(gputime, folder, commands(folder))))
+
+    def anonymous(entry):
+        entry.uid = entry.gid = entry.mtime = 0
+        entry.uname = entry.gname = ""
+        return entry
+
+    with tarfile.open(archive, "w:xz", preset=9) as packed:
+        packed.add(folder, ".", filter=anonymous)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("gputime", type=lambda path: Path(path).resolve())
+    parser.add_argument("archive", type=Path)
+    parser.add_argument("--capture", type=Path, metavar="CHECKOUT")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if arguments.capture:
+            capture(arguments.gputime, arguments.capture, Path(scratch), arguments.archive)
+            return 0
+        shutil.unpack_archive(arguments.archive, scratch)
+        return check(arguments.gputime, Path(scratch))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
