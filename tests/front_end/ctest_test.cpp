@@ -61,9 +61,20 @@ TEST_F(FrontEnd, SuitesAreLabelsAndTheLevelAddsTests) {
       AllOf(HasSubstr("tracing.complete.copies"), Not(HasSubstr("soak")), Not(HasSubstr("nvtx"))));
   EXPECT_THAT(ctest({{"GPUTIME_CHECKS", "*"}, {"GPUTIME_LEVEL", "full"}}, {"-N"}).output,
               HasSubstr("soak"));
-  const Finished mistyped = ctest({{"GPUTIME_LEVEL", "ful"}});
-  EXPECT_NE(mistyped.code, 0);
-  EXPECT_THAT(mistyped.output, HasSubstr("must be quick or full"));
+}
+
+TEST_F(FrontEnd, ABadSettingFailsWhateverTheFilter) {
+  const Environment bad{{"GPUTIME_LEVEL", "ful"},
+                        {"GPUTIME_CHECKS", "no_such_check"},
+                        {"GPUTIME_POLICY", "no_such_policy"}};
+  for (const auto& [variable, value] : bad) {
+    for (const std::vector<std::string>& filter :
+         {std::vector<std::string>{}, {"-L", "clocks"}, {"-R", "nvtx"}, {"-E", "gputime"}}) {
+      const Finished run = ctest({{variable, value}}, filter);
+      EXPECT_NE(run.code, 0) << variable;
+      EXPECT_THAT(run.output, HasSubstr(value));
+    }
+  }
 }
 
 TEST_F(FrontEnd, OnlyTheChecksThatFailAreRedAndAWaiverTurnsThemGreen) {
