@@ -2,5 +2,5 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gputime_cli ${sources})
 set_target_properties(gputime_cli PROPERTIES OUTPUT_NAME gputime)
 target_link_libraries(gputime_cli
-                      PRIVATE gputime_supervisor gputime_suites gputime_trace CLI11::CLI11)
+                      PRIVATE gputime_supervisor gputime_policy_file gputime_trace CLI11::CLI11)
 add_dependencies(gputime_cli gputime-worker gputime-inject)

@@ -4,9 +4,9 @@
 #include <map>
 #include <mutex>
 
+#include "judge/run/judge.hpp"
 #include "record/own_kernel.hpp"
-#include "reports/escape.hpp"
-#include "suites/judge.hpp"
+#include "reports/document/escape.hpp"
 
 namespace gputime::cli {
 

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "gputime/timings.hpp"
-#include "record/verdict.hpp"
-#include "reports/fleet/coverage.hpp"
-#include "reports/inputs.hpp"
-#include "suites/policy.hpp"
+#include "judge/fleet/coverage.hpp"
+#include "judge/policy/policy.hpp"
+#include "judge/verdict.hpp"
+#include "record/inputs.hpp"
 
 namespace gputime::cli {
 

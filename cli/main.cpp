@@ -3,9 +3,9 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/compare.hpp"
+#include "cli/compare_command.hpp"
 #include "record/record.hpp"
-#include "reports/formats.hpp"
+#include "reports/document/formats.hpp"
 
 namespace gputime::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <iostream>
 #include <random>
 
-#include "harness/supervisor/interrupt.hpp"
+#include "harness/system/interrupt.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::cli {

@@ -93,4 +93,5 @@ install(DIRECTORY ctest/recordings deploy DESTINATION "${CMAKE_INSTALL_DATADIR}/
         USE_SOURCE_PERMISSIONS)
 install(FILES LICENSE NOTICE TYPE DOC)
 install(FILES README.md TYPE DOC OPTIONAL)
-install(DIRECTORY docs licenses TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN licenses EXCLUDE)
+install(DIRECTORY docs/licenses TYPE DOC)

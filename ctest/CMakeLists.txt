@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gputime-conformance ${sources})
 target_link_libraries(gputime-conformance
-                      PRIVATE gputime_suites gputime_reports gputime_supervisor GTest::gtest)
+                      PRIVATE gputime_policy_file gputime_reports gputime_supervisor GTest::gtest)
 add_dependencies(gputime-conformance gputime_cli)
 gputime_install_programs(gputime-conformance)
 

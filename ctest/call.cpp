@@ -9,9 +9,9 @@
 #include <system_error>
 
 #include "harness/supervisor/supervisor.hpp"
+#include "judge/run/judge.hpp"
 #include "record/files.hpp"
 #include "suites/catalogue.hpp"
-#include "suites/judge.hpp"
 
 namespace gputime::conformance {
 

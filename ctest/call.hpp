@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ctest/settings.hpp"
-#include "record/verdict.hpp"
+#include "judge/verdict.hpp"
 
 namespace gputime::conformance {
 

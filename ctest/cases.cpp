@@ -6,7 +6,7 @@
 #include <iostream>
 #include <optional>
 
-#include "reports/text.hpp"
+#include "reports/run/run_text.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::conformance {

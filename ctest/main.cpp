@@ -8,9 +8,9 @@
 #include <iostream>
 
 #include "ctest/cases.hpp"
-#include "harness/supervisor/host.hpp"
+#include "harness/machine/host.hpp"
 #include "record/files.hpp"
-#include "reports/terminal.hpp"
+#include "reports/document/terminal.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::conformance {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "suites/policy.hpp"
+#include "judge/policy/policy.hpp"
 
 namespace gputime::conformance {
 

@@ -1,16 +1,26 @@
-# Runs in the gputime process, which never loads CUDA.
-gputime_library(supervisor supervisor/*.cpp protocol.cpp)
-target_link_libraries(gputime_supervisor PUBLIC gputime_record)
+# These run in the gputime process too, which never loads CUDA.
+gputime_library(system system/*.cpp)
+target_link_libraries(gputime_system PUBLIC gputime_record CUDA::toolkit ${CMAKE_DL_LIBS})
 
-# Owners and clocks: what the kernels need of the harness.
-gputime_library(cuda cuda/*.cpp)
-target_link_libraries(gputime_cuda PUBLIC gputime_record CUDA::cudart_static ${CMAKE_DL_LIBS})
-target_include_directories(gputime_cuda SYSTEM PUBLIC "${GPUTIME_NVTX_INCLUDE_DIR}")
+gputime_library(host machine/host.cpp)
+target_link_libraries(gputime_host PUBLIC gputime_record)
 
-gputime_library(cupti cupti/*.cpp)
-target_link_libraries(gputime_cupti PUBLIC gputime_cuda)
-target_include_directories(gputime_cupti SYSTEM PUBLIC "${GPUTIME_CUPTI_INCLUDE_DIR}")
-target_compile_definitions(gputime_cupti PRIVATE GPUTIME_BUILT_CUPTI="${GPUTIME_CUPTI_LIBRARY}")
+gputime_library(supervisor supervisor/*.cpp)
+target_link_libraries(gputime_supervisor PUBLIC gputime_host gputime_system)
+
+# CUPTI's loader and buffers, which the tracer of `gputime trace` uses without the CUDA runtime.
+gputime_library(cupti_loader cupti/loader.cpp cupti/buffers.cpp)
+target_link_libraries(gputime_cupti_loader PUBLIC gputime_system CUDA::toolkit)
+target_include_directories(gputime_cupti_loader SYSTEM PUBLIC "${GPUTIME_CUPTI_INCLUDE_DIR}"
+                           "${GPUTIME_NVTX_INCLUDE_DIR}")
+target_compile_definitions(gputime_cupti_loader
+                           PRIVATE GPUTIME_BUILT_CUPTI="${GPUTIME_CUPTI_LIBRARY}")
+
+gputime_library(cupti cupti/activity.cpp cupti/audit.cpp cupti/tracer.cpp cupti/record_faults.cpp)
+target_link_libraries(gputime_cupti PUBLIC gputime_cupti_loader gputime_cuda)
+
+gputime_library(devices machine/inventory.cpp machine/nvml.cpp)
+target_link_libraries(gputime_devices PUBLIC gputime_cupti)
 
 gputime_library(methods methods/*.cpp)
 target_link_libraries(gputime_methods PUBLIC gputime_cupti gputime_kernels)
@@ -21,12 +31,13 @@ target_link_libraries(gputime_experiments PUBLIC gputime_methods)
 if(PROJECT_IS_TOP_LEVEL)
   file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
   add_executable(gputime-worker ${worker_sources})
-  target_link_libraries(gputime-worker PRIVATE gputime_experiments gputime_supervisor CLI11::CLI11)
+  target_link_libraries(gputime-worker
+                        PRIVATE gputime_experiments gputime_devices gputime_supervisor CLI11::CLI11)
 endif()
 
 # For libraries that run in a user's process. Asking for CUPTI by its bare name takes the copy that
 # the process has already, as PyTorch's: two copies cannot share a driver.
-add_library(gputime_guest_cupti OBJECT cupti/library.cpp)
+add_library(gputime_guest_cupti OBJECT cupti/loader.cpp)
 target_link_libraries(gputime_guest_cupti PRIVATE gputime_common CUDA::toolkit)
 target_include_directories(gputime_guest_cupti SYSTEM PUBLIC "${GPUTIME_CUPTI_INCLUDE_DIR}")
 cmake_path(GET GPUTIME_CUPTI_LIBRARY FILENAME cupti_name)

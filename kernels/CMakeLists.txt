@@ -1,3 +1,7 @@
+gputime_library(cuda cuda/*.cpp)
+target_link_libraries(gputime_cuda PUBLIC gputime_record CUDA::cudart_static ${CMAKE_DL_LIBS})
+target_include_directories(gputime_cuda SYSTEM PUBLIC "${GPUTIME_NVTX_INCLUDE_DIR}")
+
 gputime_library(kernels *.cpp)
 target_link_libraries(gputime_kernels PUBLIC gputime_cuda)
 

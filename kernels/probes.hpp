@@ -5,7 +5,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "kernels/shared.hpp"
+#include "kernels/device_types.hpp"
 
 namespace gputime::device {
 

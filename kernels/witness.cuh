@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared.hpp"
+#include "kernels/device_types.hpp"
 
 namespace gputime::device {
 

@@ -5,9 +5,9 @@
 #include <memory>
 #include <string_view>
 
-#include "harness/cuda/launch.hpp"
-#include "harness/cuda/owners.hpp"
-#include "kernels/shared.hpp"
+#include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/owners.hpp"
+#include "kernels/device_types.hpp"
 
 namespace gputime {
 

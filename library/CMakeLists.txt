@@ -1,6 +1,6 @@
-gputime_library(measuring inspection.cpp observation.cpp rig.cpp sampling.cpp work_timer.cpp
-                ../harness/worker/inventory.cpp ../harness/worker/nvml.cpp)
-target_link_libraries(gputime_measuring PUBLIC gputime_experiments gputime_supervisor)
+gputime_library(measuring inspection.cpp observation.cpp sampling.cpp work_runner.cpp work_timer.cpp)
+target_link_libraries(gputime_measuring
+                      PUBLIC gputime_experiments gputime_devices gputime_host gputime_judge)
 
 # Shared, with all but the API hidden, so that its CUDA runtime and {fmt} cannot meet the user's.
 add_library(gputime SHARED gputime.cpp)
@@ -8,5 +8,5 @@ add_library(gputime::gputime ALIAS gputime)
 target_link_libraries(gputime PRIVATE gputime_measuring gputime_reports)
 gputime_guest(gputime exports.map)
 target_compile_features(gputime INTERFACE cxx_std_17)
-target_include_directories(gputime INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_include_directories(gputime INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 set_target_properties(gputime PROPERTIES CXX_VISIBILITY_PRESET hidden SOVERSION 0)

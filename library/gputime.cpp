@@ -5,18 +5,18 @@
 #include <iostream>
 #include <mutex>
 
-#include "harness/cuda/clocks.hpp"
-#include "harness/cupti/library.hpp"
+#include "harness/cupti/loader.hpp"
 #include "harness/cupti/tracer.hpp"
-#include "harness/supervisor/host.hpp"
-#include "harness/worker/inventory.hpp"
+#include "harness/machine/host.hpp"
+#include "harness/machine/inventory.hpp"
+#include "harness/methods/clock_reads.hpp"
+#include "judge/kernels/calibration.hpp"
 #include "library/inspection.hpp"
 #include "library/observation.hpp"
 #include "library/sampling.hpp"
-#include "record/calibration.hpp"
 #include "record/files.hpp"
 #include "record/own_kernel.hpp"
-#include "reports/own/report.hpp"
+#include "reports/kernels/kernel_report.hpp"
 
 namespace gputime {
 namespace {

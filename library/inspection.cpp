@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "harness/cuda/clocks.hpp"
 #include "harness/cupti/tracer.hpp"
+#include "harness/methods/clock_reads.hpp"
 #include "library/work_timer.hpp"
 
 namespace gputime::own {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "harness/cupti/activity.hpp"
-#include "library/rig.hpp"
+#include "library/work_runner.hpp"
 
 /// What CUPTI shows of a user's work: the `inspection` part of record/own_kernel.hpp.
 namespace gputime::own {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/cuda/clocks.hpp"
-#include "record/calibration.hpp"
+#include "harness/methods/clock_reads.hpp"
+#include "judge/kernels/calibration.hpp"
 
 namespace gputime::own {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "library/rig.hpp"
+#include "library/work_runner.hpp"
 
 namespace gputime::own {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "harness/cuda/clocks.hpp"
+#include "harness/methods/clock_reads.hpp"
+#include "judge/kernels/calibration.hpp"
 #include "kernels/factories.hpp"
 #include "library/work_timer.hpp"
-#include "record/calibration.hpp"
 #include "record/evidence.hpp"
 
 namespace gputime::own {

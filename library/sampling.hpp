@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/workload.hpp"
-#include "library/rig.hpp"
+#include "library/work_runner.hpp"
 
 namespace gputime::own {
 

@@ -12,7 +12,7 @@
 #include <system_error>
 
 #include "record/errors.hpp"
-#include "record/json.hpp"
+#include "record/record_json.hpp"
 
 namespace gputime {
 namespace {

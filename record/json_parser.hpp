@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "record/json.hpp"
+#include "record/record_json.hpp"
 
 namespace gputime {
 

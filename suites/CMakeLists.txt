@@ -4,6 +4,6 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${must_pass_file
 file(READ "${must_pass_file}" must_pass)
 file(CONFIGURE OUTPUT must_pass.inc CONTENT "R\"(@must_pass@)\"\n" @ONLY)
 
-gputime_library(suites *.cpp claims/*.cpp)
-target_link_libraries(gputime_suites PUBLIC gputime_record PRIVATE gputime_yaml)
+gputime_library(suites *.cpp)
+target_link_libraries(gputime_suites PUBLIC gputime_record)
 target_include_directories(gputime_suites PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -8,7 +8,7 @@
 #include <set>
 #include <sstream>
 
-#include "suites/claims/claims.hpp"
+#include "suites/claims.hpp"
 
 namespace gputime {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "judge/verdict.hpp"
 #include "record/evidence.hpp"
-#include "record/fault.hpp"
-#include "record/verdict.hpp"
+#include "suites/faults.hpp"
 
 namespace gputime {
 

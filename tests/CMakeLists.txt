@@ -1,45 +1,47 @@
-# The project's own tests. Only those in *_gpu need a GPU. Each folder is one GoogleTest program.
+# The project's own tests, in folders that mirror the product's. Only those in a gpu/ need a GPU.
 
 include(GoogleTest)
 
+# The system's own comes first, as it is the one that has the distribution's jsonschema.
+find_program(GPUTIME_TEST_PYTHON python3 HINTS /usr/bin)
+
 gputime_library(test_support support/*.cpp)
-target_link_libraries(gputime_test_support PUBLIC gputime_record GTest::gmock
-                      PRIVATE gputime_supervisor)
+target_link_libraries(gputime_test_support PUBLIC gputime_record gputime_system GTest::gmock)
 target_compile_definitions(gputime_test_support PRIVATE GPUTIME_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimizing tests takes longer than it saves.
 target_compile_options(gputime_test_support PUBLIC -O0)
 
-add_executable(stand-in-worker stand_in/main.cpp)
+add_executable(stand-in-worker support/stand_in/main.cpp)
 target_link_libraries(stand-in-worker PRIVATE gputime_supervisor)
 
-# gputime_test(<folder> <library>...)
+# gputime_test(<folder> <library>...): one GoogleTest program of the folder's files.
 function(gputime_test folder)
+  string(REPLACE "/" "_" name "${folder}")
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
-  if(sources)
-    add_executable(${folder}_tests ${sources})
-    target_link_libraries(${folder}_tests PRIVATE ${ARGN} gputime_test_support GTest::gmock_main)
-    add_dependencies(${folder}_tests gputime_cli stand-in-worker)
-    gtest_discover_tests(${folder}_tests TEST_PREFIX "unit.${folder}." DISCOVERY_MODE PRE_TEST
-                         DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS unit TIMEOUT 120)
-  endif()
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE ${ARGN} gputime_test_support GTest::gmock_main)
+  add_dependencies(${name}_tests stand-in-worker)
+  gtest_discover_tests(${name}_tests TEST_PREFIX "unit.${name}." DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS unit TIMEOUT 120)
 endfunction()
 
 gputime_test(record)
-gputime_test(harness gputime_experiments gputime_supervisor gputime_suites)
-gputime_test(suites gputime_suites)
-gputime_test(reports gputime_reports gputime_suites)
-add_subdirectory(reports)
-gputime_test(library gputime gputime_measuring gputime_reports gputime_suites)
-add_subdirectory(kernels_gpu)
-add_subdirectory(library_gpu)
-add_subdirectory(trace_gpu)
-gputime_test(trace gputime_trace_analysis)
-gputime_test(tracing gputime_supervisor util)
-add_subdirectory(tracing)
-gputime_test(cli gputime_suites)
-gputime_test(front_end gputime_suites)
-add_dependencies(front_end_tests gputime-conformance)
-target_compile_definitions(front_end_tests PRIVATE GPUTIME_CTEST="${CMAKE_CTEST_COMMAND}")
+gputime_test(harness gputime_experiments gputime_supervisor gputime_policy_file)
+gputime_test(suites gputime_policy_file)
+gputime_test(judge gputime_policy_file)
+gputime_test(reports gputime_reports gputime_policy_file)
+gputime_test(library gputime gputime_measuring gputime_reports gputime_policy_file)
+gputime_test(trace/analysis gputime_trace_analysis)
+gputime_test(trace/inject util)
+gputime_test(cli gputime_policy_file)
+gputime_test(ctest)
+target_compile_definitions(ctest_tests PRIVATE GPUTIME_CTEST="${CMAKE_CTEST_COMMAND}")
+
+add_subdirectory(fuzz)
+add_subdirectory(kernels/gpu)
+add_subdirectory(library/gpu)
+add_subdirectory(trace/gpu)
+add_subdirectory(trace/inject)
 
 find_package(rapidcheck CONFIG QUIET)
 if(rapidcheck_FOUND)
@@ -49,5 +51,9 @@ else()
 endif()
 
 if(GPUTIME_TEST_PYTHON)
+  add_subdirectory(benchmarks)
   add_subdirectory(release)
+  add_subdirectory(reports)
+else()
+  message(STATUS "gputime: Python was not found, so the tests that need it are left out")
 endif()

@@ -1,10 +1,9 @@
 gputime_library(trace_analysis analysis/*.cpp analysis/*/*.cpp output/*.cpp)
 target_link_libraries(gputime_trace_analysis PUBLIC gputime_reports PRIVATE Boost::headers)
 
-# It takes only what it calls from these libraries, which leaves out the CUDA runtime.
 file(GLOB inject_sources CONFIGURE_DEPENDS inject/*.cpp)
 add_library(gputime-inject MODULE ${inject_sources})
-target_link_libraries(gputime-inject PRIVATE gputime_cupti)
+target_link_libraries(gputime-inject PRIVATE gputime_cupti_loader)
 gputime_guest(gputime-inject inject/exports.map)
 gputime_install_guest(gputime-inject)
 # The program may have loaded an older libstdc++.
@@ -13,6 +12,6 @@ if(GPUTIME_STATIC_RUNTIME)
 endif()
 
 gputime_library(trace launcher.cpp)
-target_link_libraries(gputime_trace PUBLIC gputime_trace_analysis PRIVATE gputime_supervisor)
+target_link_libraries(gputime_trace PUBLIC gputime_trace_analysis PUBLIC gputime_system)
 target_compile_definitions(gputime_trace
                            PRIVATE GPUTIME_INJECT_NAME="$<TARGET_FILE_NAME:gputime-inject>")

@@ -12,10 +12,10 @@
 #include <cstring>
 #include <set>
 
-#include "harness/supervisor/child.hpp"
+#include "harness/system/child.hpp"
 #include "record/errors.hpp"
 #include "record/files.hpp"
-#include "reports/escape.hpp"
+#include "reports/document/escape.hpp"
 #include "trace/analysis/reader.hpp"
 
 namespace gputime::trace {

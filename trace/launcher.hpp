@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/supervisor/child.hpp"
+#include "harness/system/child.hpp"
 
 namespace gputime::trace {
 

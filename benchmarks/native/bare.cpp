@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "harness/cupti/buffers.hpp"
-#include "harness/cupti/library.hpp"
+#include "harness/cupti/loader.hpp"
 #include "kernels/probes.hpp"
 
 namespace gputime::benchmark {

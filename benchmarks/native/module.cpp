@@ -8,10 +8,10 @@
 #include "benchmarks/native/bare.hpp"
 #include "gputime/gputime.hpp"
 #include "harness/experiments/bench.hpp"
-#include "harness/worker/inventory.hpp"
+#include "harness/machine/inventory.hpp"
 #include "kernels/factories.hpp"
-#include "record/json.hpp"
 #include "record/kernel.hpp"
+#include "record/record_json.hpp"
 
 namespace gputime::benchmark {
 namespace {

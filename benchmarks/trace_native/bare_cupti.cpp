@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 
-#include "harness/cupti/library.hpp"
+#include "harness/cupti/loader.hpp"
 
 namespace gputime::benchmark {
 namespace {

@@ -11,8 +11,8 @@
 #include <iostream>
 #include <system_error>
 
-#include "harness/cuda/launch.hpp"
-#include "harness/cuda/owners.hpp"
+#include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/owners.hpp"
 #include "kernels/probes.hpp"
 
 namespace gputime::benchmark {

@@ -3,7 +3,7 @@
 //   gputime trace -- closure_or_argument
 
 #include "examples/cases/example.hpp"
-#include "harness/cuda/range.hpp"
+#include "harness/experiments/nvtx_range.hpp"
 
 namespace gputime::example {
 namespace {

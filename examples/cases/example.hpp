@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "harness/cuda/clocks.hpp"
+#include "harness/methods/clock_reads.hpp"
 #include "kernels/workload.hpp"
 #include "record/units.hpp"
 

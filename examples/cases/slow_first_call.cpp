@@ -3,7 +3,7 @@
 //   gputime trace --from-start off -- slow_first_call
 
 #include "examples/cases/example.hpp"
-#include "harness/cuda/range.hpp"
+#include "harness/experiments/nvtx_range.hpp"
 
 namespace gputime::example {
 namespace {

@@ -6,8 +6,8 @@
 #include <mutex>
 #include <new>
 
-#include "harness/cuda/injection.hpp"
-#include "harness/cupti/library.hpp"
+#include "harness/cupti/loader.hpp"
+#include "kernels/cuda/injection.hpp"
 
 namespace gputime::cupti {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "harness/cuda/injection.hpp"
+#include "kernels/cuda/injection.hpp"
 
 namespace gputime::cupti {
 

@@ -6,11 +6,11 @@
 #include <optional>
 #include <utility>
 
-#include "harness/cuda/check.hpp"
-#include "harness/cuda/injection.hpp"
 #include "harness/cupti/buffers.hpp"
-#include "harness/cupti/library.hpp"
+#include "harness/cupti/loader.hpp"
 #include "harness/cupti/record_faults.hpp"
+#include "kernels/cuda/cuda_check.hpp"
+#include "kernels/cuda/injection.hpp"
 
 namespace gputime::cupti {
 namespace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/cuda/clocks.hpp"
 #include "harness/cupti/tracer.hpp"
-#include "harness/experiments/experiments.hpp"
 #include "harness/experiments/handshake.hpp"
+#include "harness/experiments/procedures.hpp"
+#include "harness/methods/clock_reads.hpp"
 
 namespace gputime::experiments {
 

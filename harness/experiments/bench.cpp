@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "harness/cuda/clocks.hpp"
+#include "harness/methods/clock_reads.hpp"
 
 namespace gputime {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "harness/experiments/witness.hpp"
+#include "harness/experiments/witness_buffer.hpp"
 #include "harness/methods/timer.hpp"
 #include "kernels/workload.hpp"
 

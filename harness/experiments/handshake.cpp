@@ -1,6 +1,6 @@
 #include "harness/experiments/handshake.hpp"
 
-#include "harness/cuda/clocks.hpp"
+#include "harness/methods/clock_reads.hpp"
 
 namespace gputime {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/cuda/launch.hpp"
-#include "harness/cuda/owners.hpp"
+#include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/owners.hpp"
 #include "kernels/probes.hpp"
 
 namespace gputime {

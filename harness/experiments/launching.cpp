@@ -3,9 +3,9 @@
 #include <optional>
 #include <system_error>
 
-#include "harness/cuda/clocks.hpp"
 #include "harness/cupti/tracer.hpp"
-#include "harness/experiments/experiments.hpp"
+#include "harness/experiments/procedures.hpp"
+#include "harness/methods/clock_reads.hpp"
 #include "record/kernel.hpp"
 
 namespace gputime::experiments {

@@ -1,7 +1,7 @@
 #include <optional>
 #include <utility>
 
-#include "harness/cuda/clocks.hpp"
+#include "harness/methods/clock_reads.hpp"
 #include "harness/methods/timer.hpp"
 
 namespace gputime {

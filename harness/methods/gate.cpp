@@ -1,6 +1,6 @@
 #include "harness/methods/gate.hpp"
 
-#include "harness/cuda/launch.hpp"
+#include "kernels/cuda/launch.hpp"
 
 namespace gputime {
 

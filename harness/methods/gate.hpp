@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/cuda/owners.hpp"
+#include "kernels/cuda/owners.hpp"
 #include "kernels/probes.hpp"
 
 namespace gputime {

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "harness/cuda/clocks.hpp"
+#include "harness/methods/clock_reads.hpp"
 #include "harness/methods/timer.hpp"
 
 namespace gputime {

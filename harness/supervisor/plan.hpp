@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "harness/supervisor/child.hpp"
+#include "harness/system/child.hpp"
 #include "record/experiment.hpp"
-#include "record/fault.hpp"
+#include "suites/faults.hpp"
 
 namespace gputime {
 

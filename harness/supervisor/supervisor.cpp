@@ -7,8 +7,8 @@
 #include <random>
 #include <system_error>
 
-#include "harness/supervisor/host.hpp"
-#include "harness/supervisor/interrupt.hpp"
+#include "harness/machine/host.hpp"
+#include "harness/system/interrupt.hpp"
 #include "record/units.hpp"
 
 namespace gputime {

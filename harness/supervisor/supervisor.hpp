@@ -4,8 +4,8 @@
 #include <functional>
 #include <string_view>
 
-#include "harness/protocol.hpp"
 #include "harness/supervisor/plan.hpp"
+#include "harness/supervisor/protocol.hpp"
 
 namespace gputime {
 

@@ -8,11 +8,11 @@
 #include <system_error>
 #include <thread>
 
-#include "harness/cuda/clocks.hpp"
-#include "harness/cuda/range.hpp"
 #include "harness/cupti/tracer.hpp"
-#include "harness/experiments/experiments.hpp"
-#include "harness/worker/inventory.hpp"
+#include "harness/experiments/nvtx_range.hpp"
+#include "harness/experiments/procedures.hpp"
+#include "harness/machine/inventory.hpp"
+#include "harness/methods/clock_reads.hpp"
 #include "harness/worker/sentinel.hpp"
 
 namespace gputime {

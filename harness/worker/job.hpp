@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/protocol.hpp"
+#include "harness/supervisor/protocol.hpp"
 
 namespace gputime {
 

@@ -4,9 +4,9 @@
 
 #include <iostream>
 
-#include "harness/cuda/injection.hpp"
-#include "harness/worker/inventory.hpp"
+#include "harness/machine/inventory.hpp"
 #include "harness/worker/job.hpp"
+#include "kernels/cuda/injection.hpp"
 #include "record/errors.hpp"
 
 namespace gputime {

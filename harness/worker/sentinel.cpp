@@ -3,7 +3,7 @@
 #include <fstream>
 #include <utility>
 
-#include "harness/cuda/range.hpp"
+#include "harness/experiments/nvtx_range.hpp"
 #include "record/clock_reasons.hpp"
 
 namespace gputime {

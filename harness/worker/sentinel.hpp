@@ -4,7 +4,7 @@
 #include <string>
 
 #include "harness/experiments/bench.hpp"
-#include "harness/worker/nvml.hpp"
+#include "harness/machine/nvml.hpp"
 
 namespace gputime {
 

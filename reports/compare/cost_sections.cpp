@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "reports/charts/charts.hpp"
-#include "reports/compare/report.hpp"
-#include "reports/phrases.hpp"
+#include "reports/common/phrases.hpp"
+#include "reports/compare/comparison_report.hpp"
+#include "reports/document/charts/charts.hpp"
 
 namespace gputime::comparing {
 namespace {

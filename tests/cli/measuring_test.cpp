@@ -8,9 +8,9 @@
 #include <sstream>
 #include <thread>
 
+#include "judge/run/judge.hpp"
 #include "record/files.hpp"
 #include "suites/catalogue.hpp"
-#include "suites/judge.hpp"
 #include "tests/support/stand_in.hpp"
 
 namespace gputime::test {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "harness/protocol.hpp"
+#include "harness/supervisor/protocol.hpp"
 #include "record/files.hpp"
 #include "tests/support/support.hpp"
 

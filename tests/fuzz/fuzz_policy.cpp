@@ -1,7 +1,7 @@
 #include <cstdint>
 
+#include "judge/run/judge.hpp"
 #include "record/files.hpp"
-#include "suites/judge.hpp"
 #include "tests/fuzz/render.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

@@ -1,8 +1,8 @@
 #include <cstdint>
 
-#include "record/json.hpp"
+#include "judge/run/judge.hpp"
 #include "record/own_kernel.hpp"
-#include "suites/judge.hpp"
+#include "record/record_json.hpp"
 #include "tests/fuzz/render.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

@@ -4,8 +4,8 @@
 
 #include "tests/fuzz/render.hpp"
 #include "trace/analysis/reader.hpp"
-#include "trace/output/report.hpp"
 #include "trace/output/timeline.hpp"
+#include "trace/output/trace_report.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

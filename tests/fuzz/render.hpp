@@ -4,12 +4,12 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "reports/accuracy/report.hpp"
-#include "reports/compare/report.hpp"
-#include "reports/fleet/builder.hpp"
-#include "reports/own/comparison.hpp"
-#include "reports/own/report.hpp"
-#include "reports/report/report.hpp"
+#include "judge/fleet/fleet_builder.hpp"
+#include "judge/kernels/kernel_comparison.hpp"
+#include "reports/compare/comparison_report.hpp"
+#include "reports/kernels/kernel_report.hpp"
+#include "reports/run/run_report.hpp"
+#include "reports/timers/timers_report.hpp"
 
 namespace gputime::fuzz {
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "record/files.hpp"
-#include "record/json.hpp"
+#include "record/record_json.hpp"
 #include "suites/catalogue.hpp"
 #include "tests/library/synthetic.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "harness/cuda/check.hpp"
-#include "harness/cupti/library.hpp"
+#include "harness/cupti/loader.hpp"
+#include "kernels/cuda/cuda_check.hpp"
 
 namespace gputime::cupti {
 namespace {

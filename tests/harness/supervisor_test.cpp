@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <set>
 
-#include "harness/experiments/experiments.hpp"
-#include "harness/supervisor/host.hpp"
+#include "harness/experiments/procedures.hpp"
+#include "harness/machine/host.hpp"
 #include "record/evidence.hpp"
 #include "record/kernel.hpp"
 #include "suites/catalogue.hpp"

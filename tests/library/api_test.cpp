@@ -5,9 +5,9 @@
 #include <sstream>
 
 #include "gputime/gputime.hpp"
-#include "harness/supervisor/host.hpp"
+#include "harness/machine/host.hpp"
 #include "record/files.hpp"
-#include "reports/own/report.hpp"
+#include "reports/kernels/kernel_report.hpp"
 #include "tests/library/synthetic.hpp"
 #include "tests/support/support.hpp"
 

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <random>
 
-#include "record/json.hpp"
+#include "record/record_json.hpp"
 #include "record/statistics.hpp"
 
 namespace gputime {

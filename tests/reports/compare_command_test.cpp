@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include "record/files.hpp"
-#include "record/json.hpp"
-#include "reports/formats.hpp"
+#include "record/record_json.hpp"
+#include "reports/document/formats.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime {

@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "judge/run/judge.hpp"
 #include "record/files.hpp"
-#include "reports/compare/report.hpp"
-#include "suites/judge.hpp"
+#include "reports/compare/comparison_report.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime::comparing {

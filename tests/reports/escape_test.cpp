@@ -1,11 +1,11 @@
-#include "reports/escape.hpp"
+#include "reports/document/escape.hpp"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 
-#include "reports/charts/charts.hpp"
-#include "reports/fleet/hostlist.hpp"
+#include "judge/hostlist.hpp"
+#include "reports/document/charts/charts.hpp"
 
 namespace gputime {
 namespace {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "reports/report/timers.hpp"
+#include "judge/run/judge.hpp"
+#include "judge/timers/rating.hpp"
 #include "suites/catalogue.hpp"
-#include "suites/judge.hpp"
 #include "tests/reports/synthetic.hpp"
 #include "tests/support/support.hpp"
 

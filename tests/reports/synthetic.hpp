@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "reports/fleet/builder.hpp"
-#include "reports/report/report.hpp"
+#include "judge/fleet/fleet_builder.hpp"
+#include "reports/run/run_report.hpp"
 
 /// Synthetic judgements, and reports of them.
 namespace gputime::test {

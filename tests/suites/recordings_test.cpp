@@ -6,10 +6,10 @@
 #include <regex>
 #include <set>
 
+#include "judge/run/judge.hpp"
 #include "record/files.hpp"
 #include "record/kernel.hpp"
 #include "suites/catalogue.hpp"
-#include "suites/judge.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime {

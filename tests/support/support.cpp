@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "harness/supervisor/child.hpp"
+#include "harness/system/child.hpp"
 #include "record/files.hpp"
 
 namespace gputime::test {

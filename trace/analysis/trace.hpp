@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/format.hpp"
+#include "trace/trace_format.hpp"
 
 /// A trace as it was read. Nothing here knows CUDA.
 namespace gputime::trace {

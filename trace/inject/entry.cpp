@@ -10,8 +10,8 @@
 #include <cstdlib>
 #include <thread>
 
-#include "trace/format.hpp"
 #include "trace/inject/session.hpp"
+#include "trace/trace_format.hpp"
 
 namespace gputime::trace {
 namespace {

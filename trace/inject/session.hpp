@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "harness/cupti/library.hpp"
+#include "harness/cupti/loader.hpp"
 #include "trace/inject/flusher.hpp"
 #include "trace/inject/transcriber.hpp"
 

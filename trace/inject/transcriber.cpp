@@ -6,8 +6,8 @@
 #include <memory>
 #include <optional>
 
-#include "harness/cupti/library.hpp"
-#include "trace/format.hpp"
+#include "harness/cupti/loader.hpp"
+#include "trace/trace_format.hpp"
 
 namespace gputime::trace {
 namespace {

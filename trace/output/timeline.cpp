@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "record/json.hpp"
+#include "record/record_json.hpp"
 #include "trace/analysis/findings.hpp"
 #include "trace/analysis/order.hpp"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "trace/analysis/findings.hpp"
-#include "trace/analysis/phrases.hpp"
+#include "trace/analysis/trace_phrases.hpp"
 
 namespace gputime::trace {
 

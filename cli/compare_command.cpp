@@ -1,0 +1,96 @@
+#include "cli/compare_command.hpp"
+
+#include <algorithm>
+#include <iostream>
+#include <set>
+
+#include "cli/loading.hpp"
+#include "judge/kernels/kernel_comparison.hpp"
+#include "reports/compare/comparison_report.hpp"
+#include "reports/document/destination.hpp"
+
+namespace gputime::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+Loaded load(const Inputs& inputs, const Policy& policy, comparing::BatchBuilder& builder) {
+  return load_and_judge(inputs, policy, [&](std::size_t index, Judgement judgement) {
+    builder.add(index, inputs.files[index], std::move(judgement));
+  });
+}
+
+ExitCode compare_kernels(Loaded before, const Loaded& after, const RenderOptions& render,
+                         const Output& output) {
+  // Leaving either kind out could hide its regression.
+  if (before.runs + after.runs > 0) {
+    throw InputError("the records of runs and those of own kernels must be compared apart");
+  }
+  refuse_policy_for_kernels(render.policy);
+  before.bad.insert(before.bad.end(), after.bad.begin(), after.bad.end());
+  const own::KernelComparison comparison(before.kernels, after.kernels, std::move(before.bad));
+  output.write(comparison);
+  return comparison.exit_code();
+}
+
+/// Where one side lies inside the other's folder, the outer one gives its files up. Otherwise a
+/// record would be its own baseline.
+void separate(Inputs& first, Inputs& second) {
+  const auto [inner, outer] = first.files.size() < second.files.size() ? std::pair{&first, &second}
+                                                                       : std::pair{&second, &first};
+  const auto real = [](const fs::path& path) {
+    std::error_code absent;
+    return fs::weakly_canonical(path, absent);
+  };
+  std::set<fs::path> taken;
+  std::ranges::transform(inner->files, std::inserter(taken, taken.end()), real);
+  const auto shared = [&](const fs::path& path) {
+    return !real(path).empty() && taken.contains(real(path));
+  };
+  if (!outer->files.empty() && std::ranges::all_of(outer->files, shared)) {
+    std::cerr << "gputime: OLD and NEW are the same records\n";
+  } else {
+    std::erase_if(outer->files, shared);
+  }
+}
+
+}  // namespace
+
+ExitCode compare(const CompareOptions& options) {
+  const RenderOptions& render = options.render;
+  const Policy policy = policy_or_default(render.policy);
+  Inputs old_inputs = gather_records({options.before});
+  Inputs new_inputs = gather_records({options.after});
+  separate(old_inputs, new_inputs);
+  std::vector<fs::path> sources{render.policy};
+  for (const Inputs* inputs : {&old_inputs, &new_inputs}) {
+    sources.insert(sources.end(), inputs->files.begin(), inputs->files.end());
+  }
+  const Output output(render.format, render.output, sources);
+
+  comparing::BatchBuilder old_runs;
+  comparing::BatchBuilder new_runs;
+  Loaded old_side = load(old_inputs, policy, old_runs);
+  Loaded new_side = load(new_inputs, policy, new_runs);
+  if (!old_side.kernels.empty() || !new_side.kernels.empty()) {
+    return compare_kernels(std::move(old_side), new_side, render, output);
+  }
+
+  // What the policy expects, such as the driver, is asked of NEW alone.
+  comparing::Batch before =
+      std::move(old_runs).finish(std::move(old_side.bad), {}, old_side.extent);
+  comparing::Batch after =
+      std::move(new_runs).finish(std::move(new_side.bad), policy.expect, new_side.extent);
+  const bool one_sided = before.runs.empty() || after.runs.empty();
+  const bool folders = old_inputs.has_folder || new_inputs.has_folder;
+  const comparing::ComparisonReport report(
+      comparing::compare(std::move(before), std::move(after),
+                         folders ? comparing::Match::by_uuid : comparing::Match::as_one_gpu));
+  // On a terminal, a comparison with nothing would only bury the errors.
+  if (!one_sided || render.format != "text" || !render.output.empty()) {
+    output.write(report);
+  }
+  return report.comparison().exit_code();
+}
+
+}  // namespace gputime::cli

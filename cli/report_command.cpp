@@ -1,0 +1,47 @@
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/loading.hpp"
+#include "judge/fleet/fleet_builder.hpp"
+#include "reports/document/destination.hpp"
+#include "reports/kernels/kernel_report.hpp"
+#include "reports/run/run_report.hpp"
+
+namespace gputime::cli {
+
+ExitCode report(const ReportOptions& options) {
+  const RenderOptions& render = options.render;
+  const Policy policy = policy_or_default(render.policy);
+  const Inputs inputs = gather_records(options.paths);
+  std::vector<std::filesystem::path> protected_files = inputs.files;
+  protected_files.emplace_back(render.policy);
+  const Output output(render.format, render.output, protected_files);
+
+  FleetBuilder builder;
+  Loaded loaded = load_and_judge(inputs, policy, [&](std::size_t index, Judgement judgement) {
+    builder.add(index, inputs.files[index], std::move(judgement));
+  });
+  if (!loaded.kernels.empty()) {
+    if (loaded.runs == 0) {
+      refuse_policy_for_kernels(render.policy);
+      const own::KernelReport kernels(std::move(loaded.kernels), std::move(loaded.bad));
+      output.write(kernels);
+      return kernels.exit_code();
+    }
+    // They have no checks, so they must not stand for a GPU that was never judged.
+    std::cerr << "gputime: left out " << counted(loaded.kernels.size(), "record")
+              << " of own kernels, which are reported only by themselves\n";
+  }
+
+  const Report result(
+      std::move(builder).finish(std::move(loaded.bad), policy.expect, loaded.extent));
+  const Fleet& fleet = result.fleet();
+  // With nothing judged, text would only repeat the errors. Other formats have a reader waiting.
+  if (!fleet.members.empty() || !fleet.shortfalls.empty() || render.format != "text" ||
+      !render.output.empty()) {
+    output.write(result);
+  }
+  return fleet.exit_code();
+}
+
+}  // namespace gputime::cli

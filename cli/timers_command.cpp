@@ -1,0 +1,56 @@
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/measuring.hpp"
+#include "judge/fleet/fleet_builder.hpp"
+#include "judge/policy/policy_values.hpp"
+#include "judge/run/judge.hpp"
+#include "record/files.hpp"
+#include "record/own_kernel.hpp"
+#include "reports/document/destination.hpp"
+#include "reports/timers/timers_report.hpp"
+
+namespace gputime::cli {
+namespace {
+
+double nanoseconds_in(const std::string& text) {
+  try {
+    if (const double duration = parse_quantity(text, Unit::nanoseconds);
+        duration >= 1 && duration <= 1e15) {
+      return duration;
+    }
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the message below names the flag.
+  }
+  throw InputError(
+      fmt::format("--duration: \"{}\" is not a duration from 1ns up, such as 7us or 1.5ms", text));
+}
+
+Record measure_or_load(const TimersOptions& options) {
+  if (options.record.empty()) {
+    const Measuring measuring(options.measure);
+    return measuring.checks(measuring.gpus().front(), accuracy::selection(), Level::quick);
+  }
+  Record record = load_record(options.record);
+  if (own::is_own_kernel(record)) {
+    throw InputError(options.record + ": is the record of an own kernel, not of `gputime run`");
+  }
+  return record;
+}
+
+}  // namespace
+
+ExitCode timers(const TimersOptions& options) {
+  std::optional<accuracy::Question> question;
+  if (options.duration) {
+    question = {nanoseconds_in(*options.duration), options.within_percent / 100};
+  }
+  const Output output(options.render.format, options.render.output, {options.record});
+
+  FleetBuilder builder;
+  builder.add(0, options.record, judge(measure_or_load(options)));
+  const accuracy::TimersReport report(std::move(builder).finish({}, {}, Extent::one_run), question);
+  output.write(report);
+  return report.exit_code();
+}
+
+}  // namespace gputime::cli

@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "record/files.hpp"
+#include "reports/document/destination.hpp"
+#include "trace/analysis/reader.hpp"
+#include "trace/launcher.hpp"
+#include "trace/output/timeline.hpp"
+#include "trace/output/trace_report.hpp"
+
+namespace gputime::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void render(const trace::Trace& traced, std::string_view format, const Destination& destination) {
+  destination.write([&](const Style& style, std::ostream& out) {
+    if (format == "chrome") {
+      trace::write_timeline(traced, out);
+    } else {
+      format_named(format).write(trace::TraceReport{traced}, style, out);
+    }
+  });
+}
+
+void require_apart(const std::string& saved, const std::string& summary) {
+  if (saved == "-" || saved == "/dev/stdout") {
+    throw InputError("--save needs a file: standard output is the program's");
+  }
+  if (!saved.empty() && !summary.empty() &&
+      fs::weakly_canonical(fs::absolute(saved)) == fs::weakly_canonical(fs::absolute(summary))) {
+    throw InputError("--save and --output name the same file");
+  }
+}
+
+/// Once the program has run, its status stands whatever fails here, and its records are kept.
+void deliver(trace::Launch& launch, const TraceOptions& options, const Destination& destination) {
+  std::string text;
+  bool saved = false;
+  bool failed = false;
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      std::cerr << "gputime: " << printable(error.what()) << '\n';
+      failed = true;
+    }
+  };
+  attempt([&] { text = launch.collect(); });
+  if (!text.empty() && !options.save.empty()) {
+    attempt([&] {
+      write_file(options.save, text);
+      saved = true;
+    });
+  }
+  if (!text.empty()) {
+    attempt([&] { render(trace::parse_trace(text), options.render.format, destination); });
+  }
+  if (failed && !saved && launch.has_folder()) {
+    attempt([&] {
+      const fs::path& folder = launch.keep_folder();
+      std::cerr << "gputime: the records are kept in " << printable(folder.string()) << '\n';
+      if (!text.empty()) {
+        write_file(folder / "whole.trace", text);
+        std::cerr << "gputime: `gputime trace --read` opens whole.trace there\n";
+      }
+    });
+  }
+}
+
+Ending run_and_report(const TraceOptions& options) {
+  require_apart(options.save, options.render.output);
+  const std::vector<fs::path> program{options.command.front()};
+  const Destination destination(options.render.output, program, STDERR_FILENO);
+  // Only to prove that it can be written.
+  const Destination saved(options.save, program);
+
+  trace::Launch launch(options.command, {options.serial, options.from_start});
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  deliver(launch, options, destination);
+  return launch.ending();
+}
+
+}  // namespace
+
+ExitCode trace_program(const TraceOptions& options) {
+  if (!options.read.empty()) {
+    if (!options.command.empty()) {
+      throw InputError("--read explains a saved trace, and runs no program");
+    }
+    const Destination destination(options.render.output, {options.read});
+    render(trace::load_trace(options.read), options.render.format, destination);
+    return ExitCode::pass;
+  }
+  if (options.command.empty()) {
+    throw InputError("name a program, as in `gputime trace -- ./app`, or a trace with --read");
+  }
+  const Ending ending = run_and_report(options);
+  if (ending.signal != 0) {
+    trace::die_of(ending.signal);
+  }
+  return static_cast<ExitCode>(ending.status);
+}
+
+}  // namespace gputime::cli

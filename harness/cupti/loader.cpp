@@ -1,0 +1,94 @@
+#include "harness/cupti/loader.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "kernels/cuda/cuda_check.hpp"
+
+namespace gputime::cupti {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string locate() {
+  if (const char* chosen = std::getenv("GPUTIME_CUPTI"); chosen != nullptr && *chosen != '\0') {
+    return chosen;
+  }
+  const fs::path built{GPUTIME_BUILT_CUPTI};
+  std::error_code ignored;
+  const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  for (const fs::path& candidate : {beside / built.filename(), built}) {
+    if (fs::exists(candidate, ignored)) {
+      return candidate;
+    }
+  }
+  return built.filename();
+}
+
+Library load() {
+  try {
+    return Library{SharedLibrary{locate()}};
+  } catch (const Unsupported& absent) {
+    throw Unsupported(
+        fmt::format("CUPTI cannot be loaded ({}); set GPUTIME_CUPTI to its path", absent.what()));
+  }
+}
+
+std::string_view refusal(CUptiResult result) {
+  switch (result) {
+    case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
+      return "another profiler or debugger holds it; run without Nsight, cuda-gdb or "
+             "CUDA_INJECTION64_PATH";
+    case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
+      return "this user may not profile; ask for NVreg_RestrictProfilingToAdminUsers=0, or for "
+             "profiling to be enabled on the vGPU";
+    case CUPTI_ERROR_NOT_INITIALIZED:
+      return "it does not work with this driver, and is probably newer; use a build of gputime "
+             "for the driver's CUDA version";
+    case CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED:
+      return "confidential computing is on, outside its developer mode";
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_SLI_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_WSL_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_INVALID_DEVICE:
+    case CUPTI_ERROR_NOT_SUPPORTED:
+      return "it does not support this kind of device";
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
+const Library& library() {
+  static const Library loaded = load();
+  return loaded;
+}
+
+std::string version() {
+  std::uint32_t number = 0;
+  CUPTI_CHECK(get_version(&number));
+  return std::to_string(number);
+}
+
+void check(CUptiResult result, std::string_view call) {
+  if (result == CUPTI_SUCCESS) {
+    return;
+  }
+  const char* label = nullptr;
+  if (library().get_result_string(result, &label) != CUPTI_SUCCESS) {
+    label = "an unknown CUPTI error";
+  }
+  if (const std::string_view cause = refusal(result); !cause.empty()) {
+    throw Unsupported(fmt::format("CUPTI cannot attach: {} ({})", cause, label));
+  }
+  throw std::runtime_error(
+      fmt::format("CUPTI's {} failed: {}", call.substr(0, call.find('(')), label));
+}
+
+}  // namespace gputime::cupti

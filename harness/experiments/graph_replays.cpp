@@ -1,0 +1,172 @@
+#include <memory>
+
+#include "harness/cupti/audit.hpp"
+#include "harness/cupti/tracer.hpp"
+#include "harness/experiments/launch_counter.hpp"
+#include "harness/experiments/procedures.hpp"
+#include "harness/methods/clock_reads.hpp"
+
+namespace gputime::experiments {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr unsigned loop_passes = 10;
+constexpr unsigned chain_length = 3;
+
+GraphExec instantiate(const Graph& graph) {
+  cudaGraphExec_t executable = nullptr;
+  CUDA_CHECK(cudaGraphInstantiate(&executable, graph.get(), 0));
+  return GraphExec{executable};
+}
+
+/// Records on a stream of its own, which an error cannot leave capturing for the next experiment.
+GraphExec capture(const auto& queue_work) {
+  const Stream stream = make_stream();
+  CUDA_CHECK(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeRelaxed));
+  queue_work(stream.get());
+  cudaGraph_t graph = nullptr;
+  CUDA_CHECK(cudaStreamEndCapture(stream.get(), &graph));
+  return instantiate(Graph{graph});
+}
+
+GraphExec make_chain(const LaunchCounter& counter) {
+  return capture([&](cudaStream_t stream) {
+    for (unsigned link = 0; link < chain_length; ++link) {
+      counter.launch(1, stream);
+    }
+  });
+}
+
+/// A while node that runs one kernel `loop_passes` times.
+GraphExec make_loop([[maybe_unused]] Nanoseconds pass_duration,
+                    [[maybe_unused]] const LaunchCounter& counter,
+                    [[maybe_unused]] device::Stamp* stamps) {
+#ifdef GPUTIME_HAS_WHILE_NODES
+  int driver_version = 0;
+  CUDA_CHECK(cudaDriverGetVersion(&driver_version));
+  if (driver_version >= 12040) {
+    cudaGraph_t created = nullptr;
+    CUDA_CHECK(cudaGraphCreate(&created, 0));
+    const Graph graph{created};
+    cudaGraphConditionalHandle condition{};
+    CUDA_CHECK(
+        cudaGraphConditionalHandleCreate(&condition, created, 1, cudaGraphCondAssignDefault));
+
+    cudaGraphNodeParams loop{.type = cudaGraphNodeTypeConditional};
+    loop.conditional = {.handle = condition, .type = cudaGraphCondTypeWhile, .size = 1};
+    cudaGraphNode_t node = nullptr;
+#if CUDART_VERSION >= 13000
+    CUDA_CHECK(cudaGraphAddNode(&node, created, nullptr, nullptr, 0, &loop));
+#else
+    CUDA_CHECK(cudaGraphAddNode(&node, created, nullptr, 0, &loop));
+#endif
+    const Stream stream = make_stream();
+    cudaGraph_t body = *loop.conditional.phGraph_out;
+    CUDA_CHECK(cudaStreamBeginCaptureToGraph(stream.get(), body, nullptr, nullptr, 0,
+                                             cudaStreamCaptureModeRelaxed));
+    launch_kernel(device::loop_body, {}, stream.get(), condition, loop_passes,
+                  pass_duration.count(), counter.address(), stamps);
+    CUDA_CHECK(cudaStreamEndCapture(stream.get(), &body));
+    return instantiate(graph);
+  }
+#endif
+  throw Unsupported("while nodes need CUDA 12.4 in both the toolkit and the driver",
+                    Status::excused);
+}
+
+void launch_graph(const GraphExec& graph, const Bench& bench) {
+  CUDA_CHECK(cudaGraphLaunch(graph.get(), bench.stream()));
+}
+
+/// The events are nodes of the graph.
+void time_replays(Bench& bench, Measurement& result) {
+  const Event before_launch = make_event();
+  const Event start = make_event();
+  const Event end = make_event();
+  const GraphExec graph = capture([&](cudaStream_t stream) {
+    CUDA_CHECK(cudaEventRecordWithFlags(start.get(), stream, cudaEventRecordExternal));
+    bench.launch_delay(50us, stream);
+    CUDA_CHECK(cudaEventRecordWithFlags(end.get(), stream, cudaEventRecordExternal));
+  });
+  launch_graph(graph, bench);
+  for (int replay = bench.sample_count(50us); replay > 0; --replay) {
+    record_event(before_launch, bench.stream());
+    bench.prime();
+    result.add("launch_ns", host_time([&] { launch_graph(graph, bench); }));
+    result.add("witness_ns", bench.witness().take().duration());
+    result.add("reading_ns", event_time(start, end));
+    // Stamps left by an earlier replay would read just as well, but lie before this one.
+    result.add("since_launch_ns", event_time(before_launch, end));
+  }
+}
+
+/// Event nodes are barred from loops, so the events stand round the launch.
+void time_loop(Bench& bench, Measurement& result) {
+  const LaunchCounter counter(bench.stream());
+  const GraphExec graph = make_loop(20us, counter, bench.witness().stamps());
+  const auto timer = bench.timer(Method::events);
+  Nanoseconds launch_time{};
+  const Launch launch = [&] { launch_time = host_time([&] { launch_graph(graph, bench); }); };
+  launch();
+  for (int replay = bench.sample_count(loop_passes * 20us); replay > 0; --replay) {
+    result.add("witness_ns", bench.sample(*timer, launch, loop_passes).duration());
+    result.add("launch_ns", launch_time);
+  }
+  result.add("reading_ns", timer->finish());
+}
+
+}  // namespace
+
+void graph_events(Bench& bench, const Arguments& arguments, Measurement& result) {
+  if (arguments[0] == "replay") {
+    time_replays(bench, result);
+  } else {
+    time_loop(bench, result);
+  }
+}
+
+void graph_audit(Bench& bench, const Arguments& arguments, Measurement& result) {
+  const std::string& variant = arguments[0];
+  const bool loops = variant == "while_node" || variant == "late_attach";
+  const std::size_t records_each = loops ? loop_passes : chain_length;
+  const std::size_t replays = bench.by_level(1200, 12'000) / records_each;
+
+  const LaunchCounter counter(bench.stream());
+  std::unique_ptr<cupti::Tracer> tracer;
+  if (variant == "late_attach") {
+    cupti::finalize();
+  } else {
+    tracer = std::make_unique<cupti::Tracer>(cupti::TraceOptions{.serial = variant == "serial"});
+  }
+  const GraphExec graph = loops ? make_loop(2us, counter, nullptr) : make_chain(counter);
+  const auto replay_all = [&] {
+    for (std::size_t replay = 0; replay < replays; ++replay) {
+      const cupti::Tag tag(replay);
+      launch_graph(graph, bench);
+    }
+  };
+  if (variant == "reattach") {
+    replay_all();
+    cupti::audit_untagged(tracer->stop(), replays, records_each, result);
+    tracer.reset();
+    cupti::finalize();
+  }
+  if (!tracer) {
+    tracer = std::make_unique<cupti::Tracer>();
+  }
+  replay_all();
+  if (loops || variant == "reattach") {
+    cupti::audit_untagged(tracer->stop(), replays, records_each, result);
+  } else {
+    cupti::audit_work(tracer->stop(),
+                      {.launches = replays,
+                       .records_each = records_each,
+                       .signature = [](std::size_t) { return 1U; }},
+                      result);
+  }
+  result.counts["executed"] = counter.read();
+}
+
+}  // namespace gputime::experiments

@@ -1,0 +1,184 @@
+#include <cuda.h>
+
+#include <algorithm>
+#include <future>
+#include <utility>
+
+#include "harness/cupti/audit.hpp"
+#include "harness/cupti/tracer.hpp"
+#include "harness/experiments/launch_counter.hpp"
+#include "harness/experiments/nvtx_range.hpp"
+#include "harness/experiments/procedures.hpp"
+#include "harness/methods/clock_reads.hpp"
+#include "harness/system/shared_library.hpp"
+
+namespace gputime::experiments {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+using Kind = cupti::Activity::Kind;
+
+unsigned blocks_of(std::size_t launch) { return static_cast<unsigned>(1 + launch % 7); }
+
+/// Traces `launch_all(counter)`, which makes `count` tagged launches, and audits the records.
+void audit_kernels(Bench& bench, std::size_t count, const auto& launch_all, Measurement& result) {
+  const LaunchCounter counter(bench.stream());
+  cupti::Tracer tracer;
+  launch_all(counter);
+  cupti::audit_work(tracer.stop(), {.launches = count, .signature = blocks_of}, result);
+  result.counts["executed"] += counter.read();
+}
+
+void launch_tagged(const LaunchCounter& counter, std::size_t first, std::size_t end,
+                   cudaStream_t stream) {
+  for (std::size_t launch = first; launch < end; ++launch) {
+    const cupti::Tag tag(launch);
+    counter.launch(blocks_of(launch), stream);
+  }
+}
+
+void audit_runtime_launches(Bench& bench, std::size_t count, Measurement& result) {
+  audit_kernels(
+      bench, count,
+      [&](const LaunchCounter& counter) { launch_tagged(counter, 0, count, bench.stream()); },
+      result);
+}
+
+void audit_driver_launches(Bench& bench, std::size_t count, Measurement& result) {
+  const auto launch_by_driver =
+      SharedLibrary{"libcuda.so.1"}.require<decltype(cuLaunchKernel)>("cuLaunchKernel");
+  cudaFunction_t function = nullptr;
+  CUDA_CHECK(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(device::count_launch)));
+  const auto launch_all = [&](const LaunchCounter& counter) {
+    unsigned long long* address = counter.address();
+    void* argument = static_cast<void*>(&address);
+    for (std::size_t launch = 0; launch < count; ++launch) {
+      const cupti::Tag tag(launch);
+      const CUresult status = launch_by_driver(function, blocks_of(launch), 1, 1, 1, 1, 1, 0,
+                                               bench.stream(), &argument, nullptr);
+      if (status != CUDA_SUCCESS) {
+        throw std::runtime_error("cuLaunchKernel failed with error " + std::to_string(status));
+      }
+    }
+  };
+  audit_kernels(bench, count, launch_all, result);
+}
+
+void audit_threads(Bench& bench, std::size_t count, Measurement& result) {
+  constexpr std::size_t threads = 4;
+  int device = 0;
+  CUDA_CHECK(cudaGetDevice(&device));
+  const auto launch_all = [&](const LaunchCounter& counter) {
+    std::vector<std::future<void>> running;
+    running.reserve(threads);
+    for (std::size_t thread = 0; thread < threads; ++thread) {
+      running.push_back(std::async(std::launch::async, [&, thread] {
+        CUDA_CHECK(cudaSetDevice(device));
+        const Stream stream = make_stream();
+        launch_tagged(counter, count * thread / threads, count * (thread + 1) / threads,
+                      stream.get());
+        CUDA_CHECK(cudaStreamSynchronize(stream.get()));
+      }));
+    }
+    for (std::future<void>& each : running) {
+      each.get();
+    }
+  };
+  audit_kernels(bench, count, launch_all, result);
+}
+
+void audit_reattaching(Bench& bench, Measurement& result) {
+  for (int cycle = 0; cycle < bench.by_level(4, 40); ++cycle) {
+    if (cycle % 2 == 1) {
+      cupti::finalize();
+    }
+    audit_runtime_launches(bench, 500, result);
+  }
+}
+
+/// Transfer n sets the start of cell n, so the cells are the count that is kept on the device.
+void audit_transfers(Bench& bench, Kind kind, std::size_t count, Measurement& result) {
+  constexpr std::size_t cell_bytes = 64;
+  constexpr int mark = 0x5a;
+  const auto bytes_of = [](std::size_t transfer) { return 4 * (1 + transfer % 13); };
+  const DeviceArray<std::uint8_t> source(cell_bytes);
+  const DeviceArray<std::uint8_t> cells(count * cell_bytes);
+  source.fill_bytes(mark, bench.stream());
+  cells.fill_bytes(0, bench.stream());
+  bench.sync();
+
+  cupti::Tracer tracer({.transfers = true});
+  for (std::size_t transfer = 0; transfer < count; ++transfer) {
+    const cupti::Tag tag(transfer);
+    std::uint8_t* const cell = cells.data() + transfer * cell_bytes;
+    if (kind == Kind::copy) {
+      CUDA_CHECK(cudaMemcpyAsync(cell, source.data(), bytes_of(transfer), cudaMemcpyDeviceToDevice,
+                                 bench.stream()));
+    } else {
+      CUDA_CHECK(cudaMemsetAsync(cell, mark, bytes_of(transfer), bench.stream()));
+    }
+  }
+  cupti::audit_work(tracer.stop(), {.kind = kind, .launches = count, .signature = bytes_of},
+                    result);
+
+  const auto written = cells.download(bench.stream());
+  std::int64_t& executed = result.counts["executed"];
+  for (std::size_t transfer = 0; transfer < count; ++transfer) {
+    const auto cell = std::span{written}.subspan(transfer * cell_bytes, cell_bytes);
+    executed += std::cmp_equal(std::ranges::count(cell, mark), bytes_of(transfer)) ? 1 : 0;
+  }
+}
+
+}  // namespace
+
+void audit(Bench& bench, const Arguments& arguments, Measurement& result) {
+  const std::string& work = arguments[0];
+  const std::size_t count = bench.by_level(2000, 20'000);
+  if (work == "kernels") {
+    audit_runtime_launches(bench, 5 * count, result);
+  } else if (work == "soak") {
+    // Past the million at which corruption has been reported, in one attach.
+    audit_runtime_launches(bench, 1'100'000, result);
+  } else if (work == "driver_launches") {
+    audit_driver_launches(bench, count, result);
+  } else if (work == "threads") {
+    audit_threads(bench, count, result);
+  } else if (work == "reattach") {
+    audit_reattaching(bench, result);
+  } else {
+    audit_transfers(bench, work == "copies" ? Kind::copy : Kind::memset, count, result);
+  }
+}
+
+void ranges(Bench& bench, const Arguments& /*arguments*/, Measurement& result) {
+  const std::size_t passes = bench.by_level(350, 3500);
+  const LaunchCounter counter(bench.stream());
+  cupti::Tracer tracer({.ranges = true});
+  for (std::size_t pass = 0; pass < passes; ++pass) {
+    const cupti::Tag tag(pass);
+    {
+      const Range outer(cupti::RangePass::outer(pass));
+      counter.launch(1, bench.stream());
+      {
+        const Range inner(cupti::RangePass::inner(pass));
+        counter.launch(2, bench.stream());
+      }
+      counter.launch(3, bench.stream());
+    }
+    counter.launch(4, bench.stream());
+  }
+  constexpr int batch_size = 20;
+  for (int batch = 0; batch < 31; ++batch) {
+    const Nanoseconds total = host_time([] {
+      for (int index = 0; index < batch_size; ++index) {
+        const Range range("cost");
+      }
+    });
+    result.add("cost_ns", total / batch_size);
+  }
+  cupti::audit_ranges(tracer.stop(), passes, result);
+}
+
+}  // namespace gputime::experiments

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/cuda/owners.hpp"
+#include "kernels/device_types.hpp"
+
+namespace gputime {
+
+/// When work ran, by the GPU's own clock.
+struct Span {
+  Nanoseconds start;
+  Nanoseconds end;
+  /// SM cycles from start to end, where the span is a witness's.
+  std::int64_t cycles = 0;
+
+  [[nodiscard]] Nanoseconds duration() const { return end - start; }
+};
+
+/// The device memory that kernels stamp.
+class Witness {
+ public:
+  Witness(std::size_t capacity, cudaStream_t stream);
+
+  [[nodiscard]] device::Stamp* stamps() const { return stamps_.data(); }
+
+  /// Reads the first `count` stamps once the stream is idle, and clears them. Throws if one was
+  /// not written, so an old run can never speak for a new one.
+  [[nodiscard]] std::vector<Span> take_each(unsigned count);
+  /// The same, from the earliest start to the latest end.
+  [[nodiscard]] Span take(unsigned count = 1);
+
+ private:
+  DeviceArray<device::Stamp> stamps_;
+  cudaStream_t stream_;
+};
+
+/// For faults: longer by `percent` and then by `extra`, in both time and cycles.
+[[nodiscard]] Span stretched(Span span, int percent, Nanoseconds extra);
+
+[[nodiscard]] Span enclosing(const std::vector<Span>& spans);
+
+}  // namespace gputime

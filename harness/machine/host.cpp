@@ -1,0 +1,108 @@
+#include "harness/machine/host.hpp"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <ctime>
+#include <fstream>
+#include <sstream>
+
+namespace gputime {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Named one by one: the rest of an environment may hold secrets.
+constexpr std::array timing_variables{
+    "CUDA_AUTO_BOOST",
+    "CUDA_CACHE_DISABLE",
+    "CUDA_CACHE_MAXSIZE",
+    "CUDA_DEVICE_MAX_CONNECTIONS",
+    "CUDA_DEVICE_MAX_COPY_CONNECTIONS",
+    "CUDA_DEVICE_ORDER",
+    "CUDA_DISABLE_PTX_JIT",
+    "CUDA_FORCE_PTX_JIT",
+    "CUDA_INJECTION64_PATH",
+    "CUDA_LAUNCH_BLOCKING",
+    "CUDA_MODULE_DATA_LOADING",
+    "CUDA_MODULE_LOADING",
+    "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+    "CUDA_SCALE_LAUNCH_QUEUES",
+    "CUDA_VISIBLE_DEVICES",
+    "NVTX_INJECTION64_PATH",
+};
+
+std::string first_word(const fs::path& path) {
+  std::string word;
+  std::ifstream{path} >> word;
+  return word;
+}
+
+std::string cpu_model() {
+  std::ifstream cpuinfo{"/proc/cpuinfo"};
+  for (std::string line; std::getline(cpuinfo, line);) {
+    if (const auto colon = line.find(": ");
+        line.starts_with("model name") && colon != std::string::npos) {
+      return line.substr(colon + 2);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Host describe_host() {
+  utsname system{};
+  uname(&system);
+  Host host{.name = static_cast<const char*>(system.nodename),
+            .cpu = cpu_model(),
+            .kernel = static_cast<const char*>(system.release),
+            .clock_source =
+                first_word("/sys/devices/system/clocksource/clocksource0/current_clocksource")};
+  for (const char* variable : timing_variables) {
+    if (const char* value = std::getenv(variable)) {
+      host.variables[variable] = value;
+    }
+  }
+  return host;
+}
+
+std::string visible_device(const Host& host, int index) {
+  const auto visible = host.variables.find("CUDA_VISIBLE_DEVICES");
+  if (visible == host.variables.end()) {
+    return std::to_string(index);
+  }
+  std::istringstream entries{visible->second};
+  std::string entry;
+  for (int position = 0; position <= index; ++position) {
+    std::getline(entries, entry, ',');
+  }
+  return entry;
+}
+
+bool has_nvidia_traces(const fs::path& root) {
+  std::error_code ignored;
+  for (const char* trace : {"dev/nvidiactl", "dev/nvidia0", "proc/driver/nvidia",
+                            "sys/module/nvidia", "usr/lib/wsl/lib/libcuda.so.1"}) {
+    if (fs::exists(root / trace, ignored)) {
+      return true;
+    }
+  }
+  const fs::directory_iterator bus(root / "sys/bus/pci/devices", ignored);
+  return std::any_of(begin(bus), end(bus), [](const fs::directory_entry& device) {
+    // Class 03 is a display or 3D controller.
+    return first_word(device.path() / "vendor") == "0x10de" &&
+           first_word(device.path() / "class").starts_with("0x03");
+  });
+}
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
+}
+
+}  // namespace gputime

@@ -1,0 +1,114 @@
+#include "harness/machine/inventory.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "harness/cupti/loader.hpp"
+#include "harness/machine/nvml.hpp"
+#include "kernels/cuda/cuda_check.hpp"
+
+namespace gputime {
+namespace {
+
+std::string cuda_version(int number) {
+  return number == 0 ? "" : fmt::format("{}.{}", number / 1000, number % 1000 / 10);
+}
+
+std::string kernel_module_version() {
+  std::string version;
+  std::ifstream{"/sys/module/nvidia/version"} >> version;
+  return version;
+}
+
+cudaDeviceProp properties_of(int device) {
+  cudaDeviceProp properties{};
+  CUDA_CHECK(cudaGetDeviceProperties(&properties, device));
+  return properties;
+}
+
+Gpu describe(int device) {
+  const cudaDeviceProp properties = properties_of(device);
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    CUDA_CHECK(cudaDeviceGetAttribute(&value, which, device));
+    return std::int64_t{value};
+  };
+  // Memory moves data on both edges of its clock.
+  const std::int64_t transfers_per_s = attribute(cudaDevAttrMemoryClockRate) * 1000 * 2;
+  return {.index = device,
+          .name = static_cast<const char*>(properties.name),
+          .uuid = uuid_of(device),
+          .compute_capability = fmt::format("{}.{}", properties.major, properties.minor),
+          .multiprocessors = properties.multiProcessorCount,
+          .memory_bytes = static_cast<std::int64_t>(properties.totalGlobalMem),
+          .l2_bytes = properties.l2CacheSize,
+          .peak_bytes_per_s = transfers_per_s * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8,
+          .peak_sm_khz = attribute(cudaDevAttrClockRate)};
+}
+
+std::string explain(cudaError_t error, const protocol::Inventory& inventory) {
+  if (!inventory.driver_found) {
+    return "no NVIDIA driver was found (libcuda.so.1 cannot be loaded)";
+  }
+  switch (error) {
+    case cudaErrorInsufficientDriver:
+      return fmt::format("the driver supports CUDA {}, and this build needs CUDA {}.x",
+                         inventory.software.driver_cuda.empty() ? "no known version"
+                                                                : inventory.software.driver_cuda,
+                         CUDART_VERSION / 1000);
+    case cudaErrorStubLibrary:
+      return "libcuda is the toolkit's stub; take its folder out of LD_LIBRARY_PATH";
+    case cudaErrorNoDevice:
+      return "the driver shows no GPU; check CUDA_VISIBLE_DEVICES and access to /dev/nvidia*";
+    default:
+      return fmt::format("the driver does not start: {} ({})", cudaGetErrorString(error),
+                         cudaGetErrorName(error));
+  }
+}
+
+}  // namespace
+
+std::string uuid_of(int device) {
+  std::string text = "GPU";
+  int position = 0;
+  for (const char byte : properties_of(device).uuid.bytes) {
+    const bool starts_group =
+        position == 0 || (position >= 4 && position <= 10 && position % 2 == 0);
+    text += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(byte));
+    ++position;
+  }
+  return text;
+}
+
+protocol::Inventory take_inventory() {
+  protocol::Inventory inventory;
+  const Nvml nvml;
+  inventory.driver_found = dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
+  int driver_cuda = 0;
+  const bool answered = cudaDriverGetVersion(&driver_cuda) == cudaSuccess;
+  inventory.software = {.driver = nvml.driver_version().value_or(kernel_module_version()),
+                        .driver_cuda = cuda_version(answered ? driver_cuda : 0),
+                        .runtime = cuda_version(CUDART_VERSION)};
+  try {
+    inventory.software.cupti = cupti::version();
+    inventory.software.cupti_path = cupti::library().file.path();
+  } catch (const std::runtime_error& error) {
+    inventory.cupti_problem = error.what();
+  }
+
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess || count == 0) {
+    inventory.cuda_problem = explain(status == cudaSuccess ? cudaErrorNoDevice : status, inventory);
+    return inventory;
+  }
+  for (int device = 0; device < count; ++device) {
+    const Gpu gpu = describe(device);
+    inventory.devices.push_back({gpu, nvml.usage(gpu.uuid)});
+  }
+  return inventory;
+}
+
+}  // namespace gputime

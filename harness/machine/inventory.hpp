@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "harness/supervisor/protocol.hpp"
+
+namespace gputime {
+
+/// Lists devices and versions without creating a context. Problems are part of the answer.
+[[nodiscard]] protocol::Inventory take_inventory();
+
+/// As nvidia-smi prints it, but with GPU- in front even for a MIG instance.
+[[nodiscard]] std::string uuid_of(int device);
+
+}  // namespace gputime

@@ -1,0 +1,94 @@
+#include "harness/machine/nvml.hpp"
+
+#include <array>
+
+#include "kernels/cuda/cuda_check.hpp"
+
+// NVML's ABI is stable and these few calls take plain types, so nvml.h, which many installations
+// of the toolkit lack, is not needed.
+
+namespace gputime {
+namespace {
+
+constexpr int success = 0;
+constexpr int insufficient_size = 7;
+
+struct Memory {
+  unsigned long long total;
+  unsigned long long free;
+  unsigned long long used;
+};
+
+}  // namespace
+
+template <typename... Arguments>
+std::optional<int> Nvml::status_of(const char* function, Arguments... arguments) const {
+  const auto found = library_ ? library_->find<int(Arguments...)>(function) : nullptr;
+  return found == nullptr ? std::nullopt : std::optional{found(arguments...)};
+}
+
+template <typename... Arguments>
+bool Nvml::call(const char* function, Arguments... arguments) const {
+  return status_of(function, arguments...) == success;
+}
+
+Nvml::Nvml() {
+  try {
+    library_.emplace("libnvidia-ml.so.1");
+  } catch (const Unsupported&) {
+    return;
+  }
+  if (!call("nvmlInit_v2")) {
+    library_.reset();
+  }
+}
+
+Nvml::~Nvml() { call("nvmlShutdown"); }
+
+void* Nvml::device(const std::string& uuid) const {
+  void* handle = nullptr;
+  if (call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &handle)) {
+    return handle;
+  }
+  // CUDA gives a MIG instance's UUID without its prefix. Clocks belong to the parent.
+  const std::string instance = "MIG" + uuid.substr(3);
+  void* parent = nullptr;
+  const bool found = call("nvmlDeviceGetHandleByUUID", instance.c_str(), &handle) &&
+                     call("nvmlDeviceGetDeviceHandleFromMigDeviceHandle", handle, &parent);
+  return found ? parent : nullptr;
+}
+
+std::optional<std::string> Nvml::driver_version() const {
+  constexpr unsigned length = 80;
+  std::array<char, length> text{};
+  if (!call("nvmlSystemGetDriverVersion", text.data(), length)) {
+    return std::nullopt;
+  }
+  return text.data();
+}
+
+std::optional<protocol::Usage> Nvml::usage(const std::string& uuid) const {
+  void* const handle = device(uuid);
+  Memory memory{};
+  if (handle == nullptr || !call("nvmlDeviceGetMemoryInfo", handle, &memory)) {
+    return std::nullopt;
+  }
+  // Without room for the list, the call gives just its length.
+  unsigned processes = 0;
+  const auto status = status_of("nvmlDeviceGetComputeRunningProcesses_v3", handle, &processes,
+                                static_cast<void*>(nullptr));
+  const bool known = status == 0 || status == insufficient_size;
+  return protocol::Usage{static_cast<std::int64_t>(memory.used),
+                         known ? std::optional{static_cast<int>(processes)} : std::nullopt};
+}
+
+std::optional<std::int64_t> Nvml::clock_reasons(const std::string& uuid) const {
+  void* const handle = device(uuid);
+  unsigned long long reasons = 0;
+  const bool known =
+      handle != nullptr && (call("nvmlDeviceGetCurrentClocksEventReasons", handle, &reasons) ||
+                            call("nvmlDeviceGetCurrentClocksThrottleReasons", handle, &reasons));
+  return known ? std::optional{static_cast<std::int64_t>(reasons)} : std::nullopt;
+}
+
+}  // namespace gputime

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "harness/supervisor/protocol.hpp"
+#include "harness/system/shared_library.hpp"
+
+namespace gputime {
+
+/// Read-only questions to NVML. It is optional, so every answer may be missing.
+class Nvml {
+ public:
+  Nvml();
+  Nvml(const Nvml&) = delete;
+  Nvml& operator=(const Nvml&) = delete;
+  ~Nvml();
+
+  [[nodiscard]] std::optional<std::string> driver_version() const;
+  [[nodiscard]] std::optional<protocol::Usage> usage(const std::string& uuid) const;
+  [[nodiscard]] std::optional<std::int64_t> clock_reasons(const std::string& uuid) const;
+
+ private:
+  /// Whether the function exists and succeeded.
+  template <typename... Arguments>
+  bool call(const char* function, Arguments... arguments) const;
+  /// NVML's return code, or nothing without the function.
+  template <typename... Arguments>
+  std::optional<int> status_of(const char* function, Arguments... arguments) const;
+  /// Null if unknown.
+  [[nodiscard]] void* device(const std::string& uuid) const;
+
+  std::optional<SharedLibrary> library_;
+};
+
+}  // namespace gputime

@@ -1,0 +1,29 @@
+#include "harness/system/interrupt.hpp"
+
+#include <csignal>
+#include <initializer_list>
+
+namespace gputime {
+namespace {
+
+volatile std::sig_atomic_t caught = 0;
+
+}  // namespace
+
+void catch_interrupts() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action{};
+    sigaction(number, nullptr, &action);
+    // nohup means it.
+    if (number != SIGHUP || action.sa_handler != SIG_IGN) {
+      action = {};
+      action.sa_handler = [](int) { caught = 1; };
+      action.sa_flags = SA_RESTART;
+      sigaction(number, &action, nullptr);
+    }
+  }
+}
+
+bool interrupted() { return caught != 0; }
+
+}  // namespace gputime

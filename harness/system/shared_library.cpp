@@ -1,0 +1,31 @@
+#include "harness/system/shared_library.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include "kernels/cuda/cuda_check.hpp"
+
+namespace gputime {
+
+SharedLibrary::SharedLibrary(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_NOW)) {
+  if (handle_ == nullptr) {
+    throw Unsupported(dlerror());
+  }
+}
+
+std::string SharedLibrary::path() const {
+  link_map* entry = nullptr;
+  return dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&entry)) == 0 ? entry->l_name : "";
+}
+
+void* SharedLibrary::address(const char* symbol) const { return dlsym(handle_, symbol); }
+
+void* SharedLibrary::required_address(const char* symbol) const {
+  void* const found = address(symbol);
+  if (found == nullptr) {
+    throw Unsupported(path() + " has no " + symbol + ": it is a stub, or too old");
+  }
+  return found;
+}
+
+}  // namespace gputime

@@ -1,0 +1,9 @@
+gputime_library(judge *.cpp policy/policy.cpp policy/policy_values.cpp
+                run/*.cpp fleet/*.cpp timers/*.cpp compare/*.cpp kernels/*.cpp)
+target_link_libraries(gputime_judge PUBLIC gputime_suites gputime_reports)
+
+# Apart from the rest, so that a project that builds only the library needs no yaml-cpp.
+if(PROJECT_IS_TOP_LEVEL)
+  gputime_library(policy_file policy/policy_file.cpp policy/policy_yaml.cpp)
+  target_link_libraries(gputime_policy_file PUBLIC gputime_judge PRIVATE gputime_yaml)
+endif()

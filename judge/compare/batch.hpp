@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "judge/fleet/fleet_builder.hpp"
+
+namespace gputime::comparing {
+
+/// One cost in one run.
+struct Reading {
+  /// Each from a process of its own. Empty unless every round has it.
+  std::vector<Estimate> rounds;
+  /// Evenly spaced quantiles of the samples, for a cost with a chart.
+  std::vector<float> sketch;
+};
+
+/// What a comparison keeps of one record: about 20 kB, so that two fleets fit in memory.
+struct Run {
+  const Member* member = nullptr;
+  /// One for each of `costs()`.
+  std::vector<Reading> readings;
+};
+
+/// One side's runs of one GPU, oldest first.
+using Runs = std::vector<const Run*>;
+
+/// OLD or NEW. It moves but does not copy.
+struct Batch {
+  Fleet fleet;
+  std::vector<Run> runs;
+};
+
+class BatchBuilder {
+ public:
+  /// Safe to call from several threads. `index` orders the records.
+  void add(std::size_t index, std::string path, Judgement judgement);
+  [[nodiscard]] Batch finish(std::vector<BadInput> bad_inputs = {}, const Expectations& expect = {},
+                             Extent extent = Extent::whole_fleet) &&;
+
+ private:
+  FleetBuilder fleet_;
+  std::mutex mutex_;
+  std::map<std::size_t, std::vector<Reading>> readings_;
+};
+
+}  // namespace gputime::comparing

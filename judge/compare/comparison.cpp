@@ -1,0 +1,222 @@
+#include "judge/compare/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <tuple>
+
+#include "judge/compare/differences.hpp"
+
+namespace gputime::comparing {
+namespace {
+
+constexpr auto pairings = std::to_array<Named<Pairing>>({
+    {Pairing::compared, "compared"},
+    {Pairing::side_by_side, "side_by_side"},
+    {Pairing::missing, "missing"},
+    {Pairing::added, "added"},
+});
+
+std::string identity_of(const Record& record) {
+  return record.gpu.uuid.empty() ? fmt::format("{} {}", record.host.name, record.gpu.index)
+                                 : record.gpu.uuid;
+}
+
+Pairing pairing_of(const Runs& before, const Runs& after) {
+  if (before.empty() || after.empty()) {
+    return before.empty() ? Pairing::added : Pairing::missing;
+  }
+  const Gpu& from = before.back()->member->record.gpu;
+  const Gpu& to = after.back()->member->record.gpu;
+  // Partitions of a card may differ in their SMs alone. One GPU that lost some, or that the driver
+  // names anew, is still gated.
+  const bool same_model = (!from.uuid.empty() && from.uuid == to.uuid) ||
+                          (from.name == to.name && from.multiprocessors == to.multiprocessors);
+  return same_model ? Pairing::compared : Pairing::side_by_side;
+}
+
+std::vector<const Record*> records_of(const Runs& runs) {
+  std::vector<const Record*> records(runs.size());
+  std::ranges::transform(runs, records.begin(),
+                         [](const Run* run) { return &run->member->record; });
+  return records;
+}
+
+GpuComparison compare_gpu(Runs before, Runs after) {
+  for (Runs* runs : {&before, &after}) {
+    std::ranges::sort(*runs, {}, [](const Run* run) {
+      return std::pair{std::string_view{run->member->record.started}, run};
+    });
+  }
+  const Pairing pairing = pairing_of(before, after);
+  GpuComparison gpu{.before = std::move(before), .after = std::move(after), .pairing = pairing};
+  if (pairing == Pairing::compared || pairing == Pairing::side_by_side) {
+    gpu.setup = setup_changes(records_of(gpu.before), records_of(gpu.after));
+    gpu.drifts = drifts_between(gpu.before, gpu.after);
+    compare_verdicts(gpu);
+  }
+  for (const Concern& concern : gpu.concerns()) {
+    gpu.code = worse(gpu.code, concern.code);
+  }
+  return gpu;
+}
+
+Concern concern_of(const VerdictChange& change) {
+  const std::string_view from = verdict_name(change.before);
+  const std::string_view to = verdict_name(change.after);
+  return {change.code, change.id,
+          from == to ? fmt::format("{} on both sides", to) : fmt::format("{} → {}", from, to),
+          change.after == nullptr ? "NEW did not run it" : *change.after->cause};
+}
+
+Concern concern_of(const Drift& drift) {
+  const bool slower = drift.motion == Motion::slower;
+  return {slower ? ExitCode::violation : ExitCode::inconclusive, drift.cost->id,
+          slower ? "slower" : "perhaps slower",
+          fmt::format("{} → {}", format_duration(drift.before.value),
+                      format_duration(drift.after.value)),
+          true};
+}
+
+std::vector<Concern> concerns_between(const GpuComparison& gpu) {
+  std::vector<Concern> all;
+  for (const VerdictChange& change : gpu.verdicts) {
+    if (change.code != ExitCode::pass) {
+      all.push_back(concern_of(change));
+    }
+  }
+  for (const Drift& drift : gpu.drifts) {
+    if (drift.motion == Motion::slower || drift.motion == Motion::unclear) {
+      all.push_back(concern_of(drift));
+    }
+  }
+  for (const auto& [side, runs] : {std::pair{"OLD", &gpu.before}, {"NEW", &gpu.after}}) {
+    if (const Run* run = quietest(*runs).back(); !run->member->disturbances.empty()) {
+      all.push_back({ExitCode::inconclusive, "", fmt::format("{} was disturbed", side),
+                     run->member->disturbances.front(), false, runs == &gpu.before});
+    }
+    const auto has_result = [](const Run* run) {
+      return std::ranges::any_of(run->member->results, [](const Result& result) {
+        return result.verdict != Verdict::error && result.verdict != Verdict::unsupported;
+      });
+    };
+    if (std::ranges::none_of(*runs, has_result)) {
+      all.push_back({ExitCode::unfinished, "", fmt::format("{} measured nothing", side), "", false,
+                     runs == &gpu.before});
+    }
+  }
+  // What NEW lacks shows in its verdicts. What OLD lost to an error would leave a slowdown unseen.
+  const auto had_error = [](const Run* run) {
+    return std::ranges::count(run->member->results, Verdict::error, &Result::verdict) > 0;
+  };
+  if (const std::size_t lacking = gpu.costs_only_in_new();
+      lacking > 0 && std::ranges::any_of(gpu.before, had_error)) {
+    all.push_back({ExitCode::unfinished, "", "OLD lost costs to an error",
+                   fmt::format("{} could not be compared", lacking), false, true});
+  }
+  return all;
+}
+
+}  // namespace
+
+std::string_view verdict_name(const Result* result) {
+  return result == nullptr ? "missing" : name(result->verdict);
+}
+
+std::string_view name(Pairing pairing) { return row_of(pairings, pairing).name; }
+
+const Record& GpuComparison::record() const {
+  return (after.empty() ? before : after).back()->member->record;
+}
+
+std::size_t GpuComparison::costs_only_in_new() const {
+  std::size_t measured = 0;
+  for (std::size_t cost = 0; cost < costs().size(); ++cost) {
+    const auto has_it = [&](const Run* run) { return !run->readings[cost].rounds.empty(); };
+    measured += std::ranges::any_of(after, has_it) ? 1 : 0;
+  }
+  return pairing == Pairing::compared ? measured - drifts.size() : 0;
+}
+
+std::vector<Concern> GpuComparison::concerns() const {
+  if (pairing == Pairing::compared) {
+    return concerns_between(*this);
+  }
+  if (pairing == Pairing::missing) {
+    return {{ExitCode::unfinished, "", "missing from NEW", "it has no record with this UUID"}};
+  }
+  // With nothing to hold it against, a GPU answers for its own checks.
+  ExitCode own = ExitCode::pass;
+  for (const Run* run : after) {
+    own = worse(own, run->member->code);
+  }
+  if (pairing == Pairing::added && own != ExitCode::pass) {
+    return {{own, "", "only in NEW, and does not pass", "`gputime report` says why"}};
+  }
+  return {};
+}
+
+std::vector<BadInput> Comparison::bad_inputs() const {
+  std::vector<BadInput> all = before.fleet.bad_inputs;
+  all.insert(all.end(), after.fleet.bad_inputs.begin(), after.fleet.bad_inputs.end());
+  return all;
+}
+
+ExitCode Comparison::exit_code() const {
+  if (!bad_inputs().empty()) {
+    return ExitCode::bad_input;
+  }
+  ExitCode code = before.runs.empty() || !after.fleet.shortfalls.empty() ? ExitCode::unfinished
+                                                                         : ExitCode::pass;
+  for (const GpuComparison& gpu : gpus) {
+    code = worse(code, gpu.code);
+  }
+  return code;
+}
+
+Hosts Comparison::hosts_to_hold() const {
+  Hosts held;
+  for (const GpuComparison& gpu : gpus) {
+    if (!std::ranges::all_of(gpu.concerns(), &Concern::of_old_alone)) {
+      held.insert(short_name(gpu.record().host.name));
+    }
+  }
+  for (const Finding& shortfall : after.fleet.shortfalls) {
+    std::ranges::transform(shortfall.hosts, std::inserter(held, held.end()), short_name);
+  }
+  return held;
+}
+
+Comparison compare(Batch before, Batch after, Match match) {
+  Comparison comparison{std::move(before), std::move(after)};
+  std::map<std::string, std::pair<Runs, Runs>> by_gpu;
+  const auto sides_of = [&](const Run& run) -> auto& {
+    return by_gpu[match == Match::by_uuid ? identity_of(run.member->record) : ""];
+  };
+  for (const Run& run : comparison.before.runs) {
+    sides_of(run).first.push_back(&run);
+  }
+  for (const Run& run : comparison.after.runs) {
+    sides_of(run).second.push_back(&run);
+  }
+  for (auto& [identity, sides] : by_gpu) {
+    comparison.gpus.push_back(compare_gpu(std::move(sides.first), std::move(sides.second)));
+  }
+  std::ranges::sort(comparison.gpus, {}, [](const GpuComparison& gpu) {
+    return std::tie(gpu.record().host.name, gpu.record().gpu.index, gpu.record().gpu.uuid);
+  });
+  return comparison;
+}
+
+Comparison compare(Judgement before, Judgement after) {
+  const auto batch_of = [](Judgement judgement) {
+    BatchBuilder builder;
+    builder.add(0, "", std::move(judgement));
+    return std::move(builder).finish();
+  };
+  return compare(batch_of(std::move(before)), batch_of(std::move(after)), Match::as_one_gpu);
+}
+
+}  // namespace gputime::comparing

@@ -1,0 +1,119 @@
+#include "judge/compare/differences.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace gputime::comparing {
+namespace {
+
+std::string variables_of(const Record& record) {
+  std::string text;
+  for (const auto& [variable, value] : record.host.variables) {
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", variable, value);
+  }
+  return text;
+}
+
+struct Aspect {
+  std::string_view what;
+  std::string (*of)(const Record& record);
+};
+
+constexpr auto aspects = std::to_array<Aspect>({
+    {"driver", [](const Record& run) { return run.software.driver; }},
+    {"driver's CUDA", [](const Record& run) { return run.software.driver_cuda; }},
+    {"toolkit", [](const Record& run) { return run.software.runtime; }},
+    {"CUPTI", [](const Record& run) { return run.software.cupti; }},
+    {"GPU", [](const Record& run) { return run.gpu.name; }},
+    {"SMs", [](const Record& run) { return std::to_string(run.gpu.multiprocessors); }},
+    {"UUID", [](const Record& run) { return run.gpu.uuid; }},
+    {"visible GPUs", [](const Record& run) { return std::to_string(run.visible_gpus); }},
+    {"host", [](const Record& run) { return run.host.name; }},
+    {"CPU", [](const Record& run) { return run.host.cpu; }},
+    {"Linux", [](const Record& run) { return run.host.kernel; }},
+    {"clock source", [](const Record& run) { return run.host.clock_source; }},
+    {"variables", variables_of},
+    {"level", [](const Record& run) { return std::string{name(run.level)}; }},
+    {"injected fault", [](const Record& run) { return run.fault; }},
+    {"gputime", [](const Record& run) { return run.tool_version; }},
+});
+
+std::set<std::string> values_of(const Aspect& aspect, const std::vector<const Record*>& records) {
+  std::set<std::string> values;
+  for (const Record* record : records) {
+    const std::string value = aspect.of(*record);
+    values.insert(value.empty() ? "none" : value);
+  }
+  return values;
+}
+
+/// Nothing is retried until green: a later pass does not undo a failure.
+void keep_gravest(const Result*& kept, const Result& result) {
+  if (kept == nullptr || worse(kept->code, result.code) != kept->code ||
+      (kept->code == result.code && result.verdict < kept->verdict)) {
+    kept = &result;
+  }
+}
+
+bool is(const Result* result, Verdict verdict) {
+  return result != nullptr && result->verdict == verdict;
+}
+
+ExitCode code_of(const Result* before, const Result* after) {
+  const bool was_required = before != nullptr && before->required;
+  const bool gone =
+      after == nullptr || is(after, Verdict::unsupported) || is(after, Verdict::error);
+  if (gone && was_required && is(before, Verdict::pass)) {
+    return ExitCode::violation;
+  }
+  if (after == nullptr) {
+    return was_required ? ExitCode::unfinished : ExitCode::pass;
+  }
+  return is(before, Verdict::fail) && is(after, Verdict::fail) ? ExitCode::pass : after->code;
+}
+
+}  // namespace
+
+std::vector<SetupChange> setup_changes(const std::vector<const Record*>& before,
+                                       const std::vector<const Record*>& after) {
+  std::vector<SetupChange> changes;
+  for (const Aspect& aspect : aspects) {
+    const auto from = values_of(aspect, before);
+    const auto to = values_of(aspect, after);
+    // A side that mixes two drivers must show, even where the other mixes the same two.
+    if (from != to || from.size() > 1) {
+      changes.push_back({aspect.what, fmt::to_string(fmt::join(from, " and ")),
+                         fmt::to_string(fmt::join(to, " and "))});
+    }
+  }
+  return changes;
+}
+
+void compare_verdicts(GpuComparison& gpu) {
+  std::map<std::string_view, VerdictChange> checks;
+  for (const auto& [runs, side] : {std::pair{&gpu.before, &VerdictChange::before},
+                                   std::pair{&gpu.after, &VerdictChange::after}}) {
+    for (const Run* run : *runs) {
+      for (const Result& result : run->member->results) {
+        keep_gravest(checks[*result.id].*side, result);
+      }
+    }
+  }
+  for (auto& [id, check] : checks) {
+    check.id = id;
+    if (gpu.pairing == Pairing::compared) {
+      check.code = code_of(check.before, check.after);
+    }
+    if (check.code != ExitCode::pass || verdict_name(check.before) != verdict_name(check.after)) {
+      gpu.verdicts.push_back(check);
+    } else if (check.after->code == ExitCode::violation) {
+      ++gpu.still_failing;
+    }
+  }
+}
+
+}  // namespace gputime::comparing

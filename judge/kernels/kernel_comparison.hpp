@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gputime/timings.hpp"
+#include "judge/compare/comparison.hpp"
+#include "reports/document/formats.hpp"
+
+namespace gputime::own {
+
+inline constexpr int comparison_format_version = 1;
+
+/// How one kernel's calibrated time moved, in nanoseconds.
+struct KernelChange {
+  std::string label;
+  /// The same on both sides. Nothing if they share none that has a calibrated time.
+  std::optional<Method> method;
+  /// The value is that of the fastest record, and the interval spans the uncertainties of all.
+  Estimate before;
+  Estimate after;
+  /// slower, unclear, faster, ok, not_gated, missing, added or not_comparable.
+  std::string_view result;
+  ExitCode code = ExitCode::pass;
+  std::string remark;
+  /// The method's raw readings.
+  Samples readings_before;
+  Samples readings_after;
+};
+
+/// Pairs kernels by name and cache mode. If each side has just one, they pair whatever their names.
+class KernelComparison final : public Subject {
+ public:
+  KernelComparison(const std::vector<Timings>& before, const std::vector<Timings>& after,
+                   std::vector<BadInput> bad_inputs = {});
+
+  [[nodiscard]] ExitCode exit_code() const;
+
+  [[nodiscard]] Document document() const override;
+  [[nodiscard]] std::vector<TestCase> test_cases() const override;
+  void rows(const RowSink& sink) const override;
+  void json(std::ostream& out) const override;
+
+ private:
+  [[nodiscard]] std::string summary() const;
+
+  std::vector<BadInput> bad_inputs_;
+  std::vector<comparing::SetupChange> setup_;
+  std::vector<KernelChange> changes_;
+};
+
+}  // namespace gputime::own

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "judge/policy/expectations.hpp"
+#include "judge/verdict.hpp"
+
+namespace gputime {
+
+inline constexpr int policy_format_version = 1;
+/// Room for 20,000 host names written out.
+inline constexpr std::size_t max_policy_bytes = std::size_t{1} << 20;
+
+/// The GPUs that a rule is for. An empty field admits all.
+struct Scope {
+  /// Whole words of the GPU's name, so that H20 is not H200. May hold globs.
+  std::string gpu;
+  /// Both are included, with all that they begin: 580 ends after the last 580.x.
+  std::string min_driver;
+  std::string max_driver;
+
+  [[nodiscard]] bool admits(const Record& record) const;
+};
+
+/// One entry of a policy.
+struct Rule {
+  /// "FILE:LINE"
+  std::string origin;
+  std::string pattern;
+  /// The ids that the pattern matches.
+  std::set<std::string> checks;
+  Scope scope;
+  std::string reason;
+};
+
+struct Tolerance {
+  Rule rule;
+  /// In the unit of the checks, and on their side.
+  double bound = 0;
+};
+
+struct Waiver {
+  Rule rule;
+  /// The last day on which it applies.
+  std::chrono::year_month_day expires{};
+};
+
+/// A site's own terms for judging. The default changes nothing.
+struct Policy {
+  Expectations expect;
+  /// If there are any, they replace the must-pass list.
+  std::vector<Rule> required;
+  /// Reported, but with no say in the exit code.
+  std::vector<Rule> optional;
+  /// Where several apply to a check, the last one holds.
+  std::vector<Tolerance> tolerances;
+  std::vector<Waiver> waivers;
+  /// In UTC. Kept here so that judging reads no clock.
+  std::chrono::year_month_day today{};
+
+  /// Whether the check is on the list in force, before any excuse.
+  [[nodiscard]] bool lists(const std::string& id) const;
+  /// Whether `required` gives its whole id, which leaves it no excuse.
+  [[nodiscard]] bool insists_on(const std::string& id) const;
+  [[nodiscard]] const Tolerance* tolerance_for(const std::string& id, const Record& record) const;
+};
+
+/// Throws InputError with the file, the line and the cause.
+[[nodiscard]] Policy load_policy(const std::filesystem::path& path);
+/// The default policy for an empty path.
+[[nodiscard]] inline Policy policy_or_default(const std::filesystem::path& path) {
+  return path.empty() ? Policy{} : load_policy(path);
+}
+[[nodiscard]] Policy parse_policy(std::string_view text, const std::string& file_name,
+                                  std::chrono::year_month_day today);
+
+/// Applies the waivers, then writes down every override and warning.
+void finish_judging(Judgement& judgement, const Policy& policy);
+
+}  // namespace gputime

@@ -1,0 +1,225 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "judge/policy/policy.hpp"
+#include "judge/policy/policy_values.hpp"
+#include "judge/policy/policy_yaml.hpp"
+#include "record/encoding.hpp"
+#include "record/files.hpp"
+#include "suites/catalogue.hpp"
+
+namespace gputime {
+namespace {
+
+using yaml::Element;
+
+/// Each entry of a list is matched against the whole catalogue, and again for every record.
+constexpr std::size_t max_entries = 1000;
+constexpr std::size_t longest_pattern = 200;
+
+std::span<const Element> entries(const Element& root, std::string_view key) {
+  const Element* list = root.find(key);
+  if (list == nullptr) {
+    return {};
+  }
+  if (list->items().size() > max_entries) {
+    list->fail(fmt::format("more than the limit of {} entries", max_entries));
+  }
+  return list->items();
+}
+
+const std::string& pattern_in(const Element& node) {
+  if (node.text().size() > longest_pattern) {
+    node.fail(fmt::format("longer than the limit of {} characters", longest_pattern));
+  }
+  return node.text();
+}
+
+std::string version_in(const Element* node) {
+  if (node == nullptr) {
+    return {};
+  }
+  static_cast<void>(node->parse(parse_version));
+  return node->text();
+}
+
+Scope scope_of(const Element& entry) {
+  Scope scope;
+  if (const Element* gpu = entry.find("gpu")) {
+    scope.gpu = pattern_in(*gpu);
+    // There is no list to hold a model against, so a slip would silently match nothing.
+    if (std::ranges::any_of(scope.gpu, [](unsigned char c) { return c > '~' || c == ','; })) {
+      gpu->fail("expected one model in plain letters, such as H100");
+    }
+  }
+  const Element* driver = entry.find("driver");
+  if (driver == nullptr || driver->kind != Element::Kind::map) {
+    scope.min_driver = scope.max_driver = version_in(driver);
+    return scope;
+  }
+  driver->allow({"min", "max"});
+  scope.min_driver = version_in(driver->find("min"));
+  scope.max_driver = version_in(driver->find("max"));
+  if (driver->children.empty()) {
+    driver->fail("needs min, max or both");
+  }
+  if (!scope.min_driver.empty() && !version_within(scope.min_driver, "", scope.max_driver)) {
+    driver->fail(fmt::format("no version lies from {} to {}", scope.min_driver, scope.max_driver));
+  }
+  return scope;
+}
+
+Expectations expectations_of(const Element& expect) {
+  expect.allow({"gpus_per_host", "driver", "hosts"});
+  Expectations result{.driver = version_in(expect.find("driver"))};
+  if (const Element* count = expect.find("gpus_per_host")) {
+    result.gpus_per_host = count->parse(parse_count);
+  }
+  if (const Element* hosts = expect.find("hosts")) {
+    std::set<std::string> seen;
+    for (const Element& item : hosts->items()) {
+      for (const std::string& host : item.parse(parse_hosts)) {
+        if (!seen.insert(host).second) {
+          item.fail(fmt::format("{} is given twice", host));
+        }
+        result.hosts.push_back(host);
+      }
+      if (seen.size() > max_expected_hosts) {
+        item.fail(fmt::format("more than the limit of {} hosts", max_expected_hosts));
+      }
+    }
+    if (seen.empty()) {
+      hosts->fail("is empty; leave it out to accept any");
+    }
+  }
+  return result;
+}
+
+Selection checks_in(const Element& pattern) {
+  static_cast<void>(pattern_in(pattern));
+  return pattern.parse(
+      [](const std::string& text) { return select_strictly({text}, Level::full); });
+}
+
+class RuleReader {
+ public:
+  explicit RuleReader(std::string_view file_name) : file_name_(file_name) {}
+
+  [[nodiscard]] Rule bare(const Element& pattern) const {
+    Rule rule{.origin = fmt::format("{}:{}", file_name_, pattern.line), .pattern = pattern.text()};
+    for (const Check* check : checks_in(pattern)) {
+      rule.checks.insert(check->id);
+    }
+    return rule;
+  }
+
+  [[nodiscard]] Waiver waiver(const Element& entry) const {
+    entry.allow({"check", "gpu", "driver", "reason", "expires"});
+    Waiver result{scoped(entry), entry.at("expires").parse(parse_date)};
+    result.rule.reason = entry.at("reason").text();
+    return result;
+  }
+
+  [[nodiscard]] Tolerance tolerance(const Element& entry) const {
+    entry.allow({"check", "gpu", "driver", "reason", "at_most", "at_least"});
+    Tolerance result{scoped(entry)};
+    if (const Element* reason = entry.find("reason")) {
+      result.rule.reason = reason->text();
+    }
+    for (const Check* check : checks_in(entry.at("check"))) {
+      const bool upper = check->bound.side == Side::at_most;
+      const std::string_view key = upper ? "at_most" : "at_least";
+      if (const Element* other_side = entry.find(upper ? "at_least" : "at_most")) {
+        other_side->fail(fmt::format("{} takes {}", check->id, key));
+      }
+      result.bound = entry.at(key).parse([&](std::string_view text) {
+        try {
+          return parse_quantity(text, check->figure.unit);
+        } catch (const InputError& error) {
+          throw InputError(fmt::format("for {}, {}", check->id, error.what()));
+        }
+      });
+    }
+    return result;
+  }
+
+ private:
+  [[nodiscard]] Rule scoped(const Element& entry) const {
+    Rule rule = bare(entry.at("check"));
+    rule.scope = scope_of(entry);
+    return rule;
+  }
+
+  std::string_view file_name_;
+};
+
+void require_known_format(const Element& root) {
+  const Element* version = root.find("format_version");
+  if (root.kind == Element::Kind::null) {
+    throw yaml::LineError(1, "the policy is empty");
+  }
+  if (version == nullptr || root.find("measurements") != nullptr) {
+    root.fail(fmt::format("not a gputime policy, which starts with \"format_version: {}\"",
+                          policy_format_version));
+  }
+  if (version->parse(parse_count) != policy_format_version) {
+    version->fail(fmt::format("is {}, and gputime {} reads version {}", version->text(),
+                              tool_version(), policy_format_version));
+  }
+}
+
+void read_lists(const Element& root, const RuleReader& reader, Policy& policy) {
+  for (const Element& pattern : entries(root, "required")) {
+    policy.required.push_back(reader.bare(pattern));
+  }
+  if (const Element* list = root.find("required"); list != nullptr && policy.required.empty()) {
+    list->fail("is empty; leave it out to use the must-pass list");
+  }
+  for (const Element& pattern : entries(root, "optional")) {
+    for (const std::string& id : policy.optional.emplace_back(reader.bare(pattern)).checks) {
+      if (policy.insists_on(id)) {
+        pattern.fail(fmt::format("{} is also named as required", id));
+      }
+    }
+  }
+  const auto listed = [&](const Check& check) { return policy.lists(check.id); };
+  if (std::ranges::none_of(catalogue(), listed)) {
+    root.at("optional").fail("leaves no check required");
+  }
+}
+
+}  // namespace
+
+Policy parse_policy(std::string_view text, const std::string& file_name,
+                    std::chrono::year_month_day today) {
+  try {
+    const Element root = yaml::parse(to_utf8(text));
+    require_known_format(root);
+    root.allow({"format_version", "expect", "required", "optional", "tolerances", "waivers"});
+    Policy policy{.today = today};
+    if (const Element* expect = root.find("expect")) {
+      policy.expect = expectations_of(*expect);
+    }
+    const RuleReader reader{file_name};
+    read_lists(root, reader, policy);
+    for (const Element& entry : entries(root, "tolerances")) {
+      policy.tolerances.push_back(reader.tolerance(entry));
+    }
+    for (const Element& entry : entries(root, "waivers")) {
+      policy.waivers.push_back(reader.waiver(entry));
+    }
+    return policy;
+  } catch (const yaml::LineError& error) {
+    throw InputError(fmt::format("{}:{}", file_name, error.what()));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", file_name, error.what()));
+  }
+}
+
+Policy load_policy(const std::filesystem::path& path) {
+  const auto today = std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
+  return parse_policy(read_file(path, max_policy_bytes), path.string(), today);
+}
+
+}  // namespace gputime

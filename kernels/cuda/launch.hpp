@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <type_traits>
+
+#include "kernels/cuda/cuda_check.hpp"
+#include "kernels/cuda/injection.hpp"
+
+namespace gputime {
+
+struct Shape {
+  unsigned blocks = 1;
+  unsigned threads = 1;
+};
+
+/// What `<<<>>>` does, from plain C++. To the host compiler a kernel is an ordinary function, so
+/// its arguments are type-checked here and its declaration by the linker.
+template <typename... Parameters>
+void launch_kernel(void (*kernel)(Parameters...), Shape shape, cudaStream_t stream,
+                   std::type_identity_t<Parameters>... arguments) {
+  if (injection::active()) [[unlikely]] {
+    injection::delay_launch();
+  }
+  std::array<void*, sizeof...(Parameters)> addresses{static_cast<void*>(&arguments)...};
+  CUDA_CHECK(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), dim3{shape.blocks},
+                              dim3{shape.threads}, addresses.data(), 0, stream));
+}
+
+/// Also loads the kernel, which under lazy loading would otherwise wait for the first launch.
+template <typename... Parameters>
+cudaFuncAttributes attributes_of(void (*kernel)(Parameters...)) {
+  cudaFuncAttributes attributes{};
+  CUDA_CHECK(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel)));
+  return attributes;
+}
+
+}  // namespace gputime

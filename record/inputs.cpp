@@ -1,0 +1,138 @@
+#include "record/inputs.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <optional>
+#include <set>
+
+#include "record/errors.hpp"
+#include "record/files.hpp"
+
+namespace gputime {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Gatherer {
+ public:
+  void add(const fs::path& path) {
+    std::error_code ignored;
+    const bool is_folder = fs::is_directory(path, ignored);
+    inputs_.has_folder = inputs_.has_folder || is_folder;
+    if (!is_folder) {
+      // Loading says what is wrong with it, if anything.
+      add_file(path);
+    } else if (!add_folder(path)) {
+      inputs_.bad.push_back({path, fmt::format("the folder has no *{} file", record_suffix)});
+    }
+  }
+
+  [[nodiscard]] Inputs take() { return std::move(inputs_); }
+
+ private:
+  static std::string identity(const fs::path& path) {
+    std::error_code error;
+    const fs::path real = fs::canonical(path, error);
+    return error ? path : real;
+  }
+
+  void add_file(const fs::path& path) {
+    if (files_.insert(identity(path)).second) {
+      inputs_.files.push_back(path);
+    }
+  }
+
+  std::vector<fs::directory_entry> entries_of(const fs::path& folder) {
+    try {
+      std::vector<fs::directory_entry> entries(fs::directory_iterator{folder}, {});
+      std::ranges::sort(entries);
+      return entries;
+    } catch (const fs::filesystem_error& error) {
+      inputs_.bad.push_back({folder, error.code().message()});
+      return {};
+    }
+  }
+
+  /// Returns whether it found anything, good or bad.
+  bool add_folder(const fs::path& top) {
+    const std::size_t bad_before = inputs_.bad.size();
+    bool found = false;
+    // Links are followed, so they may lead in a circle.
+    std::set<std::string> entered{identity(top)};
+    std::vector<fs::path> folders{top};
+    for (std::size_t next = 0; next < folders.size(); ++next) {
+      for (const fs::directory_entry& entry : entries_of(folders[next])) {
+        std::error_code ignored;
+        const bool named_as_record = entry.path().native().ends_with(record_suffix);
+        if (named_as_record && entry.is_other(ignored)) {
+          // Reading a pipe would wait for ever.
+          inputs_.bad.push_back({entry.path(), "not a regular file"});
+        } else if (named_as_record) {
+          add_file(entry);
+          found = true;
+        } else if (entry.is_directory(ignored) && entered.insert(identity(entry)).second) {
+          folders.push_back(entry);
+        }
+      }
+    }
+    return found || inputs_.bad.size() > bad_before;
+  }
+
+  Inputs inputs_;
+  std::set<std::string> files_;
+};
+
+/// Unlike std::thread::hardware_concurrency, this heeds a batch job's share of the machine.
+std::size_t usable_cores() {
+  cpu_set_t cores{};
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace
+
+Inputs gather_records(const std::vector<std::string>& paths) {
+  Gatherer gatherer;
+  for (const std::string& path : paths) {
+    gatherer.add(path);
+  }
+  return gatherer.take();
+}
+
+std::vector<BadInput> load_each(const Inputs& inputs, const RecordVisitor& visit) {
+  std::vector<std::optional<std::string>> causes(inputs.files.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t index = next++; index < causes.size(); index = next++) {
+      try {
+        visit(index, load_record(inputs.files[index]));
+      } catch (const InputError& error) {
+        causes[index] = error.what();
+      }
+    }
+  };
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < std::min(usable_cores(), causes.size())) {
+    others.push_back(std::async(std::launch::async, work));
+  }
+  work();
+  for (std::future<void>& other : others) {
+    other.get();
+  }
+
+  std::vector<BadInput> bad = inputs.bad;
+  for (std::size_t index = 0; index < causes.size(); ++index) {
+    if (const auto& cause = causes[index]) {
+      const std::string path = inputs.files[index];
+      bad.push_back({path, cause->substr(cause->starts_with(path + ": ") ? path.size() + 2 : 0)});
+    }
+  }
+  return bad;
+}
+
+std::string describe(const BadInput& input) { return input.path + ": " + input.cause; }
+
+}  // namespace gputime

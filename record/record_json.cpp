@@ -1,0 +1,237 @@
+#include "record/record_json.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <utility>
+
+#include "record/encoding.hpp"
+#include "record/errors.hpp"
+#include "record/json_parser.hpp"
+#include "record/validate.hpp"
+
+namespace gputime {
+namespace {
+
+constexpr std::string_view format_name = "gputime.record";
+
+// Each part lists its fields once, for both the Writer and the Reader.
+
+void fields(auto& io, Gpu* /*part*/, auto& gpu) {
+  io("index", gpu.index);
+  io("name", gpu.name);
+  io("uuid", gpu.uuid);
+  io("compute_capability", gpu.compute_capability);
+  io("multiprocessors", gpu.multiprocessors);
+  io("memory_bytes", gpu.memory_bytes);
+  io("l2_bytes", gpu.l2_bytes);
+  io("peak_bytes_per_s", gpu.peak_bytes_per_s);
+  io("peak_sm_khz", gpu.peak_sm_khz);
+}
+
+void fields(auto& io, Software* /*part*/, auto& software) {
+  io("driver", software.driver);
+  io("driver_cuda", software.driver_cuda);
+  io("runtime", software.runtime);
+  io("cupti", software.cupti);
+  io("cupti_path", software.cupti_path);
+}
+
+void fields(auto& io, Host* /*part*/, auto& host) {
+  io("name", host.name);
+  io("cpu", host.cpu);
+  io("kernel", host.kernel);
+  io("clock_source", host.clock_source);
+  io("variables", host.variables);
+}
+
+void fields(auto& io, Measurement* /*part*/, auto& measurement) {
+  io("experiment", measurement.experiment);
+  io("round", measurement.round);
+  io("worker", measurement.worker);
+  io.named("status", measurement.status, statuses);
+  io.unless_empty("problem", measurement.problem);
+  io.unless_empty("counts", measurement.counts);
+  io.unless_empty("series", measurement.series);
+  io.unless_empty("offenders", measurement.offenders);
+}
+
+void fields(auto& io, Record* /*part*/, auto& record) {
+  io("tool_version", record.tool_version);
+  io("catalogue_version", record.catalogue_version);
+  io("started", record.started);
+  io("elapsed_ns", record.elapsed);
+  io.named("level", record.level, levels);
+  io("selection", record.selection);
+  io("seed", record.seed);
+  io.unless_empty("fault", record.fault);
+  io("host", record.host);
+  io("gpu", record.gpu);
+  io("visible_gpus", record.visible_gpus);
+  io.unless_empty("device", record.device);
+  io("software", record.software);
+}
+
+struct Writer {
+  Json* json;
+
+  void operator()(const char* key, const auto& value) const { (*json)[key] = value; }
+  void operator()(const char* key, Nanoseconds value) const { (*json)[key] = value.count(); }
+  void named(const char* key, auto value, const auto& table) const {
+    (*json)[key] = row_of(table, value).name;
+  }
+  void unless_empty(const char* key, const auto& value) const {
+    if (!value.empty()) {
+      (*json)[key] = value;
+    }
+  }
+};
+
+void expect(bool holds, std::string_view what) {
+  if (!holds) {
+    throw InputError(fmt::format("expected {}", what));
+  }
+}
+
+/// Runs `action`, and puts `place` in front of what goes wrong in it.
+void within(std::string_view place, const auto& action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", place, error.what()));
+  }
+}
+
+// Stricter than the library's conversions, which truncate fractions and wrap large numbers.
+template <typename Value>
+void read(const Json& json, Value& value) {
+  if constexpr (std::is_integral_v<Value>) {
+    expect(json.is_number_integer(), "a whole number");
+    expect(json.is_number_unsigned() ? std::in_range<Value>(json.get<std::uint64_t>())
+                                     : std::in_range<Value>(json.get<std::int64_t>()),
+           "a number within range");
+    value = json.get<Value>();
+  } else if constexpr (std::is_same_v<Value, Nanoseconds>) {
+    Nanoseconds::rep count = 0;
+    read(json, count);
+    value = Nanoseconds{count};
+  } else if constexpr (std::is_same_v<Value, std::string>) {
+    expect(json.is_string(), "text");
+    value = json.get<std::string>();
+  } else if constexpr (requires { typename Value::mapped_type; }) {
+    expect(json.is_object(), "an object");
+    for (const auto& item : json.items()) {
+      within(item.key(), [&] { read(item.value(), value[item.key()]); });
+    }
+  } else if constexpr (requires { typename Value::value_type; }) {
+    expect(json.is_array(), "a list");
+    value.reserve(json.size());
+    try {
+      for (const Json& element : json) {
+        read(element, value.emplace_back());
+      }
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("item {}: {}", value.size(), error.what()));
+    }
+  } else {
+    from_json(json, value);
+  }
+}
+
+struct Reader {
+  const Json* json;
+
+  void operator()(const char* key, auto& value) const {
+    const auto entry = json->find(key);
+    if (entry == json->end()) {
+      throw InputError(fmt::format("\"{}\" is missing", key));
+    }
+    within(key, [&] { read(*entry, value); });
+  }
+  void named(const char* key, auto& value, const auto& table) const {
+    std::string text;
+    (*this)(key, text);
+    const auto known = value_named(table, text);
+    if (!known) {
+      throw InputError(fmt::format("{}: \"{:.80}\" is not known", key, text));
+    }
+    value = *known;
+  }
+  void unless_empty(const char* key, auto& value) const {
+    if (json->contains(key)) {
+      (*this)(key, value);
+    }
+  }
+};
+
+template <typename Part>
+void write_fields(Json& json, const Part& part) {
+  const Writer writer{&json};
+  fields(writer, static_cast<Part*>(nullptr), part);
+}
+
+template <typename Part>
+void read_fields(const Json& json, Part& part) {
+  expect(json.is_object(), "an object");
+  const Reader reader{&json};
+  fields(reader, &part, part);
+}
+
+}  // namespace
+
+void to_json(Json& json, const Gpu& gpu) { write_fields(json, gpu); }
+void to_json(Json& json, const Software& software) { write_fields(json, software); }
+void to_json(Json& json, const Host& host) { write_fields(json, host); }
+void to_json(Json& json, const Measurement& measurement) { write_fields(json, measurement); }
+void from_json(const Json& json, Gpu& gpu) { read_fields(json, gpu); }
+void from_json(const Json& json, Software& software) { read_fields(json, software); }
+void from_json(const Json& json, Host& host) { read_fields(json, host); }
+void from_json(const Json& json, Measurement& measurement) { read_fields(json, measurement); }
+
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string serialise(const Record& record) {
+  Json head = {{"format", format_name}, {"format_version", record_format_version}};
+  write_fields(head, record);
+  std::string text = "{\n";
+  for (const auto& item : head.items()) {
+    text += fmt::format("\"{}\": {},\n", item.key(), dump(item.value()));
+  }
+  text += "\"measurements\": [";
+  for (const Measurement& measurement : record.measurements) {
+    text += &measurement == record.measurements.data() ? "\n" : ",\n";
+    text += dump(measurement);
+  }
+  return text + "\n]}\n";
+}
+
+Record parse_record(std::string_view text) {
+  const std::string utf8 = to_utf8(text);
+  const std::size_t start = utf8.find_first_not_of(" \t\r\n");
+  if (start == std::string::npos) {
+    throw InputError("is empty");
+  }
+  if (utf8[start] != '{') {
+    throw InputError("not a gputime record, which is a JSON object");
+  }
+  const Json json = parse_bounded(utf8);
+  if (const auto format = json.find("format"); format == json.end() || *format != format_name) {
+    throw InputError(fmt::format(R"(not a gputime record, which has "format": "{}")", format_name));
+  }
+  const Reader reader{&json};
+  int version = 0;
+  reader("format_version", version);
+  if (version != record_format_version) {
+    throw InputError(fmt::format("has format version {}, and gputime {} reads version {}", version,
+                                 tool_version(), record_format_version));
+  }
+  Record record;
+  read_fields(json, record);
+  reader("measurements", record.measurements);
+  validate(record);
+  return record;
+}
+
+}  // namespace gputime

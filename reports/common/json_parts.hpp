@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "judge/fleet/coverage.hpp"
+#include "record/errors.hpp"
+#include "record/inputs.hpp"
+#include "record/record_json.hpp"
+
+/// What the JSON of every command has in common.
+namespace gputime {
+
+/// The keys from `format` to `summary`.
+[[nodiscard]] Json json_heading(std::string_view format, int version, ExitCode code,
+                                std::string_view summary);
+
+void to_json(Json& json, const BadInput& input);
+void to_json(Json& json, const Finding& finding);
+/// Of a duration.
+[[nodiscard]] Json json_in_ns(const Estimate& estimate);
+
+}  // namespace gputime

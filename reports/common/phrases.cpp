@@ -1,0 +1,121 @@
+#include "reports/common/phrases.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "record/own_kernel.hpp"
+
+namespace gputime {
+
+std::string title_of(const Record& record) {
+  return fmt::format("{} (GPU {}) on {}", record.gpu.name, record.gpu.index, record.host.name);
+}
+
+std::string place_of(const Record& record) {
+  return fmt::format("{} GPU {}", record.host.name, record.gpu.index);
+}
+
+std::vector<Text> circumstances(const Record& record) {
+  const Software& software = record.software;
+  std::vector<Text> lines{
+      fmt::format("driver {}, CUDA {}, CUPTI {}; {}{}, {}", software.driver, software.runtime,
+                  software.cupti.empty() ? "absent" : software.cupti,
+                  own::is_own_kernel(record) ? "" : fmt::format("{} level, ", name(record.level)),
+                  record.started, format_duration(static_cast<double>(record.elapsed.count())))};
+  for (const auto& [variable, value] : record.host.variables) {
+    lines.emplace_back(fmt::format("{}={}", variable, value));
+  }
+  if (!record.selection.empty() && std::ranges::count(record.selection, "*") == 0) {
+    lines.emplace_back("only some checks were run: " + first_few(record.selection, 6));
+  }
+  if (!record.fault.empty()) {
+    lines.emplace_back(fault_notice(record.fault), Tone::bad);
+  }
+  return lines;
+}
+
+std::string fault_notice(std::string_view fault) {
+  return fmt::format("made under an injected fault: {}", fault);
+}
+
+std::string with_interval(const Estimate& estimate, Unit unit) {
+  const std::string value = format_quantity(estimate.value, unit);
+  return estimate.low == estimate.high
+             ? value
+             : fmt::format("{} ({:.0f}% interval {} to {})", value, 100 * (1 - error_rate),
+                           format_quantity(estimate.low, unit),
+                           format_quantity(estimate.high, unit));
+}
+
+std::string bound_of(const Figure& figure) {
+  return fmt::format("{} {}", phrase(figure.side), format_quantity(figure.bound, figure.unit));
+}
+
+std::string headroom_of(const Figure& figure) {
+  const auto headroom = figure.headroom();
+  return headroom ? format_quantity(*headroom, Unit::ratio) : "-";
+}
+
+std::string signed_duration(double nanoseconds) {
+  return (nanoseconds > 0 ? "+" : "") + format_duration(nanoseconds);
+}
+
+std::string verdict_of(Verdict verdict, bool required) {
+  return fmt::format("{}{}", name(verdict), required ? "" : " (not required)");
+}
+
+std::vector<std::string> by_family(const std::vector<std::string>& ids) {
+  std::map<std::string_view, std::vector<std::string>> families;
+  for (const std::string& id : ids) {
+    families[family_of(id)].push_back(id);
+  }
+  std::vector<std::string> names;
+  names.reserve(families.size());
+  for (const auto& [family, cases] : families) {
+    names.push_back(cases.size() == 1 ? cases.front()
+                                      : fmt::format("{} ×{}", family, cases.size()));
+  }
+  return names;
+}
+
+Facts facts_of(const Outcome& outcome) {
+  Facts facts{{{"claim", outcome.claim}}};
+  if (const auto& figure = outcome.figure) {
+    facts.entries.emplace_back("figure",
+                               figure->name + ": " + with_interval(figure->estimate, figure->unit));
+    facts.entries.emplace_back("bound", bound_of(*figure));
+  }
+  for (const std::string& note : outcome.notes) {
+    facts.entries.emplace_back("note", note);
+  }
+  if (outcome.verdict != Verdict::pass) {
+    facts.entries.emplace_back("cause", outcome.cause);
+    facts.entries.emplace_back("rerun", Text{outcome.rerun, Tone::code});
+  }
+  return facts;
+}
+
+std::string describe(const Tally& tally, const Style& style) {
+  std::string text;
+  for (const auto& [verdict, count] : tally) {
+    text +=
+        (text.empty() ? "" : ", ") + style.as(verdict, fmt::format("{} {}", count, name(verdict)));
+  }
+  return tally.empty() ? "no checks" : text;
+}
+
+std::string tally_of(const Judgement& judgement) {
+  Tally counting;
+  Tally others;
+  for (const Outcome& outcome : judgement.outcomes) {
+    ++(outcome.required || outcome.verdict == Verdict::pass ? counting : others)[outcome.verdict];
+  }
+  if (others.empty()) {
+    return describe(counting);
+  }
+  return fmt::format("{}not required: {}", counting.empty() ? "" : describe(counting) + "; ",
+                     describe(others));
+}
+
+}  // namespace gputime

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "judge/verdict.hpp"
+#include "reports/document/document.hpp"
+#include "reports/document/terminal.hpp"
+
+/// Wording that every format shares.
+namespace gputime {
+
+/// "NVIDIA H200 (GPU 0) on node1"
+[[nodiscard]] std::string title_of(const Record& record);
+/// "node1 GPU 0"
+[[nodiscard]] std::string place_of(const Record& record);
+/// The versions, level and time, the variables that were set, a selection short of every check,
+/// and an injected fault.
+[[nodiscard]] std::vector<Text> circumstances(const Record& record);
+[[nodiscard]] std::string fault_notice(std::string_view fault);
+
+/// "4.81 µs (99% interval 4.70 µs to 4.93 µs)"
+[[nodiscard]] std::string with_interval(const Estimate& estimate, Unit unit);
+/// "at most 25.0 µs"
+[[nodiscard]] std::string bound_of(const Figure& figure);
+/// "3.20×", or "-" where no factor applies.
+[[nodiscard]] std::string headroom_of(const Figure& figure);
+/// "+704 ns"
+[[nodiscard]] std::string signed_duration(double nanoseconds);
+/// "fail", or "fail (not required)".
+[[nodiscard]] std::string verdict_of(Verdict verdict, bool required);
+
+/// The claim, the figure with its interval, the bound, the notes, the cause and the rerun command.
+[[nodiscard]] Facts facts_of(const Outcome& outcome);
+
+/// "agreement.order ×13" and "clocks.rate.gpu", for the ids of checks.
+[[nodiscard]] std::vector<std::string> by_family(const std::vector<std::string>& ids);
+
+using Tally = std::map<Verdict, int>;
+/// "2 fail, 212 pass"
+[[nodiscard]] std::string describe(const Tally& tally, const Style& style = {});
+/// The same for a whole record, with how many of those that did not pass are not required.
+[[nodiscard]] std::string tally_of(const Judgement& judgement);
+
+}  // namespace gputime

@@ -1,0 +1,180 @@
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "record/record_json.hpp"
+#include "reports/common/json_parts.hpp"
+#include "reports/common/phrases.hpp"
+#include "reports/compare/comparison_report.hpp"
+#include "reports/run/run_report.hpp"
+
+// The formats for programs, which leave nothing out.
+namespace gputime::comparing {
+namespace {
+
+std::string line_of(const Concern& concern) {
+  return fmt::format("{}{}{}{}{}", concern.subject, concern.subject.empty() ? "" : ": ",
+                     concern.what, concern.detail.empty() ? "" : ": ", concern.detail);
+}
+
+std::string_view cause_of(const VerdictChange& change) {
+  return change.after == nullptr ? std::string_view{} : *change.after->cause;
+}
+
+TestCase case_of(const GpuComparison& gpu) {
+  TestCase test{.suite = "compare",
+                .name = place_of(gpu.record()),
+                .code = gpu.code,
+                .skipped = gpu.pairing != Pairing::compared,
+                .message = gpu.pairing == Pairing::compared ? "" : "not gated"};
+  std::vector<std::string> gravest;
+  for (const Concern& concern : gpu.concerns()) {
+    test.detail += printable(line_of(concern)) + '\n';
+    if (concern.code == gpu.code) {
+      gravest.push_back(line_of(concern));
+    }
+  }
+  if (!gravest.empty()) {
+    test.message = first_few(gravest, 3);
+  }
+  for (const SetupChange& change : gpu.setup) {
+    test.detail +=
+        printable(fmt::format("set-up, {}: {} → {}", change.what, change.before, change.after)) +
+        '\n';
+  }
+  return test;
+}
+
+Json json_of(const Runs& runs) {
+  Json paths = Json::array();
+  for (const Run* run : runs) {
+    paths.push_back(run->member->path);
+  }
+  return paths;
+}
+
+Json json_of(const GpuComparison& gpu) {
+  Json concerns = Json::array();
+  for (const Concern& each : gpu.concerns()) {
+    concerns.push_back({{"status", status_word(each.code)}, {"message", line_of(each)}});
+  }
+  Json setup = Json::array();
+  for (const SetupChange& each : gpu.setup) {
+    setup.push_back({{"what", each.what}, {"old", each.before}, {"new", each.after}});
+  }
+  Json checks = Json::array();
+  for (const VerdictChange& each : gpu.verdicts) {
+    checks.push_back({{"id", each.id},
+                      {"old", verdict_name(each.before)},
+                      {"new", verdict_name(each.after)},
+                      {"status", status_word(each.code)},
+                      {"cause", cause_of(each)}});
+  }
+  Json drifts = Json::array();
+  for (const Drift& each : gpu.drifts) {
+    drifts.push_back({{"id", each.cost->id},
+                      {"result", name(each.motion)},
+                      {"old", json_in_ns(each.before)},
+                      {"new", json_in_ns(each.after)},
+                      {"change", json_in_ns(each.change())},
+                      {"floor_ns", each.floor}});
+  }
+  const Record& record = gpu.record();
+  return {{"host", record.host.name},
+          {"index", record.gpu.index},
+          {"uuid", record.gpu.uuid},
+          {"name", record.gpu.name},
+          {"pairing", name(gpu.pairing)},
+          {"status", status_word(gpu.code)},
+          {"old_records", json_of(gpu.before)},
+          {"new_records", json_of(gpu.after)},
+          {"still_failing", gpu.still_failing},
+          {"concerns", std::move(concerns)},
+          {"setup", std::move(setup)},
+          {"checks", std::move(checks)},
+          {"costs", std::move(drifts)}};
+}
+
+}  // namespace
+
+std::vector<TestCase> ComparisonReport::test_cases() const {
+  std::vector<TestCase> cases;
+  for (const BadInput& input : comparison_.bad_inputs()) {
+    cases.push_back({"inputs", input.path, ExitCode::bad_input, false, input.cause});
+  }
+  for (const Finding& each : comparison_.after.fleet.shortfalls) {
+    cases.push_back({"expected", each.message, ExitCode::unfinished, false, each.describe()});
+  }
+  for (const Finding& each : notices()) {
+    cases.push_back({std::string{each.kind}, each.message, ExitCode::pass, true, each.describe()});
+  }
+  for (const GpuComparison& gpu : comparison_.gpus) {
+    cases.push_back(case_of(gpu));
+  }
+  return cases;
+}
+
+void ComparisonReport::rows(const RowSink& sink) const {
+  const std::vector<Field> header{"host",   "gpu",     "uuid",    "kind", "item",
+                                  "result", "detail",  "old",     "new",  "change_ns",
+                                  "low_ns", "high_ns", "floor_ns"};
+  sink(header);
+  const auto put = [&](std::vector<Field> row, std::initializer_list<Field> rest) {
+    row.insert(row.end(), rest);
+    row.resize(header.size());
+    sink(row);
+  };
+  const std::vector<Field> nowhere(3);
+  for (const BadInput& input : comparison_.bad_inputs()) {
+    put(nowhere, {"input", input.path, "bad_input", input.cause});
+  }
+  for (const Finding& each : comparison_.after.fleet.shortfalls) {
+    put(nowhere, {"shortfall", each.kind, "incomplete", each.describe()});
+  }
+  for (const Finding& each : notices()) {
+    put(nowhere, {"notice", each.kind, {}, each.describe()});
+  }
+  for (const GpuComparison& gpu : comparison_.gpus) {
+    const Record& record = gpu.record();
+    const std::vector<Field> place{record.host.name, static_cast<double>(record.gpu.index),
+                                   record.gpu.uuid};
+    put(place, {"gpu", name(gpu.pairing), status_word(gpu.code), case_of(gpu).message});
+    for (const SetupChange& each : gpu.setup) {
+      put(place, {"setup", each.what, {}, {}, each.before, each.after});
+    }
+    for (const VerdictChange& each : gpu.verdicts) {
+      put(place, {"check", each.id, status_word(each.code), cause_of(each),
+                  verdict_name(each.before), verdict_name(each.after)});
+    }
+    for (const Drift& each : gpu.drifts) {
+      const Estimate change = each.change();
+      put(place, {"cost", each.cost->id, name(each.motion), each.cost->name, each.before.value,
+                  each.after.value, change.value, change.low, change.high, each.floor});
+    }
+  }
+}
+
+void ComparisonReport::json(std::ostream& out) const {
+  Json outliers = Json::array();
+  for (const Outlier& outlier : comparison_.after.fleet.outliers) {
+    outliers.push_back({{"path", outlier.member->path}, {"message", outlier.describe()}});
+  }
+  Json head = json_heading("gputime.comparison", comparison_format_version, comparison_.exit_code(),
+                           summary());
+  head.update({{"hostlist", hostlist(comparison_.hosts_to_hold())},
+               {"bad_inputs", comparison_.bad_inputs()},
+               {"shortfalls", comparison_.after.fleet.shortfalls},
+               {"notices", notices()},
+               {"outliers", outliers}});
+  out << "{\n";
+  for (const auto& item : head.items()) {
+    out << '"' << item.key() << "\": " << dump(item.value()) << ",\n";
+  }
+  // One GPU a line, so that a fleet is never in memory as JSON.
+  out << "\"gpus\": [";
+  for (const GpuComparison& gpu : comparison_.gpus) {
+    out << (&gpu == comparison_.gpus.data() ? "\n" : ",\n") << dump(json_of(gpu));
+  }
+  out << "\n]}\n";
+}
+
+}  // namespace gputime::comparing

@@ -1,0 +1,184 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "reports/common/phrases.hpp"
+#include "reports/compare/comparison_report.hpp"
+
+// The sections that list what GPUs have in common once, however many they are.
+namespace gputime::comparing {
+namespace {
+
+constexpr std::size_t most_groups = 40;
+
+struct Group {
+  std::set<const GpuComparison*> gpus;
+  /// Each with its detail on the first GPU that had it.
+  std::map<std::string_view, std::string> subjects;
+
+  void add(const GpuComparison& gpu, std::string_view subject = "",
+           const std::string& detail = "") {
+    gpus.insert(&gpu);
+    subjects.try_emplace(subject, detail);
+  }
+
+  [[nodiscard]] std::string hosts() const {
+    Hosts names;
+    for (const GpuComparison* gpu : gpus) {
+      names.insert(gpu->record().host.name);
+    }
+    return fmt::format("{} on {}", counted(gpus.size(), "GPU"), name_hosts(names));
+  }
+
+  /// "agreement.order ×13, clocks.rate.gpu", where there are more than `most_whole`.
+  [[nodiscard]] std::string abridged(std::size_t most_whole = 1) const {
+    std::vector<std::string> ids;
+    ids.reserve(subjects.size());
+    for (const auto& [id, detail] : subjects) {
+      ids.emplace_back(id);
+    }
+    return first_few(ids.size() > most_whole ? by_family(ids) : ids, 8);
+  }
+};
+
+/// The gravest first, then the most widespread. Says in `left_out` what does not fit.
+template <typename Key>
+auto leading(const std::map<Key, Group>& groups, std::vector<Block>& left_out) {
+  std::vector<const std::pair<const Key, Group>*> order;
+  order.reserve(groups.size());
+  for (const auto& entry : groups) {
+    order.push_back(&entry);
+  }
+  std::ranges::sort(order, {}, [](const auto* entry) {
+    return std::tuple{std::get<0>(entry->first), -std::ssize(entry->second.gpus), entry->first};
+  });
+  if (order.size() > most_groups) {
+    left_out.emplace_back(Text{fmt::format("And {} more, which the JSON and CSV formats have.",
+                                           order.size() - most_groups),
+                               Tone::faint});
+    order.resize(most_groups);
+  }
+  return order;
+}
+
+int rank(ExitCode code) {
+  constexpr std::array order{ExitCode::violation, ExitCode::unfinished, ExitCode::inconclusive};
+  return static_cast<int>(std::ranges::find(order, code) - order.begin());
+}
+
+/// Causes that differ only in their figures are one cause.
+std::string without_digits(std::string text) {
+  std::erase_if(text, [](unsigned char letter) { return std::isdigit(letter) != 0; });
+  return text;
+}
+
+std::string_view lead_of(ExitCode code) {
+  if (code == ExitCode::violation) {
+    return "regression";
+  }
+  return code == ExitCode::inconclusive ? "inconclusive" : "incomplete";
+}
+
+Facts facts_of(const Group& group, bool of_costs, bool fleet) {
+  Facts facts;
+  if (of_costs) {
+    for (const auto& [id, detail] : group.subjects) {
+      facts.entries.emplace_back(group.gpus.size() > 1 ? "such as" : "cost",
+                                 fmt::format("{}, {}", id, detail));
+    }
+  } else {
+    facts.entries = {{"checks", group.abridged(4)}, {"cause", group.subjects.begin()->second}};
+  }
+  facts.entries.emplace_back("where", fleet ? group.hosts() : "");
+  std::erase_if(facts.entries, [](const auto& fact) { return fact.second.text.empty(); });
+  return facts;
+}
+
+/// A fleet's table says on how many GPUs each row holds.
+Section tabled(std::string title, Table table, std::vector<Block> after, bool fleet) {
+  if (table.rows.empty()) {
+    return {};
+  }
+  if (!fleet) {
+    table.header.pop_back();
+    table.alignment.pop_back();
+    std::ranges::for_each(table.rows, [](auto& row) { row.pop_back(); });
+  }
+  after.insert(after.begin(), std::move(table));
+  return {std::move(title), std::move(after)};
+}
+
+}  // namespace
+
+Section concerns_section(const Comparison& comparison) {
+  std::map<std::tuple<int, ExitCode, std::string, std::string, bool>, Group> groups;
+  for (const GpuComparison& gpu : comparison.gpus) {
+    for (const Concern& concern : gpu.concerns()) {
+      const std::string cause = concern.of_cost ? "" : without_digits(concern.detail);
+      groups[{rank(concern.code), concern.code, concern.what, cause, concern.of_cost}].add(
+          gpu, concern.subject, concern.detail);
+    }
+  }
+  Section section{"What stands in the way"};
+  std::vector<Block> left_out;
+  for (const auto* entry : leading(groups, left_out)) {
+    const auto& [order, code, what, cause, of_costs] = entry->first;
+    section.blocks.emplace_back(
+        Subheading{{fmt::format("{}: {}", lead_of(code), what), tone_of(code)}});
+    section.blocks.emplace_back(facts_of(entry->second, of_costs, comparison.gpus.size() > 1));
+  }
+  section.blocks.insert(section.blocks.end(), left_out.begin(), left_out.end());
+  return section;
+}
+
+Section setup_section(const Comparison& comparison) {
+  std::map<std::tuple<std::size_t, std::string_view, std::string, std::string>, Group> groups;
+  std::map<std::string_view, std::size_t> places;
+  for (const GpuComparison& gpu : comparison.gpus) {
+    for (const SetupChange& change : gpu.setup) {
+      const std::size_t place = places.try_emplace(change.what, places.size()).first->second;
+      groups[{place, change.what, change.before, change.after}].add(gpu);
+    }
+  }
+  Table table{"lllr", {"what", "OLD", "NEW", "GPUs"}};
+  std::vector<Block> left_out;
+  for (const auto* entry : leading(groups, left_out)) {
+    const auto& [place, what, before, after] = entry->first;
+    table.rows.push_back(
+        {std::string{what}, before, after, std::to_string(entry->second.gpus.size())});
+  }
+  return tabled("What differs in the set-up", table, left_out, comparison.gpus.size() > 1);
+}
+
+Section verdicts_section(const Comparison& comparison) {
+  using Word = std::string_view;
+  std::map<std::tuple<int, ExitCode, Word, Word, Word>, Group> groups;
+  for (const GpuComparison& gpu : comparison.gpus) {
+    for (const VerdictChange& change : gpu.verdicts) {
+      const Word before = verdict_name(change.before);
+      const Word after = verdict_name(change.after);
+      if (before != after) {
+        groups[{rank(change.code), change.code, family_of(change.id), before, after}].add(
+            gpu, change.id);
+      }
+    }
+  }
+  Table table{"llllr", {"check", "OLD", "NEW", "counts as", "GPUs"}};
+  std::vector<Block> left_out;
+  for (const auto* entry : leading(groups, left_out)) {
+    const auto& [order, code, family, before, after] = entry->first;
+    table.rows.push_back({{entry->second.abridged(), Tone::code},
+                          std::string{before},
+                          std::string{after},
+                          code == ExitCode::pass ? Text{"no regression", Tone::faint}
+                                                 : Text{std::string{lead_of(code)}, tone_of(code)},
+                          std::to_string(entry->second.gpus.size())});
+  }
+  return tabled("Verdicts that changed", table, left_out, comparison.gpus.size() > 1);
+}
+
+}  // namespace gputime::comparing

@@ -1,0 +1,165 @@
+#include "reports/compare/comparison_report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "reports/common/phrases.hpp"
+#include "reports/document/charts/charts.hpp"
+#include "reports/run/sections.hpp"
+
+namespace gputime::comparing {
+namespace {
+
+std::string describe(const Batch& batch) {
+  if (batch.runs.size() == 1) {
+    const Member& only = batch.fleet.members.front();
+    return fmt::format("{}{}driver {}, {}, {}", only.path, only.path.empty() ? "" : ", ",
+                       only.record.software.driver, name(only.record.level), only.record.started);
+  }
+  std::set<std::string> drivers;
+  for (const Member& member : batch.fleet.members) {
+    drivers.insert(member.record.software.driver);
+  }
+  return fmt::format("{} of {}{}{}", counted(batch.runs.size(), "record"),
+                     counted(batch.fleet.gpus().size(), "GPU"), drivers.empty() ? "" : ", driver ",
+                     first_few({drivers.begin(), drivers.end()}, 4));
+}
+
+std::string title_of(const Comparison& comparison) {
+  if (comparison.gpus.size() != 1) {
+    return "OLD against NEW on " + counted(comparison.gpus.size(), "GPU");
+  }
+  return "OLD against NEW: " + gputime::title_of(comparison.gpus.front().record());
+}
+
+std::string summary_of(const GpuComparison& gpu) {
+  if (gpu.pairing == Pairing::side_by_side) {
+    return "different GPU models, shown side by side and not gated";
+  }
+  if (gpu.pairing != Pairing::compared) {
+    return "nothing to compare with";
+  }
+  const auto changed = std::ranges::count_if(gpu.verdicts, [](const VerdictChange& change) {
+    return verdict_name(change.before) != verdict_name(change.after);
+  });
+  const char* lead = gpu.code == ExitCode::pass ? "no regression" : "a regression is not ruled out";
+  return fmt::format(
+      "{}; {} changed, and {} of {} rose", gpu.code == ExitCode::violation ? "a regression" : lead,
+      counted(changed, "verdict"), std::ranges::count(gpu.drifts, Motion::slower, &Drift::motion),
+      counted(gpu.drifts.size(), "cost"));
+}
+
+std::string standing_of(const GpuComparison& gpu) {
+  switch (gpu.pairing) {
+    case Pairing::side_by_side:
+      return "not gated";
+    case Pairing::missing:
+      return "missing from NEW";
+    case Pairing::added:
+      return gpu.code == ExitCode::pass ? "only in NEW" : "only in NEW and not passing";
+    case Pairing::compared:
+      break;
+  }
+  if (gpu.code == ExitCode::pass || gpu.code == ExitCode::violation) {
+    return gpu.code == ExitCode::pass ? "without regression" : "regressed";
+  }
+  return gpu.code == ExitCode::inconclusive ? "inconclusive" : "incomplete";
+}
+
+Section overview(const Comparison& comparison) {
+  if (comparison.gpus.size() < 2) {
+    return {};
+  }
+  std::vector<Text> items;
+  items.reserve(comparison.gpus.size());
+  for (const GpuComparison& gpu : comparison.gpus) {
+    items.emplace_back(place_of(gpu.record()) + ": " + standing_of(gpu), tone_of(gpu.code));
+  }
+  return {"GPUs", {tiles(items)}};
+}
+
+Section hosts_section(const Comparison& comparison) {
+  const std::string list = hostlist(comparison.hosts_to_hold());
+  if (list.empty() || (comparison.gpus.size() < 2 && comparison.after.fleet.shortfalls.empty())) {
+    return {};
+  }
+  return {"Hosts to hold back", {Verbatim{drain_command(list)}}};
+}
+
+}  // namespace
+
+std::string ComparisonReport::summary() const {
+  std::vector<std::string> parts;
+  if (const std::size_t bad = comparison_.bad_inputs().size(); bad > 0) {
+    parts.push_back(counted(bad, "input") + " could not be used");
+  }
+  if (!comparison_.after.fleet.shortfalls.empty()) {
+    parts.emplace_back("NEW lacks something that is expected");
+  }
+  if (comparison_.gpus.size() == 1) {
+    parts.push_back(summary_of(comparison_.gpus.front()));
+  } else if (!comparison_.gpus.empty()) {
+    std::map<std::pair<Tone, std::string>, std::size_t, std::greater<>> tally;
+    for (const GpuComparison& gpu : comparison_.gpus) {
+      ++tally[{tone_of(gpu.code), standing_of(gpu)}];
+    }
+    std::vector<std::string> counts;
+    counts.reserve(tally.size());
+    for (const auto& [standing, count] : tally) {
+      counts.push_back(fmt::format("{} {}", count, standing.second));
+    }
+    parts.push_back(fmt::format("{} GPUs: {}", comparison_.gpus.size(), fmt::join(counts, ", ")));
+  }
+  return fmt::to_string(fmt::join(parts, "; "));
+}
+
+std::vector<Finding> ComparisonReport::notices() const {
+  std::vector<Finding> all = comparison_.after.fleet.notices;
+  for (const Finding& notice : comparison_.before.fleet.notices) {
+    const bool known = std::ranges::count(all, notice.message, &Finding::message) > 0;
+    if (!known && (notice.kind == "override" || notice.kind == "fault")) {
+      all.push_back({notice.kind, "in OLD, " + notice.message, notice.hosts});
+    }
+  }
+  for (const GpuComparison& gpu : comparison_.gpus) {
+    if (gpu.still_failing > 0) {
+      note_finding(all, "warning",
+                   "required checks fail in OLD and in NEW. That is no regression; `gputime "
+                   "report` shows them",
+                   gpu.record().host.name);
+    }
+    if (const std::size_t lacking = gpu.costs_only_in_new(); lacking > 0) {
+      note_finding(all, "warning", "OLD has no figure for " + counted(lacking, "cost") + " of NEW",
+                   gpu.record().host.name);
+    }
+  }
+  return all;
+}
+
+Document ComparisonReport::document() const {
+  List noticed;
+  for (const Finding& notice : notices()) {
+    noticed.items.emplace_back(comparison_.gpus.size() > 1 ? notice.describe() : notice.message,
+                               Tone::doubtful);
+  }
+  Document document{
+      .title = title_of(comparison_),
+      .code = comparison_.exit_code(),
+      .summary = summary(),
+      .context = {{"OLD: " + describe(comparison_.before), Tone::faint},
+                  {"NEW: " + describe(comparison_.after), Tone::faint}},
+      .sections = {section::bad_inputs(comparison_.bad_inputs()), overview(comparison_),
+                   section::shortfalls(comparison_.after.fleet), concerns_section(comparison_),
+                   listed("Overrides and warnings", std::move(noticed)), setup_section(comparison_),
+                   verdicts_section(comparison_)}};
+  std::ranges::move(cost_sections(comparison_), std::back_inserter(document.sections));
+  document.sections.push_back(section::outliers(comparison_.after.fleet));
+  document.sections.push_back(hosts_section(comparison_));
+  return document;
+}
+
+}  // namespace gputime::comparing

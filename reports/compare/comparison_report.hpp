@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "judge/compare/comparison.hpp"
+#include "reports/document/formats.hpp"
+
+namespace gputime::comparing {
+
+inline constexpr int comparison_format_version = 1;
+
+/// What `compare` has to say, in every format.
+class ComparisonReport final : public Subject {
+ public:
+  explicit ComparisonReport(Comparison comparison) : comparison_(std::move(comparison)) {}
+
+  [[nodiscard]] const Comparison& comparison() const { return comparison_; }
+  /// What follows the headline.
+  [[nodiscard]] std::string summary() const;
+  /// NEW's faults, overrides and warnings, then OLD's overrides, then what was not gated.
+  [[nodiscard]] std::vector<Finding> notices() const;
+
+  [[nodiscard]] Document document() const override;
+  [[nodiscard]] std::vector<TestCase> test_cases() const override;
+  void rows(const RowSink& sink) const override;
+  void json(std::ostream& out) const override;
+
+ private:
+  Comparison comparison_;
+};
+
+/// The parts of its document. One with nothing to say is empty.
+[[nodiscard]] Section concerns_section(const Comparison& comparison);
+[[nodiscard]] Section setup_section(const Comparison& comparison);
+[[nodiscard]] Section verdicts_section(const Comparison& comparison);
+/// A table and histograms for each GPU model.
+[[nodiscard]] std::vector<Section> cost_sections(const Comparison& comparison);
+
+}  // namespace gputime::comparing

@@ -1,0 +1,90 @@
+#include "reports/document/charts/canvas.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "reports/document/escape.hpp"
+
+namespace gputime {
+
+std::string_view css_class(Tone tone) {
+  constexpr std::array names{"plain", "good", "doubtful", "bad", "faint", "code"};
+  return names.at(static_cast<std::size_t>(tone));
+}
+
+std::string css_class(const Key& key) {
+  constexpr int colours = 6;
+  return fmt::format("c{}", key.colour % colours);
+}
+
+void Canvas::line(Spot from, Spot to, std::string_view classes) {
+  marks_ += fmt::format(R"(<line class="{}" x1="{:.1f}%" y1="{:.1f}" x2="{:.1f}%" y2="{:.1f}"/>)",
+                        classes, 100 * from.x, from.y, 100 * to.x, to.y);
+}
+
+void Canvas::box(Spot top_left, Spot bottom_right, std::string_view classes) {
+  marks_ +=
+      fmt::format(R"(<rect class="{}" x="{:.1f}%" y="{:.1f}" width="{:.1f}%" height="{:.1f}"/>)",
+                  classes, 100 * top_left.x, top_left.y, 100 * (bottom_right.x - top_left.x),
+                  bottom_right.y - top_left.y);
+}
+
+void Canvas::dot(Spot centre, std::string_view classes, std::string_view tooltip) {
+  marks_ += fmt::format(
+      R"(<circle class="{}" cx="{:.1f}%" cy="{:.1f}" r="4.5"><title>{}</title></circle>)", classes,
+      100 * centre.x, centre.y, escape_markup(tooltip));
+}
+
+void Canvas::row_label(double y, std::string_view text) {
+  longest_label_ = std::max(longest_label_, text.size());
+  marks_ += fmt::format(R"(<text x="-9" y="{:.1f}" text-anchor="end">{}</text>)", y + 4,
+                        escape_markup(text));
+}
+
+void Canvas::x_axis(const Axis& axis, std::string_view title) {
+  const auto below = [&](double x, double drop, std::string_view text) {
+    marks_ += fmt::format(R"(<text x="{:.1f}%" y="{}" text-anchor="middle">{}</text>)", 100 * x,
+                          height_ + drop, escape_markup(text));
+  };
+  for (const double tick : axis.ticks()) {
+    line({axis.place(tick), 0}, {axis.place(tick), height_}, "grid");
+    below(axis.place(tick), 17, axis.label(tick));
+  }
+  line({0, height_}, {1, height_}, "grid");
+  titled_ = !title.empty();
+  if (titled_) {
+    below(0.5, 35, title);
+  }
+}
+
+void Canvas::y_axis(const Axis& axis) {
+  for (const double tick : axis.ticks()) {
+    const double y = height_ * (1 - axis.place(tick));
+    line({0, y}, {1, y}, "grid");
+    row_label(y, axis.label(tick));
+  }
+}
+
+void Canvas::add_key(const Key& key) {
+  if (!key.name.empty()) {
+    legend_ += fmt::format(R"(<span><i class="{}"></i>{}</span>)", css_class(key),
+                           escape_markup(key.name));
+  }
+}
+
+Html Canvas::bare(std::string_view classes, std::string_view description) const {
+  return {fmt::format(R"(<svg class="{}" height="{}" role="img" aria-label="{}">{}</svg>)", classes,
+                      height_, escape_markup(description), marks_)};
+}
+
+Html Canvas::framed(std::string_view description) const {
+  constexpr std::size_t letter_px = 6;
+  return {fmt::format(
+      R"(<div class="legend">{}</div><div class="plot{}" style="padding-left:{}px">{}</div>)",
+      legend_, titled_ ? " titled" : "", 12 + letter_px * longest_label_,
+      bare("chart", description).markup)};
+}
+
+}  // namespace gputime

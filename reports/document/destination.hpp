@@ -1,0 +1,47 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "reports/document/formats.hpp"
+
+namespace gputime {
+
+/// Where a report goes. Make it before the work, so that a mistake costs none.
+class Destination {
+ public:
+  /// `-` is standard output, and an empty path is `stream`: that or standard error. Throws
+  /// InputError if the path cannot be written or is one of `inputs`.
+  Destination(const std::string& path, const std::vector<std::filesystem::path>& inputs,
+              int stream = STDOUT_FILENO);
+
+  /// Replaces a file whole or not at all; a device, a pipe or /dev/stdout is written in place.
+  /// Throws std::runtime_error.
+  void write(const std::function<void(const Style&, std::ostream&)>& writer) const;
+
+ private:
+  /// Empty for the stream.
+  std::filesystem::path path_;
+  int stream_;
+};
+
+/// A destination and a format.
+class Output {
+ public:
+  /// Also throws InputError if the format is unknown.
+  Output(std::string_view format, const std::string& path,
+         const std::vector<std::filesystem::path>& inputs = {})
+      : format_(&format_named(format)), destination_(path, inputs) {}
+
+  void write(const Subject& subject) const;
+
+ private:
+  const Format* format_;
+  Destination destination_;
+};
+
+}  // namespace gputime

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "judge/verdict.hpp"
+
+/// What a report says to people, in no format. Every string is plain text, which the formats
+/// escape; only `Html` is taken as it stands.
+namespace gputime {
+
+enum class Tone : std::uint8_t { plain, good, doubtful, bad, faint, code };
+
+[[nodiscard]] Tone tone_of(Verdict verdict);
+[[nodiscard]] Tone tone_of(ExitCode code);
+/// PASS, FAIL, BAD INPUT, INCONCLUSIVE or INCOMPLETE.
+[[nodiscard]] std::string_view headline(ExitCode code);
+
+/// Markup that is already escaped. Other formats than HTML leave it out.
+struct Html {
+  std::string markup;
+};
+
+/// A paragraph, an item or a cell.
+struct Text {
+  Text() = default;
+  Text(std::string words, Tone manner = Tone::plain, Html picture = {})
+      : text(std::move(words)), tone(manner), drawing(std::move(picture)) {}
+  Text(const char* words, Tone manner = Tone::plain) : text(words), tone(manner) {}
+
+  std::string text;
+  Tone tone = Tone::plain;
+  /// HTML shows this in place of the text.
+  Html drawing;
+};
+
+struct List {
+  std::vector<Text> items;
+};
+
+/// Short labels, each with its text.
+struct Facts {
+  std::vector<std::pair<std::string, Text>> entries;
+};
+
+struct Table {
+  /// One letter a column: `l` or `r`.
+  std::string alignment;
+  std::vector<std::string> header;
+  std::vector<std::vector<Text>> rows;
+};
+
+/// One line to copy, which is never wrapped.
+struct Verbatim {
+  std::string line;
+};
+
+struct Chart {
+  std::string title;
+  std::string caption;
+  Html drawing;
+};
+
+/// Side by side where there is room. HTML only.
+struct Charts {
+  std::vector<Chart> charts;
+};
+
+/// A heading within a section.
+struct Subheading {
+  Text text;
+};
+
+using Block = std::variant<Text, Subheading, List, Facts, Table, Verbatim, Charts, Html>;
+
+/// One with nothing that a format can show is left out of it.
+struct Section {
+  std::string title;
+  std::vector<Block> blocks;
+  /// Closed until it is clicked, in HTML and Markdown.
+  bool folded = false;
+};
+
+struct Document {
+  /// What was judged.
+  std::string title;
+  /// Gives the headline.
+  ExitCode code = ExitCode::unfinished;
+  /// Stands in place of that headline where nothing passes or fails.
+  Text banner;
+  /// Follows the headline.
+  std::string summary;
+  /// Lines that stand with the verdict: the set-up, and what must not be missed.
+  std::vector<Text> context;
+  std::vector<Section> sections;
+};
+
+/// The headline of an exit code in its tone, or the banner if there is one.
+[[nodiscard]] Text headline(ExitCode code, const Text& banner);
+
+[[nodiscard]] bool html_only(const Block& block);
+[[nodiscard]] bool html_only(const Section& section);
+
+/// An empty list makes no section.
+[[nodiscard]] Section listed(std::string title, List list);
+
+/// "1 GPU", "2 GPUs".
+[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
+/// "a, b, c and 4 more".
+[[nodiscard]] std::string first_few(const std::vector<std::string>& names, std::size_t most);
+
+}  // namespace gputime

@@ -1,0 +1,151 @@
+#include "reports/document/escape.hpp"
+
+#include <array>
+#include <bit>
+#include <cctype>
+
+namespace gputime {
+namespace {
+
+struct Character {
+  /// Zero, which is not printable, for a byte that starts no valid sequence.
+  char32_t code = 0;
+  std::size_t length = 1;
+};
+
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) {
+    return {lead, 1};
+  }
+  if (length == 1 || length > 4 || length > text.size()) {
+    return {};
+  }
+  char32_t code = lead & (0x7fU >> length);
+  for (const char letter : text.substr(1, length - 1)) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (std::countl_one(byte) != 1) {
+      return {};
+    }
+    code = code << 6U | (byte & 0x3fU);
+  }
+  constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  return code < smallest.at(length) || code > 0x10ffff || surrogate ? Character{}
+                                                                    : Character{code, length};
+}
+
+bool is_printable(char32_t code) {
+  const bool control = code < 0x20 || (code >= 0x7f && code <= 0x9f);
+  const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  const bool barred_from_xml = code == 0xfffe || code == 0xffff;
+  return !control && !reorders && !barred_from_xml;
+}
+
+std::string_view entity(char letter) {
+  switch (letter) {
+    case '&':
+      return "&amp;";
+    case '<':
+      return "&lt;";
+    case '>':
+      return "&gt;";
+    case '"':
+      return "&quot;";
+    case '\'':
+      return "&#39;";
+    default:
+      return "";
+  }
+}
+
+bool is_markdown_syntax(std::string_view before, char letter, std::string_view after) {
+  const auto in_word = [](char each) {
+    return std::isalnum(static_cast<unsigned char>(each)) != 0;
+  };
+  const bool after_number =
+      !before.empty() && before.find_first_not_of("0123456789") == std::string_view::npos;
+  const bool numbers_a_list = after_number && (after.empty() || after.starts_with(' '));
+  switch (letter) {
+    case '_':
+      return before.empty() || after.empty() || !in_word(before.back()) || !in_word(after.front());
+    case '-':
+    case '+':
+    case '=':
+      return before.empty();
+    case ')':
+      return numbers_a_list;
+    case '.':
+      return numbers_a_list || before.ends_with("www");
+    case ':':
+      return after.starts_with("//");
+    default:
+      return std::string_view{"\\`*[]|#~$@"}.find(letter) != std::string_view::npos;
+  }
+}
+
+std::string_view without_indent(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(' '), text.size()));
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    const auto [code, length] = first_character(text);
+    result += is_printable(code) ? text.substr(0, length) : "?";
+    text.remove_prefix(length);
+  }
+  return result;
+}
+
+std::string escape_markup(std::string_view text) {
+  std::string result;
+  for (const char letter : printable(text)) {
+    if (const std::string_view name = entity(letter); name.empty()) {
+      result += letter;
+    } else {
+      result += name;
+    }
+  }
+  return result;
+}
+
+std::string escape_markdown(std::string_view text) {
+  const std::string clean = printable(without_indent(text));
+  const std::string_view view = clean;
+  std::string result;
+  for (std::size_t index = 0; index < view.size(); ++index) {
+    const char letter = view[index];
+    if (letter == '<' || letter == '>' || letter == '&') {
+      result += entity(letter);
+      continue;
+    }
+    if (is_markdown_syntax(view.substr(0, index), letter, view.substr(index + 1))) {
+      result += '\\';
+    }
+    result += letter;
+  }
+  return result;
+}
+
+std::string escape_csv(std::string_view text) {
+  std::string field = printable(text);
+  if (without_indent(field).find_first_of("=+-@") == 0) {
+    field.insert(0, "'");
+  }
+  // Spreadsheets split at semicolons in some locales.
+  if (field.find_first_of(",;\"") == std::string::npos) {
+    return field;
+  }
+  std::string quoted = "\"";
+  for (const char letter : field) {
+    quoted.append(letter == '"' ? 2 : 1, letter);
+  }
+  return quoted + '"';
+}
+
+}  // namespace gputime

@@ -1,0 +1,38 @@
+#include "reports/document/formats.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace gputime {
+
+std::vector<TestCase> Subject::test_cases() const {
+  const Document said = document();
+  return {{"gputime", said.title, said.code, false, said.summary, said.summary}};
+}
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  names.reserve(formats.size());
+  for (const Format& format : formats) {
+    names.emplace_back(format.name);
+  }
+  return names;
+}
+
+const Format& format_named(std::string_view name) {
+  for (const Format& format : formats) {
+    if (format.name == name) {
+      return format;
+    }
+  }
+  throw InputError(fmt::format("no format is named \"{}\". The formats are {}", name,
+                               fmt::join(format_names(), ", ")));
+}
+
+void write_json(const Subject& subject, const Style& /*style*/, std::ostream& out) {
+  subject.json(out);
+}
+
+}  // namespace gputime

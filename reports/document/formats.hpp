@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "reports/document/document.hpp"
+#include "reports/document/terminal.hpp"
+
+namespace gputime {
+
+/// One line of a CI system's test list.
+struct TestCase {
+  std::string suite;
+  std::string name;
+  /// What this case alone would make the command exit with. It decides between a failure, an error
+  /// and neither, so that the list agrees with the exit code.
+  ExitCode code = ExitCode::pass;
+  /// For a case that did not pass and does not count.
+  bool skipped = false;
+  std::string message;
+  /// May have several lines.
+  std::string detail;
+};
+
+/// Nothing, text or a number.
+using Field = std::variant<std::monostate, std::string_view, double>;
+using RowSink = std::function<void(const std::vector<Field>&)>;
+
+/// What a command has to say, in the few shapes that formats are made from.
+class Subject {
+ public:
+  virtual ~Subject() = default;
+
+  [[nodiscard]] virtual Document document() const = 0;
+  /// By default one, of the document's verdict.
+  [[nodiscard]] virtual std::vector<TestCase> test_cases() const;
+  /// The header, then the rows one by one, since there may be millions.
+  virtual void rows(const RowSink& sink) const = 0;
+  virtual void json(std::ostream& out) const = 0;
+  /// By default the document.
+  [[nodiscard]] virtual std::string text(const Style& style) const;
+};
+
+using FormatWriter = void(const Subject& subject, const Style& style, std::ostream& out);
+
+struct Format {
+  std::string_view name;
+  FormatWriter* write;
+};
+
+FormatWriter write_text, write_json, write_markdown, write_html, write_junit, write_csv;
+
+/// A new format is a file under formats/ and its entry here. Every command but `trace` then has it.
+inline constexpr auto formats = std::to_array<Format>({
+    {"text", write_text},
+    {"json", write_json},
+    {"markdown", write_markdown},
+    {"html", write_html},
+    {"junit", write_junit},
+    {"csv", write_csv},
+});
+
+[[nodiscard]] std::vector<std::string> format_names();
+/// Throws InputError if there is none.
+[[nodiscard]] const Format& format_named(std::string_view name);
+
+/// One section as the text format shows it.
+[[nodiscard]] std::string section_text(const Section& section, const Style& style);
+/// The line that ends it: "PASS: summary".
+[[nodiscard]] std::string verdict_text(ExitCode code, std::string_view summary, const Style& style,
+                                       const Text& banner = {});
+
+}  // namespace gputime

@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+
+#include "reports/document/charts/charts.hpp"
+#include "reports/document/formats.hpp"
+
+namespace gputime {
+namespace {
+
+constexpr std::string_view style_sheet =
+#include "page_css.inc"
+    ;
+
+std::string element(std::string_view tag, const Text& text, std::string_view more_classes = "") {
+  return fmt::format(R"(<{0} class="{1}{2}">{3}</{0}>)", tag, css_class(text.tone), more_classes,
+                     text.drawing.markup.empty() ? escape_markup(text.text) : text.drawing.markup);
+}
+
+struct Writer {
+  std::string operator()(const Text& text) const { return element("p", text); }
+  std::string operator()(const Subheading& heading) const { return element("h3", heading.text); }
+  std::string operator()(const Verbatim& code) const { return element("pre", code.line); }
+  std::string operator()(const Html& html) const { return html.markup; }
+
+  std::string operator()(const List& list) const {
+    std::string html = "<ul>";
+    for (const Text& item : list.items) {
+      html += element("li", item);
+    }
+    return html + "</ul>";
+  }
+
+  std::string operator()(const Facts& facts) const {
+    std::string html = "<dl>";
+    for (const auto& [label, value] : facts.entries) {
+      html += element("dt", label) + element("dd", value);
+    }
+    return html + "</dl>";
+  }
+
+  std::string operator()(const Table& table) const {
+    const auto side = [&](std::size_t column) {
+      return table.alignment.at(column) == 'r' ? " right" : "";
+    };
+    std::string html = R"(<div class="table"><table><thead><tr>)";
+    for (std::size_t column = 0; column < table.header.size(); ++column) {
+      html += element("th", table.header[column], side(column));
+    }
+    html += "</tr></thead><tbody>";
+    for (const auto& row : table.rows) {
+      html += "\n<tr>";
+      for (std::size_t column = 0; column < row.size(); ++column) {
+        html += element("td", row[column], side(column));
+      }
+      html += "</tr>";
+    }
+    return html + "</tbody></table></div>";
+  }
+
+  std::string operator()(const Charts& group) const {
+    std::string html =
+        fmt::format(R"(<div class="charts{}">)", group.charts.size() % 3 == 0 ? " thirds" : "");
+    for (const Chart& chart : group.charts) {
+      html += fmt::format("\n<figure><figcaption><b>{}</b>{}</figcaption>{}</figure>",
+                          escape_markup(chart.title), escape_markup(chart.caption),
+                          chart.drawing.markup);
+    }
+    return html + "</div>";
+  }
+};
+
+std::string section_html(const Section& section) {
+  std::string body;
+  for (const Block& block : section.blocks) {
+    body += std::visit(Writer{}, block) + '\n';
+  }
+  const std::string title = "<h2>" + escape_markup(section.title) + "</h2>";
+  return section.folded
+             ? fmt::format("<section><details><summary>{}</summary>\n{}</details></section>\n",
+                           title, body)
+             : fmt::format("<section>{}\n{}</section>\n", title, body);
+}
+
+}  // namespace
+
+// The page has no script, and its policy lets it load nothing.
+void write_html(const Subject& subject, const Style& /*style*/, std::ostream& out) {
+  const Document document = subject.document();
+  const Text word = headline(document.code, document.banner);
+  out << fmt::format(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{0}: {1}</title>
+<style>{2}</style></head>
+<body><header class="{3}"><div class="verdict">{0}</div><div><h1>{1}</h1>
+<p class="summary">{4}</p>
+)",
+                     word.text, escape_markup(document.title), style_sheet, css_class(word.tone),
+                     escape_markup(document.summary));
+  for (const Text& line : document.context) {
+    out << element("p", line, " context") << '\n';
+  }
+  out << "</div></header>\n<main>\n";
+  for (const Section& section : document.sections) {
+    out << (section.blocks.empty() ? "" : section_html(section));
+  }
+  out << "</main><footer>gputime " << tool_version() << "</footer></body></html>\n";
+}
+
+}  // namespace gputime

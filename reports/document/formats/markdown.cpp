@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "reports/document/formats.hpp"
+
+namespace gputime {
+namespace {
+
+/// GitHub drops a step summary of over 1 MiB. The rest is room for the step's own lines.
+constexpr std::size_t most_bytes = 900'000;
+/// More than the catalogue has checks, and few enough that one table leaves room for the next.
+constexpr std::size_t most_rows = 500;
+
+std::string inline_text(const Text& text) {
+  std::string escaped = escape_markdown(text.text);
+  if (escaped.empty()) {
+    return escaped;
+  }
+  // Escapes do not work in a code span.
+  if (text.tone == Tone::code && text.text.find_first_of("`|<>\\") == std::string::npos) {
+    return '`' + printable(text.text) + '`';
+  }
+  return text.tone == Tone::bad && !escaped.ends_with(' ') ? "**" + escaped + "**" : escaped;
+}
+
+std::string left_out(std::size_t count) {
+  return count > most_rows
+             ? fmt::format("\nThe HTML and JSON reports have {} more.\n", count - most_rows)
+             : "";
+}
+
+template <typename Item>
+std::span<const Item> shown(const std::vector<Item>& items) {
+  return std::span{items}.first(std::min(items.size(), most_rows));
+}
+
+struct Writer {
+  std::string operator()(const Text& text) const { return inline_text(text) + '\n'; }
+  std::string operator()(const Subheading& heading) const {
+    return "### " + escape_markdown(heading.text.text) + '\n';
+  }
+  std::string operator()(const Charts& /*charts*/) const { return ""; }
+  std::string operator()(const Html& /*html*/) const { return ""; }
+
+  std::string operator()(const Verbatim& code) const {
+    const std::string fence(3 + std::ranges::count(code.line, '`'), '`');
+    return fmt::format("{0}\n{1}\n{0}\n", fence, printable(code.line));
+  }
+
+  std::string operator()(const List& list) const {
+    std::string text;
+    for (const Text& item : shown(list.items)) {
+      text += "- " + inline_text(item) + '\n';
+    }
+    return text + left_out(list.items.size());
+  }
+
+  std::string operator()(const Facts& facts) const {
+    std::string text;
+    for (const auto& [label, value] : facts.entries) {
+      text += fmt::format("- {}: {}\n", escape_markdown(label), inline_text(value));
+    }
+    return text;
+  }
+
+  std::string operator()(const Table& table) const {
+    std::string text = "|";
+    for (const std::string& title : table.header) {
+      text += ' ' + escape_markdown(title) + " |";
+    }
+    text += "\n|";
+    for (const char side : table.alignment) {
+      text += side == 'r' ? "--:|" : "---|";
+    }
+    for (const auto& row : shown(table.rows)) {
+      text += "\n|";
+      for (const Text& cell : row) {
+        text += ' ' + inline_text(cell) + " |";
+      }
+    }
+    return text + '\n' + left_out(table.rows.size());
+  }
+};
+
+/// Takes whole blocks for as long as they fit.
+class Page {
+ public:
+  void add(const std::string& block) {
+    if (text_.size() + block.size() > most_bytes) {
+      cut_ = true;
+    } else if (!block.empty()) {
+      text_ += (text_.empty() ? "" : "\n") + block;
+    }
+  }
+
+  [[nodiscard]] std::string text() const {
+    return cut_ ? text_ + "\nParts were left out for size. The HTML report has them.\n" : text_;
+  }
+
+ private:
+  std::string text_;
+  bool cut_ = false;
+};
+
+}  // namespace
+
+void write_markdown(const Subject& subject, const Style& /*style*/, std::ostream& out) {
+  const Document document = subject.document();
+  Page page;
+  page.add(fmt::format("# {}: {}\n", headline(document.code, document.banner).text,
+                       escape_markdown(document.summary)));
+  page.add(escape_markdown(document.title) + '\n');
+  page.add(Writer{}(List{document.context}));
+  for (const Section& section : document.sections) {
+    if (html_only(section)) {
+      continue;
+    }
+    page.add(section.folded
+                 ? fmt::format("<details><summary>{}</summary>\n", escape_markup(section.title))
+                 : fmt::format("## {}\n", escape_markdown(section.title)));
+    for (const Block& block : section.blocks) {
+      page.add(std::visit(Writer{}, block));
+    }
+    page.add(section.folded ? "</details>\n" : "");
+  }
+  out << page.text();
+}
+
+}  // namespace gputime

@@ -1,0 +1,122 @@
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <map>
+
+#include "judge/kernels/kernel_comparison.hpp"
+#include "reports/common/json_parts.hpp"
+#include "reports/common/phrases.hpp"
+#include "reports/document/charts/charts.hpp"
+#include "reports/run/sections.hpp"
+
+namespace gputime::own {
+namespace {
+
+std::string with_range(const Estimate& time) {
+  return fmt::format("{} ({} to {})", format_duration(time.value), format_duration(time.low),
+                     format_duration(time.high));
+}
+
+std::string movement(const KernelChange& change) {
+  const double moved = change.after.value - change.before.value;
+  return signed_duration(moved) +
+         (change.before.value > 0 ? fmt::format(", {:+.1f}%", 100 * moved / change.before.value)
+                                  : "");
+}
+
+std::string result_of(const KernelChange& change) {
+  return std::string{change.result} + (change.remark.empty() ? "" : ": " + change.remark);
+}
+
+}  // namespace
+
+std::string KernelComparison::summary() const {
+  std::map<std::string_view, int> tally;
+  for (const KernelChange& change : changes_) {
+    ++tally[change.result];
+  }
+  std::string text = counted(changes_.size(), "kernel");
+  for (const auto& [result, count] : tally) {
+    text += fmt::format(", {} {}", count, result);
+  }
+  return text;
+}
+
+Document KernelComparison::document() const {
+  Table setup{"lll", {"what", "OLD", "NEW"}};
+  for (const auto& [what, before, after] : setup_) {
+    setup.rows.push_back({std::string{what}, before, after});
+  }
+  Table times{"llrrrl", {"kernel", "method", "OLD", "NEW", "change", "result"}};
+  Charts readings;
+  for (const KernelChange& change : changes_) {
+    const Text result{result_of(change), tone_of(change.code)};
+    if (!change.method) {
+      times.rows.push_back({change.label, "-", "-", "-", "-", result});
+      continue;
+    }
+    const std::string method{name(*change.method)};
+    times.rows.push_back({change.label,
+                          {method, Tone::code},
+                          with_range(change.before),
+                          with_range(change.after),
+                          movement(change),
+                          result});
+    readings.charts.push_back(
+        {change.label, "Raw readings by " + method,
+         histogram({{{"OLD", 3}, change.readings_before}, {{"NEW", 1}, change.readings_after}})});
+  }
+  return {.title = "OLD against NEW: own kernels",
+          .code = exit_code(),
+          .summary = summary(),
+          .sections = {section::bad_inputs(bad_inputs_),
+                       setup.rows.empty() ? Section{} : Section{"Set-up", {setup}},
+                       {"Calibrated times", {times, readings}}}};
+}
+
+std::vector<TestCase> KernelComparison::test_cases() const {
+  std::vector<TestCase> cases = Subject::test_cases();
+  for (const KernelChange& change : changes_) {
+    cases.push_back({"kernels", change.label, change.code, false, result_of(change),
+                     change.method ? movement(change) : ""});
+  }
+  return cases;
+}
+
+void KernelComparison::rows(const RowSink& sink) const {
+  sink({"kernel", "result", "remark", "method", "old_ns", "new_ns"});
+  for (const BadInput& input : bad_inputs_) {
+    sink({input.path, "bad_input", input.cause, {}, {}, {}});
+  }
+  for (const KernelChange& change : changes_) {
+    if (change.method) {
+      sink({change.label, change.result, change.remark, name(*change.method), change.before.value,
+            change.after.value});
+    } else {
+      sink({change.label, change.result, change.remark, {}, {}, {}});
+    }
+  }
+}
+
+void KernelComparison::json(std::ostream& out) const {
+  Json json =
+      json_heading("gputime.kernel_comparison", comparison_format_version, exit_code(), summary());
+  json["bad_inputs"] = bad_inputs_;
+  json["setup"] = Json::array();
+  for (const auto& [what, before, after] : setup_) {
+    json["setup"].push_back({{"what", what}, {"old", before}, {"new", after}});
+  }
+  json["kernels"] = Json::array();
+  for (const KernelChange& change : changes_) {
+    Json each = {{"kernel", change.label}, {"result", change.result}, {"remark", change.remark}};
+    if (change.method) {
+      each["method"] = name(*change.method);
+      each["old"] = json_in_ns(change.before);
+      each["new"] = json_in_ns(change.after);
+    }
+    json["kernels"].push_back(std::move(each));
+  }
+  out << dump(json, 1) << '\n';
+}
+
+}  // namespace gputime::own

@@ -1,0 +1,296 @@
+#include "reports/kernels/kernel_report.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+#include "record/own_kernel.hpp"
+#include "reports/common/json_parts.hpp"
+#include "reports/common/phrases.hpp"
+#include "reports/document/charts/charts.hpp"
+#include "reports/run/sections.hpp"
+
+namespace gputime::own {
+namespace {
+
+std::string shown(Microseconds duration) { return format_duration(in_ns(duration)); }
+
+/// With more than the usual three digits where rounding would exceed the uncertainty.
+std::string shown_to(Microseconds duration, Microseconds uncertainty) {
+  constexpr auto units = std::to_array<Named<double>>({{1e9, "s"}, {1e6, "ms"}, {1e3, "µs"}});
+  for (const auto& [size, unit] : units) {
+    if (const double value = in_ns(duration) / size; value >= 1) {
+      const double usual = 2 - std::floor(std::log10(value));
+      const double needed = std::ceil(std::log10(size / std::max(in_ns(uncertainty), 1.0)));
+      return fmt::format("{:.{}f} {}", value, static_cast<int>(std::max({usual, needed, 0.0})),
+                         unit);
+    }
+  }
+  return shown(duration);
+}
+
+/// From the least sample to the greatest. Heights are logarithmic, so that a lone outlier shows.
+std::string text_histogram(const Timing& timing) {
+  constexpr std::size_t bins = 32;
+  constexpr std::array bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  std::array<double, bins> counts{};
+  const Microseconds range = timing.max - timing.min;
+  for (const Microseconds sample : timing.samples) {
+    const double place = range.count() > 0 ? (sample - timing.min) / range : 0;
+    ++counts.at(std::min(static_cast<std::size_t>(place * bins), bins - 1));
+  }
+  const double tallest = std::log(std::max(std::ranges::max(counts), 2.0));
+  std::string text;
+  for (const double count : counts) {
+    text += count == 0 ? " " : bars.at(std::lround(std::log(count) / tallest * (bars.size() - 1)));
+  }
+  return text;
+}
+
+std::string conclusion(const Timings& timings) {
+  const auto calibrated = timings.calibrated();
+  if (!calibrated || !timings.best) {
+    return "no calibrated time";
+  }
+  // The uncertainty of work that waits, or has gaps, grows with the host's time in it.
+  const bool hazy = timings.noticed(Notice::Kind::synchronizes) ||
+                    timings.noticed(Notice::Kind::several_kernels) ||
+                    timings.noticed(Notice::Kind::unsteady);
+  const char* unresolved = hazy ? ", too uncertain to resolve" : ", too short to resolve";
+  return fmt::format("{} by {}{}", describe(*calibrated), name(*timings.best),
+                     calibrated->resolved() ? "" : unresolved);
+}
+
+std::string notice_names(const Timings& timings) {
+  std::string names;
+  for (const Notice& notice : timings.notices) {
+    names += fmt::format("{}{}", names.empty() ? "" : " ", row_of(notice_kinds, notice.kind).name);
+  }
+  return names;
+}
+
+ExitCode code_of(const Timings& timings) {
+  // `host` never has a calibrated time, so none is missed if it alone was asked for.
+  const bool timed = timings.best || std::ranges::all_of(timings.methods, [](const Timing& each) {
+                       return each.method == Method::host && each.measured();
+                     });
+  if (!timed) {
+    return ExitCode::unfinished;
+  }
+  return timings.noticed(Notice::Kind::gpu_shared) ? ExitCode::inconclusive : ExitCode::pass;
+}
+
+Table figures(const Timings& timings) {
+  Table table{
+      "lrrrrrrr",
+      {"method", "samples", "first", "median", "99% interval", "mean ± σ", "offset", "calibrated"}};
+  for (const Timing& each : timings.methods) {
+    if (each.measured()) {
+      const auto& calibrated = each.calibrated;
+      table.rows.push_back({{std::string{name(each.method)}, Tone::code},
+                            fmt::format("{}{}", each.samples.size(), each.converged ? "" : "*"),
+                            shown(each.first),
+                            shown(each.median),
+                            fmt::format("{} to {}", shown(each.low), shown(each.high)),
+                            fmt::format("{} ± {}", shown(each.mean), shown(each.deviation)),
+                            calibrated ? shown(calibrated->offset) : "-",
+                            {calibrated ? describe(*calibrated) : "-",
+                             timings.best == each.method ? Tone::good : Tone::plain}});
+    }
+  }
+  return table;
+}
+
+Table histograms(const Timings& timings) {
+  Table table{"lrlr", {"method", "min", "histogram", "max"}};
+  for (const Timing& each : timings.methods) {
+    if (each.measured()) {
+      table.rows.push_back({{std::string{name(each.method)}, Tone::code},
+                            shown(each.min),
+                            {text_histogram(each), Tone::code,
+                             histogram({{{"", static_cast<int>(each.method)}, samples_ns(each)}},
+                                       Unit::nanoseconds, Tails::shown)},
+                            shown(each.max)});
+    }
+  }
+  return table;
+}
+
+Section section_of(const Timings& timings, bool with_set_up) {
+  Section section{label_of(timings)};
+  auto& blocks = section.blocks;
+  if (with_set_up) {
+    blocks.emplace_back(Text{title_of(*timings.record), Tone::faint});
+    std::ranges::copy(circumstances(*timings.record), std::back_inserter(blocks));
+  }
+  blocks.emplace_back(Text{"first call, with a sync: " + shown(timings.first_call)});
+  if (std::ranges::any_of(timings.methods, &Timing::measured)) {
+    blocks.insert(blocks.end(), {figures(timings), Text{}, histograms(timings)});
+  }
+  Facts remarks;
+  for (const Timing& each : timings.methods) {
+    if (!each.measured()) {
+      remarks.entries.emplace_back("absent",
+                                   fmt::format("{}: {}", name(each.method), each.problem));
+    }
+  }
+  if (std::ranges::any_of(timings.methods,
+                          [](const Timing& each) { return each.measured() && !each.converged; })) {
+    remarks.entries.emplace_back("*", "Sampling reached its limit before the interval was tight.");
+  }
+  for (const Notice& notice : timings.notices) {
+    remarks.entries.emplace_back("notice", Text{notice.message, Tone::doubtful});
+  }
+  if (!remarks.entries.empty()) {
+    blocks.insert(blocks.end(), {Text{}, remarks});
+  }
+  return section;
+}
+
+Json json_of(const Timing& timing) {
+  Json json = {{"method", name(timing.method)}};
+  if (!timing.measured()) {
+    json["problem"] = timing.problem;
+    return json;
+  }
+  for (const auto& [key, value] : {std::pair{"first_ns", timing.first},
+                                   {"min_ns", timing.min},
+                                   {"median_ns", timing.median},
+                                   {"mean_ns", timing.mean},
+                                   {"deviation_ns", timing.deviation},
+                                   {"max_ns", timing.max},
+                                   {"low_ns", timing.low},
+                                   {"high_ns", timing.high}}) {
+    json[key] = in_ns(value);
+  }
+  json["samples"] = timing.samples.size();
+  json["converged"] = timing.converged;
+  if (const auto& calibrated = timing.calibrated) {
+    json["calibrated"] = {{"time_ns", in_ns(calibrated->time)},
+                          {"uncertainty_ns", in_ns(calibrated->uncertainty)},
+                          {"offset_ns", in_ns(calibrated->offset)},
+                          {"resolved", calibrated->resolved()}};
+  }
+  return json;
+}
+
+Json json_of(const Timings& timings) {
+  const Record& record = *timings.record;
+  Json json = {{"name", timings.name},
+               {"cache", row_of(caches, timings.cache).name},
+               {"started", record.started},
+               {"host", record.host},
+               {"gpu", record.gpu},
+               {"software", record.software},
+               {"first_call_ns", in_ns(timings.first_call)},
+               {"best", timings.best ? Json(name(*timings.best)) : Json{}},
+               {"notices", Json::array()},
+               {"methods", Json::array()}};
+  for (const Notice& notice : timings.notices) {
+    json["notices"].push_back(
+        {{"kind", row_of(notice_kinds, notice.kind).name}, {"message", notice.message}});
+  }
+  for (const Timing& timing : timings.methods) {
+    json["methods"].push_back(json_of(timing));
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string label_of(const Timings& timings) {
+  return timings.name + (timings.cache == Cache::flushed ? ", flushed L2" : "");
+}
+
+std::string describe(const Calibrated& calibrated) {
+  return calibrated.resolved()
+             ? fmt::format("{} ± {}", shown_to(calibrated.time, calibrated.uncertainty),
+                           shown(calibrated.uncertainty))
+             : "under " + shown(calibrated.time + calibrated.uncertainty);
+}
+
+Samples samples_ns(const Timing& timing) {
+  Samples samples(timing.samples.size());
+  std::ranges::transform(timing.samples, samples.begin(), in_ns);
+  return samples;
+}
+
+ExitCode KernelReport::exit_code() const {
+  ExitCode code = bad_inputs_.empty() ? ExitCode::pass : ExitCode::bad_input;
+  for (const Timings& timings : kernels_) {
+    code = worse(code, code_of(timings));
+  }
+  return code;
+}
+
+Document KernelReport::document() const {
+  Document document{.title = "Own kernels",
+                    .code = exit_code(),
+                    .banner = exit_code() == ExitCode::pass ? Text{"TIMED"} : Text{},
+                    .summary = counted(kernels_.size(), "record"),
+                    .sections = {section::bad_inputs(bad_inputs_)}};
+  const bool single = kernels_.size() == 1;
+  Table overview{"lrl", {"kernel", "calibrated", "notices"}};
+  for (const Timings& timings : kernels_) {
+    document.sections.push_back(section_of(timings, !single));
+    overview.rows.push_back({label_of(timings), conclusion(timings), notice_names(timings)});
+  }
+  if (single) {
+    const Timings& only = kernels_.front();
+    document.title = title_of(*only.record);
+    document.context = circumstances(*only.record);
+    document.summary = fmt::format("{}: {}{}", label_of(only), conclusion(only),
+                                   only.notices.empty() ? "" : "; see the notices");
+  } else {
+    document.sections.push_back({"All kernels", {overview}});
+  }
+  return document;
+}
+
+std::vector<TestCase> KernelReport::test_cases() const {
+  std::vector<TestCase> cases = Subject::test_cases();
+  for (const Timings& timings : kernels_) {
+    cases.push_back({"kernels", label_of(timings), code_of(timings), false, conclusion(timings),
+                     notice_names(timings)});
+  }
+  return cases;
+}
+
+void KernelReport::rows(const RowSink& sink) const {
+  sink({"kernel", "cache", "gpu", "method", "samples", "min_ns", "median_ns", "mean_ns",
+        "deviation_ns", "max_ns", "calibrated_ns", "uncertainty_ns", "problem", "best", "notices"});
+  for (const Timings& timings : kernels_) {
+    const std::string notices = notice_names(timings);
+    for (const Timing& each : timings.methods) {
+      std::vector<Field> row{timings.name, row_of(caches, timings.cache).name,
+                             timings.record->gpu.name, name(each.method),
+                             static_cast<double>(each.samples.size())};
+      for (const Microseconds value :
+           {each.min, each.median, each.mean, each.deviation, each.max}) {
+        row.push_back(each.measured() ? Field{in_ns(value)} : Field{});
+      }
+      const auto& calibrated = each.calibrated;
+      row.insert(row.end(),
+                 {calibrated ? Field{in_ns(calibrated->time)} : Field{},
+                  calibrated ? Field{in_ns(calibrated->uncertainty)} : Field{}, each.problem,
+                  timings.best == each.method ? "true" : "false", notices});
+      sink(row);
+    }
+  }
+}
+
+void KernelReport::json(std::ostream& out) const {
+  Json json =
+      json_heading("gputime.kernels", report_format_version, exit_code(), document().summary);
+  json["bad_inputs"] = bad_inputs_;
+  json["checks"] = Json::array();
+  Json& all = json["kernels"] = Json::array();
+  for (const Timings& timings : kernels_) {
+    all.push_back(json_of(timings));
+  }
+  out << dump(json, 1) << '\n';
+}
+
+}  // namespace gputime::own

@@ -1,0 +1,211 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "record/kernel.hpp"
+#include "record/medians.hpp"
+#include "reports/common/phrases.hpp"
+#include "reports/document/charts/charts.hpp"
+#include "reports/run/sections.hpp"
+
+namespace gputime::section {
+namespace {
+
+/// A method has one colour throughout the page.
+Key key_of(Method method) { return {std::string{name(method)}, static_cast<int>(method)}; }
+
+Section charted(std::string title, Charts group) {
+  return group.charts.empty() ? Section{} : Section{std::move(title), {std::move(group)}};
+}
+
+void add_dots(Charts& group, std::string title, std::string caption, const std::vector<Key>& keys,
+              std::vector<DotRow> rows, Scale scale) {
+  std::erase_if(rows, [](const DotRow& row) {
+    return std::ranges::none_of(row.values, [](const auto& value) { return value.has_value(); });
+  });
+  if (!rows.empty()) {
+    group.charts.push_back({std::move(title), std::move(caption), dot_plot(keys, rows, scale)});
+  }
+}
+
+/// A row for each kernel of one launch, with a value for each of `shown`.
+template <typename Value>
+std::vector<DotRow> by_kernel(const std::vector<Method>& shown, const Value& value_of) {
+  std::vector<DotRow> rows;
+  for (const KernelInfo& kernel : canonical_kernels) {
+    if (!kernel.several_launches) {
+      DotRow& row = rows.emplace_back(DotRow{std::string{kernel.name}});
+      for (const Method method : shown) {
+        row.values.push_back(value_of(method, kernel.name));
+      }
+    }
+  }
+  return rows;
+}
+
+Curve error_curve(const Evidence& evidence, Method method) {
+  Curve curve{key_of(method)};
+  for (const KernelInfo& kernel : canonical_kernels) {
+    const auto witness = typical(evidence, method, kernel.name, "witness_ns");
+    const auto excess =
+        median_if_any(excess_or_none(evidence, experiment::timing(method, kernel.name)));
+    if (witness && excess && !kernel.several_launches && kernel.name != "empty") {
+      curve.points.push_back({*witness, std::max(std::abs(*excess), 1.0),
+                              fmt::format("{} ({})", kernel.name, signed_duration(*excess))});
+    }
+  }
+  return curve;
+}
+
+/// Shaded by how far the reading is from the witness of the same executions, up to a factor of 3.
+Text heat_cell(double reading, double witness) {
+  const double factor = std::max(reading, 1.0) / std::max(witness, 1.0);
+  const double heat = 45 * std::sqrt(std::min(std::abs(std::log(factor)) / std::log(3), 1.0));
+  return {format_duration(reading),
+          Tone::plain,
+          {fmt::format(R"(<span class="heat{}" style="--heat:{:.0f}%" title="{}">{}</span>)",
+                       factor < 1 ? " short" : "", heat, signed_duration(reading - witness),
+                       format_duration(reading))}};
+}
+
+std::vector<ColdStart> starts_or_none(const Evidence& evidence, const Experiment& cold) {
+  try {
+    return cold_starts(evidence, cold);
+  } catch (const std::domain_error&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+Section accuracy(const Evidence& evidence) {
+  std::vector<Curve> curves;
+  std::vector<Method> timers;
+  std::vector<Key> keys;
+  for (const MethodInfo& method : methods) {
+    if (Curve curve = error_curve(evidence, method.value); !curve.points.empty()) {
+      curves.push_back(std::move(curve));
+      if (method.value != Method::host) {
+        timers.push_back(method.value);
+        keys.push_back(key_of(method.value));
+      }
+    }
+  }
+  if (curves.empty()) {
+    return {};
+  }
+  Charts group{{{"Error against duration",
+                 "A flat line is a fixed cost. The host method times only the launch call.",
+                 log_log_plot(curves, "the kernel's own time")}}};
+  add_dots(group, "What each method adds", "The median reading less the kernel's own time.", keys,
+           by_kernel(timers,
+                     [&](Method method, std::string_view kernel) {
+                       return median_if_any(
+                           excess_or_none(evidence, experiment::timing(method, kernel)));
+                     }),
+           Scale::linear);
+  return charted("Methods compared", std::move(group));
+}
+
+Section kernels(const Evidence& evidence) {
+  Table table{"l" + std::string(methods.size() + 1, 'r'), {"median", "witness"}};
+  for (const MethodInfo& method : methods) {
+    table.header.emplace_back(method.name);
+  }
+  for (const KernelInfo& kernel : canonical_kernels) {
+    if (const auto own = typical_witness(evidence, kernel.name)) {
+      auto& row = table.rows.emplace_back(
+          std::vector<Text>{{std::string{kernel.name}, Tone::code}, format_duration(*own)});
+      for (const MethodInfo& method : methods) {
+        const auto reading = typical(evidence, method.value, kernel.name, "reading_ns");
+        const auto witness = typical(evidence, method.value, kernel.name, "witness_ns");
+        row.push_back(reading && witness ? heat_cell(*reading, *witness) : "-");
+      }
+    }
+  }
+  const Html key{
+      R"(<p class="faint">The witness is the kernel's own time. A reading is <span class="c1">orange</span> )"
+      R"(when it is longer than the witness of the same runs, and <span class="c3">blue</span> when shorter. )"
+      "Work of several launches (norm, burst) itself runs at a different pace under each "
+      "method.</p>"};
+  return table.rows.empty() ? Section{} : Section{"Kernel × method", {key, table}};
+}
+
+Section histograms(const Evidence& evidence) {
+  constexpr std::string_view kernel = "spin_10us";
+  Charts group;
+  for (const MethodInfo& method : methods) {
+    const Samples readings =
+        series_or_none(evidence, experiment::timing(method.value, kernel), "reading_ns");
+    if (!readings.empty()) {
+      const Summary summary = summarise(readings);
+      group.charts.push_back(
+          {std::string{method.name},
+           fmt::format("{}: median {}, largest {}", counted(summary.count, "reading"),
+                       format_duration(summary.median), format_duration(summary.max)),
+           histogram({{{"", key_of(method.value).colour}, readings}})});
+    }
+  }
+  return charted("Every reading of a 10 µs kernel", std::move(group));
+}
+
+Section cold_and_warm(const Evidence& evidence) {
+  std::vector<DotRow> host;
+  std::vector<DotRow> device;
+  for (const KernelInfo& kernel : canonical_kernels) {
+    const std::vector<ColdStart> starts = starts_or_none(evidence, experiment::cold(kernel.name));
+    const auto middle = [&](double ColdStart::* part) {
+      Samples values(starts.size());
+      std::ranges::transform(starts, values.begin(), part);
+      return median_if_any(values);
+    };
+    host.push_back({std::string{kernel.name},
+                    {middle(&ColdStart::warm_share), middle(&ColdStart::cold_share)}});
+    device.push_back({std::string{kernel.name},
+                      {middle(&ColdStart::warm_witness), middle(&ColdStart::cold_witness)}});
+  }
+  const std::vector<Key> keys{{"later runs", 1}, {"first run in a process", 3}};
+  Charts group;
+  add_dots(group, "The host's share", "Launch and sync, less the kernel's own time.", keys, host,
+           Scale::log);
+  add_dots(group, "The kernel's own time", "By its witness.", keys, device, Scale::log);
+  return charted("Cold against warm", std::move(group));
+}
+
+Section overhead(const Evidence& evidence) {
+  Charts group;
+  add_dots(
+      group, "The cost of a launch", "The median time in a launch call, straight after another.",
+      {{"never traced", 0}, key_of(Method::cupti_concurrent), key_of(Method::cupti_serial)},
+      by_kernel({Method::host, Method::cupti_concurrent, Method::cupti_serial},
+                [&](Method method, std::string_view kernel) {
+                  return median_if_any(series_or_none(evidence, experiment::launch_costs(method),
+                                                      fmt::format("{}_ns", kernel)));
+                }),
+      Scale::linear);
+  std::vector<Distribution> phases;
+  for (const auto& [series, key] : {std::pair{"before_ns", Key{"never traced", 0}},
+
+                                    {"disabled_ns", {"disabled", 1}},
+                                    {"finalized_ns", {"finalized", 3}}}) {
+    if (Samples costs = series_or_none(evidence, experiment::residue(), series); !costs.empty()) {
+      phases.push_back({key, std::move(costs)});
+    }
+  }
+  if (!phases.empty()) {
+    std::vector<DotRow> medians;
+    medians.reserve(phases.size());
+    for (const Distribution& phase : phases) {
+      medians.push_back({phase.key.name, {median(phase.samples)}});
+    }
+    group.charts.push_back(
+        {"What CUPTI leaves behind",
+         "The cost of a launch in a burst, before and after one process used CUPTI.",
+         {dot_plot({{"", 0}}, medians, Scale::linear).markup + "<br>" + histogram(phases).markup}});
+  }
+  return charted("Profiler overhead", std::move(group));
+}
+
+}  // namespace gputime::section

@@ -1,0 +1,134 @@
+// The report as flat lists: test cases for JUnit, and rows for CSV.
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "reports/common/phrases.hpp"
+#include "reports/run/run_report.hpp"
+#include "reports/run/run_text.hpp"
+
+namespace gputime {
+namespace {
+
+TestCase case_of(const CheckSummary& check, bool many) {
+  const Outcome& outcome = check.gravest->outcome;
+  TestCase test{.suite = std::string{outcome.suite()},
+                .name = outcome.id,
+                .code = outcome.exit_code(),
+                .skipped = outcome.verdict != Verdict::pass,
+                .detail = describe(outcome)};
+  if (outcome.verdict == Verdict::pass) {
+    return test;
+  }
+  test.message = verdict_of(outcome.verdict, outcome.required) + ": " + outcome.cause;
+  if (const auto& figure = outcome.figure) {
+    test.message +=
+        fmt::format("; {} is {}, and must be {}", figure->name,
+                    format_quantity(figure->estimate.value, figure->unit), bound_of(*figure));
+  }
+  if (many) {
+    test.message += fmt::format(" (on {}; in all, {})", place_of(check.gravest->member->record),
+                                describe(check.tally));
+    test.detail += "  hosts    " + printable(name_hosts(hosts_of(check.troubled))) + '\n';
+  }
+  return test;
+}
+
+/// What one kind of row lacks is left empty.
+struct Row {
+  std::string_view kind;
+  std::string_view id;
+  std::string_view verdict;
+  std::string_view message;
+  std::string_view file;
+  std::string_view host;
+  const Record* record = nullptr;
+  const Result* result = nullptr;
+
+  [[nodiscard]] std::vector<Field> fields() const {
+    std::vector<Field> all{kind, id, verdict};
+    all.reserve(header.size());
+    if (result != nullptr) {
+      all.emplace_back(result->required ? "true" : "false");
+      if (result->measured) {
+        all.insert(all.end(),
+                   {unit_word(result->unit), result->estimate.value, result->estimate.low,
+                    result->estimate.high, side_word(result->side), result->bound,
+                    std::isnan(result->headroom) ? Field{} : result->headroom});
+      }
+    }
+    all.resize(message_column);
+    all.insert(all.end(), {message, file, host});
+    if (record != nullptr) {
+      all.insert(all.end(), {static_cast<double>(record->gpu.index), record->gpu.uuid,
+                             record->gpu.name, record->software.driver, record->fault});
+    }
+    all.resize(header.size());
+    return all;
+  }
+
+  static constexpr auto header = std::to_array<std::string_view>(
+      {"kind", "id", "verdict", "required", "unit", "value", "low", "high", "side", "bound",
+       "headroom", "message", "file", "host", "gpu_index", "gpu_uuid", "gpu_name", "driver",
+       "fault"});
+  static constexpr std::size_t message_column = 11;
+};
+
+}  // namespace
+
+std::vector<TestCase> Report::test_cases() const {
+  std::vector<TestCase> tests;
+  tests.reserve(fleet_.bad_inputs.size() + fleet_.checks.size());
+  for (const BadInput& input : fleet_.bad_inputs) {
+    tests.push_back({"inputs", input.path, ExitCode::bad_input, false, describe(input)});
+  }
+  for (const Finding& shortfall : fleet_.shortfalls) {
+    tests.push_back(
+        {"coverage", shortfall.message, ExitCode::unfinished, false, shortfall.describe()});
+  }
+  for (const Finding& notice : fleet_.notices) {
+    tests.push_back({"notices", fmt::format("{}: {}", notice.kind, notice.message), ExitCode::pass,
+                     true, notice.describe()});
+  }
+  for (const Outlier& outlier : fleet_.outliers) {
+    tests.push_back({"outliers", place_of(outlier.member->record) + ": " + outlier.vital->name,
+                     ExitCode::pass, true, outlier.describe()});
+  }
+  for (const CheckSummary& check : fleet_.checks) {
+    tests.push_back(case_of(check, fleet_.members.size() > 1));
+  }
+  return tests;
+}
+
+void Report::rows(const RowSink& sink) const {
+  const std::string_view error = name(Verdict::error);
+  sink({Row::header.begin(), Row::header.end()});
+  for (const BadInput& input : fleet_.bad_inputs) {
+    sink(Row{"bad_input", "", error, input.cause, input.path}.fields());
+  }
+  for (const auto* findings : {&fleet_.shortfalls, &fleet_.notices}) {
+    for (const Finding& finding : *findings) {
+      for (const std::string& host : finding.hosts) {
+        sink(Row{finding.kind, "", findings == &fleet_.shortfalls ? error : "", finding.message, "",
+                 host}
+                 .fields());
+      }
+    }
+  }
+  for (const Outlier& outlier : fleet_.outliers) {
+    const Member& member = *outlier.member;
+    sink(Row{"outlier", "", "", outlier.describe(), member.path, member.record.host.name,
+             &member.record}
+             .fields());
+  }
+  for (const Member& member : fleet_.members) {
+    for (const Result& result : member.results) {
+      sink(Row{"check", *result.id, name(result.verdict), *result.cause, member.path,
+               member.record.host.name, &member.record, &result}
+               .fields());
+    }
+  }
+}
+
+}  // namespace gputime

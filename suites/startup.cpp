@@ -1,0 +1,132 @@
+
+#include "suites/claims.hpp"
+
+namespace gputime::claims {
+namespace {
+
+Check context() {
+  const Experiment start = experiment::context();
+  return {
+      .id = "startup.context",
+      .claim = "A process's first call pays for creating the context.",
+      .needs = {start},
+      .figure = {"first allocation less the second", Unit::nanoseconds,
+                 [=](const Evidence& evidence) {
+                   return estimate_median(differences(evidence.counts(start, "first_call_ns"),
+                                                      evidence.counts(start, "second_call_ns")));
+                 }},
+      .bound = at_least(2 * ms, Unit::nanoseconds),
+      .reason = "A context takes tens or hundreds of milliseconds, and an allocation microseconds.",
+      .cause = "something made the context earlier, such as an injected tool",
+      .suspects = {"CUDA_INJECTION64_PATH"},
+      .faults = {Fault::early_context},
+      .note =
+          [=](const Evidence& evidence) {
+            return "starting the driver takes " +
+                   format_duration(median(evidence.counts(start, "driver_ns"))) + " before that";
+          },
+  };
+}
+
+/// The host's share of the first run, in one kind of fresh process over another.
+Statistic first_runs(std::string name, const Experiment& slow, const Experiment& fast) {
+  return {std::move(name), Unit::ratio, [=](const Evidence& evidence) {
+            const auto shares = [&](const Experiment& cold) {
+              Samples each;
+              for (const ColdStart& start : cold_starts(evidence, cold)) {
+                each.push_back(start.cold_share);
+              }
+              return each;
+            };
+            return ratio_of_medians(shares(slow), shares(fast));
+          }};
+}
+
+Check lazy_loading() {
+  const Experiment lazy = experiment::cold("attention");
+  const Experiment eager = experiment::cold("attention", Stage::eager);
+  return {
+      .id = "startup.lazy_loading",
+      .claim =
+          "A first launch pays for its module under lazy loading, and not under eager loading.",
+      .level = Level::full,
+      .needs = {lazy, eager},
+      .figure = first_runs("host's share of the first run, lazy / eager", lazy, eager),
+      .bound = at_least(2.5, Unit::ratio),
+      .reason =
+          "Loading a module costs ten launches or so. First runs that load nothing differ by up to "
+          "two.",
+      .cause = "the driver ignores CUDA_MODULE_LOADING",
+      .faults = {Fault::eager_loading},
+  };
+}
+
+Check jit_cache() {
+  const Experiment empty = experiment::cold("ptx_only", Stage::jit_empty);
+  const Experiment filled = experiment::cold("ptx_only", Stage::jit_filled);
+  return {
+      .id = "startup.jit_cache",
+      .claim = "PTX is compiled once: a second process finds it in the cache.",
+      .level = Level::full,
+      .needs = {empty, filled},
+      .figure = first_runs("host's share of the first run, empty / filled cache", empty, filled),
+      .bound = at_least(4, Unit::ratio),
+      .reason = "Compiling takes tens of milliseconds, and reading the cache about one.",
+      .cause = "the driver cannot write its cache: check that the temporary folder has room",
+      .faults = {Fault::jit_cache_off},
+  };
+}
+
+Check warm_l2() {
+  const Experiment cache = experiment::l2_cache();
+  return {
+      .id = "startup.warm_l2",
+      .claim = "A kernel whose data is in the L2 beats the same kernel after a flush.",
+      .needs = {cache},
+      .figure = {"warm / flushed witness", Unit::ratio,
+                 [=](const Evidence& evidence) {
+                   return estimate_median(ratios(evidence.samples(cache, "warm_ns"),
+                                                 evidence.samples(cache, "flushed_ns")));
+                 }},
+      .bound = at_most(0.9, Unit::ratio),
+      .reason = "The L2 is at least twice as fast as memory. Without a difference, the ratio is 1.",
+      .cause = "flushing does not evict, or the L2 does not keep data between kernels",
+      .exposure = Exposure::gpu_neighbour,
+      .faults = {Fault::no_flush},
+  };
+}
+
+Check bandwidth() {
+  const Experiment copy = experiment::bandwidth();
+  return {
+      .id = "startup.bandwidth",
+      .claim =
+          "On buffers of at least four times the L2, gated events imply no more than the memory's "
+          "peak.",
+      .needs = {copy},
+      .figure = {"bandwidth by gated events, as a share of the peak", Unit::percent,
+                 [=](const Evidence& evidence) {
+                   const auto peak = static_cast<double>(evidence.record().gpu.peak_bytes_per_s);
+                   if (peak <= 0) {
+                     throw NotApplicable("the GPU does not report its memory's clock and width");
+                   }
+                   const Samples bytes_per_ns = ratios(evidence.samples(copy, "bytes"),
+                                                       evidence.samples(copy, "reading_ns"));
+                   return estimate_median(bytes_per_ns) * (100 * 1e9 / peak);
+                 }},
+      .bound = at_most(100, Unit::percent),
+      .reason =
+          "The peak is physical: memory clock × bus width. Real kernels reach 80 to 93% of it.",
+      .cause = "the timer reads short, or the data never left a cache",
+      .exposure = Exposure::gpu_neighbour,
+      .faults = {Fault::short_events},
+  };
+}
+
+}  // namespace
+
+void startup(std::vector<Check>& checks) {
+  checks.insert(checks.end(), {context(), lazy_loading(), jit_cache(), warm_l2(), bandwidth()});
+}
+
+}  // namespace gputime::claims

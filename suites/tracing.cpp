@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+
+#include "suites/claims.hpp"
+
+namespace gputime::claims {
+namespace {
+
+constexpr std::array flaws{"missing", "dropped", "zero", "reversed", "doubled", "misattributed"};
+
+Check complete(std::string_view work, std::vector<Fault> more_faults = {}) {
+  Check check = audit_check(id("tracing.complete", work),
+                            "Valid records = launches = a counter kept on the device.",
+                            experiment::audit(work));
+  check.faults.insert(check.faults.end(), more_faults.begin(), more_faults.end());
+  return check;
+}
+
+}  // namespace
+
+Check audit_check(std::string id, std::string claim, const Experiment& audit) {
+  return {
+      .id = std::move(id),
+      .claim = std::move(claim),
+      .basis = Basis::documented,
+      .needs = {audit},
+      .logic = Logic::invariant,
+      .figure = {"records missing, dropped, zero, reversed, doubled or misattributed", Unit::count,
+                 [=](const Evidence& evidence) {
+                   const double expected = evidence.total(audit, "expected");
+                   if (expected <= 0) {
+                     throw std::domain_error("nothing was launched");
+                   }
+                   double flawed = 0;
+                   for (const char* flaw : flaws) {
+                     flawed += evidence.total(audit, flaw);
+                   }
+                   return Estimate::exact(
+                       std::max({flawed, std::abs(evidence.total(audit, "valid") - expected),
+                                 std::abs(evidence.total(audit, "executed") - expected)}));
+                 }},
+      .bound = none(),
+      .reason = "A profile with one wrong record is wrong, and nothing in it says so.",
+      .cause = "CUPTI loses or corrupts records with this driver",
+      .exposure = Exposure::nothing,
+      .faults = {Fault::zero_record, Fault::doubled_record},
+      .note =
+          [=](const Evidence& evidence) {
+            std::string text = fmt::format(
+                "{:.0f} launched, {:.0f} ran, {:.0f} valid", evidence.total(audit, "expected"),
+                evidence.total(audit, "executed"), evidence.total(audit, "valid"));
+            for (const char* flaw : flaws) {
+              if (const double count = evidence.total(audit, flaw); count > 0) {
+                text += fmt::format(", {:.0f} {}", count, flaw);
+              }
+            }
+            const std::string offender = first_offender(audit)(evidence);
+            return offender.empty() ? text : text + "; " + offender;
+          },
+  };
+}
+
+void tracing(std::vector<Check>& checks) {
+  Check soak = complete("soak");
+  soak.level = Level::full;
+  soak.faults = {Fault::corrupt_after_million};
+  checks.insert(
+      checks.end(),
+      {complete("kernels", {Fault::reversed_record, Fault::misattributed_record, Fault::lost_record,
+                            Fault::refused_buffer, Fault::other_profiler, Fault::worker_crash}),
+       complete("copies", {Fault::misattributed_record}),
+       complete("memsets", {Fault::misattributed_record}), complete("driver_launches"),
+       complete("threads"), complete("reattach", {Fault::deaf_after_reattach}), soak});
+}
+
+}  // namespace gputime::claims

@@ -1,0 +1,100 @@
+#include <algorithm>
+
+#include "suites/claims.hpp"
+
+namespace gputime::claims {
+namespace {
+
+constexpr std::string_view already_loaded =
+    "spin_100us has the same code, which is loaded only once";
+
+/// The median over fresh processes of what `pick` makes of each.
+Estimate over_processes(const Evidence& evidence, const Experiment& cold, const auto& pick) {
+  Samples figures;
+  for (const ColdStart& start : cold_starts(evidence, cold)) {
+    figures.push_back(pick(start));
+  }
+  return estimate_median(figures);
+}
+
+Check host_share(std::string_view kernel) {
+  const Experiment cold = experiment::cold(kernel);
+  return {
+      .id = "warmup.host_share",
+      .claim = "Warm runs beat the cold first run, as the host sees it.",
+      .needs = {cold},
+      .figure = {"cold / warm, of the synced time less the witness", Unit::ratio,
+                 [=](const Evidence& evidence) {
+                   return over_processes(evidence, cold, [](const ColdStart& start) {
+                     return ratios({start.cold_share}, {start.warm_share}).front();
+                   });
+                 }},
+      .bound = at_least(1.5, Unit::ratio),
+      .reason =
+          "Loading a module costs ten launches or so, and warm runs differ by far less than half. "
+          "Cold starts are few, so the ratio is taken within each process.",
+      .cause = "warm launches are slow, or something loaded the module before its first launch",
+      .faults = {Fault::slow_warm_runs},
+  };
+}
+
+/// By how much each process's first run differs from its warm ones in both time and cycles, which
+/// a clock that is still rising cannot cause.
+Samples cold_differences(const Evidence& evidence, const Experiment& cold) {
+  const double period_ns = cycle_ns(evidence, cold);
+  Samples each;
+  for (const Measurement* process : evidence.attempts(cold)) {
+    const auto first_less_warm = [&](const char* key) {
+      const Samples runs = samples_of(*process, key);
+      return runs.front() - median({runs.begin() + 1, runs.end()});
+    };
+    const auto [low, high] =
+        std::minmax({first_less_warm("witness_ns"), first_less_warm("witness_cycles") * period_ns});
+    each.push_back(std::clamp(0.0, low, high));
+  }
+  return each;
+}
+
+Check device_time(std::string_view kernel) {
+  const Experiment cold = experiment::cold(kernel);
+  return {
+      .id = "warmup.device_time",
+      .claim = "On the device, the cold first run takes about as long as a warm one.",
+      .needs = {cold},
+      .figure = {"cold less warm witness, either way, as far as it shows in both time and cycles",
+                 Unit::nanoseconds,
+                 [=](const Evidence& evidence) {
+                   return magnitude(estimate_median(cold_differences(evidence, cold)));
+                 }},
+      .bound = {Side::at_most, "30% of the warm time plus 20 µs",
+                [=](const Evidence& evidence) {
+                  const auto warm = [](const ColdStart& start) { return start.warm_witness; };
+                  return 0.3 * over_processes(evidence, cold, warm).value + 20 * us;
+                }},
+      .reason =
+          "A first run misses the instruction cache, the L2 and the TLBs, which costs microseconds "
+          "and a share of a memory-bound kernel.",
+      .cause = "memory is mapped on first touch, or the memory clock is slow to rise",
+      .exposure = Exposure::gpu_neighbour,
+      .faults = {Fault::slow_first_run},
+  };
+}
+
+}  // namespace
+
+void warmup(std::vector<Check>& checks) {
+  for_kernels(
+      checks, [](const KernelInfo& kernel) { return kernel.shares_module ? already_loaded : ""; },
+      host_share);
+  for_kernels(
+      checks,
+      [](const KernelInfo& kernel) -> std::string_view {
+        if (kernel.several_launches) {
+          return "its witness spans the host's launches, the slow first ones among them";
+        }
+        return kernel.ends_by_the_clock() ? ends_by_the_clock_reason : "";
+      },
+      device_time);
+}
+
+}  // namespace gputime::claims

@@ -1,0 +1,103 @@
+// What gputime::measure leaves in its caller's process, and on disk.
+
+#include "harness/cupti/loader.hpp"
+#include "harness/cupti/tracer.hpp"
+#include "tests/library/gpu/spins.hpp"
+#include "tests/support/support.hpp"
+
+namespace gputime::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+using Process = OnGpu;
+
+Work failing_at(int call) {
+  return [call](cudaStream_t stream) mutable {
+    spin(5us, stream);
+    if (--call == 0) {
+      throw std::runtime_error("the work's own");
+    }
+  };
+}
+
+TEST_F(Process, WhatTheWorkThrowsIsPassedOnFromEveryStage) {
+  // The first call, the one behind the trial gate, the inspection's two, and a sample.
+  for (const int call : {1, 5, 6, 7, 12}) {
+    for (const Method method : {Method::events_gated, Method::cupti_concurrent}) {
+      EXPECT_THAT([&] { static_cast<void>(measure(failing_at(call), {.methods = {method}})); },
+                  ThrowsMessage<std::runtime_error>("the work's own"))
+          << "call " << call << " with " << name(method);
+    }
+  }
+  EXPECT_THROW(static_cast<void>(measure(spinning(5us), {.set_up = failing_at(3)})),
+               std::runtime_error);
+  const Timings timings = measure(spinning(5us));
+  EXPECT_TRUE(takes(timings[Method::cupti_concurrent].calibrated, 5us)) << timings;
+}
+
+TEST_F(Process, ACallFromWithinTheWorkIsRefused) {
+  const Work nested = [](cudaStream_t) { static_cast<void>(measure(spinning(5us))); };
+  EXPECT_THAT([&] { static_cast<void>(measure(nested)); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("calls measure")));
+}
+
+TEST_F(Process, CuptiIsLeftDetached) {
+  // CUPTI is loaded once, so watching it takes a process of its own.
+  const std::string watched = built_program("libwatched_cupti.so");
+  if (const char* chosen = std::getenv("GPUTIME_CUPTI"); chosen == nullptr || chosen != watched) {
+    const Finished run =
+        run_program(built_program("library_gpu_tests"),
+                    {"--gtest_filter=Process.CuptiIsLeftDetached"}, {{"GPUTIME_CUPTI", watched}});
+    EXPECT_EQ(run.code, 0) << run.output;
+    EXPECT_THAT(run.output, HasSubstr("PASSED  ] 1 test"));
+    return;
+  }
+  const auto open_attachments = SharedLibrary{watched}.require<int()>("open_attachments");
+  bool was_attached = false;
+  static_cast<void>(measure([&](cudaStream_t stream) {
+    was_attached = was_attached || open_attachments() > 0;
+    spin(5us, stream);
+  }));
+  EXPECT_TRUE(was_attached);
+  EXPECT_EQ(open_attachments(), 0);
+
+  EXPECT_THROW(static_cast<void>(measure(failing_at(12), {.methods = {Method::cupti_serial}})),
+               std::runtime_error);
+  EXPECT_EQ(open_attachments(), 0) << "after the work threw";
+}
+
+TEST_F(Process, AnotherProfilerKeepsCuptiAndItsRecords) {
+  static_cast<void>(measure(spinning(5us), {.methods = {Method::cupti_concurrent}}));
+  // This program's copy of the harness is a client apart from the library's.
+  cupti::Tracer profiler;
+  const Timings timings = measure(spinning(20us));
+  EXPECT_THAT(notices_of(timings), ElementsAre("not_inspected")) << timings;
+  EXPECT_THAT(timings[Method::cupti_concurrent].problem, HasSubstr("another profiler"));
+  EXPECT_THAT(timings[Method::cupti_serial].problem, HasSubstr("another profiler"));
+  EXPECT_TRUE(takes(timings.calibrated(), 20us)) << timings;
+  {
+    const cupti::Tag tag(0);
+    spin(5us, cudaStreamLegacy);
+  }
+  EXPECT_EQ(profiler.stop().by_tag(cupti::Activity::Kind::kernel, 1).front().size(), 1U);
+  cupti::finalize();
+}
+
+TEST_F(Process, SavedRecordsAreReportedAndCompared) {
+  const Scratch scratch;
+  const std::string before = save(measure(spinning(20us), {.name = "spin"}), scratch.path());
+  const std::string after = save(measure(spinning(40us), {.name = "spin"}), scratch.path());
+  const Finished report = run_gputime({"report", before});
+  EXPECT_EQ(report.code, 0) << report.output;
+  EXPECT_THAT(report.output, HasSubstr("TIMED: spin: "));
+  const Finished slower = run_gputime({"compare", before, after});
+  EXPECT_EQ(slower.code, 1) << slower.output;
+  const Finished faster = run_gputime({"compare", after, before});
+  EXPECT_EQ(faster.code, 0) << faster.output;
+}
+
+}  // namespace
+}  // namespace gputime::test

@@ -1,0 +1,95 @@
+// A synthetic worker for tests: it replays a recording, and misbehaves on request.
+//
+//   STAND_IN_RECORD   the recording; without it there is a driver and no GPU
+//   STAND_IN_GPUS     how many GPUs to show
+//   STAND_IN_HANG     hang at this step, with a child process beside it
+//   STAND_IN_CRASH    die at each step that begins with this
+//   STAND_IN_PIDS     before hanging, write both process ids to this file
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+
+#include "harness/supervisor/protocol.hpp"
+#include "record/files.hpp"
+
+namespace gputime {
+namespace {
+
+std::string variable(const char* key, const char* fallback = "") {
+  const char* value = std::getenv(key);
+  return value == nullptr ? fallback : value;
+}
+
+void send(const protocol::Message& message) {
+  std::cout << protocol::encode(message) << '\n' << std::flush;
+}
+
+void begin(const std::string& step) {
+  send(protocol::Step{step});
+  if (const std::string crash = variable("STAND_IN_CRASH");
+      !crash.empty() && step.starts_with(crash)) {
+    std::cerr << "synthetic last words\n";
+    static_cast<void>(std::raise(SIGKILL));
+  }
+  if (step == variable("STAND_IN_HANG")) {
+    const pid_t child = fork();
+    if (child != 0 && !variable("STAND_IN_PIDS").empty()) {
+      write_file(variable("STAND_IN_PIDS"), std::to_string(getpid()) + ' ' + std::to_string(child));
+    }
+    sleep(100);
+    _exit(0);
+  }
+}
+
+void probe() {
+  begin("probe");
+  if (variable("STAND_IN_RECORD").empty()) {
+    send(protocol::Inventory{.driver_found = true, .cuda_problem = "a synthetic broken driver"});
+    return;
+  }
+  const Record record = load_record(variable("STAND_IN_RECORD"));
+  protocol::Inventory inventory{.software = record.software, .driver_found = true};
+  for (int index = 0; index < std::stoi(variable("STAND_IN_GPUS", "1")); ++index) {
+    Gpu gpu = record.gpu;
+    gpu.index = index;
+    gpu.uuid = "GPU-synthetic-" + std::to_string(index);
+    inventory.devices.push_back({gpu, protocol::Usage{.used_bytes = std::int64_t{3} << 30U}});
+  }
+  send(inventory);
+}
+
+void measure(const std::vector<std::string>& experiments) {
+  begin("starting CUDA");
+  const Record record = load_record(variable("STAND_IN_RECORD"));
+  const auto replay = [&](const std::string& id) {
+    const auto recorded = std::ranges::find(record.measurements, id, &Measurement::experiment);
+    send(recorded == record.measurements.end()
+             ? Measurement{.experiment = id, .status = Status::error, .problem = "not recorded"}
+             : *recorded);
+  };
+  for (const std::string& id : experiments) {
+    if (!id.starts_with("--")) {
+      begin(id);
+      replay(id);
+    }
+  }
+  begin("finishing");
+  replay(experiment::conditions().id);
+}
+
+}  // namespace
+}  // namespace gputime
+
+// NOLINTNEXTLINE(bugprone-exception-escape): dying is one of its jobs.
+int main(int argc, char** argv) {
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  if (arguments.at(0) == "probe") {
+    gputime::probe();
+  } else {
+    gputime::measure({arguments.begin() + 1, arguments.end()});
+  }
+}

@@ -1,0 +1,130 @@
+#include <nlohmann/json.hpp>
+
+#include "record/record_json.hpp"
+#include "trace/output/trace_report.hpp"
+
+namespace gputime::trace {
+namespace {
+
+Json json_of(const std::vector<Finding>& findings) {
+  Json all = Json::array();
+  for (const Finding& finding : findings) {
+    all.push_back({{"id", finding.id},
+                   {"pid", finding.process == nullptr ? Json{} : Json(finding.process->pid)},
+                   {"explained_ns", finding.explained.count()},
+                   {"headline", finding.headline},
+                   {"evidence", finding.evidence},
+                   {"remedy", finding.remedy}});
+  }
+  return all;
+}
+
+Json json_of(const Profile& profile, const Tally& tally) {
+  Json all = Json::array();
+  for (const Row& row : tally.rows) {
+    Json json = {{"name", profile.process->names[row.name]},
+                 {"share", tally.total > Time{} ? row.total / tally.total : 0},
+                 {"total_ns", row.total.count()},
+                 {"calls", row.count},
+                 {"mean_ns", row.mean().count()},
+                 {"min_ns", row.min.count()},
+                 {"max_ns", row.max.count()}};
+    if (row.longest != nullptr && row.longest->is_kernel) {
+      const Shape& shape = row.longest->shape;
+      json["kernel"] = {{"short_name", profile.name(row)},
+                        {"grid", shape.grid},
+                        {"block", shape.block},
+                        {"registers", shape.registers},
+                        {"shape_varies", row.shape_varies}};
+    }
+    all.push_back(std::move(json));
+  }
+  return all;
+}
+
+Json json_of(const Profile& profile) {
+  const Process& process = *profile.process;
+  Json json = {{"pid", process.pid},
+               {"program", process.program},
+               {"serial", process.serial},
+               {"partial", !process.whole},
+               {"dropped_records", process.dropped},
+               {"invalid_records", process.invalid},
+               {"kernels", profile.kernels},
+               {"span_ns", profile.span.count()},
+               {"gpu_busy_ns", profile.gpu_busy.count()},
+               {"gpu_activities", json_of(profile, profile.tables.work)},
+               {"api_calls", json_of(profile, profile.tables.calls)},
+               {"ranges", Json::array()},
+               {"ranges_left_out", profile.ranges.left_out},
+               {"peak_memory", Json::array()}};
+  for (const RangeSummary& range : profile.ranges.longest) {
+    json["ranges"].push_back({{"name", profile.name(range)},
+                              {"count", range.count},
+                              {"host_ns", range.host.count()},
+                              {"gpu_ns", range.tables.work.total.count()},
+                              {"gpu_after_end_ns", range.late_work.count()},
+                              {"gpu_by_helpers_ns", range.helpers_work.count()},
+                              {"gpu_activities", json_of(profile, range.tables.work)},
+                              {"api_calls", json_of(profile, range.tables.calls)}});
+  }
+  for (const auto& [device, peaks] : profile.memory) {
+    json["peak_memory"].push_back({{"device", device},
+                                   {"allocated_bytes", peaks.allocated},
+                                   {"pool_used_bytes", peaks.pool_used},
+                                   {"pool_reserved_bytes", peaks.pool_reserved}});
+  }
+  return json;
+}
+
+}  // namespace
+
+void TraceReport::json(std::ostream& out) const {
+  Json json = {{"format", "gputime.trace_summary"},
+               {"format_version", summary_format_version},
+               {"tool_version", tool_version()},
+               {"summary", summary()},
+               {"command", trace_->command},
+               {"ending", trace_->ending},
+               {"missing", json_of(findings_.missing)},
+               {"findings", json_of(findings_.warnings)},
+               {"notes", json_of(findings_.notes)},
+               {"processes", Json::array()}};
+  for (const Profile& profile : profiles_) {
+    json["processes"].push_back(json_of(profile));
+  }
+  out << dump(json, 1) << '\n';
+}
+
+void TraceReport::rows(const RowSink& sink) const {
+  sink({"pid", "range", "table", "name", "calls", "total_ns", "mean_ns", "min_ns", "max_ns"});
+  for (const Finding& gap : findings_.missing) {
+    sink({gap.process == nullptr ? Field{} : Field{static_cast<double>(gap.process->pid)},
+          {},
+          "missing",
+          gap.headline,
+          {},
+          {},
+          {},
+          {},
+          {}});
+  }
+  for (const Profile& profile : profiles_) {
+    const auto add = [&](std::string_view range, const Tables& tables) {
+      for (const auto& [table, tally] :
+           {std::pair{"gpu_activities", &tables.work}, {"api_calls", &tables.calls}}) {
+        for (const Row& row : tally->rows) {
+          sink({static_cast<double>(profile.process->pid), range, table,
+                profile.process->names[row.name], static_cast<double>(row.count), row.total.count(),
+                row.mean().count(), row.min.count(), row.max.count()});
+        }
+      }
+    };
+    add("", profile.tables);
+    for (const RangeSummary& range : profile.ranges.longest) {
+      add(profile.name(range), range.tables);
+    }
+  }
+}
+
+}  // namespace gputime::trace

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "reports/document/formats.hpp"
+#include "trace/analysis/findings.hpp"
+
+namespace gputime::trace {
+
+inline constexpr int summary_format_version = 1;
+
+/// The findings and the tables of a trace, which must outlive it.
+class TraceReport final : public Subject {
+ public:
+  explicit TraceReport(const Trace& trace);
+
+  [[nodiscard]] Document document() const override;
+  void rows(const RowSink& sink) const override;
+  void json(std::ostream& out) const override;
+
+ private:
+  /// NVTX alone also starts a trace.
+  [[nodiscard]] bool used_cuda() const;
+  /// One sentence.
+  [[nodiscard]] std::string summary() const;
+
+  const Trace* trace_;
+  std::vector<Profile> profiles_;
+  Findings findings_;
+};
+
+}  // namespace gputime::trace
