@@ -26,12 +26,14 @@ DONOR = ROOT / "tests/support/support.cpp"
 
 
 def read_flags(build: Path) -> dict[Path, list[str]]:
-    """Each source file's compiler flags, less the compiler, the input and the output."""
+    """Each source file's compiler flags, without the compiler, its tuning, input and output."""
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
         if entry["file"].endswith(".cpp"):
-            flags[Path(entry["file"]).resolve()] = words[1 : words.index("-o")]
+            flags[Path(entry["file"]).resolve()] = [
+                word for word in words[1 : words.index("-o")] if not word.startswith("--param")
+            ]
     return flags
 
 
@@ -84,7 +86,7 @@ def main() -> int:
     cache_home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="+", type=Path)
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--build", type=Path, default=ROOT / "build-developer")
     parser.add_argument("--cache", type=Path, default=cache_home / "gputime/tidy")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()

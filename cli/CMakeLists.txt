@@ -1,5 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(gputime_cli ${sources})
+add_executable(gputime_cli)
+gputime_sources(gputime_cli *.cpp)
+gputime_optimize_lightly(gputime_cli)
 set_target_properties(gputime_cli PROPERTIES OUTPUT_NAME gputime)
 target_link_libraries(gputime_cli
                       PRIVATE gputime_supervisor gputime_policy_file gputime_trace CLI11::CLI11)

@@ -13,8 +13,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
-# Whatever an including project chose: each .cu file must stay a module of its own, and source files
-# use the same names in their unnamed namespaces.
+# Whatever an including project chose: each .cu file must stay a module of its own.
 set(CMAKE_CUDA_SEPARABLE_COMPILATION OFF)
 set(CMAKE_UNITY_BUILD OFF)
 
@@ -33,15 +32,42 @@ target_link_libraries(gputime_common INTERFACE gputime_fmt Threads::Threads)
 target_compile_options(gputime_common INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
   "$<$<COMPILE_LANGUAGE:CXX>:-Wno-sign-conversion;-Wno-missing-field-initializers>")
+# GCC takes the files of a unity build for headers, in which private types would be a mistake.
+target_compile_options(gputime_common INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>")
+# With GCC's default heap, collecting its garbage takes a tenth of the build.
+target_compile_options(gputime_common INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=600000>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 misreads std::string concatenation as an overlapping copy (GCC bug 105329).
   target_compile_options(gputime_common INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
 endif()
 
-# gputime_library(<name> <pattern>...): the static library gputime_<name>, made of the sources
-# that match, so that a new file needs no line here.
-function(gputime_library name)
+# gputime_sources(<target> <pattern>...): adds the files that match, so that a new one needs no line
+# here. Most of a file's compile time goes to the templates of the standard library, {fmt} and JSON.
+# So the files of a folder are compiled together, and their private names must differ.
+function(gputime_sources target)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  add_library(gputime_${name} STATIC ${sources})
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${GPUTIME_UNITY_BUILD}
+                        UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# gputime_library(<name> <pattern>...): the static library gputime_<name>.
+function(gputime_library name)
+  add_library(gputime_${name} STATIC)
+  gputime_sources(gputime_${name} ${ARGN})
   target_link_libraries(gputime_${name} PUBLIC gputime_common)
+endfunction()
+
+# For code that runs once for a command and is never timed. It compiles a quarter sooner.
+function(gputime_optimize_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1>")
+  endforeach()
 endfunction()

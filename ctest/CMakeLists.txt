@@ -1,5 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(gputime-conformance ${sources})
+add_executable(gputime-conformance)
+gputime_sources(gputime-conformance *.cpp)
+gputime_optimize_lightly(gputime-conformance)
 target_link_libraries(gputime-conformance
                       PRIVATE gputime_policy_file gputime_reports gputime_supervisor GTest::gtest)
 add_dependencies(gputime-conformance gputime_cli)

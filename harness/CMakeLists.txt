@@ -13,6 +13,7 @@ gputime_library(cupti_loader cupti/loader.cpp cupti/buffers.cpp)
 target_link_libraries(gputime_cupti_loader PUBLIC gputime_system CUDA::toolkit)
 target_include_directories(gputime_cupti_loader SYSTEM PUBLIC "${GPUTIME_CUPTI_INCLUDE_DIR}"
                            "${GPUTIME_NVTX_INCLUDE_DIR}")
+target_sources(gputime_cupti_loader PRIVATE cupti/built_cupti.cpp)
 target_compile_definitions(gputime_cupti_loader
                            PRIVATE GPUTIME_BUILT_CUPTI="${GPUTIME_CUPTI_LIBRARY}")
 
@@ -29,15 +30,15 @@ gputime_library(experiments experiments/*.cpp)
 target_link_libraries(gputime_experiments PUBLIC gputime_methods)
 
 if(PROJECT_IS_TOP_LEVEL)
-  file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
-  add_executable(gputime-worker ${worker_sources})
+  add_executable(gputime-worker)
+  gputime_sources(gputime-worker worker/*.cpp)
   target_link_libraries(gputime-worker
                         PRIVATE gputime_experiments gputime_devices gputime_supervisor CLI11::CLI11)
 endif()
 
 # For libraries that run in a user's process. Asking for CUPTI by its bare name takes the copy that
 # the process has already, as PyTorch's: two copies cannot share a driver.
-add_library(gputime_guest_cupti OBJECT cupti/loader.cpp)
+add_library(gputime_guest_cupti OBJECT cupti/built_cupti.cpp)
 target_link_libraries(gputime_guest_cupti PRIVATE gputime_common CUDA::toolkit)
 target_include_directories(gputime_guest_cupti SYSTEM PUBLIC "${GPUTIME_CUPTI_INCLUDE_DIR}")
 cmake_path(GET GPUTIME_CUPTI_LIBRARY FILENAME cupti_name)

@@ -1,4 +1,5 @@
 gputime_library(reports */*.cpp */*/*.cpp)
+gputime_optimize_lightly(gputime_reports)
 target_link_libraries(gputime_reports PUBLIC gputime_judge)
 
 # The style sheet goes into every page, as a string.

@@ -17,8 +17,8 @@ target_link_libraries(stand-in-worker PRIVATE gputime_supervisor)
 # gputime_test(<folder> <library>...): one GoogleTest program of the folder's files.
 function(gputime_test folder)
   string(REPLACE "/" "_" name "${folder}")
-  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
-  add_executable(${name}_tests ${sources})
+  add_executable(${name}_tests)
+  gputime_sources(${name}_tests "${folder}/*.cpp")
   target_link_libraries(${name}_tests PRIVATE ${ARGN} gputime_test_support GTest::gmock_main)
   add_dependencies(${name}_tests stand-in-worker)
   gtest_discover_tests(${name}_tests TEST_PREFIX "unit.${name}." DISCOVERY_MODE PRE_TEST

@@ -1,8 +1,8 @@
 gputime_library(trace_analysis analysis/*.cpp analysis/*/*.cpp output/*.cpp)
 target_link_libraries(gputime_trace_analysis PUBLIC gputime_reports PRIVATE Boost::headers)
 
-file(GLOB inject_sources CONFIGURE_DEPENDS inject/*.cpp)
-add_library(gputime-inject MODULE ${inject_sources})
+add_library(gputime-inject MODULE)
+gputime_sources(gputime-inject inject/*.cpp)
 target_link_libraries(gputime-inject PRIVATE gputime_cupti_loader)
 gputime_guest(gputime-inject inject/exports.map)
 gputime_install_guest(gputime-inject)

@@ -16,7 +16,7 @@ std::string locate() {
   if (const char* chosen = std::getenv("GPUTIME_CUPTI"); chosen != nullptr && *chosen != '\0') {
     return chosen;
   }
-  const fs::path built{GPUTIME_BUILT_CUPTI};
+  const fs::path built{built_cupti()};
   std::error_code ignored;
   const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).parent_path();
   for (const fs::path& candidate : {beside / built.filename(), built}) {

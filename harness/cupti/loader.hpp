@@ -35,6 +35,9 @@ struct Library {
 #undef GPUTIME_CUPTI_FUNCTION
 };
 
+/// The CUPTI that gputime was built with: its path in a program, and its bare name in a library.
+[[nodiscard]] const char* built_cupti();
+
 /// Loads GPUTIME_CUPTI if that is set. Otherwise it tries the copy that is installed with gputime,
 /// the one that it was built with, and the loader's search path. Throws Unsupported.
 [[nodiscard]] const Library& library();

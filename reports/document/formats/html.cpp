@@ -15,7 +15,7 @@ std::string element(std::string_view tag, const Text& text, std::string_view mor
                      text.drawing.markup.empty() ? escape_markup(text.text) : text.drawing.markup);
 }
 
-struct Writer {
+struct HtmlWriter {
   std::string operator()(const Text& text) const { return element("p", text); }
   std::string operator()(const Subheading& heading) const { return element("h3", heading.text); }
   std::string operator()(const Verbatim& code) const { return element("pre", code.line); }
@@ -71,7 +71,7 @@ struct Writer {
 std::string section_html(const Section& section) {
   std::string body;
   for (const Block& block : section.blocks) {
-    body += std::visit(Writer{}, block) + '\n';
+    body += std::visit(HtmlWriter{}, block) + '\n';
   }
   const std::string title = "<h2>" + escape_markup(section.title) + "</h2>";
   return section.folded

@@ -36,7 +36,7 @@ std::span<const Item> shown(const std::vector<Item>& items) {
   return std::span{items}.first(std::min(items.size(), most_rows));
 }
 
-struct Writer {
+struct MarkdownWriter {
   std::string operator()(const Text& text) const { return inline_text(text) + '\n'; }
   std::string operator()(const Subheading& heading) const {
     return "### " + escape_markdown(heading.text.text) + '\n';
@@ -112,7 +112,7 @@ void write_markdown(const Subject& subject, const Style& /*style*/, std::ostream
   page.add(fmt::format("# {}: {}\n", headline(document.code, document.banner).text,
                        escape_markdown(document.summary)));
   page.add(escape_markdown(document.title) + '\n');
-  page.add(Writer{}(List{document.context}));
+  page.add(MarkdownWriter{}(List{document.context}));
   for (const Section& section : document.sections) {
     if (html_only(section)) {
       continue;
@@ -121,7 +121,7 @@ void write_markdown(const Subject& subject, const Style& /*style*/, std::ostream
                  ? fmt::format("<details><summary>{}</summary>\n", escape_markup(section.title))
                  : fmt::format("## {}\n", escape_markdown(section.title)));
     for (const Block& block : section.blocks) {
-      page.add(std::visit(Writer{}, block));
+      page.add(std::visit(MarkdownWriter{}, block));
     }
     page.add(section.folded ? "</details>\n" : "");
   }
