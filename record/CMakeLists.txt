@@ -1,4 +1,4 @@
 gputime_library(record *.cpp)
-target_link_libraries(gputime_record PUBLIC nlohmann_json::nlohmann_json PRIVATE Boost::headers)
+target_link_libraries(gputime_record PUBLIC nlohmann_json::nlohmann_json)
 set_source_files_properties(record.cpp PROPERTIES
                             COMPILE_DEFINITIONS GPUTIME_VERSION="${PROJECT_VERSION}")

@@ -1,53 +1,31 @@
 #include "record/encoding.hpp"
 
-#include <fmt/format.h>
-#include <iconv.h>
-
-#include <algorithm>
-#include <cstdint>
-#include <memory>
+#include <boost/locale/encoding_utf.hpp>
 
 #include "record/errors.hpp"
 
 namespace gputime {
-namespace {
 
-std::string convert(std::string input, const char* encoding) {
-  iconv_t opened = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    throw InputError(fmt::format("this system cannot read {}: save the file as UTF-8", encoding));
+std::string to_utf8(std::string bytes) {
+  const bool big_endian = bytes.starts_with("\xFE\xFF");
+  if (!big_endian && !bytes.starts_with("\xFF\xFE")) {
+    bytes.erase(0, bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    return bytes;
   }
-  const auto close = [](iconv_t converter) { iconv_close(converter); };
-  const std::unique_ptr<void, decltype(close)> converter(opened, close);
-  // Two bytes of UTF-16 become three at most.
-  std::string output(input.size() * 3 / 2, '\0');
-  char* from = input.data();
-  char* to = output.data();
-  std::size_t unread = input.size();
-  std::size_t room = output.size();
-  iconv(converter.get(), &from, &unread, &to, &room);
-  output.resize(output.size() - room);
-  if (unread != 0) {
-    throw InputError(fmt::format("line {} is not {} text: save the file as UTF-8",
-                                 std::ranges::count(output, '\n') + 1, encoding));
+  if (bytes.size() % 2 != 0) {
+    throw InputError("is cut short: it ends in the middle of a UTF-16 character");
   }
-  return output;
-}
-
-}  // namespace
-
-std::string to_utf8(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    return convert(std::string{bytes}, "UTF-16");
+  std::u16string units;
+  for (std::size_t index = 2; index < bytes.size(); index += 2) {
+    const auto high = static_cast<unsigned char>(bytes[big_endian ? index : index + 1]);
+    const auto low = static_cast<unsigned char>(bytes[big_endian ? index + 1 : index]);
+    units += static_cast<char16_t>(high * 256 + low);
   }
-  if (bytes.starts_with("\x1F\x8B") || bytes.starts_with("PK\x03\x04")) {
-    throw InputError("is compressed: unpack it first");
+  try {
+    return boost::locale::conv::utf_to_utf<char>(units, boost::locale::conv::stop);
+  } catch (const boost::locale::conv::conversion_error&) {
+    throw InputError("is not valid UTF-16 text: save the file as UTF-8");
   }
-  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; bytes.starts_with(mark)) {
-    bytes.remove_prefix(mark.size());
-  }
-  const bool ascii = std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; });
-  return ascii ? std::string{bytes} : convert(std::string{bytes}, "UTF-8");
 }
 
 }  // namespace gputime

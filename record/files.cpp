@@ -1,6 +1,5 @@
 #include "record/files.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -8,10 +7,12 @@
 #include <array>
 #include <cctype>
 #include <cerrno>
+#include <cstdio>
+#include <fstream>
+#include <memory>
 #include <random>
 #include <system_error>
 
-#include "record/errors.hpp"
 #include "record/record_json.hpp"
 
 namespace gputime {
@@ -27,100 +28,52 @@ std::string safe_name(std::string text) {
   return text;
 }
 
-/// Throws for the errno of a call that failed.
-void require(bool succeeded) {
+void check_errno(bool succeeded) {
   if (!succeeded) {
     throw std::system_error(errno, std::generic_category());
   }
 }
 
-class File {
- public:
-  File(const fs::path& path, int flags) : descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-    require(descriptor_ >= 0);
-  }
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File() { close(descriptor_); }
-
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-
-  /// To the end, or until there is more than `max_bytes`.
-  [[nodiscard]] std::string read_up_to(std::size_t max_bytes) const {
-    std::string content;
-    std::array<char, 65536> block{};
-    for (ssize_t count = -1; count != 0 && content.size() <= max_bytes;) {
-      count = read(descriptor_, block.data(), block.size());
-      require(count >= 0 || errno == EINTR);
-      content.append(block.data(), std::max<ssize_t>(count, 0));
-    }
-    return content;
-  }
-
-  void write_all(std::string_view content) const {
-    while (!content.empty()) {
-      const ssize_t count = write(descriptor_, content.data(), content.size());
-      require(count >= 0 || errno == EINTR);
-      content.remove_prefix(std::max<ssize_t>(count, 0));
-    }
-  }
-
- private:
-  int descriptor_;
-};
-
-std::string read_checked(const fs::path& path, std::size_t max_bytes) {
-  const fs::file_status status = fs::status(path);
-  if (fs::is_directory(status)) {
-    throw InputError("is a folder, not a file");
-  }
-  if (fs::is_other(status) && !fs::is_fifo(status)) {
-    throw InputError("is a device or a socket, not a file");
-  }
-  // Opening a pipe would wait for a writer. Reading may wait, once there is one.
-  const File file(path, O_RDONLY | O_NONBLOCK);
-  require(fcntl(file.descriptor(), F_SETFL, 0) == 0);
-  const bool known_large = fs::is_regular_file(status) && fs::file_size(path) > max_bytes;
-  std::string content = known_large ? "" : file.read_up_to(max_bytes);
-  if (known_large || content.size() > max_bytes) {
-    throw InputError(fmt::format("is larger than the limit of {} MiB", max_bytes >> 20));
-  }
-  if (content.empty() && fs::is_fifo(status)) {
-    throw InputError("is a pipe with nothing in it");
-  }
-  return content;
-}
-
-/// Follows links, even to a file that is yet to be made. Stops at one such as /proc/self/fd/1,
-/// which stands for an open stream and not for a name.
+/// Follows links, even to a file that does not exist yet. Stops at a link such as /proc/self/fd/1,
+/// which stands for an open stream.
 fs::path link_target(fs::path path) {
-  constexpr int most_links = 40;
-  for (int links = 0; fs::is_symlink(path); ++links) {
+  // fs::is_other throws if the links form a loop.
+  while (!fs::is_other(path) && fs::is_symlink(path)) {
     const fs::path folder = fs::canonical(fs::absolute(path).parent_path());
     if (folder.native().starts_with("/proc/")) {
       break;
-    }
-    if (links == most_links) {
-      throw std::system_error(ELOOP, std::generic_category());
     }
     path = folder / fs::read_symlink(path);
   }
   return path;
 }
 
+/// Uses stdio, because std::ofstream has no descriptor for fsync.
+auto open_stream(const fs::path& path, const char* mode) {
+  const auto close = [](std::FILE* stream) { static_cast<void>(std::fclose(stream)); };
+  std::unique_ptr<std::FILE, decltype(close)> file{std::fopen(path.c_str(), mode), close};
+  check_errno(file != nullptr);
+  return file;
+}
+
+void write_all(std::FILE* file, std::string_view content) {
+  check_errno(content.empty() || std::fwrite(content.data(), content.size(), 1, file) == 1);
+  check_errno(std::fflush(file) == 0);
+}
+
 void replace_file(const fs::path& path, std::string_view content) {
   const fs::path draft = path.parent_path() / fmt::format(".gputime-{}.tmp", random_tag());
-  const File file(draft, O_WRONLY | O_CREAT | O_EXCL);
+  const auto file = open_stream(draft, "wxe");
+  std::error_code ignored;
   try {
     if (fs::is_regular_file(path)) {
-      std::error_code unsupported;
-      fs::permissions(draft, fs::status(path).permissions(), unsupported);
+      fs::permissions(draft, fs::status(path).permissions(), ignored);
     }
-    file.write_all(content);
-    require(fsync(file.descriptor()) == 0);
+    write_all(file.get(), content);
+    check_errno(fsync(fileno(file.get())) == 0);
     fs::rename(draft, path);
   } catch (const std::system_error&) {
-    unlink(draft.c_str());
+    fs::remove(draft, ignored);
     throw;
   }
 }
@@ -128,12 +81,32 @@ void replace_file(const fs::path& path, std::string_view content) {
 }  // namespace
 
 std::string read_file(const fs::path& path, std::size_t max_bytes) {
+  const auto require_within_limit = [&](std::size_t bytes) {
+    if (bytes > max_bytes) {
+      throw FileError(path, fmt::format("is larger than the limit of {} MiB", max_bytes >> 20));
+    }
+  };
   try {
-    return read_checked(path, max_bytes);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+    // Opening a pipe waits until it has a writer. To avoid the wait, be a writer for a moment.
+    std::fstream writer;
+    if (fs::is_fifo(path)) {
+      writer.open(path);
+    } else if (fs::is_other(path)) {
+      throw FileError(path, "is a device or a socket, not a file");
+    } else {
+      require_within_limit(fs::file_size(path));
+    }
+    std::ifstream file{path};
+    check_errno(file.is_open());
+    writer.close();
+    file.exceptions(std::ios::badbit);
+    std::string content;
+    for (std::array<char, 65536> block{}; file.read(block.data(), block.size()).gcount() > 0;) {
+      require_within_limit(content.append(block.data(), file.gcount()).size());
+    }
+    return content;
   } catch (const std::system_error& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.code().message()));
+    throw FileError(path, error.code().message());
   }
 }
 
@@ -142,7 +115,7 @@ Record load_record(const fs::path& path) {
   try {
     return parse_record(text);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+    throw FileError(path, error.what());
   }
 }
 
@@ -150,7 +123,7 @@ void write_file(const fs::path& path, std::string_view content) {
   try {
     const fs::path target = link_target(path);
     if (fs::is_symlink(target) || fs::is_other(target)) {
-      File(target, O_WRONLY | O_APPEND).write_all(content);
+      write_all(open_stream(target, "ae").get(), content);
     } else {
       replace_file(target, content);
     }

@@ -9,7 +9,6 @@
 #include <optional>
 #include <set>
 
-#include "record/errors.hpp"
 #include "record/files.hpp"
 
 namespace gputime {
@@ -24,7 +23,7 @@ class Gatherer {
     const bool is_folder = fs::is_directory(path, ignored);
     inputs_.has_folder = inputs_.has_folder || is_folder;
     if (!is_folder) {
-      // Loading says what is wrong with it, if anything.
+      // A missing or unreadable file is reported when it is loaded.
       add_file(path);
     } else if (!add_folder(path)) {
       inputs_.bad.push_back({path, fmt::format("the folder has no *{} file", record_suffix)});
@@ -57,11 +56,11 @@ class Gatherer {
     }
   }
 
-  /// Returns whether it found anything, good or bad.
+  /// Returns whether the folder holds any record or bad input.
   bool add_folder(const fs::path& top) {
     const std::size_t bad_before = inputs_.bad.size();
     bool found = false;
-    // Links are followed, so they may lead in a circle.
+    // Links to folders are followed and may form a loop, so each folder is entered only once.
     std::set<std::string> entered{identity(top)};
     std::vector<fs::path> folders{top};
     for (std::size_t next = 0; next < folders.size(); ++next) {
@@ -69,7 +68,7 @@ class Gatherer {
         std::error_code ignored;
         const bool named_as_record = entry.path().native().ends_with(record_suffix);
         if (named_as_record && entry.is_other(ignored)) {
-          // Reading a pipe would wait for ever.
+          // Reading a pipe could block for ever.
           inputs_.bad.push_back({entry.path(), "not a regular file"});
         } else if (named_as_record) {
           add_file(entry);
@@ -86,7 +85,7 @@ class Gatherer {
   std::set<std::string> files_;
 };
 
-/// Unlike std::thread::hardware_concurrency, this heeds a batch job's share of the machine.
+/// Unlike std::thread::hardware_concurrency, this counts only the cores of a batch job.
 std::size_t usable_cores() {
   cpu_set_t cores{};
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
@@ -109,6 +108,8 @@ std::vector<BadInput> load_each(const Inputs& inputs, const RecordVisitor& visit
     for (std::size_t index = next++; index < causes.size(); index = next++) {
       try {
         visit(index, load_record(inputs.files[index]));
+      } catch (const FileError& error) {
+        causes[index] = error.cause;
       } catch (const InputError& error) {
         causes[index] = error.what();
       }
@@ -126,8 +127,7 @@ std::vector<BadInput> load_each(const Inputs& inputs, const RecordVisitor& visit
   std::vector<BadInput> bad = inputs.bad;
   for (std::size_t index = 0; index < causes.size(); ++index) {
     if (const auto& cause = causes[index]) {
-      const std::string path = inputs.files[index];
-      bad.push_back({path, cause->substr(cause->starts_with(path + ": ") ? path.size() + 2 : 0)});
+      bad.push_back({inputs.files[index], *cause});
     }
   }
   return bad;

@@ -16,7 +16,7 @@ struct BadInput {
 };
 
 struct Inputs {
-  /// In the order given, a folder's sorted by name, and each file once.
+  /// In the order given, with the files of a folder sorted by name. Each file appears once.
   std::vector<std::filesystem::path> files;
   std::vector<BadInput> bad;
   bool has_folder = false;
@@ -28,8 +28,8 @@ struct Inputs {
 
 using RecordVisitor = std::function<void(std::size_t index, Record record)>;
 
-/// Loads the files on all cores and hands each to `visit`, so that only one record a core is in
-/// memory. `visit` runs on several threads at once. Returns `inputs.bad`, then the files for which
+/// Loads the files on all cores and hands each to `visit`, so that each core holds only one
+/// record. `visit` runs on several threads at once. Returns `inputs.bad`, then the files for which
 /// loading or `visit` threw InputError. Other exceptions are passed on.
 [[nodiscard]] std::vector<BadInput> load_each(const Inputs& inputs, const RecordVisitor& visit);
 

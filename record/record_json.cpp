@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <map>
 #include <utility>
 
 #include "record/encoding.hpp"
 #include "record/errors.hpp"
-#include "record/json_parser.hpp"
 #include "record/validate.hpp"
 
 namespace gputime {
@@ -102,9 +103,65 @@ void within(std::string_view place, const auto& action) {
   }
 }
 
+// A record's objects have under 20 keys, and its longest text is an error message. A full record
+// has a few thousand lists and objects.
+constexpr std::size_t max_json_keys = 256;
+constexpr std::size_t max_json_text_bytes = 65'536;
+constexpr std::size_t max_json_brackets = 1'000'000;
+
+void require_at_most(std::size_t amount, std::size_t limit, std::string_view what) {
+  if (amount > limit) {
+    throw InputError(fmt::format("exceeds the limit of {} {}", limit, what));
+  }
+}
+
+/// The parser adds each key through operator[], where a repeated key would silently replace a
+/// value. A parser callback could also see that, but it makes a list of objects take quadratic
+/// time.
+template <typename Key, typename Value, typename... Rest>
+struct UniqueKeyMap : std::map<Key, Value, Rest...> {  // NOLINT(misc-no-recursion): a JSON tree.
+  using std::map<Key, Value, Rest...>::map;
+
+  Value& operator[](const Key& key) {
+    require_at_most(key.size(), max_json_text_bytes, "bytes in a text");
+    require_at_most(this->size() + 1, max_json_keys, "keys in an object");
+    const auto [entry, is_new] = this->try_emplace(key);
+    if (!is_new) {
+      throw InputError(fmt::format("the key \"{:.80}\" is given twice", key));
+    }
+    return entry->second;
+  }
+};
+
+using InputJson = nlohmann::basic_json<UniqueKeyMap>;
+
+InputJson parse_json(const std::string& text) {
+  // The parser takes a zero byte for the end of the text. A crash can leave zeros in a file.
+  if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
+    throw InputError(fmt::format("is damaged: byte {} is zero", zero + 1));
+  }
+  // The parser does not recurse, so deep nesting only costs memory, which this limit bounds.
+  require_at_most(std::ranges::count(text, '[') + std::ranges::count(text, '{'), max_json_brackets,
+                  "opening brackets");
+  try {
+    return InputJson::parse(text);
+  } catch (const InputJson::exception& error) {
+    const auto* syntax = dynamic_cast<const InputJson::parse_error*>(&error);
+    if (syntax != nullptr && syntax->byte > text.size()) {
+      throw InputError(fmt::format("is cut short: it ends after {} bytes", text.size()));
+    }
+    // Leave out the library's prefix, such as "[json.exception.parse_error.101] ".
+    const std::string_view message = error.what();
+    throw InputError(fmt::format("not valid JSON: {:.200}", message.substr(message.find(' ') + 1)));
+  }
+}
+
+template <typename Part>
+void read_fields(const InputJson& json, Part& part);
+
 // Stricter than the library's conversions, which truncate fractions and wrap large numbers.
 template <typename Value>
-void read(const Json& json, Value& value) {
+void read(const InputJson& json, Value& value) {
   if constexpr (std::is_integral_v<Value>) {
     expect(json.is_number_integer(), "a whole number");
     expect(json.is_number_unsigned() ? std::in_range<Value>(json.get<std::uint64_t>())
@@ -118,6 +175,7 @@ void read(const Json& json, Value& value) {
   } else if constexpr (std::is_same_v<Value, std::string>) {
     expect(json.is_string(), "text");
     value = json.get<std::string>();
+    require_at_most(value.size(), max_json_text_bytes, "bytes in a text");
   } else if constexpr (requires { typename Value::mapped_type; }) {
     expect(json.is_object(), "an object");
     for (const auto& item : json.items()) {
@@ -127,19 +185,19 @@ void read(const Json& json, Value& value) {
     expect(json.is_array(), "a list");
     value.reserve(json.size());
     try {
-      for (const Json& element : json) {
+      for (const InputJson& element : json) {
         read(element, value.emplace_back());
       }
     } catch (const InputError& error) {
       throw InputError(fmt::format("item {}: {}", value.size(), error.what()));
     }
   } else {
-    from_json(json, value);
+    read_fields(json, value);
   }
 }
 
 struct Reader {
-  const Json* json;
+  const InputJson* json;
 
   void operator()(const char* key, auto& value) const {
     const auto entry = json->find(key);
@@ -171,7 +229,7 @@ void write_fields(Json& json, const Part& part) {
 }
 
 template <typename Part>
-void read_fields(const Json& json, Part& part) {
+void read_fields(const InputJson& json, Part& part) {
   expect(json.is_object(), "an object");
   const Reader reader{&json};
   fields(reader, &part, part);
@@ -183,10 +241,12 @@ void to_json(Json& json, const Gpu& gpu) { write_fields(json, gpu); }
 void to_json(Json& json, const Software& software) { write_fields(json, software); }
 void to_json(Json& json, const Host& host) { write_fields(json, host); }
 void to_json(Json& json, const Measurement& measurement) { write_fields(json, measurement); }
-void from_json(const Json& json, Gpu& gpu) { read_fields(json, gpu); }
-void from_json(const Json& json, Software& software) { read_fields(json, software); }
-void from_json(const Json& json, Host& host) { read_fields(json, host); }
-void from_json(const Json& json, Measurement& measurement) { read_fields(json, measurement); }
+void from_json(const Json& json, Gpu& gpu) { read_fields(InputJson(json), gpu); }
+void from_json(const Json& json, Software& software) { read_fields(InputJson(json), software); }
+void from_json(const Json& json, Host& host) { read_fields(InputJson(json), host); }
+void from_json(const Json& json, Measurement& measurement) {
+  read_fields(InputJson(json), measurement);
+}
 
 std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -208,17 +268,19 @@ std::string serialise(const Record& record) {
 }
 
 Record parse_record(std::string_view text) {
-  const std::string utf8 = to_utf8(text);
+  const std::string utf8 = to_utf8(std::string{text});
   const std::size_t start = utf8.find_first_not_of(" \t\r\n");
   if (start == std::string::npos) {
     throw InputError("is empty");
   }
   if (utf8[start] != '{') {
-    throw InputError("not a gputime record, which is a JSON object");
+    throw InputError(
+        "not a gputime record: expected a JSON object; unpack a compressed file first");
   }
-  const Json json = parse_bounded(utf8);
+  const InputJson json = parse_json(utf8);
   if (const auto format = json.find("format"); format == json.end() || *format != format_name) {
-    throw InputError(fmt::format(R"(not a gputime record, which has "format": "{}")", format_name));
+    throw InputError(
+        fmt::format(R"(not a gputime record: a record has "format": "{}")", format_name));
   }
   const Reader reader{&json};
   int version = 0;

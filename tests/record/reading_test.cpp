@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,9 +8,11 @@
 #include <csignal>
 #include <limits>
 
+#include "record/encoding.hpp"
 #include "record/errors.hpp"
 #include "record/files.hpp"
-#include "record/json_parser.hpp"
+#include "record/inputs.hpp"
+#include "record/record_json.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime {
@@ -97,6 +100,26 @@ TEST(RecordFormat, PassesOverKeysThatALaterReleaseAdds) {
             parse_record(frozen()));
 }
 
+TEST(RecordFormat, DeepNestingAndLongListsOfObjectsDoNoHarm) {
+  for (const std::string& value :
+       {repeated("[", 400'000) + repeated("]", 400'000), "[" + repeated("{},", 400'000) + "0]"}) {
+    EXPECT_EQ(parse_record(frozen_with("\"seed\"", "\"later\":" + value + ",\"seed\"")),
+              parse_record(frozen()));
+    EXPECT_THAT(refusal("{\"format\":" + value + "}"), HasSubstr("not a gputime record"));
+  }
+}
+
+TEST(RecordFormat, AMeasurementReadsBackFromItsJson) {
+  for (const Measurement& measurement : parse_record(frozen()).measurements) {
+    EXPECT_EQ(Json(measurement).get<Measurement>(), measurement);
+  }
+}
+
+TEST(Encoding, Utf16KeepsCharactersBeyondAscii) {
+  EXPECT_EQ(to_utf8("\xFF\xFE\xB5\x00\x3D\xD8\x42\xDE"s), "µ🙂");
+  EXPECT_EQ(to_utf8("\xFE\xFF\x00\xB5\xD8\x3D\xDE\x42"s), "µ🙂");
+}
+
 TEST(RecordFormat, KeepsAbsurdDurationsForTheJudge) {
   const Record record = parse_record(frozen_with("[9000,", "[-9223372036854775808,"));
   EXPECT_EQ(record.measurements[0].series.at("reading_ns")[0],
@@ -120,7 +143,11 @@ TEST(BadRecord, NamesTheCause) {
       {"\x1F\x8B\x08", "compressed"},
       {frozen() + frozen(), "expected end of input"},
       {frozen() + "\0\0"s, "is damaged"},
-      {frozen_with("Synthetic CPU", "caf\xE9"), "line 12 is not UTF-8"},
+      {frozen_with("Synthetic CPU", "caf\xE9"), "ill-formed UTF-8"},
+      {frozen_with("Synthetic CPU", "caf\xE9"), "line 12"},
+      {"\xFF\xFE{", "in the middle of a UTF-16 character"},
+      {"\xFF\xFE\x00\xDC"s, "not valid UTF-16"},
+      {frozen_with("\"missing\":1", R"("missing":1,"missing":0)"), "\"missing\" is given twice"},
       {frozen_with("\"format_version\": 1", "\"format_version\": 2"), "has format version 2"},
       {frozen_with("\"catalogue_version\": 1", "\"catalogue_version\": 0"), "catalogue_version"},
       {frozen_with("\"seed\"", "\"sead\""), "\"seed\" is missing"},
@@ -143,15 +170,13 @@ TEST(BadRecord, NamesTheCause) {
 
 TEST(BadRecord, StopsAtEachLimit) {
   std::string keys = "{";
-  for (std::size_t key = 0; key <= max_json_keys; ++key) {
+  for (std::size_t key = 0; key <= 256; ++key) {
     keys += "\"" + std::to_string(key) + "\":0,";
   }
   EXPECT_THAT(refusal(keys), HasSubstr("256 keys"));
-  EXPECT_THAT(refusal("{\"a\":" + repeated("[", 100'000)), HasSubstr("16 levels of nesting"));
-  EXPECT_THAT(refusal("{\"a\":[" + repeated("{},", max_json_non_numbers + 1)),
-              HasSubstr("values that are not numbers"));
-  EXPECT_THAT(refusal(frozen_with("tsc", repeated("x", max_json_text_bytes + 1))),
-              HasSubstr("65536 bytes"));
+  EXPECT_THAT(refusal("{\"a\":" + repeated("[", 1'000'000)), HasSubstr("1000000 opening brackets"));
+  EXPECT_THAT(refusal("{\"" + repeated("x", 65'537) + "\":0}"), HasSubstr("65536 bytes"));
+  EXPECT_THAT(refusal(frozen_with("tsc", repeated("x", 65'537))), HasSubstr("65536 bytes"));
   EXPECT_THAT(refusal(frozen_with("[\"async", "[" + repeated("\"*\",", 60'000) + "\"async")),
               HasSubstr("selection: exceeds"));
 }
@@ -159,17 +184,24 @@ TEST(BadRecord, StopsAtEachLimit) {
 TEST(BadFile, IsNamedWithItsCause) {
   const test::Scratch scratch;
   expect_unreadable(scratch.path() / "absent", "No such file");
-  expect_unreadable(scratch.path(), "is a folder");
+  expect_unreadable(scratch.path(), "Is a directory");
   expect_unreadable("/dev/zero", "is a device");
   expect_unreadable(scratch.write("empty", ""), "is empty");
 
   const fs::path idle = scratch.path() / "pipe";
   ASSERT_EQ(mkfifo(idle.c_str(), 0600), 0);
-  expect_unreadable(idle, "is a pipe with nothing in it");
+  expect_unreadable(idle, "is empty");
 
   const fs::path large = scratch.write("large", frozen());
   fs::resize_file(large, max_record_bytes + 1);
   expect_unreadable(large, "larger than the limit of 32 MiB");
+}
+
+TEST(BadFile, IsListedWithPathAndCauseApart) {
+  const test::Scratch scratch;
+  const std::string path = scratch.write("empty", "");
+  const auto bad = load_each(gather_records({path}), [](std::size_t, const Record&) {});
+  EXPECT_THAT(bad, ElementsAre(testing::FieldsAre(path, "is empty")));
 }
 
 TEST(Pipe, CarriesARecord) {
@@ -233,6 +265,24 @@ TEST(Writing, KeepsLinksAndPermissions) {
   EXPECT_EQ(read_file(target), "new");
   EXPECT_EQ(fs::status(target).permissions(), fs::perms::owner_read | fs::perms::owner_write);
   EXPECT_TRUE(fs::is_symlink(scratch.path() / "link"));
+}
+
+TEST(Writing, FollowsALinkToANewFileAndRefusesALoop) {
+  const test::Scratch scratch;
+  fs::create_symlink("new", scratch.path() / "link");
+  write_file(scratch.path() / "link", "text");
+  EXPECT_EQ(read_file(scratch.path() / "new"), "text");
+  fs::create_symlink("loop", scratch.path() / "loop");
+  EXPECT_THROW(write_file(scratch.path() / "loop", "text"), std::system_error);
+}
+
+TEST(Writing, AppendsToAFileThatIsOpenAsAStream) {
+  const test::Scratch scratch;
+  const std::string log = scratch.write("log", "old ");
+  const int stream = open(log.c_str(), O_WRONLY | O_CLOEXEC);
+  write_file("/dev/fd/" + std::to_string(stream), "new");
+  close(stream);
+  EXPECT_EQ(read_file(log), "old new");
 }
 
 TEST(Writing, RefusesAFolderAndLeavesNoDraft) {
