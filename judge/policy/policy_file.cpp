@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "judge/hostlist.hpp"
 #include "judge/policy/policy.hpp"
 #include "judge/policy/policy_values.hpp"
 #include "judge/policy/policy_yaml.hpp"
@@ -18,9 +19,9 @@ using yaml::Element;
 constexpr std::size_t max_entries = 1000;
 constexpr std::size_t longest_pattern = 200;
 
-std::span<const Element> entries(const Element& root, std::string_view key) {
-  const Element* list = root.find(key);
-  if (list == nullptr) {
+std::vector<Element> entries(const Element& root, std::string_view key) {
+  const auto list = root.find(key);
+  if (!list) {
     return {};
   }
   if (list->items().size() > max_entries) {
@@ -29,15 +30,15 @@ std::span<const Element> entries(const Element& root, std::string_view key) {
   return list->items();
 }
 
-const std::string& pattern_in(const Element& node) {
+std::string pattern_in(const Element& node) {
   if (node.text().size() > longest_pattern) {
     node.fail(fmt::format("longer than the limit of {} characters", longest_pattern));
   }
   return node.text();
 }
 
-std::string version_in(const Element* node) {
-  if (node == nullptr) {
+std::string version_in(const std::optional<Element>& node) {
+  if (!node) {
     return {};
   }
   static_cast<void>(node->parse(parse_version));
@@ -46,22 +47,22 @@ std::string version_in(const Element* node) {
 
 Scope scope_of(const Element& entry) {
   Scope scope;
-  if (const Element* gpu = entry.find("gpu")) {
+  if (const auto gpu = entry.find("gpu")) {
     scope.gpu = pattern_in(*gpu);
-    // There is no list to hold a model against, so a slip would silently match nothing.
+    // There is no list of GPU models to check against, so a typo would silently match nothing.
     if (std::ranges::any_of(scope.gpu, [](unsigned char c) { return c > '~' || c == ','; })) {
       gpu->fail("expected one model in plain letters, such as H100");
     }
   }
-  const Element* driver = entry.find("driver");
-  if (driver == nullptr || driver->kind != Element::Kind::map) {
+  const auto driver = entry.find("driver");
+  if (!driver || !driver->node.IsMap()) {
     scope.min_driver = scope.max_driver = version_in(driver);
     return scope;
   }
   driver->allow({"min", "max"});
   scope.min_driver = version_in(driver->find("min"));
   scope.max_driver = version_in(driver->find("max"));
-  if (driver->children.empty()) {
+  if (driver->node.size() == 0) {
     driver->fail("needs min, max or both");
   }
   if (!scope.min_driver.empty() && !version_within(scope.min_driver, "", scope.max_driver)) {
@@ -73,10 +74,10 @@ Scope scope_of(const Element& entry) {
 Expectations expectations_of(const Element& expect) {
   expect.allow({"gpus_per_host", "driver", "hosts"});
   Expectations result{.driver = version_in(expect.find("driver"))};
-  if (const Element* count = expect.find("gpus_per_host")) {
+  if (const auto count = expect.find("gpus_per_host")) {
     result.gpus_per_host = count->parse(parse_count);
   }
-  if (const Element* hosts = expect.find("hosts")) {
+  if (const auto hosts = expect.find("hosts")) {
     std::set<std::string> seen;
     for (const Element& item : hosts->items()) {
       for (const std::string& host : item.parse(parse_hosts)) {
@@ -85,8 +86,8 @@ Expectations expectations_of(const Element& expect) {
         }
         result.hosts.push_back(host);
       }
-      if (seen.size() > max_expected_hosts) {
-        item.fail(fmt::format("more than the limit of {} hosts", max_expected_hosts));
+      if (seen.size() > max_listed_hosts) {
+        item.fail(fmt::format("more than the limit of {} hosts", max_listed_hosts));
       }
     }
     if (seen.empty()) {
@@ -124,13 +125,13 @@ class RuleReader {
   [[nodiscard]] Tolerance tolerance(const Element& entry) const {
     entry.allow({"check", "gpu", "driver", "reason", "at_most", "at_least"});
     Tolerance result{scoped(entry)};
-    if (const Element* reason = entry.find("reason")) {
+    if (const auto reason = entry.find("reason")) {
       result.rule.reason = reason->text();
     }
     for (const Check* check : checks_in(entry.at("check"))) {
       const bool upper = check->bound.side == Side::at_most;
       const std::string_view key = upper ? "at_most" : "at_least";
-      if (const Element* other_side = entry.find(upper ? "at_least" : "at_most")) {
+      if (const auto other_side = entry.find(upper ? "at_least" : "at_most")) {
         other_side->fail(fmt::format("{} takes {}", check->id, key));
       }
       result.bound = entry.at(key).parse([&](std::string_view text) {
@@ -155,12 +156,12 @@ class RuleReader {
 };
 
 void require_known_format(const Element& root) {
-  const Element* version = root.find("format_version");
-  if (root.kind == Element::Kind::null) {
+  const auto version = root.find("format_version");
+  if (root.node.IsNull()) {
     throw yaml::LineError(1, "the policy is empty");
   }
-  if (version == nullptr || root.find("measurements") != nullptr) {
-    root.fail(fmt::format("not a gputime policy, which starts with \"format_version: {}\"",
+  if (!version || root.find("measurements")) {
+    root.fail(fmt::format("not a gputime policy: a policy starts with \"format_version: {}\"",
                           policy_format_version));
   }
   if (version->parse(parse_count) != policy_format_version) {
@@ -173,7 +174,7 @@ void read_lists(const Element& root, const RuleReader& reader, Policy& policy) {
   for (const Element& pattern : entries(root, "required")) {
     policy.required.push_back(reader.bare(pattern));
   }
-  if (const Element* list = root.find("required"); list != nullptr && policy.required.empty()) {
+  if (const auto list = root.find("required"); list && policy.required.empty()) {
     list->fail("is empty; leave it out to use the must-pass list");
   }
   for (const Element& pattern : entries(root, "optional")) {
@@ -194,11 +195,11 @@ void read_lists(const Element& root, const RuleReader& reader, Policy& policy) {
 Policy parse_policy(std::string_view text, const std::string& file_name,
                     std::chrono::year_month_day today) {
   try {
-    const Element root = yaml::parse(to_utf8(text));
+    const Element root = yaml::parse(to_utf8(std::string{text}));
     require_known_format(root);
     root.allow({"format_version", "expect", "required", "optional", "tolerances", "waivers"});
     Policy policy{.today = today};
-    if (const Element* expect = root.find("expect")) {
+    if (const auto expect = root.find("expect")) {
       policy.expect = expectations_of(*expect);
     }
     const RuleReader reader{file_name};
@@ -213,7 +214,7 @@ Policy parse_policy(std::string_view text, const std::string& file_name,
   } catch (const yaml::LineError& error) {
     throw InputError(fmt::format("{}:{}", file_name, error.what()));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file_name, error.what()));
+    throw FileError(file_name, error.what());
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,7 +10,8 @@
 // The values that a policy writes as text. Each parser throws InputError that shows the right form.
 namespace gputime {
 
-inline constexpr std::size_t max_expected_hosts = 100'000;
+/// The whole numbers between the separators. Empty if any part is not a whole number.
+[[nodiscard]] std::vector<int> split_numbers(std::string_view text, char separator);
 
 /// A whole number from 1.
 [[nodiscard]] int parse_count(std::string_view text);
@@ -25,12 +25,9 @@ inline constexpr std::size_t max_expected_hosts = 100'000;
 
 /// The numbers in 580.178.04.
 [[nodiscard]] std::vector<int> parse_version(std::string_view text);
-/// Compares number by number, as far as each end goes. An empty end is open, and text that is not
-/// a version lies in no range.
+/// Compares only as many numbers as `min` or `max` has, so 580.65 is within a `max` of 580. An
+/// empty `min` or `max` is no limit. Text that is not a version is never within.
 [[nodiscard]] bool version_within(std::string_view version, std::string_view min,
                                   std::string_view max);
-
-/// The names in a Slurm host list: "gpu[01-03,07],login".
-[[nodiscard]] std::vector<std::string> parse_hosts(std::string_view text);
 
 }  // namespace gputime

@@ -1,192 +1,128 @@
 #include "judge/policy/policy_yaml.hpp"
 
+#include <boost/nowide/utf/utf.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <sstream>
+#include <utility>
 
 namespace gputime::yaml {
 namespace {
 
-using Kind = Element::Kind;
+constexpr int max_depth = 16;
+constexpr std::string_view too_deep = "nested deeper than the limit of 16 levels";
+/// The size of a document with its aliases written out: its text, plus a fixed size for each node.
+constexpr std::size_t max_expanded_bytes = std::size_t{8} << 20;
+constexpr std::size_t bytes_per_node = 128;
 
-/// What the values may weigh with every alias written out: bytes of text, plus this for each value.
-constexpr std::size_t max_weight = std::size_t{8} << 20;
-constexpr std::size_t node_weight = 128;
-
-std::string one_line(const std::string& text) {
-  std::istringstream words{text};
-  std::string line;
-  for (std::string word; words >> word;) {
-    line += line.empty() ? word : ' ' + word;
-  }
-  return line;
-}
-
-/// Pairs a map's children, which arrive as key, value, key, value.
-void pair_up(Element& map) {
-  std::vector<Element> values;
-  std::set<std::string> seen;
-  for (std::size_t index = 0; index + 1 < map.children.size(); index += 2) {
-    const Element& key = map.children[index];
-    if (!seen.insert(key.text()).second) {
-      key.fail(fmt::format("\"{:.80}\" is given twice", key.value));
-    }
-    Element& value = values.emplace_back(std::move(map.children[index + 1]));
-    value.key = key.value;
-    value.line = key.line;
-    if (value.kind == Kind::list) {
-      std::ranges::for_each(value.children,
-                            [&](Element& item) { item.key = key.value.substr(0, 80); });
-    }
-  }
-  map.children = std::move(values);
-}
-
-class Builder : public YAML::EventHandler {
- public:
-  Element root;
-
-  void OnDocumentStart(const YAML::Mark& mark) override {
-    // A stray comma makes the parser start empty documents for ever.
-    if (mark.pos == document_start_) {
-      throw LineError(mark.line + 1, "not valid YAML: unexpected text");
-    }
-    document_start_ = mark.pos;
-  }
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    open(Kind::null, mark, "", anchor);
-    close();
-  }
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& value) override {
-    open(Kind::scalar, mark, tag, anchor);
-    spend(value.size(), mark);
-    open_.back().node.value = one_line(value);
-    close();
-  }
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const auto target = anchored_.find(anchor);
-    if (target == anchored_.end()) {
-      throw LineError(mark.line + 1, "an alias stands inside its own anchor");
-    }
-    spend(target->second.weight, mark);
-    require_depth(target->second.node.height, mark);
-    add(target->second.node);
-  }
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value /*style*/) override {
-    open(Kind::list, mark, tag, anchor);
-  }
-  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value /*style*/) override {
-    open(Kind::map, mark, tag, anchor);
-  }
-  void OnSequenceEnd() override { close(); }
-  void OnMapEnd() override {
-    pair_up(open_.back().node);
-    close();
-  }
-
- private:
-  struct Open {
-    Element node;
-    YAML::anchor_t anchor;
-    std::size_t weight_before;
-  };
-  struct Anchored {
-    Element node;
-    std::size_t weight;
-  };
-
-  void spend(std::size_t weight, const YAML::Mark& mark) {
-    weight_ += weight;
-    if (weight_ > max_weight) {
-      throw LineError(mark.line + 1, "too many values, counting what aliases repeat");
-    }
-  }
-
-  void require_depth(std::size_t more, const YAML::Mark& mark) const {
-    if (open_.size() + more > max_depth) {
-      throw LineError(mark.line + 1, fmt::format("nested deeper than the limit of {}", max_depth));
-    }
-  }
-
-  void open(Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
-    // "?" and "!" mark plain and quoted values.
-    if (tag.size() > 1 && tag != "tag:yaml.org,2002:str") {
-      throw LineError(mark.line + 1, "a value that starts with ! is a YAML tag: put it in quotes");
-    }
-    require_depth(1, mark);
-    open_.push_back({{.kind = kind, .line = mark.line + 1}, anchor, weight_});
-    spend(node_weight, mark);
-  }
-
-  void close() {
-    Open last = std::move(open_.back());
-    open_.pop_back();
-    if (last.anchor != YAML::NullAnchor) {
-      anchored_[last.anchor] = {last.node, weight_ - last.weight_before};
-    }
-    add(std::move(last.node));
-  }
-
-  void add(Element node) {
-    if (!open_.empty()) {
-      Element& parent = open_.back().node;
-      parent.height = std::max(parent.height, node.height + 1);
-      parent.children.push_back(std::move(node));
-    } else if (root.kind == Kind::null) {
-      root = std::move(node);
-    } else if (node.kind != Kind::null) {
-      node.fail("a second document starts here, and a policy is one");
-    }
-  }
-
-  std::vector<Open> open_;
-  std::map<YAML::anchor_t, Anchored> anchored_;
-  std::size_t weight_ = 0;
-  int document_start_ = -1;
-};
-
-/// With plain line ends and spaces, and none of the control characters that the parser takes for
-/// the end.
+/// Gives the text plain line ends and spaces. Refuses control characters, because yaml-cpp takes
+/// some of them for the end of the file.
 std::string normalised(std::string_view text) {
+  namespace utf = boost::nowide::utf;
   std::string result;
-  for (std::size_t index = 0; index < text.size(); ++index) {
-    const char letter = text[index] == '\r' ? '\n' : text[index];
-    if (static_cast<unsigned char>(letter) < ' ' && letter != '\n' && letter != '\t') {
-      throw LineError(static_cast<int>(std::ranges::count(result, '\n')) + 1,
-                      "not text: there is a control character");
-    }
-    if (text.substr(index, 2) == "\u00a0") {
+  for (const char* next = text.begin(); next != text.end();) {
+    const char* const start = next;
+    const utf::code_point code = utf::utf_traits<char>::decode(next, text.end());
+    if (code == '\r') {
+      result += next != text.end() && *next == '\n' ? "" : "\n";
+    } else if (code == U'\u00a0') {
       result += ' ';
-      ++index;
-    } else if (text.substr(index, 2) != "\r\n") {
-      result += letter;
+    } else if (!utf::is_valid_codepoint(code) || (code < ' ' && code != '\n' && code != '\t')) {
+      throw LineError(static_cast<int>(std::ranges::count(result, '\n')) + 1,
+                      code < ' ' ? "not text: there is a control character"
+                                 : "not UTF-8 text: save the file as UTF-8");
+    } else if (code != U'\ufeff' || !result.empty()) {
+      result.append(start, next);
     }
   }
   return result;
 }
 
-std::string hint_for(const std::string& problem, const std::string& source, int line) {
-  std::istringstream lines{source};
-  std::string text;
-  while (line-- > 0 && std::getline(lines, text)) {
+/// Notes where a document starts, and whether it has any content.
+struct DocumentScanner : YAML::EventHandler {
+  using Mark = YAML::Mark;
+  using Anchor = YAML::anchor_t;
+
+  Mark start;
+  bool has_content = false;
+
+  // NOLINTBEGIN(readability-named-parameter): only the kind of each event matters.
+  void OnDocumentStart(const Mark& mark) override { start = mark; }
+  void OnScalar(const Mark&, const std::string&, Anchor, const std::string&) override {
+    has_content = true;
   }
-  if (text.substr(0, text.find_first_not_of(" \t")).find('\t') != std::string::npos) {
-    return "indent with spaces, not tabs";
+  void OnSequenceEnd() override { has_content = true; }
+  void OnMapEnd() override { has_content = true; }
+  void OnSequenceStart(const Mark&, const std::string&, Anchor,
+                       YAML::EmitterStyle::value) override {}
+  void OnMapStart(const Mark&, const std::string&, Anchor, YAML::EmitterStyle::value) override {}
+  void OnNull(const Mark&, Anchor) override {}
+  void OnAlias(const Mark&, Anchor) override {}
+  void OnDocumentEnd() override {}
+  // NOLINTEND(readability-named-parameter)
+};
+
+/// YAML::Load ignores all text after the first document, and YAML::LoadAll never returns from a
+/// stray comma. So the documents are counted first.
+YAML::Node load_only_document(std::string source) {
+  // Without the end marker, yaml-cpp lets an unclosed quote take in the rest of the file.
+  source += "\n...\n";
+  std::istringstream stream{source};
+  YAML::Parser parser{stream};
+  DocumentScanner scanner;
+  std::optional<int> start;
+  for (int previous = -1; parser.HandleNextDocument(scanner); previous = scanner.start.pos) {
+    if (scanner.start.pos == previous) {
+      throw YAML::ParserException(scanner.start, "unexpected text");
+    }
+    if (std::exchange(scanner.has_content, false) && std::exchange(start, scanner.start.pos)) {
+      throw LineError(scanner.start.line + 1,
+                      "a second document starts here, but a policy must be a single document");
+    }
   }
-  if (text.starts_with("```")) {
-    return "take out the Markdown fence";
+  // Blank out any empty documents that come first, and keep the line numbers.
+  std::replace_if(
+      source.begin(), source.begin() + start.value_or(0),
+      [](char letter) { return letter != '\n'; }, ' ');
+  return YAML::Load(source);
+}
+
+/// Refuses tags and repeated keys, and enforces the limits. The walk follows aliases, so the limits
+/// also stop an alias that contains itself or that doubles at each level.
+// NOLINTNEXTLINE(misc-no-recursion): at most max_depth levels.
+void check_tree(const Element& element, int depth, std::size_t& bytes) {
+  const YAML::Node& node = element.node;
+  bytes += bytes_per_node + node.Scalar().size();
+  if (bytes > max_expanded_bytes) {
+    element.fail("too many values, counting those that aliases repeat");
   }
+  if (depth > max_depth) {
+    element.fail(too_deep);
+  }
+  // The tags "?" and "!" only mark plain and quoted values.
+  if (node.Tag().size() > 1 && node.Tag() != "tag:yaml.org,2002:str") {
+    element.fail("a value that starts with ! is a YAML tag: put it in quotes");
+  }
+  std::set<std::string> keys;
+  for (const auto& child : node) {
+    if (node.IsMap()) {
+      const Element key{child.first};
+      check_tree(key, depth + 1, bytes);
+      if (!keys.insert(key.text()).second) {
+        key.fail(fmt::format("\"{:.80}\" is given twice", key.text()));
+      }
+    }
+    check_tree({node.IsMap() ? child.second : YAML::Node{child}}, depth + 1, bytes);
+  }
+}
+
+/// Adds the usual remedy to yaml-cpp's message.
+std::string with_remedy(const std::string& problem, std::string_view source) {
   if (problem == YAML::ErrorMsg::DOC_IN_SCALAR) {
     return "a quote is never closed";
   }
@@ -196,7 +132,11 @@ std::string hint_for(const std::string& problem, const std::string& source, int 
   if (problem == YAML::ErrorMsg::END_OF_SEQ_FLOW) {
     return problem + "; within [ ], put a name with brackets in quotes";
   }
-  return problem;
+  if (problem == YAML::ErrorMsg::UNKNOWN_TOKEN && source.find("```") != std::string_view::npos) {
+    return "remove the Markdown fence";
+  }
+  const bool has_tabs = source.find('\t') != std::string_view::npos;
+  return has_tabs ? problem + "; indent with spaces, not tabs" : problem;
 }
 
 }  // namespace
@@ -209,58 +149,74 @@ void Element::fail(std::string_view cause) const {
 }
 
 void Element::allow(std::initializer_list<std::string_view> keys) const {
-  if (kind != Kind::map) {
-    fail(fmt::format("expected keys among {}", fmt::join(keys.begin(), keys.end(), ", ")));
+  const std::string known = fmt::format("{}", fmt::join(keys.begin(), keys.end(), ", "));
+  if (!node.IsMap()) {
+    fail("expected keys among " + known);
   }
-  for (const Element& child : children) {
-    if (std::ranges::count(keys, child.key) == 0) {
-      throw LineError(child.line,
-                      fmt::format("unknown key \"{:.80}\"; the keys here are {}", child.key,
-                                  fmt::join(keys.begin(), keys.end(), ", ")));
+  for (const auto& entry : node) {
+    if (const Element name{entry.first}; std::ranges::count(keys, name.text()) == 0) {
+      name.fail(fmt::format("unknown key \"{:.80}\"; the keys here are {}", name.text(), known));
     }
   }
 }
 
-const Element* Element::find(std::string_view name) const {
-  const auto child = std::ranges::find(children, name, &Element::key);
-  return kind != Kind::map || child == children.end() ? nullptr : &*child;
+std::optional<Element> Element::find(std::string_view name) const {
+  for (const auto& entry : node.IsMap() ? node : YAML::Node{}) {
+    if (const Element found{entry.first}; found.text() == name) {
+      return Element{entry.second, std::string{name}, found.line};
+    }
+  }
+  return std::nullopt;
 }
 
-const Element& Element::at(std::string_view name) const {
-  const Element* child = find(name);
-  if (child == nullptr) {
+Element Element::at(std::string_view name) const {
+  const std::optional<Element> child = find(name);
+  if (!child) {
     fail(fmt::format("\"{}\" is missing", name));
   }
   return *child;
 }
 
-std::span<const Element> Element::items() const {
-  return kind == Kind::list || kind == Kind::null ? std::span{children} : std::span{this, 1};
+std::vector<Element> Element::items() const {
+  if (node.IsScalar() || node.IsMap()) {
+    return {*this};
+  }
+  std::vector<Element> all;
+  for (const YAML::Node& item : node) {
+    all.push_back({item, key});
+  }
+  return all;
 }
 
-const std::string& Element::text() const {
-  if (value.empty()) {
-    fail(kind == Kind::list || kind == Kind::map ? "expected a single value" : "has no value");
+std::string Element::text() const {
+  std::istringstream words{node.Scalar()};
+  std::string joined;
+  for (std::string word; words >> word;) {
+    joined += joined.empty() ? word : ' ' + word;
   }
-  return value;
+  if (joined.empty()) {
+    fail(node.IsSequence() || node.IsMap() ? "expected a single value" : "has no value");
+  }
+  return joined;
 }
 
 Element parse(std::string_view text) {
   const std::string source = normalised(text);
-  // Without the end marker, the parser lets an open quote swallow the rest of the file.
-  std::istringstream stream{source + "\n...\n"};
-  Builder builder;
+  const auto line_of = [&](const YAML::Exception& error) {
+    // An error at the end marker belongs to the last line of the file.
+    const auto last = std::ranges::count(source, '\n') + (source.ends_with('\n') ? 0 : 1);
+    return std::clamp(error.mark.line + 1, 1, static_cast<int>(last));
+  };
   try {
-    YAML::Parser parser{stream};
-    while (parser.HandleNextDocument(builder)) {
-    }
+    Element root{load_only_document(source)};
+    std::size_t bytes = 0;
+    check_tree(root, 1, bytes);
+    return root;
+  } catch (const YAML::DeepRecursion& error) {
+    throw LineError(line_of(error), too_deep);
   } catch (const YAML::Exception& error) {
-    const int lines =
-        static_cast<int>(std::ranges::count(source, '\n')) + (source.ends_with('\n') ? 0 : 1);
-    const int line = std::clamp(error.mark.line + 1, 1, lines);
-    throw LineError(line, "not valid YAML: " + hint_for(error.msg, source, line));
+    throw LineError(line_of(error), "not valid YAML: " + with_remedy(error.msg, source));
   }
-  return std::move(builder.root);
 }
 
 }  // namespace gputime::yaml

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cstdint>
+#include <yaml-cpp/yaml.h>
+
 #include <initializer_list>
-#include <span>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,42 +12,35 @@
 
 namespace gputime::yaml {
 
-inline constexpr std::size_t max_depth = 16;
-
 /// An InputError whose text starts with "LINE: ".
 class LineError : public InputError {
  public:
   LineError(int line, std::string_view cause);
 };
 
-/// A YAML value with its line. Scalars stay text, so 580.10 is not 580.1 and `no` is not false.
-/// Every accessor throws LineError where the value has another shape.
-struct Element {  // NOLINT(misc-no-recursion): copying a tree of at most max_depth.
-  enum class Kind : std::uint8_t { null, scalar, list, map };
-
-  Kind kind = Kind::null;
-  int line = 1;
-  /// The key that it stands under; for the items of a list, the list's.
+/// A yaml-cpp node, with the key and the line that its error messages name. Every accessor throws
+/// LineError if the node has another shape.
+struct Element {
+  /// Constant, because assigning to a YAML::Node would change the document.
+  const YAML::Node node;
+  /// The key of this value, or of the list that holds it.
   std::string key;
-  std::string value;
-  std::vector<Element> children;
-  /// The levels from here down, this one included.
-  std::size_t height = 1;
+  int line = node.Mark().line + 1;
 
   [[noreturn]] void fail(std::string_view cause) const;
 
-  /// Requires a map with no keys but these.
+  /// Requires a map that has no other keys than these.
   void allow(std::initializer_list<std::string_view> keys) const;
-  [[nodiscard]] const Element* find(std::string_view name) const;
-  [[nodiscard]] const Element& at(std::string_view name) const;
-  /// A lone value counts as a list of one, and no value as an empty list.
-  [[nodiscard]] std::span<const Element> items() const;
-  /// On one line, and never empty.
-  [[nodiscard]] const std::string& text() const;
+  [[nodiscard]] std::optional<Element> find(std::string_view name) const;
+  [[nodiscard]] Element at(std::string_view name) const;
+  /// A single value counts as a list of one, and no value as an empty list.
+  [[nodiscard]] std::vector<Element> items() const;
+  /// The scalar as it was written, so 580.10 is not 580.1. Joined into one line, and never empty.
+  [[nodiscard]] std::string text() const;
 
-  /// `parser(text())`, with this line put on its InputError.
+  /// Returns `parser(text())`, and adds the line and the key to the parser's InputError.
   [[nodiscard]] auto parse(const auto& parser) const {
-    const std::string& source = text();
+    const std::string source = text();
     try {
       return parser(source);
     } catch (const InputError& error) {
@@ -55,8 +49,8 @@ struct Element {  // NOLINT(misc-no-recursion): copying a tree of at most max_de
   }
 };
 
-/// Reads the one document in UTF-8 text. Refuses repeated keys and tags, which YAML libraries
-/// pass over, and bounds what nesting and aliases can cost.
+/// Reads the single document in UTF-8 text. Refuses what yaml-cpp would silently ignore: repeated
+/// keys, tags, further documents and an unclosed quote.
 [[nodiscard]] Element parse(std::string_view text);
 
 }  // namespace gputime::yaml

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "judge/hostlist.hpp"
 #include "judge/policy/policy.hpp"
 #include "judge/policy/policy_values.hpp"
 #include "record/files.hpp"
@@ -69,6 +70,11 @@ TEST(PolicyFile, ReadsHoweverItWasSaved) {
   }
 }
 
+TEST(PolicyFile, SkipsEmptyDocumentsAndKeepsLineNumbers) {
+  EXPECT_EQ(read("---\n# µ\n---\nformat_version: 1\rrequired: async").required.at(0).origin,
+            "p.yaml:5");
+}
+
 TEST(PolicyFile, TakesAliasesAndFoldedText) {
   const Policy policy = read(
       "---\nformat_version: 1\nwaivers:\n"
@@ -124,8 +130,11 @@ TEST(PolicyFile, ErrorsNameTheLineAndTheCause) {
       {"expect: {hosts: []}", 2, "is empty"},
       {"expect: {hosts: 'a1,a[1-2]'}", 2, "a1 is given twice"},
       {"expect:\n  hosts: [a[1-2]]", 3, "in quotes"},
-      {"---\nrequired: async", 3, "a second document"},
-      {"expect: &a [*a]", 2, "inside its own anchor"},
+      {"---\nrequired: async", 2, "a second document"},
+      {"---\n---\nrequired: async", 3, "a second document"},
+      {"...\n,", 3, "not valid YAML"},
+      {"# 5 \xB5s", 2, "not UTF-8"},
+      {"expect: &a [*a]", 2, "limit of 16"},
       {"expect: " + std::string(100'000, '['), 2, "limit of 16"},
       {"# \x04\nrequired: async", 2, "control character"},
   };
@@ -140,18 +149,22 @@ TEST(PolicyFile, RefusesWhatIsNotAPolicyOfThisVersion) {
   EXPECT_THAT(refusal("required: async"), HasSubstr("format_version: 1"));
   EXPECT_THAT(refusal("format_version: 2\nlater: 1"), HasSubstr("reads version 1"));
   EXPECT_THAT(refusal(","), HasSubstr("not valid YAML"));
-  EXPECT_THAT(refusal("format_version: 1\n# 5 \xB5s"), HasSubstr("line 2 is not UTF-8"));
+  EXPECT_THAT(refusal("{format_version: 1}, required: async"), HasSubstr("not valid YAML"));
+  EXPECT_THAT(refusal(" format_version: 1\nrequired: async"), HasSubstr("a second document"));
   EXPECT_THAT(refusal(read_file(test::source_path("tests/formats/record-1.gputime.json"))),
               HasSubstr("not a gputime policy"));
 }
 
 TEST(PolicyFile, BoundsWhatAliasesRepeat) {
   std::string text = "a0: &a0 [x]\n";
-  for (int level = 1; level < 60; ++level) {
+  for (int level = 1; level < 12; ++level) {
     const std::string below = "*a" + std::to_string(level - 1);
     const std::string name = "a" + std::to_string(level);
     text.append(name).append(": &").append(name).append(" [");
-    text.append(below).append(", ").append(below).append("]\n");
+    for (int copy = 0; copy < 10; ++copy) {
+      text.append(below).append(", ");
+    }
+    text += "x]\n";
   }
   EXPECT_THAT(refusal(text), HasSubstr("too many values"));
 }
