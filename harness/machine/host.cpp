@@ -1,5 +1,6 @@
 #include "harness/machine/host.hpp"
 
+#include <fmt/chrono.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -14,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Named one by one: the rest of an environment may hold secrets.
+/// Only these variables are recorded, because the rest of the environment may hold secrets.
 constexpr std::array timing_variables{
     "CUDA_AUTO_BOOST",
     "CUDA_CACHE_DISABLE",
@@ -98,11 +99,6 @@ bool has_nvidia_traces(const fs::path& root) {
   });
 }
 
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
-}
+std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
 
 }  // namespace gputime

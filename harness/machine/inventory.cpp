@@ -1,8 +1,10 @@
 #include "harness/machine/inventory.hpp"
 
+#include <boost/uuid/uuid_io.hpp>
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "harness/cupti/loader.hpp"
@@ -71,15 +73,10 @@ std::string explain(cudaError_t error, const protocol::Inventory& inventory) {
 }  // namespace
 
 std::string uuid_of(int device) {
-  std::string text = "GPU";
-  int position = 0;
-  for (const char byte : properties_of(device).uuid.bytes) {
-    const bool starts_group =
-        position == 0 || (position >= 4 && position <= 10 && position % 2 == 0);
-    text += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(byte));
-    ++position;
-  }
-  return text;
+  const auto properties = properties_of(device);
+  boost::uuids::uuid uuid{};
+  std::ranges::copy(properties.uuid.bytes, uuid.begin());
+  return "GPU-" + boost::uuids::to_string(uuid);
 }
 
 protocol::Inventory take_inventory() {

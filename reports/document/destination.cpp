@@ -15,23 +15,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void require_access(const fs::path& path) {
-  if (access(path.c_str(), W_OK) != 0) {
-    throw std::system_error(errno, std::generic_category());
-  }
-}
-
 void require_writable(const fs::path& path) {
   if (fs::is_directory(path)) {
     throw std::system_error(EISDIR, std::generic_category());
   }
-  if (fs::exists(path)) {
-    require_access(path);
+  if (fs::exists(path) && access(path.c_str(), W_OK) != 0) {
+    throw std::system_error(errno, std::generic_category());
   }
   if (!fs::is_other(path)) {
-    const fs::path folder = fs::weakly_canonical(fs::absolute(path)).parent_path();
-    require_access(folder);
-    prepare_folder(folder);
+    // fs::canonical throws for a missing folder, which must not be created here.
+    prepare_folder(fs::canonical(fs::weakly_canonical(fs::absolute(path)).parent_path()));
   }
 }
 
@@ -43,7 +36,8 @@ Destination::Destination(const std::string& path, const std::vector<fs::path>& i
     return;
   }
   if (path.ends_with(record_suffix)) {
-    throw InputError(fmt::format("cannot write {}: that ending is for records", path));
+    throw InputError(
+        fmt::format("cannot write {}: only records may be named *{}", path, record_suffix));
   }
   path_ = path;
   try {
@@ -71,7 +65,7 @@ void Destination::write(const std::function<void(const Style&, std::ostream&)>& 
     return;
   }
   std::ostringstream content;
-  // Or running out of memory would only cut the report short.
+  // Without this, running out of memory would silently cut the report short.
   content.exceptions(std::ios::badbit);
   writer(Style{}, content);
   write_file(path_, content.view());

@@ -11,11 +11,11 @@
 
 namespace gputime {
 
-/// Where a report goes. Make it before the work, so that a mistake costs none.
+/// Where a report goes. Create it before the work starts, so that a bad path wastes no time.
 class Destination {
  public:
-  /// `-` is standard output, and an empty path is `stream`: that or standard error. Throws
-  /// InputError if the path cannot be written or is one of `inputs`.
+  /// The path `-` is standard output. An empty path means `stream`, which is standard output or
+  /// standard error. Throws InputError if the path cannot be written or is one of `inputs`.
   Destination(const std::string& path, const std::vector<std::filesystem::path>& inputs,
               int stream = STDOUT_FILENO);
 
@@ -24,7 +24,7 @@ class Destination {
   void write(const std::function<void(const Style&, std::ostream&)>& writer) const;
 
  private:
-  /// Empty for the stream.
+  /// Empty if the report goes to `stream_`.
   std::filesystem::path path_;
   int stream_;
 };

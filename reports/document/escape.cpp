@@ -1,46 +1,19 @@
 #include "reports/document/escape.hpp"
 
-#include <array>
-#include <bit>
+#include <boost/nowide/utf/utf.hpp>
+
+#include <algorithm>
 #include <cctype>
 
 namespace gputime {
 namespace {
 
-struct Character {
-  /// Zero, which is not printable, for a byte that starts no valid sequence.
-  char32_t code = 0;
-  std::size_t length = 1;
-};
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length == 0) {
-    return {lead, 1};
-  }
-  if (length == 1 || length > 4 || length > text.size()) {
-    return {};
-  }
-  char32_t code = lead & (0x7fU >> length);
-  for (const char letter : text.substr(1, length - 1)) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (std::countl_one(byte) != 1) {
-      return {};
-    }
-    code = code << 6U | (byte & 0x3fU);
-  }
-  constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code < smallest.at(length) || code > 0x10ffff || surrogate ? Character{}
-                                                                    : Character{code, length};
-}
-
 bool is_printable(char32_t code) {
   const bool control = code < 0x20 || (code >= 0x7f && code <= 0x9f);
-  const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  const bool changes_layout =
+      (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
   const bool barred_from_xml = code == 0xfffe || code == 0xffff;
-  return !control && !reorders && !barred_from_xml;
+  return !control && !changes_layout && !barred_from_xml;
 }
 
 std::string_view entity(char letter) {
@@ -92,12 +65,16 @@ std::string_view without_indent(std::string_view text) {
 }  // namespace
 
 std::string printable(std::string_view text) {
+  namespace utf = boost::nowide::utf;
   std::string result;
   result.reserve(text.size());
-  while (!text.empty()) {
-    const auto [code, length] = first_character(text);
-    result += is_printable(code) ? text.substr(0, length) : "?";
-    text.remove_prefix(length);
+  for (const char* start = text.begin(); start != text.end();) {
+    const char* next = start;
+    const utf::code_point code = utf::utf_traits<char>::decode(next, text.end());
+    const bool valid = utf::is_valid_codepoint(code);
+    result += valid && is_printable(code) ? std::string_view{start, next} : "?";
+    // After a bad sequence, go on at its second byte, which may start a good one.
+    start = valid ? next : start + 1;
   }
   return result;
 }

@@ -3,11 +3,12 @@
 #include <string>
 #include <string_view>
 
-/// Text from a record or a policy stays text, on one line, wherever it is put.
+/// Escapes for text from a record or a policy, which must stay plain text on one line in any
+/// format.
 namespace gputime {
 
-/// Puts `?` for control characters, direction overrides and bytes that are not UTF-8, so that text
-/// from a file cannot steer a terminal. The other escapes start from this.
+/// Replaces control characters, direction overrides and bytes that are not UTF-8 with `?`, so that
+/// text from a file cannot control a terminal. The other escapes call this first.
 [[nodiscard]] std::string printable(std::string_view text);
 
 /// For HTML and XML, between tags or in a quoted attribute.
@@ -16,7 +17,7 @@ namespace gputime {
 /// For GitHub's Markdown, in a paragraph, a list or a table.
 [[nodiscard]] std::string escape_markdown(std::string_view text);
 
-/// One field. What a spreadsheet would take for a formula gets an apostrophe in front.
+/// One field. Text that a spreadsheet would run as a formula gets an apostrophe in front.
 [[nodiscard]] std::string escape_csv(std::string_view text);
 
 }  // namespace gputime

@@ -1,5 +1,6 @@
 #include "reports/document/terminal.hpp"
 
+#include <fmt/color.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -10,22 +11,19 @@
 namespace gputime {
 namespace {
 
-/// Counts code points outside colour codes.
+/// The columns that the text takes on a terminal.
 std::size_t width_of(std::string_view text) {
-  std::size_t width = 0;
-  bool in_code = false;
-  for (const char letter : text) {
-    if (in_code || letter == '\x1b') {
-      in_code = letter != 'm';
-    } else if ((static_cast<unsigned char>(letter) & 0xc0U) != 0x80U) {
-      ++width;
-    }
+  std::string plain{text};
+  for (std::size_t code = 0; (code = plain.find('\x1b', code)) != std::string::npos;) {
+    plain.erase(code, std::min(plain.find('m', code), plain.size()) - code + 1);
   }
-  return width;
+  // {fmt} pads by columns and knows the wide characters, so its padding gives the width.
+  const std::size_t padding = fmt::format("{:{}}", plain, plain.size()).size() - plain.size();
+  return plain.size() - padding;
 }
 
-std::string paint(const Style& style, int code, std::string_view text) {
-  return style.colour ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string{text};
+std::string paint(const Style& style, fmt::text_style look, std::string_view text) {
+  return fmt::format(style.colour ? look : fmt::text_style{}, "{}", text);
 }
 
 }  // namespace
@@ -38,17 +36,20 @@ Style Style::for_descriptor(int descriptor) {
   return {isatty(descriptor) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb"};
 }
 
-std::string Style::bold(std::string_view text) const { return paint(*this, 1, text); }
-std::string Style::faint(std::string_view text) const { return paint(*this, 2, text); }
+std::string Style::bold(std::string_view text) const {
+  return paint(*this, fmt::emphasis::bold, text);
+}
+std::string Style::faint(std::string_view text) const {
+  return paint(*this, fmt::emphasis::faint, text);
+}
 
 std::string Style::as(Verdict verdict, std::string_view text) const {
-  constexpr int red = 31;
-  constexpr int green = 32;
-  constexpr int yellow = 33;
+  using enum fmt::terminal_color;
   if (verdict == Verdict::pass || verdict == Verdict::waived) {
-    return paint(*this, green, text);
+    return paint(*this, fmt::fg(green), text);
   }
-  return paint(*this, verdict == Verdict::fail || verdict == Verdict::error ? red : yellow, text);
+  const bool failed = verdict == Verdict::fail || verdict == Verdict::error;
+  return paint(*this, fmt::fg(failed ? red : yellow), text);
 }
 
 std::string TextTable::render(std::string_view indent) const {

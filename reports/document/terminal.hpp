@@ -24,7 +24,7 @@ struct Style {
 /// Columns that line up. Cells may be styled.
 class TextTable {
  public:
-  /// One letter a column: `l` or `r` for its alignment.
+  /// `alignment` has one letter for each column: `l` for left or `r` for right.
   explicit TextTable(std::string alignment) : alignment_(std::move(alignment)) {}
 
   void add(std::vector<std::string> row) { rows_.push_back(std::move(row)); }
@@ -35,7 +35,7 @@ class TextTable {
   std::vector<std::vector<std::string>> rows_;
 };
 
-/// "label  text", with the text wrapped to 100 columns and its lines kept under each other.
+/// "label  text", with the text wrapped to 100 columns and indented to line up after the label.
 [[nodiscard]] std::string labelled(std::string_view label, std::string_view text);
 
 }  // namespace gputime

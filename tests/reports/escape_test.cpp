@@ -6,6 +6,7 @@
 
 #include "judge/hostlist.hpp"
 #include "reports/document/charts/charts.hpp"
+#include "reports/document/terminal.hpp"
 
 namespace gputime {
 namespace {
@@ -22,8 +23,17 @@ TEST(Printable, ReplacesWhatIsNotUtf8OrNotXml) {
   EXPECT_EQ(printable("\xc0\xbc"), "??");
   EXPECT_EQ(printable("\xed\xa0\x80"), "???");
   EXPECT_EQ(printable("\xf4\x90\x80\x80"), "????");
+  EXPECT_EQ(printable("\xe2<µ"), "?<µ");
   EXPECT_EQ(printable("cut \xe2\x89"), "cut ??");
   EXPECT_EQ(printable("\xef\xbf\xbf"), "?");
+}
+
+TEST(TextTable, LinesUpColouredAndWideText) {
+  TextTable table{"ll"};
+  table.add({Style{true}.as(Verdict::fail, "µs"), "a"});
+  table.add({"節点", "b"});
+  table.add({"", Style{}.bold("c")});
+  EXPECT_EQ(table.render(), "\x1b[31mµs\x1b[0m    a\n節点  b\n      c\n");
 }
 
 TEST(Escape, Markup) {
