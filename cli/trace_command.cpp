@@ -38,7 +38,8 @@ void require_apart(const std::string& saved, const std::string& summary) {
 }
 
 /// Once the program has run, its status stands whatever fails here, and its records are kept.
-void deliver(trace::Launch& launch, const TraceOptions& options, const Destination& destination) {
+void deliver(trace::TracedProgram& launch, const TraceOptions& options,
+             const Destination& destination) {
   std::string text;
   bool saved = false;
   bool failed = false;
@@ -79,7 +80,7 @@ Ending run_and_report(const TraceOptions& options) {
   // Only to prove that it can be written.
   const Destination saved(options.save, program);
 
-  trace::Launch launch(options.command, {options.serial, options.from_start});
+  trace::TracedProgram launch(options.command, {options.serial, options.from_start});
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   deliver(launch, options, destination);
   return launch.ending();

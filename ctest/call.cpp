@@ -1,14 +1,11 @@
 #include "ctest/call.hpp"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <iostream>
 #include <system_error>
 
 #include "harness/supervisor/supervisor.hpp"
+#include "harness/system/spawn.hpp"
 #include "judge/run/judge.hpp"
 #include "record/files.hpp"
 #include "suites/catalogue.hpp"
@@ -26,17 +23,10 @@ int Call::gputime(std::vector<std::string> arguments) const {
   if (!settings_.policy.empty()) {
     arguments.push_back("--policy=" + settings_.policy);
   }
-  // In this process's group and on its terminal, so that Ctrl-C reaches it and it saves.
+  // The child shares this process's group and may outlive it, so that it can save after Ctrl-C.
   std::cout.flush();
-  pid_t child = 0;
-  const int error = posix_spawn(&child, arguments.front().c_str(), nullptr, nullptr,
-                                pointers_to(arguments).data(), environ);
-  int status = 0;
-  if (error != 0 || waitpid(child, &status, 0) < 0) {
-    throw std::system_error(error != 0 ? error : errno, std::generic_category(),
-                            "cannot run " + arguments.front());
-  }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : static_cast<int>(ExitCode::unfinished);
+  const auto ending = wait_for_child(spawn(std::move(arguments), {.dies_with_parent = false}));
+  return ending && ending->signal == 0 ? ending->status : static_cast<int>(ExitCode::unfinished);
 }
 
 int Call::measure(const std::vector<std::string>& checks) const {

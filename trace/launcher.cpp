@@ -1,18 +1,14 @@
 #include "trace/launcher.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
-#include <cstring>
 #include <set>
 
-#include "harness/system/child.hpp"
 #include "record/errors.hpp"
 #include "record/files.hpp"
 #include "reports/document/escape.hpp"
@@ -26,13 +22,13 @@ namespace fs = std::filesystem;
 constexpr const char* cuda_hook = "CUDA_INJECTION64_PATH";
 constexpr const char* nvtx_hook = "NVTX_INJECTION64_PATH";
 
-Variables variables_for(const Settings& settings, const fs::path& folder) {
+Variables variables_for(const TraceSettings& settings, const fs::path& folder) {
   if (const char* other = std::getenv(cuda_hook); other != nullptr && *other != '\0') {
-    throw InputError(fmt::format("{} is set already, to {}: a process takes one profiler only",
-                                 cuda_hook, other));
+    throw InputError(fmt::format(
+        "{} is already set to {}, and a process can have one profiler only", cuda_hook, other));
   }
   const fs::path library = fs::read_symlink("/proc/self/exe").parent_path() / GPUTIME_INJECT_NAME;
-  // The driver would pass over a missing library in silence.
+  // The driver would silently ignore a missing library.
   if (access(library.c_str(), R_OK) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot read " + library.string());
   }
@@ -43,7 +39,8 @@ Variables variables_for(const Settings& settings, const fs::path& folder) {
           {from_start_variable, settings.from_start ? "1" : "0"}};
 }
 
-/// The terminal signals the whole group, but tells only the session's leader of a hang-up.
+/// Whether the program sent the signal or has also received it. A terminal sends its signals to the
+/// whole process group, but sends a hang-up only to the session leader.
 bool has_reached_program(const siginfo_t& info, pid_t program) {
   if (info.si_code == SI_KERNEL) {
     return info.si_signo != SIGHUP || getsid(0) != getpid();
@@ -51,7 +48,7 @@ bool has_reached_program(const siginfo_t& info, pid_t program) {
   return info.si_pid == program;
 }
 
-/// Keeps the signals that would end this process for `wait_for`.
+/// Blocks the signals that would end this process, so that `wait_for` can forward them.
 class HeldSignals {
  public:
   HeldSignals() {
@@ -60,29 +57,28 @@ class HeldSignals {
       sigaddset(&held_, signal);
     }
     sigprocmask(SIG_BLOCK, &held_, &before_);
-    // Where it is ignored, the kernel discards the program's status.
+    // If SIGCHLD is ignored, the kernel discards the program's exit status.
     on_child_ = std::signal(SIGCHLD, SIG_DFL);
   }
   HeldSignals(const HeldSignals&) = delete;
   HeldSignals& operator=(const HeldSignals&) = delete;
   ~HeldSignals() {
-    // One that came with the program's end must not cost the summary.
+    // Discard pending signals, which would end gputime before it writes the summary.
     for (const timespec at_once{}; sigtimedwait(&held_, nullptr, &at_once) > 0;) {
     }
     sigprocmask(SIG_SETMASK, &before_, nullptr);
   }
 
-  /// In the child, so that the program starts as it would have without gputime.
+  /// Call this in the child, so that the program starts with the signal state of gputime's caller.
   void undo() const {
     static_cast<void>(std::signal(SIGCHLD, on_child_));
     sigprocmask(SIG_SETMASK, &before_, nullptr);
   }
 
   [[nodiscard]] Ending wait_for(pid_t program) const {
-    int status = 0;
-    for (pid_t ended = 0; (ended = waitpid(program, &status, WNOHANG)) != program;) {
-      if (ended < 0) {
-        throw std::system_error(errno, std::generic_category(), "cannot wait for the program");
+    while (true) {
+      if (const auto ending = wait_for_child(program, WNOHANG)) {
+        return *ending;
       }
       siginfo_t info{};
       const int signal = sigwaitinfo(&held_, &info);
@@ -90,8 +86,6 @@ class HeldSignals {
         kill(program, signal);
       }
     }
-    return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)}
-                               : Ending{.status = WEXITSTATUS(status)};
   }
 
  private:
@@ -100,55 +94,19 @@ class HeldSignals {
   sighandler_t on_child_ = SIG_DFL;
 };
 
-/// Carries the reason why exec failed. One that succeeds closes it.
-class ErrorPipe {
- public:
-  ErrorPipe() {
-    if (pipe2(ends_.data(), O_CLOEXEC | O_NONBLOCK) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
-    }
-  }
-  ErrorPipe(const ErrorPipe&) = delete;
-  ErrorPipe& operator=(const ErrorPipe&) = delete;
-  ~ErrorPipe() { std::ranges::for_each(ends_, close); }
-
-  [[nodiscard]] bool send(int error) const { return write(ends_[1], &error, sizeof error) > 0; }
-  /// 0 if none was sent.
-  [[nodiscard]] int receive() const {
-    int error = 0;
-    return read(ends_[0], &error, sizeof error) > 0 ? error : 0;
-  }
-
- private:
-  std::array<int, 2> ends_{};
-};
-
-Ending run(std::vector<std::string> command, const Variables& variables) {
-  std::vector<std::string> environment = environment_with(variables);
-  const std::vector<char*> arguments = pointers_to(command);
-  const std::vector<char*> entries = pointers_to(environment);
+Ending run(const std::vector<std::string>& command, const Variables& variables) {
   const HeldSignals signals;
-  const ErrorPipe errors;
-  const pid_t parent = getpid();
-  const pid_t program = fork();
-  if (program == 0) {
-    // SIGKILL cannot be passed on, and the program must not be left holding the GPU.
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signals.undo();
-    if (getppid() == parent) {
-      execvpe(arguments.front(), arguments.data(), entries.data());
+  pid_t program = 0;
+  try {
+    program = spawn(command, {.variables = variables, .before_exec = [&] { signals.undo(); }});
+  } catch (const std::system_error& error) {
+    // A lack of processes or descriptors is the machine's fault. Any other cause is the command's.
+    if (const int code = error.code().value(); code == EAGAIN || code == ENOMEM || code == EMFILE) {
+      throw;
     }
-    static_cast<void>(errors.send(errno));
-    _exit(127);
+    throw InputError(error.what());
   }
-  if (program < 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot start " + command.front());
-  }
-  const Ending ending = signals.wait_for(program);
-  if (const int error = errors.receive(); error != 0) {
-    throw InputError(fmt::format("cannot start {}: {}", command.front(), std::strerror(error)));
-  }
-  return ending;
+  return signals.wait_for(program);
 }
 
 std::string command_line(const std::vector<std::string>& command) {
@@ -162,45 +120,29 @@ std::string command_line(const std::vector<std::string>& command) {
 
 }  // namespace
 
-Launch::Folder::Folder() {
-  const char* const chosen = std::getenv("TMPDIR");
-  const fs::path parent = fs::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
-  std::string pattern = parent / "gputime-trace-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) {
-    throw InputError(fmt::format("cannot write to {}: {}; set TMPDIR to another folder",
-                                 parent.string(), std::strerror(errno)));
-  }
-  path = pattern;
-}
+TracedProgram::TracedProgram(std::vector<std::string> command, const TraceSettings& settings)
+    : command_(std::move(command)),
+      ending_(run(command_, variables_for(settings, folder_.path()))) {}
 
-Launch::Folder::~Folder() {
-  if (std::error_code ignored; !kept) {
-    fs::remove_all(path, ignored);
-  }
-}
-
-Launch::Launch(std::vector<std::string> command, const Settings& settings)
-    : command_(std::move(command)), ending_(run(command_, variables_for(settings, folder_.path))) {}
-
-bool Launch::has_folder() const {
+bool TracedProgram::has_folder() const {
   std::error_code ignored;
-  return fs::is_directory(folder_.path, ignored);
+  return fs::is_directory(folder_.path(), ignored);
 }
 
-std::string Launch::collect() const {
+std::string TracedProgram::collect() const {
   if (!has_folder()) {
     throw std::runtime_error(
-        fmt::format("{} was removed while the program ran, and the records with it; set TMPDIR to "
+        fmt::format("{} was removed while the program ran, so the records are lost; set TMPDIR to "
                     "another folder",
-                    folder_.path.string()));
+                    folder_.path().string()));
   }
   std::string text =
       fmt::format("{} {}\ncommand {}\n", format_name, format_version, command_line(command_));
-  const std::set<fs::path> files{fs::directory_iterator{folder_.path}, fs::directory_iterator{}};
+  const std::set<fs::path> files{fs::directory_iterator{folder_.path()}, fs::directory_iterator{}};
   for (const fs::path& file : files) {
     const std::string lines =
         read_file(file, max_trace_bytes - std::min(text.size(), max_trace_bytes));
-    // A process may have died in the middle of a line, even of its first.
+    // A process may have died in the middle of a line, even in its first line.
     const std::size_t whole = lines.rfind('\n') + 1;
     text += whole > 0 ? std::string_view{lines}.substr(0, whole) : "process 0 0 unknown\n";
   }
@@ -208,13 +150,13 @@ std::string Launch::collect() const {
   return text;
 }
 
-const fs::path& Launch::keep_folder() {
-  folder_.kept = true;
-  return folder_.path;
+const fs::path& TracedProgram::keep_folder() {
+  folder_.keep();
+  return folder_.path();
 }
 
 void die_of(int signal) {
-  // A core of this process would replace the program's. RLIMIT_CORE does not stop a piped one.
+  // A core dump of gputime would overwrite the program's. RLIMIT_CORE does not stop a piped dump.
   prctl(PR_SET_DUMPABLE, 0);
   sigset_t only{};
   sigemptyset(&only);

@@ -4,46 +4,37 @@
 #include <string>
 #include <vector>
 
-#include "harness/system/child.hpp"
+#include "harness/system/scratch_folder.hpp"
+#include "harness/system/spawn.hpp"
 
 namespace gputime::trace {
 
-struct Settings {
+struct TraceSettings {
   bool serial = false;
   bool from_start = true;
 };
 
-/// One run of a program with the library injected, and the folder that its processes write to.
-class Launch {
+/// One run of a program with the tracer loaded, and the folder that its processes write to.
+class TracedProgram {
  public:
   /// Returns when the program has ended. Throws InputError if it cannot be started.
-  Launch(std::vector<std::string> command, const Settings& settings);
+  TracedProgram(std::vector<std::string> command, const TraceSettings& settings);
 
   [[nodiscard]] const Ending& ending() const { return ending_; }
-  /// False if something has removed it.
+  /// False if the folder was removed while the program ran.
   [[nodiscard]] bool has_folder() const;
   /// The whole trace, as it is saved.
   [[nodiscard]] std::string collect() const;
-  /// Leaves the processes' files where they are, and says where.
+  /// Keeps the folder with the processes' files, and returns its path.
   [[nodiscard]] const std::filesystem::path& keep_folder();
 
  private:
-  struct Folder {
-    Folder();
-    Folder(const Folder&) = delete;
-    Folder& operator=(const Folder&) = delete;
-    ~Folder();
-
-    std::filesystem::path path;
-    bool kept = false;
-  };
-
   std::vector<std::string> command_;
-  Folder folder_;
+  ScratchFolder folder_{"gputime-trace"};
   Ending ending_;
 };
 
-/// Ends this process by the signal, so that its parent sees what it would have of the program.
+/// Kills this process with the signal that killed the program, so that the shell sees that signal.
 [[noreturn]] void die_of(int signal);
 
 }  // namespace gputime::trace

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <random>
-#include <system_error>
 
 #include "harness/machine/host.hpp"
 #include "harness/system/interrupt.hpp"
+#include "harness/system/scratch_folder.hpp"
 #include "record/units.hpp"
 
 namespace gputime {
@@ -19,31 +18,6 @@ using std::chrono::steady_clock;
 
 /// A driver that kills every worker must not cost a start-up for each experiment.
 constexpr int most_restarts = 8;
-
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::error_code ignored;
-    const fs::path parent = fs::temp_directory_path(ignored);
-    path_ =
-        (parent.empty() ? "/tmp" : parent) / fmt::format("gputime-{:08x}", std::random_device{}());
-    // Only the JIT check needs it, and says so if its cache does not work.
-    if (fs::create_directory(path_, ignored)) {
-      fs::permissions(path_, fs::perms::owner_all, ignored);
-    }
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
 
 /// A worker's messages, and why they stopped.
 class Conversation {
@@ -233,7 +207,8 @@ Record Supervisor::measure(const Request& request, const protocol::Inventory& in
   for (const auto& [variable, value] : fault_variables(request.fault)) {
     record.host.variables[variable] = value;
   }
-  const ScratchFolder scratch;
+  // Only the JIT check needs the folder, and that check reports a cache that does not work.
+  const ScratchFolder scratch{"gputime", ScratchFolder::Need::best_effort};
   Run(*this, request, record).carry_out(plan(request, scratch.path()));
   record.elapsed = steady_clock::now() - start;
   return record;

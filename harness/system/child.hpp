@@ -1,32 +1,18 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "harness/system/spawn.hpp"
 
 namespace gputime {
 
 using Deadline = std::chrono::steady_clock::time_point;
 
-/// Changes to the inherited environment.
-using Variables = std::map<std::string, std::string>;
-
-/// How a process ended.
-struct Ending {
-  int status = 0;
-  /// 0 if it exited.
-  int signal = 0;
-
-  /// As "exited with status 4".
-  [[nodiscard]] std::string words() const;
-};
-
-/// A process in a group of its own, with its output and errors on one pipe. The whole group is
-/// killed when this is destroyed, and the process itself if this one dies.
+/// A process in its own process group, with its standard output and error on one pipe. The
+/// destructor kills the whole group. If the parent dies first, the kernel kills the process.
 class Child {
  public:
   Child(const std::string& program, std::vector<std::string> arguments, const Variables& variables);
@@ -34,17 +20,18 @@ class Child {
   Child& operator=(const Child&) = delete;
   ~Child();
 
-  /// Nothing once the process has ended, the deadline has passed, or the user has interrupted.
+  /// Returns nothing once the process has ended, the deadline has passed, or the user has
+  /// interrupted.
   [[nodiscard]] std::optional<std::string> read_line(Deadline deadline);
 
-  /// How it ended, as "exited with status 4". Nothing while it runs.
+  /// How the process ended, such as "exited with status 4". Empty while it runs.
   [[nodiscard]] const std::optional<std::string>& ending() const { return ending_; }
-  /// Only if it ended by exiting.
+  /// Empty while the process runs, or if a signal killed it.
   [[nodiscard]] std::optional<int> exit_status() const { return exit_status_; }
 
  private:
-  /// Returns whether anything came.
-  bool receive(std::chrono::milliseconds patience);
+  /// Returns whether any output arrived.
+  bool receive(std::chrono::milliseconds timeout);
   void note_ending();
 
   pid_t pid_ = -1;
@@ -53,11 +40,5 @@ class Child {
   std::optional<std::string> ending_;
   std::optional<int> exit_status_;
 };
-
-/// As exec wants them, with a null at the end.
-[[nodiscard]] std::vector<char*> pointers_to(std::vector<std::string>& strings);
-
-/// This process's environment with the changes made, as NAME=value.
-[[nodiscard]] std::vector<std::string> environment_with(const Variables& variables);
 
 }  // namespace gputime

@@ -14,7 +14,7 @@ void catch_interrupts() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action{};
     sigaction(number, nullptr, &action);
-    // nohup means it.
+    // Keep SIGHUP ignored if the caller ignored it, as nohup does.
     if (number != SIGHUP || action.sa_handler != SIG_IGN) {
       action = {};
       action.sa_handler = [](int) { caught = 1; };

@@ -1,8 +1,6 @@
 #include "tests/support/support.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <system_error>
 
 #include "harness/system/child.hpp"
 #include "record/files.hpp"
@@ -37,21 +35,8 @@ const Record& healthy_record() {
   return record;
 }
 
-Scratch::Scratch() {
-  std::string pattern = fs::temp_directory_path() / "gputime-test-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) {
-    throw std::system_error(errno, std::generic_category(), "mkdtemp");
-  }
-  path_ = pattern;
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
 std::string Scratch::write(const std::string& name, std::string_view content) const {
-  const fs::path file = path_ / name;
+  const fs::path file = path() / name;
   fs::create_directories(file.parent_path());
   write_file(file, content);
   return file;

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/system/scratch_folder.hpp"
 #include "record/record.hpp"
 
 namespace gputime::test {
@@ -22,20 +23,12 @@ namespace gputime::test {
 [[nodiscard]] std::filesystem::path blocking_path();
 [[nodiscard]] const Record& healthy_record();
 
-/// A new folder, removed with its content.
-class Scratch {
+class Scratch : public ScratchFolder {
  public:
-  Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
+  Scratch() : ScratchFolder("gputime-test") {}
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// Makes the file and its folders, and returns its path.
   [[nodiscard]] std::string write(const std::string& name, std::string_view content) const;
-
- private:
-  std::filesystem::path path_;
 };
 
 struct Finished {
