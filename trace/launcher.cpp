@@ -12,7 +12,7 @@
 #include "record/errors.hpp"
 #include "record/files.hpp"
 #include "reports/document/escape.hpp"
-#include "trace/analysis/reader.hpp"
+#include "trace/trace_format.hpp"
 
 namespace gputime::trace {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -11,6 +12,8 @@ namespace gputime::trace {
 
 inline constexpr std::string_view format_name = "gputime.trace";
 inline constexpr int format_version = 1;
+/// Enough for about 70 million launches. The analysis needs about three times this much memory.
+inline constexpr std::size_t max_trace_bytes = std::size_t{8} << 30U;
 
 /// The folder in which each traced process makes its file.
 inline constexpr const char* spool_variable = "GPUTIME_TRACE_SPOOL";
@@ -19,13 +22,13 @@ inline constexpr const char* serial_variable = "GPUTIME_TRACE_SERIAL";
 inline constexpr const char* from_start_variable = "GPUTIME_TRACE_FROM_START";
 
 /// Host time that the driver or CUPTI accounts for.
-enum class CostKind : std::uint8_t { jit, profiler, loading };
+enum class OverheadKind : std::uint8_t { jit, profiler, loading };
 
 /// They nest, so time that several cover belongs to the first.
-inline constexpr auto cost_kinds = std::to_array<Named<CostKind>>({
-    {CostKind::jit, "jit"},
-    {CostKind::profiler, "profiler"},
-    {CostKind::loading, "loading"},
+inline constexpr auto overhead_kinds = std::to_array<Named<OverheadKind>>({
+    {OverheadKind::jit, "jit"},
+    {OverheadKind::profiler, "profiler"},
+    {OverheadKind::loading, "loading"},
 });
 
 }  // namespace gputime::trace

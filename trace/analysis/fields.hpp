@@ -11,9 +11,9 @@
 namespace gputime::trace {
 
 /// Takes a line apart from left to right. Throws InputError.
-class Fields {
+class LineFields {
  public:
-  explicit Fields(std::string_view line) : rest_(line) {}
+  explicit LineFields(std::string_view line) : rest_(line) {}
 
   [[nodiscard]] std::string_view word() {
     const std::string_view first = rest_.substr(0, rest_.find(' '));
@@ -35,8 +35,8 @@ class Fields {
     return value;
   }
 
-  [[nodiscard]] Time time() { return Time{static_cast<double>(number<std::int64_t>())}; }
-  [[nodiscard]] Interval interval() { return {time(), time()}; }
+  [[nodiscard]] TraceTime time() { return TraceTime{static_cast<double>(number<std::int64_t>())}; }
+  [[nodiscard]] TimeInterval interval() { return {time(), time()}; }
   /// All that is left, spaces included.
   [[nodiscard]] std::string_view text() { return std::exchange(rest_, {}); }
 

@@ -27,33 +27,33 @@ class CallIndex {
       entries_.emplace_back(call.correlation, kept - 1);
     }
     calls.resize(kept);
-    order(entries_, &Entry::first);
+    order(entries_, &CallOfId::first);
   }
 
   /// CUPTI gives 0 to work that it cannot match.
   [[nodiscard]] std::uint32_t find(std::uint32_t correlation) const {
-    const auto found = std::ranges::lower_bound(entries_, correlation, {}, &Entry::first);
+    const auto found = std::ranges::lower_bound(entries_, correlation, {}, &CallOfId::first);
     return correlation != 0 && found != entries_.end() && found->first == correlation
                ? found->second
-               : Work::no_call;
+               : GpuWork::no_call;
   }
 
  private:
-  using Entry = std::pair<std::uint32_t, std::uint32_t>;
-  std::vector<Entry> entries_;
+  using CallOfId = std::pair<std::uint32_t, std::uint32_t>;
+  std::vector<CallOfId> entries_;
 };
 
 void tie_work_to_calls(Process& process, std::span<const std::uint32_t> invalid_work) {
   const CallIndex index(process.calls);
   for (const std::uint32_t correlation : invalid_work) {
-    if (const std::uint32_t call = index.find(correlation); call != Work::no_call) {
+    if (const std::uint32_t call = index.find(correlation); call != GpuWork::no_call) {
       process.calls[call].has_invalid_work = true;
     }
   }
-  for (Work& work : process.work) {
+  for (GpuWork& work : process.work) {
     work.call = index.find(work.correlation);
   }
-  order(process.work, [](const Work& work) { return std::pair{work.call, work.time.start}; });
+  order(process.work, [](const GpuWork& work) { return std::pair{work.call, work.time.start}; });
   std::uint32_t next = 0;
   for (std::uint32_t call = 0; call < process.calls.size(); ++call) {
     process.calls[call].first_work = next;

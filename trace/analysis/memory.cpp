@@ -6,7 +6,7 @@
 namespace gputime::trace {
 namespace {
 
-class Ledger {
+class MemoryTracker {
  public:
   void take(const MemoryEvent& event) {
     switch (event.kind) {
@@ -78,11 +78,11 @@ class Ledger {
 }  // namespace
 
 std::map<std::uint32_t, MemoryPeaks> memory_peaks(const Process& process) {
-  Ledger ledger;
+  MemoryTracker tracker;
   for (const MemoryEvent& event : process.memory) {
-    ledger.take(event);
+    tracker.take(event);
   }
-  return std::move(ledger).peaks();
+  return std::move(tracker).peaks();
 }
 
 }  // namespace gputime::trace

@@ -10,7 +10,7 @@ namespace gputime::trace {
 namespace {
 
 /// With the figures before it, a row then fits a wide terminal.
-constexpr std::size_t comfortable_length = 64;
+constexpr std::size_t preferred_length = 64;
 
 bool is_version(std::string_view suffix) {
   return suffix.size() > 1 && suffix.front() == 'v' &&
@@ -33,7 +33,7 @@ bool is_in_identifier(char letter) {
 }
 
 /// Such as FillFunctor and mse_kernel, and not float, array or 128ul.
-bool is_telling(std::string_view word) {
+bool is_distinctive(std::string_view word) {
   return !word.empty() && std::isdigit(static_cast<unsigned char>(word.front())) == 0 &&
          std::ranges::any_of(word, [](char letter) {
            return letter == '_' || std::isupper(static_cast<unsigned char>(letter)) != 0;
@@ -42,7 +42,7 @@ bool is_telling(std::string_view word) {
 
 /// Keeps of the template arguments their first few telling words. One generic kernel does most of
 /// a framework's work, and only such a word says which.
-std::string with_telling_arguments(std::string_view name) {
+std::string with_distinctive_arguments(std::string_view name) {
   constexpr std::size_t most_words = 3;
   std::string result;
   std::vector<std::string> words;
@@ -56,7 +56,7 @@ std::string with_telling_arguments(std::string_view name) {
       word += letter;
       continue;
     }
-    if (parentheses == 0 && words.size() < most_words && is_telling(word) &&
+    if (parentheses == 0 && words.size() < most_words && is_distinctive(word) &&
         std::ranges::count(words, word) == 0) {
       words.push_back(word);
     }
@@ -118,11 +118,11 @@ std::string shorten(std::string_view demangled) {
     demangled.remove_prefix(std::string_view{"void "}.size());
   }
   std::string name = without(without_parameters(demangled), "(anonymous namespace)::");
-  if (name.size() > comfortable_length) {
+  if (name.size() > preferred_length) {
     name = without_namespaces(name);
   }
-  if (name.size() > comfortable_length) {
-    name = with_telling_arguments(name);
+  if (name.size() > preferred_length) {
+    name = with_distinctive_arguments(name);
   }
   // Libraries put a kernel's tuning in its name, so both ends tell.
   if (constexpr std::size_t half = 48; name.size() > 2 * half + 3) {
@@ -133,12 +133,12 @@ std::string shorten(std::string_view demangled) {
 
 std::vector<std::string> short_names(const Process& process) {
   std::vector<bool> is_kernel(process.names.size());
-  for (const Work& work : process.work) {
+  for (const GpuWork& work : process.work) {
     is_kernel[work.name] = is_kernel[work.name] || work.is_kernel;
   }
   std::vector<std::string> names = process.names;
-  std::map<std::string, std::vector<Name>> alike;
-  for (Name name = 0; name < names.size(); ++name) {
+  std::map<std::string, std::vector<NameId>> alike;
+  for (NameId name = 0; name < names.size(); ++name) {
     if (is_kernel[name]) {
       alike[shorten(names[name])].push_back(name);
     }
@@ -151,7 +151,7 @@ std::vector<std::string> short_names(const Process& process) {
   return names;
 }
 
-Role role_of(std::string_view function) {
+CallRole role_of(std::string_view function) {
   // The runtime and the driver mostly name a function alike, after their own prefix.
   for (const std::string_view prefix : {"__cuda", "cuda", "cu"}) {
     if (function.starts_with(prefix)) {
@@ -159,38 +159,38 @@ Role role_of(std::string_view function) {
       break;
     }
   }
-  constexpr auto beginnings = std::to_array<Named<Role>>({
-      {Role::start_up, "Init"},
-      {Role::start_up, "SetDevice"},
-      {Role::start_up, "CtxCreate"},
-      {Role::start_up, "DevicePrimaryCtxRetain"},
-      {Role::kernel_launch, "LaunchKernel"},
-      {Role::kernel_launch, "LaunchCooperativeKernel"},
-      {Role::graph_launch, "GraphLaunch"},
-      {Role::loading, "LibraryLoad"},
-      {Role::loading, "LibraryGet"},
-      {Role::loading, "ModuleLoad"},
-      {Role::loading, "ModuleGetFunction"},
-      {Role::loading, "GetKernel"},
-      {Role::loading, "KernelGet"},
-      {Role::copy, "Memcpy"},
-      {Role::release, "Free"},
-      {Role::release, "MemFree"},
-      {Role::release, "DeviceReset"},
-      {Role::release, "CtxDestroy"},
-      {Role::make_stream, "StreamCreate"},
-      {Role::make_event, "EventCreate"},
-      {Role::drop_stream, "StreamDestroy"},
-      {Role::drop_event, "EventDestroy"},
-      {Role::begin_capture, "StreamBeginCapture"},
-      {Role::end_capture, "StreamEndCapture"},
+  constexpr auto beginnings = std::to_array<Named<CallRole>>({
+      {CallRole::start_up, "Init"},
+      {CallRole::start_up, "SetDevice"},
+      {CallRole::start_up, "CtxCreate"},
+      {CallRole::start_up, "DevicePrimaryCtxRetain"},
+      {CallRole::kernel_launch, "LaunchKernel"},
+      {CallRole::kernel_launch, "LaunchCooperativeKernel"},
+      {CallRole::graph_launch, "GraphLaunch"},
+      {CallRole::loading, "LibraryLoad"},
+      {CallRole::loading, "LibraryGet"},
+      {CallRole::loading, "ModuleLoad"},
+      {CallRole::loading, "ModuleGetFunction"},
+      {CallRole::loading, "GetKernel"},
+      {CallRole::loading, "KernelGet"},
+      {CallRole::copy, "Memcpy"},
+      {CallRole::release, "Free"},
+      {CallRole::release, "MemFree"},
+      {CallRole::release, "DeviceReset"},
+      {CallRole::release, "CtxDestroy"},
+      {CallRole::create_stream, "StreamCreate"},
+      {CallRole::create_event, "EventCreate"},
+      {CallRole::destroy_stream, "StreamDestroy"},
+      {CallRole::destroy_event, "EventDestroy"},
+      {CallRole::begin_capture, "StreamBeginCapture"},
+      {CallRole::end_capture, "StreamEndCapture"},
   });
   const auto* const known = std::ranges::find_if(
-      beginnings, [&](const Named<Role>& row) { return function.starts_with(row.name); });
+      beginnings, [&](const Named<CallRole>& row) { return function.starts_with(row.name); });
   if (known != beginnings.end()) {
     return known->value;
   }
-  return function.ends_with("Synchronize") ? Role::synchronize : Role::other;
+  return function.ends_with("Synchronize") ? CallRole::synchronize : CallRole::other;
 }
 
 }  // namespace gputime::trace

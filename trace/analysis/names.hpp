@@ -20,7 +20,7 @@ namespace gputime::trace {
 [[nodiscard]] std::vector<std::string> short_names(const Process& process);
 
 /// What a function is for, as far as the findings care.
-enum class Role : std::uint8_t {
+enum class CallRole : std::uint8_t {
   other,
   /// Programs call it to have the context made.
   start_up,
@@ -30,14 +30,14 @@ enum class Role : std::uint8_t {
   synchronize,
   copy,
   release,
-  make_stream,
-  drop_stream,
-  make_event,
-  drop_event,
+  create_stream,
+  destroy_stream,
+  create_event,
+  destroy_event,
   begin_capture,
   end_capture,
 };
 
-[[nodiscard]] Role role_of(std::string_view function);
+[[nodiscard]] CallRole role_of(std::string_view function);
 
 }  // namespace gputime::trace

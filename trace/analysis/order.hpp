@@ -18,10 +18,10 @@ void order(std::vector<Record>& records, const auto& key) {
                         });
 }
 
-[[nodiscard]] std::vector<const Work*> work_by(const Process& process, const auto& key) {
-  std::vector<const Work*> all;
+[[nodiscard]] std::vector<const GpuWork*> work_by(const Process& process, const auto& key) {
+  std::vector<const GpuWork*> all;
   all.reserve(process.work.size());
-  for (const Work& work : process.work) {
+  for (const GpuWork& work : process.work) {
     all.push_back(&work);
   }
   order(all, key);

@@ -12,26 +12,26 @@ using namespace std::chrono_literals;
 
 /// A call may have begun before tracing did, and the wall clock may be stepped. A missing time
 /// stamp is decades early.
-constexpr Time earliest = -1h;
+constexpr TraceTime earliest = -1h;
 /// Up to here a `Time` has every nanosecond.
-constexpr Time latest = 100 * 24h;
+constexpr TraceTime latest = 100 * 24h;
 
 }  // namespace
 
-ProcessReader::ProcessReader(Fields fields) {
+ProcessReader::ProcessReader(LineFields fields) {
   process_.pid = fields.number();
   process_.serial = fields.number() != 0;
   process_.program = fields.text();
 }
 
-void ProcessReader::take(std::string_view kind, Fields fields) {
+void ProcessReader::take(std::string_view kind, LineFields fields) {
   take_record(kind, fields);
   if (!fields.text().empty()) {
     throw InputError("it has too many fields");
   }
 }
 
-void ProcessReader::take_record(std::string_view kind, Fields& fields) {
+void ProcessReader::take_record(std::string_view kind, LineFields& fields) {
   if (kind == "call") {
     take_call(fields);
   } else if (kind == "kernel" || kind == "transfer") {
@@ -45,7 +45,7 @@ void ProcessReader::take_record(std::string_view kind, Fields& fields) {
     const std::uint32_t id = fields.number();
     closed_[id] = fields.time();
   } else if (kind == "cost") {
-    take_cost(fields);
+    take_overhead(fields);
   } else if (kind == "allocate") {
     take_memory(fields, MemoryEvent::Kind::allocate);
   } else if (kind == "release") {
@@ -57,13 +57,13 @@ void ProcessReader::take_record(std::string_view kind, Fields& fields) {
   }
 }
 
-void ProcessReader::take_state(std::string_view kind, Fields& fields) {
+void ProcessReader::take_state(std::string_view kind, LineFields& fields) {
   if (kind == "name") {
     take_name(fields);
   } else if (kind == "created" || kind == "destroyed") {
     take_context(fields, kind == "created");
   } else if (kind == "resume" || kind == "pause") {
-    take_switch(fields.time(), kind == "resume");
+    take_resume_or_pause(fields.time(), kind == "resume");
   } else if (kind == "origin") {
     process_.origin_ns = fields.number<std::uint64_t>();
   } else if (kind == "lost") {
@@ -73,20 +73,20 @@ void ProcessReader::take_state(std::string_view kind, Fields& fields) {
   } else if (kind == "problem") {
     process_.problems.emplace_back(fields.text());
   } else if (kind == "end") {
-    process_.whole = true;
+    process_.complete = true;
   } else {
     throw InputError(fmt::format("no line begins with \"{:.20}\"", kind));
   }
 }
 
-void ProcessReader::take_name(Fields& fields) {
+void ProcessReader::take_name(LineFields& fields) {
   if (fields.number() != names_.size()) {
     throw InputError(fmt::format("the next name must have the number {}", names_.size()));
   }
   names_.push_back(intern(fields.text()));
 }
 
-void ProcessReader::take_call(Fields& fields) {
+void ProcessReader::take_call(LineFields& fields) {
   const std::size_t number = defined_name(fields);
   const auto [function, is_new] = functions_.try_emplace(number);
   if (is_new) {
@@ -101,8 +101,8 @@ void ProcessReader::take_call(Fields& fields) {
   }
 }
 
-void ProcessReader::take_work(Fields& fields, bool is_kernel) {
-  Work work{
+void ProcessReader::take_work(LineFields& fields, bool is_kernel) {
+  GpuWork work{
       .name = names_[defined_name(fields)], .correlation = fields.number(), .is_kernel = is_kernel};
   work.time = fields.interval();
   work.device = fields.number();
@@ -115,7 +115,7 @@ void ProcessReader::take_work(Fields& fields, bool is_kernel) {
     work.bytes = fields.number<std::uint64_t>();
   }
   // No kernel takes no time, but serial tracing says so of those in a graph.
-  const bool instant = is_kernel && work.time.length() == Time{};
+  const bool instant = is_kernel && work.time.length() == TraceTime{};
   process_.invalid += instant ? 1 : 0;
   if (!instant && accept(work.time)) {
     process_.work.push_back(work);
@@ -124,19 +124,19 @@ void ProcessReader::take_work(Fields& fields, bool is_kernel) {
   }
 }
 
-void ProcessReader::take_cost(Fields& fields) {
-  const auto kind = value_named(cost_kinds, fields.word());
+void ProcessReader::take_overhead(LineFields& fields) {
+  const auto kind = value_named(overhead_kinds, fields.word());
   if (!kind) {
     throw InputError("a cost is of jit, profiler or loading");
   }
-  Cost cost{.kind = *kind, .thread = fields.number()};
+  Overhead cost{.kind = *kind, .thread = fields.number()};
   cost.time = fields.interval();
   if (accept(cost.time)) {
-    process_.costs.push_back(cost);
+    process_.overheads.push_back(cost);
   }
 }
 
-void ProcessReader::take_context(Fields& fields, bool created) {
+void ProcessReader::take_context(LineFields& fields, bool created) {
   const ContextEvent event{fields.time(), fields.number(), fields.number(), created};
   if (accept({event.time, event.time})) {
     process_.contexts.push_back(event);
@@ -147,7 +147,7 @@ void ProcessReader::take_context(Fields& fields, bool created) {
   }
 }
 
-void ProcessReader::take_memory(Fields& fields, MemoryEvent::Kind kind) {
+void ProcessReader::take_memory(LineFields& fields, MemoryEvent::Kind kind) {
   MemoryEvent event{.time = fields.time(), .kind = kind};
   const bool sized = kind != MemoryEvent::Kind::release;
   event.device = sized ? fields.number() : 0;
@@ -162,7 +162,7 @@ void ProcessReader::take_memory(Fields& fields, MemoryEvent::Kind kind) {
   }
 }
 
-void ProcessReader::take_switch(Time moment, bool resumes) {
+void ProcessReader::take_resume_or_pause(TraceTime moment, bool resumes) {
   auto& windows = process_.windows;
   const bool recording = !windows.empty() && windows.back().end == forever;
   if (recording == resumes) {
@@ -188,7 +188,7 @@ void ProcessReader::close_ranges() {
     if (!accept(range.time) || windows.empty()) {
       continue;
     }
-    const Interval& window = windows[process_.window_at(range.time.end)];
+    const TimeInterval& window = windows[process_.window_at(range.time.end)];
     if (window.start <= range.time.end && range.time.start <= window.end) {
       process_.ranges.push_back(range);
       process_.unclosed += closes ? 0 : 1;
@@ -196,17 +196,17 @@ void ProcessReader::close_ranges() {
   }
 }
 
-Name ProcessReader::intern(std::string_view text) {
+NameId ProcessReader::intern(std::string_view text) {
   if (const auto known = interned_.find(text); known != interned_.end()) {
     return known->second;
   }
-  const auto name = static_cast<Name>(process_.names.size());
+  const auto name = static_cast<NameId>(process_.names.size());
   interned_.emplace(text, name);
   process_.names.emplace_back(text);
   return name;
 }
 
-std::size_t ProcessReader::defined_name(Fields& fields) const {
+std::size_t ProcessReader::defined_name(LineFields& fields) const {
   const std::size_t number = fields.number();
   if (number >= names_.size()) {
     throw InputError(fmt::format("name {} is not defined", number));
@@ -214,7 +214,7 @@ std::size_t ProcessReader::defined_name(Fields& fields) const {
   return number;
 }
 
-bool ProcessReader::accept(Interval interval) {
+bool ProcessReader::accept(TimeInterval interval) {
   const bool valid =
       earliest < interval.start && interval.start <= interval.end && interval.end < latest;
   process_.invalid += valid ? 0 : 1;

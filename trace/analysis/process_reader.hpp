@@ -15,38 +15,38 @@ namespace gputime::trace {
 class ProcessReader {
  public:
   /// From the rest of the `process` line.
-  explicit ProcessReader(Fields fields);
+  explicit ProcessReader(LineFields fields);
 
-  void take(std::string_view kind, Fields fields);
+  void take(std::string_view kind, LineFields fields);
   [[nodiscard]] Process finish() &&;
 
  private:
-  void take_record(std::string_view kind, Fields& fields);
-  void take_state(std::string_view kind, Fields& fields);
-  void take_name(Fields& fields);
-  void take_call(Fields& fields);
-  void take_work(Fields& fields, bool is_kernel);
-  void take_cost(Fields& fields);
-  void take_context(Fields& fields, bool created);
-  void take_memory(Fields& fields, MemoryEvent::Kind kind);
-  void take_switch(Time moment, bool resumes);
+  void take_record(std::string_view kind, LineFields& fields);
+  void take_state(std::string_view kind, LineFields& fields);
+  void take_name(LineFields& fields);
+  void take_call(LineFields& fields);
+  void take_work(LineFields& fields, bool is_kernel);
+  void take_overhead(LineFields& fields);
+  void take_context(LineFields& fields, bool created);
+  void take_memory(LineFields& fields, MemoryEvent::Kind kind);
+  void take_resume_or_pause(TraceTime moment, bool resumes);
   void close_ranges();
 
-  [[nodiscard]] Name intern(std::string_view text);
-  [[nodiscard]] std::size_t defined_name(Fields& fields) const;
+  [[nodiscard]] NameId intern(std::string_view text);
+  [[nodiscard]] std::size_t defined_name(LineFields& fields) const;
   /// Counts the interval as invalid if it is.
-  [[nodiscard]] bool accept(Interval interval);
+  [[nodiscard]] bool accept(TimeInterval interval);
 
   Process process_;
-  std::map<std::string, Name, std::less<>> interned_;
+  std::map<std::string, NameId, std::less<>> interned_;
   /// By the file's numbers: as written, and as the name of a function once it is used as one.
-  std::vector<Name> names_;
-  std::unordered_map<std::size_t, Name> functions_;
+  std::vector<NameId> names_;
+  std::unordered_map<std::size_t, NameId> functions_;
   std::vector<std::uint32_t> invalid_work_;
   /// A range's two lines may come in either order.
   std::vector<std::pair<std::uint32_t, Range>> opened_;
-  std::unordered_map<std::uint32_t, Time> closed_;
-  Time last_moment_{};
+  std::unordered_map<std::uint32_t, TraceTime> closed_;
+  TraceTime last_moment_{};
 };
 
 }  // namespace gputime::trace

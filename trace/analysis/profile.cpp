@@ -16,38 +16,38 @@ std::vector<const Call*> context_calls(const Process& process, bool creating) {
   return calls;
 }
 
-Time span_of(const Process& process) {
-  std::vector<Interval> extents(std::max<std::size_t>(process.windows.size(), 1),
-                                {forever, -forever});
-  const auto extend = [&](Time begun, const Interval& time) {
-    Interval& extent = extents[process.window_at(begun)];
+TraceTime span_of(const Process& process) {
+  std::vector<TimeInterval> extents(std::max<std::size_t>(process.windows.size(), 1),
+                                    {forever, -forever});
+  const auto extend = [&](TraceTime begun, const TimeInterval& time) {
+    TimeInterval& extent = extents[process.window_at(begun)];
     extent = {std::min(extent.start, time.start), std::max(extent.end, time.end)};
   };
   for (const Call& call : process.calls) {
     extend(call.time.start, call.time);
   }
-  for (const Work& work : process.work) {
+  for (const GpuWork& work : process.work) {
     extend(work.time.start, work.time);
   }
-  std::erase_if(extents, [](const Interval& extent) { return extent.end < extent.start; });
+  std::erase_if(extents, [](const TimeInterval& extent) { return extent.end < extent.start; });
   return covered(std::move(extents));
 }
 
-Time active_span_of(const Process& process) {
+TraceTime active_span_of(const Process& process) {
   // A shorter lull is the host's work between launches.
-  constexpr Time longest_lull = std::chrono::milliseconds{1};
-  std::vector<Interval> stretches;
-  const auto add = [&](const Interval& time) {
-    if (!stretches.empty() && stretches.back().start <= time.start &&
-        time.start <= stretches.back().end + longest_lull) {
-      stretches.back().end = std::max(stretches.back().end, time.end);
+  constexpr TraceTime longest_pause = std::chrono::milliseconds{1};
+  std::vector<TimeInterval> periods;
+  const auto add = [&](const TimeInterval& time) {
+    if (!periods.empty() && periods.back().start <= time.start &&
+        time.start <= periods.back().end + longest_pause) {
+      periods.back().end = std::max(periods.back().end, time.end);
     } else {
-      stretches.push_back(time);
+      periods.push_back(time);
     }
   };
   std::ranges::for_each(process.calls, add, &Call::time);
-  std::ranges::for_each(process.work, add, &Work::time);
-  return covered(std::move(stretches));
+  std::ranges::for_each(process.work, add, &GpuWork::time);
+  return covered(std::move(periods));
 }
 
 }  // namespace
@@ -63,19 +63,19 @@ Profile::Profile(const Process& traced)
       span(span_of(traced)),
       active_span(active_span_of(traced)) {
   std::ranges::transform(traced.names, std::back_inserter(roles), role_of);
-  waiting = Waiting{*this};
-  payments = payments_of(*this);
+  waiting = WaitAnalysis{*this};
+  call_overheads = call_overheads_of(*this);
   first_uses = first_uses_of(*this);
 
-  std::vector<Interval> busy;
+  std::vector<TimeInterval> busy;
   busy.reserve(traced.work.size());
-  for (const Work& work : traced.work) {
+  for (const GpuWork& work : traced.work) {
     busy.push_back(work.time);
     kernels += work.is_kernel ? 1 : 0;
   }
   gpu_busy = covered(std::move(busy));
 
-  std::vector<Interval> on_contexts;
+  std::vector<TimeInterval> on_contexts;
   for (const auto* calls : {&creations, &teardowns}) {
     for (const Call* call : *calls) {
       on_contexts.push_back(call->time);
@@ -85,9 +85,9 @@ Profile::Profile(const Process& traced)
   working_span = std::max(active_span - covered(std::move(on_contexts)), gpu_busy);
 }
 
-bool Profile::follows(const Call& launch, Role wanted) const {
+bool Profile::follows(const Call& launch, CallRole wanted) const {
   for (const Call* call = process->previous(launch);
-       call != nullptr && role(*call) != Role::kernel_launch; call = process->previous(*call)) {
+       call != nullptr && role(*call) != CallRole::kernel_launch; call = process->previous(*call)) {
     if (role(*call) == wanted) {
       return true;
     }

@@ -8,7 +8,7 @@
 #include "trace/analysis/memory.hpp"
 #include "trace/analysis/names.hpp"
 #include "trace/analysis/tables.hpp"
-#include "trace/analysis/waiting.hpp"
+#include "trace/analysis/wait_analysis.hpp"
 
 namespace gputime::trace {
 
@@ -18,33 +18,33 @@ struct Profile {
   explicit Profile(const Process& traced);
 
   [[nodiscard]] const std::string& name(const auto& named) const { return names[named.name]; }
-  [[nodiscard]] Role role(const Call& call) const { return roles[call.name]; }
+  [[nodiscard]] CallRole role(const Call& call) const { return roles[call.name]; }
   /// Whether the call created a context or tore one down.
   [[nodiscard]] bool changes_context(const Call& call) const;
   /// Whether its thread made a call of that role since its previous launch.
-  [[nodiscard]] bool follows(const Call& launch, Role wanted) const;
+  [[nodiscard]] bool follows(const Call& launch, CallRole wanted) const;
 
   const Process* process;
   std::vector<std::string> names;
-  std::vector<Role> roles;
-  Tables tables;
+  std::vector<CallRole> roles;
+  SummaryTables tables;
   RangeSummaries ranges;
   std::map<std::uint32_t, MemoryPeaks> memory;
   /// Each in the order of `Process::calls`.
   std::vector<const Call*> creations;
   std::vector<const Call*> teardowns;
-  Waiting waiting;
-  std::vector<Payment> payments;
+  WaitAnalysis waiting;
+  std::vector<CallOverhead> call_overheads;
   std::vector<FirstUse> first_uses;
 
   /// From the first call to the last call or work, without the pauses.
-  Time span{};
+  TraceTime span{};
   /// The same without the stretches in which the program made no use of CUDA.
-  Time active_span{};
+  TraceTime active_span{};
   /// That without the calls that created contexts and tore them down.
-  Time working_span{};
+  TraceTime working_span{};
   /// While any GPU ran anything.
-  Time gpu_busy{};
+  TraceTime gpu_busy{};
   std::uint64_t kernels = 0;
 };
 

@@ -10,7 +10,7 @@
 namespace gputime::trace {
 namespace {
 
-void read_heading(Fields fields) {
+void read_heading(LineFields fields) {
   if (fields.word() != format_name) {
     throw InputError("is not a trace; `gputime trace --save FILE` writes one");
   }
@@ -24,7 +24,7 @@ void read_heading(Fields fields) {
 
 class TraceReader {
  public:
-  void take(Fields fields) {
+  void take(LineFields fields) {
     const std::string_view kind = fields.word();
     if (!trace_.ending.empty()) {
       throw InputError("it follows the trace's last line");
@@ -72,7 +72,7 @@ Trace parse_trace(std::string_view text) {
       text.starts_with(byte_order_mark)) {
     text.remove_prefix(byte_order_mark.size());
   }
-  read_heading(Fields{take_line(text)});
+  read_heading(LineFields{take_line(text)});
   // A line without its end may have lost digits.
   if (const std::string_view tail = text.substr(text.rfind('\n') + 1);
       !tail.starts_with("ended ")) {
@@ -82,7 +82,7 @@ Trace parse_trace(std::string_view text) {
   for (std::size_t number = 2; !text.empty(); ++number) {
     try {
       if (const std::string_view line = take_line(text); !line.empty()) {
-        reader.take(Fields{line});
+        reader.take(LineFields{line});
       }
     } catch (const InputError& error) {
       throw InputError(fmt::format("line {}: {}", number, error.what()));

@@ -7,9 +7,6 @@
 
 namespace gputime::trace {
 
-/// About 70 million launches. The analysis needs some three times a trace's size in memory.
-inline constexpr std::size_t max_trace_bytes = std::size_t{8} << 30U;
-
 /// A trace that is cut short opens, and is marked so. Throws InputError that names the line.
 [[nodiscard]] Trace parse_trace(std::string_view text);
 /// Throws InputError that names the file too.

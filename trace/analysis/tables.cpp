@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t most_labels = 100;
 
-class Tallier {
+class TableBuilder {
  public:
   void add(std::span<const Call> calls) {
     for (const Call& call : calls) {
@@ -21,29 +21,29 @@ class Tallier {
     }
   }
 
-  void add(std::span<const Work> all) {
-    for (const Work& work : all) {
-      Row& row = count(work.name, work.time.length());
+  void add(std::span<const GpuWork> all) {
+    for (const GpuWork& work : all) {
+      SummaryRow& row = count(work.name, work.time.length());
       row.shape_varies =
           row.shape_varies || (row.longest != nullptr && row.longest->shape != work.shape);
       row.longest = work.time.length() == row.max ? &work : row.longest;
     }
   }
 
-  [[nodiscard]] Tally finish() const {
-    Tally tally;
+  [[nodiscard]] SummaryTable finish() const {
+    SummaryTable table;
     for (const auto& [name, row] : rows_) {
-      tally.rows.push_back(row);
-      tally.total += row.total;
+      table.rows.push_back(row);
+      table.total += row.total;
     }
-    std::ranges::sort(tally.rows, {},
-                      [](const Row& row) { return std::pair{-row.total, row.name}; });
-    return tally;
+    std::ranges::sort(table.rows, {},
+                      [](const SummaryRow& row) { return std::pair{-row.total, row.name}; });
+    return table;
   }
 
  private:
-  Row& count(Name name, Time length) {
-    Row& row = rows_[name];
+  SummaryRow& count(NameId name, TraceTime length) {
+    SummaryRow& row = rows_[name];
     row.name = name;
     ++row.count;
     row.total += length;
@@ -52,29 +52,29 @@ class Tallier {
     return row;
   }
 
-  std::unordered_map<Name, Row> rows_;
+  std::unordered_map<NameId, SummaryRow> rows_;
 };
 
 /// A label's ranges, joined where they overlap on a thread.
-struct Label {
+struct LabelRanges {
   std::span<const Range> ranges;
   std::uint64_t count = 0;
-  Time host{};
-  Time gpu{};
+  TraceTime host{};
+  TraceTime gpu{};
 };
 
 /// Sorts and joins `ranges`, into which the labels point.
-std::vector<Label> group_by_label(std::vector<Range>& ranges) {
+std::vector<LabelRanges> group_by_label(std::vector<Range>& ranges) {
   std::ranges::sort(ranges, {}, [](const Range& range) {
     return std::tuple{range.name, range.thread, range.time.start};
   });
-  std::vector<Label> labels;
+  std::vector<LabelRanges> labels;
   std::size_t kept = 0;
   for (const Range& range : ranges) {
     if (kept == 0 || ranges[kept - 1].name != range.name) {
       labels.push_back({.ranges = std::span{ranges}.subspan(kept, 0)});
     }
-    Label& label = labels.back();
+    LabelRanges& label = labels.back();
     ++label.count;
     if (!label.ranges.empty() && label.ranges.back().thread == range.thread &&
         range.time.start < label.ranges.back().time.end) {
@@ -88,17 +88,17 @@ std::vector<Label> group_by_label(std::vector<Range>& ranges) {
 }
 
 /// By running totals, so that deeply nested ranges cost no more than others.
-void weigh(const Process& process, std::vector<Label>& labels) {
-  std::vector<Time> work_before{Time{}};
+void add_durations(const Process& process, std::vector<LabelRanges>& labels) {
+  std::vector<TraceTime> work_before{TraceTime{}};
   work_before.reserve(process.calls.size() + 1);
   for (const Call& call : process.calls) {
-    Time total = work_before.back();
-    for (const Work& work : process.work_of(call)) {
+    TraceTime total = work_before.back();
+    for (const GpuWork& work : process.work_of(call)) {
       total += work.time.length();
     }
     work_before.push_back(total);
   }
-  for (Label& label : labels) {
+  for (LabelRanges& label : labels) {
     for (const Range& range : label.ranges) {
       const auto calls = process.calls_within(range.thread, range.time);
       const auto first = static_cast<std::size_t>(calls.data() - process.calls.data());
@@ -109,27 +109,27 @@ void weigh(const Process& process, std::vector<Label>& labels) {
 }
 
 /// The GPU work that threads without any range launched.
-class HelpersWork {
+class HelperThreadWork {
  public:
-  explicit HelpersWork(const Process& process) {
+  explicit HelperThreadWork(const Process& process) {
     std::unordered_set<std::uint32_t> with_ranges;
     for (const Range& range : process.ranges) {
       with_ranges.insert(range.thread);
     }
-    for (const Work& work : process.work) {
-      if (work.call != Work::no_call && !with_ranges.contains(process.calls[work.call].thread)) {
-        marks_.push_back({process.calls[work.call].time.start, work.time.length()});
+    for (const GpuWork& work : process.work) {
+      if (work.call != GpuWork::no_call && !with_ranges.contains(process.calls[work.call].thread)) {
+        totals_.push_back({process.calls[work.call].time.start, work.time.length()});
       }
     }
-    order(marks_, &Mark::launched);
-    for (std::size_t index = 1; index < marks_.size(); ++index) {
-      marks_[index].total += marks_[index - 1].total;
+    order(totals_, &RunningTotal::launched);
+    for (std::size_t index = 1; index < totals_.size(); ++index) {
+      totals_[index].total += totals_[index - 1].total;
     }
   }
 
-  [[nodiscard]] Time during(std::span<const Range> ranges) const {
+  [[nodiscard]] TraceTime during(std::span<const Range> ranges) const {
     // Ranges of several threads may overlap, so they are joined on an axis of work done.
-    std::vector<Interval> shares;
+    std::vector<TimeInterval> shares;
     for (const Range& range : ranges) {
       shares.push_back({before(range.time.start), before(range.time.end)});
     }
@@ -137,29 +137,29 @@ class HelpersWork {
   }
 
  private:
-  struct Mark {
-    Time launched;
+  struct RunningTotal {
+    TraceTime launched;
     /// Of this work and all before it.
-    Time total;
+    TraceTime total;
   };
 
-  [[nodiscard]] Time before(Time moment) const {
-    const auto next = std::ranges::lower_bound(marks_, moment, {}, &Mark::launched);
-    return next == marks_.begin() ? Time{} : std::prev(next)->total;
+  [[nodiscard]] TraceTime before(TraceTime moment) const {
+    const auto next = std::ranges::lower_bound(totals_, moment, {}, &RunningTotal::launched);
+    return next == totals_.begin() ? TraceTime{} : std::prev(next)->total;
   }
 
-  std::vector<Mark> marks_;
+  std::vector<RunningTotal> totals_;
 };
 
-RangeSummary summarise(const Process& process, const Label& label) {
+RangeSummary summarise(const Process& process, const LabelRanges& label) {
   RangeSummary summary{.name = label.ranges.front().name, .count = label.count, .host = label.host};
-  Tallier calls;
-  Tallier work;
+  TableBuilder calls;
+  TableBuilder work;
   for (const Range& range : label.ranges) {
     const auto within = process.calls_within(range.thread, range.time);
     calls.add(within);
     work.add(process.work_of(within));
-    for (const Work& each : process.work_of(within)) {
+    for (const GpuWork& each : process.work_of(within)) {
       summary.late_work += each.time.overlap({range.time.end, forever});
     }
   }
@@ -169,9 +169,9 @@ RangeSummary summarise(const Process& process, const Label& label) {
 
 }  // namespace
 
-Tables tables_of(const Process& process) {
-  Tallier calls;
-  Tallier work;
+SummaryTables tables_of(const Process& process) {
+  TableBuilder calls;
+  TableBuilder work;
   calls.add(process.calls);
   work.add(process.work);
   return {work.finish(), calls.finish()};
@@ -182,15 +182,16 @@ RangeSummaries summarise_ranges(const Process& process) {
     return {};
   }
   std::vector<Range> ranges = process.ranges;
-  std::vector<Label> labels = group_by_label(ranges);
-  weigh(process, labels);
-  std::ranges::stable_sort(labels, std::greater{},
-                           [](const Label& label) { return std::max(label.host, label.gpu); });
-  const HelpersWork helpers(process);
+  std::vector<LabelRanges> labels = group_by_label(ranges);
+  add_durations(process, labels);
+  std::ranges::stable_sort(labels, std::greater{}, [](const LabelRanges& label) {
+    return std::max(label.host, label.gpu);
+  });
+  const HelperThreadWork helpers(process);
   RangeSummaries summaries;
-  for (const Label& label : std::span{labels}.first(std::min(labels.size(), most_labels))) {
+  for (const LabelRanges& label : std::span{labels}.first(std::min(labels.size(), most_labels))) {
     summaries.longest.push_back(summarise(process, label));
-    summaries.longest.back().helpers_work = helpers.during(label.ranges);
+    summaries.longest.back().helper_thread_work = helpers.during(label.ranges);
   }
   summaries.left_out = labels.size() - summaries.longest.size();
   return summaries;

@@ -9,44 +9,44 @@
 namespace gputime::trace {
 
 /// The calls or the GPU work of one name.
-struct Row {
-  Name name = 0;
+struct SummaryRow {
+  NameId name = 0;
   std::uint64_t count = 0;
-  Time total{};
-  Time min = forever;
-  Time max{};
+  TraceTime total{};
+  TraceTime min = forever;
+  TraceTime max{};
   /// Its longest run, for GPU work.
-  const Work* longest = nullptr;
+  const GpuWork* longest = nullptr;
   bool shape_varies = false;
 
-  [[nodiscard]] Time mean() const { return total / static_cast<double>(count); }
+  [[nodiscard]] TraceTime mean() const { return total / static_cast<double>(count); }
 };
 
 /// The greatest total first.
-struct Tally {
-  std::vector<Row> rows;
-  Time total{};
+struct SummaryTable {
+  std::vector<SummaryRow> rows;
+  TraceTime total{};
 };
 
-struct Tables {
-  Tally work;
-  Tally calls;
+struct SummaryTables {
+  SummaryTable work;
+  SummaryTable calls;
 };
 
-[[nodiscard]] Tables tables_of(const Process& process);
+[[nodiscard]] SummaryTables tables_of(const Process& process);
 
 /// All the ranges of one label.
 struct RangeSummary {
-  Name name = 0;
+  NameId name = 0;
   std::uint64_t count = 0;
   /// Time within two of them, as in a recursion, counts once.
-  Time host{};
+  TraceTime host{};
   /// Of the calls that began within them on their threads, and of what those launched.
-  Tables tables;
+  SummaryTables tables;
   /// The part of that work which ran after its range had ended.
-  Time late_work{};
+  TraceTime late_work{};
   /// What threads without any range launched meanwhile, as PyTorch's do for a backward pass.
-  Time helpers_work{};
+  TraceTime helper_thread_work{};
 };
 
 struct RangeSummaries {

@@ -11,20 +11,20 @@ constexpr auto place_of = [](const Call& call) { return std::pair{call.thread, c
 
 }  // namespace
 
-std::span<const Work> Process::work_of(std::span<const Call> stretch) const {
-  if (stretch.empty()) {
+std::span<const GpuWork> Process::work_of(std::span<const Call> some_calls) const {
+  if (some_calls.empty()) {
     return {};
   }
-  const auto last = static_cast<std::uint32_t>(&stretch.back() - calls.data());
-  std::size_t end = stretch.back().first_work;
+  const auto last = static_cast<std::uint32_t>(&some_calls.back() - calls.data());
+  std::size_t end = some_calls.back().first_work;
   while (end < work.size() && work[end].call == last) {
     ++end;
   }
-  const std::size_t begin = stretch.front().first_work;
+  const std::size_t begin = some_calls.front().first_work;
   return std::span{work}.subspan(begin, end - begin);
 }
 
-std::span<const Call> Process::calls_within(std::uint32_t thread, Interval interval) const {
+std::span<const Call> Process::calls_within(std::uint32_t thread, TimeInterval interval) const {
   const auto begin =
       std::ranges::lower_bound(calls, std::pair{thread, interval.start}, {}, place_of);
   // Most ranges hold few calls, and a search of them all would mostly miss the cache.
@@ -37,7 +37,7 @@ std::span<const Call> Process::calls_within(std::uint32_t thread, Interval inter
                                           {}, place_of)};
 }
 
-const Call* Process::call_at(std::uint32_t thread, Time moment) const {
+const Call* Process::call_at(std::uint32_t thread, TraceTime moment) const {
   const auto after = std::ranges::upper_bound(calls, std::pair{thread, moment}, {}, place_of);
   if (after == calls.begin()) {
     return nullptr;
@@ -51,16 +51,16 @@ const Call* Process::previous(const Call& call) const {
                                                                           : nullptr;
 }
 
-std::size_t Process::window_at(Time moment) const {
-  const auto after = std::ranges::upper_bound(windows, moment, {}, &Interval::start);
+std::size_t Process::window_at(TraceTime moment) const {
+  const auto after = std::ranges::upper_bound(windows, moment, {}, &TimeInterval::start);
   return after == windows.begin() ? 0 : after - windows.begin() - 1;
 }
 
-Time covered(std::vector<Interval> intervals) {
-  order(intervals, &Interval::start);
-  Time total{};
-  Time reached = -forever;
-  for (const Interval& each : intervals) {
+TraceTime covered(std::vector<TimeInterval> intervals) {
+  order(intervals, &TimeInterval::start);
+  TraceTime total{};
+  TraceTime reached = -forever;
+  for (const TimeInterval& each : intervals) {
     total += each.overlap({reached, forever});
     reached = std::max(reached, each.end);
   }

@@ -15,26 +15,26 @@
 namespace gputime::trace {
 
 /// A moment since its process began to trace, or a length. Sums of these cannot overflow.
-using Time = std::chrono::duration<double, std::nano>;
+using TraceTime = std::chrono::duration<double, std::nano>;
 /// An index into `Process::names`.
-using Name = std::uint32_t;
+using NameId = std::uint32_t;
 
-inline constexpr Time forever{std::numeric_limits<double>::infinity()};
+inline constexpr TraceTime forever{std::numeric_limits<double>::infinity()};
 
-struct Interval {
-  Time start{};
-  Time end{};
+struct TimeInterval {
+  TraceTime start{};
+  TraceTime end{};
 
-  [[nodiscard]] Time length() const { return end - start; }
-  [[nodiscard]] Time overlap(const Interval& other) const {
-    return std::max(std::min(end, other.end) - std::max(start, other.start), Time{});
+  [[nodiscard]] TraceTime length() const { return end - start; }
+  [[nodiscard]] TraceTime overlap(const TimeInterval& other) const {
+    return std::max(std::min(end, other.end) - std::max(start, other.start), TraceTime{});
   }
 };
 
 /// A call of the runtime or the driver.
 struct Call {
-  Interval time;
-  Name name = 0;
+  TimeInterval time;
+  NameId name = 0;
   std::uint32_t correlation = 0;
   std::uint32_t thread = 0;
   bool failed = false;
@@ -44,27 +44,27 @@ struct Call {
   std::uint32_t first_work = 0;
 };
 
-struct Shape {
+struct KernelShape {
   std::array<std::uint32_t, 3> grid{};
   std::array<std::uint32_t, 3> block{};
   std::uint32_t registers = 0;
 
-  bool operator==(const Shape&) const = default;
+  bool operator==(const KernelShape&) const = default;
 };
 
 /// A kernel, a copy or a memset on the GPU.
-struct Work {
+struct GpuWork {
   static constexpr std::uint32_t no_call = std::numeric_limits<std::uint32_t>::max();
 
-  Interval time;
-  Name name = 0;
+  TimeInterval time;
+  NameId name = 0;
   std::uint32_t correlation = 0;
   std::uint32_t device = 0;
   std::uint32_t stream = 0;
   /// The index of the call that launched it.
   std::uint32_t call = no_call;
   /// Of a kernel.
-  Shape shape;
+  KernelShape shape;
   /// Of a copy or a memset.
   std::uint64_t bytes = 0;
   bool is_kernel = false;
@@ -77,20 +77,20 @@ struct Work {
 
 /// An NVTX range, of the thread that opened it.
 struct Range {
-  Interval time;
-  Name name = 0;
+  TimeInterval time;
+  NameId name = 0;
   std::uint32_t thread = 0;
 };
 
-struct Cost {
-  Interval time;
-  CostKind kind = CostKind::jit;
+struct Overhead {
+  TimeInterval time;
+  OverheadKind kind = OverheadKind::jit;
   /// 0 where CUPTI does not say.
   std::uint32_t thread = 0;
 };
 
 struct ContextEvent {
-  Time time{};
+  TraceTime time{};
   std::uint32_t thread = 0;
   std::uint32_t context = 0;
   bool created = false;
@@ -99,7 +99,7 @@ struct ContextEvent {
 struct MemoryEvent {
   enum class Kind : std::uint8_t { allocate, release, pool_size, context_gone };
 
-  Time time{};
+  TraceTime time{};
   Kind kind = Kind::allocate;
   bool pooled = false;
   std::uint32_t device = 0;
@@ -115,7 +115,7 @@ struct Process {
   /// Its time 0 on CUPTI's clock, which all processes share. 0 if it never began to trace.
   std::uint64_t origin_ns = 0;
   /// Whether it lived to write its last line.
-  bool whole = false;
+  bool complete = false;
   std::vector<std::string> problems;
   std::uint64_t dropped = 0;
   /// Records with impossible times. They are in no table.
@@ -128,28 +128,29 @@ struct Process {
   /// Outermost calls only, by thread and then by start.
   std::vector<Call> calls;
   /// By call and then by start, so work without a call comes last.
-  std::vector<Work> work;
-  std::vector<Cost> costs;
+  std::vector<GpuWork> work;
+  std::vector<Overhead> overheads;
   /// By start, as are all that follow.
   std::vector<Range> ranges;
   std::vector<ContextEvent> contexts;
   std::vector<MemoryEvent> memory;
   /// When calls and work were recorded.
-  std::vector<Interval> windows;
+  std::vector<TimeInterval> windows;
 
   /// What a stretch of `calls` launched.
-  [[nodiscard]] std::span<const Work> work_of(std::span<const Call> stretch) const;
-  [[nodiscard]] std::span<const Work> work_of(const Call& call) const {
+  [[nodiscard]] std::span<const GpuWork> work_of(std::span<const Call> some_calls) const;
+  [[nodiscard]] std::span<const GpuWork> work_of(const Call& call) const {
     return work_of({&call, 1});
   }
   /// The calls that a thread began within the interval.
-  [[nodiscard]] std::span<const Call> calls_within(std::uint32_t thread, Interval interval) const;
+  [[nodiscard]] std::span<const Call> calls_within(std::uint32_t thread,
+                                                   TimeInterval interval) const;
   /// The call that the thread was in at that moment, or null.
-  [[nodiscard]] const Call* call_at(std::uint32_t thread, Time moment) const;
+  [[nodiscard]] const Call* call_at(std::uint32_t thread, TraceTime moment) const;
   /// The same thread's call before it, or null.
   [[nodiscard]] const Call* previous(const Call& call) const;
   /// The index of the last window that began by then.
-  [[nodiscard]] std::size_t window_at(Time moment) const;
+  [[nodiscard]] std::size_t window_at(TraceTime moment) const;
 };
 
 struct Trace {
@@ -160,6 +161,6 @@ struct Trace {
 };
 
 /// The time that at least one of the intervals covers.
-[[nodiscard]] Time covered(std::vector<Interval> intervals);
+[[nodiscard]] TraceTime covered(std::vector<TimeInterval> intervals);
 
 }  // namespace gputime::trace

@@ -10,10 +10,12 @@
 
 namespace gputime::trace {
 
-[[nodiscard]] inline std::string shown(Time time) { return format_duration(time.count()); }
+[[nodiscard]] inline std::string format_time(TraceTime time) {
+  return format_duration(time.count());
+}
 
-[[nodiscard]] inline std::string percent(Time part, Time whole) {
-  return fmt::format("{:.1f}%", whole > Time{} ? 100 * std::min(part / whole, 1.0) : 0);
+[[nodiscard]] inline std::string percent(TraceTime part, TraceTime whole) {
+  return fmt::format("{:.1f}%", whole > TraceTime{} ? 100 * std::min(part / whole, 1.0) : 0);
 }
 
 [[nodiscard]] inline std::string times(std::uint64_t count) {

@@ -23,7 +23,7 @@ Spool* spool = nullptr;
 /// Only while it traces.
 std::atomic<Session*> session = nullptr;
 /// The last process in which the start has succeeded or failed.
-std::atomic<pid_t> settled = 0;
+std::atomic<pid_t> start_finished_in = 0;
 
 /// Threads that start meanwhile, CUPTI's too, inherit the mask, and so leave the program's signals
 /// to the program's threads.
@@ -60,7 +60,7 @@ void open_spool() {
   spool->flush();
 }
 
-void give_up(const char* problem) noexcept {
+void report_failure(const char* problem) noexcept {
   try {
     spool->line("problem {}\nend", one_line(problem));
     spool->flush();
@@ -78,7 +78,7 @@ void finish() noexcept {
 
 /// Exit handlers run in reverse, and the last flush must come before those of CUPTI and the driver.
 /// So this is called again after each step in which they may have set more.
-void finish_first() {
+void register_exit_flush() {
   // If it fails, the file lacks its last line and is reported as partial.
   static_cast<void>(std::atexit(finish));
 }
@@ -89,8 +89,8 @@ void watch_forks() {
   thread_local std::timed_mutex* held = nullptr;
   const auto before = [] {
     Session* const running = session;
-    auto lock =
-        running != nullptr ? running->flusher().hold_back() : std::unique_lock<std::timed_mutex>{};
+    auto lock = running != nullptr ? running->flusher().block_flushes()
+                                   : std::unique_lock<std::timed_mutex>{};
     held = lock.owns_lock() ? lock.release() : nullptr;
   };
   const auto in_parent = [] {
@@ -109,7 +109,7 @@ void watch_forks() {
 
 void start_session() {
   watch_forks();
-  static auto* const started = new Session(*spool, is_set(serial_variable), finish_first);
+  static auto* const started = new Session(*spool, is_set(serial_variable), register_exit_flush);
   started->start(is_set(from_start_variable));
   session = started;
 }
@@ -131,7 +131,7 @@ void start(bool forked) noexcept {
     }
     start_session();
   } catch (const std::exception& error) {
-    give_up(error.what());
+    report_failure(error.what());
   }
 }
 
@@ -140,7 +140,7 @@ void start(bool forked) noexcept {
 void await_start(pid_t self) {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + 2s;
-  while (settled != self && std::chrono::steady_clock::now() < deadline) {
+  while (start_finished_in != self && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(1ms);
   }
 }
@@ -162,15 +162,15 @@ bool attach(bool for_cuda) noexcept {
     starting = true;
     start(forked);
     starting = false;
-    settled = self;
+    start_finished_in = self;
   } else if (!starting) {
     await_start(self);
   }
   if (first || for_cuda) {
-    finish_first();
+    register_exit_flush();
   }
   errno = programs_errno;
-  return settled != self || session != nullptr;
+  return start_finished_in != self || session != nullptr;
 }
 
 int attach_nvtx(const char* initializer, void* export_table) noexcept {

@@ -11,9 +11,9 @@ using namespace std::chrono_literals;
 /// What a crash can lose, apart from any buffer that waits for a running kernel.
 constexpr auto period = 250ms;
 /// A flush has about one period's records to write, which takes less than a period.
-constexpr auto patience_at_fork = 4 * period;
+constexpr auto timeout_at_fork = 4 * period;
 /// Longer, because giving up here loses records.
-constexpr auto patience_at_exit = 20 * period;
+constexpr auto timeout_at_exit = 20 * period;
 
 }  // namespace
 
@@ -32,9 +32,9 @@ void Flusher::start(std::function<void()> periodic, std::function<void()> last) 
 void Flusher::finish() {
   const std::future<void> finished = finished_.get_future();
   finishing_.set_value();
-  finished.wait_for(patience_at_exit);
+  finished.wait_for(timeout_at_exit);
 }
 
-std::unique_lock<std::timed_mutex> Flusher::hold_back() { return {flushing_, patience_at_fork}; }
+std::unique_lock<std::timed_mutex> Flusher::block_flushes() { return {flushing_, timeout_at_fork}; }
 
 }  // namespace gputime::trace

@@ -17,7 +17,7 @@ class Flusher {
   void finish();
 
   /// Keeps flushes from starting while the lock is held. It holds nothing if one seems stuck.
-  [[nodiscard]] std::unique_lock<std::timed_mutex> hold_back();
+  [[nodiscard]] std::unique_lock<std::timed_mutex> block_flushes();
 
  private:
   std::timed_mutex flushing_;

@@ -14,33 +14,33 @@ namespace {
 #define CUPTI_CALL(symbol, ...) \
   cupti::check(cupti::library().file.require<decltype(symbol)>(#symbol)(__VA_ARGS__), #symbol)
 
-enum class Occasion : std::uint8_t { profiler_start, profiler_stop, teardown };
+enum class CallEffect : std::uint8_t { profiler_start, profiler_stop, teardown };
 
-struct Hook {
+struct WatchedCall {
   CUpti_CallbackDomain domain;
   CUpti_CallbackId id;
-  Occasion occasion;
+  CallEffect effect;
 };
 
 constexpr auto runtime = CUPTI_CB_DOMAIN_RUNTIME_API;
 constexpr auto driver = CUPTI_CB_DOMAIN_DRIVER_API;
-constexpr auto hooks = std::to_array<Hook>({
-    {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStart_v4000, Occasion::profiler_start},
-    {driver, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart, Occasion::profiler_start},
-    {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStop_v4000, Occasion::profiler_stop},
-    {driver, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop, Occasion::profiler_stop},
-    {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020, Occasion::teardown},
-    {driver, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2, Occasion::teardown},
-    {driver, CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2, Occasion::teardown},
+constexpr auto watched_calls = std::to_array<WatchedCall>({
+    {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStart_v4000, CallEffect::profiler_start},
+    {driver, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart, CallEffect::profiler_start},
+    {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStop_v4000, CallEffect::profiler_stop},
+    {driver, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop, CallEffect::profiler_stop},
+    {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020, CallEffect::teardown},
+    {driver, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2, CallEffect::teardown},
+    {driver, CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2, CallEffect::teardown},
 });
 
-struct Lookup {
+struct UntracedCall {
   CUpti_CallbackDomain domain;
   CUpti_CallbackId id;
 };
 
 /// These take less time than their record does, and PyTorch makes six for each launch.
-constexpr auto lookups = std::to_array<Lookup>({
+constexpr auto untraced_calls = std::to_array<UntracedCall>({
     {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020},
     {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaGetLastError_v3020},
     {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020},
@@ -62,7 +62,7 @@ std::uint64_t cupti_now() {
 Session::Session(Spool& spool, bool serial, void (*on_first_context)())
     : spool_(&spool),
       subscriber_(subscribe()),
-      transcriber_(spool, cupti_now()),
+      writer_(spool, cupti_now()),
       context_id_(cupti::library().file.require<decltype(cuptiGetContextId)>("cuptiGetContextId")),
       switch_runtime_call_(cupti::library().file.find<Switch>("cuptiActivityEnableRuntimeApi")),
       switch_driver_call_(cupti::library().file.find<Switch>("cuptiActivityEnableDriverApi")),
@@ -76,10 +76,10 @@ Session::Session(Spool& spool, bool serial, void (*on_first_context)())
                    CUPTI_ACTIVITY_KIND_MEMSET} {}
 
 void Session::start(bool from_start) {
-  obeys_program_ = !from_start;
+  follows_profiler_calls_ = !from_start;
   enable_callbacks();
   CUPTI_CALL(cuptiSetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-  cupti::deliver_to(transcriber_, cupti::Buffers::reused);
+  cupti::deliver_to(writer_, cupti::Buffers::reused);
   // First, so that a CUPTI which can trace nothing gives one message.
   set_recording(from_start);
   // These stay on while recording is paused: a range or an allocation may begin before it resumes.
@@ -116,8 +116,8 @@ CUpti_SubscriberHandle Session::subscribe() {
 }
 
 void Session::enable_callbacks() {
-  for (const Hook& hook : hooks) {
-    CUPTI_CALL(cuptiEnableCallback, 1, subscriber_, hook.domain, hook.id);
+  for (const WatchedCall& watched : watched_calls) {
+    CUPTI_CALL(cuptiEnableCallback, 1, subscriber_, watched.domain, watched.id);
   }
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
@@ -153,17 +153,19 @@ void Session::on_callback(void* session, CUpti_CallbackDomain domain, CUpti_Call
 
 void Session::on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                       CUpti_ApiCallbackSite site) {
-  const auto* const hook = std::ranges::find_if(
-      hooks, [&](const Hook& each) { return each.domain == domain && each.id == id; });
-  if (hook == hooks.end()) {
+  const auto* const watched = std::ranges::find_if(watched_calls, [&](const WatchedCall& each) {
+    return each.domain == domain && each.id == id;
+  });
+  if (watched == watched_calls.end()) {
     return;
   }
   const bool entering = site == CUPTI_API_ENTER;
-  if (hook->occasion == Occasion::teardown && entering) {
-    flush_whole_records();
-  } else if (obeys_program_ && hook->occasion == Occasion::profiler_start && !entering) {
+  if (watched->effect == CallEffect::teardown && entering) {
+    flush_complete_records();
+  } else if (follows_profiler_calls_ && watched->effect == CallEffect::profiler_start &&
+             !entering) {
     set_recording(true);
-  } else if (obeys_program_ && hook->occasion == Occasion::profiler_stop && entering) {
+  } else if (follows_profiler_calls_ && watched->effect == CallEffect::profiler_stop && entering) {
     set_recording(false);
   }
 }
@@ -203,7 +205,7 @@ void Session::set_recording(bool wanted) {
       CUPTI_CHECK(disable(kind));
     }
   }
-  for (const auto& [domain, id] : lookups) {
+  for (const auto& [domain, id] : untraced_calls) {
     Switch* const set = domain == runtime ? switch_runtime_call_ : switch_driver_call_;
     if (wanted && set != nullptr) {
       cupti::check(set(id, 0), "switch for one function");
@@ -222,7 +224,7 @@ void Session::enable_if_possible(CUpti_ActivityKind kind, const char* subject) {
 void Session::flush_periodically() noexcept {
   try {
     if (!detached_) {
-      flush_whole_records();
+      flush_complete_records();
     }
   } catch (const std::exception& error) {
     if (!std::exchange(flush_has_failed_, true)) {
@@ -243,7 +245,7 @@ void Session::flush_last() noexcept {
   }
 }
 
-void Session::flush_whole_records() {
+void Session::flush_complete_records() {
   cupti::flush(cupti::Flush::complete_buffers);
   spool_->flush();
 }
@@ -257,6 +259,6 @@ void Session::note_problem(const char* problem) noexcept {
   }
 }
 
-std::int64_t Session::now() const { return transcriber_.since_origin(cupti_now()); }
+std::int64_t Session::now() const { return writer_.since_origin(cupti_now()); }
 
 }  // namespace gputime::trace

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "harness/cupti/loader.hpp"
+#include "trace/inject/activity_writer.hpp"
 #include "trace/inject/flusher.hpp"
-#include "trace/inject/transcriber.hpp"
 
 namespace gputime::trace {
 
@@ -40,14 +40,14 @@ class Session {
   void enable_if_possible(CUpti_ActivityKind kind, const char* subject);
   void flush_periodically() noexcept;
   void flush_last() noexcept;
-  void flush_whole_records();
+  void flush_complete_records();
   void note_problem(const char* problem) noexcept;
   [[nodiscard]] std::int64_t now() const;
 
   Spool* spool_;
   /// Before all else that calls CUPTI, which must be left alone if another tool holds it.
   CUpti_SubscriberHandle subscriber_;
-  Transcriber transcriber_;
+  ActivityWriter writer_;
   /// Looked up early: a callback runs under the driver's locks, and dlsym takes the loader's.
   decltype(&cuptiGetContextId) context_id_;
   /// Null in an older CUPTI.
@@ -57,7 +57,7 @@ class Session {
   bool serial_;
   /// The kinds that cudaProfilerStart and cudaProfilerStop switch.
   std::vector<CUpti_ActivityKind> timed_kinds_;
-  bool obeys_program_ = false;
+  bool follows_profiler_calls_ = false;
 
   /// A forked child lacks CUPTI's thread, and a flush would wait for that for ever.
   pid_t process_ = getpid();

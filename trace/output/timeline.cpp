@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "record/record_json.hpp"
-#include "trace/analysis/findings.hpp"
+#include "trace/analysis/findings/findings.hpp"
 #include "trace/analysis/order.hpp"
 
 namespace gputime::trace {
@@ -24,7 +24,7 @@ std::string quoted(const std::string& text) { return dump(Json(text)); }
 class GpuTracks {
  public:
   /// For work in order of its start. Also says whether the track is new.
-  std::pair<std::uint32_t, bool> place(const Work& work) {
+  std::pair<std::uint32_t, bool> place(const GpuWork& work) {
     auto& lanes = streams_[{work.device, work.stream}];
     const bool is_new = lanes.empty() || lanes.begin()->first > work.time.start;
     const std::uint32_t track = is_new ? next_++ : lanes.extract(lanes.begin()).value().second;
@@ -34,7 +34,7 @@ class GpuTracks {
 
  private:
   /// Each stream's tracks, by when they are free.
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::set<std::pair<Time, std::uint32_t>>>
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::set<std::pair<TraceTime, std::uint32_t>>>
       streams_;
   std::uint32_t next_ = first_gpu_track;
 };
@@ -43,7 +43,7 @@ class TimelineWriter {
  public:
   explicit TimelineWriter(std::ostream& out) : out_(&out) {}
 
-  void write(const Profile& profile, Time shift, std::span<const Finding> missing) {
+  void write(const Profile& profile, TraceTime shift, std::span<const Finding> missing) {
     process_ = profile.process;
     shift_ = shift;
     names_.clear();
@@ -72,7 +72,7 @@ class TimelineWriter {
     return fmt::format(R"(,"args":{{"{}":{}}})", key, quoted(text));
   }
 
-  void event(char phase, std::string_view name, std::uint32_t track, Time moment,
+  void event(char phase, std::string_view name, std::uint32_t track, TraceTime moment,
              std::string_view more) {
     *out_ << fmt::format(R"({}{{"ph":"{}","name":{},"pid":{},"tid":{},"ts":{:.3f}{}}})",
                          std::exchange(separator_, ",\n"), phase, name,
@@ -80,14 +80,14 @@ class TimelineWriter {
                          (moment + shift_).count() / 1e3, more);
   }
 
-  void slice(Name name, std::uint32_t track, Interval time, std::string_view more) {
+  void slice(NameId name, std::uint32_t track, TimeInterval time, std::string_view more) {
     event('X', names_[name], track, time.start,
           fmt::format(R"(,"dur":{:.3f}{})", time.length().count() / 1e3, more));
   }
 
   /// One that does not nest in its thread's others gets a track of its own.
   void write_ranges() {
-    std::map<std::uint32_t, std::vector<Time>> open_until;
+    std::map<std::uint32_t, std::vector<TraceTime>> open_until;
     for (const Range& range : process_->ranges) {
       auto& ends = open_until[range.thread];
       while (!ends.empty() && ends.back() <= range.time.start) {
@@ -106,20 +106,21 @@ class TimelineWriter {
 
   void write_work() {
     GpuTracks tracks;
-    for (const Work* work : work_by(*process_, [](const Work* each) { return each->time.start; })) {
+    for (const GpuWork* work :
+         work_by(*process_, [](const GpuWork* each) { return each->time.start; })) {
       const auto [track, is_new] = tracks.place(*work);
       if (is_new) {
         event('M', quoted("thread_name"), track, {},
               arguments("name", fmt::format("GPU {} stream {}", work->device, work->stream)));
       }
-      const Shape& shape = work->shape;
+      const KernelShape& shape = work->shape;
       slice(work->name, track, work->time,
             work->is_kernel
                 ? fmt::format(
                       R"(,"cat":"kernel","args":{{"grid":[{}],"block":[{}],"registers":{}}})",
                       fmt::join(shape.grid, ","), fmt::join(shape.block, ","), shape.registers)
                 : fmt::format(R"(,"cat":"transfer","args":{{"bytes":{}}})", work->bytes));
-      if (work->call != Work::no_call) {
+      if (work->call != GpuWork::no_call) {
         const Call& call = process_->calls[work->call];
         const std::string link = fmt::format(R"(,"cat":"launch","id":{})", ++links_);
         event('s', R"("launch")", call.thread, call.time.start, link);
@@ -132,7 +133,7 @@ class TimelineWriter {
   const char* separator_ = "";
   std::uint64_t links_ = 0;
   const Process* process_ = nullptr;
-  Time shift_{};
+  TraceTime shift_{};
   std::vector<std::string> names_;
 };
 
@@ -140,7 +141,7 @@ class TimelineWriter {
 
 void write_timeline(const Trace& trace, std::ostream& out) {
   // A viewer drops what is before zero, and a call may have begun before its process's origin.
-  Time first{};
+  TraceTime first{};
   std::uint64_t origin = std::numeric_limits<std::uint64_t>::max();
   for (const Process& process : trace.processes) {
     origin = process.origin_ns == 0 ? origin : std::min(origin, process.origin_ns);
@@ -155,7 +156,7 @@ void write_timeline(const Trace& trace, std::ostream& out) {
   writer.flag(missing);
   for (const Profile& profile : profiles) {
     const Process& process = *profile.process;
-    const Time shift{static_cast<double>(std::max(process.origin_ns, origin) - origin)};
+    const TraceTime shift{static_cast<double>(std::max(process.origin_ns, origin) - origin)};
     writer.write(profile, shift - first, missing);
   }
   out << "\n]}\n";

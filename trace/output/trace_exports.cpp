@@ -19,18 +19,18 @@ Json json_of(const std::vector<Finding>& findings) {
   return all;
 }
 
-Json json_of(const Profile& profile, const Tally& tally) {
+Json json_of(const Profile& profile, const SummaryTable& totals) {
   Json all = Json::array();
-  for (const Row& row : tally.rows) {
+  for (const SummaryRow& row : totals.rows) {
     Json json = {{"name", profile.process->names[row.name]},
-                 {"share", tally.total > Time{} ? row.total / tally.total : 0},
+                 {"share", totals.total > TraceTime{} ? row.total / totals.total : 0},
                  {"total_ns", row.total.count()},
                  {"calls", row.count},
                  {"mean_ns", row.mean().count()},
                  {"min_ns", row.min.count()},
                  {"max_ns", row.max.count()}};
     if (row.longest != nullptr && row.longest->is_kernel) {
-      const Shape& shape = row.longest->shape;
+      const KernelShape& shape = row.longest->shape;
       json["kernel"] = {{"short_name", profile.name(row)},
                         {"grid", shape.grid},
                         {"block", shape.block},
@@ -47,7 +47,7 @@ Json json_of(const Profile& profile) {
   Json json = {{"pid", process.pid},
                {"program", process.program},
                {"serial", process.serial},
-               {"partial", !process.whole},
+               {"partial", !process.complete},
                {"dropped_records", process.dropped},
                {"invalid_records", process.invalid},
                {"kernels", profile.kernels},
@@ -64,7 +64,7 @@ Json json_of(const Profile& profile) {
                               {"host_ns", range.host.count()},
                               {"gpu_ns", range.tables.work.total.count()},
                               {"gpu_after_end_ns", range.late_work.count()},
-                              {"gpu_by_helpers_ns", range.helpers_work.count()},
+                              {"gpu_by_helpers_ns", range.helper_thread_work.count()},
                               {"gpu_activities", json_of(profile, range.tables.work)},
                               {"api_calls", json_of(profile, range.tables.calls)}});
   }
@@ -110,10 +110,10 @@ void TraceReport::rows(const RowSink& sink) const {
           {}});
   }
   for (const Profile& profile : profiles_) {
-    const auto add = [&](std::string_view range, const Tables& tables) {
-      for (const auto& [table, tally] :
+    const auto add = [&](std::string_view range, const SummaryTables& tables) {
+      for (const auto& [table, totals] :
            {std::pair{"gpu_activities", &tables.work}, {"api_calls", &tables.calls}}) {
-        for (const Row& row : tally->rows) {
+        for (const SummaryRow& row : totals->rows) {
           sink({static_cast<double>(profile.process->pid), range, table,
                 profile.process->names[row.name], static_cast<double>(row.count), row.total.count(),
                 row.mean().count(), row.min.count(), row.max.count()});

@@ -36,9 +36,9 @@ std::string label_of(const Process& process) {
   return fmt::format("{} ({})", process.program, process.pid);
 }
 
-void add_table(Section& section, const Profile& profile, const Tally& tally, bool of_gpu,
+void add_table(Section& section, const Profile& profile, const SummaryTable& totals, bool of_gpu,
                std::size_t most) {
-  if (tally.rows.empty()) {
+  if (totals.rows.empty()) {
     return;
   }
   Table table{of_gpu ? "rrrrrrrrrl" : "rrrrrrl", {"share", "total", "calls", "mean", "min", "max"}};
@@ -47,18 +47,15 @@ void add_table(Section& section, const Profile& profile, const Tally& tally, boo
   }
   table.header.emplace_back(of_gpu ? "GPU activity" : "API call");
 
-  const auto listed = std::span{tally.rows}.first(std::min(most, tally.rows.size()));
-  Time rest = tally.total;
+  const auto listed = std::span{totals.rows}.first(std::min(most, totals.rows.size()));
+  TraceTime rest = totals.total;
   bool varied = false;
-  for (const Row& row : listed) {
-    std::vector<Text> cells{percent(row.total, tally.total),
-                            shown(row.total),
-                            std::to_string(row.count),
-                            shown(row.mean()),
-                            shown(row.min),
-                            shown(row.max)};
+  for (const SummaryRow& row : listed) {
+    std::vector<Text> cells{
+        percent(row.total, totals.total), format_time(row.total), std::to_string(row.count),
+        format_time(row.mean()),          format_time(row.min),   format_time(row.max)};
     if (of_gpu && row.longest->is_kernel) {
-      const Shape& shape = row.longest->shape;
+      const KernelShape& shape = row.longest->shape;
       cells.insert(cells.end(), {(row.shape_varies ? "*" : "") + dimensions(shape.grid),
                                  dimensions(shape.block), std::to_string(shape.registers)});
     }
@@ -68,8 +65,8 @@ void add_table(Section& section, const Profile& profile, const Tally& tally, boo
     rest -= row.total;
     varied = varied || row.shape_varies;
   }
-  if (const std::size_t more = tally.rows.size() - listed.size(); more > 0) {
-    std::vector<Text> cells{percent(rest, tally.total), shown(rest)};
+  if (const std::size_t more = totals.rows.size() - listed.size(); more > 0) {
+    std::vector<Text> cells{percent(rest, totals.total), format_time(rest)};
     cells.resize(table.header.size() - 1);
     cells.emplace_back(fmt::format("and {} more", more), Tone::faint);
     table.rows.push_back(std::move(cells));
@@ -82,7 +79,7 @@ void add_table(Section& section, const Profile& profile, const Tally& tally, boo
 }
 
 Section tables_section(std::string title, std::string lead, const Profile& profile,
-                       const Tables& tables, std::size_t most) {
+                       const SummaryTables& tables, std::size_t most) {
   Section section{std::move(title), {Text{std::move(lead)}}};
   add_table(section, profile, tables.work, true, most);
   add_table(section, profile, tables.calls, false, most);
@@ -106,21 +103,21 @@ void add_process(Document& document, const Profile& profile, bool alone) {
   const std::string suffix = alone ? "" : " of " + label_of(process);
   auto& sections = document.sections;
   if (!process.calls.empty() || !process.work.empty()) {
-    sections.push_back(
-        tables_section("Overall" + suffix,
-                       fmt::format("{} traced{}, {} of it with the GPU busy", shown(profile.span),
-                                   process.serial ? " serially" : "", shown(profile.gpu_busy)),
-                       profile, profile.tables, overall_rows));
+    sections.push_back(tables_section(
+        "Overall" + suffix,
+        fmt::format("{} traced{}, {} of it with the GPU busy", format_time(profile.span),
+                    process.serial ? " serially" : "", format_time(profile.gpu_busy)),
+        profile, profile.tables, overall_rows));
   }
   const auto& ranges = profile.ranges.longest;
   const auto listed = std::span{ranges}.first(std::min(ranges_shown, ranges.size()));
   for (const RangeSummary& range : listed) {
     std::string lead =
         fmt::format("{}: {} on the host, {} of GPU work launched", counted(range.count, "range"),
-                    shown(range.host), shown(range.tables.work.total));
-    if (range.helpers_work > Time{}) {
+                    format_time(range.host), format_time(range.tables.work.total));
+    if (range.helper_thread_work > TraceTime{}) {
       lead += fmt::format(". Threads without ranges launched {} more meanwhile.",
-                          shown(range.helpers_work));
+                          format_time(range.helper_thread_work));
     }
     sections.push_back(tables_section(fmt::format("Range \"{}\"{}", profile.name(range), suffix),
                                       std::move(lead), profile, range.tables, range_rows));

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "reports/document/formats.hpp"
-#include "trace/analysis/findings.hpp"
+#include "trace/analysis/findings/findings.hpp"
 
 namespace gputime::trace {
 
@@ -26,7 +26,7 @@ class TraceReport final : public Subject {
 
   const Trace* trace_;
   std::vector<Profile> profiles_;
-  Findings findings_;
+  TraceFindings findings_;
 };
 
 }  // namespace gputime::trace

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/analysis/findings.hpp"
+#include "trace/analysis/findings/findings.hpp"
 #include "trace/analysis/reader.hpp"
 
 namespace gputime::test {
@@ -83,11 +83,11 @@ class SyntheticProgram {
     line(fmt::format("close {} {}", id, ns(now)));
   }
 
-  [[nodiscard]] std::string text(bool whole = true) const {
+  [[nodiscard]] std::string text(bool complete = true) const {
     return fmt::format(
         "gputime.trace 1\ncommand synthetic\nprocess 7 0 synthetic\n{}{}ended exited with status "
         "0\n",
-        lines_, whole ? "end\n" : "");
+        lines_, complete ? "end\n" : "");
   }
 
   double now = 1;
@@ -122,7 +122,7 @@ struct Analysis {
 
   trace::Trace traced;
   trace::Profile profile{traced.processes.at(0)};
-  trace::Findings findings = trace::explain(traced, {&profile, 1});
+  trace::TraceFindings findings = trace::explain(traced, {&profile, 1});
 };
 
 [[nodiscard]] inline std::vector<std::string> ids(const std::vector<trace::Finding>& findings) {
@@ -134,6 +134,6 @@ struct Analysis {
   return all;
 }
 
-[[nodiscard]] inline double us(trace::Time time) { return time.count() / 1e3; }
+[[nodiscard]] inline double us(trace::TraceTime time) { return time.count() / 1e3; }
 
 }  // namespace gputime::test

@@ -8,10 +8,10 @@ namespace {
 using testing::ElementsAre;
 
 /// "name calls total"
-std::vector<std::string> rows(const Analysis& analysis, const trace::Tally& tally) {
+std::vector<std::string> rows(const Analysis& analysis, const trace::SummaryTable& table) {
   std::vector<std::string> all;
-  all.reserve(tally.rows.size());
-  for (const trace::Row& row : tally.rows) {
+  all.reserve(table.rows.size());
+  for (const trace::SummaryRow& row : table.rows) {
     all.push_back(fmt::format("{} {} {}", analysis.profile.name(row), row.count, us(row.total)));
   }
   return all;
@@ -25,10 +25,10 @@ TEST(SyntheticTables, ARowHasTheFiguresOfItsName) {
   const Analysis analysis(program);
   ASSERT_THAT(rows(analysis, analysis.profile.tables.work),
               ElementsAre("scale<float> 2 40", "fill 1 5"));
-  const trace::Row& row = analysis.profile.tables.work.rows[0];
+  const trace::SummaryRow& row = analysis.profile.tables.work.rows[0];
   EXPECT_THAT((std::array{us(row.min), us(row.mean()), us(row.max)}), ElementsAre(10, 20, 30));
   EXPECT_TRUE(row.shape_varies);
-  EXPECT_EQ(row.longest->shape, (trace::Shape{{128, 1, 1}, {256, 1, 1}, 32}));
+  EXPECT_EQ(row.longest->shape, (trace::KernelShape{{128, 1, 1}, {256, 1, 1}, 32}));
 }
 
 TEST(SyntheticTables, ADriverCallWithinARuntimeCallIsNotCountedAgain) {
@@ -157,7 +157,7 @@ TEST(Ranges, SayWhatThreadsWithoutAnyLaunchedMeanwhile) {
   launch_on(8, 4000);
   const Analysis analysis(program);
   EXPECT_EQ(us(analysis.profile.ranges.longest.at(0).tables.work.total), 30);
-  EXPECT_EQ(us(analysis.profile.ranges.longest.at(0).helpers_work), 300);
+  EXPECT_EQ(us(analysis.profile.ranges.longest.at(0).helper_thread_work), 300);
 }
 
 TEST(Names, OfDifferentKernelsStayApart) {

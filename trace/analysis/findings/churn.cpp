@@ -14,17 +14,17 @@ constexpr std::uint64_t fewest_launches = 50;
 struct Churn {
   std::uint64_t launches = 0;
   std::uint64_t with_new_one = 0;
-  Time spent{};
+  TraceTime spent{};
 };
 
 /// What a thread makes before its first launch is set-up.
-Churn churn_of(const Profile& profile, Role make, Role drop) {
+Churn churn_of(const Profile& profile, CallRole make, CallRole drop) {
   Churn churn;
   bool launched = false;
   for (const Call& call : profile.process->calls) {
     launched = launched && profile.process->previous(call) != nullptr;
-    const Role role = profile.role(call);
-    if (role == Role::kernel_launch) {
+    const CallRole role = profile.role(call);
+    if (role == CallRole::kernel_launch) {
       launched = true;
       ++churn.launches;
       churn.with_new_one += profile.follows(call, make) ? 1 : 0;
@@ -40,15 +40,16 @@ Churn churn_of(const Profile& profile, Role make, Role drop) {
 std::vector<Finding> find_churn(const Profile& profile) {
   std::vector<std::string> kinds;
   std::string evidence;
-  Time spent{};
-  for (const auto& [noun, make, drop] : {std::tuple{"stream", Role::make_stream, Role::drop_stream},
-                                         {"event", Role::make_event, Role::drop_event}}) {
+  TraceTime spent{};
+  for (const auto& [noun, make, drop] :
+       {std::tuple{"stream", CallRole::create_stream, CallRole::destroy_stream},
+        {"event", CallRole::create_event, CallRole::destroy_event}}) {
     const Churn churn = churn_of(profile, make, drop);
     if (churn.with_new_one >= std::max(fewest_launches, churn.launches / 2)) {
       kinds.push_back(fmt::format("{}s", noun));
       evidence +=
           fmt::format("{} of {} launches follow a new {}; making and destroying those took {}. ",
-                      churn.with_new_one, churn.launches, noun, shown(churn.spent));
+                      churn.with_new_one, churn.launches, noun, format_time(churn.spent));
       spent += churn.spent;
     }
   }
@@ -58,10 +59,10 @@ std::vector<Finding> find_churn(const Profile& profile) {
   return {{.id = "stream_churn",
            .warning = true,
            .explained = spent,
-           .headline = fmt::format("{} goes on {} that are created for each launch.", shown(spent),
-                                   fmt::join(kinds, " and ")),
-           .evidence =
-               fmt::format("{}All GPU work took {}.", evidence, shown(profile.tables.work.total)),
+           .headline = fmt::format("{} goes on {} that are created for each launch.",
+                                   format_time(spent), fmt::join(kinds, " and ")),
+           .evidence = fmt::format("{}All GPU work took {}.", evidence,
+                                   format_time(profile.tables.work.total)),
            .remedy = "Create a few once, and use them again."}};
 }
 

@@ -5,12 +5,12 @@
 namespace gputime::trace {
 namespace {
 
-struct Sum {
-  Time total{};
+struct CallTotal {
+  TraceTime total{};
   const Call* longest = nullptr;
-  Time longest_part{};
+  TraceTime longest_part{};
 
-  void add(const Call& call, Time part) {
+  void add(const Call& call, TraceTime part) {
     total += part;
     if (longest == nullptr || part > longest_part) {
       longest = &call;
@@ -21,19 +21,20 @@ struct Sum {
 
 /// cudaFree(0) is the old way to ask for a context.
 bool asks_for_context(const Profile& profile, const Call& call) {
-  return profile.role(call) == Role::start_up || profile.name(call) == "cudaFree";
+  return profile.role(call) == CallRole::start_up || profile.name(call) == "cudaFree";
 }
 
 /// Without JIT, which has a finding and a remedy of its own.
-Time creation_in(const Profile& profile, const Call& call) {
-  const auto paid = std::ranges::lower_bound(profile.payments, &call, {}, &Payment::call);
-  return call.time.length() - (paid != profile.payments.end() && paid->call == &call
-                                   ? paid->split[CostKind::jit]
-                                   : Time{});
+TraceTime creation_in(const Profile& profile, const Call& call) {
+  const auto paid =
+      std::ranges::lower_bound(profile.call_overheads, &call, {}, &CallOverhead::call);
+  return call.time.length() - (paid != profile.call_overheads.end() && paid->call == &call
+                                   ? paid->overhead[OverheadKind::jit]
+                                   : TraceTime{});
 }
 
 std::string other_calls(const Profile& profile, const Call& slow) {
-  Time total{};
+  TraceTime total{};
   std::uint64_t count = 0;
   for (const Call& call : profile.process->calls) {
     if (call.name == slow.name && !profile.changes_context(call)) {
@@ -43,23 +44,23 @@ std::string other_calls(const Profile& profile, const Call& slow) {
   }
   return count == 0 ? ""
                     : fmt::format(" Called {} more, it took {}{}.", times(count),
-                                  shown(total / static_cast<double>(count)),
+                                  format_time(total / static_cast<double>(count)),
                                   count > 1 ? " on average" : "");
 }
 
 }  // namespace
 
 std::vector<Finding> find_context(const Profile& profile) {
-  Sum creation;
-  Sum hidden;
+  CallTotal creation;
+  CallTotal hidden;
   for (const Call* call : profile.creations) {
-    const Time part = creation_in(profile, *call);
+    const TraceTime part = creation_in(profile, *call);
     creation.add(*call, part);
     if (!asks_for_context(profile, *call)) {
       hidden.add(*call, part);
     }
   }
-  Sum teardown;
+  CallTotal teardown;
   for (const Call* call : profile.teardowns) {
     teardown.add(*call, profile.waiting.after_wait(*call).length());
   }
@@ -72,10 +73,11 @@ std::vector<Finding> find_context(const Profile& profile) {
   finding.warning =
       significant(hidden.total, profile.active_span) && hidden.total > profile.gpu_busy;
 
-  if (const Sum& shown_sum = finding.warning ? hidden : creation; shown_sum.longest != nullptr) {
-    const Call& call = *shown_sum.longest;
-    finding.headline = fmt::format("{} of {} is context creation", shown(shown_sum.longest_part),
-                                   profile.name(call));
+  if (const CallTotal& reported = finding.warning ? hidden : creation;
+      reported.longest != nullptr) {
+    const Call& call = *reported.longest;
+    finding.headline = fmt::format("{} of {} is context creation",
+                                   format_time(reported.longest_part), profile.name(call));
     finding.evidence = fmt::format(
         "A context came into being during that call.{} The driver's own start came before it, and "
         "is in no row. ",
@@ -83,15 +85,15 @@ std::vector<Finding> find_context(const Profile& profile) {
   }
   if (teardown.longest != nullptr) {
     const bool alone = finding.headline.empty();
-    finding.headline +=
-        fmt::format("{}{} of {} is {}teardown", alone ? "" : ", and ", shown(teardown.longest_part),
-                    profile.name(*teardown.longest), alone ? "context " : "");
+    finding.headline += fmt::format("{}{} of {} is {}teardown", alone ? "" : ", and ",
+                                    format_time(teardown.longest_part),
+                                    profile.name(*teardown.longest), alone ? "context " : "");
   }
   finding.headline += '.';
   finding.evidence += fmt::format(
       "Contexts created: {}; torn down: {}. That is {} of the traced time, beside {} of GPU work.",
       profile.creations.size(), profile.teardowns.size(), percent(finding.explained, profile.span),
-      shown(profile.gpu_busy));
+      format_time(profile.gpu_busy));
   finding.remedy =
       fmt::format("It is paid once for each context, by whichever call comes first. {}",
                   hidden.longest == nullptr ? "Leave it out of the timing."

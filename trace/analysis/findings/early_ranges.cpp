@@ -8,12 +8,12 @@ namespace gputime::trace {
 namespace {
 
 /// "step 1", "step 2" and so on.
-struct Family {
+struct RangeFamily {
   std::string label;
   std::uint64_t count = 0;
-  Time host{};
-  Time gpu{};
-  Time late{};
+  TraceTime host{};
+  TraceTime gpu{};
+  TraceTime late{};
 };
 
 std::string with_numbers_as_n(std::string_view label) {
@@ -31,7 +31,7 @@ std::string with_numbers_as_n(std::string_view label) {
 
 /// A range whose last launches are still queued, or which is as long as its work anyway because the
 /// queue is full, does tell that work's time.
-bool misleads(const Family& family) {
+bool misleads(const RangeFamily& family) {
   return family.late > family.gpu / 2 &&
          std::chrono::abs(family.host - family.gpu) > family.gpu / 5;
 }
@@ -42,10 +42,10 @@ std::vector<Finding> find_early_ranges(const Profile& profile) {
   // Nested ranges all say the same.
   constexpr std::size_t most_findings = 3;
 
-  std::map<std::string, Family> families;
+  std::map<std::string, RangeFamily> families;
   for (const RangeSummary& range : profile.ranges.longest) {
     const std::string pattern = with_numbers_as_n(profile.name(range));
-    Family& family = families[pattern];
+    RangeFamily& family = families[pattern];
     family = {family.count == 0 ? profile.name(range) : pattern, family.count + range.count,
               family.host + range.host, family.gpu + range.tables.work.total,
               family.late + range.late_work};
@@ -62,8 +62,8 @@ std::vector<Finding> find_early_ranges(const Profile& profile) {
                                    family.label),
            .evidence = fmt::format("Opened {}, it lasts {} on the host. The work launched in it "
                                    "runs for {}, and {} of that after its end.",
-                                   times(family.count), shown(family.host), shown(family.gpu),
-                                   percent(family.late, family.gpu)),
+                                   times(family.count), format_time(family.host),
+                                   format_time(family.gpu), percent(family.late, family.gpu)),
            .remedy = "Read the GPU activities in the range's table, or synchronize before the "
                      "range ends."});
     }

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "trace/analysis/findings.hpp"
+#include "trace/analysis/findings/findings.hpp"
 #include "trace/analysis/trace_phrases.hpp"
 
 namespace gputime::trace {
@@ -19,16 +19,16 @@ inline constexpr std::array finders{find_context,      find_waits,    find_first
                                     find_profiler_cost};
 
 /// One slow call or a descheduled thread can cost this much in any program.
-inline constexpr Time noticeable = std::chrono::microseconds{100};
+inline constexpr TraceTime noticeable = std::chrono::microseconds{100};
 
 /// Mending less than a tenth of a profile would not change how it reads.
-[[nodiscard]] inline bool significant(Time part, Time whole) {
+[[nodiscard]] inline bool significant(TraceTime part, TraceTime whole) {
   return part >= noticeable && part >= whole / 10;
 }
 
 // Typical costs of tracing, from the recordings of an H200 (docs/figures.md).
-inline constexpr Time traced_launch_cost = std::chrono::microseconds{3};
-inline constexpr Time concurrent_kernel_excess{670};
-inline constexpr Time serial_kernel_excess{2100};
+inline constexpr TraceTime traced_launch_cost = std::chrono::microseconds{3};
+inline constexpr TraceTime concurrent_kernel_excess{670};
+inline constexpr TraceTime serial_kernel_excess{2100};
 
 }  // namespace gputime::trace

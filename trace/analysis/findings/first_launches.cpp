@@ -10,94 +10,94 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Time untraced_launch = 5us;
+constexpr TraceTime untraced_launch = 5us;
 
-struct Cause {
-  CostKind value;
+struct OverheadWording {
+  OverheadKind value;
   std::string_view name;
   std::string_view remedy;
 };
 
-constexpr auto causes = std::to_array<Cause>({
-    {CostKind::jit, "JIT compilation",
+constexpr auto overhead_wordings = std::to_array<OverheadWording>({
+    {OverheadKind::jit, "JIT compilation",
      "The program has no machine code for this GPU, so PTX is compiled or fetched from the cache. "
      "Build with -arch=native or this GPU's -gencode, and launch once before you time."},
-    {CostKind::profiler, "the profiler's own start",
+    {OverheadKind::profiler, "the profiler's own start",
      "The program does not pay this when it is not traced. Launch once after tracing has started, "
      "and leave that launch out."},
-    {CostKind::loading, "module loading",
+    {OverheadKind::loading, "module loading",
      "CUDA loads a kernel when it is first used. Launch once before you time, or set "
      "CUDA_MODULE_LOADING=EAGER."},
 });
 
-std::string itemised(Split split) {
+std::string itemised(OverheadTimes overhead) {
   std::vector<std::string> items;
-  for (CostKind kind = split.greatest(); split[kind] >= 1us; kind = split.greatest()) {
-    items.push_back(
-        fmt::format("{} for {}", shown(std::exchange(split[kind], {})), row_of(causes, kind).name));
+  for (OverheadKind kind = overhead.greatest(); overhead[kind] >= 1us; kind = overhead.greatest()) {
+    items.push_back(fmt::format("{} for {}", format_time(std::exchange(overhead[kind], {})),
+                                row_of(overhead_wordings, kind).name));
   }
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
-std::string paid_for(const FirstUse& use) {
-  const CostKind cause = use.split.greatest();
+std::string main_overhead(const FirstUse& use) {
+  const OverheadKind cause = use.overhead.greatest();
   return fmt::format("paid {}{} for {}",
-                     cause == CostKind::profiler && use.inferred > Time{} ? "about " : "",
-                     shown(use.split[cause]), row_of(causes, cause).name);
+                     cause == OverheadKind::profiler && use.inferred > TraceTime{} ? "about " : "",
+                     format_time(use.overhead[cause]), row_of(overhead_wordings, cause).name);
 }
 
-std::string sentence_on(const Profile& profile, const FirstUse& use) {
+std::string headline_of(const Profile& profile, const FirstUse& use) {
   if (use.kernel == nullptr) {
-    return fmt::format("{} {}.", profile.name(*use.payer), paid_for(use));
+    return fmt::format("{} {}.", profile.name(*use.costliest_call), main_overhead(use));
   }
-  return use.single_shot
-             ? fmt::format("{} was profiled as a single shot, and so {}.",
-                           profile.name(*use.kernel), paid_for(use))
-             : fmt::format("The first launch of {} {}.", profile.name(*use.kernel), paid_for(use));
+  return use.single_shot ? fmt::format("{} was profiled as a single shot, and so {}.",
+                                       profile.name(*use.kernel), main_overhead(use))
+                         : fmt::format("The first launch of {} {}.", profile.name(*use.kernel),
+                                       main_overhead(use));
 }
 
-std::string of_the_calls(const Profile& profile, const FirstUse& use) {
-  const Time took = use.payer->time.length();
+std::string call_evidence(const Profile& profile, const FirstUse& use) {
+  const TraceTime took = use.costliest_call->time.length();
   std::string text =
-      fmt::format("{} took {}{}.", profile.name(*use.payer), shown(took),
-                  use.split.total() > took ? ", and the rest is in the calls beside it" : "");
-  if (use.split.total() - use.split[use.split.greatest()] >= 1us) {
-    text += fmt::format(" In all: {}.", itemised(use.split));
+      fmt::format("{} took {}{}.", profile.name(*use.costliest_call), format_time(took),
+                  use.overhead.total() > took ? ", and the rest is in the calls beside it" : "");
+  if (use.overhead.total() - use.overhead[use.overhead.greatest()] >= 1us) {
+    text += fmt::format(" In all: {}.", itemised(use.overhead));
   }
   return text;
 }
 
-std::string of_the_kernel(const FirstUse& use) {
+std::string kernel_evidence(const FirstUse& use) {
   if (use.kernel == nullptr) {
     return "";
   }
-  const Time run = use.kernel->time.length();
+  const TraceTime run = use.kernel->time.length();
   if (!use.later) {
-    return fmt::format(" The kernel itself ran for {}.", shown(run));
+    return fmt::format(" The kernel itself ran for {}.", format_time(run));
   }
   // Cold caches slow a first run a little.
   const bool slower = run > 1.1 * use.later->run + 2us;
   return fmt::format(" Later launches took {}. The kernel itself was {}: {} then, and {} later.",
-                     shown(use.later->launch), slower ? "slower too" : "no slower", shown(run),
-                     shown(use.later->run));
+                     format_time(use.later->launch), slower ? "slower too" : "no slower",
+                     format_time(run), format_time(use.later->run));
 }
 
 void describe(const Profile& profile, bool single_shots, std::vector<Finding>& found) {
-  Split total;
+  OverheadTimes total;
   std::size_t count = 0;
   const FirstUse* worst = nullptr;
   for (const FirstUse& use : profile.first_uses) {
     if (use.single_shot == single_shots) {
-      total += use.split;
+      total += use.overhead;
       ++count;
-      worst = worst == nullptr || use.split.total() > worst->split.total() ? &use : worst;
+      worst = worst == nullptr || use.overhead.total() > worst->overhead.total() ? &use : worst;
     }
   }
   if (worst == nullptr) {
     return;
   }
   // A profile of a few launches may be far shorter than what is otherwise noticeable.
-  const Time least = worst->opens_brief_window ? untraced_launch : noticeable;
+  const TraceTime least = worst->first_in_short_window ? untraced_launch : noticeable;
   const bool warning = total.total() >= std::max(least, profile.active_span / 10);
   if (!warning && total.total() < noticeable) {
     return;
@@ -106,20 +106,20 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
       .id = single_shots ? "profiler_cost" : "first_launch",
       .warning = warning,
       .explained = total.total(),
-      .headline = sentence_on(profile, *worst),
-      .evidence = of_the_calls(profile, *worst) + of_the_kernel(*worst),
+      .headline = headline_of(profile, *worst),
+      .evidence = call_evidence(profile, *worst) + kernel_evidence(*worst),
       .remedy = std::string{
           single_shots
               ? "A profiler's first launch is slow even for a warm kernel. Believe the "
                 "kernel's time on the GPU, or profile a loop and leave its first launch out."
-              : row_of(causes, total.greatest()).remedy}};
-  if (worst->inferred > worst->split.total() / 10) {
+              : row_of(overhead_wordings, total.greatest()).remedy}};
+  if (worst->inferred > worst->overhead.total() / 10) {
     finding.evidence += fmt::format(
         " Of the profiler's part, {} is inferred: this was the first launch since tracing started, "
         "and nothing else accounts for that much of the time until its kernel ran.",
-        shown(worst->inferred));
+        format_time(worst->inferred));
   }
-  if (profile.process->serial && total[CostKind::loading] > Time{}) {
+  if (profile.process->serial && total[OverheadKind::loading] > TraceTime{}) {
     finding.evidence += " Under --serial, JIT compilation counts as loading.";
   }
   if (count > 1) {

@@ -9,45 +9,46 @@ namespace {
 using namespace std::chrono_literals;
 
 /// About what a launch costs the host.
-constexpr Time tiny = 10us;
+constexpr TraceTime tiny = 10us;
 /// A longer gap is the program doing something else.
-constexpr Time longest_gap = 1ms;
+constexpr TraceTime longest_gap = 1ms;
 constexpr std::uint64_t fewest_gaps = 100;
 
 /// A small copy among them, as of a result that is read back, is part of the pattern.
-bool are_tiny(const Work& first, const Work& second) {
+bool are_tiny(const GpuWork& first, const GpuWork& second) {
   return (first.is_kernel || second.is_kernel) &&
          std::max(first.time.length(), second.time.length()) <= tiny;
 }
 
 /// Not work that was queued in time, nor a kernel on a new stream, which `find_churn` explains.
-bool came_late(const Profile& profile, const Work& next, Time idle_since) {
-  if (next.call == Work::no_call) {
+bool came_late(const Profile& profile, const GpuWork& next, TraceTime idle_since) {
+  if (next.call == GpuWork::no_call) {
     return false;
   }
   const Call& call = profile.process->calls[next.call];
-  const Role role = profile.role(call);
-  return role == Role::kernel_launch
-             ? call.time.end > idle_since && !profile.follows(call, Role::make_stream)
-             : role == Role::copy && call.time.start + tiny > idle_since;
+  const CallRole role = profile.role(call);
+  return role == CallRole::kernel_launch
+             ? call.time.end > idle_since && !profile.follows(call, CallRole::create_stream)
+             : role == CallRole::copy && call.time.start + tiny > idle_since;
 }
 
 }  // namespace
 
 std::vector<Finding> find_idle_gpu(const Profile& profile) {
-  const auto in_order = work_by(
-      *profile.process, [](const Work* work) { return std::pair{work->device, work->time.start}; });
+  const auto in_order = work_by(*profile.process, [](const GpuWork* work) {
+    return std::pair{work->device, work->time.start};
+  });
 
   std::uint64_t pairs = 0;
   std::uint64_t gaps = 0;
-  Time idle{};
-  Time running{};
-  const Work* last = nullptr;
-  for (const Work* next : in_order) {
+  TraceTime idle{};
+  TraceTime running{};
+  const GpuWork* last = nullptr;
+  for (const GpuWork* next : in_order) {
     const bool same_device = last != nullptr && last->device == next->device;
     if (same_device && are_tiny(*last, *next)) {
       ++pairs;
-      const Time gap = next->time.start - last->time.end;
+      const TraceTime gap = next->time.start - last->time.end;
       if (gap > traced_launch_cost && gap <= longest_gap &&
           came_late(profile, *next, last->time.end)) {
         ++gaps;
@@ -60,21 +61,23 @@ std::vector<Finding> find_idle_gpu(const Profile& profile) {
 
   // What tracing adds to a launch is not the program's doing.
   const auto count = static_cast<double>(gaps);
-  const Time own_idle = idle - count * traced_launch_cost;
+  const TraceTime own_idle = idle - count * traced_launch_cost;
   // Rare gaps are the pauses between a program's steps.
   if (gaps < std::max(fewest_gaps, pairs / 4) || !significant(own_idle, profile.working_span)) {
     return {};
   }
-  return {{.id = "idle_gpu",
-           .warning = true,
-           .explained = own_idle,
-           .headline = fmt::format("The GPU idles for {} between tiny kernels.", shown(own_idle)),
-           .evidence = fmt::format(
-               "{} activities of {} on average were queued too late to keep it busy. Each came "
-               "after a gap of {}, of which tracing causes about {}.",
-               gaps, shown(running / count), shown(idle / count), shown(traced_launch_cost)),
-           .remedy = "Fuse the kernels, give each more work, or launch them as a CUDA graph. Do "
-                     "not synchronize between them."}};
+  return {
+      {.id = "idle_gpu",
+       .warning = true,
+       .explained = own_idle,
+       .headline = fmt::format("The GPU idles for {} between tiny kernels.", format_time(own_idle)),
+       .evidence = fmt::format(
+           "{} activities of {} on average were queued too late to keep it busy. Each came "
+           "after a gap of {}, of which tracing causes about {}.",
+           gaps, format_time(running / count), format_time(idle / count),
+           format_time(traced_launch_cost)),
+       .remedy = "Fuse the kernels, give each more work, or launch them as a CUDA graph. Do "
+                 "not synchronize between them."}};
 }
 
 }  // namespace gputime::trace

@@ -7,38 +7,39 @@ namespace gputime::trace {
 namespace {
 
 /// When some stream was being captured into a graph, in order. A launch then runs nothing.
-std::vector<Interval> captures(const Profile& profile) {
-  std::vector<std::pair<Time, bool>> edges;
+std::vector<TimeInterval> captures(const Profile& profile) {
+  std::vector<std::pair<TraceTime, bool>> edges;
   for (const Call& call : profile.process->calls) {
-    const Role role = profile.role(call);
-    if (role == Role::end_capture || (role == Role::begin_capture && !call.failed)) {
-      edges.emplace_back(call.time.start, role == Role::begin_capture);
+    const CallRole role = profile.role(call);
+    if (role == CallRole::end_capture || (role == CallRole::begin_capture && !call.failed)) {
+      edges.emplace_back(call.time.start, role == CallRole::begin_capture);
     }
   }
   std::ranges::sort(edges);
-  std::vector<Interval> stretches;
+  std::vector<TimeInterval> periods;
   std::size_t open = 0;
   for (const auto& [moment, begins] : edges) {
     if (begins && open++ == 0) {
-      stretches.push_back({moment, forever});
+      periods.push_back({moment, forever});
     } else if (!begins && open == 0) {
       // It began during a pause.
-      stretches.push_back({stretches.empty() ? -forever : stretches.back().end, moment});
+      periods.push_back({periods.empty() ? -forever : periods.back().end, moment});
     } else if (!begins && --open == 0) {
-      stretches.back().end = moment;
+      periods.back().end = moment;
     }
   }
-  return stretches;
+  return periods;
 }
 
 std::uint64_t launches_without_record(const Profile& profile) {
-  const std::vector<Interval> capturing = captures(profile);
+  const std::vector<TimeInterval> capturing = captures(profile);
   return std::ranges::count_if(profile.process->calls, [&](const Call& call) {
-    if (profile.role(call) != Role::kernel_launch || call.failed || call.has_invalid_work ||
+    if (profile.role(call) != CallRole::kernel_launch || call.failed || call.has_invalid_work ||
         !profile.process->work_of(call).empty()) {
       return false;
     }
-    const auto capture = std::ranges::lower_bound(capturing, call.time.start, {}, &Interval::end);
+    const auto capture =
+        std::ranges::lower_bound(capturing, call.time.start, {}, &TimeInterval::end);
     return capture == capturing.end() || call.time.start < capture->start;
   });
 }
@@ -66,13 +67,13 @@ void add_losses(const Profile& profile, std::vector<Finding>& found) {
                              process.serial ? "Trace graphs without --serial. " : "")});
 }
 
-void add_strays(const Process& process, std::vector<Finding>& found) {
-  if (const auto strays = std::ranges::count(process.work, Work::no_call, &Work::call);
-      strays > 0 && !process.ranges.empty()) {
+void add_range_problems(const Process& process, std::vector<Finding>& found) {
+  if (const auto unmatched = std::ranges::count(process.work, GpuWork::no_call, &GpuWork::call);
+      unmatched > 0 && !process.ranges.empty()) {
     found.push_back(
         {.id = "unattributed",
          .headline = "Some GPU work is in the overall table, but in no range.",
-         .evidence = fmt::format("Activities that match no call: {}.", strays),
+         .evidence = fmt::format("Activities that match no call: {}.", unmatched),
          .remedy = "None. CUPTI cannot match the kernels of a graph's loop or of the device's own "
                    "launches."});
   }
@@ -87,7 +88,7 @@ void add_strays(const Process& process, std::vector<Finding>& found) {
 std::vector<Finding> missing_from(const Profile& profile) {
   const Process& process = *profile.process;
   std::vector<Finding> found;
-  if (!process.whole) {
+  if (!process.complete) {
     found.push_back(
         {.id = "partial",
          .headline = "The trace is partial: only what was flushed is shown.",
@@ -102,14 +103,14 @@ std::vector<Finding> missing_from(const Profile& profile) {
                      .evidence = problem,
                      .remedy = "`gputime doctor` says what is missing here."});
   }
-  if (process.windows.empty() && process.whole && process.problems.empty()) {
+  if (process.windows.empty() && process.complete && process.problems.empty()) {
     found.push_back({.id = "never_started",
                      .headline = "Nothing was recorded.",
                      .evidence = "The process never called cudaProfilerStart.",
                      .remedy = "Call it, or trace without --from-start off."});
   }
   add_losses(profile, found);
-  add_strays(process, found);
+  add_range_problems(process, found);
   for (Finding& finding : found) {
     finding.process = &process;
   }

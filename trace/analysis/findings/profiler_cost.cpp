@@ -9,38 +9,40 @@ std::vector<Finding> find_profiler_cost(const Profile& profile) {
   if (process.calls.empty() && process.work.empty()) {
     return {};
   }
-  Time recorded{};
-  for (const Payment& payment : profile.payments) {
-    recorded += payment.split[CostKind::profiler];
+  TraceTime recorded{};
+  for (const CallOverhead& entry : profile.call_overheads) {
+    recorded += entry.overhead[OverheadKind::profiler];
   }
-  Time inferred{};
+  TraceTime inferred{};
   for (const FirstUse& use : profile.first_uses) {
     inferred += use.inferred;
   }
-  const auto launches = std::ranges::count_if(
-      process.calls, [&](const Call& call) { return profile.role(call) == Role::kernel_launch; });
-  const Time on_host = recorded + inferred + static_cast<double>(launches) * traced_launch_cost;
+  const auto launches = std::ranges::count_if(process.calls, [&](const Call& call) {
+    return profile.role(call) == CallRole::kernel_launch;
+  });
+  const TraceTime on_host =
+      recorded + inferred + static_cast<double>(launches) * traced_launch_cost;
 
-  const Time each = process.serial ? serial_kernel_excess : concurrent_kernel_excess;
-  Time on_gpu{};
-  for (const Work& work : process.work) {
-    on_gpu += work.is_kernel ? std::min(each, work.time.length()) : Time{};
+  const TraceTime each = process.serial ? serial_kernel_excess : concurrent_kernel_excess;
+  TraceTime on_gpu{};
+  for (const GpuWork& work : process.work) {
+    on_gpu += work.is_kernel ? std::min(each, work.time.length()) : TraceTime{};
   }
   std::string known = fmt::format("CUPTI reports {} of its own within calls",
-                                  recorded > Time{} ? shown(recorded) : "no time");
-  if (inferred > Time{}) {
-    known += fmt::format(", and {} is inferred for its start", shown(inferred));
+                                  recorded > TraceTime{} ? format_time(recorded) : "no time");
+  if (inferred > TraceTime{}) {
+    known += fmt::format(", and {} is inferred for its start", format_time(inferred));
   }
   return {{.id = "profiler_cost",
            .explained = on_host + on_gpu,
            .headline = fmt::format(
                "Tracing accounts for about {} of the calls ({}), and {} of the GPU work ({}).",
-               shown(on_host), percent(on_host, profile.tables.calls.total), shown(on_gpu),
-               percent(on_gpu, profile.tables.work.total)),
+               format_time(on_host), percent(on_host, profile.tables.calls.total),
+               format_time(on_gpu), percent(on_gpu, profile.tables.work.total)),
            .evidence =
                fmt::format("{}. The rest is typical of an H200: a launch takes {} longer, and a "
                            "kernel reads {} above its own clock.{}",
-                           known, shown(traced_launch_cost), shown(each),
+                           known, format_time(traced_launch_cost), format_time(each),
                            process.serial ? " Under --serial no kernels overlap." : ""),
            .remedy = "`gputime timers` measures the offset on this GPU, and gputime::measure takes "
                      "it out."}};

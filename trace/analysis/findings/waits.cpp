@@ -9,43 +9,45 @@ namespace gputime::trace {
 namespace {
 
 /// Shorter one-thread kernels are usual: the last step of a reduction, a counter, a flag.
-constexpr Time long_for_one_thread = std::chrono::milliseconds{1};
+constexpr TraceTime long_for_one_thread = std::chrono::milliseconds{1};
 
 /// A sync and the reading back of results are meant to wait. So are a launch, a teardown, and any
 /// call that finds the queue full.
-bool is_meant(const Profile& profile, const Wait& wait) {
-  return profile.role(*wait.call) == Role::synchronize || wait.left_work_queued ||
+bool is_expected(const Profile& profile, const Wait& wait) {
+  return profile.role(*wait.call) == CallRole::synchronize || wait.left_work_queued ||
          profile.changes_context(*wait.call) ||
-         std::ranges::any_of(profile.process->work_of(*wait.call), [&](const Work& work) {
+         std::ranges::any_of(profile.process->work_of(*wait.call), [&](const GpuWork& work) {
            return work.is_kernel || profile.name(work).ends_with("toH]");
          });
 }
 
 /// What calls waited for kernels of one name, with the longest single case.
-struct Share {
-  Time total{};
-  Time longest{};
-  const Work* kernel = nullptr;
+struct KernelWait {
+  TraceTime total{};
+  TraceTime longest{};
+  const GpuWork* kernel = nullptr;
   const Call* call = nullptr;
 };
 
 /// Follows each wait back from its last work. What several threads waited for counts once.
-std::map<Name, Share> shares_of(const Profile& profile, std::vector<const Wait*> waits) {
+std::map<NameId, KernelWait> waits_by_kernel(const Profile& profile,
+                                             std::vector<const Wait*> waits) {
   order(waits, [](const Wait* wait) { return wait->call->time.start; });
   std::vector<bool> counted(profile.process->work.size());
-  std::map<Name, Share> shares;
+  std::map<NameId, KernelWait> shares;
   for (const Wait* wait : waits) {
-    const Interval& during = wait->call->time;
-    for (const Work* work = wait->last; work != nullptr && work->time.end > during.start;
+    const TimeInterval& during = wait->call->time;
+    for (const GpuWork* work = wait->last; work != nullptr && work->time.end > during.start;
          work = profile.waiting.blocker(*work)) {
       const auto index = static_cast<std::size_t>(work - profile.process->work.data());
       if (counted[index]) {
         break;
       }
       counted[index] = true;
-      if (const Time part = work->time.overlap(during); work->is_kernel && part > Time{}) {
-        Share& share = shares[work->name];
-        share = part > share.longest ? Share{share.total, part, work, wait->call} : share;
+      if (const TraceTime part = work->time.overlap(during);
+          work->is_kernel && part > TraceTime{}) {
+        KernelWait& share = shares[work->name];
+        share = part > share.longest ? KernelWait{share.total, part, work, wait->call} : share;
         share.total += part;
       }
     }
@@ -53,17 +55,17 @@ std::map<Name, Share> shares_of(const Profile& profile, std::vector<const Wait*>
   return shares;
 }
 
-bool is_serial(const Share& share) {
+bool is_long_single_thread(const KernelWait& share) {
   return share.kernel->on_one_thread() && share.kernel->time.length() >= long_for_one_thread;
 }
 
-void describe(const Profile& profile, const std::vector<const Wait*>& waits, bool meant,
+void describe(const Profile& profile, const std::vector<const Wait*>& waits, bool expected,
               std::vector<Finding>& found) {
-  const std::map<Name, Share> shares = shares_of(profile, waits);
-  Time total{};
-  const Share* most = nullptr;
-  const auto rank = [&](const Share& share) {
-    return std::pair{is_serial(share) && significant(share.total, profile.working_span),
+  const std::map<NameId, KernelWait> shares = waits_by_kernel(profile, waits);
+  TraceTime total{};
+  const KernelWait* most = nullptr;
+  const auto rank = [&](const KernelWait& share) {
+    return std::pair{is_long_single_thread(share) && significant(share.total, profile.working_span),
                      share.total};
   };
   for (const auto& [name, share] : shares) {
@@ -75,34 +77,34 @@ void describe(const Profile& profile, const std::vector<const Wait*>& waits, boo
   }
 
   const bool serial = rank(*most).first;
-  const Time explained = serial ? most->total : total;
+  const TraceTime explained = serial ? most->total : total;
   const std::string& function = profile.name(*most->call);
   const std::string others =
       shares.size() > 1 ? fmt::format(" and {} more", shares.size() - 1) : "";
   found.push_back(
       {.id = "wait",
-       .warning = serial || !meant,
+       .warning = serial || !expected,
        .explained = explained,
-       .headline = fmt::format("{} of {} is waiting for the earlier kernel {}{}.", shown(explained),
-                               function, profile.name(*most->kernel),
+       .headline = fmt::format("{} of {} is waiting for the earlier kernel {}{}.",
+                               format_time(explained), function, profile.name(*most->kernel),
                                serial ? ", which ran on one thread" : others),
        .evidence = fmt::format("It waited {}. A call of {} went on only after that kernel, which "
                                "ran for {}, had ended.",
-                               times(waits.size()), shown(most->call->time.length()),
-                               shown(most->kernel->time.length())),
+                               times(waits.size()), format_time(most->call->time.length()),
+                               format_time(most->kernel->time.length())),
        .remedy = fmt::format(
            "{}A launch only queues its kernel, so this is the kernel's time and not that of {}.{}",
            serial ? "Spread the kernel over many threads: its grid and its block are both 1×1×1. "
                   : "",
-           function, meant ? "" : " Synchronize after the launch to time either.")});
+           function, expected ? "" : " Synchronize after the launch to time either.")});
 }
 
 }  // namespace
 
 std::vector<Finding> find_waits(const Profile& profile) {
-  std::map<std::pair<Name, bool>, std::vector<const Wait*>> by_function;
+  std::map<std::pair<NameId, bool>, std::vector<const Wait*>> by_function;
   for (const Wait& wait : profile.waiting.waits()) {
-    by_function[{wait.call->name, is_meant(profile, wait)}].push_back(&wait);
+    by_function[{wait.call->name, is_expected(profile, wait)}].push_back(&wait);
   }
   std::vector<Finding> found;
   for (const auto& [key, waits] : by_function) {

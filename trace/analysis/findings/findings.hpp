@@ -14,7 +14,7 @@ struct Finding {
   std::string_view id;
   /// A note only helps to read the tables. A warning says that they mislead, or that time is lost.
   bool warning = false;
-  Time explained{};
+  TraceTime explained{};
   std::string headline;
   std::string evidence;
   std::string remedy;
@@ -22,7 +22,7 @@ struct Finding {
   const Process* process = nullptr;
 };
 
-struct Findings {
+struct TraceFindings {
   /// What the trace lacks.
   std::vector<Finding> missing;
   /// Each by the time explained, the most first.
@@ -34,6 +34,6 @@ struct Findings {
 
 [[nodiscard]] std::vector<Finding> find_missing(const Trace& trace,
                                                 std::span<const Profile> profiles);
-[[nodiscard]] Findings explain(const Trace& trace, std::span<const Profile> profiles);
+[[nodiscard]] TraceFindings explain(const Trace& trace, std::span<const Profile> profiles);
 
 }  // namespace gputime::trace

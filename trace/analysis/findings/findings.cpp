@@ -1,4 +1,4 @@
-#include "trace/analysis/findings.hpp"
+#include "trace/analysis/findings/findings.hpp"
 
 #include <functional>
 
@@ -6,8 +6,8 @@
 
 namespace gputime::trace {
 
-Findings explain(const Trace& trace, std::span<const Profile> profiles) {
-  Findings findings{.missing = find_missing(trace, profiles)};
+TraceFindings explain(const Trace& trace, std::span<const Profile> profiles) {
+  TraceFindings findings{.missing = find_missing(trace, profiles)};
   for (const Profile& profile : profiles) {
     for (Finder* const finder : finders) {
       for (Finding& finding : finder(profile)) {

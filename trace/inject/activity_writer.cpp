@@ -1,4 +1,4 @@
-#include "trace/inject/transcriber.hpp"
+#include "trace/inject/activity_writer.hpp"
 
 #include <cxxabi.h>
 
@@ -31,22 +31,22 @@ const char* copy_name(std::size_t kind) {
   return names.at(kind < names.size() ? kind : 0);
 }
 
-std::optional<CostKind> cost_kind(CUpti_ActivityOverheadKind kind) {
+std::optional<OverheadKind> overhead_kind(CUpti_ActivityOverheadKind kind) {
   switch (kind) {
     case CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER:
-      return CostKind::jit;
+      return OverheadKind::jit;
     case CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH:
     case CUPTI_ACTIVITY_OVERHEAD_CUPTI_INSTRUMENTATION:
     case CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE:
-      return CostKind::profiler;
+      return OverheadKind::profiler;
 #if CUPTI_API_VERSION >= 22
     case CUPTI_ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING:
     case CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING:
-      return CostKind::loading;
+      return OverheadKind::loading;
 #endif
 #if CUPTI_API_VERSION >= 24
     case CUPTI_ACTIVITY_OVERHEAD_ACTIVITY_BUFFER_REQUEST:
-      return CostKind::profiler;
+      return OverheadKind::profiler;
 #endif
     default:
       return std::nullopt;
@@ -72,7 +72,7 @@ std::uint32_t loaded_version() {
   return version;
 }
 
-Transcriber::Transcriber(Spool& spool, std::uint64_t origin)
+ActivityWriter::ActivityWriter(Spool& spool, std::uint64_t origin)
     : spool_(&spool),
       origin_(origin),
       owns_overhead_data_(loaded_version() >= cuda_12_4),
@@ -81,15 +81,15 @@ Transcriber::Transcriber(Spool& spool, std::uint64_t origin)
   spool.line("origin {}", origin);
 }
 
-void Transcriber::take(const CUpti_Activity& record) noexcept {
+void ActivityWriter::take(const CUpti_Activity& record) noexcept {
   try {
-    transcribe(record);
+    write(record);
   } catch (const std::exception&) {
     lost(1);
   }
 }
 
-void Transcriber::lost(std::size_t records) noexcept {
+void ActivityWriter::lost(std::size_t records) noexcept {
   try {
     spool_->line("lost {}", records);
   } catch (const std::exception&) {
@@ -97,7 +97,7 @@ void Transcriber::lost(std::size_t records) noexcept {
   }
 }
 
-void Transcriber::transcribe(const CUpti_Activity& record) {
+void ActivityWriter::write(const CUpti_Activity& record) {
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER:
@@ -147,7 +147,7 @@ void Transcriber::transcribe(const CUpti_Activity& record) {
   }
 }
 
-void Transcriber::call(const CUpti_ActivityAPI& record) {
+void ActivityWriter::call(const CUpti_ActivityAPI& record) {
   if ((record.start == 0 || record.end == 0) && switches_recording(record)) {
     return;
   }
@@ -167,7 +167,7 @@ void Transcriber::call(const CUpti_ActivityAPI& record) {
                record.returnValue);
 }
 
-void Transcriber::kernel(const cupti::KernelRecord& record) {
+void ActivityWriter::kernel(const cupti::KernelRecord& record) {
   spool_->line("kernel {} {} {} {} {} {} {} {} {} {} {} {} {}", number_of(record.name),
                record.correlationId, since_origin(record.start), since_origin(record.end),
                record.deviceId, record.streamId, static_cast<std::uint32_t>(record.gridX),
@@ -176,13 +176,13 @@ void Transcriber::kernel(const cupti::KernelRecord& record) {
                static_cast<std::uint32_t>(record.blockZ), record.registersPerThread);
 }
 
-void Transcriber::transfer(const char* name, const auto& record) {
+void ActivityWriter::transfer(const char* name, const auto& record) {
   spool_->line("transfer {} {} {} {} {} {} {}", number_of(name), record.correlationId,
                since_origin(record.start), since_origin(record.end), record.deviceId,
                record.streamId, record.bytes);
 }
 
-void Transcriber::marker(const cupti::MarkerRecord& record) {
+void ActivityWriter::marker(const cupti::MarkerRecord& record) {
   if ((record.flags & CUPTI_ACTIVITY_FLAG_MARKER_START) != 0) {
     const bool has_domain = record.domain != nullptr && *record.domain != '\0';
     spool_->line("open {} {} {} {}{}{}", record.id, since_origin(record.timestamp),
@@ -193,11 +193,11 @@ void Transcriber::marker(const cupti::MarkerRecord& record) {
   }
 }
 
-void Transcriber::overhead(const CUpti_Activity& record) {
+void ActivityWriter::overhead(const CUpti_Activity& record) {
   const auto& cost = as<CUpti_ActivityOverhead>(record);
-  if (const auto kind = cost_kind(cost.overheadKind)) {
+  if (const auto kind = overhead_kind(cost.overheadKind)) {
     const bool of_thread = cost.objectKind == CUPTI_ACTIVITY_OBJECT_THREAD;
-    spool_->line("cost {} {} {} {}", row_of(cost_kinds, *kind).name,
+    spool_->line("cost {} {} {} {}", row_of(overhead_kinds, *kind).name,
                  of_thread ? cost.objectId.pt.threadId : 0, since_origin(cost.start),
                  since_origin(cost.end));
   }
@@ -208,7 +208,7 @@ void Transcriber::overhead(const CUpti_Activity& record) {
 #endif
 }
 
-void Transcriber::memory(const CUpti_ActivityMemory3& record) {
+void ActivityWriter::memory(const CUpti_ActivityMemory3& record) {
   if (record.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
       record.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED) {
     return;
@@ -227,7 +227,7 @@ void Transcriber::memory(const CUpti_ActivityMemory3& record) {
   }
 }
 
-std::uint32_t Transcriber::number_of(const char* name) {
+std::uint32_t ActivityWriter::number_of(const char* name) {
   const char* const text = name == nullptr ? "[unnamed]" : name;
   if (const auto known = names_.find(std::string_view{text}); known != names_.end()) {
     return known->second;

@@ -16,10 +16,10 @@ inline constexpr std::uint32_t cuda_12_4 = 22;
 [[nodiscard]] std::uint32_t loaded_version();
 
 /// Turns CUPTI's records into lines. It keeps nothing but the names of kernels and functions.
-class Transcriber final : public cupti::BufferSink {
+class ActivityWriter final : public cupti::BufferSink {
  public:
   /// Times are written as nanoseconds since `origin`.
-  Transcriber(Spool& spool, std::uint64_t origin);
+  ActivityWriter(Spool& spool, std::uint64_t origin);
 
   void take(const CUpti_Activity& record) noexcept override;
   void lost(std::size_t records) noexcept override;
@@ -30,7 +30,7 @@ class Transcriber final : public cupti::BufferSink {
   }
 
  private:
-  void transcribe(const CUpti_Activity& record);
+  void write(const CUpti_Activity& record);
   void call(const CUpti_ActivityAPI& record);
   void kernel(const cupti::KernelRecord& record);
   void transfer(const char* name, const auto& record);
