@@ -32,6 +32,10 @@ struct Library {
   GPUTIME_CUPTI_FUNCTION(dropped_records, cuptiActivityGetNumDroppedRecords);
   GPUTIME_CUPTI_FUNCTION(push_external_id, cuptiActivityPushExternalCorrelationId);
   GPUTIME_CUPTI_FUNCTION(pop_external_id, cuptiActivityPopExternalCorrelationId);
+  GPUTIME_CUPTI_FUNCTION(enable_callback, cuptiEnableCallback);
+  GPUTIME_CUPTI_FUNCTION(get_callback_name, cuptiGetCallbackName);
+  GPUTIME_CUPTI_FUNCTION(get_context_id, cuptiGetContextId);
+  GPUTIME_CUPTI_FUNCTION(set_thread_id_type, cuptiSetThreadIdType);
 #undef GPUTIME_CUPTI_FUNCTION
 };
 

@@ -1,5 +1,9 @@
 #include "trace/analysis/memory.hpp"
 
+#include <boost/accumulators/framework/accumulator_set.hpp>
+#include <boost/accumulators/framework/features.hpp>
+#include <boost/accumulators/statistics/max.hpp>
+
 #include <unordered_map>
 #include <utility>
 
@@ -27,9 +31,25 @@ class MemoryTracker {
     }
   }
 
-  [[nodiscard]] std::map<std::uint32_t, MemoryPeaks> peaks() && { return std::move(peaks_); }
+  [[nodiscard]] std::map<std::uint32_t, MemoryPeaks> peaks() const {
+    using boost::accumulators::max;
+    std::map<std::uint32_t, MemoryPeaks> result;
+    for (const auto& [device, peak] : peaks_) {
+      result[device] = {max(peak.allocated), max(peak.pool_used), max(peak.pool_reserved)};
+    }
+    return result;
+  }
 
  private:
+  using PeakBytes = boost::accumulators::accumulator_set<
+      std::uint64_t, boost::accumulators::features<boost::accumulators::tag::max>>;
+
+  struct RunningPeaks {
+    PeakBytes allocated;
+    PeakBytes pool_used;
+    PeakBytes pool_reserved;
+  };
+
   void allocate(const MemoryEvent& event) {
     // A release may have gone unrecorded.
     release(event.address);
@@ -63,16 +83,17 @@ class MemoryTracker {
 
   void note_peaks(std::uint32_t device) {
     const MemoryPeaks& now = now_[device];
-    MemoryPeaks& peak = peaks_[device];
-    peak = {std::max(peak.allocated, now.allocated), std::max(peak.pool_used, now.pool_used),
-            std::max(peak.pool_reserved, now.pool_reserved)};
+    RunningPeaks& peak = peaks_[device];
+    peak.allocated(now.allocated);
+    peak.pool_used(now.pool_used);
+    peak.pool_reserved(now.pool_reserved);
   }
 
   std::unordered_map<std::uint64_t, const MemoryEvent*> live_;
   std::unordered_map<std::uint32_t, std::vector<const MemoryEvent*>> of_context_;
   std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint64_t> pools_;
   std::map<std::uint32_t, MemoryPeaks> now_;
-  std::map<std::uint32_t, MemoryPeaks> peaks_;
+  std::map<std::uint32_t, RunningPeaks> peaks_;
 };
 
 }  // namespace
@@ -82,7 +103,7 @@ std::map<std::uint32_t, MemoryPeaks> memory_peaks(const Process& process) {
   for (const MemoryEvent& event : process.memory) {
     tracker.take(event);
   }
-  return std::move(tracker).peaks();
+  return tracker.peaks();
 }
 
 }  // namespace gputime::trace

@@ -68,10 +68,7 @@ std::string_view take_line(std::string_view& text) {
 }  // namespace
 
 Trace parse_trace(std::string_view text) {
-  if (constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-      text.starts_with(byte_order_mark)) {
-    text.remove_prefix(byte_order_mark.size());
-  }
+  text.remove_prefix(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);  // UTF-8 byte order mark
   read_heading(LineFields{take_line(text)});
   // A line without its end may have lost digits.
   if (const std::string_view tail = text.substr(text.rfind('\n') + 1);

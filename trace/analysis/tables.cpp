@@ -1,5 +1,12 @@
 #include "trace/analysis/tables.hpp"
 
+#include <boost/accumulators/framework/accumulator_set.hpp>
+#include <boost/accumulators/framework/features.hpp>
+#include <boost/accumulators/statistics/count.hpp>
+#include <boost/accumulators/statistics/max.hpp>
+#include <boost/accumulators/statistics/min.hpp>
+#include <boost/accumulators/statistics/sum.hpp>
+
 #include <functional>
 #include <tuple>
 #include <unordered_map>
@@ -11,30 +18,45 @@
 namespace gputime::trace {
 namespace {
 
+namespace accumulators = boost::accumulators;
+
 constexpr std::size_t most_labels = 100;
+
+/// Takes whole nanoseconds. A double sums those exactly up to 104 days, and cannot overflow.
+using DurationAccumulator = accumulators::accumulator_set<
+    double, accumulators::features<accumulators::tag::count, accumulators::tag::sum,
+                                   accumulators::tag::min, accumulators::tag::max>>;
+
+DurationStatistics result_of(const DurationAccumulator& durations) {
+  return {.count = accumulators::count(durations),
+          .total = TraceTime{accumulators::sum(durations)},
+          .min = TraceTime{accumulators::min(durations)},
+          .max = TraceTime{accumulators::max(durations)}};
+}
 
 class TableBuilder {
  public:
   void add(std::span<const Call> calls) {
     for (const Call& call : calls) {
-      count(call.name, call.time.length());
+      rows_[call.name].durations(call.time.length().count());
     }
   }
 
   void add(std::span<const GpuWork> all) {
     for (const GpuWork& work : all) {
-      SummaryRow& row = count(work.name, work.time.length());
-      row.shape_varies =
-          row.shape_varies || (row.longest != nullptr && row.longest->shape != work.shape);
-      row.longest = work.time.length() == row.max ? &work : row.longest;
+      auto& [durations, longest, shape_varies] = rows_[work.name];
+      const double length = work.time.length().count();
+      durations(length);
+      shape_varies = shape_varies || (longest != nullptr && longest->shape != work.shape);
+      longest = length == accumulators::max(durations) ? &work : longest;
     }
   }
 
   [[nodiscard]] SummaryTable finish() const {
     SummaryTable table;
     for (const auto& [name, row] : rows_) {
-      table.rows.push_back(row);
-      table.total += row.total;
+      table.rows.push_back({result_of(row.durations), name, row.longest, row.shape_varies});
+      table.total += table.rows.back().total;
     }
     std::ranges::sort(table.rows, {},
                       [](const SummaryRow& row) { return std::pair{-row.total, row.name}; });
@@ -42,17 +64,13 @@ class TableBuilder {
   }
 
  private:
-  SummaryRow& count(NameId name, TraceTime length) {
-    SummaryRow& row = rows_[name];
-    row.name = name;
-    ++row.count;
-    row.total += length;
-    row.min = std::min(row.min, length);
-    row.max = std::max(row.max, length);
-    return row;
-  }
+  struct RunningRow {
+    DurationAccumulator durations;
+    const GpuWork* longest = nullptr;
+    bool shape_varies = false;
+  };
 
-  std::unordered_map<NameId, SummaryRow> rows_;
+  std::unordered_map<NameId, RunningRow> rows_;
 };
 
 /// A label's ranges, joined where they overlap on a thread.
@@ -168,6 +186,14 @@ RangeSummary summarise(const Process& process, const LabelRanges& label) {
 }
 
 }  // namespace
+
+DurationStatistics statistics_of(std::span<const TraceTime> durations) {
+  DurationAccumulator accumulator;
+  for (const TraceTime duration : durations) {
+    accumulator(duration.count());
+  }
+  return result_of(accumulator);
+}
 
 SummaryTables tables_of(const Process& process) {
   TableBuilder calls;

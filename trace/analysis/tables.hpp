@@ -8,18 +8,24 @@
 
 namespace gputime::trace {
 
-/// The calls or the GPU work of one name.
-struct SummaryRow {
-  NameId name = 0;
+struct DurationStatistics {
   std::uint64_t count = 0;
   TraceTime total{};
-  TraceTime min = forever;
+  /// The minimum, the maximum and the mean need a count above 0.
+  TraceTime min{};
   TraceTime max{};
-  /// Its longest run, for GPU work.
-  const GpuWork* longest = nullptr;
-  bool shape_varies = false;
 
   [[nodiscard]] TraceTime mean() const { return total / static_cast<double>(count); }
+};
+
+[[nodiscard]] DurationStatistics statistics_of(std::span<const TraceTime> durations);
+
+/// All the calls, or all the GPU work, that have one name.
+struct SummaryRow : DurationStatistics {
+  NameId name = 0;
+  /// The longest execution. Null in a row of calls.
+  const GpuWork* longest = nullptr;
+  bool shape_varies = false;
 };
 
 /// The greatest total first.

@@ -73,11 +73,7 @@ std::uint32_t loaded_version() {
 }
 
 ActivityWriter::ActivityWriter(Spool& spool, std::uint64_t origin)
-    : spool_(&spool),
-      origin_(origin),
-      owns_overhead_data_(loaded_version() >= cuda_12_4),
-      callback_name_(
-          cupti::library().file.require<decltype(cuptiGetCallbackName)>("cuptiGetCallbackName")) {
+    : spool_(&spool), origin_(origin), owns_overhead_data_(loaded_version() >= cuda_12_4) {
   spool.line("origin {}", origin);
 }
 
@@ -158,7 +154,8 @@ void ActivityWriter::call(const CUpti_ActivityAPI& record) {
   auto known = functions_.find(key);
   if (known == functions_.end()) {
     const char* name = nullptr;
-    const bool named = callback_name_(domain, record.cbid, &name) == CUPTI_SUCCESS;
+    const bool named =
+        cupti::library().get_callback_name(domain, record.cbid, &name) == CUPTI_SUCCESS;
     const std::string fallback = fmt::format("[function {}]", record.cbid);
     known = functions_.emplace(key, number_of(named ? name : fallback.c_str())).first;
   }

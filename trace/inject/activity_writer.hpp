@@ -44,7 +44,6 @@ class ActivityWriter final : public cupti::BufferSink {
   Spool* spool_;
   std::uint64_t origin_;
   bool owns_overhead_data_;
-  decltype(&cuptiGetCallbackName) callback_name_;
   std::map<std::string, std::uint32_t, std::less<>> names_;
   std::unordered_map<std::uint64_t, std::uint32_t> functions_;
 };

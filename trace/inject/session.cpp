@@ -10,10 +10,6 @@
 namespace gputime::trace {
 namespace {
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `symbol` is a function's name.
-#define CUPTI_CALL(symbol, ...) \
-  cupti::check(cupti::library().file.require<decltype(symbol)>(#symbol)(__VA_ARGS__), #symbol)
-
 enum class CallEffect : std::uint8_t { profiler_start, profiler_stop, teardown };
 
 struct WatchedCall {
@@ -63,7 +59,6 @@ Session::Session(Spool& spool, bool serial, void (*on_first_context)())
     : spool_(&spool),
       subscriber_(subscribe()),
       writer_(spool, cupti_now()),
-      context_id_(cupti::library().file.require<decltype(cuptiGetContextId)>("cuptiGetContextId")),
       switch_runtime_call_(cupti::library().file.find<Switch>("cuptiActivityEnableRuntimeApi")),
       switch_driver_call_(cupti::library().file.find<Switch>("cuptiActivityEnableDriverApi")),
       on_first_context_(on_first_context),
@@ -78,7 +73,7 @@ Session::Session(Spool& spool, bool serial, void (*on_first_context)())
 void Session::start(bool from_start) {
   follows_profiler_calls_ = !from_start;
   enable_callbacks();
-  CUPTI_CALL(cuptiSetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+  CUPTI_CHECK(set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
   cupti::deliver_to(writer_, cupti::Buffers::reused);
   // First, so that a CUPTI which can trace nothing gives one message.
   set_recording(from_start);
@@ -117,17 +112,17 @@ CUpti_SubscriberHandle Session::subscribe() {
 
 void Session::enable_callbacks() {
   for (const WatchedCall& watched : watched_calls) {
-    CUPTI_CALL(cuptiEnableCallback, 1, subscriber_, watched.domain, watched.id);
+    CUPTI_CHECK(enable_callback(1, subscriber_, watched.domain, watched.id));
   }
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
-    CUPTI_CALL(cuptiEnableCallback, 1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
+    CUPTI_CHECK(enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id));
   }
 #if CUPTI_API_VERSION >= 22
   // The program may have brought an older CUPTI than these headers'.
   if (loaded_version() >= cuda_12_4) {
-    CUPTI_CALL(cuptiEnableCallback, 1, subscriber_, CUPTI_CB_DOMAIN_STATE,
-               CUPTI_CBID_STATE_FATAL_ERROR);
+    CUPTI_CHECK(
+        enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR));
   }
 #endif
 }
@@ -176,7 +171,7 @@ void Session::on_context(CUpti_CallbackId id, CUcontext context) {
     on_first_context_();
   }
   std::uint32_t number = 0;
-  cupti::check(context_id_(context, &number), "cuptiGetContextId");
+  CUPTI_CHECK(get_context_id(context, &number));
   // glibc has gettid only from 2.30.
   spool_->line("{} {} {} {}", created ? "created" : "destroyed", now(), syscall(SYS_gettid),
                number);

@@ -48,9 +48,9 @@ class Session {
   /// Before all else that calls CUPTI, which must be left alone if another tool holds it.
   CUpti_SubscriberHandle subscriber_;
   ActivityWriter writer_;
-  /// Looked up early: a callback runs under the driver's locks, and dlsym takes the loader's.
-  decltype(&cuptiGetContextId) context_id_;
-  /// Null in an older CUPTI.
+  /// These turn the tracing of one API function on or off. They are null if CUPTI is too old to
+  /// have them. They are looked up early, because a callback runs under the driver's locks and
+  /// dlsym takes the dynamic loader's lock.
   Switch* switch_runtime_call_;
   Switch* switch_driver_call_;
   void (*on_first_context_)();

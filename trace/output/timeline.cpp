@@ -2,23 +2,20 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <map>
 #include <set>
 #include <utility>
 
-#include "record/record_json.hpp"
 #include "trace/analysis/findings/findings.hpp"
 #include "trace/analysis/order.hpp"
+#include "trace/output/json_string.hpp"
 
 namespace gputime::trace {
 namespace {
 
 /// Above any thread id of Linux.
 constexpr std::uint32_t first_gpu_track = 1U << 23U;
-
-std::string quoted(const std::string& text) { return dump(Json(text)); }
 
 /// A viewer drops slices that overlap on a track, and kernels of one stream can.
 class GpuTracks {
@@ -47,8 +44,8 @@ class TimelineWriter {
     process_ = profile.process;
     shift_ = shift;
     names_.clear();
-    std::ranges::transform(profile.names, std::back_inserter(names_), quoted);
-    event('M', quoted("process_name"), 0, {}, arguments("name", process_->program));
+    std::ranges::transform(profile.names, std::back_inserter(names_), json_string);
+    event('M', json_string("process_name"), 0, {}, arguments("name", process_->program));
     flag(missing);
     write_ranges();
     for (const Call& call : process_->calls) {
@@ -61,7 +58,7 @@ class TimelineWriter {
   void flag(std::span<const Finding> missing) {
     for (const Finding& gap : missing) {
       if (gap.process == process_) {
-        event('i', quoted(gap.headline), 0, {},
+        event('i', json_string(gap.headline), 0, {},
               R"(,"s":"p")" + arguments("evidence", gap.evidence));
       }
     }
@@ -69,7 +66,7 @@ class TimelineWriter {
 
  private:
   static std::string arguments(std::string_view key, const std::string& text) {
-    return fmt::format(R"(,"args":{{"{}":{}}})", key, quoted(text));
+    return fmt::format(R"(,"args":{{"{}":{}}})", key, json_string(text));
   }
 
   void event(char phase, std::string_view name, std::uint32_t track, TraceTime moment,
@@ -110,7 +107,7 @@ class TimelineWriter {
          work_by(*process_, [](const GpuWork* each) { return each->time.start; })) {
       const auto [track, is_new] = tracks.place(*work);
       if (is_new) {
-        event('M', quoted("thread_name"), track, {},
+        event('M', json_string("thread_name"), track, {},
               arguments("name", fmt::format("GPU {} stream {}", work->device, work->stream)));
       }
       const KernelShape& shape = work->shape;

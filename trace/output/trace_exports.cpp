@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "record/record_json.hpp"
+#include "trace/output/json_string.hpp"
 #include "trace/output/trace_report.hpp"
 
 namespace gputime::trace {
@@ -78,6 +79,8 @@ Json json_of(const Profile& profile) {
 }
 
 }  // namespace
+
+std::string json_string(const std::string& text) { return dump(Json(text)); }
 
 void TraceReport::json(std::ostream& out) const {
   Json json = {{"format", "gputime.trace_summary"},

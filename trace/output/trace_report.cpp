@@ -13,6 +13,15 @@ constexpr std::size_t range_rows = 6;
 constexpr std::size_t ranges_shown = 10;
 constexpr std::size_t findings_shown = 20;
 
+template <typename Item>
+std::span<const Item> at_most(std::size_t count, const std::vector<Item>& items) {
+  return std::span{items}.first(std::min(count, items.size()));
+}
+
+Text and_more(std::size_t count, std::string_view where = "") {
+  return {fmt::format("and {} more{}", count, where), Tone::faint};
+}
+
 std::string in_bytes(std::uint64_t bytes) {
   auto size = static_cast<double>(bytes);
   for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
@@ -47,7 +56,7 @@ void add_table(Section& section, const Profile& profile, const SummaryTable& tot
   }
   table.header.emplace_back(of_gpu ? "GPU activity" : "API call");
 
-  const auto listed = std::span{totals.rows}.first(std::min(most, totals.rows.size()));
+  const auto listed = at_most(most, totals.rows);
   TraceTime rest = totals.total;
   bool varied = false;
   for (const SummaryRow& row : listed) {
@@ -68,7 +77,7 @@ void add_table(Section& section, const Profile& profile, const SummaryTable& tot
   if (const std::size_t more = totals.rows.size() - listed.size(); more > 0) {
     std::vector<Text> cells{percent(rest, totals.total), format_time(rest)};
     cells.resize(table.header.size() - 1);
-    cells.emplace_back(fmt::format("and {} more", more), Tone::faint);
+    cells.push_back(and_more(more));
     table.rows.push_back(std::move(cells));
   }
   section.blocks.insert(section.blocks.end(), {Text{}, std::move(table)});
@@ -110,7 +119,7 @@ void add_process(Document& document, const Profile& profile, bool alone) {
         profile, profile.tables, overall_rows));
   }
   const auto& ranges = profile.ranges.longest;
-  const auto listed = std::span{ranges}.first(std::min(ranges_shown, ranges.size()));
+  const auto listed = at_most(ranges_shown, ranges);
   for (const RangeSummary& range : listed) {
     std::string lead =
         fmt::format("{}: {} on the host, {} of GPU work launched", counted(range.count, "range"),
@@ -134,22 +143,20 @@ void add_process(Document& document, const Profile& profile, bool alone) {
 Section findings_section(std::string title, const std::vector<Finding>& findings, Tone tone,
                          bool ranked, bool one_process) {
   Section section{std::move(title)};
-  for (std::size_t index = 0; index < std::min(findings.size(), findings_shown); ++index) {
-    const Finding& finding = findings[index];
+  std::size_t number = 0;
+  for (const Finding& finding : at_most(findings_shown, findings)) {
     Facts facts;
     if (!one_process && finding.process != nullptr) {
       facts.entries.emplace_back("process", label_of(*finding.process));
     }
     facts.entries.insert(facts.entries.end(),
                          {{"evidence", finding.evidence}, {"remedy", finding.remedy}});
-    const std::string rank = ranked ? fmt::format("{}. ", index + 1) : "";
+    const std::string rank = ranked ? fmt::format("{}. ", ++number) : "";
     section.blocks.insert(section.blocks.end(),
                           {Subheading{{rank + finding.headline, tone}}, facts});
   }
   if (findings.size() > findings_shown) {
-    section.blocks.emplace_back(
-        Text{fmt::format("and {} more, in --format json", findings.size() - findings_shown),
-             Tone::faint});
+    section.blocks.emplace_back(and_more(findings.size() - findings_shown, ", in --format json"));
   }
   return section;
 }

@@ -34,18 +34,20 @@ TraceTime creation_in(const Profile& profile, const Call& call) {
 }
 
 std::string other_calls(const Profile& profile, const Call& slow) {
-  TraceTime total{};
-  std::uint64_t count = 0;
+  std::vector<TraceTime> durations;
   for (const Call& call : profile.process->calls) {
     if (call.name == slow.name && !profile.changes_context(call)) {
-      total += call.time.length();
-      ++count;
+      durations.push_back(call.time.length());
     }
   }
-  return count == 0 ? ""
-                    : fmt::format(" Called {} more, it took {}{}.", times(count),
-                                  format_time(total / static_cast<double>(count)),
-                                  count > 1 ? " on average" : "");
+  const DurationStatistics others = statistics_of(durations);
+  if (others.count == 0) {
+    return "";
+  }
+  return fmt::format(
+      " {} to {} took {}{}.",
+      others.count == 1 ? "The one other call" : fmt::format("The {} other calls", others.count),
+      profile.name(slow), format_time(others.mean()), others.count > 1 ? " on average" : "");
 }
 
 }  // namespace

@@ -40,9 +40,8 @@ std::vector<Finding> find_idle_gpu(const Profile& profile) {
   });
 
   std::uint64_t pairs = 0;
-  std::uint64_t gaps = 0;
-  TraceTime idle{};
-  TraceTime running{};
+  std::vector<TraceTime> gaps;
+  std::vector<TraceTime> late_work;
   const GpuWork* last = nullptr;
   for (const GpuWork* next : in_order) {
     const bool same_device = last != nullptr && last->device == next->device;
@@ -51,19 +50,19 @@ std::vector<Finding> find_idle_gpu(const Profile& profile) {
       const TraceTime gap = next->time.start - last->time.end;
       if (gap > traced_launch_cost && gap <= longest_gap &&
           came_late(profile, *next, last->time.end)) {
-        ++gaps;
-        idle += gap;
-        running += next->time.length();
+        gaps.push_back(gap);
+        late_work.push_back(next->time.length());
       }
     }
     last = same_device && last->time.end > next->time.end ? last : next;
   }
 
   // What tracing adds to a launch is not the program's doing.
-  const auto count = static_cast<double>(gaps);
-  const TraceTime own_idle = idle - count * traced_launch_cost;
+  const DurationStatistics idle = statistics_of(gaps);
+  const TraceTime own_idle = idle.total - static_cast<double>(idle.count) * traced_launch_cost;
   // Rare gaps are the pauses between a program's steps.
-  if (gaps < std::max(fewest_gaps, pairs / 4) || !significant(own_idle, profile.working_span)) {
+  if (idle.count < std::max(fewest_gaps, pairs / 4) ||
+      !significant(own_idle, profile.working_span)) {
     return {};
   }
   return {
@@ -74,7 +73,7 @@ std::vector<Finding> find_idle_gpu(const Profile& profile) {
        .evidence = fmt::format(
            "{} activities of {} on average were queued too late to keep it busy. Each came "
            "after a gap of {}, of which tracing causes about {}.",
-           gaps, format_time(running / count), format_time(idle / count),
+           idle.count, format_time(statistics_of(late_work).mean()), format_time(idle.mean()),
            format_time(traced_launch_cost)),
        .remedy = "Fuse the kernels, give each more work, or launch them as a CUDA graph. Do "
                  "not synchronize between them."}};
