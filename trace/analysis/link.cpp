@@ -1,6 +1,5 @@
 #include "trace/analysis/link.hpp"
 
-#include <tuple>
 #include <utility>
 
 #include "trace/analysis/order.hpp"
@@ -14,7 +13,7 @@ class CallIndex {
   /// Leaves only the outermost calls.
   explicit CallIndex(std::vector<Call>& calls) {
     order(calls, [](const Call& call) {
-      return std::tuple{call.thread, call.time.start, -call.time.end};
+      return SortKey{.time = call.time.start, .tie_break = -call.time.end, .group = call.thread};
     });
     entries_.reserve(calls.size());
     std::uint32_t kept = 0;
@@ -27,7 +26,7 @@ class CallIndex {
       entries_.emplace_back(call.correlation, kept - 1);
     }
     calls.resize(kept);
-    order(entries_, &CallOfId::first);
+    order(entries_, [](const CallOfId& entry) { return SortKey{.group = entry.first}; });
   }
 
   /// CUPTI gives 0 to work that it cannot match.
@@ -53,7 +52,8 @@ void tie_work_to_calls(Process& process, std::span<const std::uint32_t> invalid_
   for (GpuWork& work : process.work) {
     work.call = index.find(work.correlation);
   }
-  order(process.work, [](const GpuWork& work) { return std::pair{work.call, work.time.start}; });
+  order(process.work,
+        [](const GpuWork& work) { return SortKey{.time = work.time.start, .group = work.call}; });
   std::uint32_t next = 0;
   for (std::uint32_t call = 0; call < process.calls.size(); ++call) {
     process.calls[call].first_work = next;

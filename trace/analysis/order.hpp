@@ -1,23 +1,53 @@
 #pragma once
 
-#include <boost/sort/spinsort/spinsort.hpp>
-
+#include <algorithm>
 #include <functional>
+#include <tuple>
 #include <vector>
 
 #include "trace/analysis/trace.hpp"
 
 namespace gputime::trace {
 
-/// A stable sort that takes near linear time on long sorted runs, which is how records come.
-template <typename Record>
-void order(std::vector<Record>& records, const auto& key) {
-  boost::sort::spinsort(records.begin(), records.end(),
-                        [&](const Record& left, const Record& right) {
-                          return std::invoke(key, left) < std::invoke(key, right);
-                        });
+/// Records are sorted by `group`, then by `time`, then by `tie_break`.
+struct SortKey {
+  TraceTime time{};
+  TraceTime tie_break{};
+  std::uint32_t group = 0;
+  /// The record's position before the sort, which `order` fills in.
+  std::uint32_t index = 0;
+
+  bool operator<(const SortKey& other) const {
+    return std::tie(group, time, tie_break) < std::tie(other.group, other.time, other.tie_break);
+  }
+};
+
+/// A stable sort that takes almost linear time on long sorted runs, which is how CUPTI delivers
+/// records. It sorts keys instead of records because it is slow to compile for each type of record.
+void sort_keys(std::vector<SortKey>& keys);
+
+/// Sorts the records stably. `key` returns a `SortKey` or a `TraceTime`.
+template <typename Item>
+void order(std::vector<Item>& records, const auto& key) {
+  const auto key_of = [&](const Item& record) { return SortKey{std::invoke(key, record)}; };
+  if (std::ranges::is_sorted(records, std::less{}, key_of)) {
+    return;
+  }
+  std::vector<SortKey> keys(records.size());
+  for (std::uint32_t index = 0; index < keys.size(); ++index) {
+    keys[index] = key_of(records[index]);
+    keys[index].index = index;
+  }
+  sort_keys(keys);
+  std::vector<Item> sorted;
+  sorted.reserve(records.size());
+  for (const SortKey& each : keys) {
+    sorted.push_back(records[each.index]);
+  }
+  records = std::move(sorted);
 }
 
+/// All of the process's GPU work, sorted by `key`.
 [[nodiscard]] std::vector<const GpuWork*> work_by(const Process& process, const auto& key) {
   std::vector<const GpuWork*> all;
   all.reserve(process.work.size());

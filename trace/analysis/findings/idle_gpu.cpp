@@ -36,7 +36,7 @@ bool came_late(const Profile& profile, const GpuWork& next, TraceTime idle_since
 
 std::vector<Finding> find_idle_gpu(const Profile& profile) {
   const auto in_order = work_by(*profile.process, [](const GpuWork* work) {
-    return std::pair{work->device, work->time.start};
+    return SortKey{.time = work->time.start, .group = work->device};
   });
 
   std::uint64_t pairs = 0;
