@@ -7,7 +7,8 @@
 
 #include "record/named.hpp"
 
-/// What the injected library, the launcher and the reader agree on. docs/formats.md has the lines.
+/// Constants of the trace file, shared by the injected library, the launcher and the reader.
+/// docs/formats.md describes each kind of line.
 namespace gputime::trace {
 
 inline constexpr std::string_view format_name = "gputime.trace";
@@ -15,16 +16,16 @@ inline constexpr int format_version = 1;
 /// Enough for about 70 million launches. The analysis needs about three times this much memory.
 inline constexpr std::size_t max_trace_bytes = std::size_t{8} << 30U;
 
-/// The folder in which each traced process makes its file.
+/// The environment variable that names the folder in which each traced process creates its file.
 inline constexpr const char* spool_variable = "GPUTIME_TRACE_SPOOL";
-/// Each is 1 or 0.
+/// The environment variables that pass on --serial and --from-start, each as 1 or 0.
 inline constexpr const char* serial_variable = "GPUTIME_TRACE_SERIAL";
 inline constexpr const char* from_start_variable = "GPUTIME_TRACE_FROM_START";
 
-/// Host time that the driver or CUPTI accounts for.
+/// What the driver or CUPTI spent host time on. The file stores each overhead as a `cost` line.
 enum class OverheadKind : std::uint8_t { jit, profiler, loading };
 
-/// They nest, so time that several cover belongs to the first.
+/// Overheads can nest. Time that several kinds cover counts only for the kind that is first here.
 inline constexpr auto overhead_kinds = std::to_array<Named<OverheadKind>>({
     {OverheadKind::jit, "jit"},
     {OverheadKind::profiler, "profiler"},

@@ -31,7 +31,7 @@ defaults:
 jobs:
   validate:
     runs-on: [self-hosted, "${{ inputs.runner }}"]
-    # Fits 8 GPUs at the full level's limit.
+    # Enough for 8 GPUs that each reach the full level's time limit.
     timeout-minutes: 90
     env:
       LEVEL: ${{ inputs.level }}
@@ -47,7 +47,8 @@ jobs:
           mkdir evidence
           gputime run --level "$LEVEL" --policy "$POLICY" --out evidence/records
 
-      # gputime exits with the verdict, so each format is written whatever the one before said.
+      # gputime's exit code is the verdict. A failing verdict must not stop the other formats from
+      # being written, so the step keeps the exit code and fails only at its end.
       - name: Report
         if: ${{ !cancelled() }}
         run: |

@@ -1,4 +1,4 @@
-# gputime on one node. Fill it in with envsubst, as docs/deploying.md shows:
+# Runs gputime on one node. Set these variables with envsubst, as docs/deploying.md shows:
 #   NODE   the node's name            HOST  that name up to its first dot
 #   IMAGE  built from Containerfile   GPUS  how many GPUs the node has
 apiVersion: batch/v1
@@ -10,7 +10,8 @@ metadata:
 spec:
   # A second try would hide the failure of the first.
   backoffLimit: 0
-  # Counts the wait for the node too. It fits 8 GPUs at the quick level's limit, and an image pull.
+  # The deadline includes the wait for the node. It is enough to pull the image and to test 8 GPUs
+  # that each reach the quick level's time limit.
   activeDeadlineSeconds: 1500
   template:
     metadata:
@@ -18,7 +19,7 @@ spec:
         app.kubernetes.io/name: gputime
     spec:
       restartPolicy: Never
-      # A record names its host, which would otherwise be the pod.
+      # Without this, the records would carry the pod's name as their host name.
       hostname: "${HOST}"
       affinity:
         nodeAffinity:
@@ -28,7 +29,7 @@ spec:
                   - {key: metadata.name, operator: In, values: ["${NODE}"]}
       tolerations:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
-        # So that a node can stay cordoned until it has passed.
+        # This lets a node stay cordoned until it has passed.
         - {key: node.kubernetes.io/unschedulable, operator: Exists, effect: NoSchedule}
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -40,8 +41,8 @@ spec:
       containers:
         - name: gputime
           image: "${IMAGE}"
-          # A pod's log merges both streams, and may do so in the middle of a long line. So the
-          # text goes to the termination message, and the log holds only records.
+          # A pod's log mixes standard output and standard error, even within a long line. So
+          # standard error goes to the termination message, and the log holds only records.
           command: [sh, -c, 'exec gputime "$@" 2>/dev/termination-log', sh]
           args: [run, --level, quick, --out, "-"]
           resources:

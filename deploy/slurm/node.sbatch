@@ -1,9 +1,10 @@
 #!/bin/bash
-# One node's share of a validation. `validate`, beside this file, submits it once for each node.
+# The job that validates one node. The `validate` script in this folder submits it for each node.
 # Usage: sbatch --nodelist=NODE node.sbatch STATUS-FILE COMMAND...
 #
-# Neighbours disturb timings, so the job takes the whole node. It is never requeued, because a
-# second try would hide the failure of the first. The time fits 8 GPUs at the quick level's limit.
+# Other jobs would disturb the timings, so this job takes the whole node. It is never requeued,
+# because a second try would hide the failure of the first. The time limit is enough for 8 GPUs
+# that each reach the quick level's time limit.
 #SBATCH --nodes=1
 #SBATCH --exclusive
 #SBATCH --mem=0

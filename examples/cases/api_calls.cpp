@@ -1,4 +1,5 @@
-// cudaMalloc, cudaDeviceReset and cudaStreamCreate dwarf the kernels. Are they that slow?
+// cudaMalloc, cudaDeviceReset and cudaStreamCreate take far longer than the kernels. Are they
+// really that slow?
 //
 //   gputime trace -- api_calls
 

@@ -8,7 +8,7 @@
 #include "kernels/workload.hpp"
 #include "record/units.hpp"
 
-// From cuda_profiler_api.h, which the smaller toolkit packages leave out.
+// Declared here because the smaller CUDA toolkit packages do not include cuda_profiler_api.h.
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" cudaError_t cudaProfilerStart();
 extern "C" cudaError_t cudaProfilerStop();
@@ -16,7 +16,7 @@ extern "C" cudaError_t cudaProfilerStop();
 
 namespace gputime::example {
 
-/// A canonical kernel with at most that much data, ready on the first GPU.
+/// Prepares one of gputime's canonical kernels on the first GPU, with at most `bytes` of data.
 [[nodiscard]] inline std::unique_ptr<Workload> prepare(std::string_view kernel,
                                                        std::size_t bytes = std::size_t{256}
                                                                            << 20U) {
@@ -40,7 +40,7 @@ inline void show(std::string_view what, Nanoseconds time) {
                            format_duration(static_cast<double>(time.count())));
 }
 
-/// The exit status of the program.
+/// Runs the example, prints any error, and returns the exit status.
 [[nodiscard]] inline int run(void (*program)()) {
   try {
     program();

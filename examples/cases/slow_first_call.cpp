@@ -1,4 +1,5 @@
-// After a warm-up, the first of two equal norms is still slow under a profiler. Why?
+// After a warm-up, the first of two identical norm computations is still slow under a profiler.
+// Why?
 //
 //   gputime trace --from-start off -- slow_first_call
 

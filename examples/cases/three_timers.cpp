@@ -1,4 +1,4 @@
-// One kernel reads three different times. Which is right?
+// Three timers give three different times for one kernel. Which is right?
 //
 //   gputime trace --from-start off -- three_timers
 
@@ -9,7 +9,7 @@ namespace {
 
 void three_timers() {
   constexpr int repeats = 100;
-  // Room for 128 tokens: the shorter the kernel, the further its timers part.
+  // Only 128 tokens, because the timers differ more for a shorter kernel.
   const auto attention = prepare("attention", std::size_t{128} << 10U);
   launch_and_wait(*attention);
 
@@ -26,7 +26,7 @@ void three_timers() {
   record_event(start, nullptr);
   launch_and_wait(*attention);
   record_event(end, nullptr);
-  show("by events round a synchronizing call", event_time(start, end));
+  show("by events around a synchronizing call", event_time(start, end));
 
   CUDA_CHECK(cudaProfilerStart());
   const Nanoseconds once = host_time([&] { launch_and_wait(*attention); });

@@ -1,4 +1,4 @@
-# A project of its own: copy this folder anywhere. It takes gputime in one of two ways.
+# A standalone project: copy this folder anywhere. It uses an installed gputime, or builds one:
 #
 #   cmake -B build -DCMAKE_PREFIX_PATH=/path/to/unpacked/gputime
 #   cmake -B build -DGPUTIME_GIT_URL=file:///path/to/gputime.git

@@ -20,7 +20,7 @@ __global__ void fill_scores(float* matrix) {
   matrix[index] = sinf(static_cast<float>(index));
 }
 
-/// In place, with one warp for each row.
+/// Computes the softmax of each row in place, with one warp for each row.
 __global__ void softmax(float* matrix) {
   float* const row = matrix + blockIdx.x * columns;
   float largest = -INFINITY;
@@ -62,7 +62,7 @@ gputime::Timings time_softmax() {
 
   gputime::Options options;
   options.name = "softmax";
-  // The kernel overwrites its input, so each sample gets it anew. Nothing in here is timed.
+  // The kernel overwrites its input, so set_up refills it for each sample. set_up is not timed.
   options.set_up = [&](cudaStream_t stream) {
     if (!matrix) {
       float* memory = nullptr;

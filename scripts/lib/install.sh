@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# The two ways to get what is missing: apt, and conda-forge into a folder. No list here may name a
-# CUDA package of apt's, because those depend on a driver and would replace the one under test.
+# Installs missing tools, either with apt or from conda-forge into a folder. Never list one of apt's
+# CUDA packages here: they depend on a driver package, which would replace the driver under test.
 
 readonly apt_packages=(
   g++ cmake ninja-build libboost-dev libcli11-dev libfmt-dev nlohmann-json3-dev libyaml-cpp-dev
@@ -29,18 +29,18 @@ have() { command -v "$1" >/dev/null; }
 # at_least VERSION MINIMUM
 at_least() { printf '%s\n' "$2" "$1" | sort --check=quiet --version-sort; }
 
-# Runs apt-get as root, where that takes no password.
+# Runs apt-get as root. Fails if that would need a password.
 apt_get() {
   local -a as_root=()
   ((EUID == 0)) || as_root=(sudo -n)
-  # needrestart would otherwise restart services, a GPU's daemons among them.
+  # needrestart would otherwise restart services, including the GPU's daemons.
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
     apt-get -q -o DPkg::Lock::Timeout=300 "$@" >&2
 }
 
 may_use_apt() { have apt-get && { ((EUID == 0)) || sudo -n true 2>/dev/null; }; }
 
-# apt_install PACKAGE...: installs those that are absent, or returns false with nothing changed.
+# apt_install PACKAGE...: installs the missing packages, or returns false and changes nothing.
 apt_install() {
   local package plan
   local -a absent=() options=(--yes --no-install-recommends --no-remove)
@@ -52,11 +52,11 @@ apt_install() {
   ((${#absent[@]} > 0)) || return 0
 
   say "installing with apt: ${absent[*]}"
-  apt_get update || say "apt could not refresh its lists, and uses those that it has"
+  apt_get update || say "apt could not refresh its package lists, and uses the old ones"
   plan=$(LC_ALL=C apt-get --simulate install "${options[@]}" "${absent[@]}") || return
-  # apt also finishes whatever an earlier call left half done, which may be a driver.
+  # apt also finishes any installation that was interrupted earlier, which could be that of a driver.
   if grep -E '^(Inst|Conf|Remv) [^ ]*(nvidia|cuda|dkms|linux-(image|modules))' <<<"$plan" >&2; then
-    say "apt would also touch the driver or the kernel, as above, so it is not used"
+    say "apt would also touch the driver or the Linux kernel (see above), so apt is not used"
     return 1
   fi
   apt_get install "${options[@]}" "${absent[@]}"
@@ -64,7 +64,8 @@ apt_install() {
 
 install_apt_tools() { may_use_apt && apt_install "${apt_packages[@]}"; }
 
-# conda_install FOLDER PACKAGE...: makes FOLDER anew. The mark tells it from an interrupted one.
+# conda_install FOLDER PACKAGE...: replaces FOLDER with a new environment. The file .complete
+# shows that the installation was not interrupted.
 conda_install() {
   local folder=$1 client
   shift
@@ -73,16 +74,16 @@ conda_install() {
       say "installing from conda-forge into $folder: $*"
       rm -rf "$folder"
       "$client" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
-        "$@" >&2 || die "$client could not install them"
+        "$@" >&2 || die "$client could not install those packages"
       touch "$folder/.complete"
       return
     fi
   done
-  say "these are needed from conda-forge: $*"
+  say "these packages are needed from conda-forge: $*"
   die "none of micromamba, mamba and conda is on PATH." \
     "micromamba is one file and needs no root: get it as the Mamba project's manual says under" \
-    "\"Micromamba Installation\", put it on PATH, and run this again. Or install by hand what" \
-    "docs/installing.md lists."
+    "\"Micromamba Installation\", put it on PATH, and run this again. You can also install" \
+    "the tools that docs/installing.md lists yourself."
 }
 
 # install_conda_tools FOLDER GCC-VERSION

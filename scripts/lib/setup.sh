@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# What the scripts share: find or install the tools, then configure and build.
+# Functions that the scripts share, to find or install the tools and then configure and build.
 #
-#   GPUTIME_CUDA         12.9, say: use that toolkit from conda-forge, whatever else is here
+#   GPUTIME_CUDA         a version such as 12.9: always use that CUDA toolkit from conda-forge
 #   GPUTIME_TOOLS        conda: take the compiler and the libraries from conda-forge
 #   GPUTIME_DEPS         where conda-forge's packages go; .deps by default
 #   GPUTIME_BUILD        the build folder; build by default
@@ -18,7 +18,7 @@ source "$root/scripts/lib/install.sh"
 readonly newest_tested_cuda=13.0
 toolkit_homes=("${CUDA_HOME:-}" /usr/local/cuda{,-13*,-12*} /opt/cuda)
 
-# probe host|cuda: would that part configure? If not, `lack` holds the reason.
+# probe host|cuda: checks that CMake finds the tools for that part. If not, `lack` says why.
 probe() {
   local scratch status=0
   lack="CMake or Ninja is missing"
@@ -30,7 +30,8 @@ probe() {
   return "$status"
 }
 
-# The newest CUDA that the driver and all of its GPUs can run, or nothing without a working driver.
+# Prints the newest CUDA version that the driver and all of its GPUs can run. Prints nothing if
+# there is no working driver.
 cuda_limit() {
   local limit oldest
   limit=$(timeout 30 nvidia-smi 2>/dev/null |
@@ -47,16 +48,17 @@ cuda_limit() {
 
 nvcc_version() { "$1" --version 2>/dev/null | sed -nE 's/.*release ([0-9]+\.[0-9]+).*/\1/p'; }
 
-# Exports CUDACXX as the first toolkit here that has CUPTI and whose programs run under CUDA $1.
+# Exports CUDACXX for the first installed toolkit that has CUPTI, and whose programs run on a
+# driver for CUDA version $1.
 find_toolkit() {
   local nvcc version home
   for nvcc in "${CUDACXX:-}" "$(command -v nvcc)" "${toolkit_homes[@]/%//bin/nvcc}"; do
     version=$(nvcc_version "$nvcc") || continue
     home=$(dirname "$(realpath "$(command -v "$nvcc")")")/..
     if ! at_least "$version" 12.0; then
-      say "$nvcc is of CUDA $version, and gputime needs 12 or newer"
+      say "$nvcc is from CUDA $version, but gputime needs 12 or newer"
     elif [[ -n $1 ]] && ((${version%.*} > ${1%.*})); then
-      say "$nvcc is of CUDA $version, and this driver and its GPUs run at most $1"
+      say "$nvcc is from CUDA $version, but this driver and its GPUs support at most CUDA $1"
     elif [[ -z $(find "$home"/{,targets/*/,extras/CUPTI/}include/cupti.h 2>/dev/null) ]]; then
       say "$nvcc comes without CUPTI"
     else
@@ -77,12 +79,12 @@ provide_toolkit() {
   local limit
   if [[ -n ${GPUTIME_CUDA:-} ]]; then
     [[ $GPUTIME_CUDA =~ ^1[2-9](\.[0-9]+)?$ ]] ||
-      die "GPUTIME_CUDA is \"$GPUTIME_CUDA\", and must be a version from 12 on, such as 12.9"
+      die "GPUTIME_CUDA is \"$GPUTIME_CUDA\", but must be version 12 or newer, such as 12.9"
     provide_conda_toolkit "cuda-$GPUTIME_CUDA" "=$GPUTIME_CUDA"
     return
   fi
   limit=$(cuda_limit) || true
-  at_least "${limit:-12.0}" 12.0 || die "this driver runs CUDA $limit, and gputime needs 12"
+  at_least "${limit:-12.0}" 12.0 || die "this driver runs CUDA $limit, but gputime needs 12"
   find_toolkit "$limit" && return
   if [[ -z $limit ]] || at_least "$limit" "$newest_tested_cuda"; then
     limit=$newest_tested_cuda
@@ -98,21 +100,22 @@ provide_conda_tools() {
   use_conda_tools "$deps/gcc-$gcc"
 }
 
-# The compiler, CMake and the libraries: the system's where they will do, else conda-forge's.
+# Uses the system's compiler, CMake and libraries if they are suitable, and otherwise conda-forge's.
 provide_tools() {
   if [[ ${GPUTIME_TOOLS:-} != conda ]]; then
     if probe host || { install_apt_tools && probe host; }; then
-      # nvcc refuses a compiler that is newer than it knows.
+      # nvcc refuses a host compiler that is newer than the versions it supports.
       probe cuda && return
     fi
-    say "the system's tools will not do: $(sed -n 1,4p <<<"$lack")"
+    say "the system's tools are not suitable: $(sed -n 1,4p <<<"$lack")"
   fi
   provide_conda_tools
 }
 
 cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt" 2>/dev/null; }
 
-# A build that is configured keeps its tools, and a second run asks nothing of the machine.
+# Reuses a build folder that is already configured, so that a second run searches for no tools and
+# installs nothing.
 resume() {
   local cmake compiler
   cmake=$(cached CMAKE_COMMAND) && compiler=$(cached CMAKE_CUDA_COMPILER) || return 1

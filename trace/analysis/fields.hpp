@@ -10,7 +10,7 @@
 
 namespace gputime::trace {
 
-/// Takes a line apart from left to right. Throws InputError.
+/// Reads the fields of one line from left to right. Throws InputError for a bad or missing number.
 class LineFields {
  public:
   explicit LineFields(std::string_view line) : rest_(line) {}
@@ -30,14 +30,14 @@ class LineFields {
     const auto [stop, error] = std::from_chars(digits.data(), end, value);
     if (error != std::errc{} || stop != end) {
       throw InputError(digits.empty() ? "a field is missing"
-                                      : "a field is not a whole number in its range");
+                                      : "a field is not a whole number, or is out of range");
     }
     return value;
   }
 
   [[nodiscard]] TraceTime time() { return TraceTime{static_cast<double>(number<std::int64_t>())}; }
   [[nodiscard]] TimeInterval interval() { return {time(), time()}; }
-  /// All that is left, spaces included.
+  /// The rest of the line, including its spaces.
   [[nodiscard]] std::string_view text() { return std::exchange(rest_, {}); }
 
  private:

@@ -12,27 +12,30 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A traced warm launch, and from its return to its kernel's start on an idle GPU.
+/// How long the launch call of an already loaded kernel takes under tracing.
 constexpr TraceTime usual_launch = 10us;
+/// The time from the return of that call to the start of its kernel on an idle GPU.
 constexpr TraceTime usual_delay = 20us;
-/// A profiler's start takes a few milliseconds. A kernel that starts later than this was behind
-/// work that is not in the trace.
+/// A profiler starts up within a few milliseconds. A kernel that is delayed for longer than this
+/// was queued behind work that is not in the trace.
 constexpr TraceTime longest_delay = 10ms;
-/// Plenty for a median.
+/// This many launches are enough for a median.
 constexpr std::size_t most_later_launches = 1000;
-/// One operation of a library may be several kernels.
+/// A window with up to this many launches may profile a single operation, because one library call
+/// can launch several kernels.
 constexpr std::size_t max_single_shot_launches = 8;
 
-/// Where CUPTI names no thread, it is the latest call that holds all of the cost.
-const Call* enclosing_call(const Profile& profile, const Overhead& cost,
+/// The call in which the overhead occurred, or null. If CUPTI names no thread, this is the call
+/// that started last among those that contain the whole overhead.
+const Call* enclosing_call(const Profile& profile, const Overhead& overhead,
                            std::span<const std::uint32_t> threads) {
-  if (cost.thread != 0) {
-    return profile.process->call_at(cost.thread, cost.time.start);
+  if (overhead.thread != 0) {
+    return profile.process->call_at(overhead.thread, overhead.time.start);
   }
   const Call* holder = nullptr;
   for (const std::uint32_t thread : threads) {
-    const Call* const call = profile.process->call_at(thread, cost.time.start);
-    if (call != nullptr && cost.time.end <= call->time.end &&
+    const Call* const call = profile.process->call_at(thread, overhead.time.start);
+    if (call != nullptr && overhead.time.end <= call->time.end &&
         profile.role(*call) != CallRole::synchronize &&
         (holder == nullptr || call->time.start > holder->time.start)) {
       holder = call;
@@ -41,7 +44,7 @@ const Call* enclosing_call(const Profile& profile, const Overhead& cost,
   return holder;
 }
 
-/// A process's launches, by kernel and by window.
+/// A process's launches, grouped by kernel and by recording window.
 class LaunchHistory {
  public:
   explicit LaunchHistory(const Profile& profile) : profile_(&profile), process_(profile.process) {
@@ -72,7 +75,7 @@ class LaunchHistory {
     }
   }
 
-  /// The first kernel of a launch or of a graph's, or null.
+  /// The first kernel that a kernel launch or a graph launch ran. Null for any other call.
   [[nodiscard]] const GpuWork* kernel_of(const Call& call) const {
     const CallRole role = profile_->role(call);
     if (role != CallRole::kernel_launch && role != CallRole::graph_launch) {
@@ -83,22 +86,24 @@ class LaunchHistory {
     return kernel == work.end() ? nullptr : &*kernel;
   }
 
-  /// Adds the launch to what was paid before it.
-  void complete(FirstUse& use, const GpuWork& kernel, const OverheadTimes& paid) const {
+  /// Completes `use` with the launch of `kernel`. `recorded` is the overhead that CUPTI recorded
+  /// within the launch call.
+  void complete(FirstUse& use, const GpuWork& kernel, const OverheadTimes& recorded) const {
     const KernelHistory& known = kernels_.at({kernel.name, kernel.device});
     const auto& window = windows_.at(window_of(kernel));
     use.kernel = &kernel;
     use.later = known.later;
     const bool opens_window = window.front() == &kernel;
     if (!opens_window && known.first != &kernel) {
-      // That is the running cost of tracing, and no start.
+      // In a later launch, the profiler's time is the normal cost of tracing and not its start-up.
       use.overhead[OverheadKind::profiler] = {};
       return;
     }
     TraceTime rest =
-        excess_in_launch(kernel, paid.total() + (use.later ? use.later->launch : usual_launch));
-    if (paid[OverheadKind::loading] + paid[OverheadKind::jit] > TraceTime{}) {
-      // CUPTI's record has a third of what a launch takes to load its kernel.
+        excess_in_launch(kernel, recorded.total() + (use.later ? use.later->launch : usual_launch));
+    if (recorded[OverheadKind::loading] + recorded[OverheadKind::jit] > TraceTime{}) {
+      // CUPTI's record covers only about a third of the time that a launch spends loading its
+      // kernel, so the unexplained rest counts as loading too.
       use.overhead[OverheadKind::loading] += rest;
     } else if (opens_window) {
       rest += excess_before_start(kernel);
@@ -108,7 +113,7 @@ class LaunchHistory {
       return;
     }
     use.costliest_call =
-        paid.total() + rest > use.overhead.total() / 2 ? &call_of(kernel) : use.costliest_call;
+        recorded.total() + rest > use.overhead.total() / 2 ? &call_of(kernel) : use.costliest_call;
     use.first_in_short_window = opens_window && window.size() <= max_single_shot_launches;
     use.single_shot = use.first_in_short_window &&
                       use.overhead.greatest() == OverheadKind::profiler &&
@@ -132,13 +137,14 @@ class LaunchHistory {
 
   [[nodiscard]] TraceTime excess_in_launch(const GpuWork& kernel, TraceTime explained) const {
     const Call& launch = call_of(kernel);
-    // Where launches block, the call also holds its kernel's run.
+    // A blocking launch also includes the run of its kernel, so count only up to the kernel's
+    // start.
     const TraceTime own =
         profile_->waiting.after_wait(launch).overlap({-forever, kernel.time.start});
     return profile_->changes_context(launch) ? TraceTime{} : std::max(own - explained, TraceTime{});
   }
 
-  /// From the launch's return.
+  /// How much later than usual the kernel started after its launch call returned.
   [[nodiscard]] TraceTime excess_before_start(const GpuWork& kernel) const {
     const Call& launch = call_of(kernel);
     const GpuWork* const before = profile_->waiting.before(kernel);
@@ -152,9 +158,9 @@ class LaunchHistory {
 
   const Profile* profile_;
   const Process* process_;
-  /// By name and device.
+  /// The key is the kernel's name and its device.
   std::map<std::pair<NameId, std::uint32_t>, KernelHistory> kernels_;
-  /// The first few launches of each.
+  /// The first few launches of each recording window.
   std::map<std::size_t, std::vector<const GpuWork*>> windows_;
 };
 
@@ -162,7 +168,8 @@ class LaunchHistory {
 
 std::vector<CallOverhead> call_overheads_of(const Profile& profile) {
   const Process& process = *profile.process;
-  // Each list has the costs of its kind and of the kinds before it.
+  // Each kind's list also holds the overheads of the kinds before it, so that a subtraction below
+  // counts nested time only once.
   std::map<const Call*, std::array<std::vector<TimeInterval>, overhead_kinds.size()>> nested;
   const auto add = [&](const Call& call, OverheadKind kind, const TimeInterval& time) {
     const TimeInterval own = profile.waiting.after_wait(call);
@@ -175,14 +182,15 @@ std::vector<CallOverhead> call_overheads_of(const Profile& profile) {
     if (threads.empty() || threads.back() != call.thread) {
       threads.push_back(call.thread);
     }
-    // Some of these are made for every launch, and then only look something up.
+    // Some loading functions are called for every launch. Those calls only look up code that is
+    // already loaded, so short ones do not count.
     if (profile.role(call) == CallRole::loading && call.time.length() > usual_launch) {
       add(call, OverheadKind::loading, call.time);
     }
   }
-  for (const Overhead& cost : process.overheads) {
-    if (const Call* call = enclosing_call(profile, cost, threads)) {
-      add(*call, cost.kind, cost.time);
+  for (const Overhead& overhead : process.overheads) {
+    if (const Call* call = enclosing_call(profile, overhead, threads)) {
+      add(*call, overhead.kind, overhead.time);
     }
   }
 
@@ -218,20 +226,20 @@ std::vector<FirstUse> first_uses_of(const Profile& profile) {
     if (profile.process->previous(call) == nullptr) {
       close_without_launch();
     }
-    OverheadTimes paid = entry != profile.call_overheads.end() && entry->call == &call
-                             ? entry++->overhead
-                             : OverheadTimes{};
-    if (paid.total() > TraceTime{} && profile.changes_context(call)) {
-      // All but JIT is part of making a context.
-      paid = {{paid[OverheadKind::jit]}};
+    OverheadTimes recorded = entry != profile.call_overheads.end() && entry->call == &call
+                                 ? entry++->overhead
+                                 : OverheadTimes{};
+    if (recorded.total() > TraceTime{} && profile.changes_context(call)) {
+      // In this call, all overhead except JIT compilation counts as part of context creation.
+      recorded = {{recorded[OverheadKind::jit]}};
     }
-    use.overhead += paid;
-    if (paid.total() > most) {
-      most = paid.total();
+    use.overhead += recorded;
+    if (recorded.total() > most) {
+      most = recorded.total();
       use.costliest_call = &call;
     }
     if (const GpuWork* kernel = launches.kernel_of(call)) {
-      launches.complete(use, *kernel, paid);
+      launches.complete(use, *kernel, recorded);
       close();
     }
   }

@@ -10,7 +10,7 @@ namespace gputime::trace {
 
 struct Profile;
 
-/// Host time by its cause, with none counted twice.
+/// Host time for each kind of overhead. No time counts for two kinds.
 struct OverheadTimes {
   [[nodiscard]] TraceTime& operator[](OverheadKind kind) {
     return parts.at(static_cast<std::size_t>(kind));
@@ -30,18 +30,20 @@ struct OverheadTimes {
   std::array<TraceTime, overhead_kinds.size()> parts{};
 };
 
-/// What a call paid for loading, JIT and the profiler, by CUPTI's records.
+/// The time that one call spent on module loading, JIT compilation and the profiler, according to
+/// CUPTI's records.
 struct CallOverhead {
   const Call* call = nullptr;
   OverheadTimes overhead;
 };
 
-/// In the order of `Process::calls`. Needs the profile's roles and waits.
+/// The result is in the order of `Process::calls`. The profile's `roles` and `waiting` must be set.
 [[nodiscard]] std::vector<CallOverhead> call_overheads_of(const Profile& profile);
 
-/// What was paid once, in a launch or in its thread's calls since the launch before.
+/// The one-time overhead of using a kernel or a module for the first time. It covers a launch and
+/// the calls that the same thread made since its previous launch.
 struct FirstUse {
-  /// The medians of the same kernel's launches that were not first.
+  /// The median launch time and run time of the same kernel's later launches.
   struct LaterMedians {
     TraceTime launch;
     TraceTime run;
@@ -49,19 +51,20 @@ struct FirstUse {
 
   /// Null if no launch followed.
   const GpuWork* kernel = nullptr;
-  /// The call that paid most.
+  /// The call with the most overhead.
   const Call* costliest_call = nullptr;
   OverheadTimes overhead;
-  /// The part of the profiler's share that CUPTI has no record of.
+  /// The part of the profiler's overhead that is inferred, because CUPTI has no record of it.
   TraceTime inferred{};
-  /// Whether it is the first of the few launches for which tracing was on.
+  /// Whether this is the first launch in a recording window that has only a few launches.
   bool first_in_short_window = false;
-  /// Whether, besides, its kernel ran only this once, and it paid most for the profiler.
+  /// Whether the kernel also ran only once in that window, and the profiler is the largest
+  /// overhead.
   bool single_shot = false;
   std::optional<LaterMedians> later;
 };
 
-/// Needs the profile's payments.
+/// The profile's `call_overheads` must be set.
 [[nodiscard]] std::vector<FirstUse> first_uses_of(const Profile& profile);
 
 }  // namespace gputime::trace

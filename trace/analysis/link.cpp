@@ -7,10 +7,10 @@
 namespace gputime::trace {
 namespace {
 
-/// Finds the outermost call by the correlation id of any call in it.
+/// Maps the correlation id of any call, nested or not, to the outermost call around it.
 class CallIndex {
  public:
-  /// Leaves only the outermost calls.
+  /// Sorts `calls`, and removes those that are nested in another.
   explicit CallIndex(std::vector<Call>& calls) {
     order(calls, [](const Call& call) {
       return SortKey{.time = call.time.start, .tie_break = -call.time.end, .group = call.thread};
@@ -29,7 +29,7 @@ class CallIndex {
     order(entries_, [](const CallOfId& entry) { return SortKey{.group = entry.first}; });
   }
 
-  /// CUPTI gives 0 to work that it cannot match.
+  /// CUPTI gives the correlation id 0 to work that it cannot match with a call.
   [[nodiscard]] std::uint32_t find(std::uint32_t correlation) const {
     const auto found = std::ranges::lower_bound(entries_, correlation, {}, &CallOfId::first);
     return correlation != 0 && found != entries_.end() && found->first == correlation
@@ -38,6 +38,7 @@ class CallIndex {
   }
 
  private:
+  /// A correlation id, and the index of its outermost call.
   using CallOfId = std::pair<std::uint32_t, std::uint32_t>;
   std::vector<CallOfId> entries_;
 };

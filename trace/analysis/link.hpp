@@ -6,8 +6,9 @@
 
 namespace gputime::trace {
 
-/// Puts records that came in any order into the orders that `Process` promises, drops the calls
-/// that ran inside another, and ties work to its call. `invalid_work` has correlation ids.
+/// Sorts the records as `Process` describes, removes the calls that ran inside another call, and
+/// links GPU work to the call that launched it. `invalid_work` holds the correlation ids of the
+/// work whose records were invalid.
 void link(Process& process, std::span<const std::uint32_t> invalid_work);
 
 }  // namespace gputime::trace

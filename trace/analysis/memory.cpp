@@ -51,7 +51,7 @@ class MemoryTracker {
   };
 
   void allocate(const MemoryEvent& event) {
-    // A release may have gone unrecorded.
+    // If the address is still in use, the release of its last allocation was not recorded.
     release(event.address);
     live_[event.address] = &event;
     now_[event.device].allocated += event.bytes;
@@ -71,7 +71,7 @@ class MemoryTracker {
     }
   }
 
-  /// What came from a pool outlives a context.
+  /// Releases the context's allocations, except those from a pool, which outlive a context.
   void release_context(std::uint32_t context) {
     for (const MemoryEvent* allocation : std::exchange(of_context_[context], {})) {
       const auto live = live_.find(allocation->address);

@@ -7,15 +7,16 @@
 
 namespace gputime::trace {
 
-/// In bytes, each at its own highest moment. What a context takes for itself is in none.
+/// Peak sizes in bytes. The three peaks may occur at different times. None of them includes the
+/// memory that a context takes for itself.
 struct MemoryPeaks {
-  /// All that the program had allocated, from pools too.
+  /// All memory that the program had allocated, including that from pools.
   std::uint64_t allocated = 0;
   std::uint64_t pool_used = 0;
   std::uint64_t pool_reserved = 0;
 };
 
-/// By device.
+/// The key is the device number.
 [[nodiscard]] std::map<std::uint32_t, MemoryPeaks> memory_peaks(const Process& process);
 
 }  // namespace gputime::trace

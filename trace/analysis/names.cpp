@@ -9,7 +9,7 @@
 namespace gputime::trace {
 namespace {
 
-/// With the figures before it, a row then fits a wide terminal.
+/// With a name of this length, a table row still fits a wide terminal.
 constexpr std::size_t preferred_length = 64;
 
 bool is_version(std::string_view suffix) {
@@ -32,7 +32,7 @@ bool is_in_identifier(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
-/// Such as FillFunctor and mse_kernel, and not float, array or 128ul.
+/// True for words such as FillFunctor and mse_kernel, and false for float, array or 128ul.
 bool is_distinctive(std::string_view word) {
   return !word.empty() && std::isdigit(static_cast<unsigned char>(word.front())) == 0 &&
          std::ranges::any_of(word, [](char letter) {
@@ -40,8 +40,8 @@ bool is_distinctive(std::string_view word) {
          });
 }
 
-/// Keeps of the template arguments their first few telling words. One generic kernel does most of
-/// a framework's work, and only such a word says which.
+/// Reduces the template arguments to their first few distinctive words. A framework runs most
+/// operations through one generic kernel, and only these words say which operation it is.
 std::string with_distinctive_arguments(std::string_view name) {
   constexpr std::size_t most_words = 3;
   std::string result;
@@ -82,7 +82,7 @@ std::string without(std::string_view text, std::string_view part) {
   return result.append(text);
 }
 
-/// Of the template arguments too.
+/// Also removes the namespaces within template arguments.
 std::string without_namespaces(std::string_view name) {
   std::string result;
   std::size_t identifier = 0;
@@ -124,7 +124,7 @@ std::string shorten(std::string_view demangled) {
   if (name.size() > preferred_length) {
     name = with_distinctive_arguments(name);
   }
-  // Libraries put a kernel's tuning in its name, so both ends tell.
+  // Libraries put tuning parameters at the end of a kernel's name, so keep both ends.
   if (constexpr std::size_t half = 48; name.size() > 2 * half + 3) {
     name = fmt::format("{}...{}", name.substr(0, half), name.substr(name.size() - half));
   }
@@ -152,7 +152,7 @@ std::vector<std::string> short_names(const Process& process) {
 }
 
 CallRole role_of(std::string_view function) {
-  // The runtime and the driver mostly name a function alike, after their own prefix.
+  // Apart from the prefix, most functions have the same name in the runtime API and the driver API.
   for (const std::string_view prefix : {"__cuda", "cuda", "cu"}) {
     if (function.starts_with(prefix)) {
       function.remove_prefix(prefix.size());

@@ -9,20 +9,21 @@
 
 namespace gputime::trace {
 
-/// As it is written in a program: CUPTI's cudaLaunchKernel_ptsz_v7000 is cudaLaunchKernel.
+/// The function's name as programs write it: CUPTI's cudaLaunchKernel_ptsz_v7000 is
+/// cudaLaunchKernel.
 [[nodiscard]] std::string_view function_name(std::string_view cupti_name);
 
 /// A demangled kernel without its return type and parameters. If that is still long, the namespaces
-/// go, and then most of the template arguments.
+/// are removed, and then most of the template arguments.
 [[nodiscard]] std::string shorten(std::string_view demangled);
 
-/// For each of the process's names, the one to show. Kernels that shorten alike get a number.
+/// The name to display for each of `Process::names`. Kernels with the same short name are numbered.
 [[nodiscard]] std::vector<std::string> short_names(const Process& process);
 
-/// What a function is for, as far as the findings care.
+/// The kinds of API function that the findings distinguish.
 enum class CallRole : std::uint8_t {
   other,
-  /// Programs call it to have the context made.
+  /// A function that programs call in order to create the context.
   start_up,
   kernel_launch,
   graph_launch,

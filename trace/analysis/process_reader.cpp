@@ -10,10 +10,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A call may have begun before tracing did, and the wall clock may be stepped. A missing time
-/// stamp is decades early.
+/// A valid time can be negative: a call may have begun before tracing did, and the wall clock may
+/// be set back. A missing time stamp is decades too early, and so falls below this limit.
 constexpr TraceTime earliest = -1h;
-/// Up to here a `Time` has every nanosecond.
+/// Up to this limit, a double represents every nanosecond exactly.
 constexpr TraceTime latest = 100 * 24h;
 
 }  // namespace
@@ -27,7 +27,7 @@ ProcessReader::ProcessReader(LineFields fields) {
 void ProcessReader::take(std::string_view kind, LineFields fields) {
   take_record(kind, fields);
   if (!fields.text().empty()) {
-    throw InputError("it has too many fields");
+    throw InputError("the line has too many fields");
   }
 }
 
@@ -67,7 +67,7 @@ void ProcessReader::take_state(std::string_view kind, LineFields& fields) {
   } else if (kind == "origin") {
     process_.origin_ns = fields.number<std::uint64_t>();
   } else if (kind == "lost") {
-    // Saturates, so that no count of losses adds up to none.
+    // Taking the maximum keeps an overflow from turning the count into 0.
     const auto more = fields.number<std::uint64_t>();
     process_.dropped = std::max({process_.dropped + more, process_.dropped, more});
   } else if (kind == "problem") {
@@ -75,7 +75,7 @@ void ProcessReader::take_state(std::string_view kind, LineFields& fields) {
   } else if (kind == "end") {
     process_.complete = true;
   } else {
-    throw InputError(fmt::format("no line begins with \"{:.20}\"", kind));
+    throw InputError(fmt::format("unknown kind of line \"{:.20}\"", kind));
   }
 }
 
@@ -114,7 +114,7 @@ void ProcessReader::take_work(LineFields& fields, bool is_kernel) {
   } else {
     work.bytes = fields.number<std::uint64_t>();
   }
-  // No kernel takes no time, but serial tracing says so of those in a graph.
+  // A kernel of zero length is invalid. Serial tracing reports the kernels of a graph that way.
   const bool instant = is_kernel && work.time.length() == TraceTime{};
   process_.invalid += instant ? 1 : 0;
   if (!instant && accept(work.time)) {
@@ -127,12 +127,12 @@ void ProcessReader::take_work(LineFields& fields, bool is_kernel) {
 void ProcessReader::take_overhead(LineFields& fields) {
   const auto kind = value_named(overhead_kinds, fields.word());
   if (!kind) {
-    throw InputError("a cost is of jit, profiler or loading");
+    throw InputError("the kind of a cost must be jit, profiler or loading");
   }
-  Overhead cost{.kind = *kind, .thread = fields.number()};
-  cost.time = fields.interval();
-  if (accept(cost.time)) {
-    process_.overheads.push_back(cost);
+  Overhead overhead{.kind = *kind, .thread = fields.number()};
+  overhead.time = fields.interval();
+  if (accept(overhead.time)) {
+    process_.overheads.push_back(overhead);
   }
 }
 
@@ -166,9 +166,9 @@ void ProcessReader::take_resume_or_pause(TraceTime moment, bool resumes) {
   auto& windows = process_.windows;
   const bool recording = !windows.empty() && windows.back().end == forever;
   if (recording == resumes) {
-    throw InputError("resume and pause must take turns");
+    throw InputError("resume and pause lines must alternate");
   }
-  // The wall clock may have been stepped back.
+  // The wall clock may have been set back, so keep the windows in order.
   if (resumes) {
     windows.push_back({windows.empty() ? moment : std::max(moment, windows.back().end), forever});
   } else {

@@ -11,10 +11,10 @@
 
 namespace gputime::trace {
 
-/// Builds a process from its lines. Throws InputError.
+/// Builds a `Process` from its lines in a trace file. Throws InputError for a bad line.
 class ProcessReader {
  public:
-  /// From the rest of the `process` line.
+  /// `fields` holds the rest of the `process` line.
   explicit ProcessReader(LineFields fields);
 
   void take(std::string_view kind, LineFields fields);
@@ -34,16 +34,17 @@ class ProcessReader {
 
   [[nodiscard]] NameId intern(std::string_view text);
   [[nodiscard]] std::size_t defined_name(LineFields& fields) const;
-  /// Counts the interval as invalid if it is.
+  /// Returns whether the times are possible. If they are not, counts one invalid record.
   [[nodiscard]] bool accept(TimeInterval interval);
 
   Process process_;
   std::map<std::string, NameId, std::less<>> interned_;
-  /// By the file's numbers: as written, and as the name of a function once it is used as one.
+  /// Maps the number of each `name` line to the name as the file has it.
   std::vector<NameId> names_;
+  /// Maps the same numbers to function names without CUPTI's suffixes, for those used in calls.
   std::unordered_map<std::size_t, NameId> functions_;
   std::vector<std::uint32_t> invalid_work_;
-  /// A range's two lines may come in either order.
+  /// A range's `open` and `close` lines may come in either order, so they are paired at the end.
   std::vector<std::pair<std::uint32_t, Range>> opened_;
   std::unordered_map<std::uint32_t, TraceTime> closed_;
   TraceTime last_moment_{};

@@ -34,7 +34,7 @@ TraceTime span_of(const Process& process) {
 }
 
 TraceTime active_span_of(const Process& process) {
-  // A shorter lull is the host's work between launches.
+  // A shorter pause is normal host work between launches, and counts as use of CUDA.
   constexpr TraceTime longest_pause = std::chrono::milliseconds{1};
   std::vector<TimeInterval> periods;
   const auto add = [&](const TimeInterval& time) {
@@ -81,7 +81,7 @@ Profile::Profile(const Process& traced)
       on_contexts.push_back(call->time);
     }
   }
-  // A teardown may also wait for work.
+  // A teardown may wait for GPU work, so the subtraction must not go below the GPU's busy time.
   working_span = std::max(active_span - covered(std::move(on_contexts)), gpu_busy);
 }
 

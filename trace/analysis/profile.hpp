@@ -12,16 +12,16 @@
 
 namespace gputime::trace {
 
-/// The figures of one process, which the findings and the reports draw on.
+/// Everything that is computed for one process. The findings and the reports are made from it.
 struct Profile {
-  /// The process must outlive it.
+  /// The process must outlive the profile.
   explicit Profile(const Process& traced);
 
   [[nodiscard]] const std::string& name(const auto& named) const { return names[named.name]; }
   [[nodiscard]] CallRole role(const Call& call) const { return roles[call.name]; }
   /// Whether the call created a context or tore one down.
   [[nodiscard]] bool changes_context(const Call& call) const;
-  /// Whether its thread made a call of that role since its previous launch.
+  /// Whether the launching thread made a call with the wanted role since its previous launch.
   [[nodiscard]] bool follows(const Call& launch, CallRole wanted) const;
 
   const Process* process;
@@ -30,20 +30,20 @@ struct Profile {
   SummaryTables tables;
   RangeSummaries ranges;
   std::map<std::uint32_t, MemoryPeaks> memory;
-  /// Each in the order of `Process::calls`.
+  /// The calls that created or destroyed a context, in the order of `Process::calls`.
   std::vector<const Call*> creations;
   std::vector<const Call*> teardowns;
   WaitAnalysis waiting;
   std::vector<CallOverhead> call_overheads;
   std::vector<FirstUse> first_uses;
 
-  /// From the first call to the last call or work, without the pauses.
+  /// The time from the first call to the last call or GPU work, minus the pauses in the recording.
   TraceTime span{};
-  /// The same without the stretches in which the program made no use of CUDA.
+  /// `span` minus the periods in which the program did not use CUDA.
   TraceTime active_span{};
-  /// That without the calls that created contexts and tore them down.
+  /// `active_span` minus the calls that created or destroyed a context.
   TraceTime working_span{};
-  /// While any GPU ran anything.
+  /// The time during which at least one GPU was running work.
   TraceTime gpu_busy{};
   std::uint64_t kernels = 0;
 };

@@ -27,7 +27,7 @@ class TraceReader {
   void take(LineFields fields) {
     const std::string_view kind = fields.word();
     if (!trace_.ending.empty()) {
-      throw InputError("it follows the trace's last line");
+      throw InputError("nothing may follow the \"ended\" line");
     }
     if (kind == "process") {
       close_process();
@@ -39,7 +39,7 @@ class TraceReader {
     } else if (kind == "command") {
       trace_.command = fields.text();
     } else {
-      throw InputError("it belongs to no process");
+      throw InputError("a \"process\" line must come before this line");
     }
   }
 
@@ -70,7 +70,7 @@ std::string_view take_line(std::string_view& text) {
 Trace parse_trace(std::string_view text) {
   text.remove_prefix(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);  // UTF-8 byte order mark
   read_heading(LineFields{take_line(text)});
-  // A line without its end may have lost digits.
+  // A last line without a newline may have been cut within a number, so ignore that line.
   if (const std::string_view tail = text.substr(text.rfind('\n') + 1);
       !tail.starts_with("ended ")) {
     text.remove_suffix(tail.size());

@@ -7,9 +7,10 @@
 
 namespace gputime::trace {
 
-/// A trace that is cut short opens, and is marked so. Throws InputError that names the line.
+/// Accepts a trace that is cut short, and leaves its `ending` empty. For any other flaw, throws an
+/// InputError that names the line.
 [[nodiscard]] Trace parse_trace(std::string_view text);
-/// Throws InputError that names the file too.
+/// Reads and parses a file. An InputError also names the file.
 [[nodiscard]] Trace load_trace(const std::filesystem::path& path);
 
 }  // namespace gputime::trace

@@ -73,7 +73,7 @@ class TableBuilder {
   std::unordered_map<NameId, RunningRow> rows_;
 };
 
-/// A label's ranges, joined where they overlap on a thread.
+/// The ranges of one label, merged where they overlap on a thread.
 struct LabelRanges {
   std::span<const Range> ranges;
   std::uint64_t count = 0;
@@ -81,7 +81,7 @@ struct LabelRanges {
   TraceTime gpu{};
 };
 
-/// Sorts and joins `ranges`, into which the labels point.
+/// Sorts and merges `ranges` in place. The result points into that vector.
 std::vector<LabelRanges> group_by_label(std::vector<Range>& ranges) {
   std::ranges::sort(ranges, {}, [](const Range& range) {
     return std::tuple{range.name, range.thread, range.time.start};
@@ -105,7 +105,7 @@ std::vector<LabelRanges> group_by_label(std::vector<Range>& ranges) {
   return labels;
 }
 
-/// By running totals, so that deeply nested ranges cost no more than others.
+/// Sets each label's host time and GPU time. Prefix sums keep this fast for deeply nested ranges.
 void add_durations(const Process& process, std::vector<LabelRanges>& labels) {
   std::vector<TraceTime> work_before{TraceTime{}};
   work_before.reserve(process.calls.size() + 1);
@@ -146,7 +146,8 @@ class HelperThreadWork {
   }
 
   [[nodiscard]] TraceTime during(std::span<const Range> ranges) const {
-    // Ranges of several threads may overlap, so they are joined on an axis of work done.
+    // Ranges of different threads may overlap. Each range becomes an interval of the running total,
+    // so that the union of these intervals counts shared work only once.
     std::vector<TimeInterval> shares;
     for (const Range& range : ranges) {
       shares.push_back({before(range.time.start), before(range.time.end)});
@@ -157,7 +158,7 @@ class HelperThreadWork {
  private:
   struct RunningTotal {
     TraceTime launched;
-    /// Of this work and all before it.
+    /// The GPU time of this work and of all work that was launched before it.
     TraceTime total;
   };
 

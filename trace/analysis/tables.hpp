@@ -28,7 +28,7 @@ struct SummaryRow : DurationStatistics {
   bool shape_varies = false;
 };
 
-/// The greatest total first.
+/// The rows are sorted by total time, largest first.
 struct SummaryTable {
   std::vector<SummaryRow> rows;
   TraceTime total{};
@@ -41,27 +41,30 @@ struct SummaryTables {
 
 [[nodiscard]] SummaryTables tables_of(const Process& process);
 
-/// All the ranges of one label.
+/// The summary of all NVTX ranges that have the same label.
 struct RangeSummary {
   NameId name = 0;
   std::uint64_t count = 0;
-  /// Time within two of them, as in a recursion, counts once.
+  /// The ranges' time on the host. Where they overlap on a thread, as in recursion, it counts once.
   TraceTime host{};
-  /// Of the calls that began within them on their threads, and of what those launched.
+  /// The calls that each range's own thread began within the range, and the work that they
+  /// launched.
   SummaryTables tables;
-  /// The part of that work which ran after its range had ended.
+  /// The part of that GPU work which ran after its range had ended.
   TraceTime late_work{};
-  /// What threads without any range launched meanwhile, as PyTorch's do for a backward pass.
+  /// The GPU work that threads without any range launched while these ranges were open. PyTorch's
+  /// backward pass runs on such threads.
   TraceTime helper_thread_work{};
 };
 
 struct RangeSummaries {
-  /// The longest first, by host time or GPU time, whichever is more.
+  /// Sorted by the larger of host time and GPU time, longest first.
   std::vector<RangeSummary> longest;
   std::size_t left_out = 0;
 };
 
-/// Only the longest labels are summarised: some programs number theirs, and have millions.
+/// Only the labels with the most time are summarised, because a program that puts a counter in its
+/// labels can have millions of them.
 [[nodiscard]] RangeSummaries summarise_ranges(const Process& process);
 
 }  // namespace gputime::trace

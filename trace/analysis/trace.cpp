@@ -27,7 +27,8 @@ std::span<const GpuWork> Process::work_of(std::span<const Call> some_calls) cons
 std::span<const Call> Process::calls_within(std::uint32_t thread, TimeInterval interval) const {
   const auto begin =
       std::ranges::lower_bound(calls, std::pair{thread, interval.start}, {}, place_of);
-  // Most ranges hold few calls, and a search of them all would mostly miss the cache.
+  // Most ranges hold few calls, so an exponential search from `begin` finds the end with fewer
+  // cache misses than a binary search of all calls.
   const std::pair end{thread, interval.end};
   std::ptrdiff_t reach = 16;
   while (reach < calls.end() - begin && place_of(begin[reach]) < end) {

@@ -11,10 +11,11 @@
 
 #include "trace/trace_format.hpp"
 
-/// A trace as it was read. Nothing here knows CUDA.
+/// A trace after it has been read from its file. Nothing here depends on CUDA.
 namespace gputime::trace {
 
-/// A moment since its process began to trace, or a length. Sums of these cannot overflow.
+/// A duration, or a time since tracing began in the process. It is a double so that sums cannot
+/// overflow.
 using TraceTime = std::chrono::duration<double, std::nano>;
 /// An index into `Process::names`.
 using NameId = std::uint32_t;
@@ -31,16 +32,16 @@ struct TimeInterval {
   }
 };
 
-/// A call of the runtime or the driver.
+/// One call to the CUDA runtime API or driver API.
 struct Call {
   TimeInterval time;
   NameId name = 0;
   std::uint32_t correlation = 0;
   std::uint32_t thread = 0;
   bool failed = false;
-  /// Whether it launched work whose record is invalid.
+  /// Whether the call launched GPU work whose record is invalid.
   bool has_invalid_work = false;
-  /// Where its work begins in `Process::work`, if it has any.
+  /// The index in `Process::work` of the first work that the call launched, if it launched any.
   std::uint32_t first_work = 0;
 };
 
@@ -61,11 +62,11 @@ struct GpuWork {
   std::uint32_t correlation = 0;
   std::uint32_t device = 0;
   std::uint32_t stream = 0;
-  /// The index of the call that launched it.
+  /// The index in `Process::calls` of the call that launched this work.
   std::uint32_t call = no_call;
-  /// Of a kernel.
+  /// Set only for a kernel.
   KernelShape shape;
-  /// Of a copy or a memset.
+  /// Set only for a copy or a memset.
   std::uint64_t bytes = 0;
   bool is_kernel = false;
 
@@ -75,17 +76,18 @@ struct GpuWork {
   }
 };
 
-/// An NVTX range, of the thread that opened it.
+/// An NVTX range. It belongs to the thread that opened it.
 struct Range {
   TimeInterval time;
   NameId name = 0;
   std::uint32_t thread = 0;
 };
 
+/// Host time that CUPTI reports for JIT compilation, module loading or its own work.
 struct Overhead {
   TimeInterval time;
   OverheadKind kind = OverheadKind::jit;
-  /// 0 where CUPTI does not say.
+  /// 0 if CUPTI does not name the thread.
   std::uint32_t thread = 0;
 };
 
@@ -112,32 +114,32 @@ struct Process {
   std::uint32_t pid = 0;
   std::string program;
   bool serial = false;
-  /// Its time 0 on CUPTI's clock, which all processes share. 0 if it never began to trace.
+  /// When tracing began, on CUPTI's clock, which all processes share. 0 if tracing never began.
   std::uint64_t origin_ns = 0;
-  /// Whether it lived to write its last line.
+  /// Whether the process wrote its `end` line, which follows all of its records.
   bool complete = false;
   std::vector<std::string> problems;
   std::uint64_t dropped = 0;
-  /// Records with impossible times. They are in no table.
+  /// The number of records with impossible times. The tables leave them out.
   std::uint64_t invalid = 0;
-  /// Ranges that never closed. They end where the trace does.
+  /// The number of ranges that were never closed. They are taken to end with the trace.
   std::uint64_t unclosed = 0;
 
-  /// No two are alike.
+  /// The names of functions, GPU work and ranges. Each appears once.
   std::vector<std::string> names;
-  /// Outermost calls only, by thread and then by start.
+  /// Only the calls that are not nested in another, sorted by thread and then by start time.
   std::vector<Call> calls;
-  /// By call and then by start, so work without a call comes last.
+  /// Sorted by the launching call and then by start time. Work without a call comes last.
   std::vector<GpuWork> work;
   std::vector<Overhead> overheads;
-  /// By start, as are all that follow.
+  /// This list and the three after it are sorted by time.
   std::vector<Range> ranges;
   std::vector<ContextEvent> contexts;
   std::vector<MemoryEvent> memory;
-  /// When calls and work were recorded.
+  /// The periods in which calls and GPU work were recorded. cudaProfilerStop ends a window.
   std::vector<TimeInterval> windows;
 
-  /// What a stretch of `calls` launched.
+  /// The GPU work that some consecutive elements of `calls` launched.
   [[nodiscard]] std::span<const GpuWork> work_of(std::span<const Call> some_calls) const;
   [[nodiscard]] std::span<const GpuWork> work_of(const Call& call) const {
     return work_of({&call, 1});
@@ -147,15 +149,15 @@ struct Process {
                                                    TimeInterval interval) const;
   /// The call that the thread was in at that moment, or null.
   [[nodiscard]] const Call* call_at(std::uint32_t thread, TraceTime moment) const;
-  /// The same thread's call before it, or null.
+  /// The previous call of the same thread, or null.
   [[nodiscard]] const Call* previous(const Call& call) const;
-  /// The index of the last window that began by then.
+  /// The index of the last window that began at or before that moment.
   [[nodiscard]] std::size_t window_at(TraceTime moment) const;
 };
 
 struct Trace {
   std::string command;
-  /// As "exited with status 0". Empty if the file is cut short.
+  /// How the program ended, such as "exited with status 0". Empty if the file is cut short.
   std::string ending;
   std::vector<Process> processes;
 };

@@ -11,13 +11,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A sync of an idle GPU takes a few microseconds.
+/// A shorter call did not wait: even synchronizing with an idle GPU takes a few microseconds.
 constexpr TraceTime shortest_wait = 20us;
-/// CUPTI maps the GPU's clock onto the host's, to within about this.
+/// The approximate error with which CUPTI maps the GPU's clock onto the host's.
 constexpr TraceTime clock_skew = 10us;
-/// Queued work starts this soon after the work that held it up.
+/// Queued work starts within this time after the work that blocked it has ended.
 constexpr TraceTime max_start_delay = 20us;
-/// A call that was held up goes on this soon, or within a tenth of its wait.
+/// A blocked call continues within this time after the work has ended, or within a tenth of its
+/// wait if that is longer.
 constexpr TraceTime max_wake_up_delay = 100us;
 
 constexpr auto end_of = [](const GpuWork* work) { return work->time.end; };
@@ -25,7 +26,8 @@ constexpr auto end_of = [](const GpuWork* work) { return work->time.end; };
 }  // namespace
 
 const GpuWork* WaitAnalysis::last_to_end(TraceTime moment, const auto& fits) const {
-  // Further back it is no longer near the moment, and the search would not be linear.
+  // Look back over this many records at most. Older work is too far from the moment to matter, and
+  // an unlimited search would make the analysis quadratic.
   constexpr std::ptrdiff_t reach = 256;
   const auto end = std::ranges::upper_bound(by_end_, moment, {}, end_of);
   const std::span near{end - std::min(reach, end - by_end_.begin()), end};
@@ -56,8 +58,8 @@ void WaitAnalysis::examine(const Profile& profile, const Call& call) {
     return work != nullptr && work->call != GpuWork::no_call &&
            process_->calls[work->call].time.start < call.time.start;
   };
-  // A copy has stopped waiting once its own transfer starts. Only one that is not asynchronous can
-  // be held up by other streams.
+  // A copy has stopped waiting once its own transfer starts. Only a synchronous copy can be blocked
+  // by other streams.
   const CallRole role = profile.role(call);
   const bool is_async = profile.name(call).ends_with("Async");
   const auto work = process_->work_of(call);
@@ -73,7 +75,8 @@ void WaitAnalysis::examine(const Profile& profile, const Call& call) {
 
   const TraceTime tail = until - last->time.end;
   const bool prompt = tail <= std::max(max_wake_up_delay, (last->time.end - call.time.start) / 10);
-  // A call that is not known to block must have lasted as long as one kernel, and ended with it.
+  // If the function is not known to block, the call counts as a wait only if one kernel covers most
+  // of it and both end together.
   const bool matches_one = last->time.overlap(call.time) >= 0.8 * call.time.length() &&
                            tail <= std::min(call.time.length() / 10, TraceTime{1ms});
   if ((role == CallRole::release && !is_async) ||

@@ -8,28 +8,31 @@ namespace gputime::trace {
 
 struct Profile;
 
-/// A call that could not go on until earlier work had ended.
+/// A call that was blocked until earlier GPU work had ended.
 struct Wait {
   const Call* call = nullptr;
+  /// The last work that the call waited for.
   const GpuWork* last = nullptr;
-  /// Whether it returned with earlier work still queued, as it does once a full queue has room.
+  /// Whether earlier work was still queued when the call returned. This happens when a call only
+  /// waits for room in a full launch queue.
   bool left_work_queued = false;
 };
 
-/// Who waited for what. CUPTI does not record that, so it is read from the times.
+/// Which calls waited for which GPU work. CUPTI does not record this, so it is inferred from the
+/// start and end times.
 class WaitAnalysis {
  public:
   WaitAnalysis() = default;
-  /// Needs the profile's roles.
+  /// The profile's `roles` must be set.
   explicit WaitAnalysis(const Profile& profile);
 
   /// In the order of `Process::calls`.
   [[nodiscard]] const std::vector<Wait>& waits() const { return waits_; }
-  /// The part of a call that followed its wait, if it had one.
+  /// The part of the call after its wait, or the whole call if it did not wait.
   [[nodiscard]] TimeInterval after_wait(const Call& call) const;
-  /// The work on the same GPU that ended last before this began, or null.
+  /// The work on the same GPU that ended last before `work` began, or null.
   [[nodiscard]] const GpuWork* before(const GpuWork& work) const;
-  /// The work that this had to follow, as far as can be told, or null.
+  /// The work that `work` most probably had to wait for, or null.
   [[nodiscard]] const GpuWork* blocker(const GpuWork& work) const;
 
  private:

@@ -53,7 +53,8 @@ std::optional<OverheadKind> overhead_kind(CUpti_ActivityOverheadKind kind) {
   }
 }
 
-/// Recording starts and stops inside these, so CUPTI may have seen only one of their ends.
+/// Recording starts or stops inside these calls, so CUPTI may have seen only their start or only
+/// their end.
 bool switches_recording(const CUpti_ActivityAPI& record) {
   if (record.kind == CUPTI_ACTIVITY_KIND_RUNTIME) {
     return record.cbid == CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStart_v4000 ||

@@ -10,12 +10,14 @@
 
 namespace gputime::trace {
 
-/// The CUPTI that reports its fatal errors, and whose overhead records point to memory to be freed.
+/// The API version of CUDA 12.4's CUPTI. From this version on, CUPTI reports its fatal errors, and
+/// some overhead records point to memory that the client must free.
 inline constexpr std::uint32_t cuda_12_4 = 22;
 
 [[nodiscard]] std::uint32_t loaded_version();
 
-/// Turns CUPTI's records into lines. It keeps nothing but the names of kernels and functions.
+/// Writes CUPTI's activity records as trace lines. It stores only the names of kernels and
+/// functions.
 class ActivityWriter final : public cupti::BufferSink {
  public:
   /// Times are written as nanoseconds since `origin`.
@@ -24,7 +26,8 @@ class ActivityWriter final : public cupti::BufferSink {
   void take(const CUpti_Activity& record) noexcept override;
   void lost(std::size_t records) noexcept override;
 
-  /// A missing time stamp, which is 0, becomes hugely negative, and the reader calls it invalid.
+  /// CUPTI gives 0 for a missing time stamp. That becomes a very large negative number, so the
+  /// reader counts the record as invalid.
   [[nodiscard]] std::int64_t since_origin(std::uint64_t stamp) const {
     return static_cast<std::int64_t>(stamp - origin_);
   }
@@ -38,7 +41,7 @@ class ActivityWriter final : public cupti::BufferSink {
   void overhead(const CUpti_Activity& record);
   void memory(const CUpti_ActivityMemory3& record);
 
-  /// Writes a `name` line the first time.
+  /// Returns the name's number in the file. Writes a `name` line when the name is first seen.
   std::uint32_t number_of(const char* name);
 
   Spool* spool_;

@@ -1,4 +1,5 @@
-// What the driver and NVTX call in a traced program. Nothing here may end it or throw into it.
+// The entry points that the driver and NVTX call in a traced program. Nothing here may terminate
+// that program or let an exception escape into it.
 
 #include <pthread.h>
 #include <unistd.h>
@@ -16,17 +17,17 @@
 namespace gputime::trace {
 namespace {
 
-/// The last process to come here, which after a fork is another than this.
+/// The last process that called `attach`. In a forked child, this is still the parent's id.
 std::atomic<pid_t> owner = 0;
 // Never freed: CUPTI's threads outlive static destructors.
 Spool* spool = nullptr;
-/// Only while it traces.
+/// Null unless this process is being traced.
 std::atomic<Session*> session = nullptr;
-/// The last process in which the start has succeeded or failed.
+/// The last process in which the attempt to start tracing has finished, with or without success.
 std::atomic<pid_t> start_finished_in = 0;
 
-/// Threads that start meanwhile, CUPTI's too, inherit the mask, and so leave the program's signals
-/// to the program's threads.
+/// Blocks all signals while it exists. Threads that start in that time, including CUPTI's, inherit
+/// the mask, so the program's signals still go only to the program's own threads.
 class BlockedSignals {
  public:
   BlockedSignals() {
@@ -52,7 +53,7 @@ void open_spool() {
   if (folder == nullptr) {
     throw std::runtime_error("it was not started by `gputime trace`");
   }
-  // The names sort by age, and differ for a process that has called exec.
+  // The time in the name sorts the files by age, and gives a process a new file after exec.
   const auto age = std::chrono::steady_clock::now().time_since_epoch().count();
   spool = new Spool(fmt::format("{}/{:020}-{}", folder, age, getpid()));
   spool->line("process {} {:d} {}", getpid(), is_set(serial_variable),
@@ -76,16 +77,19 @@ void finish() noexcept {
   }
 }
 
-/// Exit handlers run in reverse, and the last flush must come before those of CUPTI and the driver.
-/// So this is called again after each step in which they may have set more.
+/// Exit handlers run in reverse order of registration, and the last flush must run before the
+/// handlers of CUPTI and the driver. So this is called again after each step in which they may have
+/// registered more handlers.
 void register_exit_flush() {
-  // If it fails, the file lacks its last line and is reported as partial.
+  // If atexit fails, the file lacks its last line and is reported as partial.
   static_cast<void>(std::atexit(finish));
 }
 
-/// The child may go on with NVTX, so it should not inherit CUPTI in the middle of a flush.
+/// Keeps a fork from happening in the middle of a flush. The child may still call NVTX, which needs
+/// CUPTI's state to be consistent.
 void watch_forks() {
-  // A plain pointer, since an exit handler may fork after the thread's objects are destroyed.
+  // This is a plain pointer and not a lock object, because an exit handler may fork after the
+  // thread's thread_local objects have been destroyed.
   thread_local std::timed_mutex* held = nullptr;
   const auto before = [] {
     Session* const running = session;
@@ -119,7 +123,7 @@ void start(bool forked) noexcept {
   try {
     open_spool();
   } catch (const std::exception& error) {
-    // Silence would read as a program that never used CUDA.
+    // Without this message, the trace would look as if the program never used CUDA.
     static_cast<void>(
         std::fprintf(stderr, "gputime: process %d is not traced: %s\n", getpid(), error.what()));
     return;
@@ -127,7 +131,7 @@ void start(bool forked) noexcept {
   try {
     if (forked) {
       throw std::runtime_error(
-          "it was forked, without exec, from a process in which NVTX had started CUPTI");
+          "the process was forked, without exec, from a process in which NVTX had started CUPTI");
     }
     start_session();
   } catch (const std::exception& error) {
@@ -135,8 +139,9 @@ void start(bool forked) noexcept {
   }
 }
 
-/// Or this thread's first records would be lost. The wait is limited, because the starting thread
-/// may need a lock which the driver or the loader holds round this call.
+/// Waits until another thread has started tracing, so that this thread's first records are not
+/// lost. The wait has a time limit, because the starting thread may need a lock that the driver or
+/// the dynamic loader holds around this call.
 void await_start(pid_t self) {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + 2s;
@@ -145,10 +150,10 @@ void await_start(pid_t self) {
   }
 }
 
-/// Starts tracing once in each process, whichever of CUDA and NVTX comes first. Returns false if
-/// there will be none.
+/// Starts tracing once in each process, on the first call from CUDA or NVTX. Returns false if the
+/// process will not be traced.
 bool attach(bool for_cuda) noexcept {
-  // CUPTI's start may make the driver come here again.
+  // While CUPTI starts, the driver may call this function again on the same thread.
   thread_local bool starting = false;
   const pid_t self = getpid();
   const pid_t before = owner;
@@ -179,7 +184,7 @@ int attach_nvtx(const char* initializer, void* export_table) noexcept {
     return static_cast<int>(attach(false) && cupti::library().file.require<Initialize>(initializer)(
                                                  export_table) == CUPTI_SUCCESS);
   } catch (const std::exception&) {
-    // The session reports that CUPTI is absent.
+    // CUPTI could not be loaded, and `start` has already reported that.
     return 0;
   }
 }

@@ -8,11 +8,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// What a crash can lose, apart from any buffer that waits for a running kernel.
+/// The time between flushes. A crash loses the records of this period, and any buffer that is still
+/// waiting for a running kernel.
 constexpr auto period = 250ms;
-/// A flush has about one period's records to write, which takes less than a period.
+/// A flush writes the records of about one period, which normally takes less than one period.
 constexpr auto timeout_at_fork = 4 * period;
-/// Longer, because giving up here loses records.
+/// This timeout is longer, because giving up at exit loses records.
 constexpr auto timeout_at_exit = 20 * period;
 
 }  // namespace

@@ -6,17 +6,19 @@
 
 namespace gputime::trace {
 
-/// The thread that flushes. The program waits for it only for a limited time: a flush may need a
-/// lock that the waiting thread holds, as when a signal handler calls exit from within the driver.
-/// Once started it must never be destroyed.
+/// The thread that flushes CUPTI's records. The program waits for this thread only for a limited
+/// time, because a flush may need a lock that the waiting thread holds. That happens when a signal
+/// handler calls exit from within the driver. A flusher that has started must never be destroyed.
 class Flusher {
  public:
-  /// Calls `periodic` until `finish`, and then `last`. Neither may throw.
+  /// Calls `periodic` repeatedly until `finish` is called, and then calls `last` once. Neither may
+  /// throw.
   void start(std::function<void()> periodic, std::function<void()> last);
-  /// Call it once. Returns when `last` has run, or has taken too long.
+  /// May be called only once. Returns when `last` has run, or after a timeout.
   void finish();
 
-  /// Keeps flushes from starting while the lock is held. It holds nothing if one seems stuck.
+  /// No flush starts while the returned lock is held. If a running flush does not end in time, the
+  /// returned lock does not own the mutex.
   [[nodiscard]] std::unique_lock<std::timed_mutex> block_flushes();
 
  private:

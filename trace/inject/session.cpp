@@ -35,7 +35,8 @@ struct UntracedCall {
   CUpti_CallbackId id;
 };
 
-/// These take less time than their record does, and PyTorch makes six for each launch.
+/// These calls are not traced. Recording one takes longer than the call itself, and PyTorch makes
+/// six of them for each launch.
 constexpr auto untraced_calls = std::to_array<UntracedCall>({
     {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020},
     {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaGetLastError_v3020},
@@ -75,14 +76,15 @@ void Session::start(bool from_start) {
   enable_callbacks();
   CUPTI_CHECK(set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
   cupti::deliver_to(writer_, cupti::Buffers::reused);
-  // First, so that a CUPTI which can trace nothing gives one message.
+  // This comes first, so that a CUPTI that can trace nothing gives one error instead of one for
+  // each activity kind.
   set_recording(from_start);
   // These stay on while recording is paused: a range or an allocation may begin before it resumes.
   enable_if_possible(CUPTI_ACTIVITY_KIND_MARKER, "NVTX ranges");
   enable_if_possible(CUPTI_ACTIVITY_KIND_MEMORY2, "allocations");
   enable_if_possible(CUPTI_ACTIVITY_KIND_MEMORY_POOL, "memory pools");
-  enable_if_possible(CUPTI_ACTIVITY_KIND_OVERHEAD, "the costs of loading and profiling");
-  // CUPTI refuses it beside serial tracing.
+  enable_if_possible(CUPTI_ACTIVITY_KIND_OVERHEAD, "module loading and profiler overheads");
+  // CUPTI refuses to trace JIT compilation together with serial kernel tracing.
   if (!serial_) {
     enable_if_possible(CUPTI_ACTIVITY_KIND_JIT, "JIT compilations");
   }
@@ -92,7 +94,8 @@ void Session::start(bool from_start) {
 }
 
 void Session::finish() {
-  // A static destructor may yet destroy a context, when CUPTI's own statics are gone.
+  // Ignore callbacks from now on: a static destructor may still destroy a context after CUPTI's own
+  // static objects are gone.
   listening_ = false;
   flusher_.finish();
   spool_->close();
@@ -101,7 +104,8 @@ void Session::finish() {
 CUpti_SubscriberHandle Session::subscribe() {
   CUpti_SubscriberHandle subscriber = nullptr;
   const CUptiResult result = cupti::library().subscribe(&subscriber, on_callback, this);
-  // CUPTI has no error of its own for this. Version 13 gives the first, and 12 the second.
+  // CUPTI has no error code for a missing driver. Version 13 returns UNKNOWN, and version 12
+  // returns NOT_INITIALIZED.
   if ((result == CUPTI_ERROR_UNKNOWN || result == CUPTI_ERROR_NOT_INITIALIZED) &&
       dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
     throw std::runtime_error(fmt::format("there is no NVIDIA driver ({})", dlerror()));
@@ -119,7 +123,7 @@ void Session::enable_callbacks() {
     CUPTI_CHECK(enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id));
   }
 #if CUPTI_API_VERSION >= 22
-  // The program may have brought an older CUPTI than these headers'.
+  // The program may have loaded a CUPTI that is older than the headers of this build.
   if (loaded_version() >= cuda_12_4) {
     CUPTI_CHECK(
         enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR));
@@ -179,7 +183,7 @@ void Session::on_context(CUpti_CallbackId id, CUcontext context) {
 
 void Session::on_fatal_error([[maybe_unused]] const void* data) {
   detached_ = true;
-  std::string problem = "CUPTI met a fatal error, and stopped tracing";
+  std::string problem = "CUPTI had a fatal error and stopped tracing";
 #if CUPTI_API_VERSION >= 22
   const auto& error = static_cast<const CUpti_StateData*>(data)->notification;
   problem += fmt::format(" (error {}) {}", static_cast<int>(error.result), one_line(error.message));
@@ -203,7 +207,8 @@ void Session::set_recording(bool wanted) {
   for (const auto& [domain, id] : untraced_calls) {
     Switch* const set = domain == runtime ? switch_runtime_call_ : switch_driver_call_;
     if (wanted && set != nullptr) {
-      cupti::check(set(id, 0), "switch for one function");
+      cupti::check(set(id, 0), domain == runtime ? "cuptiActivityEnableRuntimeApi"
+                                                 : "cuptiActivityEnableDriverApi");
     }
   }
 }

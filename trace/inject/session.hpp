@@ -16,12 +16,13 @@ namespace gputime::trace {
 /// process is gone.
 class Session {
  public:
-  /// Throws if CUPTI cannot be loaded, or has another client.
+  /// Throws if CUPTI cannot be loaded, or if another profiler is using it.
   Session(Spool& spool, bool serial, void (*on_first_context)());
 
   /// Throws if CUPTI cannot attach.
   void start(bool from_start);
-  /// Call it once. Writes all that is left, and the line that marks the file as whole.
+  /// May be called only once. Writes the remaining records, and the line that marks the file as
+  /// complete.
   void finish();
 
   [[nodiscard]] Flusher& flusher() { return flusher_; }
@@ -45,7 +46,8 @@ class Session {
   [[nodiscard]] std::int64_t now() const;
 
   Spool* spool_;
-  /// Before all else that calls CUPTI, which must be left alone if another tool holds it.
+  /// Declared before every other member that calls CUPTI. If another tool is using CUPTI, the
+  /// subscription fails before anything disturbs that tool.
   CUpti_SubscriberHandle subscriber_;
   ActivityWriter writer_;
   /// These turn the tracing of one API function on or off. They are null if CUPTI is too old to
@@ -55,15 +57,17 @@ class Session {
   Switch* switch_driver_call_;
   void (*on_first_context_)();
   bool serial_;
-  /// The kinds that cudaProfilerStart and cudaProfilerStop switch.
+  /// The activity kinds that cudaProfilerStart and cudaProfilerStop turn on and off.
   std::vector<CUpti_ActivityKind> timed_kinds_;
   bool follows_profiler_calls_ = false;
 
-  /// A forked child lacks CUPTI's thread, and a flush would wait for that for ever.
+  /// Callbacks do nothing in a forked child. The child lacks CUPTI's worker thread, so a flush
+  /// would wait for ever.
   pid_t process_ = getpid();
   std::atomic<bool> listening_ = false;
   std::atomic<bool> has_had_context_ = false;
-  /// CUPTI has detached itself, and any call would attach it again.
+  /// Set when CUPTI has detached itself after a fatal error. Any further call would attach it
+  /// again.
   std::atomic<bool> detached_ = false;
 
   std::mutex switch_mutex_;

@@ -12,7 +12,7 @@ namespace gputime::trace {
 namespace {
 
 // The file is opened anew for each batch: a program may close descriptors that it did not open, and
-// a kept number could then be one of its own files.
+// a descriptor that was kept here could then refer to one of the program's own files.
 bool append(const std::string& path, std::string_view bytes, int flags) {
   const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0600);
   if (file < 0) {

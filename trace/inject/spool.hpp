@@ -9,10 +9,10 @@
 
 namespace gputime::trace {
 
-/// One process's lines on their way to its file. Any thread may use it.
+/// Buffers the trace lines of one process, and appends them to its file. It is thread-safe.
 class Spool {
  public:
-  /// Makes the file. Throws std::system_error.
+  /// Creates the file. Throws std::system_error.
   explicit Spool(std::string path);
 
   template <typename... Fields>
@@ -29,7 +29,7 @@ class Spool {
   }
 
   void flush();
-  /// Nothing more is written. It takes no lock, so a forked child may call it.
+  /// Stops all further writing. This function takes no lock, so a forked child may call it.
   void close() noexcept { closed_ = true; }
 
  private:
@@ -43,7 +43,8 @@ class Spool {
   fmt::memory_buffer pending_;
 };
 
-/// As the last field of a line. Null is taken as empty.
+/// Makes text fit to be the last field of a line: control characters become spaces, and very long
+/// text is cut. Null gives an empty string.
 [[nodiscard]] std::string one_line(const char* text);
 
 }  // namespace gputime::trace

@@ -14,13 +14,15 @@
 namespace gputime::trace {
 namespace {
 
-/// Above any thread id of Linux.
+/// GPU tracks are numbered from here, which is above any Linux thread id.
 constexpr std::uint32_t first_gpu_track = 1U << 23U;
 
-/// A viewer drops slices that overlap on a track, and kernels of one stream can.
+/// Gives a stream as many tracks as it needs. Kernels of one stream can overlap, and a viewer drops
+/// slices that overlap on one track.
 class GpuTracks {
  public:
-  /// For work in order of its start. Also says whether the track is new.
+  /// Returns the work's track, and whether that track is new. Work must come in order of start
+  /// time.
   std::pair<std::uint32_t, bool> place(const GpuWork& work) {
     auto& lanes = streams_[{work.device, work.stream}];
     const bool is_new = lanes.empty() || lanes.begin()->first > work.time.start;
@@ -30,7 +32,7 @@ class GpuTracks {
   }
 
  private:
-  /// Each stream's tracks, by when they are free.
+  /// The tracks of each device and stream, sorted by the time at which they become free.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::set<std::pair<TraceTime, std::uint32_t>>>
       streams_;
   std::uint32_t next_ = first_gpu_track;
@@ -54,7 +56,8 @@ class TimelineWriter {
     write_work();
   }
 
-  /// Those of the process that is being written, or before the first, those of the whole trace.
+  /// Writes a marker for each finding about the current process. Before the first process, it
+  /// writes those about the whole trace.
   void flag(std::span<const Finding> missing) {
     for (const Finding& gap : missing) {
       if (gap.process == process_) {
@@ -82,7 +85,8 @@ class TimelineWriter {
           fmt::format(R"(,"dur":{:.3f}{})", time.length().count() / 1e3, more));
   }
 
-  /// One that does not nest in its thread's others gets a track of its own.
+  /// A range that does not nest within its thread's other ranges is written as an async event,
+  /// which a viewer shows on a separate track.
   void write_ranges() {
     std::map<std::uint32_t, std::vector<TraceTime>> open_until;
     for (const Range& range : process_->ranges) {
@@ -137,7 +141,8 @@ class TimelineWriter {
 }  // namespace
 
 void write_timeline(const Trace& trace, std::ostream& out) {
-  // A viewer drops what is before zero, and a call may have begun before its process's origin.
+  // A viewer drops events with negative times, and a call may have begun before tracing did. So all
+  // times are shifted by the earliest start.
   TraceTime first{};
   std::uint64_t origin = std::numeric_limits<std::uint64_t>::max();
   for (const Process& process : trace.processes) {

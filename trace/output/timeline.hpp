@@ -6,8 +6,8 @@
 
 namespace gputime::trace {
 
-/// Chrome trace JSON, which Perfetto opens: a track for each thread and each stream, and an arrow
-/// from each call to its work.
+/// Writes Chrome trace JSON, which Perfetto opens. It has a track for each thread and each stream,
+/// and an arrow from each call to its work.
 void write_timeline(const Trace& trace, std::ostream& out);
 
 }  // namespace gputime::trace

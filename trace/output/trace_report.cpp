@@ -7,7 +7,7 @@
 namespace gputime::trace {
 namespace {
 
-// The JSON and the CSV have every row.
+// These limits apply to the formats that people read. JSON and CSV have every row.
 constexpr std::size_t overall_rows = 20;
 constexpr std::size_t range_rows = 6;
 constexpr std::size_t ranges_shown = 10;
@@ -33,7 +33,7 @@ std::string in_bytes(std::uint64_t bytes) {
   return fmt::format("{:.4g} TiB", size);
 }
 
-/// Without the trailing dimensions that are 1.
+/// Leaves out the trailing dimensions that are 1.
 std::string dimensions(const std::array<std::uint32_t, 3>& size) {
   if (size[2] != 1) {
     return fmt::format("{}×{}×{}", size[0], size[1], size[2]);
@@ -82,8 +82,8 @@ void add_table(Section& section, const Profile& profile, const SummaryTable& tot
   }
   section.blocks.insert(section.blocks.end(), {Text{}, std::move(table)});
   if (varied) {
-    section.blocks.emplace_back(
-        Text{"* The shape varies; this is the longest run's.", Tone::faint});
+    section.blocks.emplace_back(Text{
+        "* Launches differ in grid, block or registers. The longest one is shown.", Tone::faint});
   }
 }
 
@@ -125,7 +125,7 @@ void add_process(Document& document, const Profile& profile, bool alone) {
         fmt::format("{}: {} on the host, {} of GPU work launched", counted(range.count, "range"),
                     format_time(range.host), format_time(range.tables.work.total));
     if (range.helper_thread_work > TraceTime{}) {
-      lead += fmt::format(". Threads without ranges launched {} more meanwhile.",
+      lead += fmt::format(". In that time, threads without ranges launched another {} of GPU work.",
                           format_time(range.helper_thread_work));
     }
     sections.push_back(tables_section(fmt::format("Range \"{}\"{}", profile.name(range), suffix),
@@ -134,8 +134,9 @@ void add_process(Document& document, const Profile& profile, bool alone) {
   if (const std::size_t more = ranges.size() - listed.size() + profile.ranges.left_out; more > 0) {
     sections.push_back(
         {"Other ranges" + suffix,
-         {Text{fmt::format("{} not shown. --format json has the longest {}, and chrome has all.",
-                           counted(more, "label"), ranges.size())}}});
+         {Text{fmt::format(
+             "{} not shown. --format json has the {} longest, and --format chrome has all of them.",
+             counted(more, "label"), ranges.size())}}});
   }
   sections.push_back(memory_section(profile, suffix));
 }

@@ -9,7 +9,7 @@ namespace gputime::trace {
 
 inline constexpr int summary_format_version = 1;
 
-/// The findings and the tables of a trace, which must outlive it.
+/// The findings and the tables of a trace. The trace must outlive the report.
 class TraceReport final : public Subject {
  public:
   explicit TraceReport(const Trace& trace);
@@ -19,7 +19,7 @@ class TraceReport final : public Subject {
   void json(std::ostream& out) const override;
 
  private:
-  /// NVTX alone also starts a trace.
+  /// False for a program that only called NVTX, although that also starts a trace.
   [[nodiscard]] bool used_cuda() const;
   /// One sentence.
   [[nodiscard]] std::string summary() const;

@@ -53,9 +53,9 @@ TEST(SyntheticFindings, ContextCreationRanksBeforeStreamChurn) {
   EXPECT_EQ(
       found[0].headline,
       "135 ms of cudaMalloc is context creation, and 79.0 ms of cudaDeviceReset is teardown.");
-  EXPECT_THAT(found[0].evidence, HasSubstr("once more, it took 6.00 µs"));
+  EXPECT_THAT(found[0].evidence, HasSubstr("The one other call to cudaMalloc took 6.00 µs"));
   EXPECT_EQ(found[1].headline,
-            "32.0 ms goes on streams and events that are created for each launch.");
+            "32.0 ms is spent on streams and events that are created for each launch.");
 }
 
 TEST(SyntheticFindings, TheWaitInAResetIsNotTeardown) {
@@ -128,7 +128,7 @@ TEST(SyntheticFindings, AKernelOnAnotherStreamIsNotBlamedForAWait) {
 
 TEST(SyntheticFindings, TheCausesOfAFirstLaunchAreToldApart) {
   for (const auto& [kind, words] : {std::pair{"jit", "JIT compilation"},
-                                    {"profiler", "the profiler's own start"},
+                                    {"profiler", "profiler start-up"},
                                     {"loading", "module loading"}}) {
     SyntheticProgram program;
     program.launch("opener", 100);
@@ -141,8 +141,10 @@ TEST(SyntheticFindings, TheCausesOfAFirstLaunchAreToldApart) {
     const Analysis analysis(program);
     ASSERT_THAT(ids(analysis.findings.warnings), ElementsAre("first_launch")) << kind;
     const trace::Finding& found = analysis.findings.warnings[0];
-    EXPECT_THAT(found.headline, testing::AllOf(HasSubstr("launch of norm paid"), HasSubstr(words)));
-    EXPECT_THAT(found.evidence, HasSubstr("no slower: 160 µs then, and 158 µs later"));
+    EXPECT_THAT(found.headline,
+                testing::AllOf(HasSubstr("launch of norm spent"), HasSubstr(words)));
+    EXPECT_THAT(found.evidence,
+                HasSubstr("no slower: it ran for 160 µs the first time and 158 µs later"));
     EXPECT_NEAR(us(found.explained), 5300 - 8, 1e-6);
   }
 }
@@ -155,7 +157,7 @@ TEST(SyntheticFindings, TheRestOfALaunchThatLoadsIsNotPutDownToTheProfiler) {
     program.launch(kernel, 16);
   }
   EXPECT_EQ(Analysis(program).findings.warnings.at(0).headline,
-            "2 first uses of kernels or modules paid 300 µs for module loading.");
+            "2 first uses of kernels or modules spent 300 µs on module loading.");
 }
 
 TEST(SyntheticFindings, AKernelThatQueuesBehindUntracedWorkDidNotLoadThatLong) {
@@ -184,7 +186,7 @@ TEST(SyntheticFindings, LoadingCallsBeforeALaunchBelongToIt) {
   program.launch("cold", 100);
   const Analysis analysis(program);
   const trace::Finding& found = analysis.findings.warnings.at(0);
-  EXPECT_EQ(found.headline, "The first launch of cold paid 1.00 ms for module loading.");
+  EXPECT_EQ(found.headline, "The first launch of cold spent 1.00 ms on module loading.");
   EXPECT_THAT(found.evidence, HasSubstr("cuLibraryLoadData took 900 µs"));
   EXPECT_THAT(found.evidence, HasSubstr("slower too"));
 }
@@ -206,7 +208,7 @@ TEST(SyntheticFindings, AProfilersStartIsASingleShotOnlyWithoutASecondLaunch) {
   }
 }
 
-TEST(SyntheticFindings, EachOfManySingleShotsPays) {
+TEST(SyntheticFindings, EachOfManySingleShotsHasTheProfilersStartUp) {
   SyntheticProgram program(false);
   repeat(10, [&] {
     program.resume();
@@ -289,7 +291,8 @@ TEST(SyntheticFindings, AWaitForManyKernelsIsOneFindingHoweverLongTheHostWorks) 
     program.launch(fmt::format("layer{}", layer), 20'000);
   }
   program.wait("cudaFree_v3020");
-  EXPECT_THAT(Analysis(program).findings.warnings.at(0).headline, HasSubstr("and 14 more."));
+  EXPECT_THAT(Analysis(program).findings.warnings.at(0).headline,
+              HasSubstr("(15 kernels in all)."));
 }
 
 TEST(SyntheticFindings, AWaitIsFollowedAcrossStreams) {
@@ -320,7 +323,7 @@ TEST(SyntheticFindings, JitIsFoundInWhicheverCallHoldsIt) {
   program.launch("compiled", 100);
   const Analysis analysis(program);
   ASSERT_THAT(ids(analysis.findings.warnings), ElementsAre("first_launch"));
-  EXPECT_THAT(analysis.findings.warnings[0].headline, HasSubstr("5.00 s for JIT compilation"));
+  EXPECT_THAT(analysis.findings.warnings[0].headline, HasSubstr("5.00 s on JIT compilation"));
   EXPECT_EQ(analysis.findings.notes.at(0).headline, "135 ms of cudaMalloc is context creation.");
 }
 

@@ -132,16 +132,16 @@ TEST(TraceReading, NamesTheLineAndTheCause) {
   const std::map<std::string, std::string> complaints{
       {"", "is not a trace"},
       {"gputime.trace 2\n", "of format \"2\""},
-      {"gputime.trace 1\nend\n", "line 2: it belongs to no process"},
+      {"gputime.trace 1\nend\n", "line 2: a \"process\" line must come before"},
       {heading + "call 1 1 0 1 1 0\n", "line 4: name 1 is not defined"},
       {heading + "call 0 1 0 1 1\n", "line 4: a field is missing"},
       {heading + "call 0 1 0 1.5 1 0\n", "not a whole number"},
       {heading + "call 0 1 0 1 1 0 0\n", "too many fields"},
       {heading + "name 0 b\n", "must have the number 1"},
-      {heading + "pause 5\n", "take turns"},
-      {heading + "cost other 0 0 1\n", "a cost is of"},
-      {heading + "unknown\n", "no line begins with \"unknown\""},
-      {heading + "ended well\nend\n", "line 5: it follows"}};
+      {heading + "pause 5\n", "must alternate"},
+      {heading + "cost other 0 0 1\n", "the kind of a cost must be"},
+      {heading + "unknown\n", "unknown kind of line \"unknown\""},
+      {heading + "ended well\nend\n", "line 5: nothing may follow"}};
   for (const auto& entry : complaints) {
     EXPECT_THAT([&] { static_cast<void>(trace::parse_trace(entry.first)); },
                 testing::ThrowsMessage<InputError>(HasSubstr(entry.second)));

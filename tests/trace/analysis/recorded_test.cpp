@@ -1,4 +1,4 @@
-// The traces of examples/cases, as an H200 gave them.
+// Tests on the traces of the programs in examples/cases, which were recorded on an H200.
 
 #include "tests/support/examples.hpp"
 #include "tests/support/support.hpp"
@@ -41,19 +41,20 @@ INSTANTIATE_TEST_SUITE_P(Five, RecordedExample, five_examples(),
                          [](const auto& each) { return each.param.name; });
 
 TEST(RecordedExamples, NameTheirCauses) {
-  EXPECT_THAT(top_finding("three_timers"), HasSubstr("attention was profiled as a single shot"));
+  EXPECT_THAT(top_finding("three_timers"),
+              HasSubstr("attention was launched only once while profiling"));
   EXPECT_THAT(top_finding("slow_allocation"),
               AllOf(HasSubstr("of cudaMemcpy is waiting"),
                     HasSubstr("lattice_serial, which ran on one thread")));
   EXPECT_THAT(top_finding("slow_first_call"),
-              AllOf(HasSubstr("for the profiler's own start"), HasSubstr("was no slower")));
+              AllOf(HasSubstr("on profiler start-up"), HasSubstr("was no slower")));
   EXPECT_THAT(top_finding("api_calls"), AllOf(HasSubstr("of cudaMalloc is context creation"),
                                               HasSubstr("of cudaDeviceReset is teardown")));
 }
 
 TEST(RecordedExamples, AColdLaunchIsNotPutDownToTheProfiler) {
   EXPECT_THAT(summary_of("closure_or_argument").at("notes").dump(),
-              AllOf(HasSubstr("for module loading"), testing::Not(HasSubstr("inferred"))));
+              AllOf(HasSubstr("on module loading"), testing::Not(HasSubstr("inferred"))));
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ class SyntheticProgram {
   void resume() { line(fmt::format("resume {}", ns(now))); }
   void pause() { line(fmt::format("pause {}", ns(now))); }
 
-  /// Returns its correlation id.
+  /// Returns the call's correlation id.
   int call(const std::string& function, double length, int result = 0) {
     line(fmt::format("call {} {} {} {} {} {}", number(function), ++correlation_, ns(now),
                      ns(now + length), thread, result));
@@ -64,7 +64,7 @@ class SyntheticProgram {
     transfer(direction, correlation, now - 2, 1);
   }
 
-  /// Within the next call.
+  /// Adds an overhead that begins `after` microseconds into the next call.
   void cost(const char* kind, double after, double length) {
     line(fmt::format("cost {} {} {} {}", kind, thread, ns(now + after), ns(now + after + length)));
   }

@@ -7,7 +7,7 @@ namespace {
 
 using testing::ElementsAre;
 
-/// "name calls total"
+/// Each row as "name calls total".
 std::vector<std::string> rows(const Analysis& analysis, const trace::SummaryTable& table) {
   std::vector<std::string> all;
   all.reserve(table.rows.size());
@@ -138,7 +138,7 @@ TEST(Names, AreShortenedNoMoreThanIsNeeded) {
   }
 }
 
-TEST(Ranges, SayWhatThreadsWithoutAnyLaunchedMeanwhile) {
+TEST(Ranges, ReportTheWorkOfThreadsThatHaveNoRanges) {
   SyntheticProgram program;
   const auto launch_on = [&](int thread, double length) {
     std::swap(program.thread, thread);

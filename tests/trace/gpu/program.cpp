@@ -44,7 +44,7 @@ void threads() {
 
 void graph() {
   const Stream stream = make_stream();
-  // In this mode a call that is unsafe in any thread, the tracer's too, spoils the capture.
+  // In this mode an unsafe call in any thread, including the tracer's, invalidates the capture.
   CUDA_CHECK(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
   spin(5, 100us, stream.get());
   outlast_a_flush();

@@ -14,7 +14,7 @@ using Words = std::vector<std::string>;
 
 class Traced : public OnGpu {
  protected:
-  /// `words` end with the command.
+  /// `words` holds gputime's options, followed by the command to trace.
   void trace(Words words, const Environment& environment = {}) {
     const Scratch scratch;
     const std::string file = scratch.path() / "summary.json";

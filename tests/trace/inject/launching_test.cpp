@@ -1,4 +1,5 @@
-// What `gputime trace` leaves alone, and what it does with a trace once the program has ended.
+// Tests that `gputime trace` does not disturb the program, and what it does with the trace after
+// the program has ended.
 
 #include <pty.h>
 #include <sys/wait.h>
@@ -91,7 +92,7 @@ TEST_F(Launching, ASignalToGputimeReachesTheProgram) {
 }
 
 TEST_F(Launching, KillingGputimeKillsTheProgram) {
-  // cat ends only when the program has let go of the pipe.
+  // cat ends only when the program has closed the pipe.
   Child child = start(R"("$G" trace -- sh -c 'echo $PPID; exec sleep 100' | cat)");
   signal_gputime(child, SIGKILL);
   finish(child);

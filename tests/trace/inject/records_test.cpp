@@ -1,4 +1,5 @@
-// From the synthetic CUPTI's records, through the injected library, to the summary.
+// Tests the whole path from the synthetic CUPTI's records through the injected library to the
+// summary.
 
 #include <cupti_version.h>
 

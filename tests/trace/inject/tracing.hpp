@@ -42,7 +42,7 @@ class Tracing : public testing::Test {
     finish(child);
   }
 
-  /// Sets `summary` too, and `process` to the first in it.
+  /// Also sets `summary`, and sets `process` to the first process in the summary.
   void trace(const std::string& steps, const std::string& options = "") {
     shell(R"(exec "$G" trace --format json -o summary.json )" + options + R"( -- "$P" )" + steps);
     read_summary();
@@ -53,7 +53,7 @@ class Tracing : public testing::Test {
     process = summary["processes"].empty() ? nlohmann::json{} : summary["processes"][0];
   }
 
-  /// Each as "id: evidence".
+  /// Each entry of the summary's `missing` list, as "id: evidence".
   [[nodiscard]] Words missing() const {
     Words gaps;
     for (const auto& gap : summary.at("missing")) {

@@ -8,7 +8,7 @@
 namespace gputime::trace {
 namespace {
 
-/// Fewer may be a pool that is filled as it is first used.
+/// With fewer launches, the program may only be filling a pool of streams or events on first use.
 constexpr std::uint64_t fewest_launches = 50;
 
 struct Churn {
@@ -17,8 +17,9 @@ struct Churn {
   TraceTime spent{};
 };
 
-/// What a thread makes before its first launch is set-up.
-Churn churn_of(const Profile& profile, CallRole make, CallRole drop) {
+/// Streams and events that a thread creates before its first launch are set-up, so their time does
+/// not count.
+Churn churn_of(const Profile& profile, CallRole create, CallRole destroy) {
   Churn churn;
   bool launched = false;
   for (const Call& call : profile.process->calls) {
@@ -27,8 +28,8 @@ Churn churn_of(const Profile& profile, CallRole make, CallRole drop) {
     if (role == CallRole::kernel_launch) {
       launched = true;
       ++churn.launches;
-      churn.with_new_one += profile.follows(call, make) ? 1 : 0;
-    } else if (launched && (role == make || role == drop) && !profile.changes_context(call)) {
+      churn.with_new_one += profile.follows(call, create) ? 1 : 0;
+    } else if (launched && (role == create || role == destroy) && !profile.changes_context(call)) {
       churn.spent += call.time.length();
     }
   }
@@ -41,15 +42,16 @@ std::vector<Finding> find_churn(const Profile& profile) {
   std::vector<std::string> kinds;
   std::string evidence;
   TraceTime spent{};
-  for (const auto& [noun, make, drop] :
+  for (const auto& [noun, create, destroy] :
        {std::tuple{"stream", CallRole::create_stream, CallRole::destroy_stream},
         {"event", CallRole::create_event, CallRole::destroy_event}}) {
-    const Churn churn = churn_of(profile, make, drop);
+    const Churn churn = churn_of(profile, create, destroy);
     if (churn.with_new_one >= std::max(fewest_launches, churn.launches / 2)) {
       kinds.push_back(fmt::format("{}s", noun));
-      evidence +=
-          fmt::format("{} of {} launches follow a new {}; making and destroying those took {}. ",
-                      churn.with_new_one, churn.launches, noun, format_time(churn.spent));
+      evidence += fmt::format(
+          "A new {0} was created before {1} of {2} launches; creating and destroying {0}s took "
+          "{3}. ",
+          noun, churn.with_new_one, churn.launches, format_time(churn.spent));
       spent += churn.spent;
     }
   }
@@ -59,11 +61,11 @@ std::vector<Finding> find_churn(const Profile& profile) {
   return {{.id = "stream_churn",
            .warning = true,
            .explained = spent,
-           .headline = fmt::format("{} goes on {} that are created for each launch.",
+           .headline = fmt::format("{} is spent on {} that are created for each launch.",
                                    format_time(spent), fmt::join(kinds, " and ")),
-           .evidence = fmt::format("{}All GPU work took {}.", evidence,
+           .evidence = fmt::format("{}For comparison, all GPU work took {}.", evidence,
                                    format_time(profile.tables.work.total)),
-           .remedy = "Create a few once, and use them again."}};
+           .remedy = "Create a few of them at start-up, and reuse them."}};
 }
 
 }  // namespace gputime::trace

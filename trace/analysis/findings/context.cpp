@@ -19,17 +19,17 @@ struct CallTotal {
   }
 };
 
-/// cudaFree(0) is the old way to ask for a context.
+/// Whether programs make this call in order to create the context. cudaFree(0) is the old way.
 bool asks_for_context(const Profile& profile, const Call& call) {
   return profile.role(call) == CallRole::start_up || profile.name(call) == "cudaFree";
 }
 
-/// Without JIT, which has a finding and a remedy of its own.
+/// The call's time minus JIT compilation, which has its own finding and remedy.
 TraceTime creation_in(const Profile& profile, const Call& call) {
-  const auto paid =
+  const auto entry =
       std::ranges::lower_bound(profile.call_overheads, &call, {}, &CallOverhead::call);
-  return call.time.length() - (paid != profile.call_overheads.end() && paid->call == &call
-                                   ? paid->overhead[OverheadKind::jit]
+  return call.time.length() - (entry != profile.call_overheads.end() && entry->call == &call
+                                   ? entry->overhead[OverheadKind::jit]
                                    : TraceTime{});
 }
 
@@ -70,8 +70,8 @@ std::vector<Finding> find_context(const Profile& profile) {
   if (finding.explained < noticeable) {
     return {};
   }
-  // Every program pays for a context. That misleads only where another call takes the blame, and
-  // outweighs the GPU's work.
+  // Every program has to create a context. That is only misleading if the time is hidden in an
+  // unrelated call, and is longer than all the GPU work.
   finding.warning =
       significant(hidden.total, profile.active_span) && hidden.total > profile.gpu_busy;
 
@@ -81,9 +81,9 @@ std::vector<Finding> find_context(const Profile& profile) {
     finding.headline = fmt::format("{} of {} is context creation",
                                    format_time(reported.longest_part), profile.name(call));
     finding.evidence = fmt::format(
-        "A context came into being during that call.{} The driver's own start came before it, and "
-        "is in no row. ",
-        other_calls(profile, call));
+        "That call to {} created the CUDA context. The driver's initialization came before it, and "
+        "is not in the tables.{} ",
+        profile.name(call), other_calls(profile, call));
   }
   if (teardown.longest != nullptr) {
     const bool alone = finding.headline.empty();
@@ -93,14 +93,16 @@ std::vector<Finding> find_context(const Profile& profile) {
   }
   finding.headline += '.';
   finding.evidence += fmt::format(
-      "Contexts created: {}; torn down: {}. That is {} of the traced time, beside {} of GPU work.",
+      "Contexts created: {}; torn down: {}. Creation and teardown took {} of the traced time, "
+      "while the "
+      "GPU was busy for {}.",
       profile.creations.size(), profile.teardowns.size(), percent(finding.explained, profile.span),
       format_time(profile.gpu_busy));
-  finding.remedy =
-      fmt::format("It is paid once for each context, by whichever call comes first. {}",
-                  hidden.longest == nullptr ? "Leave it out of the timing."
-                                            : "Call cudaSetDevice before you time anything, and "
-                                              "leave the teardown out of the timing.");
+  finding.remedy = fmt::format(
+      "A context is created only once, by the first call that needs it. {}",
+      hidden.longest == nullptr ? "Leave context creation and teardown out of your timing."
+                                : "Call cudaSetDevice before you time anything, and "
+                                  "leave the teardown out of your timing.");
   return {finding};
 }
 

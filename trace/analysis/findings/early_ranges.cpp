@@ -7,7 +7,7 @@
 namespace gputime::trace {
 namespace {
 
-/// "step 1", "step 2" and so on.
+/// The ranges whose labels differ only in their numbers, such as "step 1" and "step 2".
 struct RangeFamily {
   std::string label;
   std::uint64_t count = 0;
@@ -29,8 +29,8 @@ std::string with_numbers_as_n(std::string_view label) {
   return pattern;
 }
 
-/// A range whose last launches are still queued, or which is as long as its work anyway because the
-/// queue is full, does tell that work's time.
+/// A range still gives about the right time if only its last few launches are queued when it ends,
+/// or if a full launch queue makes it as long as its GPU work anyway.
 bool misleads(const RangeFamily& family) {
   return family.late > family.gpu / 2 &&
          std::chrono::abs(family.host - family.gpu) > family.gpu / 5;
@@ -39,7 +39,7 @@ bool misleads(const RangeFamily& family) {
 }  // namespace
 
 std::vector<Finding> find_early_ranges(const Profile& profile) {
-  // Nested ranges all say the same.
+  // Nested ranges would all repeat the same finding.
   constexpr std::size_t most_findings = 3;
 
   std::map<std::string, RangeFamily> families;
@@ -57,14 +57,16 @@ std::vector<Finding> find_early_ranges(const Profile& profile) {
           {.id = "range_ends_early",
            .warning = true,
            .explained = family.late,
-           .headline = fmt::format("The range \"{}\" ends before its GPU work does, so its length "
-                                   "is not that work's time.",
-                                   family.label),
-           .evidence = fmt::format("Opened {}, it lasts {} on the host. The work launched in it "
-                                   "runs for {}, and {} of that after its end.",
-                                   times(family.count), format_time(family.host),
-                                   format_time(family.gpu), percent(family.late, family.gpu)),
-           .remedy = "Read the GPU activities in the range's table, or synchronize before the "
+           .headline = fmt::format(
+               "The range \"{}\" ends before its GPU work does, so it does not measure that work.",
+               family.label),
+           .evidence = fmt::format(
+               "The range was opened {} and lasted {} on the host. The GPU work launched in it ran "
+               "for {}, and {} of that time was after the range had ended.",
+               times(family.count), format_time(family.host), format_time(family.gpu),
+               percent(family.late, family.gpu)),
+           .remedy = "Use the times of the GPU activities in the range's table, or synchronize "
+                     "before the "
                      "range ends."});
     }
   }

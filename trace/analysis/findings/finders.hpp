@@ -13,15 +13,16 @@ using Finder = std::vector<Finding>(const Profile& profile);
 Finder find_context, find_waits, find_first_launches, find_churn, find_idle_gpu, find_early_ranges,
     find_profiler_cost;
 
-/// A new finding is a file in this folder and its entry here.
+/// To add a finding, write its function in a new file in this folder, and list it here.
 inline constexpr std::array finders{find_context,      find_waits,    find_first_launches,
                                     find_churn,        find_idle_gpu, find_early_ranges,
                                     find_profiler_cost};
 
-/// One slow call or a descheduled thread can cost this much in any program.
+/// Less time than this is never reported: one slow call or a descheduled thread can cost as much in
+/// any program.
 inline constexpr TraceTime noticeable = std::chrono::microseconds{100};
 
-/// Mending less than a tenth of a profile would not change how it reads.
+/// Fixing something that takes less than a tenth of the time would hardly change the profile.
 [[nodiscard]] inline bool significant(TraceTime part, TraceTime whole) {
   return part >= noticeable && part >= whole / 10;
 }

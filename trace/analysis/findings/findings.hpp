@@ -12,25 +12,27 @@ namespace gputime::trace {
 
 struct Finding {
   std::string_view id;
-  /// A note only helps to read the tables. A warning says that they mislead, or that time is lost.
+  /// A warning says that the tables mislead or that the program loses time. Any other finding is a
+  /// note, which only helps to read the tables.
   bool warning = false;
+  /// How much time the finding explains.
   TraceTime explained{};
   std::string headline;
   std::string evidence;
   std::string remedy;
-  /// Null if it is of the whole trace.
+  /// Null if the finding is about the whole trace.
   const Process* process = nullptr;
 };
 
 struct TraceFindings {
   /// What the trace lacks.
   std::vector<Finding> missing;
-  /// Each by the time explained, the most first.
+  /// Both lists are sorted by the time explained, largest first.
   std::vector<Finding> warnings;
   std::vector<Finding> notes;
 };
 
-// These are pure functions of the trace. There is a profile for each of its processes.
+// Both functions depend only on the trace. `profiles` has one profile for each of its processes.
 
 [[nodiscard]] std::vector<Finding> find_missing(const Trace& trace,
                                                 std::span<const Profile> profiles);

@@ -20,20 +20,22 @@ struct OverheadWording {
 
 constexpr auto overhead_wordings = std::to_array<OverheadWording>({
     {OverheadKind::jit, "JIT compilation",
-     "The program has no machine code for this GPU, so PTX is compiled or fetched from the cache. "
-     "Build with -arch=native or this GPU's -gencode, and launch once before you time."},
-    {OverheadKind::profiler, "the profiler's own start",
-     "The program does not pay this when it is not traced. Launch once after tracing has started, "
-     "and leave that launch out."},
+     "The program has no machine code for this GPU, so the driver compiles its PTX or loads the "
+     "result from the JIT cache. "
+     "Build with -arch=native or this GPU's -gencode, and launch the kernel once before you time "
+     "it."},
+    {OverheadKind::profiler, "profiler start-up",
+     "This cost exists only while the program is traced. Launch the kernel once after tracing has "
+     "started, and leave that launch out of your timing."},
     {OverheadKind::loading, "module loading",
-     "CUDA loads a kernel when it is first used. Launch once before you time, or set "
+     "CUDA loads a kernel when it is first used. Launch the kernel once before you time it, or set "
      "CUDA_MODULE_LOADING=EAGER."},
 });
 
 std::string itemised(OverheadTimes overhead) {
   std::vector<std::string> items;
   for (OverheadKind kind = overhead.greatest(); overhead[kind] >= 1us; kind = overhead.greatest()) {
-    items.push_back(fmt::format("{} for {}", format_time(std::exchange(overhead[kind], {})),
+    items.push_back(fmt::format("{} on {}", format_time(std::exchange(overhead[kind], {})),
                                 row_of(overhead_wordings, kind).name));
   }
   return fmt::format("{}", fmt::join(items, ", "));
@@ -41,7 +43,7 @@ std::string itemised(OverheadTimes overhead) {
 
 std::string main_overhead(const FirstUse& use) {
   const OverheadKind cause = use.overhead.greatest();
-  return fmt::format("paid {}{} for {}",
+  return fmt::format("spent {}{} on {}",
                      cause == OverheadKind::profiler && use.inferred > TraceTime{} ? "about " : "",
                      format_time(use.overhead[cause]), row_of(overhead_wordings, cause).name);
 }
@@ -50,19 +52,20 @@ std::string headline_of(const Profile& profile, const FirstUse& use) {
   if (use.kernel == nullptr) {
     return fmt::format("{} {}.", profile.name(*use.costliest_call), main_overhead(use));
   }
-  return use.single_shot ? fmt::format("{} was profiled as a single shot, and so {}.",
-                                       profile.name(*use.kernel), main_overhead(use))
-                         : fmt::format("The first launch of {} {}.", profile.name(*use.kernel),
-                                       main_overhead(use));
+  return use.single_shot
+             ? fmt::format("{} was launched only once while profiling, and that launch {}.",
+                           profile.name(*use.kernel), main_overhead(use))
+             : fmt::format("The first launch of {} {}.", profile.name(*use.kernel),
+                           main_overhead(use));
 }
 
 std::string call_evidence(const Profile& profile, const FirstUse& use) {
   const TraceTime took = use.costliest_call->time.length();
-  std::string text =
-      fmt::format("{} took {}{}.", profile.name(*use.costliest_call), format_time(took),
-                  use.overhead.total() > took ? ", and the rest is in the calls beside it" : "");
+  std::string text = fmt::format(
+      "{} took {}{}.", profile.name(*use.costliest_call), format_time(took),
+      use.overhead.total() > took ? ", and the rest of the overhead is outside that call" : "");
   if (use.overhead.total() - use.overhead[use.overhead.greatest()] >= 1us) {
-    text += fmt::format(" In all: {}.", itemised(use.overhead));
+    text += fmt::format(" The overhead was {}.", itemised(use.overhead));
   }
   return text;
 }
@@ -75,11 +78,13 @@ std::string kernel_evidence(const FirstUse& use) {
   if (!use.later) {
     return fmt::format(" The kernel itself ran for {}.", format_time(run));
   }
-  // Cold caches slow a first run a little.
+  // The margin allows for cold caches, which make any first run a little slower.
   const bool slower = run > 1.1 * use.later->run + 2us;
-  return fmt::format(" Later launches took {}. The kernel itself was {}: {} then, and {} later.",
-                     format_time(use.later->launch), slower ? "slower too" : "no slower",
-                     format_time(run), format_time(use.later->run));
+  return fmt::format(
+      " Later launches took {}. The kernel itself was {}: it ran for {} the first time and {} "
+      "later.",
+      format_time(use.later->launch), slower ? "slower too" : "no slower", format_time(run),
+      format_time(use.later->run));
 }
 
 void describe(const Profile& profile, bool single_shots, std::vector<Finding>& found) {
@@ -96,7 +101,8 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
   if (worst == nullptr) {
     return;
   }
-  // A profile of a few launches may be far shorter than what is otherwise noticeable.
+  // A profile of only a few launches can be much shorter than `noticeable`, so it has a lower
+  // limit.
   const TraceTime least = worst->first_in_short_window ? untraced_launch : noticeable;
   const bool warning = total.total() >= std::max(least, profile.active_span / 10);
   if (!warning && total.total() < noticeable) {
@@ -108,25 +114,26 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
       .explained = total.total(),
       .headline = headline_of(profile, *worst),
       .evidence = call_evidence(profile, *worst) + kernel_evidence(*worst),
-      .remedy = std::string{
-          single_shots
-              ? "A profiler's first launch is slow even for a warm kernel. Believe the "
-                "kernel's time on the GPU, or profile a loop and leave its first launch out."
-              : row_of(overhead_wordings, total.greatest()).remedy}};
+      .remedy = std::string{single_shots
+                                ? "The first launch after a profiler starts is slow, even if the "
+                                  "kernel is warmed up. Use the kernel's time in the GPU activity "
+                                  "table, or profile a loop and ignore its first launch."
+                                : row_of(overhead_wordings, total.greatest()).remedy}};
   if (worst->inferred > worst->overhead.total() / 10) {
     finding.evidence += fmt::format(
-        " Of the profiler's part, {} is inferred: this was the first launch since tracing started, "
-        "and nothing else accounts for that much of the time until its kernel ran.",
+        " Of the profiler's time, {} is inferred, not recorded: this was the first launch after "
+        "tracing started, and nothing else explains the delay before its kernel ran.",
         format_time(worst->inferred));
   }
   if (profile.process->serial && total[OverheadKind::loading] > TraceTime{}) {
-    finding.evidence += " Under --serial, JIT compilation counts as loading.";
+    finding.evidence += " Under --serial, JIT compilation is counted as module loading.";
   }
   if (count > 1) {
     finding.evidence = fmt::format("{} {}", finding.headline, finding.evidence);
-    finding.headline = fmt::format(
-        "{} {} paid {}.", count, single_shots ? "single shots" : "first uses of kernels or modules",
-        itemised(total));
+    finding.headline = fmt::format("{} {} spent {}.", count,
+                                   single_shots ? "launches that were each profiled alone"
+                                                : "first uses of kernels or modules",
+                                   itemised(total));
   }
   found.push_back(std::move(finding));
 }

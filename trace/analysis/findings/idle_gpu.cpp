@@ -8,19 +8,20 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// About what a launch costs the host.
+/// GPU work is tiny if it takes no longer than a typical launch call takes on the host.
 constexpr TraceTime tiny = 10us;
-/// A longer gap is the program doing something else.
+/// A longer gap means that the program was doing something other than launching kernels.
 constexpr TraceTime longest_gap = 1ms;
 constexpr std::uint64_t fewest_gaps = 100;
 
-/// A small copy among them, as of a result that is read back, is part of the pattern.
+/// One of the two may be a small copy, such as one that reads a result back.
 bool are_tiny(const GpuWork& first, const GpuWork& second) {
   return (first.is_kernel || second.is_kernel) &&
          std::max(first.time.length(), second.time.length()) <= tiny;
 }
 
-/// Not work that was queued in time, nor a kernel on a new stream, which `find_churn` explains.
+/// Whether the host queued the work only after the GPU had gone idle. A kernel on a newly created
+/// stream does not count, because `find_churn` explains that delay.
 bool came_late(const Profile& profile, const GpuWork& next, TraceTime idle_since) {
   if (next.call == GpuWork::no_call) {
     return false;
@@ -57,10 +58,10 @@ std::vector<Finding> find_idle_gpu(const Profile& profile) {
     last = same_device && last->time.end > next->time.end ? last : next;
   }
 
-  // What tracing adds to a launch is not the program's doing.
+  // Subtract the time that tracing adds to each launch, which the program did not cause.
   const DurationStatistics idle = statistics_of(gaps);
   const TraceTime own_idle = idle.total - static_cast<double>(idle.count) * traced_launch_cost;
-  // Rare gaps are the pauses between a program's steps.
+  // If gaps are rare, they are only the pauses between the program's steps.
   if (idle.count < std::max(fewest_gaps, pairs / 4) ||
       !significant(own_idle, profile.working_span)) {
     return {};
@@ -69,10 +70,11 @@ std::vector<Finding> find_idle_gpu(const Profile& profile) {
       {.id = "idle_gpu",
        .warning = true,
        .explained = own_idle,
-       .headline = fmt::format("The GPU idles for {} between tiny kernels.", format_time(own_idle)),
+       .headline =
+           fmt::format("The GPU is idle for {} between tiny kernels.", format_time(own_idle)),
        .evidence = fmt::format(
-           "{} activities of {} on average were queued too late to keep it busy. Each came "
-           "after a gap of {}, of which tracing causes about {}.",
+           "{} kernels or copies, which ran for {} on average, were queued too late to keep the "
+           "GPU busy. The average gap before each was {}, of which tracing causes about {}.",
            idle.count, format_time(statistics_of(late_work).mean()), format_time(idle.mean()),
            format_time(traced_launch_cost)),
        .remedy = "Fuse the kernels, give each more work, or launch them as a CUDA graph. Do "

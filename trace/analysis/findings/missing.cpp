@@ -6,7 +6,8 @@
 namespace gputime::trace {
 namespace {
 
-/// When some stream was being captured into a graph, in order. A launch then runs nothing.
+/// The periods, in order, in which some stream was being captured into a graph. A launch in such a
+/// period runs no kernel.
 std::vector<TimeInterval> captures(const Profile& profile) {
   std::vector<std::pair<TraceTime, bool>> edges;
   for (const Call& call : profile.process->calls) {
@@ -22,7 +23,7 @@ std::vector<TimeInterval> captures(const Profile& profile) {
     if (begins && open++ == 0) {
       periods.push_back({moment, forever});
     } else if (!begins && open == 0) {
-      // It began during a pause.
+      // This capture began while the recording was paused.
       periods.push_back({periods.empty() ? -forever : periods.back().end, moment});
     } else if (!begins && --open == 0) {
       periods.back().end = moment;
@@ -62,9 +63,10 @@ void add_losses(const Profile& profile, std::vector<Finding>& found) {
       {.id = "records_lost",
        .headline = "Records are lost or invalid, so the tables show too little.",
        .evidence = fmt::format("{}", fmt::join(losses, " ")),
-       .remedy = fmt::format("Synchronize before the program ends: work that has not finished has "
-                             "no times. {}`gputime run tracing` tests the tracing of this driver.",
-                             process.serial ? "Trace graphs without --serial. " : "")});
+       .remedy = fmt::format(
+           "Synchronize before the program ends: work that has not finished has "
+           "no times. {}`gputime run tracing` tests whether tracing works with this driver.",
+           process.serial ? "Trace graphs without --serial. " : "")});
 }
 
 void add_range_problems(const Process& process, std::vector<Finding>& found) {
@@ -73,15 +75,15 @@ void add_range_problems(const Process& process, std::vector<Finding>& found) {
     found.push_back(
         {.id = "unattributed",
          .headline = "Some GPU work is in the overall table, but in no range.",
-         .evidence = fmt::format("Activities that match no call: {}.", unmatched),
-         .remedy = "None. CUPTI cannot match the kernels of a graph's loop or of the device's own "
-                   "launches."});
+         .evidence = fmt::format("GPU activities that match no API call: {}.", unmatched),
+         .remedy = "None. CUPTI cannot match a kernel with a call if it runs in a graph's loop "
+                   "node or was launched from the device."});
   }
   if (process.unclosed > 0) {
     found.push_back({.id = "unclosed_range",
                      .headline = "Some ranges never closed, and are shown to the end of the trace.",
                      .evidence = fmt::format("Ranges without an end: {}.", process.unclosed),
-                     .remedy = "Give each nvtxRangePush its nvtxRangePop."});
+                     .remedy = "Match each nvtxRangePush with an nvtxRangePop."});
   }
 }
 
@@ -92,22 +94,25 @@ std::vector<Finding> missing_from(const Profile& profile) {
     found.push_back(
         {.id = "partial",
          .headline = "The trace is partial: only what was flushed is shown.",
-         .evidence = "The process did not get to write its last records. It crashed, was killed, "
-                     "called _exit or exec, outlived the program, or found the disk full.",
-         .remedy = "Let it return from main or call exit. Records are flushed four times a second, "
-                   "but those beside a kernel that is still running are held back."});
+         .evidence =
+             "The process did not write its last records. It crashed, was killed, called _exit or "
+             "exec, was still running when the traced program ended, or found the disk full.",
+         .remedy =
+             "Let the process return from main or call exit. Records are flushed four times a "
+             "second, except those that share a buffer with a kernel that is still running."});
   }
   for (const std::string& problem : process.problems) {
     found.push_back({.id = "not_traced",
                      .headline = "Tracing failed, in whole or in part.",
                      .evidence = problem,
-                     .remedy = "`gputime doctor` says what is missing here."});
+                     .remedy = "`gputime doctor` says what is missing on this machine."});
   }
   if (process.windows.empty() && process.complete && process.problems.empty()) {
-    found.push_back({.id = "never_started",
-                     .headline = "Nothing was recorded.",
-                     .evidence = "The process never called cudaProfilerStart.",
-                     .remedy = "Call it, or trace without --from-start off."});
+    found.push_back(
+        {.id = "never_started",
+         .headline = "Nothing was recorded.",
+         .evidence = "The process never called cudaProfilerStart.",
+         .remedy = "Call cudaProfilerStart in the program, or trace without --from-start off."});
   }
   add_losses(profile, found);
   add_range_problems(process, found);
@@ -125,7 +130,7 @@ std::vector<Finding> find_missing(const Trace& trace, std::span<const Profile> p
     found.push_back({.id = "partial",
                      .headline = "The trace is partial: its file is cut short.",
                      .evidence = "The last line is missing.",
-                     .remedy = "Copy the file again, or trace again."});
+                     .remedy = "Copy the file again, or trace the program again."});
   }
   for (const Profile& profile : profiles) {
     std::ranges::move(missing_from(profile), std::back_inserter(found));

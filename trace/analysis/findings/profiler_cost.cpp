@@ -28,24 +28,24 @@ std::vector<Finding> find_profiler_cost(const Profile& profile) {
   for (const GpuWork& work : process.work) {
     on_gpu += work.is_kernel ? std::min(each, work.time.length()) : TraceTime{};
   }
-  std::string known = fmt::format("CUPTI reports {} of its own within calls",
-                                  recorded > TraceTime{} ? format_time(recorded) : "no time");
+  std::string known = fmt::format("CUPTI reports {} of its own overhead within API calls",
+                                  recorded > TraceTime{} ? format_time(recorded) : "none");
   if (inferred > TraceTime{}) {
-    known += fmt::format(", and {} is inferred for its start", format_time(inferred));
+    known += fmt::format(", and {} is inferred for its start-up", format_time(inferred));
   }
   return {{.id = "profiler_cost",
            .explained = on_host + on_gpu,
            .headline = fmt::format(
-               "Tracing accounts for about {} of the calls ({}), and {} of the GPU work ({}).",
+               "Tracing accounts for about {} of the API calls ({}), and {} of the GPU work ({}).",
                format_time(on_host), percent(on_host, profile.tables.calls.total),
                format_time(on_gpu), percent(on_gpu, profile.tables.work.total)),
-           .evidence =
-               fmt::format("{}. The rest is typical of an H200: a launch takes {} longer, and a "
-                           "kernel reads {} above its own clock.{}",
-                           known, format_time(traced_launch_cost), format_time(each),
-                           process.serial ? " Under --serial no kernels overlap." : ""),
-           .remedy = "`gputime timers` measures the offset on this GPU, and gputime::measure takes "
-                     "it out."}};
+           .evidence = fmt::format(
+               "{}. The rest is estimated from an H200, where tracing makes a launch {} slower, "
+               "and reports a kernel as {} longer than the kernel's own clock shows.{}",
+               known, format_time(traced_launch_cost), format_time(each),
+               process.serial ? " Under --serial no kernels overlap." : ""),
+           .remedy = "`gputime timers` measures this offset on your GPU, and gputime::measure "
+                     "subtracts it."}};
 }
 
 }  // namespace gputime::trace

@@ -8,11 +8,11 @@
 namespace gputime::trace {
 namespace {
 
-/// Shorter one-thread kernels are usual: the last step of a reduction, a counter, a flag.
+/// Shorter kernels on one thread are normal: they finish a reduction, or set a counter or a flag.
 constexpr TraceTime long_for_one_thread = std::chrono::milliseconds{1};
 
-/// A sync and the reading back of results are meant to wait. So are a launch, a teardown, and any
-/// call that finds the queue full.
+/// These calls are expected to wait: a synchronization, a copy to the host, a launch, a context
+/// teardown, and any call that finds the launch queue full.
 bool is_expected(const Profile& profile, const Wait& wait) {
   return profile.role(*wait.call) == CallRole::synchronize || wait.left_work_queued ||
          profile.changes_context(*wait.call) ||
@@ -21,7 +21,8 @@ bool is_expected(const Profile& profile, const Wait& wait) {
          });
 }
 
-/// What calls waited for kernels of one name, with the longest single case.
+/// How long calls waited for the kernels of one name. `kernel` and `call` are those of the longest
+/// single wait.
 struct KernelWait {
   TraceTime total{};
   TraceTime longest{};
@@ -29,12 +30,13 @@ struct KernelWait {
   const Call* call = nullptr;
 };
 
-/// Follows each wait back from its last work. What several threads waited for counts once.
+/// Follows each wait backwards through the work that blocked it. Work that several threads waited
+/// for counts only once.
 std::map<NameId, KernelWait> waits_by_kernel(const Profile& profile,
                                              std::vector<const Wait*> waits) {
   order(waits, [](const Wait* wait) { return wait->call->time.start; });
   std::vector<bool> counted(profile.process->work.size());
-  std::map<NameId, KernelWait> shares;
+  std::map<NameId, KernelWait> by_kernel;
   for (const Wait* wait : waits) {
     const TimeInterval& during = wait->call->time;
     for (const GpuWork* work = wait->last; work != nullptr && work->time.end > during.start;
@@ -46,31 +48,32 @@ std::map<NameId, KernelWait> waits_by_kernel(const Profile& profile,
       counted[index] = true;
       if (const TraceTime part = work->time.overlap(during);
           work->is_kernel && part > TraceTime{}) {
-        KernelWait& share = shares[work->name];
-        share = part > share.longest ? KernelWait{share.total, part, work, wait->call} : share;
-        share.total += part;
+        KernelWait& waited = by_kernel[work->name];
+        waited = part > waited.longest ? KernelWait{waited.total, part, work, wait->call} : waited;
+        waited.total += part;
       }
     }
   }
-  return shares;
+  return by_kernel;
 }
 
-bool is_long_single_thread(const KernelWait& share) {
-  return share.kernel->on_one_thread() && share.kernel->time.length() >= long_for_one_thread;
+bool is_long_single_thread(const KernelWait& waited) {
+  return waited.kernel->on_one_thread() && waited.kernel->time.length() >= long_for_one_thread;
 }
 
 void describe(const Profile& profile, const std::vector<const Wait*>& waits, bool expected,
               std::vector<Finding>& found) {
-  const std::map<NameId, KernelWait> shares = waits_by_kernel(profile, waits);
+  const std::map<NameId, KernelWait> by_kernel = waits_by_kernel(profile, waits);
   TraceTime total{};
   const KernelWait* most = nullptr;
-  const auto rank = [&](const KernelWait& share) {
-    return std::pair{is_long_single_thread(share) && significant(share.total, profile.working_span),
-                     share.total};
+  const auto rank = [&](const KernelWait& waited) {
+    return std::pair{
+        is_long_single_thread(waited) && significant(waited.total, profile.working_span),
+        waited.total};
   };
-  for (const auto& [name, share] : shares) {
-    total += share.total;
-    most = most == nullptr || rank(share) > rank(*most) ? &share : most;
+  for (const auto& [name, waited] : by_kernel) {
+    total += waited.total;
+    most = most == nullptr || rank(waited) > rank(*most) ? &waited : most;
   }
   if (most == nullptr || !significant(total, profile.working_span)) {
     return;
@@ -80,7 +83,7 @@ void describe(const Profile& profile, const std::vector<const Wait*>& waits, boo
   const TraceTime explained = serial ? most->total : total;
   const std::string& function = profile.name(*most->call);
   const std::string others =
-      shares.size() > 1 ? fmt::format(" and {} more", shares.size() - 1) : "";
+      by_kernel.size() > 1 ? fmt::format(" and others ({} kernels in all)", by_kernel.size()) : "";
   found.push_back(
       {.id = "wait",
        .warning = serial || !expected,
@@ -88,15 +91,18 @@ void describe(const Profile& profile, const std::vector<const Wait*>& waits, boo
        .headline = fmt::format("{} of {} is waiting for the earlier kernel {}{}.",
                                format_time(explained), function, profile.name(*most->kernel),
                                serial ? ", which ran on one thread" : others),
-       .evidence = fmt::format("It waited {}. A call of {} went on only after that kernel, which "
-                               "ran for {}, had ended.",
-                               times(waits.size()), format_time(most->call->time.length()),
-                               format_time(most->kernel->time.length())),
+       .evidence =
+           fmt::format("{} waited {}. One call took {}, and could not continue until that kernel "
+                       "had finished. The kernel ran for {}.",
+                       function, times(waits.size()), format_time(most->call->time.length()),
+                       format_time(most->kernel->time.length())),
        .remedy = fmt::format(
-           "{}A launch only queues its kernel, so this is the kernel's time and not that of {}.{}",
+           "{}A launch only queues its kernel, so the kernel's time shows up in the {} that "
+           "follows.{}",
            serial ? "Spread the kernel over many threads: its grid and its block are both 1×1×1. "
                   : "",
-           function, expected ? "" : " Synchronize after the launch to time either.")});
+           function,
+           expected ? "" : " To time the two separately, synchronize after the launch.")});
 }
 
 }  // namespace

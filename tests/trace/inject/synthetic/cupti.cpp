@@ -302,7 +302,7 @@ CUptiResult cuptiNvtxInitialize2(NvtxGetExportTableFunc_t export_table) {
   return CUPTI_SUCCESS;
 }
 
-// The loader insists on these, and a trace has no use for them.
+// gputime's CUPTI loader requires these functions, although tracing never calls them.
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) { std::abort(); }
 CUptiResult cuptiFinalize() { std::abort(); }
 CUptiResult cuptiActivityPushExternalCorrelationId(CUpti_ExternalCorrelationKind /*kind*/,

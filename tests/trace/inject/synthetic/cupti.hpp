@@ -6,14 +6,15 @@
 #include <cstdint>
 #include <span>
 
-/// The driver's side of a synthetic CUPTI. That aborts where the real one forbids a call, or would
-/// hang or crash.
+/// The functions through which the synthetic driver feeds a synthetic CUPTI. This CUPTI aborts
+/// wherever the real one forbids a call, or would hang or crash.
 ///
-/// SYNTHETIC_CUPTI makes it `held` by another tool, as `old` as CUDA 12.1's, `slow` to start, or
-/// `no-jit`, which refuses that kind.
+/// SYNTHETIC_CUPTI changes its behaviour: `held` (another tool is using it), `old` (it is
+/// CUDA 12.1's version), `slow` (it is slow to start) or `no-jit` (it refuses to trace JIT
+/// compilation).
 namespace gputime::synthetic {
 
-/// Lost unless its kind is enabled.
+/// The record is discarded unless its activity kind is enabled.
 void emit_bytes(std::span<const std::byte> record);
 void emit(const auto& record) { emit_bytes(std::as_bytes(std::span{&record, 1})); }
 void drop(std::size_t records);
@@ -28,9 +29,9 @@ std::uint64_t advance(std::uint64_t nanoseconds);
 void await_subscriber();
 /// Returns once the subscriber has dealt with all that was emitted before.
 void await_flush();
-/// Takes, for good, the lock that a flush needs. Returns once a flush waits for it.
+/// Takes the lock that a flush needs, and never releases it. Returns once a flush waits for it.
 void block_flushes();
-/// As when the driver's exit handler has run, or after a fatal error.
+/// Puts CUPTI in the state that follows the driver's exit handler or a fatal error.
 void shut_down();
 
 }  // namespace gputime::synthetic

@@ -11,7 +11,8 @@
 namespace gputime::synthetic {
 namespace {
 
-// The library fills its newest records, and the tracer reads them as older ones.
+// Like the real CUPTI, this fills the newest versions of the records. The tracer reads them as
+// older versions.
 #if CUPTI_API_VERSION >= 130000 && CUPTI_API_VERSION < 130100
 using KernelRecord = CUpti_ActivityKernel10;
 using CopyRecord = CUpti_ActivityMemcpy6;
@@ -84,7 +85,7 @@ void emit_overhead(CUpti_ActivityOverheadKind kind, std::uint64_t nanoseconds) {
 }  // namespace
 
 void initialize() {
-  // The driver's own exit handler, which is set as it loads.
+  // The driver's own exit handler, which the real driver registers when it is loaded.
   if (std::atexit(shut_down) != 0) {
     throw std::runtime_error("atexit failed");
   }
@@ -171,7 +172,7 @@ void start_profiler() {
   constexpr CUpti_CallbackId id = CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStart_v4000;
   pass(id, CUPTI_API_ENTER);
   pass(id, CUPTI_API_EXIT);
-  // Recording began inside the call, so it has no start.
+  // Recording began inside the call, so the call has no start time.
   emit(CUpti_ActivityAPI{.kind = CUPTI_ACTIVITY_KIND_RUNTIME, .cbid = id, .end = advance(10)});
 }
 
