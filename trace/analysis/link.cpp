@@ -1,5 +1,8 @@
 #include "trace/analysis/link.hpp"
 
+#include <boost/sort/spinsort/spinsort.hpp>
+
+#include <tuple>
 #include <utility>
 
 #include "trace/analysis/order.hpp"
@@ -7,13 +10,22 @@
 namespace gputime::trace {
 namespace {
 
+/// Like `order`, for the longest lists, where the copy that `order` makes would raise the
+/// analysis's peak memory by a quarter.
+template <typename Item>
+void order_in_place(std::vector<Item>& records, const auto& key) {
+  boost::sort::spinsort(records.begin(), records.end(), [&](const Item& left, const Item& right) {
+    return key(left) < key(right);
+  });
+}
+
 /// Maps the correlation id of any call, nested or not, to the outermost call around it.
 class CallIndex {
  public:
   /// Sorts `calls`, and removes those that are nested in another.
   explicit CallIndex(std::vector<Call>& calls) {
-    order(calls, [](const Call& call) {
-      return SortKey{.time = call.time.start, .tie_break = -call.time.end, .group = call.thread};
+    order_in_place(calls, [](const Call& call) {
+      return std::tuple{call.thread, call.time.start, -call.time.end};
     });
     entries_.reserve(calls.size());
     std::uint32_t kept = 0;
@@ -53,8 +65,8 @@ void tie_work_to_calls(Process& process, std::span<const std::uint32_t> invalid_
   for (GpuWork& work : process.work) {
     work.call = index.find(work.correlation);
   }
-  order(process.work,
-        [](const GpuWork& work) { return SortKey{.time = work.time.start, .group = work.call}; });
+  order_in_place(process.work,
+                 [](const GpuWork& work) { return std::pair{work.call, work.time.start}; });
   std::uint32_t next = 0;
   for (std::uint32_t call = 0; call < process.calls.size(); ++call) {
     process.calls[call].first_work = next;

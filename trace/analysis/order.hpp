@@ -9,16 +9,15 @@
 
 namespace gputime::trace {
 
-/// Records are sorted by `group`, then by `time`, then by `tie_break`.
+/// Records are sorted by `group`, and then by `time`.
 struct SortKey {
   TraceTime time{};
-  TraceTime tie_break{};
   std::uint32_t group = 0;
   /// The record's position before the sort, which `order` fills in.
   std::uint32_t index = 0;
 
   bool operator<(const SortKey& other) const {
-    return std::tie(group, time, tie_break) < std::tie(other.group, other.time, other.tie_break);
+    return std::tie(group, time) < std::tie(other.group, other.time);
   }
 };
 
