@@ -54,7 +54,7 @@ apt_install() {
   say "installing with apt: ${absent[*]}"
   apt_get update || say "apt could not refresh its package lists, and uses the old ones"
   plan=$(LC_ALL=C apt-get --simulate install "${options[@]}" "${absent[@]}") || return
-  # apt also finishes any installation that was interrupted earlier, which could be that of a driver.
+  # apt also finishes any installation that was interrupted earlier, possibly that of a driver.
   if grep -E '^(Inst|Conf|Remv) [^ ]*(nvidia|cuda|dkms|linux-(image|modules))' <<<"$plan" >&2; then
     say "apt would also touch the driver or the Linux kernel (see above), so apt is not used"
     return 1

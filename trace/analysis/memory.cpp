@@ -14,18 +14,18 @@ class MemoryTracker {
  public:
   void take(const MemoryEvent& event) {
     switch (event.kind) {
-      case MemoryEvent::Kind::allocate:
+      case MemoryEvent::Operation::allocate:
         allocate(event);
         break;
-      case MemoryEvent::Kind::release:
+      case MemoryEvent::Operation::release:
         release(event.address);
         break;
-      case MemoryEvent::Kind::pool_size:
+      case MemoryEvent::Operation::pool_size:
         now_[event.device].pool_reserved +=
             event.bytes - std::exchange(pools_[{event.device, event.address}], event.bytes);
         note_peaks(event.device);
         break;
-      case MemoryEvent::Kind::context_gone:
+      case MemoryEvent::Operation::context_gone:
         release_context(event.context);
         break;
     }

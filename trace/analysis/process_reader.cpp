@@ -47,11 +47,11 @@ void ProcessReader::take_record(std::string_view kind, LineFields& fields) {
   } else if (kind == "cost") {
     take_overhead(fields);
   } else if (kind == "allocate") {
-    take_memory(fields, MemoryEvent::Kind::allocate);
+    take_memory(fields, MemoryEvent::Operation::allocate);
   } else if (kind == "release") {
-    take_memory(fields, MemoryEvent::Kind::release);
+    take_memory(fields, MemoryEvent::Operation::release);
   } else if (kind == "pool") {
-    take_memory(fields, MemoryEvent::Kind::pool_size);
+    take_memory(fields, MemoryEvent::Operation::pool_size);
   } else {
     take_state(kind, fields);
   }
@@ -141,19 +141,20 @@ void ProcessReader::take_context(LineFields& fields, bool created) {
   if (accept({event.time, event.time})) {
     process_.contexts.push_back(event);
     if (!created) {
-      process_.memory.push_back(
-          {.time = event.time, .kind = MemoryEvent::Kind::context_gone, .context = event.context});
+      process_.memory.push_back({.time = event.time,
+                                 .kind = MemoryEvent::Operation::context_gone,
+                                 .context = event.context});
     }
   }
 }
 
-void ProcessReader::take_memory(LineFields& fields, MemoryEvent::Kind kind) {
+void ProcessReader::take_memory(LineFields& fields, MemoryEvent::Operation kind) {
   MemoryEvent event{.time = fields.time(), .kind = kind};
-  const bool sized = kind != MemoryEvent::Kind::release;
+  const bool sized = kind != MemoryEvent::Operation::release;
   event.device = sized ? fields.number() : 0;
   event.address = fields.number<std::uint64_t>();
   event.bytes = sized ? fields.number<std::uint64_t>() : 0;
-  if (kind == MemoryEvent::Kind::allocate) {
+  if (kind == MemoryEvent::Operation::allocate) {
     event.context = fields.number();
     event.pooled = fields.number() != 0;
   }

@@ -28,7 +28,7 @@ class ProcessReader {
   void take_work(LineFields& fields, bool is_kernel);
   void take_overhead(LineFields& fields);
   void take_context(LineFields& fields, bool created);
-  void take_memory(LineFields& fields, MemoryEvent::Kind kind);
+  void take_memory(LineFields& fields, MemoryEvent::Operation kind);
   void take_resume_or_pause(TraceTime moment, bool resumes);
   void close_ranges();
 

@@ -99,10 +99,10 @@ struct ContextEvent {
 };
 
 struct MemoryEvent {
-  enum class Kind : std::uint8_t { allocate, release, pool_size, context_gone };
+  enum class Operation : std::uint8_t { allocate, release, pool_size, context_gone };
 
   TraceTime time{};
-  Kind kind = Kind::allocate;
+  Operation kind = Operation::allocate;
   bool pooled = false;
   std::uint32_t device = 0;
   std::uint32_t context = 0;
