@@ -1,17 +1,17 @@
-# What timers.py loads: the canonical kernels, the library, and bare loops.
+# What `run.py timers` loads: the canonical kernels, the library, and bare loops.
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 add_library(timers_benchmark MODULE ${sources})
 target_link_libraries(timers_benchmark PRIVATE gputime::gputime gputime_measuring)
-gputime_guest(timers_benchmark native/exports.map)
-# So that the folder can be carried to a machine with a GPU.
+gputime_guest(timers_benchmark native/timers_module.map)
+# With a relative RPATH, the folder can be copied to a machine with a GPU.
 set_target_properties(timers_benchmark PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 add_dependencies(timers_benchmark gputime_cli)
 
-# What tracing.py runs: a loop of launches, and the tracer to compare with.
+# What `run.py tracing` runs: a loop of launches, and the tracer to compare with.
 add_executable(tracing_launches trace_native/launches.cpp)
 target_link_libraries(tracing_launches PRIVATE gputime_kernels)
 add_library(tracing_bare_cupti MODULE trace_native/bare_cupti.cpp)
 target_link_libraries(tracing_bare_cupti PRIVATE gputime_cupti_loader)
-gputime_guest(tracing_bare_cupti trace_native/exports.map)
+gputime_guest(tracing_bare_cupti trace_native/bare_cupti.map)
 add_custom_target(tracing_benchmark)
 add_dependencies(tracing_benchmark tracing_launches tracing_bare_cupti gputime_cli gputime-inject)

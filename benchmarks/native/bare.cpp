@@ -16,12 +16,12 @@
 namespace gputime::benchmark {
 namespace {
 
-/// Calls `read` for each sample, and once before them.
+/// Calls `read` once to warm up, and then once for each sample.
 template <typename Read>
 std::vector<double> loop(cudaStream_t stream, int samples, const Read& read) {
   std::vector<double> readings;
   for (int sample = 0; sample <= samples; ++sample) {
-    // These wake the launch path, as in the library, so that only the timed regions differ.
+    // Warm the launch path as the library does, so that only the timed regions differ.
     for (int launch = 0; launch < 3; ++launch) {
       launch_kernel(device::noop, {}, stream);
     }

@@ -1,4 +1,5 @@
-// What timers.py loads. It uses libgputime as any program would, with a CUDA runtime of its own.
+// The module that `run.py timers` loads. The module uses libgputime as any program would, with a
+// CUDA runtime of its own.
 
 #include <nlohmann/json.hpp>
 
@@ -21,7 +22,7 @@ struct State {
   std::map<std::string, Subject> subjects;
 };
 
-/// Never destroyed: at the process's exit the CUDA runtime may have gone first.
+/// The state is never destroyed, because the CUDA runtime may shut down first at exit.
 State& state() {
   static auto* const made = new State;
   return *made;
@@ -102,7 +103,7 @@ Json describe(const Timing& timing) {
   return json;
 }
 
-/// How often the library called the work for a method: each batch has one call that is no sample.
+/// How often the library called the work for a method: each batch has one call that is not timed.
 std::ptrdiff_t calls_for(const Timing& timing, const Options& options) {
   const std::ptrdiff_t samples = std::ssize(timing.samples);
   std::ptrdiff_t calls = samples;
@@ -178,7 +179,7 @@ Json answer(const Json& request) {
   return actions.at(action)(request);
 }
 
-/// Lasts until the next call.
+/// The returned text is valid until the next call.
 const char* lend(std::string text) {
   static std::string kept;
   kept = std::move(text);

@@ -7,9 +7,9 @@
 
 namespace gputime::benchmark {
 
-/// A canonical kernel that stamps a slot of its own at each launch. The witnesses can then be read
-/// when a timer has finished, so they are of the very launches that it timed, and it never sees
-/// them.
+/// A canonical kernel that writes its stamps to a new slot at each launch. The witnesses are read
+/// after a timer has finished, so they belong to the launches that were timed, and the timer never
+/// sees them.
 class Subject {
  public:
   /// Loads the kernel by running it once.

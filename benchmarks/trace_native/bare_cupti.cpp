@@ -1,5 +1,5 @@
-// The least that an injected tracer can do: it asks for the kinds of record that `gputime trace`
-// does, in buffers of the same size that it uses again, and reads none of them.
+// The cheapest possible injected tracer. This tracer asks for the same kinds of record as
+// `gputime trace`, reuses buffers of the same size, and reads no record.
 
 #include <array>
 #include <atomic>
@@ -45,7 +45,7 @@ void CUPTIAPI discard(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint
   record_bytes += filled;
 }
 
-/// A program that ran on untraced would pass for a cheap tracer.
+/// Exits on failure: a program that continued untraced would make this tracer look cheap.
 void or_exit(void (*step)()) noexcept {
   try {
     step();
@@ -55,7 +55,7 @@ void or_exit(void (*step)()) noexcept {
   }
 }
 
-/// Its line is the proof that CUPTI was tracing.
+/// Prints the number of bytes recorded, which proves that CUPTI was tracing.
 void finish() {
   CUPTI_CHECK(flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
   std::cout << R"({"record_bytes": )" << record_bytes << "}\n" << std::flush;

@@ -45,7 +45,7 @@ nlohmann::json measure(int launches) {
   cudaDeviceProp gpu{};
   CUDA_CHECK(cudaGetDeviceProperties(&gpu, 0));
   const Stream stream = make_stream();
-  // The first burst pays for loading, and for a tracer's start.
+  // The first burst is not timed, because it loads the kernel and starts the tracer.
   launch(burst, stream.get());
 
   const int timed = launches - burst;

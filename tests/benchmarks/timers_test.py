@@ -1,4 +1,4 @@
-"""Tests benchmarks/timers.py with the GPUs hidden. All timings in here are synthetic.
+"""Tests `benchmarks/run.py timers` with the GPUs hidden. All timings in here are synthetic.
 
 Usage: timers_test.py FOLDER-OF-THE-PROGRAMS
 """
@@ -14,21 +14,27 @@ from pathlib import Path
 from unittest import mock
 
 BENCHMARKS = Path(__file__).resolve().parents[2] / "benchmarks"
-PROGRAMS = Path(sys.argv.pop(1))
+PROGRAMS = Path(sys.argv.pop(1)).resolve()
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
 sys.path.insert(0, str(BENCHMARKS))
-processes = importlib.import_module("common.processes")
-verdicts = importlib.import_module("common.verdicts")
-native, parts, peers, results, targets = (
-    importlib.import_module(f"timer_bench.{name}")
-    for name in ("native", "parts", "peers", "results", "targets")
+processes, results, native, parts, peers, targets = (
+    importlib.import_module(f"bench.{name}")
+    for name in (
+        "processes",
+        "results",
+        "timers_module",
+        "timers_parts",
+        "timers_peers",
+        "timers_targets",
+    )
 )
 METHODS = [method for methods in parts.BARE.values() for method in methods]
 
 
-def command(*arguments):
+def command(*arguments, script=("run.py", "timers")):
     return subprocess.run(
-        [sys.executable, "-B", BENCHMARKS / "timers.py", "--programs", PROGRAMS, *arguments],
+        [sys.executable, "-B", *script, "--programs", PROGRAMS, *arguments],
+        cwd=BENCHMARKS,
         capture_output=True,
         encoding="utf-8",
         check=False,
@@ -102,7 +108,7 @@ class Module(unittest.TestCase):
         for arguments, status, cause in (
             ((), 4, "no usable GPU: ."),
             (("--programs", BENCHMARKS), 4, "build the target"),
-            (("--render", __file__), 2, "no saved run"),
+            (("--render", __file__), 2, "not a saved run"),
         ):
             done = command(*arguments)
             self.assertEqual((done.returncode, done.stdout), (status, ""))
@@ -114,7 +120,9 @@ class Module(unittest.TestCase):
         self.assertEqual(rows, [{"problem": "missing: cupy is not installed"}])
 
     def test_a_failed_command_is_a_problem(self):
-        self.assertRegex(list(parts.rows_of("timers", PROGRAMS))[-1]["problem"], "^it exited 4: .")
+        self.assertRegex(
+            list(parts.rows_of("timers", PROGRAMS))[-1]["problem"], "^gputime timers exited 4: ."
+        )
 
 
 class Processes(unittest.TestCase):
@@ -130,36 +138,62 @@ class Targets(unittest.TestCase):
     def setUp(self):
         self.raw = synthetic_run()
 
+    def results(self):
+        return results.Results(self.raw, targets.flaws)
+
     def rows(self, part, kernel):
-        return results.Results(self.raw).rows(part, "kernel", kernel)
+        return self.results().rows(part, "kernel", kernel=kernel)
 
     def calibrated(self, kernel):
         return [row["methods"]["events_gated"]["calibrated"] for row in self.rows("gated", kernel)]
 
-    def assert_not_met(self, *wanted, verdict=verdicts.MISSED):
+    def assert_not_met(self, *wanted, verdict="MISSED"):
         found = [
             (f"{each.target}, {each.case}", each.verdict)
-            for each in targets.outcomes(results.Results(self.raw))
-            if each.verdict != verdicts.MET
+            for each in targets.outcomes(self.results())
+            if each.verdict != results.MET
         ]
         self.assertEqual(found, [(each, verdict) for each in wanted])
 
-    def render(self):
+    def render(self, *arguments, **how):
         with tempfile.TemporaryDirectory() as scratch:
-            processes.save(self.raw, Path(scratch, "synthetic.json"))
-            return command("--render", Path(scratch, "synthetic.json"))
+            results.save(self.raw, Path(scratch, "synthetic.json"))
+            return command("--render", Path(scratch, "synthetic.json"), *arguments, **how)
 
     def test_a_perfect_run_meets_all(self):
         done = self.render()
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         self.assertIn("| spin_7us | 7.000 |" + " +0.000 |" * 6 + " +3.000 |" * 4, done.stdout)
 
+    def test_the_released_command_still_works(self):
+        done = self.render(script=["timers.py"])
+        self.assertEqual((done.returncode, done.stdout), (0, self.render().stdout))
+
+    def test_a_compact_copy_gives_the_same_figures(self):
+        self.rows("do_bench", "scale")[0]["readings_ns"] = [1, 207_000, 208_000, 10**9]
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = Path(scratch, "compact.json")
+            whole = self.render("--compact", copy).stdout
+            self.assertIn("| +7.500 |", whole)
+            self.assertEqual(command("--render", copy).stdout, whole)
+            self.assertIn('{"median":207500.0,"count":4}', copy.read_text(encoding="utf-8"))
+
+    def test_a_method_that_failed_is_a_problem(self):
+        row = self.rows("cupti", "scale")[0]
+        row["best"] = ""
+        row["methods"]["cupti_concurrent"] |= {"problem": "no CUPTI", "calibrated": None}
+        done = self.render()
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(
+            "- cupti: cupti_concurrent: no CUPTI\n- cupti: scale: no calibrated time", done.stdout
+        )
+
     def test_a_run_without_parts_meets_none(self):
         self.raw["parts"] = {}
         done = self.render()
         self.assertEqual((done.returncode, done.stderr), (1, ""))
         self.assertNotIn("| met |", done.stdout)
-        self.assertIn("- do_bench: it was not run", done.stdout)
+        self.assertEqual(done.stdout.count("| NOT MEASURED |"), 30)
 
     def test_one_round_decides_accuracy(self):
         self.calibrated("scale")[0]["time_ns"] += 999
@@ -178,7 +212,9 @@ class Targets(unittest.TestCase):
 
     def test_empty_must_be_unresolved(self):
         self.calibrated("empty")[0]["resolved"] = True
-        self.assert_not_met("too short is said to be so, never negative, all calls")
+        self.assert_not_met(
+            "an empty kernel is reported as too short; no time is negative, all calls"
+        )
 
     def test_only_short_kernels_must_be_soon(self):
         for row in self.rows("gated", "spin_310us") + self.rows("gated", "scale"):
@@ -208,7 +244,7 @@ class Targets(unittest.TestCase):
             "spins within 0.1 µs, cupti",
             "other kernels within 0.4 µs or 0.5%, cupti",
             "the 99% uncertainty covers 95% of errors, cupti",
-            verdict=verdicts.UNKNOWN,
+            verdict=results.UNKNOWN,
         )
 
 

@@ -1,4 +1,4 @@
-"""Tests benchmarks/tracing.py with the GPUs hidden. All traces and timings in here are synthetic.
+"""Tests `benchmarks/run.py tracing` with the GPUs hidden. All traces and timings in here are synthetic.
 
 Usage: tracing_test.py FOLDER-OF-THE-PROGRAMS
 """
@@ -18,17 +18,16 @@ BENCHMARKS = Path(__file__).resolve().parents[2] / "benchmarks"
 PROGRAMS = Path(sys.argv.pop(1)).resolve()
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
 sys.path.insert(0, str(BENCHMARKS))
-verdicts = importlib.import_module("common.verdicts")
-parts, results, targets, ways = (
-    importlib.import_module(f"trace_bench.{name}")
-    for name in ("parts", "results", "targets", "ways")
+results = importlib.import_module("bench.results")
+parts, targets, ways = (
+    importlib.import_module(f"bench.tracing_{name}") for name in ("parts", "targets", "ways")
 )
 
-# It writes what the injected library would, less the lines that start with its argument.
+# This program writes what the injected library would, minus the lines that start with its argument.
 SYNTHETIC_PROGRAM = f"""
 import json, os, sys, time
 sys.path.insert(0, {str(BENCHMARKS)!r})
-from trace_bench.synthetic import process_lines
+from bench.synthetic_trace import process_lines
 with open(os.environ["GPUTIME_TRACE_SPOOL"] + "/synthetic", "w") as spool:
     lines = "".join(process_lines(200)).splitlines(keepends=True)
     spool.writelines(line for line in lines if not line.startswith(sys.argv[1]))
@@ -40,9 +39,10 @@ def synthetic_program(lost="nothing"):
     return [sys.executable, "-B", "-c", SYNTHETIC_PROGRAM, lost]
 
 
-def command(*arguments):
+def command(*arguments, script=("run.py", "tracing")):
     return subprocess.run(
-        [sys.executable, "-B", BENCHMARKS / "tracing.py", "--programs", PROGRAMS, *arguments],
+        [sys.executable, "-B", *script, "--programs", PROGRAMS, *arguments],
+        cwd=BENCHMARKS,
         capture_output=True,
         encoding="utf-8",
         check=False,
@@ -86,15 +86,15 @@ class Measuring(unittest.TestCase):
 
     def test_a_row_has_the_programs_figures_and_the_summary(self):
         row = ways.run(ways.GPUTIME, synthetic_program(), PROGRAMS)
-        self.assertEqual((row["launches"], row["kernels"], results.flaws(row)), (200, 200, []))
+        self.assertEqual((row["launches"], row["kernels"], targets.flaws(row)), (200, 200, []))
         self.assertEqual(row["ranges"]["layer 3"], 20)
         self.assertGreater(row["after_s"], 100)
 
     def test_lost_records_are_flaws(self):
         row = ways.run(ways.GPUTIME, synthetic_program(lost="kernel 34 1 "), PROGRAMS)
-        missing, count = results.flaws(row)
+        missing, count = targets.flaws(row)
         self.assertIn("Records are lost", missing)
-        self.assertEqual(count, "it shows 199 of 200 kernels")
+        self.assertEqual(count, "gputime trace: the trace shows 199 of 200 kernels")
 
     def test_keeps_the_trace_and_its_summary(self):
         with mock.patch.object(parts, "script", return_value=synthetic_program()):
@@ -104,7 +104,7 @@ class Measuring(unittest.TestCase):
 
     def test_a_tracer_that_never_attached_is_a_flaw(self):
         for way in (ways.BARE, ways.GPUTIME):
-            self.assertEqual(len(results.flaws(ways.run(way, ["true"], PROGRAMS))), 1)
+            self.assertEqual(len(targets.flaws(ways.run(way, ["true"], PROGRAMS))), 1)
 
     def test_bare_cupti_ends_a_program_that_it_cannot_trace(self):
         attach = "import ctypes, os; ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH']).InitializeInjection()"
@@ -129,7 +129,7 @@ class Measuring(unittest.TestCase):
 
     def test_a_failed_part_loses_no_other(self):
         out = self.folder / "raw.json"
-        done = command("--only", "launches", "million", "--out", out)
+        done = command("--only", "launches", "million", "--out", out, script=["tracing.py"])
         self.assertEqual(done.returncode, 1)
         self.assertNotIn("| met |", done.stdout)
         self.assertRegex(done.stdout, "- million: gputime trace: status 1: tracing_launches: cuda")
@@ -138,10 +138,14 @@ class Measuring(unittest.TestCase):
             {part: len(rows) for part, rows in saved.items()}, {"launches": 3, "million": 4}
         )
 
+    def test_the_programs_that_the_parts_run_exist(self):
+        for name in ("torch_work", "cupy_work", "torch_launches", "under_torch_profiler"):
+            self.assertTrue(ways.script(f"{name}.py")[1].is_file(), name)
+
     def test_says_what_is_missing(self):
         for arguments, status, cause in (
             (("--programs", BENCHMARKS), 4, "build the target"),
-            (("--render", __file__), 2, "no saved run"),
+            (("--render", __file__), 2, "not a saved run"),
         ):
             done = command(*arguments)
             self.assertEqual((done.returncode, done.stdout), (status, ""))
@@ -162,17 +166,17 @@ class Targets(unittest.TestCase):
             return command("--render", file.name)
 
     def not_met(self):
-        outcomes = targets.outcomes(results.Results({"parts": self.parts}))
-        return [each for each in outcomes if each.verdict != verdicts.MET]
+        outcomes = targets.outcomes(results.Results({"parts": self.parts}, targets.flaws))
+        return [each for each in outcomes if each.verdict != results.MET]
 
     def test_a_good_run_meets_all(self):
         done = self.render()
         self.assertEqual((done.returncode, done.stderr), (0, ""))
-        self.assertIn("| launches | bare CUPTI | 3 | 10.00 (9.00 to 60.00) |", done.stdout)
+        self.assertIn("| launches | bare CUPTI | 9 | 3 | 10.00 (9.00 to 60.00) |", done.stdout)
 
     def test_a_run_without_parts_meets_none(self):
         self.parts = {}
-        self.assertEqual([each.verdict for each in self.not_met()], [verdicts.UNKNOWN] * 11)
+        self.assertEqual([each.verdict for each in self.not_met()], [results.UNKNOWN] * 11)
 
     def test_each_target_can_be_missed(self):
         for part, index, key, value, target in (
@@ -185,21 +189,21 @@ class Targets(unittest.TestCase):
             ("million", 1, "missing", ["partial"], "lose no record"),
             ("million", 1, "after_s", 5.01, "summarised in 5 s"),
             ("million", 1, "peak_mb", 115, "does not grow"),
-            ("torch", 0, "ranges", {"forward": 1, "update": 1}, "traced whole"),
-            ("cupy", 0, "missing", ["partial"], "traced whole"),
+            ("torch", 0, "ranges", {"forward": 1, "update": 1}, "traced completely"),
+            ("cupy", 0, "missing", ["partial"], "traced completely"),
             ("torch", 1, "kernels", 10, "as many kernels"),
         ):
             with self.subTest(part=part, key=key, value=value):
                 self.parts = synthetic_run()
                 self.parts[part][index][key] = value
-                missed = [each for each in self.not_met() if each.verdict == verdicts.MISSED]
+                missed = [each for each in self.not_met() if each.verdict == results.MISSED]
                 self.assertEqual({each.case for each in missed}, {part})
                 self.assertRegex(missed[0].target, target)
 
     def test_a_cost_needs_whole_traces_and_enough_processes(self):
         self.parts["launches"][0]["record_bytes"] = 0
         self.parts["torch_launches"].pop()
-        self.assertEqual([each.verdict for each in self.not_met()], [verdicts.UNKNOWN] * 3)
+        self.assertEqual([each.verdict for each in self.not_met()], [results.UNKNOWN] * 3)
 
     def test_names_the_kernels_that_are_counted_differently(self):
         self.parts["torch"][1] |= {"kernels": 11, "by_name": {"k": 9, "other": 2}}

@@ -1,29 +1,20 @@
-"""What is measured. A part yields rows of raw data, and has a process to itself."""
+"""What the benchmark `tracing` measures. Each part yields rows of raw results."""
 
 import importlib.util
 import os
 import subprocess
 import tempfile
 import time
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from common.processes import Json, cost_of
-
-from trace_bench import synthetic
-from trace_bench.ways import (
-    BARE,
-    GPUTIME,
-    LAUNCHER,
-    PROFILER,
-    PROFILER_CUDA,
-    UNTRACED,
-    Command,
-    digest,
-    run,
-    script,
-)
+from bench import synthetic_trace
+from bench import tracing_ways as ways
+from bench.processes import Json, cost_of
+from bench.results import RunPart
+from bench.tracing_ways import BARE, GPUTIME, LAUNCHER, PROFILER, Command, digest, run, script
 
 READING = "reading"
 LAUNCHES = "launches"
@@ -36,17 +27,17 @@ PARTS = (READING, LAUNCHES, MILLION, TORCH, CUPY, TORCH_LAUNCHES)
 SIZES = (100_000, 1_000_000)
 READINGS = 3
 WAYS = {
-    LAUNCHES: (UNTRACED, BARE, GPUTIME),
-    TORCH_LAUNCHES: (UNTRACED, PROFILER, PROFILER_CUDA, GPUTIME),
+    LAUNCHES: (ways.UNTRACED, BARE, GPUTIME),
+    TORCH_LAUNCHES: (ways.UNTRACED, PROFILER, ways.PROFILER_CUDA, GPUTIME),
 }
 PEER_OF = {TORCH: "torch", TORCH_LAUNCHES: "torch", CUPY: "cupy"}
-# Enough to span several of the tracer's flushes. PyTorch's profiler takes long to export as many.
+# LOOP spans several of the tracer's flushes. PyTorch's profiler is too slow to export that many.
 LOOP = 100_000
 TORCH_LOOP = 20_000
 
 FEWEST_ROUNDS = 3
 MOST_ROUNDS = 9
-# Beyond the fewest, a part starts another round only if that should end within this.
+# After FEWEST_ROUNDS, another round starts only if it is likely to end within this time.
 ROUNDS_S = 30.0
 
 
@@ -55,8 +46,8 @@ def reading(programs: Path) -> Iterator[Json]:
         summary = Path(scratch, "summary.json")
         traces = {size: Path(scratch, f"synthetic-{size}.trace") for size in SIZES}
         for size, trace in traces.items():
-            synthetic.write_trace(trace, size)
-            # Or the first run would share the machine with the writing of its input.
+            synthetic_trace.write_trace(trace, size)
+            # Finish writing the input, so that the first run has the machine to itself.
             with trace.open("rb") as file:
                 os.fsync(file.fileno())
         for size, trace in [*traces.items()] * READINGS:
@@ -69,17 +60,17 @@ def reading(programs: Path) -> Iterator[Json]:
             yield {**about, **asdict(cost), **digest(summary)}
 
 
-def by_turns(ways: Sequence[str], command: Command, programs: Path) -> Iterator[Json]:
-    """Each round starts with another way, so that a drift of the host falls on all alike."""
+def by_turns(order: Sequence[str], command: Command, programs: Path) -> Iterator[Json]:
+    """Each round starts with another way, so that a drift of the host affects all ways alike."""
     start = time.monotonic()
     for done in range(1, MOST_ROUNDS + 1):
         failed = 0
-        for place in range(len(ways)):
-            row = run(ways[(done - 1 + place) % len(ways)], command, programs)
+        for place in range(len(order)):
+            row = run(order[(done - 1 + place) % len(order)], command, programs)
             failed += "problem" in row
             yield row
         late = (time.monotonic() - start) / done * (done + 1) > ROUNDS_S
-        if failed == len(ways) or (late and done >= FEWEST_ROUNDS):
+        if failed == len(order) or (late and done >= FEWEST_ROUNDS):
             return
 
 
@@ -101,6 +92,15 @@ def ordinary(part: str, programs: Path, keep: Path | None) -> Iterator[Json]:
         subprocess.run([programs / "gputime", "trace", *options], check=True)
     if part == TORCH:
         yield run(PROFILER, command, programs)
+
+
+def prepare(options: Namespace, _: RunPart) -> Json:
+    for name in ways.BUILT:
+        if not (options.programs / name).exists():
+            raise OSError(f"{options.programs} has no {name}; build the target tracing_benchmark")
+    if options.keep:
+        options.keep.mkdir(parents=True, exist_ok=True)
+    return {}
 
 
 def rows_of(part: str, programs: Path, keep: Path | None) -> Iterator[Json]:

@@ -11,13 +11,13 @@ LAUNCHES_A_LAYER = 10
 LAYERS_A_STEP = 10
 LAUNCHES_A_STEP = LAUNCHES_A_LAYER * LAYERS_A_STEP
 STEP_NS = 1_000_000
-# About what a buffer of 1 MiB holds.
+# A buffer of 1 MiB holds about this many records.
 HOST_RECORDS = 25_000
 GPU_RECORDS = 4800
 
 
 def add_step(number: int, host: list[str], gpu: list[str]) -> None:
-    """The threads' steps overlap in time, and take turns at the correlation ids."""
+    """The threads' steps overlap in time, and their correlation ids alternate."""
     turn, lane = divmod(number, len(THREADS))
     thread, now = THREADS[lane], turn * STEP_NS + lane
     correlation = turn * len(THREADS) * (LAUNCHES_A_STEP + 1) + lane + 1
@@ -44,9 +44,9 @@ def add_step(number: int, host: list[str], gpu: list[str]) -> None:
 
 
 def process_lines(kernels: int) -> Iterator[str]:
-    """Each thread and the GPU fill buffers of their own, which come whole and so out of order."""
+    """Each thread and the GPU fill their own buffers, so the records arrive out of order."""
     if kernels % LAUNCHES_A_STEP:
-        raise ValueError(f"{kernels} kernels are no whole number of steps")
+        raise ValueError(f"{kernels} kernels are not a whole number of steps")
     yield f"process {PID} 0 synthetic\norigin 0\nresume 0\n"
     yield from (f"name {number} {name}\n" for number, name in enumerate([*CALLS, *KERNELS]))
     hosts: list[list[str]] = [[] for _ in THREADS]

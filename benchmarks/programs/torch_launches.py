@@ -1,4 +1,4 @@
-"""The loop of trace_native/launches.cpp, with PyTorch's least work for a kernel.
+"""The loop of trace_native/launches.cpp, with the cheapest PyTorch call that launches a kernel.
 
 Usage: torch_launches.py LAUNCHES
 """
@@ -19,7 +19,7 @@ def launch(bursts: int) -> None:
         torch.cuda.synchronize()
 
 
-# Left unfilled, so that the loop's kernels are the only ones.
+# The tensor is left unfilled, so that the loop's kernels are the only ones.
 value = torch.empty(1, device="cuda")
 launch(1)
 

@@ -1,4 +1,4 @@
-"""Running one program in one way: untraced, or under a tracer."""
+"""Runs one program in one way: untraced, or under one of the tracers."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from common.processes import Json
+from bench.processes import ROOT, Json
 
 UNTRACED = "untraced"
 BARE = "bare CUPTI"
@@ -20,7 +20,7 @@ GPUTIME = "gputime trace"
 LAUNCHER = "tracing_launches"
 BARE_LIBRARY = "libtracing_bare_cupti.so"
 BUILT = ("gputime", "libgputime-inject.so", LAUNCHER, BARE_LIBRARY)
-SCRIPTS = Path(__file__).resolve().parent / "programs"
+SCRIPTS = ROOT / "benchmarks" / "programs"
 
 Command = Sequence[str | Path]
 
@@ -50,7 +50,7 @@ def digest(summary_path: Path) -> Json:
 
 
 def run(way: str, command: Command, programs: Path, keep: Path | None = None) -> Json:
-    """The row has what the program and its tracer print as lines of JSON, or else a problem."""
+    """Returns the lines of JSON that the program and its tracer print, merged, or a problem."""
     variables = dict(os.environ)
     with tempfile.TemporaryDirectory() as scratch:
         summary = Path(scratch, "summary.json")
@@ -77,7 +77,7 @@ def run(way: str, command: Command, programs: Path, keep: Path | None = None) ->
         remarks = [line for line in lines if not line.startswith('{"')]
         print(*(f"{way}: {line}\n" for line in remarks), sep="", end="", file=sys.stderr)
         if done.returncode != 0 or (way == GPUTIME and not summary.exists()):
-            cause = remarks[-1] if remarks else "it said nothing"
+            cause = remarks[-1] if remarks else "no message"
             return {"problem": f"{way}: status {done.returncode}: {cause}"}
         row: Json = {"way": way, **(digest(summary) if way == GPUTIME else {})}
     for line in lines:

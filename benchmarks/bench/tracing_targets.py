@@ -1,31 +1,33 @@
-"""The targets, and whether a run meets them."""
+"""The targets of the benchmark `tracing`."""
 
 from collections.abc import Iterator
 
-from common.verdicts import Outcome, verdict
-
-from trace_bench.parts import (
-    CUPY,
-    FEWEST_ROUNDS,
-    LAUNCHES,
-    MILLION,
-    READING,
-    SIZES,
-    TORCH,
-    TORCH_LAUNCHES,
-)
-from trace_bench.results import Results, flaws
-from trace_bench.ways import BARE, GPUTIME, PROFILER, PROFILER_CUDA
+from bench import tracing_parts as parts
+from bench.processes import Json
+from bench.results import Outcome, Results, verdict
+from bench.tracing_parts import CUPY, MILLION, READING, SIZES, TORCH
+from bench.tracing_ways import BARE, GPUTIME, PROFILER, PROFILER_CUDA, UNTRACED
 
 SMALL, LARGE = SIZES
 SUMMARY_S = 5
 # Records come out of order, and n log n is 12 times as much for a million as for 100,000.
 SCALING = 12
 OVER_BARE = 1.1
-# Buffers in flight move the peak by some MiB. To keep a record takes at least its two time stamps.
+# Buffers in flight move the peak by a few MiB. A leaked record would take at least its two stamps.
 GROWTH_BYTES = 16
 # The ranges in which each program launches kernels from its own thread.
 RANGES = {TORCH: ("matmul", "forward", "update"), CUPY: ("relax", "norm")}
+
+
+def flaws(row: Json) -> list[str]:
+    """A tracer that does not trace is cheap, so its figures would prove nothing."""
+    way = row["way"]
+    if way in (UNTRACED, BARE):
+        return [] if way == UNTRACED or row.get("record_bytes") else [f"{way}: no record arrived"]
+    found = list(row["missing"]) if way == GPUTIME else []
+    if row["kernels"] == 0 or row["kernels"] != row.get("launches", row["kernels"]):
+        found.append(f"the trace shows {row['kernels']} of {row.get('launches', 'the')} kernels")
+    return [f"{way}: {each}" for each in found]
 
 
 def judged(results: Results, part: str, target: str, figure: str, holds: bool) -> Outcome:
@@ -34,14 +36,14 @@ def judged(results: Results, part: str, target: str, figure: str, holds: bool) -
 
 def summarised(results: Results, part: str, key: str) -> Outcome:
     target = "a million kernels summarised in 5 s"
-    if (seconds := results.middle(part, key, launches=LARGE)) is None:
+    if (seconds := results.median(part, key, way=GPUTIME, launches=LARGE)) is None:
         return Outcome(target, part)
     return judged(results, part, target, f"{seconds:.2f} s", seconds <= SUMMARY_S)
 
 
 def scaling(results: Results) -> Outcome:
     target = f"10× the size takes about 10× the time, at most {SCALING}×"
-    small, large = (results.middle(READING, "wall_s", launches=size) for size in SIZES)
+    small, large = (results.median(READING, "wall_s", launches=size) for size in SIZES)
     if small is None or large is None:
         return Outcome(target, READING)
     return judged(results, READING, target, f"{large / small:.1f}×", large <= SCALING * small)
@@ -49,14 +51,13 @@ def scaling(results: Results) -> Outcome:
 
 def launch_cost(results: Results, part: str, peer: str) -> Outcome:
     target = f"a launch costs {'at most 10% more' if peer == BARE else 'less'} than under {peer}"
-    ours, theirs = (results.middle(part, "launch_us", way) for way in (GPUTIME, peer))
+    ours, theirs = (results.median(part, "launch_us", way=way) for way in (GPUTIME, peer))
     if ours is None or theirs is None:
         return Outcome(target, part)
     figure = f"{ours / theirs - 1:+.1%}"
-    # Against a peer that failed, or of too few processes, the figure is not even a miss.
-    if results.problems(part) or any(
-        len(results.rows(part, way)) < FEWEST_ROUNDS for way in (GPUTIME, peer)
-    ):
+    # If a tracer failed or too few processes ran, the figure neither meets nor misses the target.
+    rounds = min(len(results.rows(part, "way", way=way)) for way in (GPUTIME, peer))
+    if results.problems(part) or rounds < parts.FEWEST_ROUNDS:
         return Outcome(target, part, figure)
     holds = ours <= OVER_BARE * theirs if peer == BARE else ours < theirs
     return judged(results, part, target, figure, holds)
@@ -64,7 +65,7 @@ def launch_cost(results: Results, part: str, peer: str) -> Outcome:
 
 def none_lost(results: Results) -> Outcome:
     target = "a million kernels lose no record"
-    if not (rows := results.rows(MILLION, launches=LARGE)):
+    if not (rows := results.rows(MILLION, "kernels", way=GPUTIME, launches=LARGE)):
         return Outcome(target, MILLION)
     figure = f"{rows[0]['kernels']:,} of {LARGE:,}"
     return judged(results, MILLION, target, figure, not flaws(rows[0]))
@@ -72,7 +73,7 @@ def none_lost(results: Results) -> Outcome:
 
 def memory(results: Results) -> Outcome:
     target = f"the program's memory does not grow: under {GROWTH_BYTES} bytes a launch"
-    small, large = (results.middle(MILLION, "peak_mb", launches=size) for size in SIZES)
+    small, large = (results.median(MILLION, "peak_mb", way=GPUTIME, launches=n) for n in SIZES)
     if small is None or large is None:
         return Outcome(target, MILLION)
     growth = (large - small) * 1e6 / (LARGE - SMALL)
@@ -80,8 +81,8 @@ def memory(results: Results) -> Outcome:
 
 
 def traces(results: Results, part: str) -> Outcome:
-    target = "traced whole, with kernels in its ranges"
-    if not (rows := results.rows(part)):
+    target = "traced completely, with kernels in its ranges"
+    if not (rows := results.rows(part, "ranges", way=GPUTIME)):
         return Outcome(target, part)
     counts = {name: rows[0]["ranges"].get(name, 0) for name in RANGES[part]}
     figure = ", ".join(f"{name} {count}" for name, count in counts.items())
@@ -90,7 +91,7 @@ def traces(results: Results, part: str) -> Outcome:
 
 def same_count(results: Results) -> Outcome:
     target = "as many kernels as torch.profiler"
-    ours, theirs = (results.middle(TORCH, "kernels", way) for way in (GPUTIME, PROFILER))
+    ours, theirs = (results.median(TORCH, "kernels", way=way) for way in (GPUTIME, PROFILER))
     if ours is None or not theirs:
         return Outcome(target, TORCH)
     return judged(results, TORCH, target, f"{ours} and {theirs}", ours == theirs)
@@ -99,8 +100,9 @@ def same_count(results: Results) -> Outcome:
 def outcomes(results: Results) -> Iterator[Outcome]:
     yield summarised(results, READING, "wall_s")
     yield scaling(results)
-    yield launch_cost(results, LAUNCHES, BARE)
-    yield from (launch_cost(results, TORCH_LAUNCHES, peer) for peer in (PROFILER, PROFILER_CUDA))
+    yield launch_cost(results, parts.LAUNCHES, BARE)
+    for peer in (PROFILER, PROFILER_CUDA):
+        yield launch_cost(results, parts.TORCH_LAUNCHES, peer)
     yield none_lost(results)
     yield summarised(results, MILLION, "after_s")
     yield memory(results)

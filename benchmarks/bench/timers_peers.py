@@ -1,18 +1,18 @@
-"""Other people's timers, each with its defaults where it has any."""
+"""The peers: the timers of Triton, PyTorch and CuPy, each with its default settings."""
 
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from timer_bench.native import Native
+from bench.timers_module import Native
 
 
 @dataclass(frozen=True)
 class Peer:
     version: str
-    # Takes a number of launches that would suit, and returns readings in ns.
+    # Takes a suggested number of launches, and returns readings in ns.
     read_ns: Callable[[int], list[float]]
-    # Otherwise a reading is the mean of many launches.
+    # If false, a reading is the mean of many launches.
     reads_each_launch: bool = True
 
 
@@ -58,7 +58,7 @@ def cupy_benchmark(native: Native) -> Peer:
     launch = native.launcher(lambda: stream)
 
     def read_ns(launches: int) -> list[float]:
-        # Its default of 10,000 launches would take minutes for the longest kernel.
+        # CuPy's default of 10,000 launches would take minutes for the longest kernel.
         result = profiler.benchmark(launch, n_repeat=launches)
         return [float(seconds) * 1e9 for seconds in result.gpu_times[0]]
 

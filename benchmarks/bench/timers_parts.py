@@ -1,26 +1,27 @@
-"""What is measured. A part yields rows of raw data, and has a process to itself."""
+"""What the benchmark `timers` measures. Each part yields rows of raw results."""
 
 import statistics
 import subprocess
 import time
+from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from common.processes import Json
-
-from timer_bench.native import Kernel, Native, NativeError, spin
-from timer_bench.peers import PEERS
+from bench.processes import Json
+from bench.results import RunPart
+from bench.timers_module import Kernel, Native, NativeError, spin
+from bench.timers_peers import PEERS
 
 MOST_ROUNDS = 5
-# A part starts another round only if that should end within this.
+# A part starts another round only if the round is likely to end within this time.
 ROUNDS_S = 5.0
 
 
 @dataclass(frozen=True)
 class Call:
-    """A way to call gputime::measure. No methods means all six."""
+    """A way to call gputime::measure. An empty `methods` selects all six."""
 
     methods: tuple[str, ...]
     flushed: bool = False
@@ -37,13 +38,14 @@ CALLS = {
     "gated_uninspected": Call(GATED, inspect=False),
     "gated_flushed_uninspected": Call(GATED, flushed=True, inspect=False),
 }
-# Apart, because launches stay slower once CUPTI has been attached.
+# These run in separate processes, because launches stay slower once CUPTI has been attached.
 BARE = {
     "bare_untraced": ("host", "host_synced", "events", "events_gated"),
     "bare_traced": ("cupti_concurrent", "cupti_serial"),
 }
 BARE_KERNELS = (spin(1000), spin(100_000), Kernel("fill_direct"))
 BARE_SAMPLES = 101
+DEVICE = "device"
 TIMERS = "timers"
 TIMERS_RUNS = 2
 PARTS = (*CALLS, *BARE, TIMERS, *PEERS)
@@ -78,7 +80,7 @@ def against_bare_loop(native: Native, methods: tuple[str, ...]) -> Iterator[Json
     def take(kernel: Kernel) -> Json:
         native.choose(kernel)
         pairs = {}
-        # By turns, so that a drift of the host or the clocks falls on both.
+        # The library and the loop take turns, so that a drift of the host or clocks affects both.
         for method in methods:
             timings = native.measure((method,), flushed=False, inspect=False, samples=BARE_SAMPLES)
             timing = timings["methods"][method]
@@ -104,15 +106,15 @@ def by_peer(native: Native, name: str) -> Iterator[Json]:
     def take(kernel: Kernel) -> Json:
         native.choose(kernel)
         launch_once()
-        # A hundred, or as many as take 0.1 s.
+        # As many launches as take 0.1 s, but at least 10 and at most 100.
         launches = round(statistics.median([10, 1e8 / max(1, *native.witnesses_ns()), 100]))
         native.choose(kernel)
         start = time.perf_counter()
         readings = peer.read_ns(launches)
         wall_s = time.perf_counter() - start
         if not readings:
-            raise RuntimeError("it gave no reading")
-        # The launches that it reads come after those that warm up.
+            raise RuntimeError("the timer gave no reading")
+        # A peer warms up first, so the launches that it timed are the last ones.
         witnesses = (
             native.witnesses_ns(len(readings)) if peer.reads_each_launch else native.witnesses_ns()
         )
@@ -131,15 +133,28 @@ def time_command(programs: Path) -> Iterator[Json]:
         yield {"wall_s": time.monotonic() - start, "output": done.stdout + done.stderr}
         if done.returncode != 0:
             last_line = (done.stderr or done.stdout).strip().rpartition("\n")[2]
-            yield {"problem": f"it exited {done.returncode}: {last_line}"}
+            yield {"problem": f"gputime timers exited {done.returncode}: {last_line}"}
 
 
 def rows_of(part: str, programs: Path) -> Iterator[Json]:
-    if part == TIMERS:
-        return time_command(programs)
-    native = Native(programs)
-    if part in CALLS:
-        return by_library(native, CALLS[part])
-    if part in BARE:
-        return against_bare_loop(native, BARE[part])
-    return by_peer(native, part)
+    try:
+        if part == DEVICE:
+            yield Native(programs).ask(DEVICE)
+        elif part == TIMERS:
+            yield from time_command(programs)
+        elif part in CALLS:
+            yield from by_library(Native(programs), CALLS[part])
+        elif part in BARE:
+            yield from against_bare_loop(Native(programs), BARE[part])
+        else:
+            yield from by_peer(Native(programs), part)
+    except NativeError as error:
+        yield {"problem": str(error)}
+
+
+def prepare(options: Namespace, run_part: RunPart) -> Json:
+    # The query runs in its own process, so that only the measuring part ever uses the GPU.
+    device = run_part(DEVICE)[-1]
+    if "problem" in device:
+        raise OSError(device["problem"])
+    return {"device": device, "kernels": [each.name for each in Native(options.programs).kernels()]}

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common.processes import Json
+from bench.processes import Json
 
-# None is from 3 to 5 µs, which is what the library's reference kernel waits.
+# No spin lasts 3 to 5 µs, because the library calibrates itself on spins of that length.
 SPINS_NS = (1000, 1700, 2400, 7000, 13_000, 29_000, 61_000, 100_000, 310_000, 1_000_000)
 ALL_LAUNCHES = 2**31
 
@@ -52,7 +52,7 @@ class Native:
         return [*map(spin, SPINS_NS), *others]
 
     def choose(self, kernel: Kernel) -> None:
-        """All else is then about this kernel, and its witnesses start anew."""
+        """Later requests are about this kernel. Its earlier witnesses are forgotten."""
         self.ask("choose", kernel=kernel.name, spin_ns=kernel.spin_ns)
 
     def launcher(self, stream: Callable[[], int]) -> Callable[[], None]:

@@ -1,1 +1,0 @@
-"""The pieces of timers.py."""
