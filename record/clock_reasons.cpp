@@ -8,10 +8,11 @@
 
 namespace gputime::clock_reason {
 
-std::vector<std::int64_t> at_each_look(const Evidence& evidence) {
+std::vector<std::int64_t> readings(const Evidence& evidence) {
   std::vector<std::int64_t> all;
-  for (const Measurement* attempt : evidence.attempts(experiment::conditions())) {
-    if (const auto reasons = attempt->series.find("clock_reasons");
+  const experiment::Conditions conditions;
+  for (const Measurement* attempt : evidence.attempts(conditions)) {
+    if (const auto reasons = attempt->series.find(conditions.clock_reasons.key);
         reasons != attempt->series.end()) {
       all.insert(all.end(), reasons->second.begin(), reasons->second.end());
     }
@@ -20,7 +21,7 @@ std::vector<std::int64_t> at_each_look(const Evidence& evidence) {
 }
 
 std::int64_t seen(const Evidence& evidence) {
-  const auto each = at_each_look(evidence);
+  const auto each = readings(evidence);
   return std::accumulate(each.begin(), each.end(), std::int64_t{0}, std::bit_or{});
 }
 

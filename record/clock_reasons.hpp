@@ -20,8 +20,8 @@ inline constexpr std::int64_t slowdown =
     hardware_slowdown | software_thermal | hardware_thermal | power_brake;
 
 /// NVML's answers, from the workers that asked it.
-[[nodiscard]] std::vector<std::int64_t> at_each_look(const Evidence& evidence);
-/// Every reason among them.
+[[nodiscard]] std::vector<std::int64_t> readings(const Evidence& evidence);
+/// Every reason that is set in any of those answers.
 [[nodiscard]] std::int64_t seen(const Evidence& evidence);
 
 /// Names the reasons above that are set in `reasons`, joined by commas.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace gputime {
 
@@ -10,23 +11,18 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class ExitCode : unsigned char {
-  pass = 0,
-  violation = 1,
-  bad_input = 2,
-  inconclusive = 3,
-  unfinished = 4,
-};
+/// Something that an experiment requires is absent.
+class Unsupported : public std::runtime_error {
+ public:
+  /// `excused` is for a requirement that a conforming machine may lack.
+  enum class Requirement : unsigned char { required, excused };
 
-/// The code that wins where both apply. Bad input leads, since the rest is then a partial answer.
-[[nodiscard]] constexpr ExitCode worse(ExitCode first, ExitCode second) {
-  for (const ExitCode code :
-       {ExitCode::bad_input, ExitCode::violation, ExitCode::unfinished, ExitCode::inconclusive}) {
-    if (first == code || second == code) {
-      return code;
-    }
-  }
-  return ExitCode::pass;
-}
+  explicit Unsupported(const std::string& what, Requirement requirement = Requirement::required)
+      : std::runtime_error(what), requirement_(requirement) {}
+  [[nodiscard]] bool excused() const { return requirement_ == Requirement::excused; }
+
+ private:
+  Requirement requirement_;
+};
 
 }  // namespace gputime

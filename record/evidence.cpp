@@ -1,15 +1,18 @@
 #include "record/evidence.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <stdexcept>
 #include <string>
 
 namespace gputime {
 namespace {
 
-[[noreturn]] void throw_absent(const std::string& experiment, std::string_view key) {
-  throw std::domain_error("the record has no " + std::string{key} + " for " + experiment);
+[[noreturn]] void throw_absent(const auto& wanted) {
+  throw std::domain_error("the record has no " + wanted.key + " for " + wanted.experiment);
+}
+
+Series witness_beside(const Series& readings) {
+  return {readings.experiment, std::string{Experiment::witness_key}};
 }
 
 }  // namespace
@@ -28,8 +31,8 @@ Evidence Evidence::round(int number) const {
   return view;
 }
 
-std::vector<const Measurement*> Evidence::attempts(const Experiment& experiment) const {
-  const auto entry = index_->find(experiment.id);
+std::vector<const Measurement*> Evidence::attempts(std::string_view experiment) const {
+  const auto entry = index_->find(experiment);
   if (entry == index_->end()) {
     return {};
   }
@@ -38,67 +41,94 @@ std::vector<const Measurement*> Evidence::attempts(const Experiment& experiment)
   return result;
 }
 
-bool Evidence::has(const Experiment& experiment, std::string_view series) const {
-  return std::ranges::any_of(attempts(experiment), [&](const Measurement* attempt) {
-    return attempt->status == Status::measured && attempt->series.contains(series);
+std::vector<const Measurement*> Evidence::measured(std::string_view experiment) const {
+  std::vector<const Measurement*> result = attempts(experiment);
+  std::erase_if(result, [](const Measurement* each) { return each->status != Status::measured; });
+  return result;
+}
+
+bool Evidence::has(const Series& series) const {
+  return std::ranges::any_of(measured(series.experiment), [&](const Measurement* attempt) {
+    return attempt->series.contains(series.key);
   });
 }
 
-Samples Evidence::samples(const Experiment& experiment, std::string_view series) const {
+Samples Evidence::samples(const Series& series) const {
   Samples result;
-  for (const Measurement* attempt : attempts(experiment)) {
-    if (attempt->status == Status::measured) {
-      const Samples more = samples_of(*attempt, series);
-      result.insert(result.end(), more.begin(), more.end());
-    }
+  for (const Measurement* attempt : measured(series.experiment)) {
+    const Samples more = samples_of(*attempt, series);
+    result.insert(result.end(), more.begin(), more.end());
   }
   if (result.empty()) {
-    throw_absent(experiment.id, series);
+    throw_absent(series);
   }
   return result;
 }
 
-Samples Evidence::counts(const Experiment& experiment, std::string_view count) const {
+Samples Evidence::counts(const Count& count) const {
   Samples result;
-  for (const Measurement* attempt : attempts(experiment)) {
-    if (attempt->status == Status::measured) {
-      const auto entry = attempt->counts.find(count);
-      if (entry == attempt->counts.end()) {
-        throw_absent(experiment.id, count);
-      }
-      result.push_back(static_cast<double>(entry->second));
-    }
+  for (const Measurement* attempt : measured(count.experiment)) {
+    result.push_back(count_of(*attempt, count));
   }
   if (result.empty()) {
-    throw_absent(experiment.id, count);
+    throw_absent(count);
   }
   return result;
 }
 
-double Evidence::total(const Experiment& experiment, std::string_view count) const {
-  const Samples each = counts(experiment, count);
-  return std::accumulate(each.begin(), each.end(), 0.0);
+double Evidence::total(const Count& count) const { return sum(counts(count)); }
+
+Samples Evidence::errors(const Series& readings) const {
+  return differences(samples(readings), samples(witness_beside(readings)));
 }
 
-Samples Evidence::excess(const Experiment& experiment, std::string_view series) const {
-  return differences(samples(experiment, series), samples(experiment, "witness_ns"));
+Samples Evidence::samples_or_none(const Series& series) const {
+  try {
+    return has(series) ? samples(series) : Samples{};
+  } catch (const std::domain_error&) {
+    return {};
+  }
 }
 
-Samples samples_of(const Measurement& measurement, std::string_view series) {
-  const auto entry = measurement.series.find(series);
+Samples Evidence::errors_or_none(const Series& readings) const {
+  const Samples read = samples_or_none(readings);
+  const Samples witness = samples_or_none(witness_beside(readings));
+  return read.size() == witness.size() ? differences(read, witness) : Samples{};
+}
+
+Samples samples_of(const Measurement& measurement, const Series& series) {
+  const auto entry = measurement.series.find(series.key);
   if (entry == measurement.series.end() || entry->second.empty()) {
-    throw_absent(measurement.experiment, series);
+    throw_absent(series);
   }
   return {entry->second.begin(), entry->second.end()};
 }
 
-std::vector<ColdStart> cold_starts(const Evidence& evidence, const Experiment& cold) {
+double count_of(const Measurement& measurement, const Count& count) {
+  const auto entry = measurement.counts.find(count.key);
+  if (entry == measurement.counts.end()) {
+    throw_absent(count);
+  }
+  return static_cast<double>(entry->second);
+}
+
+std::optional<double> typical_witness(const Evidence& evidence, const Kernel& kernel) {
+  for (const MethodInfo& method : methods) {
+    const experiment::KernelTiming timing{method.value, kernel};
+    if (const auto witness = median_if_any(evidence.samples_or_none(timing.witness))) {
+      return witness;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<ColdStart> cold_starts(const Evidence& evidence, const experiment::ColdRuns& cold) {
   const auto warm = [](const Samples& runs) { return median({runs.begin() + 1, runs.end()}); };
   std::vector<ColdStart> result;
   for (const Measurement* attempt : evidence.attempts(cold)) {
     if (attempt->status == Status::measured) {
-      const Samples witness = samples_of(*attempt, "witness_ns");
-      const Samples share = differences(samples_of(*attempt, "synced_ns"), witness);
+      const Samples witness = samples_of(*attempt, cold.witness);
+      const Samples share = differences(samples_of(*attempt, cold.synced), witness);
       result.push_back({share.front(), warm(share), witness.front(), warm(witness)});
     }
   }

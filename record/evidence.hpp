@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "record/experiments.hpp"
 #include "record/record.hpp"
 #include "record/statistics.hpp"
 
@@ -20,18 +21,30 @@ class Evidence {
   [[nodiscard]] const Record& record() const { return *record_; }
 
   /// Every attempt at the experiment, whether or not it measured anything.
-  [[nodiscard]] std::vector<const Measurement*> attempts(const Experiment& experiment) const;
+  [[nodiscard]] std::vector<const Measurement*> attempts(const Experiment& experiment) const {
+    return attempts(experiment.id);
+  }
+  [[nodiscard]] std::vector<const Measurement*> attempts(std::string_view experiment) const;
+  /// The attempts that measured.
+  [[nodiscard]] std::vector<const Measurement*> measured(const Experiment& experiment) const {
+    return measured(experiment.id);
+  }
+  [[nodiscard]] std::vector<const Measurement*> measured(std::string_view experiment) const;
   /// Whether some attempt recorded this series.
-  [[nodiscard]] bool has(const Experiment& experiment, std::string_view series) const;
+  [[nodiscard]] bool has(const Series& series) const;
 
   // These join the attempts that measured, and throw std::domain_error if the key is absent.
-  [[nodiscard]] Samples samples(const Experiment& experiment, std::string_view series) const;
+  [[nodiscard]] Samples samples(const Series& series) const;
   /// One value for each attempt.
-  [[nodiscard]] Samples counts(const Experiment& experiment, std::string_view count) const;
-  [[nodiscard]] double total(const Experiment& experiment, std::string_view count) const;
-  /// `series` less the witness of the same executions.
-  [[nodiscard]] Samples excess(const Experiment& experiment,
-                               std::string_view series = "reading_ns") const;
+  [[nodiscard]] Samples counts(const Count& count) const;
+  [[nodiscard]] double total(const Count& count) const;
+  /// The error of each reading: the reading minus the witness of the same execution.
+  [[nodiscard]] Samples errors(const Series& readings) const;
+
+  // For uses that can do without the samples: what is absent or unpaired is empty here. The checks
+  // that need those samples report it.
+  [[nodiscard]] Samples samples_or_none(const Series& series) const;
+  [[nodiscard]] Samples errors_or_none(const Series& readings) const;
 
  private:
   using Index = std::unordered_map<std::string_view, std::vector<const Measurement*>>;
@@ -41,19 +54,24 @@ class Evidence {
   std::optional<int> round_;
 };
 
-/// One measurement's series. Throws std::domain_error if it is absent or empty.
-[[nodiscard]] Samples samples_of(const Measurement& measurement, std::string_view series);
+// Of one measurement. Both throw std::domain_error if the key is absent.
+[[nodiscard]] Samples samples_of(const Measurement& measurement, const Series& series);
+[[nodiscard]] double count_of(const Measurement& measurement, const Count& count);
+
+/// The kernel's median witness, under the first method that the record has for it.
+[[nodiscard]] std::optional<double> typical_witness(const Evidence& evidence, const Kernel& kernel);
 
 /// A process's first run of a kernel beside the median of its later runs, in nanoseconds.
 struct ColdStart {
-  /// The host's share is the synced time less the witness.
+  /// The host's share is the synced time minus the witness.
   double cold_share;
   double warm_share;
   double cold_witness;
   double warm_witness;
 };
 
-/// One for each worker that ran `cold`, an `experiment::cold`.
-[[nodiscard]] std::vector<ColdStart> cold_starts(const Evidence& evidence, const Experiment& cold);
+/// One for each worker that made these runs.
+[[nodiscard]] std::vector<ColdStart> cold_starts(const Evidence& evidence,
+                                                 const experiment::ColdRuns& cold);
 
 }  // namespace gputime

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -31,84 +32,40 @@ enum class Stage : std::uint8_t {
   jit_filled,    ///< Fresh, with the cache that `jit_empty` filled.
 };
 
-/// What a suite asks of the harness. The id is a path: a kind, then its arguments.
-struct Experiment {
-  std::string id;
-  Stage stage;
-
-  bool operator==(const Experiment&) const = default;
+/// One list of samples that an experiment records. A key that ends in `_ns` holds nanoseconds.
+struct Series {
+  std::string experiment;
+  std::string key;
 };
 
-/// Every experiment, with the series (and counts) that it records.
-namespace experiment {
+/// One number that an experiment records in each worker.
+struct Count {
+  std::string experiment;
+  std::string key;
+};
 
-/// reading_ns, witness_ns; under CUPTI, and under `host` as its baseline, also witness_cycles.
-[[nodiscard]] Experiment timing(Method method, std::string_view kernel);
-/// witness_ns, cupti_ns, events_ns, synced_ns, all round the same executions.
-[[nodiscard]] Experiment nested(std::string_view kernel);
-/// synced_ns, witness_ns, witness_cycles: the process's first run of the kernel, then warm ones.
-/// Besides the canonical kernels there is `ptx_only`, which the driver has to compile.
-[[nodiscard]] Experiment cold(std::string_view kernel, Stage stage = Stage::cold);
-/// (driver_ns, first_call_ns, second_call_ns)
-[[nodiscard]] Experiment context();
+/// What a suite asks of the harness. record/experiments.hpp declares each one.
+struct Experiment {
+  /// The id is the path's parts, joined by slashes: the kind, then its arguments.
+  Experiment(Stage needed, std::initializer_list<std::string_view> path, int added = 1);
+  /// Lets a declaration stand wherever its experiment is wanted.
+  template <typename Declaration>
+    requires requires(const Declaration& declared) { declared.experiment.stage; }
+  Experiment(const Declaration& declared) : Experiment(declared.experiment) {}
 
-/// launch_ns of back-to-back launches.
-[[nodiscard]] Experiment launches();
-/// KERNEL_ns: the launch of each kernel under 10 ms straight after another of it, with `host` for
-/// no tracing or a CUPTI method.
-[[nodiscard]] Experiment launch_costs(Method method);
-/// The cost of a launch in a burst: before_ns, disabled_ns, finalized_ns.
-[[nodiscard]] Experiment residue();
-/// first_ns, later_ns: the host's share of a run after each attach; first_witness_ns and
-/// later_witness_ns likewise.
-[[nodiscard]] Experiment attach();
-/// direct_ns, closure_ns (direct_registers, closure_registers, direct_allocations,
-/// closure_allocations).
-[[nodiscard]] Experiment closure();
+  [[nodiscard]] Series series(std::string_view key) const;
+  [[nodiscard]] Count count(std::string_view key) const;
+  /// The kernel's own duration in each sample.
+  [[nodiscard]] Series witness() const { return series(witness_key); }
 
-/// reading_ns over a sweep of short intervals, read_cost_ns (reads, backward).
-[[nodiscard]] Experiment readings(Clock clock);
-/// elapsed_ns and host_elapsed_ns between the same pairs of moments.
-[[nodiscard]] Experiment rate(Clock clock);
-/// lead_ns from launch call to start, lag_ns from end to the sync's return (round_trip_ns).
-[[nodiscard]] Experiment causality(Clock clock);
+  bool operator==(const Experiment&) const = default;
 
-/// (expected, executed, valid, missing, dropped, zero, reversed, doubled, misattributed) for
-/// kernels, copies, memsets, driver_launches, threads, reattach or soak.
-[[nodiscard]] Experiment audit(std::string_view work);
-/// The same counts for a graph: replay or serial; with (untagged), while_node, late_attach or
-/// reattach.
-[[nodiscard]] Experiment graph_audit(std::string_view variant);
-/// reading_ns, witness_ns, launch_ns for a graph: replay or while_node. A replay also has
-/// since_launch_ns, from an event before the launch to the last event node.
-[[nodiscard]] Experiment graph_events(std::string_view variant);
-/// cost_ns of a push and pop (ranges, broken_ranges, launches, misplaced_launches).
-[[nodiscard]] Experiment ranges();
+  static constexpr std::string_view witness_key = "witness_ns";
 
-/// busy_ns summed over kernels on two streams; the span_ns and traced_span_ns that they took.
-[[nodiscard]] Experiment overlap(Method tracing);
-/// latency_ns from a launch to the kernel's first sign of life.
-[[nodiscard]] Experiment unsynced_start();
-/// synced_ns, witness_ns (syncs, early) for a stream, event or device sync.
-[[nodiscard]] Experiment sync(std::string_view kind);
-/// call_ns of a pageable or pinned copy, witness_ns of the kernel ahead of it.
-[[nodiscard]] Experiment copy_behind(std::string_view memory);
-/// depth: launches accepted behind a held stream.
-[[nodiscard]] Experiment queue_depth();
-/// reading_ns of events on one stream, witness_ns of a kernel on another.
-[[nodiscard]] Experiment other_stream();
-/// reading_ns, witness_ns, delay_ns with the host late to launch.
-[[nodiscard]] Experiment delayed_launch(Method events);
+  std::string id;
+  Stage stage;
+  /// The catalogue version that added the experiment. Older records are not asked for it.
+  int since;
+};
 
-/// warm_ns, flushed_ns: each 16 runs of a kernel whose data fits the L2.
-[[nodiscard]] Experiment l2_cache();
-/// reading_ns by gated events, and the bytes moved.
-[[nodiscard]] Experiment bandwidth();
-
-/// Every worker records this unasked, between its experiments: watched_ns, gpu_gap_ns,
-/// host_lost_ns, sm_khz, canary_ns, canary_cycles and, with NVML, clock_reasons (wall_ns,
-/// runqueue_ns).
-[[nodiscard]] Experiment conditions();
-
-}  // namespace experiment
 }  // namespace gputime

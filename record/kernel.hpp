@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <stdexcept>
 #include <string_view>
 
 namespace gputime {
@@ -10,38 +10,49 @@ namespace gputime {
 /// How long a kernel runs on the fastest GPUs, which decides what can be claimed of its launch.
 enum class Length : std::uint8_t { brief, over_100us, over_1ms, over_10ms };
 
-/// What the suites know of a canonical kernel. Its code is under kernels/.
-struct KernelInfo {
+/// What the suites know of a kernel. Its code is under kernels/.
+struct Kernel {
   std::string_view name;
+  /// The catalogue version that added the kernel. Older records are not asked for it.
+  int since;
   Length length;
-  /// Its witness then spans the gaps between the kernels too.
+  /// The work has several launches, so its witness spans the gaps between them too.
   bool several_launches = false;
-  /// Another entry runs the same code, so this one is never the first to load it.
+  /// Another kernel runs the same code, so this one is never the first to load it.
   bool shares_module = false;
 
-  /// Its length is then set, and says nothing of the GPU's speed.
-  [[nodiscard]] constexpr bool ends_by_the_clock() const { return name.starts_with("spin_"); }
+  /// A spin waits for the GPU's clock, so its duration says nothing of the GPU's speed.
+  [[nodiscard]] constexpr bool is_spin() const { return name.starts_with("spin_"); }
+  bool operator==(const Kernel&) const = default;
 };
 
-inline constexpr auto canonical_kernels = std::to_array<KernelInfo>({
-    {"empty", Length::brief},
-    {"spin_1us", Length::brief, false, true},
-    {"spin_10us", Length::brief, false, true},
-    {"spin_100us", Length::over_100us},
-    {"spin_1ms", Length::over_1ms, false, true},
-    {"fill_direct", Length::brief},
-    {"fill_closure", Length::brief},
-    {"scale", Length::over_100us},
-    {"attention", Length::over_100us},
-    {"lattice_serial", Length::over_10ms},
-    {"lattice_parallel", Length::over_100us},
-    {"norm", Length::brief, true},
-    {"burst", Length::brief, true},
+inline constexpr auto canonical_kernels = std::to_array<Kernel>({
+    {.name = "empty", .since = 1, .length = Length::brief},
+    {.name = "spin_1us", .since = 1, .length = Length::brief, .shares_module = true},
+    {.name = "spin_10us", .since = 1, .length = Length::brief, .shares_module = true},
+    {.name = "spin_100us", .since = 1, .length = Length::over_100us},
+    {.name = "spin_1ms", .since = 1, .length = Length::over_1ms, .shares_module = true},
+    {.name = "fill_direct", .since = 1, .length = Length::brief},
+    {.name = "fill_closure", .since = 1, .length = Length::brief},
+    {.name = "scale", .since = 1, .length = Length::over_100us},
+    {.name = "attention", .since = 1, .length = Length::over_100us},
+    {.name = "lattice_serial", .since = 1, .length = Length::over_10ms},
+    {.name = "lattice_parallel", .since = 1, .length = Length::over_100us},
+    {.name = "norm", .since = 1, .length = Length::brief, .several_launches = true},
+    {.name = "burst", .since = 1, .length = Length::brief, .several_launches = true},
 });
 
-/// The name must be in the table.
-[[nodiscard]] constexpr const KernelInfo& kernel_named(std::string_view name) {
-  return *std::ranges::find(canonical_kernels, name, &KernelInfo::name);
+/// Has no native code, so the driver must compile it. Only the check of the JIT cache runs it.
+inline constexpr Kernel ptx_only_kernel{.name = "ptx_only", .since = 1, .length = Length::brief};
+
+/// Runs in the compiler, so a misspelt name does not build.
+[[nodiscard]] consteval Kernel kernel_named(std::string_view name) {
+  for (const Kernel& kernel : canonical_kernels) {
+    if (kernel.name == name) {
+      return kernel;
+    }
+  }
+  throw std::invalid_argument("no canonical kernel has this name");
 }
 
 }  // namespace gputime

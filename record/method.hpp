@@ -23,6 +23,11 @@ struct MethodInfo {
   std::string_view name;
   Clock clock;
   std::string_view measures;
+  /// The catalogue version that added the method. Older records are not asked for it.
+  int since = 1;
+
+  /// `host` times only the launch call.
+  [[nodiscard]] constexpr bool times_the_kernel() const { return value != Method::host; }
 };
 
 inline constexpr auto methods = std::to_array<MethodInfo>({
@@ -33,9 +38,9 @@ inline constexpr auto methods = std::to_array<MethodInfo>({
     {Method::events_gated, "events_gated", Clock::events,
      "the kernel between two events, all queued before the stream starts"},
     {Method::cupti_concurrent, "cupti_concurrent", Clock::cupti,
-     "the kernel, by stamps that CUPTI adds to its code"},
+     "the kernel, by time stamps that CUPTI adds to its code"},
     {Method::cupti_serial, "cupti_serial", Clock::cupti,
-     "the kernel, run alone between two stamps by CUPTI"},
+     "the kernel, which CUPTI runs alone between two time stamps"},
 });
 
 [[nodiscard]] constexpr std::string_view name(Clock clock) { return row_of(clocks, clock).name; }

@@ -1,49 +1,69 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
-#include "gputime/timings.hpp"
 #include "record/record.hpp"
 
-/// A record of a user's own kernel: no checks, and measurements named `own/PART/NAME`.
-///
-///   call        (first_ns, launch_ns, beyond_stream_ns, round_trip_ns, clock_step_ns, blocked,
-///               flushed)
-///   inspection  (kernels, transfers, escaped, overlaps, blocks)
-///   a method    reading_ns (first_ns, converged). But for `host`, also narrow_ns and wide_ns: the
-///               excess over the witness of a one-thread and of a whole-GPU reference kernel. For
-///               `events_gated`, idle_ns: readings with nothing between the events. For CUPTI's,
-///               (parts): the most kernels, copies and memsets in one call.
+/// A record of a user's own kernel has no checks, and measurements named `own/PART/NAME`.
 namespace gputime::own {
 
-inline constexpr std::string_view call_part = "call";
-inline constexpr std::string_view inspection_part = "inspection";
+inline constexpr std::string_view prefix = "own";
 
-inline constexpr auto caches =
-    std::to_array<Named<Cache>>({{Cache::warm, "warm"}, {Cache::flushed, "flushed"}});
+/// The first calls of the work, watched without CUPTI.
+struct FirstCalls {
+  std::string_view kernel;
+  Experiment experiment{Stage::bare, {prefix, "call", kernel}};
+  /// The very first call, with a sync.
+  Count first = experiment.count("first_ns");
+  /// The host's least time in a warm call.
+  Count launch = experiment.count("launch_ns");
+  /// How long the device stayed busy after the stream was idle.
+  Count beyond_stream = experiment.count("beyond_stream_ns");
+  /// Three empty launches and a sync.
+  Count round_trip = experiment.count("round_trip_ns");
+  Count clock_step = experiment.count("clock_step_ns");
+  /// 1 if the work waits for the GPU.
+  Count blocked = experiment.count("blocked");
+  /// 1 if the L2 was flushed before each sample.
+  Count flushed = experiment.count("flushed");
+};
 
-inline constexpr auto notice_kinds = std::to_array<Named<Notice::Kind>>({
-    {Notice::Kind::synchronizes, "synchronizes"},
-    {Notice::Kind::launches_nothing, "launches_nothing"},
-    {Notice::Kind::other_stream, "other_stream"},
-    {Notice::Kind::several_kernels, "several_kernels"},
-    {Notice::Kind::not_inspected, "not_inspected"},
-    {Notice::Kind::gpu_shared, "gpu_shared"},
-    {Notice::Kind::unsteady, "unsteady"},
-    {Notice::Kind::methods_disagree, "methods_disagree"},
-});
+/// What CUPTI shows of one call.
+struct Inspection {
+  std::string_view kernel;
+  Experiment experiment{Stage::traced, {prefix, "inspection", kernel}};
+  Count kernels = experiment.count("kernels");
+  /// Copies and memsets.
+  Count transfers = experiment.count("transfers");
+  /// How many of either ran outside the stream's order.
+  Count escaped = experiment.count("escaped");
+  /// How many kernels began while another ran.
+  Count overlaps = experiment.count("overlaps");
+  /// The grid's size if there was one kernel, and otherwise 0.
+  Count blocks = experiment.count("blocks");
+};
 
-[[nodiscard]] std::string experiment_id(std::string_view part, std::string_view name);
+struct MethodReadings {
+  Method method;
+  std::string_view kernel;
+  Experiment experiment{Stage::bare, {prefix, name(method), kernel}};
+  Series reading = experiment.series("reading_ns");
+  /// The reading before the samples.
+  Count first = experiment.count("first_ns");
+  Count converged = experiment.count("converged");
+  /// Not for `host`: the errors on a one-thread and on a whole-GPU reference kernel.
+  Series narrow = experiment.series("narrow_ns");
+  Series wide = experiment.series("wide_ns");
+  /// Only for `events_gated`: readings with nothing between the events.
+  Series idle = experiment.series("idle_ns");
+  /// Only for CUPTI: the most kernels, copies and memsets in one call.
+  Count parts = experiment.count("parts");
+};
 
-[[nodiscard]] bool is_own_kernel(const Record& record);
-
-/// A pure function of the record. Throws InputError if a part of it is missing.
-[[nodiscard]] Timings timings_of(Record record);
-
-[[nodiscard]] constexpr double in_ns(Microseconds duration) { return duration.count() * 1e3; }
-[[nodiscard]] constexpr Microseconds from_ns(double nanoseconds) {
-  return Microseconds{nanoseconds / 1e3};
+[[nodiscard]] inline bool is_own_kernel(const Record& record) {
+  const std::string start = std::string{prefix} + '/';
+  return record.selection.empty() && !record.measurements.empty() &&
+         std::ranges::all_of(record.measurements, [&](const Measurement& measurement) {
+           return measurement.experiment.starts_with(start);
+         });
 }
 
 }  // namespace gputime::own

@@ -29,7 +29,7 @@ struct Gpu {
   bool operator==(const Gpu&) const = default;
 };
 
-/// Versions as text. An empty one was not found.
+/// Versions as text. A version that was not found is empty.
 struct Software {
   std::string driver;
   std::string driver_cuda;
@@ -48,6 +48,8 @@ struct Host {
   /// Only the CUDA variables that affect timing.
   std::map<std::string, std::string> variables;
 
+  /// Whether the variable is set, to anything but nothing or 0.
+  [[nodiscard]] bool sets(const std::string& variable) const;
   bool operator==(const Host&) const = default;
 };
 
@@ -65,7 +67,17 @@ inline constexpr auto statuses = std::to_array<Named<Status>>({
     {Status::error, "error"},
 });
 
-/// What one worker saw in one experiment. A key that ends in `_ns` holds nanoseconds.
+/// Why a worker did not finish an experiment.
+enum class WorkerStop : std::uint8_t { crash, hang, time_limit, interrupt };
+
+inline constexpr auto worker_stops = std::to_array<Named<WorkerStop>>({
+    {WorkerStop::crash, "crash"},
+    {WorkerStop::hang, "hang"},
+    {WorkerStop::time_limit, "time_limit"},
+    {WorkerStop::interrupt, "interrupt"},
+});
+
+/// What one worker saw in one experiment.
 struct Measurement {
   static constexpr std::size_t max_offenders = 100;
 
@@ -75,14 +87,19 @@ struct Measurement {
   Status status = Status::measured;
   /// Why it was not measured.
   std::string problem;
+  /// A name from `worker_stops`, if the problem is that the worker did not finish.
+  std::string stop;
   std::map<std::string, std::vector<std::int64_t>, std::less<>> series;
   std::map<std::string, std::int64_t, std::less<>> counts;
   std::vector<std::string> offenders;
 
-  void add(const std::string& key, Nanoseconds sample) { series[key].push_back(sample.count()); }
-  void add(const std::string& key, const std::vector<Nanoseconds>& samples);
+  void add(const Series& to, Nanoseconds sample) { add_number(to, sample.count()); }
+  void add(const Series& to, const std::vector<Nanoseconds>& samples);
+  void add_number(const Series& to, std::int64_t sample);
+  /// The count starts at zero.
+  std::int64_t& operator[](const Count& count);
   /// Adds one to a count, and keeps the description of the first `max_offenders`.
-  void count_offender(const std::string& key, std::string description);
+  void count_offender(const Count& count, std::string description);
 
   bool operator==(const Measurement&) const = default;
 };

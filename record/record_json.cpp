@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 #include <utility>
 
 #include "record/encoding.hpp"
 #include "record/errors.hpp"
+#include "record/json_lines.hpp"
 #include "record/validate.hpp"
 
 namespace gputime {
@@ -52,6 +54,7 @@ void fields(auto& io, Measurement* /*part*/, auto& measurement) {
   io("worker", measurement.worker);
   io.named("status", measurement.status, statuses);
   io.unless_empty("problem", measurement.problem);
+  io.unless_empty("stop", measurement.stop);
   io.unless_empty("counts", measurement.counts);
   io.unless_empty("series", measurement.series);
   io.unless_empty("offenders", measurement.offenders);
@@ -255,16 +258,12 @@ std::string dump(const Json& json, int indent) {
 std::string serialise(const Record& record) {
   Json head = {{"format", format_name}, {"format_version", record_format_version}};
   write_fields(head, record);
-  std::string text = "{\n";
-  for (const auto& item : head.items()) {
-    text += fmt::format("\"{}\": {},\n", item.key(), dump(item.value()));
-  }
-  text += "\"measurements\": [";
-  for (const Measurement& measurement : record.measurements) {
-    text += &measurement == record.measurements.data() ? "\n" : ",\n";
-    text += dump(measurement);
-  }
-  return text + "\n]}\n";
+  std::ostringstream text;
+  JsonLines lines(text, head);
+  lines.list("measurements", record.measurements,
+             [](const Measurement& each) { return Json(each); });
+  lines.finish();
+  return std::move(text).str();
 }
 
 Record parse_record(std::string_view text) {

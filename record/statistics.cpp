@@ -13,6 +13,7 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
@@ -44,9 +45,9 @@ double sorted_quantile(const Samples& sorted, double probability) {
   return std::lerp(sorted[below], sorted[above], position - static_cast<double>(below));
 }
 
-/// How many of the lowest samples may be passed over while the next one still lies below the
-/// quantile, but for half of the error rate. Cached, as a fleet asks for the same few sizes.
-std::size_t spare_samples(std::size_t count, double probability) {
+/// The index of the order statistic that is the interval's lower end: it lies above the quantile
+/// with a chance of at most half the error rate. Cached, as a fleet asks for the same few sizes.
+std::size_t lower_end_index(std::size_t count, double probability) {
   thread_local std::map<std::pair<std::size_t, double>, std::size_t> cache;
   const auto [entry, is_new] = cache.try_emplace({count, probability}, 0);
   if (is_new) {
@@ -104,6 +105,12 @@ Estimate magnitude(const Estimate& estimate) {
           std::max(estimate.high, -estimate.low)};
 }
 
+double sum(const Samples& samples) { return std::accumulate(samples.begin(), samples.end(), 0.0); }
+
+std::optional<double> median_if_any(const Samples& samples) {
+  return samples.empty() ? std::nullopt : std::optional{median(samples)};
+}
+
 double quantile(Samples samples, double probability) {
   require_samples(samples.size());
   std::ranges::sort(samples);
@@ -114,8 +121,8 @@ Estimate estimate_quantile(Samples samples, double probability) {
   const std::size_t count = samples.size();
   require_samples(count);
   std::ranges::sort(samples);
-  return {sorted_quantile(samples, probability), samples[spare_samples(count, probability)],
-          samples[count - 1 - spare_samples(count, 1 - probability)]};
+  return {sorted_quantile(samples, probability), samples[lower_end_index(count, probability)],
+          samples[count - 1 - lower_end_index(count, 1 - probability)]};
 }
 
 Estimate estimate_share(std::size_t hits, std::size_t trials) {
@@ -126,7 +133,7 @@ Estimate estimate_share(std::size_t hits, std::size_t trials) {
           Binomial::find_upper_bound_on_p(total, successes, error_rate / 2)};
 }
 
-Summary summarise(const Samples& samples) {
+SampleSummary summarise(const Samples& samples) {
   namespace acc = boost::accumulators;
   require_samples(samples.size());
   acc::accumulator_set<double,

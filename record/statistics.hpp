@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 namespace gputime {
 
 /// The chance that an interval misses the true figure, split evenly between its ends.
 inline constexpr double error_rate = 0.01;
+
+/// The fewest samples whose median has an interval at `error_rate`, rounded up to an odd number.
+inline constexpr int fewest_samples = 9;
 
 using Samples = std::vector<double>;
 
@@ -31,6 +35,10 @@ struct Estimate {
 [[nodiscard]] Estimate operator/(const Estimate& numerator, const Estimate& denominator);
 [[nodiscard]] Estimate magnitude(const Estimate& estimate);
 
+[[nodiscard]] double sum(const Samples& samples);
+/// Nothing if there are no samples.
+[[nodiscard]] std::optional<double> median_if_any(const Samples& samples);
+
 // All of the following throw std::domain_error when given no samples.
 
 /// Interpolates between neighbouring order statistics.
@@ -47,7 +55,7 @@ struct Estimate {
 /// The Clopper-Pearson interval for a proportion.
 [[nodiscard]] Estimate estimate_share(std::size_t hits, std::size_t trials);
 
-struct Summary {
+struct SampleSummary {
   std::size_t count = 0;
   double min = 0;
   double median = 0;
@@ -56,6 +64,6 @@ struct Summary {
   double max = 0;
 };
 
-[[nodiscard]] Summary summarise(const Samples& samples);
+[[nodiscard]] SampleSummary summarise(const Samples& samples);
 
 }  // namespace gputime

@@ -51,4 +51,8 @@ std::string format_quantity(double value, Unit unit) {
   return fmt::format("{:.0f}", value);
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 }  // namespace gputime

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace gputime {
 
@@ -10,5 +11,8 @@ enum class Unit : std::uint8_t { nanoseconds, ratio, percent, ppm, count };
 /// Three significant digits in the unit that suits the size: "32 ns", "4.81 µs", "1.20 s".
 [[nodiscard]] std::string format_duration(double nanoseconds);
 [[nodiscard]] std::string format_quantity(double value, Unit unit);
+
+/// "1 GPU", "2 GPUs".
+[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
 
 }  // namespace gputime

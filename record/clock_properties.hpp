@@ -1,0 +1,18 @@
+#pragma once
+
+#include "record/evidence.hpp"
+
+/// What a record shows of each clock.
+namespace gputime {
+
+/// %globaltimer steps by this much before Hopper, and by 32 ns since.
+inline constexpr double coarsest_healthy_step_ns = 1024;
+
+/// The smallest step between the clock's readings, or infinity if it never moved. Throws
+/// std::domain_error if the record has no readings.
+[[nodiscard]] double clock_step(const Evidence& evidence, Clock clock);
+
+/// By what share the clock runs faster than the host's raw clock. Throws likewise.
+[[nodiscard]] Estimate rate_error(const Evidence& evidence, Clock clock);
+
+}  // namespace gputime

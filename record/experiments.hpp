@@ -1,0 +1,334 @@
+#pragma once
+
+#include "record/experiment.hpp"
+#include "record/kernel.hpp"
+
+/// Every experiment, with its arguments and all that it records. The harness writes and the suites
+/// read through these declarations. The strings are in stored records, so they never change.
+namespace gputime::experiment {
+
+[[nodiscard]] constexpr Stage stage_for(Clock clock) {
+  return clock == Clock::cupti ? Stage::traced : Stage::bare;
+}
+
+// Kernels under the timing methods
+
+struct KernelTiming {
+  Method method;
+  Kernel kernel;
+  Experiment experiment{stage_for(clock_of(method)),
+                        {"timing", name(method), kernel.name},
+                        std::max(kernel.since, row_of(methods, method).since)};
+  Series reading = experiment.series("reading_ns");
+  Series witness = experiment.witness();
+  /// Only under CUPTI, and under `host`, which is the baseline for CUPTI's cost.
+  Series witness_cycles = experiment.series("witness_cycles");
+};
+
+/// Three timers, one inside the other, around the same executions.
+struct NestedTimers {
+  Kernel kernel;
+  Experiment experiment{Stage::traced, {"nested", kernel.name}, kernel.since};
+  Series witness = experiment.witness();
+  Series cupti = experiment.series("cupti_ns");
+  Series events = experiment.series("events_ns");
+  Series synced = experiment.series("synced_ns");
+};
+
+/// The states of a fresh process, by how it loads modules.
+inline constexpr auto loading_modes =
+    std::to_array<Named<Stage>>({{Stage::cold, "lazy"},
+                                 {Stage::eager, "eager"},
+                                 {Stage::jit_empty, "jit_empty"},
+                                 {Stage::jit_filled, "jit_filled"}});
+
+/// The process's first run of the kernel, then warm ones.
+struct ColdRuns {
+  Kernel kernel;
+  Stage loading = Stage::cold;
+  Experiment experiment{
+      loading, {"cold", row_of(loading_modes, loading).name, kernel.name}, kernel.since};
+  Series synced = experiment.series("synced_ns");
+  Series witness = experiment.witness();
+  Series witness_cycles = experiment.series("witness_cycles");
+};
+
+/// The two fill kernels in turns.
+struct ClosureFill {
+  Experiment experiment{Stage::bare, {"closure"}};
+  Series direct = experiment.series("direct_ns");
+  Series closure = experiment.series("closure_ns");
+  Count direct_registers = experiment.count("direct_registers");
+  Count closure_registers = experiment.count("closure_registers");
+  Count direct_allocations = experiment.count("direct_allocations");
+  Count closure_allocations = experiment.count("closure_allocations");
+};
+
+/// A kernel whose data fits in the L2. Each sample is the sum of 16 witnesses.
+struct L2Cache {
+  Experiment experiment{Stage::bare, {"l2_cache"}};
+  Series warm = experiment.series("warm_ns");
+  Series flushed = experiment.series("flushed_ns");
+};
+
+/// A kernel whose data is far larger than the L2, under gated events.
+struct Bandwidth {
+  Experiment experiment{Stage::bare, {"bandwidth"}};
+  Series reading = experiment.series("reading_ns");
+  Series witness = experiment.witness();
+  Series bytes = experiment.series("bytes");
+};
+
+// The host's costs
+
+/// A process's first three calls: starting the driver, and two allocations.
+struct ContextCreation {
+  Experiment experiment{Stage::cold, {"context"}};
+  Count driver = experiment.count("driver_ns");
+  Count first_call = experiment.count("first_call_ns");
+  Count second_call = experiment.count("second_call_ns");
+};
+
+struct BackToBackLaunches {
+  Experiment experiment{Stage::bare, {"launches"}};
+  Series launch = experiment.series("launch_ns");
+};
+
+/// The launch call of each kernel under 10 ms, straight after another launch of the same kernel.
+struct LaunchCosts {
+  /// `host` for no tracing, or a CUPTI method.
+  Method tracing;
+  Experiment experiment{stage_for(clock_of(tracing)), {"launch_costs", name(tracing)}};
+  [[nodiscard]] Series of(const Kernel& kernel) const {
+    return experiment.series(std::string{kernel.name} + "_ns");
+  }
+};
+
+/// The cost of a launch in a burst, before and after one process uses CUPTI.
+struct CuptiResidue {
+  Experiment experiment{Stage::first_attach, {"residue"}};
+  Series before = experiment.series("before_ns");
+  Series disabled = experiment.series("disabled_ns");
+  Series finalized = experiment.series("finalized_ns");
+};
+
+/// The first and a later run after each attach: the synced time minus the witness, and the witness.
+struct RunsAfterAttach {
+  Experiment experiment{Stage::reattach, {"attach"}};
+  Series first = experiment.series("first_ns");
+  Series later = experiment.series("later_ns");
+  Series first_witness = experiment.series("first_witness_ns");
+  Series later_witness = experiment.series("later_witness_ns");
+};
+
+// Clocks
+
+struct ClockReadings {
+  Clock clock;
+  Experiment experiment{stage_for(clock), {"readings", name(clock)}};
+  /// The steps between successive reads, or for events and CUPTI a sweep of short intervals.
+  Series reading = experiment.series("reading_ns");
+  Series read_cost = experiment.series("read_cost_ns");
+  Count reads = experiment.count("reads");
+  Count backward = experiment.count("backward");
+};
+
+/// The same intervals by one clock and by the host's raw clock.
+struct ClockRate {
+  Clock clock;
+  Experiment experiment{stage_for(clock), {"rate", name(clock)}};
+  Series elapsed = experiment.series("elapsed_ns");
+  Series host_elapsed = experiment.series("host_elapsed_ns");
+};
+
+struct Causality {
+  Clock clock;
+  Experiment experiment{stage_for(clock), {"causality", name(clock)}};
+  /// From the launch call to the kernel's start.
+  Series lead = experiment.series("lead_ns");
+  /// From the kernel's end to the return of the sync.
+  Series lag = experiment.series("lag_ns");
+  Count round_trip = experiment.count("round_trip_ns");
+};
+
+/// Every worker records this unasked, between its experiments.
+struct Conditions {
+  Experiment experiment{Stage::bare, {"conditions"}};
+  Series watched = experiment.series("watched_ns");
+  /// The longest gap between two clock reads of a spinning kernel.
+  Series gpu_gap = experiment.series("gpu_gap_ns");
+  /// How long a spinning host thread had no core.
+  Series host_lost = experiment.series("host_lost_ns");
+  Series sm_khz = experiment.series("sm_khz");
+  Series canary = experiment.series("canary_ns");
+  Series canary_cycles = experiment.series("canary_cycles");
+  /// Only where NVML answers.
+  Series clock_reasons = experiment.series("clock_reasons");
+  Count wall = experiment.count("wall_ns");
+  Count runqueue = experiment.count("runqueue_ns");
+};
+
+// Tracing
+
+/// What became of the CUPTI records of known launches.
+struct AuditCounts {
+  Experiment experiment;
+  Count expected = experiment.count("expected");
+  /// By a counter on the device.
+  Count executed = experiment.count("executed");
+  Count valid = experiment.count("valid");
+  Count missing = experiment.count("missing");
+  Count dropped = experiment.count("dropped");
+  Count zero = experiment.count("zero");
+  Count reversed = experiment.count("reversed");
+  Count doubled = experiment.count("doubled");
+  Count misattributed = experiment.count("misattributed");
+  /// Only in audits that accept records without a launch's correlation id.
+  Count untagged = experiment.count("untagged");
+
+  [[nodiscard]] auto flaws() const {
+    return std::array{missing, dropped, zero, reversed, doubled, misattributed};
+  }
+};
+
+enum class AuditedWork : std::uint8_t {
+  kernels,
+  copies,
+  memsets,
+  driver_launches,
+  threads,
+  reattach,
+  soak,
+};
+
+inline constexpr auto audited_works = std::to_array<Named<AuditedWork>>({
+    {AuditedWork::kernels, "kernels"},
+    {AuditedWork::copies, "copies"},
+    {AuditedWork::memsets, "memsets"},
+    {AuditedWork::driver_launches, "driver_launches"},
+    {AuditedWork::threads, "threads"},
+    {AuditedWork::reattach, "reattach"},
+    {AuditedWork::soak, "soak"},
+});
+
+struct TraceAudit {
+  AuditedWork work;
+  Experiment experiment{work == AuditedWork::reattach ? Stage::reattach : Stage::traced,
+                        {"audit", row_of(audited_works, work).name}};
+  AuditCounts counts{experiment};
+};
+
+enum class AuditedGraph : std::uint8_t { replay, serial, while_node, late_attach, reattach };
+
+inline constexpr auto audited_graphs = std::to_array<Named<AuditedGraph>>({
+    {AuditedGraph::replay, "replay"},
+    {AuditedGraph::serial, "serial"},
+    {AuditedGraph::while_node, "while_node"},
+    {AuditedGraph::late_attach, "late_attach"},
+    {AuditedGraph::reattach, "reattach"},
+});
+
+struct GraphAudit {
+  AuditedGraph graph;
+  Experiment experiment{graph == AuditedGraph::late_attach || graph == AuditedGraph::reattach
+                            ? Stage::reattach
+                            : Stage::traced,
+                        {"graph_audit", row_of(audited_graphs, graph).name}};
+  AuditCounts counts{experiment};
+};
+
+struct NvtxRanges {
+  Experiment experiment{Stage::traced, {"ranges"}};
+  /// Of a push and its pop.
+  Series cost = experiment.series("cost_ns");
+  Count ranges = experiment.count("ranges");
+  Count broken_ranges = experiment.count("broken_ranges");
+  Count launches = experiment.count("launches");
+  Count misplaced_launches = experiment.count("misplaced_launches");
+};
+
+// Streams and graphs
+
+enum class TimedGraph : std::uint8_t { replay, while_node };
+
+inline constexpr auto timed_graphs = std::to_array<Named<TimedGraph>>(
+    {{TimedGraph::replay, "replay"}, {TimedGraph::while_node, "while_node"}});
+
+struct GraphEvents {
+  TimedGraph graph;
+  Experiment experiment{Stage::bare, {"graph_events", row_of(timed_graphs, graph).name}};
+  Series reading = experiment.series("reading_ns");
+  Series witness = experiment.witness();
+  Series launch = experiment.series("launch_ns");
+  /// Only for `replay`: from an event before the launch to the last event node.
+  Series since_launch = experiment.series("since_launch_ns");
+};
+
+/// Kernels on two streams, under one of the CUPTI methods.
+struct StreamOverlap {
+  Method tracing;
+  Experiment experiment{Stage::traced, {"overlap", name(tracing)}};
+  /// The sum of the kernels' witnesses.
+  Series busy = experiment.series("busy_ns");
+  /// From the first start to the last end, by the witnesses and by CUPTI.
+  Series span = experiment.series("span_ns");
+  Series traced_span = experiment.series("traced_span_ns");
+};
+
+struct UnsyncedStart {
+  Experiment experiment{Stage::bare, {"unsynced_start"}};
+  /// From a launch to the kernel's first write to host memory.
+  Series latency = experiment.series("latency_ns");
+};
+
+enum class SyncCall : std::uint8_t { stream, event, device };
+
+inline constexpr auto sync_calls = std::to_array<Named<SyncCall>>(
+    {{SyncCall::stream, "stream"}, {SyncCall::event, "event"}, {SyncCall::device, "device"}});
+
+struct SyncWait {
+  SyncCall call;
+  Experiment experiment{Stage::bare, {"sync", row_of(sync_calls, call).name}};
+  Series synced = experiment.series("synced_ns");
+  Series witness = experiment.witness();
+  Count syncs = experiment.count("syncs");
+  /// Those that returned while the kernel still ran.
+  Count early = experiment.count("early");
+};
+
+enum class HostMemory : std::uint8_t { pageable, pinned };
+
+inline constexpr auto host_memories = std::to_array<Named<HostMemory>>(
+    {{HostMemory::pageable, "pageable"}, {HostMemory::pinned, "pinned"}});
+
+struct CopyBehindKernel {
+  HostMemory memory;
+  Experiment experiment{Stage::bare, {"copy_behind", row_of(host_memories, memory).name}};
+  /// The host's time in the copy call.
+  Series call = experiment.series("call_ns");
+  Series witness = experiment.witness();
+};
+
+struct QueueDepth {
+  Experiment experiment{Stage::bare, {"queue_depth"}};
+  /// How many launches a held stream accepts.
+  Series depth = experiment.series("depth");
+};
+
+/// Events on one stream, and the kernel on another.
+struct OtherStream {
+  Experiment experiment{Stage::bare, {"other_stream"}};
+  Series reading = experiment.series("reading_ns");
+  Series witness = experiment.witness();
+};
+
+/// The host waits between recording the first event and launching.
+struct DelayedLaunch {
+  Method events;
+  Experiment experiment{Stage::bare, {"delayed_launch", name(events)}};
+  Series reading = experiment.series("reading_ns");
+  Series witness = experiment.witness();
+  Series delay = experiment.series("delay_ns");
+};
+
+}  // namespace gputime::experiment
