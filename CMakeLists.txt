@@ -31,6 +31,7 @@ option(GPUTIME_STATIC_RUNTIME "Link libstdc++ and libgcc into the installed prog
 include(cmake/Install.cmake)
 include(cmake/Export.cmake)
 
+add_subdirectory(harness/faults)
 add_subdirectory(trace)
 add_subdirectory(cli)
 gputime_install_programs(gputime_cli gputime-worker)

@@ -1,15 +1,16 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
-#include "judge/verdict.hpp"
+#include "record/named.hpp"
 
 namespace gputime {
 
-/// What `gputime selftest` can do wrong on purpose. Checks name these; the harness injects them.
+/// What `gputime selftest` makes go wrong. Checks name these, and harness/faults/ injects them.
+/// A fault of some size is about twice what the checks that name it allow.
 enum class Fault : std::uint8_t {
-  none,
   // Launches and streams
   launch_blocking,
   slow_launches,
@@ -31,10 +32,12 @@ enum class Fault : std::uint8_t {
   slow_closure,
   // Clocks
   padded_events,
+  slightly_padded_events,
   short_events,
   rare_short_event,
   negative_event,
   fast_events,
+  slow_events,
   fast_host_clock,
   coarse_clocks,
   backward_clocks,
@@ -45,6 +48,7 @@ enum class Fault : std::uint8_t {
   power_brake,
   // Tracing
   padded_records,
+  short_records,
   zero_record,
   reversed_record,
   doubled_record,
@@ -62,119 +66,173 @@ enum class Fault : std::uint8_t {
   shifted_ranges,
   unclosed_range,
   slow_ranges,
-  // Not the timers' fault
+  // Trouble for which no timer is to blame
   neighbour,
   starved_cpu,
   other_profiler,
   worker_crash,
 };
 
-enum class Means : std::uint8_t {
-  provoked,  ///< It really happens.
-  bent,      ///< A true reading is altered where the harness takes it.
+enum class Mechanism : std::uint8_t { setting, real, bent };
+
+struct MechanismInfo {
+  Mechanism value;
+  std::string_view name;
+  std::string_view meaning;
+};
+
+inline constexpr auto mechanisms = std::to_array<MechanismInfo>({
+    {Mechanism::setting, "setting", "A CUDA variable makes the driver itself behave that way."},
+    {Mechanism::real, "real",
+     "A call or a kernel is really delayed, skipped or replaced, and every reading is true."},
+    {Mechanism::bent, "bent",
+     "The work is unchanged, and a clock, the driver, CUPTI or NVML gives a false answer about "
+     "it."},
+});
+
+/// How the kit must notice the fault.
+enum class Symptom : std::uint8_t {
+  violation,    ///< The checks that name it fail.
+  regression,   ///< No check fails, but `compare` finds a regression.
+  disturbance,  ///< The checks that name it are inconclusive.
+  absence,      ///< They are unsupported.
+  crash,        ///< They end in an error.
+};
+
+struct FaultVariable {
+  const char* name = nullptr;
+  const char* value = nullptr;
 };
 
 struct FaultInfo {
   Fault value;
   std::string_view name;
-  Means means;
+  Mechanism mechanism;
   std::string_view summary;
-  /// What each check that names the fault must say.
-  Verdict expected = Verdict::fail;
+  Symptom symptom = Symptom::violation;
+  /// For `Mechanism::setting`. An unused entry has no name.
+  std::array<FaultVariable, 2> variables{};
 };
 
 inline constexpr auto faults = std::to_array<FaultInfo>({
-    {Fault::launch_blocking, "launch_blocking", Means::provoked, "CUDA_LAUNCH_BLOCKING=1"},
-    {Fault::slow_launches, "slow_launches", Means::provoked,
-     "every launch takes 5 µs longer, which only `compare` can know", Verdict::pass},
-    {Fault::stalling_launches, "stalling_launches", Means::provoked,
-     "one launch in a hundred stalls for 5 ms"},
-    {Fault::late_start, "late_start", Means::provoked, "launched work is held back for 3 ms"},
-    {Fault::early_sync, "early_sync", Means::provoked, "a sync returns without waiting"},
-    {Fault::late_sync, "late_sync", Means::provoked, "a sync returns 400 µs late"},
-    {Fault::one_queue, "one_queue", Means::provoked, "CUDA_DEVICE_MAX_CONNECTIONS=1"},
-    {Fault::short_queue, "short_queue", Means::provoked, "CUDA_SCALE_LAUNCH_QUEUES=0.25x"},
-    {Fault::pageable_staging, "pageable_staging", Means::provoked,
-     "memory that should be pinned is pageable"},
-    {Fault::swapped_gate, "swapped_gate", Means::provoked,
-     "plain and gated events stand in for each other"},
-
-    {Fault::eager_loading, "eager_loading", Means::provoked,
-     "modules load eagerly though lazy loading was asked for"},
-    {Fault::slow_first_run, "slow_first_run", Means::bent,
-     "a kernel's first run takes twice as long on the device, plus 100 µs"},
-    {Fault::slow_warm_runs, "slow_warm_runs", Means::provoked,
-     "every run waits 2 ms, as if it loaded its module anew"},
-    {Fault::early_context, "early_context", Means::provoked,
-     "the context exists before the first call"},
-    {Fault::jit_cache_off, "jit_cache_off", Means::provoked, "CUDA_CACHE_DISABLE=1"},
-    {Fault::no_flush, "no_flush", Means::provoked, "the L2 flush does nothing"},
-    {Fault::slow_closure, "slow_closure", Means::bent, "the closure kernel takes 25% longer"},
-
-    {Fault::padded_events, "padded_events", Means::bent, "event times include a 150 µs host gap"},
-    {Fault::short_events, "short_events", Means::bent, "event times read 40% short"},
-    {Fault::rare_short_event, "rare_short_event", Means::bent,
-     "one event time in a hundred is halved"},
-    {Fault::negative_event, "negative_event", Means::bent,
+    {Fault::launch_blocking,
+     "launch_blocking",
+     Mechanism::setting,
+     "CUDA_LAUNCH_BLOCKING=1",
+     Symptom::violation,
+     {{{"CUDA_LAUNCH_BLOCKING", "1"}}}},
+    {Fault::slow_launches, "slow_launches", Mechanism::real,
+     "every launch takes 5 µs longer, which only `compare` can detect", Symptom::regression},
+    {Fault::stalling_launches, "stalling_launches", Mechanism::real,
+     "one launch in a hundred stalls for 2 ms"},
+    {Fault::late_start, "late_start", Mechanism::real,
+     "work that is launched after a sync is held back for 1 ms"},
+    {Fault::early_sync, "early_sync", Mechanism::real, "every sync returns without waiting"},
+    {Fault::late_sync, "late_sync", Mechanism::real, "every sync returns 300 µs late"},
+    {Fault::one_queue,
+     "one_queue",
+     Mechanism::setting,
+     "CUDA_DEVICE_MAX_CONNECTIONS=1",
+     Symptom::violation,
+     {{{"CUDA_DEVICE_MAX_CONNECTIONS", "1"}}}},
+    {Fault::short_queue,
+     "short_queue",
+     Mechanism::setting,
+     "CUDA_SCALE_LAUNCH_QUEUES=0.25x",
+     Symptom::violation,
+     {{{"CUDA_SCALE_LAUNCH_QUEUES", "0.25x"}}}},
+    {Fault::pageable_staging, "pageable_staging", Mechanism::real,
+     "copies to pinned memory go through a pageable buffer"},
+    {Fault::swapped_gate, "swapped_gate", Mechanism::real,
+     "gates do not hold their stream, and plain events are held until the next launch"},
+    {Fault::eager_loading,
+     "eager_loading",
+     Mechanism::setting,
+     "modules load eagerly though lazy loading was asked for",
+     Symptom::violation,
+     {{{"CUDA_MODULE_LOADING", "EAGER"}, {"CUDA_MODULE_DATA_LOADING", "EAGER"}}}},
+    {Fault::slow_first_run, "slow_first_run", Mechanism::real,
+     "a kernel's first run takes 60% longer on the device, plus 40 µs"},
+    {Fault::slow_warm_runs, "slow_warm_runs", Mechanism::real,
+     "the first launch after each sync takes 2 ms, as if it loaded its module again"},
+    {Fault::early_context, "early_context", Mechanism::real,
+     "starting the driver also creates the context"},
+    {Fault::jit_cache_off,
+     "jit_cache_off",
+     Mechanism::setting,
+     "CUDA_CACHE_DISABLE=1",
+     Symptom::violation,
+     {{{"CUDA_CACHE_DISABLE", "1"}}}},
+    {Fault::no_flush, "no_flush", Mechanism::real,
+     "memsets larger than the L2 are skipped, so a flush does nothing"},
+    {Fault::slow_closure, "slow_closure", Mechanism::real, "the closure kernel runs 12% longer"},
+    {Fault::padded_events, "padded_events", Mechanism::bent,
+     "event times read 120 µs plus 0.2% too long"},
+    {Fault::slightly_padded_events, "slightly_padded_events", Mechanism::bent,
+     "event times read 60 µs plus 0.2% too long"},
+    {Fault::short_events, "short_events", Mechanism::bent, "event times read 30% too short"},
+    {Fault::rare_short_event, "rare_short_event", Mechanism::bent,
+     "one event time in a hundred is a quarter of the true one"},
+    {Fault::negative_event, "negative_event", Mechanism::bent,
      "one event time in a hundred is negative"},
-    {Fault::fast_events, "fast_events", Means::bent, "the event clock runs 0.3% fast"},
-    {Fault::fast_host_clock, "fast_host_clock", Means::bent, "the host clock runs 0.3% fast"},
-    {Fault::coarse_clocks, "coarse_clocks", Means::bent, "every clock steps by 16 µs"},
-    {Fault::backward_clocks, "backward_clocks", Means::bent,
-     "one host, GPU or CUPTI stamp in a hundred steps back 1 ms"},
-    {Fault::slow_clock_reads, "slow_clock_reads", Means::bent, "every clock read takes 50 µs"},
-    {Fault::skewed_clocks, "skewed_clocks", Means::bent, "kernels are stamped 8 µs late"},
-    {Fault::flipping_clock, "flipping_clock", Means::bent,
-     "the SM clock flips between full and half speed"},
-    {Fault::flipping_canary, "flipping_canary", Means::bent,
-     "work flips between 8.8 and 11.2 units of time at one clock speed"},
-    {Fault::power_brake, "power_brake", Means::bent, "NVML reports a power brake"},
-
-    {Fault::padded_records, "padded_records", Means::bent, "traced kernels end 150 µs late"},
-    {Fault::zero_record, "zero_record", Means::bent, "one record in a thousand has no timestamps"},
-    {Fault::reversed_record, "reversed_record", Means::bent,
+    {Fault::fast_events, "fast_events", Mechanism::bent, "the event clock runs 0.2% fast"},
+    {Fault::slow_events, "slow_events", Mechanism::bent, "the event clock runs 0.4% slow"},
+    {Fault::fast_host_clock, "fast_host_clock", Mechanism::bent, "the host clock runs 0.2% fast"},
+    {Fault::coarse_clocks, "coarse_clocks", Mechanism::bent, "every clock steps by 4.1 µs"},
+    {Fault::backward_clocks, "backward_clocks", Mechanism::bent,
+     "one read in a hundred of the host, GPU and CUPTI clocks steps back by 2 µs"},
+    {Fault::slow_clock_reads, "slow_clock_reads", Mechanism::real,
+     "reading a clock takes 2 µs, and recording an event 50 µs"},
+    {Fault::skewed_clocks, "skewed_clocks", Mechanism::bent, "kernels are stamped 8 µs late"},
+    {Fault::flipping_clock, "flipping_clock", Mechanism::bent,
+     "every second time that it is watched, the SM's cycle counter counts at half speed"},
+    {Fault::flipping_canary, "flipping_canary", Mechanism::real,
+     "every second run of the canary kernel takes 30% more cycles"},
+    {Fault::power_brake, "power_brake", Mechanism::bent, "NVML reports a power brake"},
+    {Fault::padded_records, "padded_records", Mechanism::bent,
+     "traced kernels end 30 µs plus 0.2% late"},
+    {Fault::short_records, "short_records", Mechanism::bent, "traced kernels end up to 5 µs early"},
+    {Fault::zero_record, "zero_record", Mechanism::bent,
+     "one record in a thousand has no timestamps"},
+    {Fault::reversed_record, "reversed_record", Mechanism::bent,
      "one record in a thousand ends before it starts"},
-    {Fault::doubled_record, "doubled_record", Means::bent,
+    {Fault::doubled_record, "doubled_record", Mechanism::bent,
      "one record in a thousand arrives twice"},
-    {Fault::misattributed_record, "misattributed_record", Means::bent,
+    {Fault::misattributed_record, "misattributed_record", Mechanism::bent,
      "one record in a thousand has the correlation id of the one before"},
-    {Fault::lost_record, "lost_record", Means::bent, "one record in a thousand never arrives"},
-    {Fault::refused_buffer, "refused_buffer", Means::provoked,
+    {Fault::lost_record, "lost_record", Mechanism::bent, "one record in a thousand never arrives"},
+    {Fault::refused_buffer, "refused_buffer", Mechanism::real,
      "CUPTI gets no buffer after its first"},
-    {Fault::deaf_after_reattach, "deaf_after_reattach", Means::provoked,
-     "kernels go untraced from the second attach on"},
-    {Fault::corrupt_after_million, "corrupt_after_million", Means::bent,
+    {Fault::deaf_after_reattach, "deaf_after_reattach", Mechanism::real,
+     "kernels are not traced from the second attach on"},
+    {Fault::corrupt_after_million, "corrupt_after_million", Mechanism::bent,
      "records after the millionth have no timestamps"},
-    {Fault::swapped_tracing, "swapped_tracing", Means::provoked,
-     "serial and concurrent tracing stand in for each other"},
-    {Fault::costly_tracing, "costly_tracing", Means::provoked,
-     "a traced launch takes 40 µs longer"},
-    {Fault::costly_residue, "costly_residue", Means::provoked,
-     "once CUPTI was attached, every launch takes 15 µs longer"},
-    {Fault::tracing_slows_kernels, "tracing_slows_kernels", Means::bent,
-     "traced kernels take 10% longer, plus 6 µs"},
-    {Fault::slow_attach, "slow_attach", Means::provoked,
+    {Fault::swapped_tracing, "swapped_tracing", Mechanism::real,
+     "CUPTI traces serially when asked for concurrent tracing, and the reverse"},
+    {Fault::costly_tracing, "costly_tracing", Mechanism::real,
+     "a traced launch takes 20 µs longer"},
+    {Fault::costly_residue, "costly_residue", Mechanism::real,
+     "once CUPTI was attached, every launch takes 10 µs longer"},
+    {Fault::tracing_slows_kernels, "tracing_slows_kernels", Mechanism::real,
+     "traced kernels run 10% longer, plus 6 µs"},
+    {Fault::slow_attach, "slow_attach", Mechanism::real,
      "the first launch after an attach takes 85 ms"},
-    {Fault::tracing_left_on, "tracing_left_on", Means::provoked,
+    {Fault::tracing_left_on, "tracing_left_on", Mechanism::real,
      "CUPTI is neither disabled nor finalized"},
-    {Fault::shifted_ranges, "shifted_ranges", Means::bent, "NVTX ranges are stamped 20 µs late"},
-    {Fault::unclosed_range, "unclosed_range", Means::bent,
+    {Fault::shifted_ranges, "shifted_ranges", Mechanism::bent, "NVTX ranges are stamped 2 µs late"},
+    {Fault::unclosed_range, "unclosed_range", Mechanism::bent,
      "one NVTX range in a hundred never ends"},
-    {Fault::slow_ranges, "slow_ranges", Means::provoked, "every NVTX range takes 50 µs"},
-
-    {Fault::neighbour, "neighbour", Means::provoked, "a second process keeps the GPU busy",
-     Verdict::inconclusive},
-    {Fault::starved_cpu, "starved_cpu", Means::provoked,
-     "the worker shares one core with two busy threads", Verdict::inconclusive},
-    {Fault::other_profiler, "other_profiler", Means::provoked, "another subscriber holds CUPTI",
-     Verdict::unsupported},
-    {Fault::worker_crash, "worker_crash", Means::provoked, "the worker dies when CUPTI attaches",
-     Verdict::error},
+    {Fault::slow_ranges, "slow_ranges", Mechanism::real, "opening an NVTX range takes 10 µs"},
+    {Fault::neighbour, "neighbour", Mechanism::real, "a second process keeps the GPU busy",
+     Symptom::disturbance},
+    {Fault::starved_cpu, "starved_cpu", Mechanism::real,
+     "the worker shares one core with two busy threads", Symptom::disturbance},
+    {Fault::other_profiler, "other_profiler", Mechanism::real, "another subscriber holds CUPTI",
+     Symptom::absence},
+    {Fault::worker_crash, "worker_crash", Mechanism::real, "the worker dies when CUPTI attaches",
+     Symptom::crash},
 });
 
-/// Empty for `Fault::none`.
-[[nodiscard]] constexpr std::string_view name(Fault fault) {
-  return fault == Fault::none ? "" : row_of(faults, fault).name;
-}
+[[nodiscard]] constexpr std::string_view name(Fault fault) { return row_of(faults, fault).name; }
 
 }  // namespace gputime

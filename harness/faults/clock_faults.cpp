@@ -1,0 +1,147 @@
+#include <cmath>
+
+#include "harness/faults/altered_module.hpp"
+#include "harness/faults/cupti_hooks.hpp"
+#include "harness/faults/injectors.hpp"
+#include "record/clock_reasons.hpp"
+
+namespace gputime::fault_library {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr nanoseconds coarse_step = 4096ns;
+constexpr nanoseconds step_back = 2us;
+constexpr nanoseconds read_cost = 2us;
+constexpr nanoseconds skew = 8us;
+
+nanoseconds scaled(nanoseconds time, double factor) {
+  return nanoseconds{std::llround(static_cast<double>(time.count()) * factor)};
+}
+
+/// Each clock counts for itself, so that no clock's reads always fall between the chosen ones.
+template <Clock clock>
+bool one_in_a_hundred() {
+  static thread_local int reads = 0;
+  return ++reads % 100 == 0;
+}
+
+template <Clock clock>
+nanoseconds sometimes_earlier(nanoseconds time) {
+  return one_in_a_hundred<clock>() ? time - step_back : time;
+}
+
+nanoseconds coarsened(nanoseconds time) { return time - time % coarse_step; }
+
+nanoseconds read_slowly(nanoseconds time) {
+  stall(read_cost);
+  return time;
+}
+
+void alter_event_times(nanoseconds (*alter)(nanoseconds)) {
+  INTERCEPT(cuEventElapsedTime, [alter](auto original, float* ms, CUevent start, CUevent end) {
+    const CUresult result = original(ms, start, end);
+    if (result == CUDA_SUCCESS) {
+      const nanoseconds altered = alter(scaled(1ms, *ms));
+      *ms = std::chrono::duration<float, std::milli>{altered}.count();
+    }
+    return result;
+  });
+}
+
+void alter_cupti_clock(nanoseconds (*alter)(nanoseconds)) {
+  INTERCEPT(cuptiGetTimestamp, [alter](auto original, std::uint64_t* time_ns) {
+    const CUptiResult result = original(time_ns);
+    *time_ns = alter(nanoseconds{*time_ns}).count();
+    return result;
+  });
+}
+
+void alter_record_times(nanoseconds (*alter)(nanoseconds)) {
+  alter_records(RecordKind::gpu_work, [alter](RecordFields& record) {
+    record.start_ns = alter(nanoseconds{record.start_ns}).count();
+    record.end_ns = alter(nanoseconds{record.end_ns}).count();
+  });
+}
+
+void slow_clock_reads() {
+  alter_host_clock(read_slowly);
+  alter_cupti_clock(read_slowly);
+  alter_kernels({.read_cost_ns = read_cost.count()});
+  INTERCEPT(cuEventRecord, [](auto original, CUevent event, CUstream stream) {
+    stall(50us);
+    return original(event, stream);
+  });
+}
+
+void report_power_brake() {
+  const auto with_brake = [](auto original, void* device, unsigned long long* reasons) {
+    const int result = original(device, reasons);
+    *reasons |= clock_reason::power_brake;
+    return result;
+  };
+  using Query = int(void*, unsigned long long*);
+  intercept<Query>("nvmlDeviceGetCurrentClocksEventReasons", with_brake);
+  intercept<Query>("nvmlDeviceGetCurrentClocksThrottleReasons", with_brake);
+}
+
+}  // namespace
+
+bool inject_clock_fault(Fault fault) {
+  switch (fault) {
+    case Fault::padded_events:
+      alter_event_times([](nanoseconds time) { return scaled(time, 1.002) + 120us; });
+      return true;
+    case Fault::slightly_padded_events:
+      alter_event_times([](nanoseconds time) { return scaled(time, 1.002) + 60us; });
+      return true;
+    case Fault::short_events:
+      alter_event_times([](nanoseconds time) { return scaled(time, 0.7); });
+      return true;
+    case Fault::slow_events:
+      alter_event_times([](nanoseconds time) { return scaled(time, 0.996); });
+      return true;
+    case Fault::fast_events:
+      alter_event_times([](nanoseconds time) { return scaled(time, 1.002); });
+      return true;
+    case Fault::rare_short_event:
+      alter_event_times(
+          [](nanoseconds time) { return one_in_a_hundred<Clock::events>() ? time / 4 : time; });
+      return true;
+    case Fault::negative_event:
+      alter_event_times(
+          [](nanoseconds time) { return one_in_a_hundred<Clock::events>() ? -time : time; });
+      return true;
+    case Fault::fast_host_clock:
+      alter_host_clock([](nanoseconds time) { return time + time / 500; });
+      return true;
+    case Fault::coarse_clocks:
+      alter_host_clock(coarsened);
+      alter_event_times(coarsened);
+      alter_record_times(coarsened);
+      alter_kernels({.step_ns = coarse_step.count()});
+      return true;
+    case Fault::backward_clocks:
+      alter_host_clock(sometimes_earlier<Clock::host>);
+      alter_cupti_clock(sometimes_earlier<Clock::cupti>);
+      alter_kernels({.step_back_ns = step_back.count()});
+      return true;
+    case Fault::slow_clock_reads:
+      slow_clock_reads();
+      return true;
+    case Fault::skewed_clocks:
+      alter_record_times([](nanoseconds time) { return time + skew; });
+      // The handshake with the host keeps the true clock, or the skew would cancel.
+      alter_kernels({.late_ns = skew.count()},
+                    [](CUfunction kernel) { return !is_kernel(kernel, "answer_pings"); });
+      return true;
+    case Fault::power_brake:
+      report_power_brake();
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace gputime::fault_library

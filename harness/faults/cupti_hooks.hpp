@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cupti.h>
+
+#include <cstdint>
+#include <functional>
+
+#include "harness/faults/interception.hpp"
+
+/// The points in CUPTI's API at which several faults act.
+namespace gputime::fault_library {
+
+[[nodiscard]] constexpr bool traces_kernels(CUpti_ActivityKind kind) {
+  return kind == CUPTI_ACTIVITY_KIND_KERNEL || kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+}
+
+struct TracingState {
+  /// How often kernel tracing has been enabled.
+  int attaches = 0;
+  bool enabled = false;
+};
+
+/// Follows the program's calls of CUPTI from now on.
+[[nodiscard]] const TracingState& watch_tracing();
+
+/// The fields of a kernel, copy, memset or NVTX record that a fault may change.
+struct RecordFields {
+  std::uint64_t start_ns;
+  std::uint64_t end_ns;
+  std::uint32_t correlation;
+  /// From 1 in each attach, among the records that the hook sees.
+  std::int64_t number;
+  /// How often the program gets the record: 0, 1 or 2 times.
+  int deliveries = 1;
+};
+
+enum class RecordKind : std::uint8_t { gpu_work, range_start, range_end };
+
+/// Passes each record of that kind through `hook` as the program reads it from a buffer.
+void alter_records(RecordKind kind, std::function<void(RecordFields&)> hook);
+
+}  // namespace gputime::fault_library

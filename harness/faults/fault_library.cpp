@@ -1,0 +1,37 @@
+// Runs when the loader preloads the library, before the program's `main`.
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+#include "harness/faults/injectors.hpp"
+#include "harness/faults/interception.hpp"
+#include "harness/faults/interface.hpp"
+
+namespace gputime::fault_library {
+namespace {
+
+bool inject(const FaultInfo& fault) {
+  if (fault.mechanism == Mechanism::setting) {
+    return std::ranges::all_of(fault.variables, [](const FaultVariable& each) {
+      return each.name == nullptr || setenv(each.name, each.value, 1) == 0;
+    });
+  }
+  constexpr std::array injectors{inject_stream_fault,  inject_kernel_fault, inject_clock_fault,
+                                 inject_tracing_fault, inject_record_fault, inject_disturbance};
+  intercept_driver_lookups();
+  return std::ranges::any_of(injectors, [&](Injector* each) { return each(fault.value); });
+}
+
+__attribute__((constructor)) void inject_named_fault() {
+  const char* const wanted = std::getenv(variable);
+  const auto fault = value_named(faults, wanted == nullptr ? "" : wanted);
+  if (!fault || !inject(row_of(faults, *fault))) {
+    give_up(std::string{variable} + " names no fault of this library");
+  }
+  static_cast<void>(std::fprintf(stderr, "%s\n", std::string{announcement}.c_str()));
+}
+
+}  // namespace
+}  // namespace gputime::fault_library

@@ -1,0 +1,128 @@
+#include "harness/faults/interception.hpp"
+
+#include <cuda.h>
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <span>
+#include <vector>
+
+namespace gputime::fault_library {
+namespace {
+
+struct Wrapper {
+  std::string_view name;
+  void* (*wrap)(void* original);
+};
+
+std::vector<Wrapper>& wrappers() {
+  // Never destroyed, because look-ups go on while the process exits.
+  static auto* const all = new std::vector<Wrapper>;
+  return *all;
+}
+
+nanoseconds (*host_clock_alteration)(nanoseconds) = nullptr;
+
+/// "cuMemcpyDtoHAsync_v2_ptsz" is a version of "cuMemcpyDtoHAsync".
+bool is_version_of(std::string_view symbol, std::string_view name) {
+  return symbol.starts_with(name) && (symbol.size() == name.size() || symbol[name.size()] == '_');
+}
+
+void* wrapped(std::string_view symbol, void* address) {
+  for (const Wrapper& wrapper : wrappers()) {
+    if (is_version_of(symbol, wrapper.name)) {
+      address = wrapper.wrap(address);
+    }
+  }
+  return address;
+}
+
+bool is_in_main_program(const void* code) {
+  // The loader lists the main program first.
+  static const dl_phdr_info program = [] {
+    dl_phdr_info first{};
+    dl_iterate_phdr(
+        [](dl_phdr_info* each, std::size_t, void* found) {
+          *static_cast<dl_phdr_info*>(found) = *each;
+          return 1;
+        },
+        &first);
+    return first;
+  }();
+  const auto offset = reinterpret_cast<std::uintptr_t>(code) - program.dlpi_addr;
+  return std::ranges::any_of(std::span{program.dlpi_phdr, program.dlpi_phnum}, [&](auto& segment) {
+    return segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz;
+  });
+}
+
+auto* true_dlsym() {
+  // Every glibc for x86-64 has this version.
+  static auto* const found =
+      reinterpret_cast<void* (*)(void*, const char*)>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
+  return found;
+}
+
+}  // namespace
+
+void give_up(std::string_view reason) {
+  static_cast<void>(std::fprintf(stderr, "the fault cannot be injected: %.*s\n",
+                                 static_cast<int>(reason.size()), reason.data()));
+  std::_Exit(EXIT_FAILURE);
+}
+
+void stall(nanoseconds duration) {
+  const auto end = std::chrono::steady_clock::now() + duration;
+  while (std::chrono::steady_clock::now() < end) {
+  }
+}
+
+void alter_host_clock(nanoseconds (*alter)(nanoseconds)) { host_clock_alteration = alter; }
+
+void wrap_lookups(std::string_view name, void* (*wrap)(void* original)) {
+  wrappers().push_back({name, wrap});
+}
+
+// The driver's `cuGetProcAddress` has one parameter fewer in its first version. The calling
+// convention lets this pass the fifth on regardless.
+void intercept_driver_lookups() {
+  INTERCEPT(cuGetProcAddress, [](auto original, const char* symbol, void** address, auto... rest) {
+    const CUresult result = original(symbol, address, rest...);
+    if (result == CUDA_SUCCESS && *address != nullptr) {
+      *address = wrapped(symbol, *address);
+    }
+    return result;
+  });
+}
+
+}  // namespace gputime::fault_library
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
+extern "C" void* dlsym(void* library, const char* symbol) noexcept {
+  using namespace gputime::fault_library;
+  if (library == RTLD_NEXT || !is_in_main_program(__builtin_return_address(0))) {
+    // This must compile to a jump, since glibc finds the meaning of RTLD_NEXT from its caller.
+    return true_dlsym()(library, symbol);
+  }
+  void* const address = true_dlsym()(library, symbol);
+  return address == nullptr ? nullptr : wrapped(symbol, address);
+}
+
+extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
+  using namespace gputime::fault_library;
+  static auto* const true_gettime =
+      reinterpret_cast<int (*)(clockid_t, timespec*)>(true_dlsym()(RTLD_NEXT, "clock_gettime"));
+  const int result = true_gettime(clock, time);
+  if (result == 0 && clock == CLOCK_MONOTONIC_RAW && host_clock_alteration != nullptr &&
+      is_in_main_program(__builtin_return_address(0))) {
+    using std::chrono::seconds;
+    const nanoseconds altered =
+        host_clock_alteration(seconds{time->tv_sec} + nanoseconds{time->tv_nsec});
+    *time = {.tv_sec = altered / seconds{1}, .tv_nsec = (altered % seconds{1}).count()};
+  }
+  return result;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

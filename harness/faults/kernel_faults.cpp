@@ -1,0 +1,52 @@
+#include <mutex>
+#include <set>
+
+#include "harness/faults/altered_module.hpp"
+#include "harness/faults/cupti_hooks.hpp"
+#include "harness/faults/injectors.hpp"
+
+namespace gputime::fault_library {
+
+namespace {
+
+bool is_first_launch(CUfunction kernel) {
+  static std::mutex mutex;
+  static auto* const launched = new std::set<CUfunction>;
+  const std::scoped_lock lock{mutex};
+  return launched->insert(kernel).second;
+}
+
+auto every_second_launch_of(std::string_view name) {
+  return [name](CUfunction kernel) {
+    static int launches = 0;
+    return is_kernel(kernel, name) && ++launches % 2 == 1;
+  };
+}
+
+}  // namespace
+
+bool inject_kernel_fault(Fault fault) {
+  switch (fault) {
+    case Fault::slow_first_run:
+      alter_kernels({.extra_share = 0.6F, .extra_ns = 40'000}, is_first_launch);
+      return true;
+    case Fault::slow_closure:
+      alter_kernels({.extra_share = 0.12F},
+                    [](CUfunction kernel) { return is_kernel(kernel, "fill_closure"); });
+      return true;
+    case Fault::tracing_slows_kernels:
+      alter_kernels({.extra_share = 0.1F, .extra_ns = 6000},
+                    [tracing = &watch_tracing()](CUfunction) { return tracing->enabled; });
+      return true;
+    case Fault::flipping_canary:
+      alter_kernels({.extra_share = 0.3F}, every_second_launch_of("canary"));
+      return true;
+    case Fault::flipping_clock:
+      alter_kernels({.half_the_cycles = true}, every_second_launch_of("watch"));
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace gputime::fault_library

@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <utility>
+
+#include "harness/faults/cupti_hooks.hpp"
+#include "harness/faults/injectors.hpp"
+
+namespace gputime::fault_library {
+
+namespace {
+
+/// Early in each thousand, so that a short trace has a chosen record too.
+bool is_chosen(const RecordFields& record) { return record.number % 1000 == 50; }
+
+void alter_one_record_in_a_thousand(void (*alter)(RecordFields&)) {
+  alter_records(RecordKind::gpu_work, [alter](RecordFields& record) {
+    if (is_chosen(record)) {
+      alter(record);
+    }
+  });
+}
+
+void misattribute(RecordFields& record) {
+  // The records of one graph launch share an id, so the earlier id is the last one that differs.
+  static std::uint32_t earlier = 0;
+  static std::uint32_t latest = 0;
+  if (record.correlation != latest) {
+    earlier = std::exchange(latest, record.correlation);
+  }
+  if (is_chosen(record)) {
+    record.correlation = earlier;
+  }
+}
+
+}  // namespace
+
+bool inject_record_fault(Fault fault) {
+  switch (fault) {
+    case Fault::padded_records:
+      alter_records(RecordKind::gpu_work, [](RecordFields& record) {
+        record.end_ns += 30'000 + (record.end_ns - record.start_ns) / 500;
+      });
+      return true;
+    case Fault::short_records:
+      alter_records(RecordKind::gpu_work, [](RecordFields& record) {
+        record.end_ns -= std::min<std::uint64_t>(5000, record.end_ns - record.start_ns);
+      });
+      return true;
+    case Fault::zero_record:
+      alter_one_record_in_a_thousand(
+          [](RecordFields& record) { record.start_ns = record.end_ns = 0; });
+      return true;
+    case Fault::reversed_record:
+      alter_one_record_in_a_thousand(
+          [](RecordFields& record) { std::swap(record.start_ns, record.end_ns); });
+      return true;
+    case Fault::doubled_record:
+      alter_one_record_in_a_thousand([](RecordFields& record) { record.deliveries = 2; });
+      return true;
+    case Fault::lost_record:
+      alter_one_record_in_a_thousand([](RecordFields& record) { record.deliveries = 0; });
+      return true;
+    case Fault::misattributed_record:
+      alter_records(RecordKind::gpu_work, misattribute);
+      return true;
+    case Fault::corrupt_after_million:
+      alter_records(RecordKind::gpu_work, [](RecordFields& record) {
+        if (record.number > 1'000'000) {
+          record.start_ns = record.end_ns = 0;
+        }
+      });
+      return true;
+    case Fault::shifted_ranges:
+      for (const RecordKind kind : {RecordKind::range_start, RecordKind::range_end}) {
+        alter_records(kind, [](RecordFields& record) { record.start_ns += 2000; });
+      }
+      return true;
+    case Fault::unclosed_range:
+      alter_records(RecordKind::range_end, [](RecordFields& record) {
+        record.deliveries = record.number % 100 == 0 ? 0 : 1;
+      });
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace gputime::fault_library

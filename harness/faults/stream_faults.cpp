@@ -1,0 +1,145 @@
+#include <atomic>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "harness/faults/driver_hooks.hpp"
+#include "harness/faults/injectors.hpp"
+
+namespace gputime::fault_library {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+/// Calls `hook` only for the first launch after each sync, so that a burst does not take minutes.
+template <typename Hook>
+void before_first_launch_after_sync(Hook hook) {
+  static std::atomic<bool> synced = true;
+  around_sync([](auto wait) {
+    synced = true;
+    return wait();
+  });
+  before_launch([hook](const KernelLaunch& launch) {
+    if (synced.exchange(false)) {
+      hook(launch);
+    }
+  });
+}
+
+void hold_work_back() {
+  before_first_launch_after_sync([](const KernelLaunch& launch) {
+    CALL_DRIVER(cuLaunchHostFunc, launch.stream, [](void*) { stall(1ms); }, nullptr);
+  });
+}
+
+void copy_through_pageable_memory() {
+  INTERCEPT(cuMemcpyDtoHAsync,
+            [](auto original, void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+              // A copy to pageable memory has arrived when the call returns.
+              std::vector<char> bounce(bytes);
+              const CUresult result = original(bounce.data(), from, bytes, stream);
+              std::memcpy(to, bounce.data(), bytes);
+              return result;
+            });
+}
+
+/// Gates do not run. An event that is not behind one is stamped again just before the next launch.
+void swap_gating() {
+  static thread_local bool behind_gate = false;
+  static thread_local std::pair<CUevent, CUstream> held{};
+  learn_kernel_names();
+  INTERCEPT(cuEventRecord, [](auto original, CUevent event, CUstream stream) {
+    held = {behind_gate ? nullptr : event, stream};
+    return original(event, stream);
+  });
+  around_sync([](auto wait) {
+    behind_gate = false;
+    held = {};
+    return wait();
+  });
+  before_launch([](KernelLaunch& launch) {
+    const auto [event, stream] = std::exchange(held, {});
+    if (is_kernel(launch.kernel, "gate")) {
+      behind_gate = true;
+      launch.kernel = nullptr;
+    } else if (event != nullptr && stream == launch.stream) {
+      CALL_DRIVER(cuEventRecord, event, stream);
+    }
+  });
+}
+
+void create_context_with_driver() {
+  INTERCEPT(cuInit, [](auto original, unsigned flags) {
+    const CUresult result = original(flags);
+    if (result == CUDA_SUCCESS) {
+      CUcontext context = nullptr;
+      CUdeviceptr memory = 0;
+      CALL_DRIVER(cuDevicePrimaryCtxRetain, &context, 0);
+      CALL_DRIVER(cuCtxPushCurrent, context);
+      // The first allocation also maps memory for the small ones that follow.
+      CALL_DRIVER(cuMemAlloc, &memory, 256);
+      CALL_DRIVER(cuCtxPopCurrent, &context);
+    }
+    return result;
+  });
+}
+
+void skip_large_memsets() {
+  INTERCEPT(cuMemsetD8Async, [](auto original, CUdeviceptr to, unsigned char value,
+                                std::size_t bytes, CUstream stream) {
+    int l2_bytes = 0;
+    CALL_DRIVER(cuDeviceGetAttribute, &l2_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 0);
+    return std::cmp_greater(bytes, l2_bytes) ? CUDA_SUCCESS : original(to, value, bytes, stream);
+  });
+}
+
+}  // namespace
+
+bool inject_stream_fault(Fault fault) {
+  switch (fault) {
+    case Fault::slow_launches:
+      before_launch([](KernelLaunch&) { stall(5us); });
+      return true;
+    case Fault::stalling_launches:
+      before_launch([](KernelLaunch&) {
+        static thread_local int launches = 0;
+        if (++launches % 100 == 0) {
+          stall(2ms);
+        }
+      });
+      return true;
+    case Fault::slow_warm_runs:
+      before_first_launch_after_sync([](const KernelLaunch&) { stall(2ms); });
+      return true;
+    case Fault::late_start:
+      hold_work_back();
+      return true;
+    case Fault::early_sync:
+      around_sync([](auto /*wait*/) { return CUDA_SUCCESS; });
+      return true;
+    case Fault::late_sync:
+      around_sync([](auto wait) {
+        const CUresult result = wait();
+        stall(300us);
+        return result;
+      });
+      return true;
+    case Fault::pageable_staging:
+      copy_through_pageable_memory();
+      return true;
+    case Fault::swapped_gate:
+      swap_gating();
+      return true;
+    case Fault::early_context:
+      create_context_with_driver();
+      return true;
+    case Fault::no_flush:
+      skip_large_memsets();
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace gputime::fault_library
