@@ -1,6 +1,6 @@
 # These run in the gputime process too, which never loads CUDA.
 gputime_library(system system/*.cpp)
-target_link_libraries(gputime_system PUBLIC gputime_record CUDA::toolkit ${CMAKE_DL_LIBS})
+target_link_libraries(gputime_system PUBLIC gputime_record ${CMAKE_DL_LIBS})
 
 gputime_library(host machine/host.cpp)
 target_link_libraries(gputime_host PUBLIC gputime_record)
@@ -17,7 +17,7 @@ target_sources(gputime_cupti_loader PRIVATE cupti/built_cupti.cpp)
 target_compile_definitions(gputime_cupti_loader
                            PRIVATE GPUTIME_BUILT_CUPTI="${GPUTIME_CUPTI_LIBRARY}")
 
-gputime_library(cupti cupti/activity.cpp cupti/audit.cpp cupti/tracer.cpp cupti/record_faults.cpp)
+gputime_library(cupti cupti/activity.cpp cupti/audit.cpp cupti/tracer.cpp)
 target_link_libraries(gputime_cupti PUBLIC gputime_cupti_loader gputime_cuda)
 
 gputime_library(devices machine/inventory.cpp machine/nvml.cpp)
@@ -33,7 +33,7 @@ if(PROJECT_IS_TOP_LEVEL)
   add_executable(gputime-worker)
   gputime_sources(gputime-worker worker/*.cpp)
   target_link_libraries(gputime-worker
-                        PRIVATE gputime_experiments gputime_devices gputime_supervisor CLI11::CLI11)
+                        PRIVATE gputime_experiments gputime_devices gputime_supervisor)
 endif()
 
 # For libraries that run in a user's process. Asking for CUPTI by its bare name takes the copy that

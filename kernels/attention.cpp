@@ -14,9 +14,9 @@ namespace {
 constexpr std::size_t width = device::Attention::width;
 constexpr std::size_t window = device::Attention::window;
 
-class Attention final : public Workload {
+class AttentionWorkload final : public Workload {
  public:
-  explicit Attention(const Sizing& sizing)
+  explicit AttentionWorkload(const Sizing& sizing)
       : shape_(sizing.whole_gpu()),
         seed_(sizing.seed),
         tokens_(sizing.fit(16384, 4 * width * sizeof(float))),
@@ -87,7 +87,7 @@ class Attention final : public Workload {
 }  // namespace
 
 std::unique_ptr<Workload> make_attention(const Sizing& sizing) {
-  return std::make_unique<Attention>(sizing);
+  return std::make_unique<AttentionWorkload>(sizing);
 }
 
 }  // namespace gputime

@@ -24,9 +24,9 @@ device::Lattice seeded_lattice(const Sizing& sizing, std::size_t side) {
 
 class LatticeFill final : public Workload {
  public:
-  using Kernel = decltype(&device::lattice_serial);
+  using Function = decltype(&device::lattice_serial);
 
-  LatticeFill(Kernel kernel, Shape shape, device::Lattice lattice)
+  LatticeFill(Function kernel, Shape shape, device::Lattice lattice)
       : kernel_(kernel), shape_(shape), lattice_(lattice), sites_(lattice.sites()) {}
 
   void launch(cudaStream_t stream, device::Stamp* stamps) override {
@@ -45,7 +45,7 @@ class LatticeFill final : public Workload {
   [[nodiscard]] unsigned stamp_count() const override { return shape_.blocks; }
 
  private:
-  Kernel kernel_;
+  Function kernel_;
   Shape shape_;
   device::Lattice lattice_;
   DeviceArray<device::Complex> sites_;

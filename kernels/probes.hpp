@@ -45,9 +45,9 @@ GPUTIME_KERNEL void seed_doubles(double* array, std::size_t count, std::uint32_t
 GPUTIME_KERNEL void gate(GateFlags* flags, std::uint32_t ticket, std::uint64_t deadline_ns);
 /// Answers pings 1 to `pings` with the time.
 GPUTIME_KERNEL void answer_pings(Mailbox* mailbox, std::uint32_t pings, std::uint64_t deadline_ns);
-/// Waits, and tells the host when it starts and finishes.
+/// Spins for `duration_ns`, and tells the host when it starts and finishes.
 GPUTIME_KERNEL void beacon(Beacon* flags, std::uint64_t duration_ns, Stamp* stamps);
-/// Waits.
+/// Spins for `duration_ns`.
 GPUTIME_KERNEL void delay(std::uint64_t duration_ns, Stamp* stamps);
 GPUTIME_KERNEL void watch(std::uint64_t duration_ns, Watch* result);
 /// Stores `count` successive readings of %globaltimer.

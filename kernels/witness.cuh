@@ -1,14 +1,9 @@
 #pragma once
 
 #include "kernels/device_types.hpp"
+#include "kernels/global_time.cuh"
 
 namespace gputime::device {
-
-__device__ inline std::uint64_t global_time_ns() {
-  std::uint64_t now;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now)::"memory");
-  return now;
-}
 
 /// Stamps the block's start and, when it goes out of scope in all of the block's threads, its end.
 /// Each block has its own slot, because atomics would lengthen the kernel. Null stamps nothing.

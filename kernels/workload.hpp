@@ -8,6 +8,7 @@
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/owners.hpp"
 #include "kernels/device_types.hpp"
+#include "record/kernel.hpp"
 
 namespace gputime {
 
@@ -46,9 +47,7 @@ struct Sizing {
   [[nodiscard]] std::size_t fit(std::size_t wanted, std::size_t bytes_each) const;
 };
 
-/// By its name in `canonical_kernels`.
-[[nodiscard]] std::unique_ptr<Workload> make_workload(std::string_view name, const Sizing& sizing);
-[[nodiscard]] bool has_workload(std::string_view name);
+[[nodiscard]] std::unique_ptr<Workload> make_workload(const Kernel& kernel, const Sizing& sizing);
 
 // For the workloads themselves.
 

@@ -1,4 +1,4 @@
-gputime_library(measuring inspection.cpp observation.cpp sampling.cpp work_runner.cpp work_timer.cpp)
+gputime_library(measuring inspection.cpp observation.cpp sampling.cpp work_runner.cpp)
 target_link_libraries(gputime_measuring
                       PUBLIC gputime_experiments gputime_devices gputime_host gputime_judge)
 

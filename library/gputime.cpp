@@ -7,10 +7,11 @@
 
 #include "harness/cupti/loader.hpp"
 #include "harness/cupti/tracer.hpp"
+#include "harness/experiments/experiment_registry.hpp"
 #include "harness/machine/host.hpp"
 #include "harness/machine/inventory.hpp"
 #include "harness/methods/clock_reads.hpp"
-#include "judge/kernels/calibration.hpp"
+#include "judge/kernels/interpretation.hpp"
 #include "library/inspection.hpp"
 #include "library/observation.hpp"
 #include "library/sampling.hpp"
@@ -21,7 +22,7 @@
 namespace gputime {
 namespace {
 
-/// So that a record stays within what `report` reads.
+/// Keeps a record within the size that `report` reads.
 constexpr int most_samples = 100'000;
 constexpr std::size_t longest_name = 200;
 
@@ -41,8 +42,8 @@ void validate(const Work& work, const Options& options) {
           "cache must be warm or flushed");
   require(options.precision >= 0 && options.precision < 1,
           "precision must be from 0 to below 1, as 0.01 for 1%");
-  require(options.min_samples >= own::fewest_samples,
-          fmt::format("min_samples must be at least {}, for an interval", own::fewest_samples));
+  require(options.min_samples >= fewest_samples,
+          fmt::format("min_samples must be at least {}, for an interval", fewest_samples));
   require(options.max_samples >= options.min_samples && options.max_samples <= most_samples,
           fmt::format("max_samples must be from min_samples ({}) to {}", options.min_samples,
                       most_samples));
@@ -52,7 +53,7 @@ void validate(const Work& work, const Options& options) {
 /// A record of the current device, as yet without measurements.
 Record open_record() {
   // Asking takes longer than timing a short kernel, and the answers hold for the process.
-  static const protocol::Inventory inventory = take_inventory();
+  static const Inventory inventory = take_inventory();
   static const Host host = describe_host();
   if (inventory.devices.empty()) {
     throw std::runtime_error("gputime::measure: no usable GPU: " + inventory.cuda_problem);
@@ -60,7 +61,7 @@ Record open_record() {
   int device = 0;
   CUDA_CHECK(cudaGetDevice(&device));
   return {.tool_version = std::string{tool_version()},
-          // It has no checks, so the first catalogue will do.
+          // The record has no checks, so the first catalogue will do.
           .catalogue_version = 1,
           .started = utc_now(),
           .host = host,
@@ -84,10 +85,10 @@ struct Detachment {
 };
 
 /// CUPTI takes one client, and two measurements would disturb each other.
-class Turn {
+class MeasuringLock {
  public:
-  Turn() {
-    // The inner call would detach CUPTI under the outer one's feet.
+  MeasuringLock() {
+    // A nested call would detach CUPTI while the outer call still uses it.
     if (taken_by_this_thread()) {
       throw std::invalid_argument("gputime::measure: the work or its set-up calls measure");
     }
@@ -95,9 +96,9 @@ class Turn {
     lock_ = std::unique_lock{turns};
     taken_by_this_thread() = true;
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { taken_by_this_thread() = false; }
+  MeasuringLock(const MeasuringLock&) = delete;
+  MeasuringLock& operator=(const MeasuringLock&) = delete;
+  ~MeasuringLock() { taken_by_this_thread() = false; }
 
  private:
   static bool& taken_by_this_thread() {
@@ -108,7 +109,7 @@ class Turn {
   std::unique_lock<std::mutex> lock_;
 };
 
-/// A worker that hangs is replaced. The user's process cannot be.
+/// The supervisor replaces a worker that hangs, but nothing can replace the user's process.
 void require_safe_cupti() {
   if (cupti::version() == "130000") {
     throw Unsupported("CUPTI 13.0 can deadlock when tracing stops; use 13.0 Update 1 or later");
@@ -117,36 +118,38 @@ void require_safe_cupti() {
 
 std::vector<Measurement> take_measurements(const Work& work, const Options& options) {
   const Detachment detachment;
-  own::Rig rig(work, options);
-  std::vector<Measurement> all;
-  const auto keep = [&](std::string_view part, Measurement measurement) {
-    measurement.experiment = own::experiment_id(part, options.name);
-    all.push_back(std::move(measurement));
-  };
+  own::WorkRunner runner(work, options);
+  const own::FirstCalls calls{options.name};
+  std::vector<Measurement> all{own::watch_calls(runner)};
+  all.front().experiment = calls.experiment.id;
+  const bool blocks = all.front()[calls.blocked] != 0;
+  const bool gated = !runner.bench().gate().expired();
 
-  keep(own::call_part, own::watch_calls(rig));
-  const bool blocks = all.front().counts.at("blocked") != 0;
-  const bool gated = !rig.bench().gate().expired();
-  own::Sampler sampler(rig, Nanoseconds{all.front().counts.at("clock_step_ns")});
+  const auto keep = [&](const Experiment& part, const auto& procedure) {
+    all.push_back(attempt(part.id, procedure));
+    // Throws after an error that has poisoned the context.
+    CUDA_CHECK(cudaDeviceSynchronize());
+  };
+  own::Sampler sampler(runner, Nanoseconds{all.front()[calls.clock_step]});
   std::string against_serial;
   const auto sample = [&](Method method) {
     if (!options.methods.empty() && std::ranges::count(options.methods, method) == 0) {
       return;
     }
-    keep(name(method), own::try_to_measure([&](Measurement& result) {
-           if (blocks && method == Method::events_gated) {
-             throw Unsupported("work that waits for the GPU cannot be queued behind a gate");
-           }
-           if (clock_of(method) == Clock::cupti) {
-             require_safe_cupti();
-           }
-           if (!against_serial.empty() && method == Method::cupti_serial) {
-             throw Unsupported(against_serial);
-           }
-           sampler.sample(method, result);
-         }));
+    const own::MethodReadings readings{method, options.name};
+    keep(readings, [&](Measurement& result) {
+      if (blocks && method == Method::events_gated) {
+        throw Unsupported("work that waits for the GPU cannot be queued behind a gate");
+      }
+      if (clock_of(method) == Clock::cupti) {
+        require_safe_cupti();
+      }
+      if (!against_serial.empty() && method == Method::cupti_serial) {
+        throw Unsupported(against_serial);
+      }
+      sampler.sample(readings, result);
+    });
   };
-
   // CUPTI comes last, since launches stay slower once it has been attached.
   for (const MethodInfo& method : methods) {
     if (method.clock != Clock::cupti) {
@@ -154,10 +157,10 @@ std::vector<Measurement> take_measurements(const Work& work, const Options& opti
     }
   }
   if (options.inspect) {
-    keep(own::inspection_part, own::try_to_measure([&](Measurement& result) {
-           require_safe_cupti();
-           result = own::inspect(rig, gated);
-         }));
+    keep(own::Inspection{options.name}, [&](Measurement& result) {
+      require_safe_cupti();
+      result = own::inspect(runner, gated);
+    });
     against_serial = own::objection_to_serial(all.back());
   }
   for (const MethodInfo& method : methods) {
@@ -179,7 +182,7 @@ const Record& record_of(const Timings& timings) {
 
 Timings measure(const Work& work, const Options& options) {
   validate(work, options);
-  const Turn turn;
+  const MeasuringLock lock;
 
   const Nanoseconds start = host_now();
   Record record = open_record();
@@ -194,7 +197,7 @@ Timings measure(const Work& work, const Options& options) {
 
 std::ostream& operator<<(std::ostream& out, const Timings& timings) {
   static_cast<void>(record_of(timings));
-  return out << own::KernelReport{{timings}}.text({});
+  return out << text_of(own::KernelReport{own::TimedKernels{{timings}}}.document(), {});
 }
 
 std::filesystem::path save(const Timings& timings, const std::filesystem::path& folder) {

@@ -4,7 +4,8 @@
 
 #include "harness/cupti/tracer.hpp"
 #include "harness/methods/clock_reads.hpp"
-#include "library/work_timer.hpp"
+#include "record/clock_properties.hpp"
+#include "record/own_kernel.hpp"
 
 namespace gputime::own {
 namespace {
@@ -12,38 +13,38 @@ namespace {
 using namespace std::chrono_literals;
 using cupti::Activity;
 
-/// Work that does not wait for the gate gets this long to show it by starting.
+/// The gate is held this long, so that work which does not wait for it has time to start.
 constexpr Nanoseconds head_start = 200us;
-/// Two steps of the coarsest healthy clock.
-constexpr Nanoseconds rounding = 2048ns;
+/// Each of two time stamps may be a step off.
+constexpr Nanoseconds rounding{2 * static_cast<int>(coarsest_healthy_step_ns)};
 
-MarkedCall trace_call(Rig& rig, bool gated) {
-  constexpr std::size_t before = housekeeping + 1;
+MarkedCall trace_call(WorkRunner& runner, bool gated) {
+  constexpr std::size_t before = cupti::untimed_tag + 1;
   constexpr std::size_t within = before + 1;
   constexpr std::size_t after = within + 1;
 
-  Bench& bench = rig.bench();
+  Bench& bench = runner.bench();
   cupti::Tracer tracer({.transfers = true});
-  const cupti::Tag rest(housekeeping);
+  const cupti::Tag rest(cupti::untimed_tag);
   const auto tagged = [](std::size_t number, const auto& action) {
     const cupti::Tag tag(number);
     action();
   };
   // CUPTI instruments code at its first launch, which may wait for the device.
-  rig.prepare();
-  rig.launch();
-  rig.prepare();
+  runner.prepare();
+  runner.launch();
+  runner.prepare();
   bench.prime();
   {
     std::optional<Gate::Hold> hold;
     if (gated) {
       tagged(before, [&] { hold.emplace(bench.gate(), bench.stream()); });
     }
-    tagged(within, [&] { rig.launch(); });
+    tagged(within, [&] { runner.launch(); });
     tagged(after, [&] { launch_kernel(device::noop, {}, bench.stream()); });
     busy_wait(head_start);
   }
-  auto groups = work_by_tag(tracer.stop(), after + 1);
+  auto groups = tracer.stop().work_by_tag(after + 1);
   if (groups[after].size() != 1 || groups[before].size() != (gated ? 1 : 0)) {
     throw Unsupported("CUPTI lost the record of a launch");
   }
@@ -54,36 +55,42 @@ MarkedCall trace_call(Rig& rig, bool gated) {
 }  // namespace
 
 Measurement count_parts(MarkedCall call) {
-  Measurement result{.counts = {{"kernels", 0}, {"transfers", 0}, {"escaped", 0}, {"overlaps", 0}}};
+  const Inspection declared;
+  Measurement result;
+  result[declared.kernels] = result[declared.transfers] = result[declared.overlaps] = 0;
+  result[declared.escaped] = 0;
   std::ranges::sort(call.work, {}, &Activity::start);
   Nanoseconds kernels_end{};
   for (const Activity& part : call.work) {
     const bool is_kernel = part.kind == Activity::Kind::kernel;
-    ++result.counts[is_kernel ? "kernels" : "transfers"];
+    ++result[is_kernel ? declared.kernels : declared.transfers];
     const bool early = call.gate && part.start < call.gate->end - head_start / 4;
     const bool late = part.end > call.after.start + rounding;
-    result.counts["escaped"] += early || late ? 1 : 0;
+    result[declared.escaped] += early || late ? 1 : 0;
     if (is_kernel) {
-      result.counts["overlaps"] += part.start < kernels_end ? 1 : 0;
+      result[declared.overlaps] += part.start < kernels_end ? 1 : 0;
       kernels_end = std::max(kernels_end, part.end);
     }
   }
   const auto kernel = std::ranges::find(call.work, Activity::Kind::kernel, &Activity::kind);
-  result.counts["blocks"] =
-      result.counts.at("kernels") == 1 ? static_cast<std::int64_t>(kernel->value) : 0;
+  result[declared.blocks] =
+      result[declared.kernels] == 1 ? static_cast<std::int64_t>(kernel->value) : 0;
   return result;
 }
 
-Measurement inspect(Rig& rig, bool gated) { return count_parts(trace_call(rig, gated)); }
+Measurement inspect(WorkRunner& runner, bool gated) {
+  return count_parts(trace_call(runner, gated));
+}
 
 std::string objection_to_serial(const Measurement& inspection) {
   if (inspection.status != Status::measured) {
-    return "the work's kernels may overlap, for the inspection failed: " + inspection.problem;
+    return "the work's kernels may overlap, since the inspection failed: " + inspection.problem;
   }
+  const Inspection declared;
   // Behind the gate, kernels on unrelated streams may have missed each other.
   const bool unrelated =
-      inspection.counts.at("kernels") > 1 && inspection.counts.at("escaped") != 0;
-  return unrelated || inspection.counts.at("overlaps") != 0
+      count_of(inspection, declared.kernels) > 1 && count_of(inspection, declared.escaped) != 0;
+  return unrelated || count_of(inspection, declared.overlaps) != 0
              ? "the work's kernels may overlap, and would be run one at a time"
              : "";
 }

@@ -6,7 +6,7 @@
 #include "harness/cupti/activity.hpp"
 #include "library/work_runner.hpp"
 
-/// What CUPTI shows of a user's work: the `inspection` part of record/own_kernel.hpp.
+/// What CUPTI shows of a user's work: `own::Inspection`.
 namespace gputime::own {
 
 /// One call, with the kernels that mark its place in the stream's order.
@@ -19,7 +19,7 @@ struct MarkedCall {
 [[nodiscard]] Measurement count_parts(MarkedCall call);
 
 /// Only work that does not block can be `gated`.
-[[nodiscard]] Measurement inspect(Rig& rig, bool gated);
+[[nodiscard]] Measurement inspect(WorkRunner& runner, bool gated);
 
 /// Empty unless the work's kernels may wait for each other. Serial tracing would then hang.
 [[nodiscard]] std::string objection_to_serial(const Measurement& inspection);

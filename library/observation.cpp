@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "harness/methods/clock_reads.hpp"
-#include "judge/kernels/calibration.hpp"
+#include "record/own_kernel.hpp"
+#include "record/statistics.hpp"
 
 namespace gputime::own {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// The smallest step of %globaltimer.
-Nanoseconds clock_step(Bench& bench) {
+Nanoseconds gpu_clock_step(Bench& bench) {
   // These take several microseconds, so that the coarsest healthy clock steps too.
   constexpr unsigned reads = 1024;
   const DeviceArray<std::uint64_t> stamps(reads);
@@ -38,18 +39,18 @@ std::int64_t round_trip_ns(const Bench& bench) {
 }
 
 /// Whether the work waits for its stream. If so, the gate's deadline ends the wait.
-bool blocks_behind_gate(Rig& rig, Nanoseconds launch) {
-  Bench& bench = rig.bench();
+bool blocks_behind_gate(WorkRunner& runner, Nanoseconds launch) {
+  Bench& bench = runner.bench();
   try {
     bench.gate().require_asynchronous_launches(bench.stream());
   } catch (const Unsupported&) {
     // Every launch blocks, which is not the work's doing.
     return false;
   }
-  rig.prepare();
+  runner.prepare();
   {
     const Gate::Hold hold(bench.gate(), bench.stream(), Gate::default_deadline + 2 * launch);
-    rig.launch();
+    runner.launch();
   }
   bench.sync();
   return bench.gate().expired();
@@ -57,33 +58,36 @@ bool blocks_behind_gate(Rig& rig, Nanoseconds launch) {
 
 }  // namespace
 
-Measurement watch_calls(Rig& rig) {
-  Bench& bench = rig.bench();
+Measurement watch_calls(WorkRunner& runner) {
+  Bench& bench = runner.bench();
   const auto wait_for_device = [] { CUDA_CHECK(cudaDeviceSynchronize()); };
-  rig.prepare();
+  runner.prepare();
   bench.prime();
   const Nanoseconds first = host_time([&] {
-    rig.launch();
+    runner.launch();
     wait_for_device();
   });
 
-  // Interference only adds time, so the least of a few tells most.
+  // Interference only adds time, so the shortest of a few calls is the best estimate.
   Nanoseconds launch = Nanoseconds::max();
   Nanoseconds beyond_stream = Nanoseconds::max();
   for (int call = 0; call < 3; ++call) {
-    rig.prepare();
+    runner.prepare();
     bench.prime();
-    launch = std::min(launch, host_time([&] { rig.launch(); }));
+    launch = std::min(launch, host_time([&] { runner.launch(); }));
     bench.sync();
     beyond_stream = std::min(beyond_stream, host_time(wait_for_device));
   }
-  return {.counts = {{"first_ns", first.count()},
-                     {"launch_ns", launch.count()},
-                     {"beyond_stream_ns", beyond_stream.count()},
-                     {"round_trip_ns", round_trip_ns(bench)},
-                     {"clock_step_ns", clock_step(bench).count()},
-                     {"blocked", blocks_behind_gate(rig, launch) ? 1 : 0},
-                     {"flushed", rig.options().cache == Cache::flushed ? 1 : 0}}};
+  const FirstCalls declared;
+  Measurement result;
+  result[declared.first] = first.count();
+  result[declared.launch] = launch.count();
+  result[declared.beyond_stream] = beyond_stream.count();
+  result[declared.round_trip] = round_trip_ns(bench);
+  result[declared.clock_step] = gpu_clock_step(bench).count();
+  result[declared.blocked] = blocks_behind_gate(runner, launch) ? 1 : 0;
+  result[declared.flushed] = runner.options().cache == Cache::flushed ? 1 : 0;
+  return result;
 }
 
 }  // namespace gputime::own

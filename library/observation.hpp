@@ -4,8 +4,8 @@
 
 namespace gputime::own {
 
-/// The first calls, watched without CUPTI: the `call` part of record/own_kernel.hpp. Nothing may
+/// The first calls, watched without CUPTI: `own::FirstCalls`. Nothing may
 /// have called the work before.
-[[nodiscard]] Measurement watch_calls(Rig& rig);
+[[nodiscard]] Measurement watch_calls(WorkRunner& runner);
 
 }  // namespace gputime::own

@@ -5,7 +5,6 @@
 #include "harness/methods/clock_reads.hpp"
 #include "judge/kernels/calibration.hpp"
 #include "kernels/factories.hpp"
-#include "library/work_timer.hpp"
 #include "record/evidence.hpp"
 
 namespace gputime::own {
@@ -29,18 +28,19 @@ void take_sample(Method method, Bench& bench, Timer& timer, const Launch& launch
 
 }  // namespace
 
-void Sampler::sample(Method method, Measurement& result) {
-  sample_work(method, result);
-  if (method != Method::host) {
-    sample_references(method, result);
+void Sampler::sample(const MethodReadings& declared, Measurement& result) {
+  sample_work(declared, result);
+  if (declared.method != Method::host) {
+    sample_references(declared, result);
   }
 }
 
-// CUPTI tells its readings only at the end, so samples come in batches. Each doubles their number,
-// which also keeps the looks at the interval few: with many, one would be tight by luck.
-void Sampler::sample_work(Method method, Measurement& result) {
-  const Options& options = rig_->options();
-  const Launch launch = [this] { rig_->launch(); };
+// CUPTI gives its readings only at the end, so samples come in batches, each of which doubles their
+// number. The interval is then tested only a few times. Tested often, it would be narrow by luck.
+void Sampler::sample_work(const MethodReadings& declared, Measurement& result) {
+  const Method method = declared.method;
+  const Options& options = runner_->options();
+  const Launch launch = [this] { runner_->launch(); };
   const Nanoseconds start = host_now();
   int taken = 0;
   const auto has_time = [&] {
@@ -48,13 +48,13 @@ void Sampler::sample_work(Method method, Measurement& result) {
   };
 
   bool converged = false;
-  std::int64_t parts = 0;
+  std::size_t parts = 0;
   while (!converged && taken < options.max_samples && has_time()) {
     const int goal = std::clamp(2 * taken, options.min_samples, options.max_samples);
-    const auto timer = make_work_timer(method, rig_->bench(), parts);
+    const auto timer = runner_->bench().timer(method, std::nullopt);
     const auto take_one = [&] {
-      rig_->prepare();
-      take_sample(method, rig_->bench(), *timer, launch);
+      runner_->prepare();
+      take_sample(method, runner_->bench(), *timer, launch);
     };
     take_one();
     do {
@@ -62,19 +62,20 @@ void Sampler::sample_work(Method method, Measurement& result) {
     } while (++taken < goal && has_time());
 
     const std::vector<Nanoseconds> readings = timer->finish();
-    result.counts.emplace("first_ns", readings.front().count());
-    result.add("reading_ns", std::vector(readings.begin() + 1, readings.end()));
-    converged = tight(samples_of(result, "reading_ns"), options.precision,
-                      static_cast<double>(clock_step_.count()));
+    parts = std::max(parts, timer->most_parts());
+    result.counts.emplace(declared.first.key, readings.front().count());
+    result.add(declared.reading, std::vector(readings.begin() + 1, readings.end()));
+    converged = is_precise(samples_of(result, declared.reading), options.precision,
+                           static_cast<double>(clock_step_.count()));
   }
-  result.counts["converged"] = converged ? 1 : 0;
+  result[declared.converged] = converged ? 1 : 0;
   if (clock_of(method) == Clock::cupti) {
-    result.counts["parts"] = parts;
+    result[declared.parts] = static_cast<std::int64_t>(parts);
   }
 }
 
-// They store a result, as any useful kernel does. That makes gated events read 80 ns longer.
-Sampler::References::References(Bench& bench, unsigned samples)
+// The references store a result, as any useful kernel does: a store adds 80 ns to gated events.
+Sampler::ReferenceKernels::ReferenceKernels(Bench& bench, unsigned samples)
     : wide(make_scale_of(std::min(wide_bytes, bench.sizing().budget_bytes), bench.sizing())),
       witness(std::size_t{samples} * (1 + wide->stamp_count()), bench.stream()) {
   // From 3 to 5 µs, so that a coarse clock's rounding evens out.
@@ -83,37 +84,37 @@ Sampler::References::References(Bench& bench, unsigned samples)
   }
 }
 
-// After the work's samples and not between them, where they would disturb its caches.
-void Sampler::sample_references(Method method, Measurement& result) {
-  Bench& bench = rig_->bench();
-  const unsigned samples = reference_samples(rig_->options());
+// The references run after the work's samples. Between them, they would disturb its caches.
+void Sampler::sample_references(const MethodReadings& declared, Measurement& result) {
+  const Method method = declared.method;
+  Bench& bench = runner_->bench();
+  const unsigned samples = reference_samples(runner_->options());
   auto& [narrow, wide, witness] = references_ ? *references_ : references_.emplace(bench, samples);
-  std::int64_t parts = 0;
-  const auto timer = make_work_timer(method, bench, parts);
+  const auto timer = bench.timer(method, std::nullopt);
   // Loading or instrumenting a kernel behind a gate would wait for the gate.
   narrow.front()->launch(bench.stream(), nullptr);
   wide->launch(bench.stream(), nullptr);
   CUDA_CHECK(cudaDeviceSynchronize());
 
   // Each launch has stamps of its own, since fetching them takes longer than a sample.
-  std::vector<std::pair<const char*, unsigned>> taken;
+  std::vector<std::pair<const Series*, unsigned>> taken;
   unsigned stamps = 0;
-  const auto take_one = [&](const char* series, Workload& reference) {
-    rig_->settle();
+  const auto take_one = [&](const Series& series, Workload& reference) {
+    runner_->queue_cache_state();
     device::Stamp* const own = references_->witness.stamps() + stamps;
     take_sample(method, bench, *timer, [&] { reference.launch(bench.stream(), own); });
-    taken.emplace_back(series, reference.stamp_count());
+    taken.emplace_back(&series, reference.stamp_count());
     stamps += reference.stamp_count();
   };
   for (const auto& spin : narrow) {
-    take_one("narrow_ns", *spin);
+    take_one(declared.narrow, *spin);
   }
   for (unsigned sample = 0; sample < samples; ++sample) {
-    take_one("wide_ns", *wide);
+    take_one(declared.wide, *wide);
   }
   for (int sample = 0; method == Method::events_gated && sample < fewest_samples; ++sample) {
     timer->time([] {});
-    taken.emplace_back("idle_ns", 0);
+    taken.emplace_back(&declared.idle, 0);
   }
 
   const std::vector<Nanoseconds> readings = timer->finish();
@@ -121,7 +122,7 @@ void Sampler::sample_references(Method method, Measurement& result) {
   auto next = spans.begin();
   for (std::size_t index = 0; index < readings.size(); ++index) {
     const auto [series, blocks] = taken.at(index);
-    result.add(series,
+    result.add(*series,
                readings[index] - (blocks == 0 ? 0ns : enclosing({next, next + blocks}).duration()));
     next += blocks;
   }

@@ -2,32 +2,33 @@
 
 #include "kernels/workload.hpp"
 #include "library/work_runner.hpp"
+#include "record/own_kernel.hpp"
 
 namespace gputime::own {
 
 /// Takes a method's readings of the work, and then of the reference kernels in the same way.
 class Sampler {
  public:
-  Sampler(Rig& rig, Nanoseconds clock_step) : rig_(&rig), clock_step_(clock_step) {}
+  Sampler(WorkRunner& runner, Nanoseconds clock_step) : runner_(&runner), clock_step_(clock_step) {}
 
-  void sample(Method method, Measurement& result);
+  void sample(const MethodReadings& declared, Measurement& result);
 
  private:
-  struct References {
-    References(Bench& bench, unsigned samples);
+  struct ReferenceKernels {
+    ReferenceKernels(Bench& bench, unsigned samples);
 
     std::vector<std::unique_ptr<Workload>> narrow;
     std::unique_ptr<Workload> wide;
-    Witness witness;
+    WitnessBuffer witness;
   };
 
-  void sample_work(Method method, Measurement& result);
-  void sample_references(Method method, Measurement& result);
+  void sample_work(const MethodReadings& declared, Measurement& result);
+  void sample_references(const MethodReadings& declared, Measurement& result);
 
-  Rig* rig_;
+  WorkRunner* runner_;
   Nanoseconds clock_step_;
   /// Made on first use.
-  std::optional<References> references_;
+  std::optional<ReferenceKernels> references_;
 };
 
 }  // namespace gputime::own

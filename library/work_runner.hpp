@@ -7,31 +7,31 @@
 
 namespace gputime::own {
 
-/// What the work or its set-up threw. It is no std::exception, so that it is never taken for a
+/// What the work or its set-up threw. This is not a std::exception, so that it is never taken for a
 /// failure of a method.
 struct WorkFailed {
   std::exception_ptr cause;
 };
 
 /// A user's work on a bench, with what surrounds each call of it.
-class Rig {
+class WorkRunner {
  public:
   /// Both must outlive it.
-  Rig(const Work& work, const Options& options);
-  Rig(const Rig&) = delete;
-  Rig& operator=(const Rig&) = delete;
+  WorkRunner(const Work& work, const Options& options);
+  WorkRunner(const WorkRunner&) = delete;
+  WorkRunner& operator=(const WorkRunner&) = delete;
   /// Waits for the device: work that threw may have left kernels running on the caller's data.
-  ~Rig() { warn_of_cuda_error(cudaDeviceSynchronize(), "waiting for the work"); }
+  ~WorkRunner() { warn_of_cuda_error(cudaDeviceSynchronize(), "waiting for the work"); }
 
   [[nodiscard]] Bench& bench() { return bench_; }
   [[nodiscard]] const Options& options() const { return *options_; }
 
   /// Calls the work, and nothing else. Throws WorkFailed.
   void launch() const { call(*work_); }
-  /// Waits for the device, runs the set-up, and then does as `settle`.
+  /// Waits for the device, runs the set-up, and then calls `queue_cache_state`.
   void prepare();
   /// Queues what puts the cache in the chosen state. Only a gated sample need not wait for it.
-  void settle();
+  void queue_cache_state();
 
  private:
   void call(const Work& work) const;
@@ -41,9 +41,5 @@ class Rig {
   Bench bench_;
   std::optional<DeviceArray<std::uint8_t>> ballast_;
 };
-
-/// Runs `procedure(result)`. What keeps it from measuring becomes the result's problem, unless the
-/// device itself has failed.
-[[nodiscard]] Measurement try_to_measure(const std::function<void(Measurement&)>& procedure);
 
 }  // namespace gputime::own

@@ -48,7 +48,7 @@ double to_ns(Microseconds duration) { return duration.count() * 1e3; }
 
 Json single_kernels(const Json& /*request*/) {
   Json names = Json::array();
-  for (const KernelInfo& kernel : canonical_kernels) {
+  for (const Kernel& kernel : canonical_kernels) {
     if (!kernel.several_launches) {
       names.push_back(kernel.name);
     }
@@ -57,7 +57,7 @@ Json single_kernels(const Json& /*request*/) {
 }
 
 Json describe_device(const Json& /*request*/) {
-  const protocol::Inventory inventory = take_inventory();
+  const Inventory inventory = take_inventory();
   if (inventory.devices.empty()) {
     throw std::runtime_error("no usable GPU: " + inventory.cuda_problem);
   }

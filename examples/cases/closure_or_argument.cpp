@@ -14,7 +14,7 @@ void closure_or_argument() {
     const auto fill = prepare(kernel);
     launch_and_wait(*fill);
 
-    const Range range(kernel);
+    const NvtxRange range(kernel);
     const Nanoseconds loop = host_time([&] {
       for (int repeat = 0; repeat < repeats; ++repeat) {
         fill->launch(nullptr, nullptr);

@@ -12,7 +12,7 @@ namespace {
 void slow_first_call() {
   const auto norm = prepare("norm");
   const auto time_norm = [&](const char* label) {
-    const Range range(label);
+    const NvtxRange range(label);
     return host_time([&] { launch_and_wait(*norm); });
   };
   time_norm("warm-up");

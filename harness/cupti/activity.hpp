@@ -23,11 +23,14 @@ struct Activity {
 
   /// CUPTI gives zeros where it has collected no time.
   [[nodiscard]] bool is_timed() const { return start > Nanoseconds{} && end > Nanoseconds{}; }
-  [[nodiscard]] bool is_gpu_work() const { return kind <= Kind::memset; }
 };
 
+/// The tag of all work that is not being timed, such as set-up. Work with no tag at all then stands
+/// out.
+inline constexpr std::size_t untimed_tag = 0;
+
 /// Everything that one attach delivered, valid or not.
-struct Trace {
+struct ActivityLog {
   std::vector<Activity> activities;
   /// What CUPTI says it dropped, and buffers that it could not read to the end.
   std::int64_t dropped = 0;
@@ -39,6 +42,10 @@ struct Trace {
   /// group, the last, has those that belong to none.
   [[nodiscard]] std::vector<std::vector<Activity>> by_tag(Activity::Kind kind,
                                                           std::size_t tags) const;
+  /// The kernels, copies and memsets of each tag below `tags`; the group of `untimed_tag` is empty.
+  /// Throws std::runtime_error if a record was lost, is invalid or has no tag, since some group
+  /// would then be incomplete.
+  [[nodiscard]] std::vector<std::vector<Activity>> work_by_tag(std::size_t tags) const;
 };
 
 /// From the earliest start to the latest end.

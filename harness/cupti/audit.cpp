@@ -9,6 +9,7 @@
 namespace gputime::cupti {
 namespace {
 
+using experiment::AuditCounts;
 using Kind = Activity::Kind;
 
 std::string describe(const Activity& record, std::string_view what) {
@@ -16,8 +17,9 @@ std::string describe(const Activity& record, std::string_view what) {
                      record.correlation, record.value, record.start.count(), record.end.count());
 }
 
-/// The count that `records[position]` belongs under, where all are one launch's.
-const char* classify(const Trace& trace, std::span<const Activity> records, std::size_t position,
+/// The flaw of `records[position]`, or null if it is valid. All of `records` are of one launch.
+const Count* flaw_of(const AuditCounts& counts, const ActivityLog& trace,
+                     std::span<const Activity> records, std::size_t position,
                      std::uint64_t signature, std::size_t records_each) {
   const Activity& record = records[position];
   const bool stamped = record.start.count() != 0 && record.end.count() != 0;
@@ -25,21 +27,22 @@ const char* classify(const Trace& trace, std::span<const Activity> records, std:
     return stamped && earlier.start == record.start && earlier.end == record.end;
   });
   if (record.value != signature) {
-    return "misattributed";
+    return &counts.misattributed;
   }
   if (position >= records_each || (repeats && record.end > record.start)) {
-    return "doubled";
+    return &counts.doubled;
   }
   if (!stamped) {
-    return "zero";
+    return &counts.zero;
   }
   if (record.end < record.start) {
-    return "reversed";
+    return &counts.reversed;
   }
   // Finer errors are the business of the clock checks, which measure the skew and the rate.
   const Nanoseconds slack = std::chrono::milliseconds{1} + (trace.closed - trace.opened) / 1000;
-  return record.start < trace.opened - slack || record.end > trace.closed + slack ? "misattributed"
-                                                                                  : nullptr;
+  return record.start < trace.opened - slack || record.end > trace.closed + slack
+             ? &counts.misattributed
+             : nullptr;
 }
 
 struct Interval {
@@ -52,7 +55,7 @@ struct Interval {
 };
 
 /// The ranges that have a start and, no earlier, an end.
-std::unordered_map<std::string, Interval> closed_ranges(const Trace& trace) {
+std::unordered_map<std::string, Interval> closed_ranges(const ActivityLog& trace) {
   std::unordered_map<std::uint64_t, Nanoseconds> ends;
   for (const Activity& marker : trace.activities) {
     if (marker.kind == Kind::range_end) {
@@ -79,39 +82,41 @@ std::optional<Interval> find_interval(const Map& intervals, const typename Map::
 
 }  // namespace
 
-void audit_work(const Trace& trace, const Launched& launched, Measurement& result) {
-  for (const char* key : {"valid", "missing", "zero", "reversed", "doubled", "misattributed"}) {
-    result.counts.try_emplace(key, 0);
+void audit_work(const ActivityLog& trace, const Launched& launched, const AuditCounts& counts,
+                Measurement& result) {
+  for (const Count& flaw : counts.flaws()) {
+    result.counts.try_emplace(flaw.key, 0);
   }
-  result.counts["expected"] += static_cast<std::int64_t>(launched.launches * launched.records_each);
-  result.counts["dropped"] += trace.dropped;
-  std::int64_t& valid = result.counts["valid"];
+  result[counts.expected] += static_cast<std::int64_t>(launched.launches * launched.records_each);
+  result[counts.dropped] += trace.dropped;
+  std::int64_t& valid = result[counts.valid];
 
   const auto groups = trace.by_tag(launched.kind, launched.launches);
   for (std::size_t launch = 0; launch < launched.launches; ++launch) {
     const std::vector<Activity>& records = groups[launch];
     for (std::size_t position = 0; position < records.size(); ++position) {
-      if (const char* flaw = classify(trace, records, position, launched.signature(launch),
+      if (const Count* flaw = flaw_of(counts, trace, records, position, launched.signature(launch),
                                       launched.records_each)) {
         result.count_offender(
-            flaw, describe(records[position], fmt::format("launch {}, {}", launch, flaw)));
+            *flaw, describe(records[position], fmt::format("launch {}, {}", launch, flaw->key)));
       } else {
         ++valid;
       }
     }
     for (std::size_t position = records.size(); position < launched.records_each; ++position) {
-      result.count_offender("missing",
+      result.count_offender(counts.missing,
                             fmt::format("launch {}, record {} is missing", launch, position + 1));
     }
   }
   for (const Activity& stray : groups.back()) {
-    result.count_offender("misattributed", describe(stray, "of no launch"));
+    result.count_offender(counts.misattributed,
+                          describe(stray, "a record that belongs to no launch"));
   }
 }
 
-void audit_untagged(Trace trace, std::size_t launches, std::size_t records_each,
-                    Measurement& result) {
-  result.counts["untagged"] += std::ssize(trace.by_tag(Kind::kernel, launches).back());
+void audit_untagged(ActivityLog trace, std::size_t launches, std::size_t records_each,
+                    const AuditCounts& counts, Measurement& result) {
+  result[counts.untagged] += std::ssize(trace.by_tag(Kind::kernel, launches).back());
   for (Activity& activity : trace.activities) {
     activity.correlation = 0;
     if (activity.kind == Kind::tag) {
@@ -122,14 +127,14 @@ void audit_untagged(Trace trace, std::size_t launches, std::size_t records_each,
              {.launches = 1,
               .records_each = launches * records_each,
               .signature = [](std::size_t) { return 1U; }},
-             result);
+             counts, result);
 }
 
-void audit_ranges(const Trace& trace, std::size_t passes, Measurement& result) {
-  result.counts = {{"ranges", 2 * passes},
-                   {"broken_ranges", 0},
-                   {"launches", RangePass::launches * passes},
-                   {"misplaced_launches", 0}};
+void audit_ranges(const ActivityLog& trace, std::size_t passes, Measurement& result) {
+  const experiment::NvtxRanges counts;
+  result[counts.ranges] = static_cast<std::int64_t>(2 * passes);
+  result[counts.launches] = static_cast<std::int64_t>(RangePass::launches * passes);
+  result[counts.broken_ranges] = result[counts.misplaced_launches] = 0;
   const auto ranges = closed_ranges(trace);
   std::unordered_map<std::uint32_t, Interval> calls;
   for (const Activity& call : trace.activities) {
@@ -143,7 +148,7 @@ void audit_ranges(const Trace& trace, std::size_t passes, Measurement& result) {
     const auto outer = find_interval(ranges, RangePass::outer(pass));
     const auto inner = find_interval(ranges, RangePass::inner(pass));
     if (!outer || !inner || !outer->contains(*inner)) {
-      result.count_offender("broken_ranges",
+      result.count_offender(counts.broken_ranges,
                             fmt::format("pass {}: a range is incomplete, or the inner one leaves "
                                         "the outer one",
                                         pass));
@@ -157,7 +162,7 @@ void audit_ranges(const Trace& trace, std::size_t passes, Measurement& result) {
       };
       if (!call || inside(outer) != (blocks <= 3) || inside(inner) != (blocks == 2)) {
         result.count_offender(
-            "misplaced_launches",
+            counts.misplaced_launches,
             fmt::format("pass {}: launch {} is not in its own ranges", pass, blocks));
       }
     }

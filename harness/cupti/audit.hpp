@@ -4,8 +4,10 @@
 #include <string>
 
 #include "harness/cupti/activity.hpp"
+#include "record/experiments.hpp"
 
-/// Holding a trace against what was launched. Pure, so it is tested without a GPU.
+/// Compares CUPTI's records with what was launched. This calls no CUDA, so it is tested without a
+/// GPU.
 namespace gputime::cupti {
 
 /// Launch n carried tag n.
@@ -18,15 +20,16 @@ struct Launched {
   std::function<std::uint64_t(std::size_t)> signature;
 };
 
-/// Adds to the counts expected, valid, missing, dropped, zero, reversed, doubled and
-/// misattributed. Every record falls under exactly one of valid and the last four. One that ties to
-/// the wrong launch, or to a time outside the trace, is misattributed.
-void audit_work(const Trace& trace, const Launched& launched, Measurement& result);
+/// Adds to all counts but `executed`. Each record counts as exactly one of valid, zero, reversed,
+/// doubled and misattributed. A record is misattributed if it belongs to the wrong launch, or lies
+/// outside the traced time.
+void audit_work(const ActivityLog& trace, const Launched& launched,
+                const experiment::AuditCounts& counts, Measurement& result);
 
 /// For kernels of one block whose records may name no launch, as inside a graph's while node.
 /// Audits them as those of a single launch, and counts as untagged those that are tied to none.
-void audit_untagged(Trace trace, std::size_t launches, std::size_t records_each,
-                    Measurement& result);
+void audit_untagged(ActivityLog trace, std::size_t launches, std::size_t records_each,
+                    const experiment::AuditCounts& counts, Measurement& result);
 
 /// One pass pushes "outer n", launches, pushes "inner n", launches, pops, launches, pops and
 /// launches. All four launches carry tag n, and the k-th has k blocks.
@@ -40,7 +43,7 @@ struct RangePass {
   }
 };
 
-/// Sets the counts ranges, broken_ranges, launches and misplaced_launches.
-void audit_ranges(const Trace& trace, std::size_t passes, Measurement& result);
+/// Sets the counts of `experiment::NvtxRanges`.
+void audit_ranges(const ActivityLog& trace, std::size_t passes, Measurement& result);
 
 }  // namespace gputime::cupti

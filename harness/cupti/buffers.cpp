@@ -7,7 +7,6 @@
 #include <new>
 
 #include "harness/cupti/loader.hpp"
-#include "kernels/cuda/injection.hpp"
 
 namespace gputime::cupti {
 namespace {
@@ -20,9 +19,8 @@ struct Buffer {
 // CUPTI's callbacks carry no pointer of ours.
 std::mutex sink_mutex;
 BufferSink* current_sink = nullptr;
-std::atomic<int> buffers_given = 0;
 std::atomic<Buffers> policy = Buffers::fresh;
-/// Without a lock, which a forked child could inherit shut.
+/// These have no lock, because a forked child could inherit it while it is held.
 std::array<std::atomic<Buffer*>, 4> spares{};
 
 Buffer* acquire() {
@@ -46,8 +44,7 @@ struct Release {
 };
 
 void CUPTIAPI give_buffer(std::uint8_t** bytes, std::size_t* size, std::size_t* max_records) {
-  const bool refuse = injected(Fault::refused_buffer) && buffers_given++ > 0;
-  auto* const buffer = refuse ? nullptr : acquire();
+  auto* const buffer = acquire();
   *bytes = reinterpret_cast<std::uint8_t*>(buffer);
   *size = buffer == nullptr ? 0 : sizeof(Buffer);
   *max_records = 0;
@@ -85,7 +82,6 @@ void deliver_to(BufferSink& sink, Buffers buffers) {
   CUPTI_CHECK(register_callbacks(give_buffer, take_buffer));
   const std::scoped_lock lock{sink_mutex};
   current_sink = &sink;
-  buffers_given = 0;
 }
 
 void flush(Flush extent) {

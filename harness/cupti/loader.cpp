@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "kernels/cuda/cuda_check.hpp"
+#include "record/errors.hpp"
 
 namespace gputime::cupti {
 namespace {

@@ -1,6 +1,5 @@
 #include "harness/cupti/tracer.hpp"
 
-#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <optional>
@@ -8,9 +7,7 @@
 
 #include "harness/cupti/buffers.hpp"
 #include "harness/cupti/loader.hpp"
-#include "harness/cupti/record_faults.hpp"
 #include "kernels/cuda/cuda_check.hpp"
-#include "kernels/cuda/injection.hpp"
 
 namespace gputime::cupti {
 namespace {
@@ -65,14 +62,12 @@ std::optional<Activity> decode(const CUpti_Activity& record) {
   }
 }
 
-std::vector<CUpti_ActivityKind> kinds_for(TraceOptions options) {
+std::vector<CUpti_ActivityKind> kinds_for(TracerOptions options) {
   // Tags only reach the records when both API kinds are on.
   std::vector kinds{CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER,
                     CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION};
-  if (!injected(Fault::deaf_after_reattach) || injection::state.attaches == 0) {
-    const bool serial = options.serial != injected(Fault::swapped_tracing);
-    kinds.push_back(serial ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  }
+  kinds.push_back(options.serial ? CUPTI_ACTIVITY_KIND_KERNEL
+                                 : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   if (options.transfers) {
     kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
                                CUPTI_ACTIVITY_KIND_MEMSET});
@@ -101,21 +96,18 @@ class Subscription {
 
 }  // namespace
 
-class Tracer::Session final : public BufferSink {
+class Tracer::Collector final : public BufferSink {
  public:
-  Session() : trace_{.opened = now()} { deliver_to(*this); }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() override {
-    if (!injected(Fault::tracing_left_on)) {
-      for (const CUpti_ActivityKind kind : enabled_) {
-        warn_unless_ok(library().disable(kind), "cuptiActivityDisable");
-      }
+  Collector() : trace_{.opened = now()} { deliver_to(*this); }
+  Collector(const Collector&) = delete;
+  Collector& operator=(const Collector&) = delete;
+  ~Collector() override {
+    for (const CUpti_ActivityKind kind : enabled_) {
+      warn_unless_ok(library().disable(kind), "cuptiActivityDisable");
     }
-    // What is left must not turn up in the next session.
+    // Records that are still in CUPTI must not reach the next tracer.
     stop_delivery();
     warn_unless_ok(library().flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "cuptiActivityFlushAll");
-    injection::state.tracing = false;
   }
 
   void enable(CUpti_ActivityKind kind) {
@@ -123,7 +115,7 @@ class Tracer::Session final : public BufferSink {
     enabled_.push_back(kind);
   }
 
-  Trace collect() {
+  ActivityLog collect() {
     flush();
     stop_delivery();
     trace_.closed = now();
@@ -133,39 +125,27 @@ class Tracer::Session final : public BufferSink {
  private:
   void take(const CUpti_Activity& record) override {
     if (const auto activity = decode(record)) {
-      faults_.pass_on(*activity, trace_.activities);
+      trace_.activities.push_back(*activity);
     }
   }
   void lost(std::size_t records) override { trace_.dropped += static_cast<std::int64_t>(records); }
 
   Subscription subscription_;
   std::vector<CUpti_ActivityKind> enabled_;
-  RecordFaults faults_;
-  Trace trace_;
+  ActivityLog trace_;
 };
 
-Tracer::Tracer(TraceOptions options) {
-  if (injected(Fault::worker_crash)) {
-    static_cast<void>(std::raise(SIGKILL));
-  }
-  std::optional<Subscription> rival;
-  if (injected(Fault::other_profiler)) {
-    rival.emplace();
-  }
-  session_ = std::make_unique<Session>();
+Tracer::Tracer(TracerOptions options) : collector_(std::make_unique<Collector>()) {
   for (const CUpti_ActivityKind kind : kinds_for(options)) {
-    session_->enable(kind);
+    collector_->enable(kind);
   }
-  ++injection::state.attaches;
-  injection::state.tracing = true;
-  injection::state.launched_since_attach = false;
 }
 
 Tracer::~Tracer() = default;
 
-Trace Tracer::stop() {
+ActivityLog Tracer::stop() {
   CUDA_CHECK(cudaDeviceSynchronize());
-  return std::exchange(session_, nullptr)->collect();
+  return std::exchange(collector_, nullptr)->collect();
 }
 
 Tag::Tag(std::uint64_t number) { CUPTI_CHECK(push_external_id(tag_kind, number)); }
@@ -177,7 +157,7 @@ Tag::~Tag() {
 }
 
 void finalize() {
-  if (attached && !injected(Fault::tracing_left_on)) {
+  if (attached) {
     CUDA_CHECK(cudaDeviceSynchronize());
     CUPTI_CHECK(finalize());
     attached = false;
@@ -187,8 +167,7 @@ void finalize() {
 Nanoseconds now() {
   std::uint64_t timestamp = 0;
   CUPTI_CHECK(get_timestamp(&timestamp));
-  injection::delay_clock_read();
-  return injection::bend(Clock::cupti, Nanoseconds{timestamp});
+  return Nanoseconds{timestamp};
 }
 
 void receive_nvtx() {

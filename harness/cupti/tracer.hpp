@@ -7,7 +7,7 @@
 
 namespace gputime::cupti {
 
-struct TraceOptions {
+struct TracerOptions {
   bool serial = false;
   bool transfers = false;
   bool ranges = false;
@@ -17,17 +17,17 @@ struct TraceOptions {
 class Tracer {
  public:
   /// Throws Unsupported, naming the cause, if CUPTI cannot attach.
-  explicit Tracer(TraceOptions options = {});
+  explicit Tracer(TracerOptions options = {});
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
 
   /// Waits for the device and disables tracing. CUPTI stays in the process until `finalize`.
-  [[nodiscard]] Trace stop();
+  [[nodiscard]] ActivityLog stop();
 
  private:
-  class Session;
-  std::unique_ptr<Session> session_;
+  class Collector;
+  std::unique_ptr<Collector> collector_;
 };
 
 /// While it lives, this thread's CUDA calls and the work that they launch carry `number`.

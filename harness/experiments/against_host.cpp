@@ -6,14 +6,14 @@
 #include "harness/experiments/procedures.hpp"
 #include "harness/methods/clock_reads.hpp"
 
-namespace gputime::experiments {
+namespace gputime::experiment {
 
 using namespace std::chrono_literals;
 
 namespace {
 
-/// Pair n is the n-th moment before the wait and the n-th after it. Both carry the same latency,
-/// which so cancels.
+/// Pair n is the n-th time stamp before the wait and the n-th after it. Both stamps include the
+/// same latency, so it cancels in their difference.
 constexpr unsigned pairs = 31;
 
 /// Long enough that a few microseconds of jitter are a small part of the 0.1% allowed.
@@ -51,32 +51,34 @@ std::vector<cupti::Activity> tagged_kernels(cupti::Tracer& tracer, std::size_t t
   return kernels;
 }
 
-void note_pair(Nanoseconds elapsed, Nanoseconds host_elapsed, Measurement& result) {
-  result.add("elapsed_ns", elapsed);
-  result.add("host_elapsed_ns", host_elapsed);
+void note_pair(const ClockRate& declared, Nanoseconds elapsed, Nanoseconds host_elapsed,
+               Measurement& result) {
+  result.add(declared.elapsed, elapsed);
+  result.add(declared.host_elapsed, host_elapsed);
 }
 
-void gpu_rate(Bench& bench, Measurement& result) {
+void gpu_rate(const ClockRate& declared, Bench& bench, Measurement& result) {
   const auto early = handshake(bench, pairs);
   wait_between(bench);
   const auto late = handshake(bench, pairs);
   for (unsigned pair = 0; pair < pairs; ++pair) {
-    note_pair(late[pair].other - early[pair].other, late[pair].host - early[pair].host, result);
+    note_pair(declared, late[pair].other - early[pair].other, late[pair].host - early[pair].host,
+              result);
   }
 }
 
-void event_rate(Bench& bench, Measurement& result) {
+void event_rate(const ClockRate& declared, Bench& bench, Measurement& result) {
   std::vector<Event> events(std::size_t{2} * pairs);
   std::ranges::generate(events, [] { return make_event(); });
   const auto host =
       mark_pairs(bench, [&](unsigned index) { record_event(events[index], bench.stream()); });
   for (unsigned pair = 0; pair < pairs; ++pair) {
-    note_pair(event_time(events[pair], events[pairs + pair]), host[pairs + pair] - host[pair],
-              result);
+    note_pair(declared, event_time(events[pair], events[pairs + pair]),
+              host[pairs + pair] - host[pair], result);
   }
 }
 
-void cupti_rate(Bench& bench, Measurement& result) {
+void cupti_rate(const ClockRate& declared, Bench& bench, Measurement& result) {
   cupti::Tracer tracer;
   const auto host = mark_pairs(bench, [&](unsigned index) {
     const cupti::Tag tag(index);
@@ -84,8 +86,8 @@ void cupti_rate(Bench& bench, Measurement& result) {
   });
   const auto kernels = tagged_kernels(tracer, host.size());
   for (unsigned pair = 0; pair < pairs; ++pair) {
-    note_pair(kernels[pairs + pair].start - kernels[pair].start, host[pairs + pair] - host[pair],
-              result);
+    note_pair(declared, kernels[pairs + pair].start - kernels[pair].start,
+              host[pairs + pair] - host[pair], result);
   }
 }
 
@@ -93,7 +95,7 @@ Moment tightest_handshake(Bench& bench) {
   return std::ranges::min(handshake(bench, 64), {}, &Moment::round_trip);
 }
 
-/// Launches and waits, and returns the time round both on `now`'s clock.
+/// Launches and waits, and returns the interval around both on `now`'s clock.
 Span bracket(Bench& bench, const auto& now, device::Stamp* stamps) {
   const Nanoseconds before = now();
   launch_kernel(device::delay, {}, bench.stream(), 1000, stamps);
@@ -101,15 +103,15 @@ Span bracket(Bench& bench, const auto& now, device::Stamp* stamps) {
   return {before, now()};
 }
 
-void note_enclosure(Span call, Span kernel, Measurement& result) {
-  result.add("lead_ns", kernel.start - call.start);
-  result.add("lag_ns", call.end - kernel.end);
+void note_enclosure(const Causality& declared, Span call, Span kernel, Measurement& result) {
+  result.add(declared.lead, kernel.start - call.start);
+  result.add(declared.lag, call.end - kernel.end);
 }
 
-void gpu_causality(Bench& bench, int count, Measurement& result) {
+void gpu_causality(const Causality& declared, Bench& bench, int count, Measurement& result) {
   const Moment early = tightest_handshake(bench);
   std::vector<std::pair<Span, Span>> runs;
-  for (int run = 0; run < count; ++run) {
+  for (int sample = 0; sample < count; ++sample) {
     const Span call = bracket(bench, host_now, bench.witness().stamps());
     runs.emplace_back(call, bench.witness().take());
   }
@@ -121,46 +123,46 @@ void gpu_causality(Bench& bench, int count, Measurement& result) {
     return early.host + std::chrono::round<Nanoseconds>(Exact{stamp - early.other} * slope);
   };
   for (const auto& [call, kernel] : runs) {
-    note_enclosure(call, {on_host(kernel.start), on_host(kernel.end)}, result);
+    note_enclosure(declared, call, {on_host(kernel.start), on_host(kernel.end)}, result);
   }
-  result.counts["round_trip_ns"] = std::max(early.round_trip, late.round_trip).count();
+  result[declared.round_trip] = std::max(early.round_trip, late.round_trip).count();
 }
 
-void cupti_causality(Bench& bench, int count, Measurement& result) {
+void cupti_causality(const Causality& declared, Bench& bench, int count, Measurement& result) {
   // CUPTI aligns the clocks itself, and cannot know them better than a round trip allows.
-  result.counts["round_trip_ns"] = tightest_handshake(bench).round_trip.count();
+  result[declared.round_trip] = tightest_handshake(bench).round_trip.count();
   cupti::Tracer tracer;
   std::vector<Span> calls;
   calls.reserve(count);
-  for (int run = 0; run < count; ++run) {
-    const cupti::Tag tag(run);
+  for (int sample = 0; sample < count; ++sample) {
+    const cupti::Tag tag(sample);
     calls.push_back(bracket(bench, cupti::now, nullptr));
   }
   const auto kernels = tagged_kernels(tracer, calls.size());
-  for (std::size_t run = 0; run < calls.size(); ++run) {
-    note_enclosure(calls[run], {kernels[run].start, kernels[run].end}, result);
+  for (std::size_t call = 0; call < calls.size(); ++call) {
+    note_enclosure(declared, calls[call], {kernels[call].start, kernels[call].end}, result);
   }
 }
 
 }  // namespace
 
-void rate(Bench& bench, const Arguments& arguments, Measurement& result) {
-  if (arguments.clock() == Clock::gpu) {
-    gpu_rate(bench, result);
-  } else if (arguments.clock() == Clock::events) {
-    event_rate(bench, result);
+void run(const ClockRate& declared, Bench& bench, Measurement& result) {
+  if (declared.clock == Clock::gpu) {
+    gpu_rate(declared, bench, result);
+  } else if (declared.clock == Clock::events) {
+    event_rate(declared, bench, result);
   } else {
-    cupti_rate(bench, result);
+    cupti_rate(declared, bench, result);
   }
 }
 
-void causality(Bench& bench, const Arguments& arguments, Measurement& result) {
+void run(const Causality& declared, Bench& bench, Measurement& result) {
   const int count = bench.by_level(350, 3500);
-  if (arguments.clock() == Clock::gpu) {
-    gpu_causality(bench, count, result);
+  if (declared.clock == Clock::gpu) {
+    gpu_causality(declared, bench, count, result);
   } else {
-    cupti_causality(bench, count, result);
+    cupti_causality(declared, bench, count, result);
   }
 }
 
-}  // namespace gputime::experiments
+}  // namespace gputime::experiment

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/methods/clock_reads.hpp"
+#include "record/statistics.hpp"
 
 namespace gputime {
 namespace {
@@ -53,25 +54,23 @@ Bench::Bench(Level level, std::uint32_t seed)
 }
 
 int Bench::sample_count(Nanoseconds duration) const {
-  // Enough to give a median its interval.
-  constexpr int fewest = 9;
   if (crowded_) {
-    return fewest;
+    return fewest_samples;
   }
   const auto affordable = by_level(10ms, 100ms) / std::max(duration, 1ns);
   return static_cast<int>(
-      std::clamp<std::int64_t>(affordable, by_level(fewest, 25), by_level(51, 401)));
+      std::clamp<std::int64_t>(affordable, by_level(fewest_samples, 25), by_level(51, 401)));
 }
 
-Workload& Bench::workload(const std::string& name) {
-  std::unique_ptr<Workload>& slot = workloads_[name];
+Workload& Bench::workload(const Kernel& kernel) {
+  std::unique_ptr<Workload>& slot = workloads_[kernel.name];
   if (!slot) {
-    slot = make_workload(name, sizing_);
+    slot = make_workload(kernel, sizing_);
   }
   return *slot;
 }
 
-std::unique_ptr<Timer> Bench::timer(Method method, unsigned kernels) {
+std::unique_ptr<Timer> Bench::timer(Method method, std::optional<unsigned> kernels) {
   return make_timer(method, {stream(), &gate_, kernels});
 }
 
@@ -92,8 +91,8 @@ Nanoseconds Bench::run(Workload& workload) {
 }
 
 int Bench::warm_up(Workload& workload) {
-  // Each experiment repeats the run, in which CUPTI instruments the code. For a long kernel that
-  // would add a tenth to the experiment.
+  // Each experiment starts with an untimed run, in which CUPTI instruments the code. A long kernel
+  // gets that run only once, since it would add a tenth to each experiment.
   const auto known = long_runs_.find(&workload);
   const Nanoseconds duration = known == long_runs_.end() ? run(workload) : known->second;
   if (duration > 10ms) {

@@ -21,17 +21,17 @@ class Bench {
   }
   /// How many samples to take of something that lasts `duration`.
   [[nodiscard]] int sample_count(Nanoseconds duration) const;
-  /// Beside a busy neighbour every sync waits out a time slice, and timings are inconclusive
-  /// however many there are. So `sample_count` then gives the fewest.
+  /// While another process uses the GPU, every sync waits for a time slice, and no number of
+  /// samples gives a verdict. So `sample_count` then gives the fewest.
   void set_crowded(bool crowded) { crowded_ = crowded; }
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
   [[nodiscard]] const Sizing& sizing() const { return sizing_; }
   [[nodiscard]] Gate& gate() { return gate_; }
-  [[nodiscard]] Witness& witness() { return witness_; }
+  [[nodiscard]] WitnessBuffer& witness() { return witness_; }
   /// Made on first use.
-  [[nodiscard]] Workload& workload(const std::string& name);
-  [[nodiscard]] std::unique_ptr<Timer> timer(Method method, unsigned kernels = 1);
+  [[nodiscard]] Workload& workload(const Kernel& kernel);
+  [[nodiscard]] std::unique_ptr<Timer> timer(Method method, std::optional<unsigned> kernels = 1);
 
   void sync() const { CUDA_CHECK(cudaStreamSynchronize(stream())); }
   /// Wakes the launch path, and leaves the stream idle. A launch after a pause is up to ten times
@@ -55,8 +55,8 @@ class Bench {
   Stream stream_ = make_stream();
   Sizing sizing_;
   Gate gate_;
-  Witness witness_;
-  std::map<std::string, std::unique_ptr<Workload>> workloads_;
+  WitnessBuffer witness_;
+  std::map<std::string_view, std::unique_ptr<Workload>> workloads_;
   std::map<const Workload*, Nanoseconds> long_runs_;
 };
 

@@ -3,7 +3,7 @@
 #include "harness/experiments/procedures.hpp"
 #include "kernels/factories.hpp"
 
-namespace gputime::experiments {
+namespace gputime::experiment {
 
 namespace {
 
@@ -14,33 +14,31 @@ std::size_t whole_vectors(std::size_t bytes) { return bytes - bytes % 32; }
 
 }  // namespace
 
-void l2_cache(Bench& bench, const Arguments& /*arguments*/, Measurement& result) {
-  // A third, because large L2s come in two halves that may each hold a copy.
+void run(const L2Cache& declared, Bench& bench, Measurement& result) {
+  // A third of the L2, because large L2s come in two halves that may each hold a copy.
   const auto workload = make_scale_of(l2_bytes() / 3, bench.sizing());
   const DeviceArray<std::uint8_t> ballast(2 * l2_bytes());
   workload->poison(bench.stream());
   bench.run(*workload);
-  // The two differ by about a microsecond on a small L2, so a sample adds up several runs, in which
-  // a coarse timer's rounding evens out.
-  constexpr int runs_a_sample = 16;
+  // Warm and flushed runs differ by about a microsecond on a small L2, so a sample adds up several
+  // runs, in which a coarse timer's rounding evens out.
+  constexpr int runs_per_sample = 16;
   for (int sample = bench.by_level(9, 51); sample > 0; --sample) {
     Nanoseconds flushed{};
     Nanoseconds warm{};
-    for (int run = 0; run < runs_a_sample; ++run) {
-      if (!injected(Fault::no_flush)) {
-        ballast.fill_bytes(run, bench.stream());
-      }
+    for (int repeat = 0; repeat < runs_per_sample; ++repeat) {
+      ballast.fill_bytes(repeat, bench.stream());
       bench.sync();
       flushed += bench.run(*workload);
       warm += bench.run(*workload);
     }
-    result.add("flushed_ns", flushed);
-    result.add("warm_ns", warm);
+    result.add(declared.flushed, flushed);
+    result.add(declared.warm, warm);
   }
   workload->verify(bench.stream());
 }
 
-void bandwidth(Bench& bench, const Arguments& /*arguments*/, Measurement& result) {
+void run(const Bandwidth& declared, Bench& bench, Measurement& result) {
   // Each of the two buffers is eight times the L2 if there is room, and never under four.
   const std::size_t bytes = whole_vectors(std::min(16 * l2_bytes(), bench.sizing().budget_bytes));
   if (bytes < 8 * l2_bytes()) {
@@ -52,11 +50,11 @@ void bandwidth(Bench& bench, const Arguments& /*arguments*/, Measurement& result
   bench.run(*workload);
   workload->poison(bench.stream());
   for (int sample = bench.by_level(11, 101); sample > 0; --sample) {
-    result.add("witness_ns", bench.sample(*timer, launch, workload->stamp_count()).duration());
-    result.series["bytes"].push_back(static_cast<std::int64_t>(bytes));
+    result.add(declared.witness, bench.sample(*timer, launch, workload->stamp_count()).duration());
+    result.add_number(declared.bytes, static_cast<std::int64_t>(bytes));
   }
-  result.add("reading_ns", timer->finish());
+  result.add(declared.reading, timer->finish());
   workload->verify(bench.stream());
 }
 
-}  // namespace gputime::experiments
+}  // namespace gputime::experiment

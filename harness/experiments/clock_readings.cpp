@@ -4,7 +4,7 @@
 #include "harness/experiments/procedures.hpp"
 #include "harness/methods/clock_reads.hpp"
 
-namespace gputime::experiments {
+namespace gputime::experiment {
 
 using namespace std::chrono_literals;
 
@@ -12,15 +12,15 @@ namespace {
 
 constexpr int batches = 21;
 
-/// Counts the steps between successive stamps, and keeps the first that are not zero.
-void note_steps(const std::vector<Nanoseconds>& stamps, Measurement& result,
-                std::size_t kept = 100) {
-  auto& steps = result.series["reading_ns"];
-  result.counts["reads"] += std::ssize(stamps);
+/// Counts the backward steps between successive stamps, and keeps the first `kept` forward ones.
+void note_steps(const ClockReadings& declared, const std::vector<Nanoseconds>& stamps,
+                Measurement& result, std::size_t kept = 100) {
+  auto& steps = result.series[declared.reading.key];
+  result[declared.reads] += std::ssize(stamps);
   for (std::size_t index = 1; index < stamps.size(); ++index) {
     const Nanoseconds step = stamps[index] - stamps[index - 1];
     if (step < 0ns) {
-      result.count_offender("backward", "a step of " + std::to_string(step.count()) + " ns");
+      result.count_offender(declared.backward, "a step of " + std::to_string(step.count()) + " ns");
     } else if (step > 0ns && steps.size() < kept) {
       steps.push_back(step.count());
     }
@@ -28,7 +28,8 @@ void note_steps(const std::vector<Nanoseconds>& stamps, Measurement& result,
 }
 
 /// Reads a host-side clock in batches, and returns the stamps.
-std::vector<Nanoseconds> read_in_batches(const auto& read, Measurement& result) {
+std::vector<Nanoseconds> read_in_batches(const ClockReadings& declared, const auto& read,
+                                         Measurement& result) {
   constexpr int batch_size = 100;
   std::vector<Nanoseconds> stamps;
   stamps.reserve(std::size_t{batches} * batch_size);
@@ -38,7 +39,7 @@ std::vector<Nanoseconds> read_in_batches(const auto& read, Measurement& result) 
         stamps.push_back(read());
       }
     });
-    result.add("read_cost_ns", total / batch_size);
+    result.add(declared.read_cost, total / batch_size);
   }
   return stamps;
 }
@@ -49,52 +50,53 @@ Nanoseconds sweep(int sample) { return (sample % 20) * 2us + (sample / 20 % 20) 
 
 int sweep_length(const Bench& bench) { return bench.by_level(400, 4000); }
 
-void note_reading(Nanoseconds reading, Measurement& result) {
-  ++result.counts["reads"];
-  result.add("reading_ns", reading);
+void note_reading(const ClockReadings& declared, Nanoseconds reading, Measurement& result) {
+  ++result[declared.reads];
+  result.add(declared.reading, reading);
   if (reading < 0ns) {
-    result.count_offender("backward", "a reading of " + std::to_string(reading.count()) + " ns");
+    result.count_offender(declared.backward,
+                          "a reading of " + std::to_string(reading.count()) + " ns");
   }
 }
 
-void read_host(Measurement& result) {
-  std::vector<Nanoseconds> stamps = read_in_batches(host_now, result);
+void read_host(const ClockReadings& declared, Measurement& result) {
+  std::vector<Nanoseconds> stamps = read_in_batches(declared, host_now, result);
   // A clock that ticks with the scheduler may not have moved yet.
   for (int tries = 0; stamps.back() == stamps.front() && tries < 10'000'000; ++tries) {
     stamps.back() = host_now();
   }
-  note_steps(stamps, result);
+  note_steps(declared, stamps, result);
 }
 
-void read_gpu(Bench& bench, Measurement& result) {
+void read_gpu(const ClockReadings& declared, Bench& bench, Measurement& result) {
   constexpr unsigned count = 4096;
   const DeviceArray<std::uint64_t> readings(count);
   for (int batch = 0; batch < batches; ++batch) {
     launch_kernel(device::read_clock, {}, bench.stream(), readings.data(), count,
                   bench.witness().stamps());
     const Nanoseconds cost = bench.witness().take().duration() / count;
-    result.add("read_cost_ns", injected(Fault::slow_clock_reads) ? cost + 50us : cost);
+    result.add(declared.read_cost, cost);
     std::vector<Nanoseconds> stamps;
     for (const std::uint64_t reading : readings.download(bench.stream())) {
-      stamps.push_back(injection::bend(Clock::gpu, Nanoseconds{reading}));
+      stamps.emplace_back(reading);
     }
-    note_steps(stamps, result);
+    note_steps(declared, stamps, result);
   }
 }
 
-void time_sweep(Bench& bench, Method method, Measurement& result) {
+void time_sweep(const ClockReadings& declared, Bench& bench, Method method, Measurement& result) {
   const auto timer = bench.timer(method);
   for (int sample = 0; sample < sweep_length(bench); ++sample) {
     timer->time(
         [&] { launch_kernel(device::delay, {}, bench.stream(), sweep(sample).count(), nullptr); });
   }
   for (const Nanoseconds reading : timer->finish()) {
-    note_reading(reading, result);
+    note_reading(declared, reading, result);
   }
 }
 
-void read_events(Bench& bench, Measurement& result) {
-  time_sweep(bench, Method::events, result);
+void read_events(const ClockReadings& declared, Bench& bench, Measurement& result) {
+  time_sweep(declared, bench, Method::events, result);
   constexpr int batch_size = 20;
   const Event event = make_event();
   for (int batch = 0; batch < batches; ++batch) {
@@ -103,38 +105,38 @@ void read_events(Bench& bench, Measurement& result) {
         record_event(event, bench.stream());
       }
     });
-    result.add("read_cost_ns", total / batch_size);
+    result.add(declared.read_cost, total / batch_size);
     bench.sync();
   }
 }
 
-void read_cupti(Bench& bench, Measurement& result) {
+void read_cupti(const ClockReadings& declared, Bench& bench, Measurement& result) {
   // Only the records' stamps come from the GPU, so only they tell the resolution.
-  time_sweep(bench, Method::cupti_concurrent, result);
-  note_steps(read_in_batches(cupti::now, result), result, 0);
+  time_sweep(declared, bench, Method::cupti_concurrent, result);
+  note_steps(declared, read_in_batches(declared, cupti::now, result), result, 0);
 }
 
 }  // namespace
 
-void readings(Bench& bench, const Arguments& arguments, Measurement& result) {
-  result.counts["backward"] = 0;
-  switch (arguments.clock()) {
+void run(const ClockReadings& declared, Bench& bench, Measurement& result) {
+  result[declared.backward] = 0;
+  switch (declared.clock) {
     case Clock::host:
-      read_host(result);
+      read_host(declared, result);
       break;
     case Clock::gpu:
-      read_gpu(bench, result);
+      read_gpu(declared, bench, result);
       break;
     case Clock::events:
-      read_events(bench, result);
+      read_events(declared, bench, result);
       break;
     case Clock::cupti:
-      read_cupti(bench, result);
+      read_cupti(declared, bench, result);
       break;
   }
-  if (result.series["reading_ns"].empty()) {
-    result.add("reading_ns", 0ns);
+  if (result.series[declared.reading.key].empty()) {
+    result.add(declared.reading, 0ns);
   }
 }
 
-}  // namespace gputime::experiments
+}  // namespace gputime::experiment

@@ -1,57 +1,84 @@
-#include <array>
-#include <sstream>
+#include "harness/experiments/experiment_registry.hpp"
 
 #include "harness/experiments/procedures.hpp"
 
-namespace gputime::experiments {
-namespace {
+namespace gputime {
 
-constexpr auto procedures = std::to_array<Named<Procedure*>>({
-    {timing, "timing"},
-    {nested, "nested"},
-    {cold, "cold"},
-    {closure, "closure"},
-    {launches, "launches"},
-    {launch_costs, "launch_costs"},
-    {residue, "residue"},
-    {attach, "attach"},
-    {readings, "readings"},
-    {rate, "rate"},
-    {causality, "causality"},
-    {audit, "audit"},
-    {ranges, "ranges"},
-    {graph_audit, "graph_audit"},
-    {graph_events, "graph_events"},
-    {overlap, "overlap"},
-    {unsynced_start, "unsynced_start"},
-    {sync, "sync"},
-    {copy_behind, "copy_behind"},
-    {queue_depth, "queue_depth"},
-    {other_stream, "other_stream"},
-    {delayed_launch, "delayed_launch"},
-    {l2_cache, "l2_cache"},
-    {bandwidth, "bandwidth"},
-});
-
-std::optional<Procedure*> procedure_for(std::string_view id) {
-  return value_named(procedures, id.substr(0, id.find('/')));
+Procedures bench_procedures() {
+  using namespace experiment;
+  Procedures all;
+  const auto add = [&](const auto& declared) {
+    all.emplace(declared.experiment.id,
+                Procedure{declared.experiment.stage, [=](Bench& bench, Measurement& result) {
+                            run(declared, bench, result);
+                          }});
+  };
+  for (const Kernel& kernel : canonical_kernels) {
+    for (const MethodInfo& method : methods) {
+      add(KernelTiming{method.value, kernel});
+    }
+    add(NestedTimers{kernel});
+    add(ColdRuns{kernel});
+    add(ColdRuns{kernel, Stage::eager});
+  }
+  add(ColdRuns{ptx_only_kernel, Stage::jit_empty});
+  add(ColdRuns{ptx_only_kernel, Stage::jit_filled});
+  for (const auto& clock : clocks) {
+    add(ClockReadings{clock.value});
+  }
+  for (const Clock clock : {Clock::gpu, Clock::events, Clock::cupti}) {
+    add(ClockRate{clock});
+  }
+  for (const auto& work : audited_works) {
+    add(TraceAudit{work.value});
+  }
+  for (const auto& graph : audited_graphs) {
+    add(GraphAudit{graph.value});
+  }
+  for (const auto& graph : timed_graphs) {
+    add(GraphEvents{graph.value});
+  }
+  for (const auto& call : sync_calls) {
+    add(SyncWait{call.value});
+  }
+  for (const Method tracing : {Method::cupti_concurrent, Method::cupti_serial}) {
+    add(LaunchCosts{tracing});
+    add(StreamOverlap{tracing});
+  }
+  add(LaunchCosts{Method::host});
+  add(Causality{Clock::gpu});
+  add(Causality{Clock::cupti});
+  add(CopyBehindKernel{HostMemory::pageable});
+  add(CopyBehindKernel{HostMemory::pinned});
+  add(DelayedLaunch{Method::events});
+  add(DelayedLaunch{Method::events_gated});
+  add(BackToBackLaunches{});
+  add(Bandwidth{});
+  add(ClosureFill{});
+  add(CuptiResidue{});
+  add(L2Cache{});
+  add(NvtxRanges{});
+  add(OtherStream{});
+  add(QueueDepth{});
+  add(RunsAfterAttach{});
+  add(UnsyncedStart{});
+  return all;
 }
 
-}  // namespace
-
-bool known(std::string_view id) { return procedure_for(id).has_value(); }
-
-void run(std::string_view id, Bench& bench, Measurement& result) {
-  const auto procedure = procedure_for(id);
-  if (!procedure) {
-    throw std::invalid_argument("this worker does not know the experiment");
+Measurement attempt(const std::string& experiment,
+                    const std::function<void(Measurement&)>& measure) {
+  try {
+    Measurement result;
+    measure(result);
+    result.experiment = experiment;
+    return result;
+  } catch (const Unsupported& absent) {
+    return {.experiment = experiment,
+            .status = absent.excused() ? Status::excused : Status::unsupported,
+            .problem = absent.what()};
+  } catch (const std::exception& error) {
+    return {.experiment = experiment, .status = Status::error, .problem = error.what()};
   }
-  std::vector<std::string> parts;
-  std::istringstream path{std::string{id}};
-  for (std::string part; std::getline(path, part, '/');) {
-    parts.push_back(part);
-  }
-  (*procedure)(bench, Arguments{{parts.begin() + 1, parts.end()}}, result);
 }
 
-}  // namespace gputime::experiments
+}  // namespace gputime

@@ -6,7 +6,7 @@
 #include "harness/experiments/procedures.hpp"
 #include "harness/methods/clock_reads.hpp"
 
-namespace gputime::experiments {
+namespace gputime::experiment {
 
 using namespace std::chrono_literals;
 
@@ -21,7 +21,7 @@ GraphExec instantiate(const Graph& graph) {
   return GraphExec{executable};
 }
 
-/// Records on a stream of its own, which an error cannot leave capturing for the next experiment.
+/// Uses a stream of its own, so that an error cannot leave the shared stream in capture mode.
 GraphExec capture(const auto& queue_work) {
   const Stream stream = make_stream();
   CUDA_CHECK(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeRelaxed));
@@ -73,7 +73,7 @@ GraphExec make_loop([[maybe_unused]] Nanoseconds pass_duration,
   }
 #endif
   throw Unsupported("while nodes need CUDA 12.4 in both the toolkit and the driver",
-                    Status::excused);
+                    Unsupported::Requirement::excused);
 }
 
 void launch_graph(const GraphExec& graph, const Bench& bench) {
@@ -81,7 +81,7 @@ void launch_graph(const GraphExec& graph, const Bench& bench) {
 }
 
 /// The events are nodes of the graph.
-void time_replays(Bench& bench, Measurement& result) {
+void time_replays(const GraphEvents& declared, Bench& bench, Measurement& result) {
   const Event before_launch = make_event();
   const Event start = make_event();
   const Event end = make_event();
@@ -94,16 +94,17 @@ void time_replays(Bench& bench, Measurement& result) {
   for (int replay = bench.sample_count(50us); replay > 0; --replay) {
     record_event(before_launch, bench.stream());
     bench.prime();
-    result.add("launch_ns", host_time([&] { launch_graph(graph, bench); }));
-    result.add("witness_ns", bench.witness().take().duration());
-    result.add("reading_ns", event_time(start, end));
-    // Stamps left by an earlier replay would read just as well, but lie before this one.
-    result.add("since_launch_ns", event_time(before_launch, end));
+    result.add(declared.launch, host_time([&] { launch_graph(graph, bench); }));
+    result.add(declared.witness, bench.witness().take().duration());
+    result.add(declared.reading, event_time(start, end));
+    // Stale stamps from an earlier replay would give a plausible reading, but not a plausible
+    // time since the launch.
+    result.add(declared.since_launch, event_time(before_launch, end));
   }
 }
 
-/// Event nodes are barred from loops, so the events stand round the launch.
-void time_loop(Bench& bench, Measurement& result) {
+/// Event nodes are barred from loops, so the events are recorded around the launch.
+void time_loop(const GraphEvents& declared, Bench& bench, Measurement& result) {
   const LaunchCounter counter(bench.stream());
   const GraphExec graph = make_loop(20us, counter, bench.witness().stamps());
   const auto timer = bench.timer(Method::events);
@@ -111,34 +112,35 @@ void time_loop(Bench& bench, Measurement& result) {
   const Launch launch = [&] { launch_time = host_time([&] { launch_graph(graph, bench); }); };
   launch();
   for (int replay = bench.sample_count(loop_passes * 20us); replay > 0; --replay) {
-    result.add("witness_ns", bench.sample(*timer, launch, loop_passes).duration());
-    result.add("launch_ns", launch_time);
+    result.add(declared.witness, bench.sample(*timer, launch, loop_passes).duration());
+    result.add(declared.launch, launch_time);
   }
-  result.add("reading_ns", timer->finish());
+  result.add(declared.reading, timer->finish());
 }
 
 }  // namespace
 
-void graph_events(Bench& bench, const Arguments& arguments, Measurement& result) {
-  if (arguments[0] == "replay") {
-    time_replays(bench, result);
+void run(const GraphEvents& declared, Bench& bench, Measurement& result) {
+  if (declared.graph == TimedGraph::replay) {
+    time_replays(declared, bench, result);
   } else {
-    time_loop(bench, result);
+    time_loop(declared, bench, result);
   }
 }
 
-void graph_audit(Bench& bench, const Arguments& arguments, Measurement& result) {
-  const std::string& variant = arguments[0];
-  const bool loops = variant == "while_node" || variant == "late_attach";
+void run(const GraphAudit& declared, Bench& bench, Measurement& result) {
+  const AuditedGraph variant = declared.graph;
+  const bool loops = variant == AuditedGraph::while_node || variant == AuditedGraph::late_attach;
   const std::size_t records_each = loops ? loop_passes : chain_length;
   const std::size_t replays = bench.by_level(1200, 12'000) / records_each;
 
   const LaunchCounter counter(bench.stream());
   std::unique_ptr<cupti::Tracer> tracer;
-  if (variant == "late_attach") {
+  if (variant == AuditedGraph::late_attach) {
     cupti::finalize();
   } else {
-    tracer = std::make_unique<cupti::Tracer>(cupti::TraceOptions{.serial = variant == "serial"});
+    tracer = std::make_unique<cupti::Tracer>(
+        cupti::TracerOptions{.serial = variant == AuditedGraph::serial});
   }
   const GraphExec graph = loops ? make_loop(2us, counter, nullptr) : make_chain(counter);
   const auto replay_all = [&] {
@@ -147,9 +149,9 @@ void graph_audit(Bench& bench, const Arguments& arguments, Measurement& result) 
       launch_graph(graph, bench);
     }
   };
-  if (variant == "reattach") {
+  if (variant == AuditedGraph::reattach) {
     replay_all();
-    cupti::audit_untagged(tracer->stop(), replays, records_each, result);
+    cupti::audit_untagged(tracer->stop(), replays, records_each, declared.counts, result);
     tracer.reset();
     cupti::finalize();
   }
@@ -157,16 +159,16 @@ void graph_audit(Bench& bench, const Arguments& arguments, Measurement& result) 
     tracer = std::make_unique<cupti::Tracer>();
   }
   replay_all();
-  if (loops || variant == "reattach") {
-    cupti::audit_untagged(tracer->stop(), replays, records_each, result);
+  if (loops || variant == AuditedGraph::reattach) {
+    cupti::audit_untagged(tracer->stop(), replays, records_each, declared.counts, result);
   } else {
     cupti::audit_work(tracer->stop(),
                       {.launches = replays,
                        .records_each = records_each,
                        .signature = [](std::size_t) { return 1U; }},
-                      result);
+                      declared.counts, result);
   }
-  result.counts["executed"] = counter.read();
+  result[declared.counts.executed] = counter.read();
 }
 
-}  // namespace gputime::experiments
+}  // namespace gputime::experiment

@@ -8,10 +8,10 @@ namespace gputime {
 
 /// One moment on two clocks.
 struct Moment {
-  /// The middle of the host's interval round the other clock's reading.
+  /// The middle of the host's interval around the other clock's reading.
   Nanoseconds host;
   Nanoseconds other;
-  /// That interval's length: twice the most by which the two can be apart.
+  /// That interval's length. The two times are at most half of it apart.
   Nanoseconds round_trip;
 };
 

@@ -5,116 +5,106 @@
 #include "harness/methods/clock_reads.hpp"
 #include "kernels/factories.hpp"
 
-namespace gputime::experiments {
+namespace gputime::experiment {
 
 using namespace std::chrono_literals;
 
 namespace {
 
 int warm_up(Bench& bench, Workload& workload) {
-  const Range range("warm up");
+  const NvtxRange range("warm up");
   return bench.warm_up(workload);
 }
 
 void verify(const Bench& bench, const Workload& workload) {
-  const Range range("verify");
+  const NvtxRange range("verify");
   workload.verify(bench.stream());
 }
 
 }  // namespace
 
-void timing(Bench& bench, const Arguments& arguments, Measurement& result) {
-  Workload& workload = bench.workload(arguments[1]);
-  const bool traced = clock_of(arguments.method()) == Clock::cupti;
-  const auto timer = bench.timer(arguments.method(), workload.kernel_count());
+void run(const KernelTiming& declared, Bench& bench, Measurement& result) {
+  Workload& workload = bench.workload(declared.kernel);
+  const bool traced = clock_of(declared.method) == Clock::cupti;
+  const auto timer = bench.timer(declared.method, workload.kernel_count());
   const int count = warm_up(bench, workload);
 
   const Launch launch = [&] { bench.launch(workload); };
   {
-    const Range range("sample");
+    const NvtxRange range("sample");
     for (int sample = 0; sample < count; ++sample) {
       const Span witness = bench.sample(*timer, launch, workload.stamp_count());
-      result.add("witness_ns", witness.duration());
-      if (traced || arguments.method() == Method::host) {
-        result.series["witness_cycles"].push_back(witness.cycles);
+      result.add(declared.witness, witness.duration());
+      if (traced || declared.method == Method::host) {
+        result.add_number(declared.witness_cycles, witness.cycles);
       }
     }
   }
-  result.add("reading_ns", timer->finish());
+  result.add(declared.reading, timer->finish());
   verify(bench, workload);
 }
 
-void nested(Bench& bench, const Arguments& arguments, Measurement& result) {
-  Workload& workload = bench.workload(arguments[0]);
+void run(const NestedTimers& declared, Bench& bench, Measurement& result) {
+  Workload& workload = bench.workload(declared.kernel);
   const auto traced = bench.timer(Method::cupti_concurrent, workload.kernel_count());
   const auto synced = bench.timer(Method::host_synced);
   const auto events = bench.timer(Method::events);
-  // An order holds sample by sample and needs no interval, so a few will do. One short kernel gets
-  // enough to meet a fault that strikes once in a hundred: 800 miss it 3 times in 10,000.
+  // The order must hold in every sample and needs no interval, so a few samples will do. One short
+  // kernel gets enough to catch a fault in one sample of a hundred: 800 miss it 3 times in 10,000.
   const int few = warm_up(bench, workload) / 3;
-  const int count = arguments[0] == "spin_10us" ? bench.by_level(400, 4000) : few;
+  const int count = declared.kernel == kernel_named("spin_10us") ? bench.by_level(400, 4000) : few;
 
   const Launch kernel = [&] { bench.launch(workload); };
   const Launch in_events = [&] { events->time(kernel); };
   const Launch in_host = [&] { synced->time(in_events); };
   for (int sample = 0; sample < count; ++sample) {
-    result.add("witness_ns", bench.sample(*traced, in_host, workload.stamp_count()).duration());
+    result.add(declared.witness, bench.sample(*traced, in_host, workload.stamp_count()).duration());
   }
-  result.add("cupti_ns", traced->finish());
-  result.add("events_ns", events->finish());
-  result.add("synced_ns", synced->finish());
+  result.add(declared.cupti, traced->finish());
+  result.add(declared.events, events->finish());
+  result.add(declared.synced, synced->finish());
   verify(bench, workload);
 }
 
-void cold(Bench& bench, const Arguments& arguments, Measurement& result) {
-  Workload& workload = bench.workload(arguments[1]);
+void run(const ColdRuns& declared, Bench& bench, Measurement& result) {
+  Workload& workload = bench.workload(declared.kernel);
   workload.poison(bench.stream());
   const auto timer = bench.timer(Method::host_synced);
-  const Launch launch = [&] {
-    if (injected(Fault::slow_warm_runs)) {
-      injection::stall(2ms);
-    }
-    bench.launch(workload);
-  };
-
+  const Launch launch = [&] { bench.launch(workload); };
   const auto keep = [&](Span witness) {
-    result.add("witness_ns", witness.duration());
-    result.series["witness_cycles"].push_back(witness.cycles);
+    result.add(declared.witness, witness.duration());
+    result.add_number(declared.witness_cycles, witness.cycles);
   };
 
-  Span first = bench.sample(*timer, launch, workload.stamp_count());
-  if (injected(Fault::slow_first_run)) {
-    first = stretched(first, 100, 100us);
-  }
+  const Span first = bench.sample(*timer, launch, workload.stamp_count());
   keep(first);
-  for (int run = first.duration() > 5ms ? 3 : 7; run > 0; --run) {
+  for (int warm = first.duration() > 5ms ? 3 : 7; warm > 0; --warm) {
     keep(bench.sample(*timer, launch, workload.stamp_count()));
   }
-  result.add("synced_ns", timer->finish());
+  result.add(declared.synced, timer->finish());
   verify(bench, workload);
 }
 
-void closure(Bench& bench, const Arguments& /*arguments*/, Measurement& result) {
-  const auto sample = [&](const std::string& passing) {
-    Workload& workload = bench.workload("fill_" + passing);
+void run(const ClosureFill& declared, Bench& bench, Measurement& result) {
+  Workload& direct = bench.workload(kernel_named("fill_direct"));
+  Workload& closure = bench.workload(kernel_named("fill_closure"));
+  const auto sample = [&](Workload& workload, const Series& durations, const Count& allocations) {
     const std::int64_t before = host_allocations;
     bench.launch(workload);
-    const std::int64_t allocations = host_allocations - before;
-    result.counts[passing + "_allocations"] = allocations;
-    const Nanoseconds duration = bench.witness().take(workload.stamp_count()).duration();
-    const bool bent = injected(Fault::slow_closure) && passing == "closure";
-    result.add(passing + "_ns", bent ? duration * 5 / 4 : duration);
+    const std::int64_t made = host_allocations - before;
+    result[allocations] = made;
+    result.add(durations, bench.witness().take(workload.stamp_count()).duration());
   };
-  bench.run(bench.workload("fill_direct"));
-  bench.run(bench.workload("fill_closure"));
-  // In turns, so that each finds the same cache and the same clocks.
+  bench.run(direct);
+  bench.run(closure);
+  // The kernels take turns, so that each finds the same cache and the same clocks.
   for (int pair = bench.by_level(51, 401); pair > 0; --pair) {
-    sample("direct");
-    sample("closure");
+    sample(direct, declared.direct, declared.direct_allocations);
+    sample(closure, declared.closure, declared.closure_allocations);
   }
   const FillRegisters registers = fill_registers();
-  result.counts["direct_registers"] = registers.direct;
-  result.counts["closure_registers"] = registers.closure;
+  result[declared.direct_registers] = registers.direct;
+  result[declared.closure_registers] = registers.closure;
 }
 
-}  // namespace gputime::experiments
+}  // namespace gputime::experiment

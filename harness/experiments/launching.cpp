@@ -8,7 +8,7 @@
 #include "harness/methods/clock_reads.hpp"
 #include "record/kernel.hpp"
 
-namespace gputime::experiments {
+namespace gputime::experiment {
 
 using namespace std::chrono_literals;
 
@@ -59,7 +59,7 @@ void settle(const Bench& bench) {
 
 }  // namespace
 
-void launches(Bench& bench, const Arguments& /*arguments*/, Measurement& result) {
+void run(const BackToBackLaunches& declared, Bench& bench, Measurement& result) {
   settle(bench);
   std::vector<Nanoseconds> costs(bench.by_level(3000, 30'000));
   for (std::size_t launch = 0; launch < costs.size(); ++launch) {
@@ -68,71 +68,72 @@ void launches(Bench& bench, const Arguments& /*arguments*/, Measurement& result)
       bench.sync();
     }
   }
-  result.add("launch_ns", costs);
+  result.add(declared.launch, costs);
 }
 
-void launch_costs(Bench& bench, const Arguments& arguments, Measurement& result) {
+void run(const LaunchCosts& declared, Bench& bench, Measurement& result) {
   std::optional<cupti::Tracer> tracer;
-  if (clock_of(arguments.method()) == Clock::cupti) {
-    tracer.emplace(cupti::TraceOptions{.serial = arguments.method() == Method::cupti_serial});
+  if (clock_of(declared.tracing) == Clock::cupti) {
+    tracer.emplace(cupti::TracerOptions{.serial = declared.tracing == Method::cupti_serial});
   }
   for (int pass = 0; pass < bench.by_level(15, 101); ++pass) {
     move_to_core(pass);
     cost_in_burst(bench);
-    for (const KernelInfo& kernel : canonical_kernels) {
+    for (const Kernel& kernel : canonical_kernels) {
       if (kernel.length < Length::over_10ms) {
-        Workload& workload = bench.workload(std::string{kernel.name});
+        Workload& workload = bench.workload(kernel);
         const auto launch = [&] { workload.launch(bench.stream(), nullptr); };
-        // The first brings the kernel's part of the driver back into the caches.
+        // The first launch brings the kernel's part of the driver back into the caches.
         launch();
-        result.add(std::string{kernel.name} + "_ns", host_time(launch));
+        const Nanoseconds cost = host_time(launch);
+        result.add(declared.of(kernel), cost);
         bench.sync();
       }
     }
   }
 }
 
-void residue(Bench& bench, const Arguments& /*arguments*/, Measurement& result) {
-  constexpr int bursts_a_visit = 12;
-  const auto phase = [&](const std::string& key) {
+void run(const CuptiResidue& declared, Bench& bench, Measurement& result) {
+  constexpr int bursts_per_core = 12;
+  const auto phase = [&](const Series& costs) {
     settle(bench);
-    for (int burst = 0; burst < bursts_a_visit * bench.by_level(20, 80); ++burst) {
-      if (burst % bursts_a_visit == 0) {
-        move_to_core(burst / bursts_a_visit);
+    for (int burst = 0; burst < bursts_per_core * bench.by_level(20, 80); ++burst) {
+      if (burst % bursts_per_core == 0) {
+        move_to_core(burst / bursts_per_core);
       }
-      result.add(key, cost_in_burst(bench));
+      result.add(costs, cost_in_burst(bench));
     }
   };
-  phase("before_ns");
+  phase(declared.before);
   {
     const cupti::Tracer tracer;
     settle(bench);
   }
-  phase("disabled_ns");
+  phase(declared.disabled);
   cupti::finalize();
-  phase("finalized_ns");
+  phase(declared.finalized);
 }
 
-void attach(Bench& bench, const Arguments& /*arguments*/, Measurement& result) {
-  Workload& workload = bench.workload("spin_100us");
+void run(const RunsAfterAttach& declared, Bench& bench, Measurement& result) {
+  Workload& workload = bench.workload(kernel_named("spin_100us"));
   bench.run(workload);
   const Launch launch = [&] { bench.launch(workload); };
   for (int cycle = bench.by_level(3, 15); cycle > 0; --cycle) {
     cupti::finalize();
     const cupti::Tracer tracer;
     const auto timer = bench.timer(Method::host_synced);
-    // Not primed: the primer would pay for the attach.
+    // Not primed, because the priming launch would pay for the attach.
     std::vector<Nanoseconds> witnesses;
-    for (int run = 0; run < 5; ++run) {
+    for (int sample = 0; sample < 5; ++sample) {
       timer->time(launch);
       witnesses.push_back(bench.witness().take().duration());
     }
     const auto synced = timer->finish();
-    result.add("first_ns", synced.front() - witnesses.front());
-    result.add("later_ns", synced.back() - witnesses.back());
-    result.add("first_witness_ns", witnesses.front());
-    result.add("later_witness_ns", witnesses.back());
+    result.add(declared.first, synced.front() - witnesses.front());
+    result.add(declared.later, synced.back() - witnesses.back());
+    result.add(declared.first_witness, witnesses.front());
+    result.add(declared.later_witness, witnesses.back());
   }
 }
 
-}  // namespace gputime::experiments
+}  // namespace gputime::experiment

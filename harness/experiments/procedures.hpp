@@ -1,46 +1,34 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "harness/experiments/bench.hpp"
+#include "record/experiments.hpp"
 
-/// The code behind record/experiment.hpp, which says what each one records.
-namespace gputime::experiments {
+/// The code behind each declaration of record/experiments.hpp.
+namespace gputime::experiment {
 
-/// The parts of an experiment's id after its kind.
-class Arguments {
- public:
-  explicit Arguments(std::vector<std::string> parts) : parts_(std::move(parts)) {}
+void run(const KernelTiming& declared, Bench& bench, Measurement& result);
+void run(const NestedTimers& declared, Bench& bench, Measurement& result);
+void run(const ColdRuns& declared, Bench& bench, Measurement& result);
+void run(const ClosureFill& declared, Bench& bench, Measurement& result);
+void run(const L2Cache& declared, Bench& bench, Measurement& result);
+void run(const Bandwidth& declared, Bench& bench, Measurement& result);
+void run(const BackToBackLaunches& declared, Bench& bench, Measurement& result);
+void run(const LaunchCosts& declared, Bench& bench, Measurement& result);
+void run(const CuptiResidue& declared, Bench& bench, Measurement& result);
+void run(const RunsAfterAttach& declared, Bench& bench, Measurement& result);
+void run(const ClockReadings& declared, Bench& bench, Measurement& result);
+void run(const ClockRate& declared, Bench& bench, Measurement& result);
+void run(const Causality& declared, Bench& bench, Measurement& result);
+void run(const TraceAudit& declared, Bench& bench, Measurement& result);
+void run(const GraphAudit& declared, Bench& bench, Measurement& result);
+void run(const NvtxRanges& declared, Bench& bench, Measurement& result);
+void run(const GraphEvents& declared, Bench& bench, Measurement& result);
+void run(const StreamOverlap& declared, Bench& bench, Measurement& result);
+void run(const UnsyncedStart& declared, Bench& bench, Measurement& result);
+void run(const SyncWait& declared, Bench& bench, Measurement& result);
+void run(const CopyBehindKernel& declared, Bench& bench, Measurement& result);
+void run(const QueueDepth& declared, Bench& bench, Measurement& result);
+void run(const OtherStream& declared, Bench& bench, Measurement& result);
+void run(const DelayedLaunch& declared, Bench& bench, Measurement& result);
 
-  [[nodiscard]] const std::string& operator[](std::size_t index) const { return parts_.at(index); }
-  [[nodiscard]] Method method() const { return first_among(methods); }
-  [[nodiscard]] Clock clock() const { return first_among(clocks); }
-
- private:
-  template <typename Table>
-  [[nodiscard]] decltype(Table::value_type::value) first_among(const Table& table) const {
-    if (const auto value = value_named(table, (*this)[0])) {
-      return *value;
-    }
-    throw std::invalid_argument("this worker does not know " + (*this)[0]);
-  }
-  std::vector<std::string> parts_;
-};
-
-using Procedure = void(Bench& bench, const Arguments& arguments, Measurement& result);
-
-Procedure timing, nested, cold, closure;
-Procedure launches, launch_costs, residue, attach;
-Procedure readings, rate, causality;
-Procedure audit, ranges;
-Procedure graph_audit, graph_events;
-Procedure overlap, unsynced_start, sync, copy_behind, queue_depth, other_stream, delayed_launch;
-Procedure l2_cache, bandwidth;
-
-/// Whether `run` knows the kind of this experiment.
-[[nodiscard]] bool known(std::string_view id);
-void run(std::string_view id, Bench& bench, Measurement& result);
-
-}  // namespace gputime::experiments
+}  // namespace gputime::experiment

@@ -12,7 +12,7 @@
 #include "harness/methods/clock_reads.hpp"
 #include "harness/system/shared_library.hpp"
 
-namespace gputime::experiments {
+namespace gputime::experiment {
 
 using namespace std::chrono_literals;
 
@@ -23,12 +23,13 @@ using Kind = cupti::Activity::Kind;
 unsigned blocks_of(std::size_t launch) { return static_cast<unsigned>(1 + launch % 7); }
 
 /// Traces `launch_all(counter)`, which makes `count` tagged launches, and audits the records.
-void audit_kernels(Bench& bench, std::size_t count, const auto& launch_all, Measurement& result) {
+void audit_kernels(const AuditCounts& counts, Bench& bench, std::size_t count,
+                   const auto& launch_all, Measurement& result) {
   const LaunchCounter counter(bench.stream());
   cupti::Tracer tracer;
   launch_all(counter);
-  cupti::audit_work(tracer.stop(), {.launches = count, .signature = blocks_of}, result);
-  result.counts["executed"] += counter.read();
+  cupti::audit_work(tracer.stop(), {.launches = count, .signature = blocks_of}, counts, result);
+  result[counts.executed] += counter.read();
 }
 
 void launch_tagged(const LaunchCounter& counter, std::size_t first, std::size_t end,
@@ -39,14 +40,16 @@ void launch_tagged(const LaunchCounter& counter, std::size_t first, std::size_t 
   }
 }
 
-void audit_runtime_launches(Bench& bench, std::size_t count, Measurement& result) {
+void audit_runtime_launches(const AuditCounts& counts, Bench& bench, std::size_t count,
+                            Measurement& result) {
   audit_kernels(
-      bench, count,
+      counts, bench, count,
       [&](const LaunchCounter& counter) { launch_tagged(counter, 0, count, bench.stream()); },
       result);
 }
 
-void audit_driver_launches(Bench& bench, std::size_t count, Measurement& result) {
+void audit_driver_launches(const AuditCounts& counts, Bench& bench, std::size_t count,
+                           Measurement& result) {
   const auto launch_by_driver =
       SharedLibrary{"libcuda.so.1"}.require<decltype(cuLaunchKernel)>("cuLaunchKernel");
   cudaFunction_t function = nullptr;
@@ -63,10 +66,11 @@ void audit_driver_launches(Bench& bench, std::size_t count, Measurement& result)
       }
     }
   };
-  audit_kernels(bench, count, launch_all, result);
+  audit_kernels(counts, bench, count, launch_all, result);
 }
 
-void audit_threads(Bench& bench, std::size_t count, Measurement& result) {
+void audit_threads(const AuditCounts& counts, Bench& bench, std::size_t count,
+                   Measurement& result) {
   constexpr std::size_t threads = 4;
   int device = 0;
   CUDA_CHECK(cudaGetDevice(&device));
@@ -86,20 +90,21 @@ void audit_threads(Bench& bench, std::size_t count, Measurement& result) {
       each.get();
     }
   };
-  audit_kernels(bench, count, launch_all, result);
+  audit_kernels(counts, bench, count, launch_all, result);
 }
 
-void audit_reattaching(Bench& bench, Measurement& result) {
+void audit_reattaching(const AuditCounts& counts, Bench& bench, Measurement& result) {
   for (int cycle = 0; cycle < bench.by_level(4, 40); ++cycle) {
     if (cycle % 2 == 1) {
       cupti::finalize();
     }
-    audit_runtime_launches(bench, 500, result);
+    audit_runtime_launches(counts, bench, 500, result);
   }
 }
 
 /// Transfer n sets the start of cell n, so the cells are the count that is kept on the device.
-void audit_transfers(Bench& bench, Kind kind, std::size_t count, Measurement& result) {
+void audit_transfers(const AuditCounts& counts, Bench& bench, Kind kind, std::size_t count,
+                     Measurement& result) {
   constexpr std::size_t cell_bytes = 64;
   constexpr int mark = 0x5a;
   const auto bytes_of = [](std::size_t transfer) { return 4 * (1 + transfer % 13); };
@@ -120,11 +125,11 @@ void audit_transfers(Bench& bench, Kind kind, std::size_t count, Measurement& re
       CUDA_CHECK(cudaMemsetAsync(cell, mark, bytes_of(transfer), bench.stream()));
     }
   }
-  cupti::audit_work(tracer.stop(), {.kind = kind, .launches = count, .signature = bytes_of},
+  cupti::audit_work(tracer.stop(), {.kind = kind, .launches = count, .signature = bytes_of}, counts,
                     result);
 
   const auto written = cells.download(bench.stream());
-  std::int64_t& executed = result.counts["executed"];
+  std::int64_t& executed = result[counts.executed];
   for (std::size_t transfer = 0; transfer < count; ++transfer) {
     const auto cell = std::span{written}.subspan(transfer * cell_bytes, cell_bytes);
     executed += std::cmp_equal(std::ranges::count(cell, mark), bytes_of(transfer)) ? 1 : 0;
@@ -133,36 +138,46 @@ void audit_transfers(Bench& bench, Kind kind, std::size_t count, Measurement& re
 
 }  // namespace
 
-void audit(Bench& bench, const Arguments& arguments, Measurement& result) {
-  const std::string& work = arguments[0];
+void run(const TraceAudit& declared, Bench& bench, Measurement& result) {
+  const AuditCounts& counts = declared.counts;
   const std::size_t count = bench.by_level(2000, 20'000);
-  if (work == "kernels") {
-    audit_runtime_launches(bench, 5 * count, result);
-  } else if (work == "soak") {
-    // Past the million at which corruption has been reported, in one attach.
-    audit_runtime_launches(bench, 1'100'000, result);
-  } else if (work == "driver_launches") {
-    audit_driver_launches(bench, count, result);
-  } else if (work == "threads") {
-    audit_threads(bench, count, result);
-  } else if (work == "reattach") {
-    audit_reattaching(bench, result);
-  } else {
-    audit_transfers(bench, work == "copies" ? Kind::copy : Kind::memset, count, result);
+  switch (declared.work) {
+    case AuditedWork::kernels:
+      audit_runtime_launches(counts, bench, 5 * count, result);
+      break;
+    case AuditedWork::soak:
+      // Corrupt records have been reported after a million in one attach.
+      audit_runtime_launches(counts, bench, 1'100'000, result);
+      break;
+    case AuditedWork::driver_launches:
+      audit_driver_launches(counts, bench, count, result);
+      break;
+    case AuditedWork::threads:
+      audit_threads(counts, bench, count, result);
+      break;
+    case AuditedWork::reattach:
+      audit_reattaching(counts, bench, result);
+      break;
+    case AuditedWork::copies:
+      audit_transfers(counts, bench, Kind::copy, count, result);
+      break;
+    case AuditedWork::memsets:
+      audit_transfers(counts, bench, Kind::memset, count, result);
+      break;
   }
 }
 
-void ranges(Bench& bench, const Arguments& /*arguments*/, Measurement& result) {
+void run(const NvtxRanges& declared, Bench& bench, Measurement& result) {
   const std::size_t passes = bench.by_level(350, 3500);
   const LaunchCounter counter(bench.stream());
   cupti::Tracer tracer({.ranges = true});
   for (std::size_t pass = 0; pass < passes; ++pass) {
     const cupti::Tag tag(pass);
     {
-      const Range outer(cupti::RangePass::outer(pass));
+      const NvtxRange outer(cupti::RangePass::outer(pass));
       counter.launch(1, bench.stream());
       {
-        const Range inner(cupti::RangePass::inner(pass));
+        const NvtxRange inner(cupti::RangePass::inner(pass));
         counter.launch(2, bench.stream());
       }
       counter.launch(3, bench.stream());
@@ -173,12 +188,12 @@ void ranges(Bench& bench, const Arguments& /*arguments*/, Measurement& result) {
   for (int batch = 0; batch < 31; ++batch) {
     const Nanoseconds total = host_time([] {
       for (int index = 0; index < batch_size; ++index) {
-        const Range range("cost");
+        const NvtxRange range("cost");
       }
     });
-    result.add("cost_ns", total / batch_size);
+    result.add(declared.cost, total / batch_size);
   }
   cupti::audit_ranges(tracer.stop(), passes, result);
 }
 
-}  // namespace gputime::experiments
+}  // namespace gputime::experiment

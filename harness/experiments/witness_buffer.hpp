@@ -18,9 +18,9 @@ struct Span {
 };
 
 /// The device memory that kernels stamp.
-class Witness {
+class WitnessBuffer {
  public:
-  Witness(std::size_t capacity, cudaStream_t stream);
+  WitnessBuffer(std::size_t capacity, cudaStream_t stream);
 
   [[nodiscard]] device::Stamp* stamps() const { return stamps_.data(); }
 
@@ -34,9 +34,6 @@ class Witness {
   DeviceArray<device::Stamp> stamps_;
   cudaStream_t stream_;
 };
-
-/// For faults: longer by `percent` and then by `extra`, in both time and cycles.
-[[nodiscard]] Span stretched(Span span, int percent, Nanoseconds extra);
 
 [[nodiscard]] Span enclosing(const std::vector<Span>& spans);
 

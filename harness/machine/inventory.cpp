@@ -50,7 +50,7 @@ Gpu describe(int device) {
           .peak_sm_khz = attribute(cudaDevAttrClockRate)};
 }
 
-std::string explain(cudaError_t error, const protocol::Inventory& inventory) {
+std::string explain(cudaError_t error, const Inventory& inventory) {
   if (!inventory.driver_found) {
     return "no NVIDIA driver was found (libcuda.so.1 cannot be loaded)";
   }
@@ -79,8 +79,8 @@ std::string uuid_of(int device) {
   return "GPU-" + boost::uuids::to_string(uuid);
 }
 
-protocol::Inventory take_inventory() {
-  protocol::Inventory inventory;
+Inventory take_inventory() {
+  Inventory inventory;
   const Nvml nvml;
   inventory.driver_found = dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
   int driver_cuda = 0;

@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "harness/supervisor/protocol.hpp"
+#include "record/machine.hpp"
 
 namespace gputime {
 
 /// Lists devices and versions without creating a context. Problems are part of the answer.
-[[nodiscard]] protocol::Inventory take_inventory();
+[[nodiscard]] Inventory take_inventory();
 
 /// As nvidia-smi prints it, but with GPU- in front even for a MIG instance.
 [[nodiscard]] std::string uuid_of(int device);

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "kernels/cuda/cuda_check.hpp"
+#include "record/errors.hpp"
 
 // NVML's ABI is stable and these few calls take plain types, so nvml.h, which many installations
 // of the toolkit lack, is not needed.
@@ -67,19 +67,19 @@ std::optional<std::string> Nvml::driver_version() const {
   return text.data();
 }
 
-std::optional<protocol::Usage> Nvml::usage(const std::string& uuid) const {
+std::optional<Usage> Nvml::usage(const std::string& uuid) const {
   void* const handle = device(uuid);
   Memory memory{};
   if (handle == nullptr || !call("nvmlDeviceGetMemoryInfo", handle, &memory)) {
     return std::nullopt;
   }
-  // Without room for the list, the call gives just its length.
+  // Given no room for the list of processes, the call returns just their number.
   unsigned processes = 0;
   const auto status = status_of("nvmlDeviceGetComputeRunningProcesses_v3", handle, &processes,
                                 static_cast<void*>(nullptr));
   const bool known = status == 0 || status == insufficient_size;
-  return protocol::Usage{static_cast<std::int64_t>(memory.used),
-                         known ? std::optional{static_cast<int>(processes)} : std::nullopt};
+  return Usage{static_cast<std::int64_t>(memory.used),
+               known ? std::optional{static_cast<int>(processes)} : std::nullopt};
 }
 
 std::optional<std::int64_t> Nvml::clock_reasons(const std::string& uuid) const {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/supervisor/protocol.hpp"
+#include "harness/machine/inventory.hpp"
 #include "harness/system/shared_library.hpp"
 
 namespace gputime {
@@ -18,7 +18,7 @@ class Nvml {
   ~Nvml();
 
   [[nodiscard]] std::optional<std::string> driver_version() const;
-  [[nodiscard]] std::optional<protocol::Usage> usage(const std::string& uuid) const;
+  [[nodiscard]] std::optional<Usage> usage(const std::string& uuid) const;
   [[nodiscard]] std::optional<std::int64_t> clock_reasons(const std::string& uuid) const;
 
  private:

@@ -2,7 +2,6 @@
 
 #include <ctime>
 
-#include "kernels/cuda/injection.hpp"
 #include "kernels/cuda/owners.hpp"
 
 namespace gputime {
@@ -13,12 +12,7 @@ namespace gputime {
   if (clock_gettime(CLOCK_MONOTONIC_RAW, &now) != 0) [[unlikely]] {
     throw Unsupported("the kernel has no CLOCK_MONOTONIC_RAW");
   }
-  const Nanoseconds reading = std::chrono::seconds{now.tv_sec} + Nanoseconds{now.tv_nsec};
-  if (injection::active()) [[unlikely]] {
-    injection::delay_clock_read();
-    return injection::bend(Clock::host, reading);
-  }
-  return reading;
+  return std::chrono::seconds{now.tv_sec} + Nanoseconds{now.tv_nsec};
 }
 
 template <typename Action>
@@ -28,7 +22,7 @@ template <typename Action>
   return host_now() - start;
 }
 
-/// Busy, because a thread that slept launches slowly for a while.
+/// Does not sleep, because a thread that has slept launches slowly for a while.
 inline void busy_wait(Nanoseconds duration) {
   const Nanoseconds end = host_now() + duration;
   while (host_now() < end) {
@@ -37,23 +31,9 @@ inline void busy_wait(Nanoseconds duration) {
 
 inline void record_event(const Event& event, cudaStream_t stream) {
   CUDA_CHECK(cudaEventRecord(event.get(), stream));
-  if (injection::active()) [[unlikely]] {
-    injection::delay_clock_read();
-  }
 }
 
 /// Waits for `end`.
 [[nodiscard]] Nanoseconds event_time(const Event& start, const Event& end);
-
-/// Makes a synchronizing call whose return is being timed.
-template <typename Call>
-void timed_sync(const Call& synchronize) {
-  if (!injected(Fault::early_sync)) [[likely]] {
-    CUDA_CHECK(synchronize());
-  }
-  if (injected(Fault::late_sync)) [[unlikely]] {
-    injection::stall(std::chrono::microseconds{400});
-  }
-}
 
 }  // namespace gputime

@@ -8,39 +8,46 @@
 namespace gputime {
 namespace {
 
-/// Reads from the start of a launch's first kernel to the end of its last.
+/// Reads from the start of a launch's first piece of GPU work to the end of its last.
 class CuptiTimer final : public Timer {
  public:
-  CuptiTimer(const TimerSetup& setup, bool serial) : setup_(setup), tracer_({.serial = serial}) {}
+  CuptiTimer(const TimerSetup& setup, bool serial)
+      : setup_(setup), tracer_({.serial = serial, .transfers = !setup.kernels}) {}
 
   void time(const Launch& launch) override {
     {
-      const cupti::Tag tag(samples_++);
+      const cupti::Tag tag(tags_++);
       launch();
     }
     CUDA_CHECK(cudaStreamSynchronize(setup_.stream));
   }
 
   std::vector<Nanoseconds> finish() override {
-    const auto kernels = tracer_.stop().by_tag(cupti::Activity::Kind::kernel, samples_);
+    const auto work = tracer_.stop().work_by_tag(tags_);
     std::vector<Nanoseconds> readings;
-    for (std::size_t sample = 0; sample < samples_; ++sample) {
-      if (kernels[sample].size() != setup_.kernels) {
+    for (std::size_t tag = cupti::untimed_tag + 1; tag < tags_; ++tag) {
+      const std::size_t parts = work[tag].size();
+      if (setup_.kernels && parts != *setup_.kernels) {
         throw std::runtime_error(fmt::format("CUPTI gave {} kernel records for sample {}, not {}",
-                                             kernels[sample].size(), sample, setup_.kernels));
+                                             parts, tag, *setup_.kernels));
       }
-      if (!std::ranges::all_of(kernels[sample], &cupti::Activity::is_timed)) {
-        throw std::runtime_error(fmt::format("CUPTI gave no times for sample {}", sample));
+      if (parts == 0) {
+        throw Unsupported("CUPTI saw no GPU work in a call");
       }
-      readings.push_back(cupti::span_of(kernels[sample]));
+      most_parts_ = std::max(most_parts_, parts);
+      readings.push_back(cupti::span_of(work[tag]));
     }
     return readings;
   }
 
+  [[nodiscard]] std::size_t most_parts() const override { return most_parts_; }
+
  private:
   TimerSetup setup_;
   cupti::Tracer tracer_;
-  std::size_t samples_ = 0;
+  cupti::Tag between_samples_{cupti::untimed_tag};
+  std::size_t tags_ = cupti::untimed_tag + 1;
+  std::size_t most_parts_ = 0;
 };
 
 }  // namespace

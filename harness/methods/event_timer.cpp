@@ -40,8 +40,7 @@ class EventTimer final : public Timer {
 }  // namespace
 
 std::unique_ptr<Timer> make_event_timer(const TimerSetup& setup, bool gated) {
-  return std::make_unique<EventTimer>(
-      setup.stream, gated != injected(Fault::swapped_gate) ? setup.gate : nullptr);
+  return std::make_unique<EventTimer>(setup.stream, gated ? setup.gate : nullptr);
 }
 
 }  // namespace gputime

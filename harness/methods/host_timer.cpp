@@ -14,7 +14,7 @@ class HostTimer final : public Timer {
     const Nanoseconds reading = host_time([&] {
       launch();
       if (synced_) {
-        timed_sync([&] { return cudaStreamSynchronize(stream_); });
+        CUDA_CHECK(cudaStreamSynchronize(stream_));
       }
     });
     CUDA_CHECK(cudaStreamSynchronize(stream_));

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "harness/methods/gate.hpp"
@@ -22,15 +23,19 @@ class Timer {
 
   /// Takes one sample. Returns with the stream idle.
   virtual void time(const Launch& launch) = 0;
-  /// One reading for each sample, in order. Call it once, at the end: CUPTI only tells then.
+  /// One reading for each sample, in order. Call it once, at the end, when CUPTI has its records.
   [[nodiscard]] virtual std::vector<Nanoseconds> finish() = 0;
+  /// After `finish`: the most kernels, copies and memsets in one sample. 0 if the method cannot
+  /// tell.
+  [[nodiscard]] virtual std::size_t most_parts() const { return 0; }
 };
 
 struct TimerSetup {
   cudaStream_t stream;
   Gate* gate;
-  /// How many kernels a launch runs. CUPTI's readings need a record of each.
-  unsigned kernels = 1;
+  /// How many kernels a launch runs, if that is known: CUPTI must then give a record of each.
+  /// Otherwise CUPTI's readings span all kernels, copies and memsets that it sees.
+  std::optional<unsigned> kernels;
 };
 
 [[nodiscard]] std::unique_ptr<Timer> make_timer(Method method, const TimerSetup& setup);

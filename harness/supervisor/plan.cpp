@@ -41,15 +41,12 @@ std::vector<Assignment> plan(const Request& request, const std::string& scratch)
   Ids cold = ids_at(request, {Stage::cold});
   for (int round = 0; round < request.rounds; ++round) {
     const auto assign = [&](Ids experiments, Variables variables) {
-      for (const auto& [variable, value] : fault_variables(request.fault)) {
-        variables[variable] = value;
-      }
       if (!experiments.empty()) {
         assignments.push_back({round, std::move(experiments), std::move(variables)});
       }
     };
-    // Every worker starts fresh, so it gives cold samples before its own work. The order turns,
-    // so that no kernel always follows the same one.
+    // Every worker starts fresh, so it gives cold samples before its own work. The order
+    // rotates, so that no kernel always follows the same one.
     const auto assign_after_cold = [&](const Ids& experiments) {
       if (!cold.empty()) {
         std::ranges::rotate(cold, cold.begin() + 1);
@@ -72,23 +69,6 @@ std::vector<Assignment> plan(const Request& request, const std::string& scratch)
     }
   }
   return assignments;
-}
-
-Variables fault_variables(Fault fault) {
-  switch (fault) {
-    case Fault::launch_blocking:
-      return {{"CUDA_LAUNCH_BLOCKING", "1"}};
-    case Fault::one_queue:
-      return {{"CUDA_DEVICE_MAX_CONNECTIONS", "1"}};
-    case Fault::short_queue:
-      return {{"CUDA_SCALE_LAUNCH_QUEUES", "0.25x"}};
-    case Fault::eager_loading:
-      return loading("EAGER");
-    case Fault::jit_cache_off:
-      return {{"CUDA_CACHE_DISABLE", "1"}};
-    default:
-      return {};
-  }
 }
 
 }  // namespace gputime

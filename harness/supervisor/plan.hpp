@@ -5,7 +5,6 @@
 
 #include "harness/system/child.hpp"
 #include "record/experiment.hpp"
-#include "suites/faults.hpp"
 
 namespace gputime {
 
@@ -20,15 +19,13 @@ struct Request {
   std::vector<Experiment> experiments;
   Level level = Level::quick;
   std::uint32_t seed = 0;
-  Fault fault = Fault::none;
+  /// The name of a fault to inject, or empty.
+  std::string fault;
   int rounds = round_count;
 };
 
 /// Shares the experiments among as few workers as their stages allow, since each costs a CUDA
 /// start-up. Private JIT caches go under `scratch`.
 [[nodiscard]] std::vector<Assignment> plan(const Request& request, const std::string& scratch);
-
-/// What provokes the fault, if it is one of a worker's environment.
-[[nodiscard]] Variables fault_variables(Fault fault);
 
 }  // namespace gputime

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "harness/faults/interface.hpp"
 #include "harness/machine/host.hpp"
 #include "harness/system/interrupt.hpp"
 #include "harness/system/scratch_folder.hpp"
+#include "record/errors.hpp"
 #include "record/units.hpp"
 
 namespace gputime {
@@ -18,6 +20,33 @@ using std::chrono::steady_clock;
 
 /// A driver that kills every worker must not cost a start-up for each experiment.
 constexpr int most_restarts = 8;
+
+fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+struct Stoppage {
+  WorkerStop stop = WorkerStop::crash;
+  std::string problem;
+
+  /// What the record says of an experiment that the worker did not finish.
+  [[nodiscard]] Measurement of(const std::string& experiment) const {
+    return {.experiment = experiment,
+            .status = Status::error,
+            .problem = problem,
+            .stop = std::string{row_of(worker_stops, stop).name}};
+  }
+};
+
+/// The variables that make a worker load the fault library.
+Variables preloading(const std::string& fault) {
+  const auto before = [](const std::string& ours, const char* list) {
+    const char* const inherited = std::getenv(list);
+    return inherited == nullptr || *inherited == '\0' ? ours : ours + ':' + inherited;
+  };
+  // LD_PRELOAD cannot hold a path with a space, so the folder goes into the search path.
+  return {{fault_library::variable, fault},
+          {"LD_PRELOAD", before(fault_library::file_name, "LD_PRELOAD")},
+          {"LD_LIBRARY_PATH", before(program_folder(), "LD_LIBRARY_PATH")}};
+}
 
 /// A worker's messages, and why they stopped.
 class Conversation {
@@ -34,7 +63,9 @@ class Conversation {
       if (auto message = protocol::decode(*line)) {
         return message;
       }
-      if (!line->empty()) {
+      if (*line == fault_library::announcement) {
+        fault_is_injected_ = true;
+      } else if (!line->empty()) {
         last_words_ = line->substr(0, 300);
       }
     }
@@ -43,19 +74,23 @@ class Conversation {
 
   [[nodiscard]] bool ended_well() const { return child_.exit_status() == 0; }
 
-  [[nodiscard]] std::string why_it_stopped(std::string_view step) const {
+  [[nodiscard]] bool fault_is_injected() const { return fault_is_injected_; }
+
+  [[nodiscard]] Stoppage why_it_stopped(std::string_view step) const {
     if (interrupted()) {
-      return fmt::format("interrupted at \"{}\"", step);
+      return {WorkerStop::interrupt, fmt::format("interrupted at \"{}\"", step)};
     }
     if (const auto& ending = child_.ending()) {
-      return fmt::format("the worker {} at \"{}\"{}{}", *ending, step,
-                         last_words_.empty() ? "" : ": ", last_words_);
+      return {WorkerStop::crash, fmt::format("the worker {} at \"{}\"{}{}", *ending, step,
+                                             last_words_.empty() ? "" : ": ", last_words_)};
     }
     if (steady_clock::now() >= run_deadline_) {
-      return fmt::format("the run reached its time limit at \"{}\"", step);
+      return {WorkerStop::time_limit,
+              fmt::format("the run reached its time limit at \"{}\"", step)};
     }
-    return fmt::format("the worker hung for {} at \"{}\"",
-                       format_duration(static_cast<double>(step_limit_.count())), step);
+    return {WorkerStop::hang,
+            fmt::format("the worker hung for {} at \"{}\"",
+                        format_duration(static_cast<double>(step_limit_.count())), step)};
   }
 
  private:
@@ -63,23 +98,19 @@ class Conversation {
   Deadline run_deadline_;
   Child child_;
   std::string last_words_;
+  bool fault_is_injected_ = false;
 };
 
 /// Carries out one GPU's assignments.
-class Run {
+class GpuRun {
  public:
-  Run(const Supervisor& supervisor, const Request& request, Record& record)
+  GpuRun(const Supervisor& supervisor, const Request& request, Record& record)
       : supervisor_(&supervisor),
         request_(&request),
         record_(&record),
         deadline_(steady_clock::now() + supervisor.run_limit) {}
 
   void carry_out(const std::vector<Assignment>& assignments) {
-    std::optional<Conversation> neighbour;
-    if (request_->fault == Fault::neighbour) {
-      neighbour.emplace(*supervisor_, arguments("neighbour"), only_this_gpu({}), deadline_);
-      neighbour->next();
-    }
     for (const Assignment& assignment : assignments) {
       total_ += static_cast<int>(assignment.experiments.size());
     }
@@ -89,51 +120,51 @@ class Run {
   }
 
  private:
-  [[nodiscard]] std::vector<std::string> arguments(const std::string& mode) const {
-    std::vector<std::string> all{mode, fmt::format("--level={}", name(request_->level)),
-                                 fmt::format("--seed={}", request_->seed)};
-    if (request_->fault != Fault::none) {
-      all.push_back(fmt::format("--fault={}", name(request_->fault)));
-    }
-    return all;
-  }
-
-  /// The driver starts every GPU that it can see, which takes seconds on a node with eight.
-  [[nodiscard]] Variables only_this_gpu(Variables variables) const {
+  [[nodiscard]] Variables worker_variables(Variables variables) const {
+    // The driver starts every GPU that it can see, which takes seconds on a node with eight.
     variables["CUDA_VISIBLE_DEVICES"] = visible_device(record_->host, record_->gpu.index);
+    if (!request_->fault.empty()) {
+      variables.merge(preloading(request_->fault));
+    }
     return variables;
   }
 
   /// Starts workers until every experiment has an entry.
   void finish(Assignment left) {
-    std::string problem;
+    Stoppage stoppage;
     for (int start = 0; start <= most_restarts && !left.experiments.empty(); ++start) {
       if (interrupted() || steady_clock::now() >= deadline_) {
-        problem = interrupted() ? "not run: interrupted" : "not run: the time limit was reached";
+        stoppage = interrupted()
+                       ? Stoppage{WorkerStop::interrupt, "not run: interrupted"}
+                       : Stoppage{WorkerStop::time_limit, "not run: the time limit was reached"};
         break;
       }
       const std::size_t before = left.experiments.size();
-      problem = run_worker(left);
+      stoppage = run_worker(left);
       if (left.experiments.size() == before) {
         break;
       }
-      problem.insert(0, "not run: too many workers died, and last ");
+      stoppage.problem.insert(0, "not run: too many workers died. The last time, ");
     }
     while (!left.experiments.empty()) {
-      keep({.experiment = left.experiments.front(), .status = Status::error, .problem = problem},
-           left);
+      keep(stoppage.of(left.experiments.front()), left);
     }
   }
 
-  /// Returns why the worker stopped.
-  std::string run_worker(Assignment& left) {
-    std::vector<std::string> command = arguments("measure");
+  Stoppage run_worker(Assignment& left) {
+    std::vector<std::string> command{"measure", std::string{name(request_->level)},
+                                     std::to_string(request_->seed)};
     command.insert(command.end(), left.experiments.begin(), left.experiments.end());
-    Conversation worker(*supervisor_, command, only_this_gpu(left.variables), deadline_);
+    Conversation worker(*supervisor_, command, worker_variables(left.variables), deadline_);
     ++workers_;
     std::string step = "starting";
     std::string last_measured;
     while (auto message = worker.next()) {
+      if (!request_->fault.empty() && !worker.fault_is_injected()) {
+        throw std::runtime_error(
+            fmt::format("no fault can be injected: the worker did not load {}",
+                        (program_folder() / fault_library::file_name).string()));
+      }
       if (auto* const measurement = std::get_if<Measurement>(&*message)) {
         if (measurement->experiment == step) {
           last_measured = step;
@@ -146,14 +177,14 @@ class Run {
         }
       }
     }
-    std::string problem = worker.why_it_stopped(step);
+    Stoppage stoppage = worker.why_it_stopped(step);
     if (std::ranges::count(left.experiments, step) > 0) {
-      keep({.experiment = step, .status = Status::error, .problem = problem}, left);
+      keep(stoppage.of(step), left);
     } else if (!worker.ended_well() && !last_measured.empty()) {
-      // What an experiment does to the driver may show only after it.
-      keep({.experiment = last_measured, .status = Status::error, .problem = problem}, left);
+      // An experiment may damage the driver in a way that shows only after it has ended.
+      keep(stoppage.of(last_measured), left);
     }
-    return problem;
+    return stoppage;
   }
 
   void keep(Measurement measurement, Assignment& left) {
@@ -178,43 +209,41 @@ fs::path Supervisor::default_worker() {
   if (const char* chosen = std::getenv("GPUTIME_WORKER"); chosen != nullptr && *chosen != '\0') {
     return chosen;
   }
-  return fs::read_symlink("/proc/self/exe").parent_path() / "gputime-worker";
+  return program_folder() / "gputime-worker";
 }
 
-protocol::Inventory Supervisor::probe() const {
+Inventory Supervisor::probe() const {
   Conversation conversation(*this, {"probe"}, {}, steady_clock::now() + run_limit);
   while (auto message = conversation.next()) {
-    if (auto* const inventory = std::get_if<protocol::Inventory>(&*message)) {
+    if (auto* const inventory = std::get_if<Inventory>(&*message)) {
       return std::move(*inventory);
     }
   }
-  // It took a driver to stop it, so this machine is not one without any.
-  return {.driver_found = true, .cuda_problem = conversation.why_it_stopped("listing the GPUs")};
+  // Only a driver can make the probe crash or hang, so this machine has a driver, if a broken one.
+  return {.driver_found = true,
+          .cuda_problem = conversation.why_it_stopped("listing the GPUs").problem};
 }
 
-Record Supervisor::measure(const Request& request, const protocol::Inventory& inventory,
+Record Supervisor::measure(const Request& request, const Inventory& inventory,
                            const Gpu& gpu) const {
   const auto start = steady_clock::now();
   Record record{.tool_version = std::string{tool_version()},
                 .started = utc_now(),
                 .level = request.level,
                 .seed = request.seed,
-                .fault = std::string{name(request.fault)},
+                .fault = request.fault,
                 .host = describe_host(),
                 .gpu = gpu,
                 .visible_gpus = static_cast<int>(inventory.devices.size()),
                 .software = inventory.software};
-  for (const auto& [variable, value] : fault_variables(request.fault)) {
-    record.host.variables[variable] = value;
-  }
   // Only the JIT check needs the folder, and that check reports a cache that does not work.
   const ScratchFolder scratch{"gputime", ScratchFolder::Need::best_effort};
-  Run(*this, request, record).carry_out(plan(request, scratch.path()));
+  GpuRun(*this, request, record).carry_out(plan(request, scratch.path()));
   record.elapsed = steady_clock::now() - start;
   return record;
 }
 
-std::vector<Gpu> choose_gpus(const protocol::Inventory& inventory, std::string_view choice) {
+std::vector<Gpu> choose_gpus(const Inventory& inventory, std::string_view choice) {
   std::vector<Gpu> chosen;
   std::string visible;
   for (const auto& [gpu, usage] : inventory.devices) {
@@ -233,7 +262,7 @@ std::vector<Gpu> choose_gpus(const protocol::Inventory& inventory, std::string_v
   return chosen;
 }
 
-bool nothing_to_test(const protocol::Inventory& inventory) {
+bool nothing_to_test(const Inventory& inventory) {
   return inventory.devices.empty() && !inventory.driver_found && !has_nvidia_traces();
 }
 

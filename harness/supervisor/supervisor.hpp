@@ -9,7 +9,8 @@
 
 namespace gputime {
 
-/// Starts workers and outlives them: whatever they do, it returns within its time limits.
+/// Starts workers and watches them. Whatever a worker does, each call returns within its time
+/// limits.
 struct Supervisor {
   using Progress = std::function<void(std::string_view step, int done, int total)>;
 
@@ -24,20 +25,19 @@ struct Supervisor {
   [[nodiscard]] static std::filesystem::path default_worker();
 
   /// A probe that crashes or hangs gives no devices, and says so in `cuda_problem`.
-  [[nodiscard]] protocol::Inventory probe() const;
+  [[nodiscard]] Inventory probe() const;
 
   /// A record with an entry for every experiment in every round: its samples, or why there are
   /// none. The caller adds the selection and the catalogue's version.
-  [[nodiscard]] Record measure(const Request& request, const protocol::Inventory& inventory,
+  [[nodiscard]] Record measure(const Request& request, const Inventory& inventory,
                                const Gpu& gpu) const;
 };
 
 /// The GPUs that `choice` names: an index, a UUID or the start of one, or all if it is empty.
 /// Throws InputError if it names none, or more than one.
-[[nodiscard]] std::vector<Gpu> choose_gpus(const protocol::Inventory& inventory,
-                                           std::string_view choice);
+[[nodiscard]] std::vector<Gpu> choose_gpus(const Inventory& inventory, std::string_view choice);
 
 /// Whether the machine has no NVIDIA device or driver at all, as opposed to a broken one.
-[[nodiscard]] bool nothing_to_test(const protocol::Inventory& inventory);
+[[nodiscard]] bool nothing_to_test(const Inventory& inventory);
 
 }  // namespace gputime

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "kernels/cuda/cuda_check.hpp"
+#include "record/errors.hpp"
 
 namespace gputime {
 

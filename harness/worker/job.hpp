@@ -20,7 +20,4 @@ void send(const protocol::Message& message);
 /// unusable, so that the supervisor gives the rest to a new worker.
 void run_job(const Job& job);
 
-/// Keeps the job's GPU busy, as a neighbour would.
-void run_neighbour(const Job& job);
-
 }  // namespace gputime

@@ -1,44 +1,29 @@
-// The only gputime program that loads CUDA. The gputime command starts it.
-
-#include <CLI/CLI.hpp>
+// The only gputime program that loads CUDA. The gputime command starts it, and its arguments and
+// output may change.
+//
+//   gputime-worker probe
+//   gputime-worker measure LEVEL SEED EXPERIMENT...
 
 #include <iostream>
 
 #include "harness/machine/inventory.hpp"
 #include "harness/worker/job.hpp"
-#include "kernels/cuda/injection.hpp"
-#include "record/errors.hpp"
 
 namespace gputime {
 namespace {
 
-int run_worker(int argc, char** argv) {
-  Job job;
-  std::string mode;
-  std::string level = "quick";
-  std::string fault;
-  CLI::App app{"Measures for the gputime command. Its arguments and output may change."};
-  app.add_option("mode", mode)->required()->check(CLI::IsMember({"probe", "measure", "neighbour"}));
-  app.add_option("experiments", job.experiments);
-
-  app.add_option("--level", level);
-  app.add_option("--seed", job.seed);
-  app.add_option("--fault", fault);
-  CLI11_PARSE(app, argc, argv);
-
-  job.level = value_named(levels, level).value_or(Level::quick);
-  injection::state.fault = value_named(faults, fault).value_or(Fault::none);
-  if (name(job.level) != level || name(injection::state.fault) != fault) {
-    throw InputError("this worker knows no such level or fault");
-  }
-  if (mode == "probe") {
+void run_worker(const std::vector<std::string>& words) {
+  if (words == std::vector<std::string>{"probe"}) {
     send(take_inventory());
-  } else if (mode == "measure") {
-    run_job(job);
-  } else {
-    run_neighbour(job);
+    return;
   }
-  return 0;
+  const auto level =
+      words.size() >= 3 && words[0] == "measure" ? value_named(levels, words[1]) : std::nullopt;
+  if (!level) {
+    throw std::invalid_argument("this program is only for the gputime command of the same build");
+  }
+  run_job(
+      {*level, static_cast<std::uint32_t>(std::stoul(words[2])), {words.begin() + 3, words.end()}});
 }
 
 }  // namespace
@@ -46,9 +31,10 @@ int run_worker(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return gputime::run_worker(argc, argv);
+    gputime::run_worker({argv + 1, argv + argc});
+    return EXIT_SUCCESS;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
-    return static_cast<int>(gputime::ExitCode::unfinished);
+    return EXIT_FAILURE;
   }
 }

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "harness/experiments/nvtx_range.hpp"
-#include "record/clock_reasons.hpp"
 
 namespace gputime {
 namespace {
@@ -43,33 +42,29 @@ Sentinel::Sentinel(Bench& bench, std::string uuid)
     : bench_(&bench), uuid_(std::move(uuid)), runqueue_at_start_(runqueue_wait()) {}
 
 void Sentinel::look(Nanoseconds duration) {
-  const Range range("sentinel");
-  const bool odd_look = ++looks_ % 2 == 1;
+  const NvtxRange range("sentinel");
 
   launch_kernel(device::watch, {}, bench_->stream(), duration.count(), watch_.data());
-  seen_.add("host_lost_ns", time_lost_in(duration));
+  seen_.add(declared_.host_lost, time_lost_in(duration));
   const device::Watch watch = watch_.download(bench_->stream()).front();
-  seen_.add("watched_ns", Nanoseconds{watch.elapsed_ns});
+  seen_.add(declared_.watched, Nanoseconds{watch.elapsed_ns});
   const Nanoseconds gap{watch.largest_gap_ns};
-  seen_.add("gpu_gap_ns", gap);
+  seen_.add(declared_.gpu_gap, gap);
   if (duration == long_look) {
     bench_->set_crowded(gap > 200us);
   }
   const auto sm_khz = static_cast<std::int64_t>(watch.cycles * 1'000'000 /
                                                 std::max<std::uint64_t>(watch.elapsed_ns, 1));
-  const int slowdown = injected(Fault::flipping_clock) && odd_look ? 2 : 1;
-  seen_.series["sm_khz"].push_back(sm_khz / slowdown);
+  seen_.add_number(declared_.sm_khz, sm_khz);
 
   const Shape shape = bench_->sizing().whole_gpu();
   launch_kernel(device::canary, shape, bench_->stream(), sink_.data(), bench_->witness().stamps());
   const Span canary = bench_->witness().take(shape.blocks);
-  const int percent = injected(Fault::flipping_canary) && odd_look ? 127 : 100;
-  seen_.add("canary_ns", canary.duration() * slowdown * percent / 100);
-  seen_.series["canary_cycles"].push_back(canary.cycles * percent / 100);
+  seen_.add(declared_.canary, canary.duration());
+  seen_.add_number(declared_.canary_cycles, canary.cycles);
 
   if (const auto reasons = nvml_.clock_reasons(uuid_)) {
-    seen_.series["clock_reasons"].push_back(
-        *reasons | (injected(Fault::power_brake) ? clock_reason::power_brake : 0));
+    seen_.add_number(declared_.clock_reasons, *reasons);
   }
   last_look_ = steady_clock::now();
 }
@@ -83,17 +78,10 @@ void Sentinel::look_if_due() {
 Measurement Sentinel::report() {
   const auto now = steady_clock::now();
   const Nanoseconds waited = runqueue_wait();
-  seen_.experiment = experiment::conditions().id;
-  seen_.counts["wall_ns"] = Nanoseconds{now - std::exchange(period_start_, now)}.count();
-  seen_.counts["runqueue_ns"] = (waited - std::exchange(runqueue_at_start_, waited)).count();
+  seen_.experiment = declared_.experiment.id;
+  seen_[declared_.wall] = Nanoseconds{now - std::exchange(period_start_, now)}.count();
+  seen_[declared_.runqueue] = (waited - std::exchange(runqueue_at_start_, waited)).count();
   return std::exchange(seen_, {});
-}
-
-void occupy_gpu(Bench& bench, Nanoseconds deadline) {
-  for (const auto end = steady_clock::now() + deadline; steady_clock::now() < end;) {
-    bench.launch_delay(50ms, bench.stream());
-    bench.sync();
-  }
 }
 
 }  // namespace gputime

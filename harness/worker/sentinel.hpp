@@ -5,10 +5,11 @@
 
 #include "harness/experiments/bench.hpp"
 #include "harness/machine/nvml.hpp"
+#include "record/experiments.hpp"
 
 namespace gputime {
 
-/// Looks at the machine between experiments, for `experiment::conditions`: whether the GPU and the
+/// Looks at the machine between experiments, for `experiment::Conditions`: whether the GPU and the
 /// CPU were the worker's alone, and how fast the GPU ran.
 class Sentinel {
  public:
@@ -34,11 +35,8 @@ class Sentinel {
   Time last_look_;
   Time period_start_ = std::chrono::steady_clock::now();
   Nanoseconds runqueue_at_start_;
+  experiment::Conditions declared_;
   Measurement seen_;
-  int looks_ = 0;
 };
-
-/// Keeps the GPU busy until the process is killed or the deadline passes, for `Fault::neighbour`.
-void occupy_gpu(Bench& bench, Nanoseconds deadline);
 
 }  // namespace gputime

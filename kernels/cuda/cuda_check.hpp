@@ -6,21 +6,10 @@
 #include <string>
 #include <string_view>
 
+#include "record/errors.hpp"
 #include "record/record.hpp"
 
 namespace gputime {
-
-/// A named requirement of an experiment is absent.
-class Unsupported : public std::runtime_error {
- public:
-  explicit Unsupported(const std::string& what, Status status = Status::unsupported)
-      : std::runtime_error(what), status_(status) {}
-
-  [[nodiscard]] Status status() const { return status_; }
-
- private:
-  Status status_;
-};
 
 [[noreturn]] void throw_cuda_error(cudaError_t error, std::string_view call);
 

@@ -4,7 +4,6 @@
 #include <type_traits>
 
 #include "kernels/cuda/cuda_check.hpp"
-#include "kernels/cuda/injection.hpp"
 
 namespace gputime {
 
@@ -18,9 +17,6 @@ struct Shape {
 template <typename... Parameters>
 void launch_kernel(void (*kernel)(Parameters...), Shape shape, cudaStream_t stream,
                    std::type_identity_t<Parameters>... arguments) {
-  if (injection::active()) [[unlikely]] {
-    injection::delay_launch();
-  }
   std::array<void*, sizeof...(Parameters)> addresses{static_cast<void*>(&arguments)...};
   CUDA_CHECK(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), dim3{shape.blocks},
                               dim3{shape.threads}, addresses.data(), 0, stream));

@@ -10,7 +10,7 @@ enum class Method : std::uint8_t {
   events,            ///< An event, the launch, an event.
   events_gated,      ///< The same, with the stream held until all is queued.
   cupti_concurrent,  ///< CUPTI's stamps in the kernel's code.
-  cupti_serial,      ///< CUPTI's stamps round the kernel, which runs alone.
+  cupti_serial,      ///< CUPTI's stamps around the kernel, which runs alone.
 };
 
 }  // namespace gputime

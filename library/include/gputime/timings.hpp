@@ -23,14 +23,14 @@ enum class Cache : std::uint8_t { warm, flushed };
 
 /// The work's time by the GPU's own clock, from its first instruction to its last.
 struct Calibrated {
-  /// The mean of the samples near the median, less `offset`. Never negative.
+  /// The mean of the samples near the median, minus `offset`. Never negative.
   Microseconds time{};
-  /// Either way, at 99%.
+  /// Plus or minus, at 99% confidence.
   Microseconds uncertainty{};
-  /// What the method read beyond the own time of reference kernels, in the same call.
+  /// The method's error on reference kernels, measured in the same call.
   Microseconds offset{};
 
-  /// If not, all that is known is that the work takes under `time + uncertainty`.
+  /// If this is false, all that is known is that the work takes under `time + uncertainty`.
   [[nodiscard]] bool resolved() const { return time > uncertainty; }
 };
 
