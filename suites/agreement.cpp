@@ -11,12 +11,14 @@ namespace {
 /// What a method may read above the witness.
 struct Allowance {
   Method method;
-  /// Added to twice the method's floor, for what a real kernel's launch and drain cost beyond an
-  /// empty one's.
+  /// Added to twice the method's error on the empty kernel, since a real kernel takes longer to
+  /// start
+  /// and to finish.
   double margin;
-  /// So that a bad floor cannot widen its own limit.
+  /// So that a large error on the empty kernel cannot widen the bound without end.
   double cap;
   const char* cause;
+  /// The faults that make it read too long and too short.
   Fault pads;
   Fault shortens;
 };
@@ -28,11 +30,11 @@ constexpr auto allowances = std::to_array<Allowance>({
     {Method::events, 25 * us, 60 * us, "the host is slow between recording an event and launching",
      Fault::padded_events, Fault::short_events},
     {Method::events_gated, 10 * us, 25 * us, "events are not stamped when the stream reaches them",
-     Fault::padded_events, Fault::short_events},
-    {Method::cupti_concurrent, 5 * us, 12 * us, "CUPTI's stamps take in more than the kernel",
-     Fault::padded_records, Fault::coarse_clocks},
-    {Method::cupti_serial, 5 * us, 15 * us, "CUPTI's stamps take in more than the kernel",
-     Fault::padded_records, Fault::coarse_clocks},
+     Fault::slightly_padded_events, Fault::short_events},
+    {Method::cupti_concurrent, 5 * us, 12 * us, "CUPTI's stamps enclose more than the kernel",
+     Fault::padded_records, Fault::short_records},
+    {Method::cupti_serial, 5 * us, 15 * us, "CUPTI's stamps enclose more than the kernel",
+     Fault::padded_records, Fault::short_records},
 });
 
 /// A fork and a join, or a copy, lie inside the interval of every method but CUPTI's, and outside
@@ -43,23 +45,23 @@ double both_resolutions(const Evidence& evidence, Method method) {
   return resolution(evidence, Clock::gpu) + resolution(evidence, clock_of(method));
 }
 
-Check order(std::string_view kernel) {
-  const Experiment nested = experiment::nested(kernel);
+Check order(const Kernel& kernel) {
+  const experiment::NestedTimers nested{kernel};
   Check check{
       .id = "agreement.order",
       .claim = "On one execution, witness ≤ CUPTI ≤ events ≤ synced host.",
-      .needs = {nested, experiment::readings(Clock::gpu), experiment::readings(Clock::events),
-                experiment::readings(Clock::cupti)},
+      .needs = {nested, experiment::ClockReadings{Clock::gpu},
+                experiment::ClockReadings{Clock::events}, experiment::ClockReadings{Clock::cupti}},
+      .vouches_for = methods_on(Clock::gpu),
       .logic = Logic::invariant,
       .figure = {"worst inversion beyond 0.1% of the duration", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
-                   const auto series = [&](const char* key) {
-                     return evidence.samples(nested, key);
+                   const auto inversion = [&](const Series& inner, const Series& outer) {
+                     return worst_inversion(evidence.samples(inner), evidence.samples(outer));
                    };
-                   return Estimate::exact(
-                       std::max({worst_inversion(series("witness_ns"), series("cupti_ns")),
-                                 worst_inversion(series("cupti_ns"), series("events_ns")),
-                                 worst_inversion(series("events_ns"), series("synced_ns"))}));
+                   return Estimate::exact(std::max({inversion(nested.witness, nested.cupti),
+                                                    inversion(nested.cupti, nested.events),
+                                                    inversion(nested.events, nested.synced)}));
                  }},
       .bound = {Side::at_most, "twice the coarsest resolution of the GPU clock, events and CUPTI",
                 [](const Evidence& evidence) {
@@ -68,107 +70,114 @@ Check order(std::string_view kernel) {
                                        resolution(evidence, Clock::cupti)});
                 }},
       .reason =
-          "Each interval encloses the one before, and each reading may be a step off. "
+          "Each interval encloses the one before, and each reading may be off by one clock step. "
           "CUPTI's time is scaled to a host clock that NTP may slew by 0.05%.",
       .cause = "a timer misplaces its stamps, or runs at the wrong rate",
       .exposure = Exposure::nothing,
-      .faults = {Fault::padded_records},
+      // The gaps between several launches would hide a padded CUPTI time.
+      .faults = {kernel.several_launches ? Fault::short_events : Fault::padded_records},
   };
-  if (kernel == "spin_10us") {
+  if (kernel == kernel_named("spin_10us")) {
     check.faults.push_back(Fault::rare_short_event);
   }
   return check;
 }
 
-Check excess(const Allowance& allowance, std::string_view kernel) {
+Check bounded_error(const Allowance& allowance, const Kernel& kernel) {
   const Method method = allowance.method;
-  const Experiment timing = experiment::timing(method, kernel);
-  const Experiment empty = experiment::timing(method, "empty");
-  const bool does_more = clock_of(method) != Clock::cupti && kernel_named(kernel).several_launches;
+  const experiment::KernelTiming timing{method, kernel};
+  const experiment::KernelTiming empty{method, kernel_named("empty")};
+  const bool does_more = clock_of(method) != Clock::cupti && kernel.several_launches;
   const double extra = does_more ? unwitnessed_work : 0;
   Check check{
       .id = id("agreement", name(method)),
       .claim = fmt::format("{} reads only a bounded time above the kernel's own.", name(method)),
-      .needs = {empty, timing, experiment::readings(Clock::gpu),
-                experiment::readings(clock_of(method))},
-      .figure = {"reading less the witness", Unit::nanoseconds,
-                 [=](const Evidence& evidence) {
-                   return estimate_median(evidence.excess(timing));
-                 }},
+      .needs = {empty, timing, experiment::ClockReadings{Clock::gpu},
+                experiment::ClockReadings{clock_of(method)}},
+      .vouches_for = {method},
+      .bounds_offset = true,
+      .figure = median_error("reading minus the witness", timing.reading),
       .bound = {Side::at_most,
-                fmt::format("twice the excess on the empty kernel plus {}, capped at {}; plus both "
+                fmt::format("twice the error on the empty kernel plus {}, capped at {}; plus both "
                             "clocks' resolutions and 0.1% of the duration{}",
                             format_duration(allowance.margin), format_duration(allowance.cap),
                             does_more ? ", and " + format_duration(extra) +
                                             " for its copy or its fork and join"
                                       : ""),
                 [=](const Evidence& evidence) {
-                  const double floor = std::max(median(evidence.excess(empty)), 0.0);
+                  const double floor = std::max(median(evidence.errors(empty.reading)), 0.0);
                   return std::min(2 * floor + allowance.margin, allowance.cap) + extra +
                          both_resolutions(evidence, method) +
-                         rate_tolerance * median(evidence.samples(timing, "witness_ns"));
+                         rate_tolerance * median(evidence.samples(timing.witness));
                 }},
       .reason =
-          "The excess is the cost of starting and finishing, which the empty kernel shows. "
-          "The margin is for larger grids, and for a host that has grown cold during a long "
+          "The error is the cost of starting and finishing, which the empty kernel shows. "
+          "The margin is for larger grids, and for a host that wakes slowly after a long "
           "kernel.",
       .cause = allowance.cause,
       .suspects = {"CUDA_LAUNCH_BLOCKING"},
       .faults = {allowance.pads},
   };
   if (method == Method::host_synced) {
-    const Experiment unsynced = experiment::timing(Method::host, kernel);
-    check.needs.push_back(unsynced);
+    const experiment::KernelTiming unsynced{Method::host, kernel};
+    check.needs.emplace_back(unsynced);
     check.note = [=](const Evidence& evidence) {
       return "without the sync the host reads " +
-             format_duration(median(evidence.samples(unsynced, "reading_ns")));
+             format_duration(median(evidence.samples(unsynced.reading)));
     };
   }
   return check;
 }
 
-Check never_short(const Allowance& allowance) {
+Check never_short(const Allowance& allowance, std::span<const Kernel> kernels) {
   const Method method = allowance.method;
-  std::vector<Experiment> timings;
-  timings.reserve(canonical_kernels.size());
-  for (const KernelInfo& kernel : canonical_kernels) {
-    timings.push_back(experiment::timing(method, kernel.name));
+  std::vector<experiment::KernelTiming> timings;
+  for (const Kernel& kernel : kernels) {
+    timings.push_back({method, kernel});
   }
   Check check{
       .id = id("agreement.never_short", name(method)),
       .claim = "No reading of any kernel is shorter than the kernel's own.",
-      .needs = timings,
+      .since = row_of(methods, method).since,
+      .needs = {experiment::ClockReadings{Clock::gpu}, experiment::ClockReadings{clock_of(method)}},
+      .covers = {timings.begin(), timings.end()},
+      .vouches_for = {method},
       .logic = Logic::invariant,
       .figure = {"worst shortfall beyond 0.1% of the duration", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
                    Samples shortfalls;
-                   for (const Experiment& timing : timings) {
-                     shortfalls.push_back(worst_inversion(evidence.samples(timing, "witness_ns"),
-                                                          evidence.samples(timing, "reading_ns")));
+                   for (const experiment::KernelTiming& timing : timings) {
+                     if (!evidence.measured(timing).empty()) {
+                       shortfalls.push_back(worst_inversion(evidence.samples(timing.witness),
+                                                            evidence.samples(timing.reading)));
+                     }
                    }
                    return Estimate::exact(largest(shortfalls));
                  }},
       .bound = {Side::at_most, "the sum of both clocks' resolutions",
                 [=](const Evidence& evidence) { return both_resolutions(evidence, method); }},
-      .reason = "The method's interval encloses the kernel, and each reading may be a step off.",
+      .reason =
+          "The method's interval encloses the kernel, and each reading may be off by one clock "
+          "step.",
       .cause = "work escapes the interval, or the timer is too coarse or too slow",
       .exposure = Exposure::nothing,
       .faults = {allowance.shortens},
   };
-  check.needs.insert(check.needs.end(),
-                     {experiment::readings(Clock::gpu), experiment::readings(clock_of(method))});
+  if (clock_of(method) == Clock::events) {
+    check.faults.push_back(Fault::slow_events);
+  }
   return check;
 }
 
 }  // namespace
 
-void agreement(std::vector<Check>& checks) {
-  for_kernels(checks, {}, order);
+void agreement(Declarations& suite) {
+  suite.for_kernels({}, order);
   for (const Allowance& allowance : allowances) {
-    for_kernels(checks, {}, [&](std::string_view kernel) { return excess(allowance, kernel); });
+    suite.for_kernels({}, [&](const Kernel& kernel) { return bounded_error(allowance, kernel); });
   }
   for (const Allowance& allowance : allowances) {
-    checks.push_back(never_short(allowance));
+    suite.add(never_short(allowance, suite.kernels));
   }
 }
 

@@ -5,9 +5,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
-#include <sstream>
 
+#include "record/errors.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime {
@@ -29,31 +28,30 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
-const std::vector<Check>& catalogue() {
-  static const std::vector<Check> all = [] {
-    std::vector<Check> checks;
-    for (const auto add : {claims::async, claims::warmup, claims::overhead, claims::agreement,
-                           claims::clocks, claims::steadiness, claims::tracing, claims::streams,
-                           claims::graphs, claims::startup, claims::nvtx}) {
-      add(checks);
-    }
-    return checks;
-  }();
+Catalogue declare_checks(std::span<const Kernel> kernels) {
+  claims::Declarations declarations{kernels};
+  for (const auto declare :
+       {claims::async, claims::warmup, claims::overhead, claims::agreement, claims::clocks,
+        claims::tracing, claims::streams, claims::graphs, claims::startup, claims::nvtx}) {
+    declare(declarations);
+  }
+  return std::move(declarations.checks);
+}
+
+const Catalogue& catalogue() {
+  static const Catalogue all = declare_checks(canonical_kernels);
   return all;
 }
 
-bool must_pass(std::string_view id) {
-  static const auto listed = [] {
-    std::istringstream lines{
-#include "must_pass.inc"
-    };
-    std::set<std::string, std::less<>> ids;
-    for (std::string line; std::getline(lines, line);) {
-      ids.insert(line);
+int catalogue_version(const Catalogue& checks) {
+  int version = 1;
+  for (const Check& check : checks) {
+    version = std::max(version, check.since);
+    for (const Experiment& covered : check.covers) {
+      version = std::max(version, covered.since);
     }
-    return ids;
-  }();
-  return listed.contains(id);
+  }
+  return version;
 }
 
 bool matches(const std::string& pattern, const std::string& id) {
@@ -61,9 +59,10 @@ bool matches(const std::string& pattern, const std::string& id) {
          fnmatch((pattern + ".*").c_str(), id.c_str(), 0) == 0;
 }
 
-Selection select(const std::vector<std::string>& patterns, Level level, int version) {
+Selection select(const std::vector<std::string>& patterns, Level level, int version,
+                 const Catalogue& checks) {
   Selection chosen;
-  for (const Check& check : catalogue()) {
+  for (const Check& check : checks) {
     const auto names_it = [&](const std::string& pattern) { return matches(pattern, check.id); };
     if (check.level <= level && check.since <= version && std::ranges::any_of(patterns, names_it)) {
       chosen.push_back(&check);
@@ -89,7 +88,7 @@ std::string suggest_check(std::string_view pattern) {
     pattern.remove_suffix(2);
   }
   std::string nearest;
-  // Beyond this it is another word, not a slip.
+  // A larger distance means a different word, not a typing mistake.
   std::size_t least = std::min<std::size_t>(pattern.size() / 3, 8) + 2;
   for (const Check& check : catalogue()) {
     for (const std::string& candidate : {check.suite(), check.family(), check.id}) {
@@ -106,6 +105,7 @@ std::vector<Experiment> needs_of(const Selection& checks) {
   std::vector<Experiment> all;
   for (const Check* check : checks) {
     all.insert(all.end(), check->needs.begin(), check->needs.end());
+    all.insert(all.end(), check->covers.begin(), check->covers.end());
   }
   return all;
 }

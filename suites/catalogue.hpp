@@ -1,5 +1,7 @@
 #pragma once
 
+#include <climits>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,13 +10,15 @@
 
 namespace gputime {
 
-/// Raise it in a release that adds checks, and give them that `since`.
-inline constexpr int catalogue_version = 1;
+using Catalogue = std::vector<Check>;
 
-[[nodiscard]] const std::vector<Check>& catalogue();
+/// Every suite's checks, made of these kernels.
+[[nodiscard]] Catalogue declare_checks(std::span<const Kernel> kernels);
+/// The checks of the canonical kernels.
+[[nodiscard]] const Catalogue& catalogue();
 
-/// Whether ctest/must-pass.txt lists the check.
-[[nodiscard]] bool must_pass(std::string_view id);
+/// The latest `since` of any check or experiment.
+[[nodiscard]] int catalogue_version(const Catalogue& checks = catalogue());
 
 /// A shell glob. A suite's or a claim's name matches all of its checks.
 [[nodiscard]] bool matches(const std::string& pattern, const std::string& id);
@@ -23,7 +27,7 @@ using Selection = std::vector<const Check*>;
 
 /// The checks that some pattern matches, within a level and a catalogue version.
 [[nodiscard]] Selection select(const std::vector<std::string>& patterns, Level level,
-                               int version = catalogue_version);
+                               int version = INT_MAX, const Catalogue& checks = catalogue());
 
 /// The same for a user's patterns: throws InputError, with a suggestion, if one matches nothing.
 [[nodiscard]] Selection select_strictly(const std::vector<std::string>& patterns, Level level);
@@ -31,6 +35,7 @@ using Selection = std::vector<const Check*>;
 /// "; did you mean X?" with the nearest id, claim or suite, or empty if none is near.
 [[nodiscard]] std::string suggest_check(std::string_view pattern);
 
+/// All that a run must measure for these checks.
 [[nodiscard]] std::vector<Experiment> needs_of(const Selection& checks);
 
 }  // namespace gputime

@@ -5,11 +5,22 @@
 #include <string>
 #include <vector>
 
-#include "judge/verdict.hpp"
 #include "record/evidence.hpp"
+#include "record/units.hpp"
 #include "suites/faults.hpp"
 
 namespace gputime {
+
+/// The `suite.claim` of a check's id.
+[[nodiscard]] inline std::string_view family_of(std::string_view id) {
+  return id.substr(0, id.find('.', id.find('.') + 1));
+}
+
+enum class Side : std::uint8_t { at_most, at_least };
+
+[[nodiscard]] constexpr std::string_view phrase(Side side) {
+  return side == Side::at_most ? "at most" : "at least";
+}
 
 enum class Basis : std::uint8_t {
   documented,  ///< NVIDIA promises it.
@@ -23,7 +34,7 @@ enum class Logic : std::uint8_t {
   invariant,
 };
 
-/// What makes the figure meaningless.
+/// The disturbances that make the figure meaningless.
 enum class Exposure : std::uint8_t { nothing, gpu_neighbour, any_disturbance };
 
 /// Thrown by a figure where something optional is absent: `unsupported`, and not required.
@@ -54,9 +65,18 @@ struct Check {
   Basis basis = Basis::observed;
   /// The lowest level that has it.
   Level level = Level::quick;
-  /// The catalogue version that added it. Older records are not asked for it.
+  /// The catalogue version that added it, or its kernel or an experiment that it needs if that is
+  /// later. Older records are not asked for it.
   int since = 1;
   std::vector<Experiment> needs;
+  /// For an invariant over a list of experiments that may grow. A record must have only those that
+  /// its catalogue version knew. If a run measured some of them for other checks, a violation among
+  /// them is reported even though this check was not selected.
+  std::vector<Experiment> covers;
+  /// The methods whose readings can be believed only if this check passes.
+  std::vector<Method> vouches_for;
+  /// It bounds their offset from the witness. A method is sound only if such a check passed.
+  bool bounds_offset = false;
   Logic logic = Logic::statistical;
   Statistic figure;
   Bound bound;
@@ -72,11 +92,13 @@ struct Check {
   /// What to report beside the verdict; empty for nothing.
   std::function<std::string(const Evidence&)> note;
   /// For a check that a CUPTI version is known not to meet: names the limit if the evidence shows
-  /// just that, and is empty otherwise. Such a check is not on the must-pass list.
+  /// just that, and is empty otherwise.
   std::function<std::string(const Evidence&)> known_limit;
   /// The kernels that the claim leaves out, and why.
   std::vector<std::string> not_for;
 
+  /// Whether it is required when no policy says otherwise. ctest/must-pass.txt lists these.
+  [[nodiscard]] bool must_pass() const { return !known_limit; }
   [[nodiscard]] std::string suite() const { return id.substr(0, id.find('.')); }
   [[nodiscard]] std::string family() const { return std::string{family_of(id)}; }
 };

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
+
+#include "record/clock_properties.hpp"
 
 namespace gputime::claims {
 namespace {
@@ -22,12 +23,19 @@ std::string id(std::string_view head, std::string_view tail) {
   return fmt::format("{}.{}", head, tail);
 }
 
-void for_kernels(std::vector<Check>& checks, const Exemption& exemption,
-                 const std::function<Check(std::string_view kernel)>& declare) {
-  const auto why_not = [&](const KernelInfo& kernel) { return exemption ? exemption(kernel) : ""; };
+void Declarations::add(Check check) {
+  for (const Experiment& need : check.needs) {
+    check.since = std::max(check.since, need.since);
+  }
+  checks.push_back(std::move(check));
+}
+
+void Declarations::for_kernels(const Exemption& exemption,
+                               const std::function<Check(const Kernel&)>& declare) {
+  const auto why_not = [&](const Kernel& kernel) { return exemption ? exemption(kernel) : ""; };
   // "a, b: reason", with each reason once.
   std::vector<std::string> not_for;
-  for (const KernelInfo& kernel : canonical_kernels) {
+  for (const Kernel& kernel : kernels) {
     if (const std::string_view reason = why_not(kernel); !reason.empty()) {
       const auto line = std::ranges::find_if(
           not_for, [&](const std::string& each) { return each.ends_with(reason); });
@@ -38,43 +46,40 @@ void for_kernels(std::vector<Check>& checks, const Exemption& exemption,
       }
     }
   }
-  for (const KernelInfo& kernel : canonical_kernels) {
+  for (const Kernel& kernel : kernels) {
     if (why_not(kernel).empty()) {
-      Check& check = checks.emplace_back(declare(kernel.name));
+      Check check = declare(kernel);
       check.id = id(check.id, kernel.name);
+      check.since = std::max(check.since, kernel.since);
       check.not_for = not_for;
+      add(std::move(check));
     }
   }
 }
 
-double measured_resolution(const Evidence& evidence, Clock clock) {
-  // Scaling to another clock, or to float milliseconds, scatters equal readings by this much.
-  constexpr double rounding_ns = 4;
-  Samples readings = evidence.samples(experiment::readings(clock), "reading_ns");
-  double step = std::numeric_limits<double>::infinity();
-  if (clock == Clock::host || clock == Clock::gpu) {
-    // These are read in a loop, so their readings are steps already.
-    std::erase(readings, 0);
-    return readings.empty() ? step : std::ranges::min(readings);
-  }
-  readings.push_back(0);
-  std::ranges::sort(readings);
-  for (std::size_t index = 1; index < readings.size(); ++index) {
-    if (const double gap = readings[index] - readings[index - 1]; gap > rounding_ns) {
-      step = std::min(step, gap);
+std::vector<Method> methods_on(Clock clock) {
+  std::vector<Method> found;
+  for (const MethodInfo& method : methods) {
+    if (method.times_the_kernel() && (clock == Clock::gpu || clock == method.clock)) {
+      found.push_back(method.value);
     }
   }
-  return step;
+  return found;
 }
 
 double resolution(const Evidence& evidence, Clock clock) {
-  // Events and CUPTI count the GPU's timer. Where its steps are uneven, theirs look finer than they
-  // are.
-  const double gpu_step = clock == Clock::host ? 0 : measured_resolution(evidence, Clock::gpu);
-  return std::min(std::max(measured_resolution(evidence, clock), gpu_step), resolution_cap);
+  // Events and CUPTI are derived from the GPU's clock. If that steps unevenly, their steps look
+  // finer than they are.
+  const double gpu_step = clock == Clock::host ? 0 : clock_step(evidence, Clock::gpu);
+  return std::min(std::max(clock_step(evidence, clock), gpu_step), resolution_cap);
 }
 
-double largest(const Samples& samples) { return std::ranges::max(samples); }
+double largest(const Samples& samples) {
+  if (samples.empty()) {
+    throw std::domain_error("there are no samples");
+  }
+  return std::ranges::max(samples);
+}
 
 double worst_inversion(const Samples& inner, const Samples& outer) {
   Samples allowed = inner;
@@ -84,16 +89,40 @@ double worst_inversion(const Samples& inner, const Samples& outer) {
   return largest(differences(allowed, outer));
 }
 
-double cycle_ns(const Evidence& evidence, const Experiment& experiment) {
-  const double cycles = std::max(median(evidence.samples(experiment, "witness_cycles")), 1.0);
-  // A coarse timer may read zero, and then the peak clock has to do.
+double cycle_ns(const Evidence& evidence, const Series& witness, const Series& cycles) {
+  const double count = std::max(median(evidence.samples(cycles)), 1.0);
+  // A coarse timer may read zero, and then the peak SM clock gives the cycle.
   const auto peak_khz = std::max<std::int64_t>(evidence.record().gpu.peak_sm_khz, 1);
-  return std::max(median(evidence.samples(experiment, "witness_ns")) / cycles,
-                  1e6 / static_cast<double>(peak_khz));
+  return std::max(median(evidence.samples(witness)) / count, 1e6 / static_cast<double>(peak_khz));
 }
 
-Estimate ratio_of_medians(const Samples& numerators, const Samples& denominators) {
-  return estimate_median(numerators) / estimate_median(denominators);
+Statistic median_of(std::string name, Unit unit, const Series& series) {
+  return {std::move(name), unit,
+          [=](const Evidence& evidence) { return estimate_median(evidence.samples(series)); }};
+}
+
+Statistic median_error(std::string name, const Series& readings) {
+  return {std::move(name), Unit::nanoseconds,
+          [=](const Evidence& evidence) { return estimate_median(evidence.errors(readings)); }};
+}
+
+Statistic paired_ratio(std::string name, const Series& numerators, const Series& denominators) {
+  return {std::move(name), Unit::ratio, [=](const Evidence& evidence) {
+            return estimate_median(
+                ratios(evidence.samples(numerators), evidence.samples(denominators)));
+          }};
+}
+
+Statistic ratio_of_medians(std::string name, const Series& numerators, const Series& denominators) {
+  return {std::move(name), Unit::ratio, [=](const Evidence& evidence) {
+            return estimate_median(evidence.samples(numerators)) /
+                   estimate_median(evidence.samples(denominators));
+          }};
+}
+
+Statistic total_of(std::string name, const Count& count) {
+  return {std::move(name), Unit::count,
+          [=](const Evidence& evidence) { return Estimate::exact(evidence.total(count)); }};
 }
 
 std::function<std::string(const Evidence&)> first_offender(Experiment experiment) {

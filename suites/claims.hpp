@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,12 +9,25 @@
 #include "record/kernel.hpp"
 #include "suites/check.hpp"
 
-/// The claims, a topic a file, and the words that they are written in.
+/// The suites, one in each file, and the helpers that they share.
 namespace gputime::claims {
 
-using Topic = void(std::vector<Check>& checks);
-Topic async, warmup, overhead, agreement, clocks, steadiness, tracing, streams, graphs, startup,
-    nvtx;
+/// Collects the suites' checks.
+struct Declarations {
+  /// Says why a claim is not made of a kernel, or nothing if it is.
+  using Exemption = std::function<std::string_view(const Kernel&)>;
+
+  std::span<const Kernel> kernels;
+  std::vector<Check> checks;
+
+  void add(Check check);
+  /// Adds `declare(kernel)` for each kernel that is not exempt, with the kernel's name appended to
+  /// its id.
+  void for_kernels(const Exemption& exemption, const std::function<Check(const Kernel&)>& declare);
+};
+
+using Suite = void(Declarations& suite);
+Suite async, warmup, overhead, agreement, clocks, tracing, streams, graphs, startup, nvtx;
 
 // Figures are doubles in their unit, and durations among them are nanoseconds.
 inline constexpr double us = 1e3;
@@ -21,7 +35,7 @@ inline constexpr double ms = 1e6;
 
 /// How far two clocks' rates may differ. NTP may slew CUPTI's clock by half of this.
 inline constexpr double rate_tolerance = 1e-3;
-/// The coarsest healthy timer steps by 1.024 µs. A coarser one widens no bound, and fails.
+/// About twice the coarsest healthy step. A coarser clock fails, and widens no bound further.
 inline constexpr double resolution_cap = 2 * us;
 
 [[nodiscard]] Bound at_most(double limit, Unit unit);
@@ -32,35 +46,39 @@ inline constexpr double resolution_cap = 2 * us;
 /// "`head`.`tail`"
 [[nodiscard]] std::string id(std::string_view head, std::string_view tail);
 
-/// Says why a claim is not made of a kernel, or nothing if it is.
-using Exemption = std::function<std::string_view(const KernelInfo&)>;
+/// The methods that time the kernel with this clock. The GPU's clock is the witness's, so every
+/// such method depends on it.
+[[nodiscard]] std::vector<Method> methods_on(Clock clock);
 
-/// Adds `declare(kernel)` for each canonical kernel that is not exempt, with the kernel's name
-/// appended to its id.
-void for_kernels(std::vector<Check>& checks, const Exemption& exemption,
-                 const std::function<Check(std::string_view kernel)>& declare);
-
-/// The clock's step as far as `experiment::readings` shows it; infinite if it never moved.
-[[nodiscard]] double measured_resolution(const Evidence& evidence, Clock clock);
-/// What a bound may allow for: the same, capped. Also needs the GPU clock's readings.
+/// The clock's step as far as a bound may allow for it. Needs the GPU clock's readings too.
 [[nodiscard]] double resolution(const Evidence& evidence, Clock clock);
 
 [[nodiscard]] double largest(const Samples& samples);
 /// The most by which `inner` ever exceeds `outer` beyond the rate term; negative if it never does.
 [[nodiscard]] double worst_inversion(const Samples& inner, const Samples& outer);
 
-/// The median of one series over the median of another that was not taken in pairs with it.
-[[nodiscard]] Estimate ratio_of_medians(const Samples& numerators, const Samples& denominators);
+[[nodiscard]] Statistic median_of(std::string name, Unit unit, const Series& series);
+/// The median of the reading minus the witness.
+[[nodiscard]] Statistic median_error(std::string name, const Series& readings);
+/// The median of the ratios of two series that were taken in pairs.
+[[nodiscard]] Statistic paired_ratio(std::string name, const Series& numerators,
+                                     const Series& denominators);
+/// The ratio of the medians of two series that were not taken in pairs.
+[[nodiscard]] Statistic ratio_of_medians(std::string name, const Series& numerators,
+                                         const Series& denominators);
+[[nodiscard]] Statistic total_of(std::string name, const Count& count);
 
-/// How long one SM cycle took in an experiment that has witness_cycles.
-[[nodiscard]] double cycle_ns(const Evidence& evidence, const Experiment& experiment);
+/// How long one SM cycle took, by a kernel's witness in both units.
+[[nodiscard]] double cycle_ns(const Evidence& evidence, const Series& witness,
+                              const Series& cycles);
 
-/// For claims about a kernel's own duration.
-inline constexpr std::string_view ends_by_the_clock_reason =
+/// Why a claim about a kernel's own duration is not made of a spin.
+inline constexpr std::string_view spin_exemption =
     "it waits for the clock, so nothing can make it take longer";
 
 /// The skeleton of a check that every record of an audit is there and valid.
-[[nodiscard]] Check audit_check(std::string id, std::string claim, const Experiment& audit);
+[[nodiscard]] Check audit_check(std::string id, std::string claim,
+                                const experiment::AuditCounts& audit);
 
 /// The experiment's first offender, as a note.
 [[nodiscard]] std::function<std::string(const Evidence&)> first_offender(Experiment experiment);

@@ -1,6 +1,10 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "record/clock_properties.hpp"
+#include "record/clock_reasons.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime::claims {
@@ -10,10 +14,10 @@ Check fine_steps(Clock clock) {
   return {
       .id = id("clocks.resolution", name(clock)),
       .claim = "The timer steps finely enough to time a short kernel.",
-      .needs = {experiment::readings(clock)},
+      .needs = {experiment::ClockReadings{clock}},
       .figure = {"smallest step between readings", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
-                   return Estimate::exact(measured_resolution(evidence, clock));
+                   return Estimate::exact(clock_step(evidence, clock));
                  }},
       .bound = at_most(resolution_cap, Unit::nanoseconds),
       .reason = "GPUs before Hopper step by 1.024 µs, and later ones by 32 ns.",
@@ -28,12 +32,9 @@ Check read_cost(Clock clock) {
   return {
       .id = id("clocks.read_cost", name(clock)),
       .claim = "Reading the timer is cheap.",
-      .needs = {experiment::readings(clock)},
-      .figure = {"time for one read", Unit::nanoseconds,
-                 [=](const Evidence& evidence) {
-                   return estimate_median(
-                       evidence.samples(experiment::readings(clock), "read_cost_ns"));
-                 }},
+      .needs = {experiment::ClockReadings{clock}},
+      .figure = median_of("time for one read", Unit::nanoseconds,
+                          experiment::ClockReadings{clock}.read_cost),
       .bound = at_most(is_api_call ? 25 * us : 1 * us, Unit::nanoseconds),
       .reason = is_api_call
                     ? "Recording an event costs about what a launch does."
@@ -47,16 +48,13 @@ Check read_cost(Clock clock) {
 }
 
 Check forward(Clock clock) {
-  const Experiment readings = experiment::readings(clock);
+  const experiment::ClockReadings readings{clock};
   return {
       .id = id("clocks.forward", name(clock)),
       .claim = "No interval is negative, and the timer never steps back.",
       .needs = {readings},
       .logic = Logic::invariant,
-      .figure = {"negative intervals", Unit::count,
-                 [=](const Evidence& evidence) {
-                   return Estimate::exact(evidence.total(readings, "backward"));
-                 }},
+      .figure = total_of("negative intervals", readings.backward),
       .bound = none(),
       .reason = "Time runs forward.",
       .cause =
@@ -69,17 +67,14 @@ Check forward(Clock clock) {
 }
 
 Check same_rate(Clock clock) {
-  const Experiment rate = experiment::rate(clock);
   const auto error_ppm = [=](const Evidence& evidence) {
-    const Samples speeds =
-        ratios(evidence.samples(rate, "elapsed_ns"), evidence.samples(rate, "host_elapsed_ns"));
-    return (estimate_median(speeds) - Estimate::exact(1)) * 1e6;
+    return rate_error(evidence, clock) * 1e6;
   };
   Check check{
       .id = id("clocks.rate", name(clock)),
       .claim = "The timer keeps the rate of the host's raw clock within 0.1%.",
-      .needs = {rate},
-      .figure = {"rate error, either way", Unit::ppm,
+      .needs = {experiment::ClockRate{clock}},
+      .figure = {"size of the rate error", Unit::ppm,
                  [=](const Evidence& evidence) { return magnitude(error_ppm(evidence)); }},
       .bound = at_most(rate_tolerance * 1e6, Unit::ppm),
       .reason = "Crystals are good to about 50 ppm, and NTP may slew CUPTI's clock by 500.",
@@ -100,23 +95,22 @@ Check same_rate(Clock clock) {
 }
 
 Check causality(Clock clock) {
-  const Experiment runs = experiment::causality(clock);
+  const experiment::Causality runs{clock};
   return {
       .id = id("clocks.causality", name(clock)),
       .claim = "No kernel starts before its launch call, or ends after its sync returns.",
-      .needs = {runs, experiment::readings(Clock::gpu), experiment::readings(clock)},
+      .needs = {runs, experiment::ClockReadings{Clock::gpu}, experiment::ClockReadings{clock}},
       .logic = Logic::invariant,
       .figure = {"furthest that a kernel lies outside its calls", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
-                   return Estimate::exact(
-                       -std::min(std::ranges::min(evidence.samples(runs, "lead_ns")),
-                                 std::ranges::min(evidence.samples(runs, "lag_ns"))));
+                   return Estimate::exact(-std::min(std::ranges::min(evidence.samples(runs.lead)),
+                                                    std::ranges::min(evidence.samples(runs.lag))));
                  }},
       .bound = {Side::at_most,
                 "the round trip to the GPU, capped at 5 µs, plus 1 µs and the resolution",
                 [=](const Evidence& evidence) {
-                  return std::min(largest(evidence.counts(runs, "round_trip_ns")), 5 * us) +
-                         1 * us + resolution(evidence, clock);
+                  return std::min(largest(evidence.counts(runs.round_trip)), 5 * us) + 1 * us +
+                         resolution(evidence, clock);
                 }},
       .reason =
           "Two clocks cannot be aligned more closely than a message takes between them. The margin "
@@ -126,17 +120,129 @@ Check causality(Clock clock) {
   };
 }
 
-}  // namespace
+constexpr double boost_range = 1.5;
 
-void clocks(std::vector<Check>& checks) {
-  for (const auto declare : {fine_steps, read_cost, forward}) {
-    for (const auto& clock : gputime::clocks) {
-      checks.push_back(declare(clock.value));
+/// The upper over the lower quartile, so that a few samples from before the GPU was warm do not
+/// count. Most samples come from one worker, so the medians of the workers are compared too.
+Estimate spread(const Evidence& evidence, const Series& series) {
+  constexpr std::size_t fewest_for_a_median = 5;
+  const Samples all = evidence.samples(series);
+  Samples medians{median(all)};
+  for (const Measurement* worker : evidence.attempts(series.experiment)) {
+    if (const Samples own = samples_of(*worker, series); own.size() >= fewest_for_a_median) {
+      medians.push_back(median(own));
     }
   }
-  checks.insert(checks.end(),
-                {same_rate(Clock::gpu), same_rate(Clock::events), same_rate(Clock::cupti),
-                 causality(Clock::gpu), causality(Clock::cupti)});
+  const Estimate within = estimate_quantile(all, 0.75) / estimate_quantile(all, 0.25);
+  const Estimate between =
+      Estimate::exact(largest(medians)) / Estimate::exact(std::ranges::min(medians));
+  return {std::max(within.value, between.value), std::max(within.low, between.value),
+          std::max(within.high, between.value)};
+}
+
+Check steady_clock() {
+  return {
+      .id = "clocks.steady.sm_clock",
+      .claim = "Once warm, the SM clock is steady to the run's end.",
+      .needs = {experiment::Conditions{}},
+      .figure = {"the SM clock's upper / lower quartile, or its fastest / slowest worker if that "
+                 "is more",
+                 Unit::ratio,
+                 [](const Evidence& evidence) {
+                   const Estimate figure = spread(evidence, experiment::Conditions{}.sm_khz);
+                   if (figure.high > boost_range &&
+                       (clock_reason::seen(evidence) &
+                        (clock_reason::power_cap | clock_reason::slowdown)) ==
+                           clock_reason::power_cap) {
+                     throw NotApplicable("the power cap moves the SM clock by " +
+                                         format_quantity(figure.value, Unit::ratio));
+                   }
+                   return figure;
+                 }},
+      .bound = at_most(boost_range, Unit::ratio),
+      .reason = "Ordinary boost moves the clock by up to a third. A slowdown halves it, or worse.",
+      .cause = "the GPU throttles: check its cooling and its power supply",
+      .exposure = Exposure::gpu_neighbour,
+      .faults = {Fault::flipping_clock},
+      .note =
+          [](const Evidence& evidence) {
+            const auto [low, high] =
+                std::ranges::minmax(evidence.samples(experiment::Conditions{}.sm_khz));
+            const std::string reasons = clock_reason::describe(clock_reason::seen(evidence));
+            return fmt::format("{:.0f} to {:.0f} MHz{}", low / 1e3, high / 1e3,
+                               reasons.empty() ? "" : ", held down by: " + reasons);
+          },
+  };
+}
+
+Check steady_canary() {
+  return {
+      .id = "clocks.steady.canary",
+      .claim = "Fixed work takes a steady number of cycles to the run's end.",
+      .needs = {experiment::Conditions{}},
+      .figure = {"a canary kernel's cycles: upper / lower quartile, or slowest / fastest worker "
+                 "if that is more",
+                 Unit::ratio,
+                 [](const Evidence& evidence) {
+                   return spread(evidence, experiment::Conditions{}.canary_cycles);
+                 }},
+      .bound = at_most(1.15, Unit::ratio),
+      .reason =
+          "A count of cycles does not depend on boost or the power cap, and repeats within 1%.",
+      .cause = "the GPU flips between two speeds, or shares its SMs through MPS",
+      .suspects = {"CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"},
+      .exposure = Exposure::gpu_neighbour,
+      .faults = {Fault::flipping_canary},
+  };
+}
+
+Check no_slowdown() {
+  return {
+      .id = "clocks.no_slowdown",
+      .claim = "The GPU reports no hardware slowdown, thermal slowdown or power brake.",
+      .needs = {experiment::Conditions{}},
+      .logic = Logic::invariant,
+      .figure = {"readings with a slowdown", Unit::count,
+                 [](const Evidence& evidence) {
+                   const auto all = clock_reason::readings(evidence);
+                   if (all.empty()) {
+                     throw NotApplicable("NVML is absent, or does not report on this GPU");
+                   }
+                   return Estimate::exact(
+                       static_cast<double>(std::ranges::count_if(all, [](std::int64_t each) {
+                         return (each & clock_reason::slowdown) != 0;
+                       })));
+                 }},
+      .bound = none(),
+      .reason = "Unlike boost and the power cap, these mean that the card is protecting itself.",
+      .cause = "the card is too hot, or its power supply is failing",
+      .exposure = Exposure::nothing,
+      .faults = {Fault::power_brake},
+      .note =
+          [](const Evidence& evidence) {
+            return clock_reason::describe(clock_reason::seen(evidence));
+          },
+  };
+}
+
+}  // namespace
+
+void clocks(Declarations& suite) {
+  const auto add = [&](Check (*declare)(Clock), std::initializer_list<Clock> subjects) {
+    for (const Clock clock : subjects) {
+      Check check = declare(clock);
+      check.vouches_for = methods_on(clock);
+      suite.add(std::move(check));
+    }
+  };
+  for (const auto declare : {fine_steps, read_cost, forward}) {
+    add(declare, {Clock::host, Clock::gpu, Clock::events, Clock::cupti});
+  }
+  add(same_rate, {Clock::gpu, Clock::events, Clock::cupti});
+  add(causality, {Clock::gpu, Clock::cupti});
+  suite.add(steady_clock());
+  suite.add(steady_canary());
+  suite.add(no_slowdown());
 }
 
 }  // namespace gputime::claims

@@ -8,61 +8,71 @@
 namespace gputime::claims {
 namespace {
 
-Check events(std::string_view variant) {
-  const Experiment timed = experiment::graph_events(variant);
+using experiment::AuditCounts;
+using experiment::AuditedGraph;
+using experiment::TimedGraph;
+
+Check events(TimedGraph graph) {
+  const experiment::GraphEvents timed{graph};
   return {
-      .id = id("graphs.events", variant),
+      .id = id("graphs.events", row_of(experiment::timed_graphs, graph).name),
       .claim = "Events read only a bounded time above a graph's kernels.",
       .needs = {timed},
-      .figure = {"reading less the witness", Unit::nanoseconds,
-                 [=](const Evidence& evidence) { return estimate_median(evidence.excess(timed)); }},
-      .bound = at_most(variant == "replay" ? 20 * us : 80 * us, Unit::nanoseconds),
+      .vouches_for = methods_on(Clock::events),
+      .figure = median_error("reading minus the witness", timed.reading),
+      .bound = at_most(graph == TimedGraph::replay ? 20 * us : 80 * us, Unit::nanoseconds),
       .reason =
-          "Event nodes cost what gated events do. Events round a while node also take in the "
+          "Event nodes cost what gated events do. Events around a while node also include the "
           "graph's launch. Either bound is under half of what the graph runs for.",
       .cause = "the graph is slow to start, or its event nodes are stamped late",
-      .faults = {Fault::padded_events},
+      .faults = {graph == TimedGraph::replay ? Fault::slightly_padded_events
+                                             : Fault::padded_events},
   };
 }
 
-Check events_enclose(std::string_view variant) {
-  const Experiment timed = experiment::graph_events(variant);
+Check events_enclose(TimedGraph graph) {
+  const experiment::GraphEvents timed{graph};
   return {
-      .id = id("graphs.events_enclose", variant),
+      .id = id("graphs.events_enclose", row_of(experiment::timed_graphs, graph).name),
       .claim = "At every replay, events are stamped anew and enclose the graph's kernels.",
       .basis = Basis::documented,
-      .needs = {timed, experiment::readings(Clock::gpu), experiment::readings(Clock::events)},
+      .needs = {timed, experiment::ClockReadings{Clock::gpu},
+                experiment::ClockReadings{Clock::events}},
+      .vouches_for = methods_on(Clock::events),
       .logic = Logic::invariant,
       .figure = {"worst shortfall beyond 0.1% of the duration", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
-                   const auto shortfall = [&](const char* key) {
-                     return worst_inversion(evidence.samples(timed, "witness_ns"),
-                                            evidence.samples(timed, key));
+                   const auto shortfall = [&](const Series& readings) {
+                     return worst_inversion(evidence.samples(timed.witness),
+                                            evidence.samples(readings));
                    };
                    return Estimate::exact(
-                       variant == "replay"
-                           ? std::max(shortfall("reading_ns"), shortfall("since_launch_ns"))
-                           : shortfall("reading_ns"));
+                       graph == TimedGraph::replay
+                           ? std::max(shortfall(timed.reading), shortfall(timed.since_launch))
+                           : shortfall(timed.reading));
                  }},
       .bound = {Side::at_most, "twice the resolution of events",
                 [](const Evidence& evidence) { return 2 * resolution(evidence, Clock::events); }},
-      .reason = "The reading and the witness may each be a step off.",
+      .reason = "The reading and the witness may each be off by one clock step.",
       .cause = "event nodes are not recorded at each replay, or run beside the kernels",
       .exposure = Exposure::nothing,
       .faults = {Fault::short_events},
   };
 }
 
-Check traced(std::string_view variant) {
-  return audit_check(id("graphs.traced", variant),
-                     "Concurrent tracing gives a valid record for every kernel of every replay.",
-                     experiment::graph_audit(variant));
+Check traced(AuditedGraph graph) {
+  Check check =
+      audit_check(id("graphs.traced", row_of(experiment::audited_graphs, graph).name),
+                  "Concurrent tracing gives a valid record for every kernel of every replay.",
+                  experiment::GraphAudit{graph}.counts);
+  check.vouches_for = {Method::cupti_concurrent};
+  return check;
 }
 
-Check traced_untagged(std::string_view variant, std::string_view why) {
-  Check check = traced(variant);
-  check.note = [counts = check.note, audit = check.needs.front()](const Evidence& evidence) {
-    const double untagged = evidence.total(audit, "untagged");
+Check traced_untagged(AuditedGraph graph, std::string_view why) {
+  Check check = traced(graph);
+  check.note = [counts = check.note, graph](const Evidence& evidence) {
+    const double untagged = evidence.total(experiment::GraphAudit{graph}.counts.untagged);
     return counts(evidence) +
            (untagged > 0 ? fmt::format("; {:.0f} carry no launch's correlation id", untagged) : "");
   };
@@ -72,8 +82,10 @@ Check traced_untagged(std::string_view variant, std::string_view why) {
 
 /// A check that CUPTI is known to miss, by the `excused` flaws and no others, and with at least
 /// `valid_share` of the records valid.
-Check limited(std::string id, std::string claim, const Experiment& audit,
-              const std::vector<std::string_view>& excused, double valid_share, const char* limit) {
+Check limited(std::string id, std::string claim, AuditedGraph graph,
+              const std::vector<Count AuditCounts::*>& excused, double valid_share,
+              const char* limit) {
+  const AuditCounts audit = experiment::GraphAudit{graph}.counts;
   Check check = audit_check(std::move(id), std::move(claim), audit);
   check.basis = Basis::observed;
   check.reason =
@@ -81,12 +93,12 @@ Check limited(std::string id, std::string claim, const Experiment& audit,
   check.faults = {Fault::doubled_record};
   check.known_limit = [=](const Evidence& evidence) -> std::string {
     double explained = 0;
-    for (const std::string_view flaw : excused) {
-      explained += evidence.total(audit, flaw);
+    for (const auto flaw : excused) {
+      explained += evidence.total(audit.*flaw);
     }
-    const bool all_ran = evidence.total(audit, "executed") == evidence.total(audit, "expected");
-    const bool enough = evidence.total(audit, "valid") >=
-                        std::floor(valid_share * evidence.total(audit, "expected"));
+    const bool all_ran = evidence.total(audit.executed) == evidence.total(audit.expected);
+    const bool enough =
+        evidence.total(audit.valid) >= std::floor(valid_share * evidence.total(audit.expected));
     if (!all_ran || !enough ||
         explained != audit_check("", "", audit).figure.compute(evidence).value) {
       return {};
@@ -98,22 +110,27 @@ Check limited(std::string id, std::string claim, const Experiment& audit,
 
 }  // namespace
 
-void graphs(std::vector<Check>& checks) {
-  checks.insert(
-      checks.end(),
-      {events("replay"), events("while_node"), events_enclose("replay"),
-       events_enclose("while_node"), traced("replay"),
-       traced_untagged("while_node", "CUPTI gives kernels inside a loop no correlation id"),
-       traced_untagged("reattach",
-                       "After a new attach, CUPTI before 13.1 Update 1 may give a graph's kernels "
-                       "wrong correlation ids"),
-       limited("graphs.serial_tracing", "Serial tracing gives valid records for a graph's kernels.",
-               experiment::graph_audit("serial"), {"zero", "reversed"}, 0,
-               "serial tracing gives graph kernels invalid times"),
-       limited("graphs.late_attach",
-               "Tracing that starts after instantiation sees every pass of a while node.",
-               experiment::graph_audit("late_attach"), {"missing"}, 0.1,
-               "a while node that was instantiated before tracing began is traced once a launch")});
+void graphs(Declarations& suite) {
+  suite.add(events(TimedGraph::replay));
+  suite.add(events(TimedGraph::while_node));
+  suite.add(events_enclose(TimedGraph::replay));
+  suite.add(events_enclose(TimedGraph::while_node));
+  suite.add(traced(AuditedGraph::replay));
+  suite.add(traced_untagged(AuditedGraph::while_node,
+                            "CUPTI gives kernels inside a loop no correlation id"));
+  suite.add(
+      traced_untagged(AuditedGraph::reattach,
+                      "After a new attach, CUPTI before 13.1 Update 1 may give a graph's kernels "
+                      "wrong correlation ids"));
+  suite.add(limited("graphs.serial_tracing",
+                    "Serial tracing gives valid records for a graph's kernels.",
+                    AuditedGraph::serial, {&AuditCounts::zero, &AuditCounts::reversed}, 0,
+                    "serial tracing gives graph kernels invalid times"));
+  suite.add(
+      limited("graphs.late_attach",
+              "Tracing that starts after instantiation sees every pass of a while node.",
+              AuditedGraph::late_attach, {&AuditCounts::missing}, 0.1,
+              "a while node that was instantiated before tracing began is traced once a launch"));
 }
 
 }  // namespace gputime::claims

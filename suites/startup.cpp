@@ -5,15 +5,15 @@ namespace gputime::claims {
 namespace {
 
 Check context() {
-  const Experiment start = experiment::context();
+  const experiment::ContextCreation start{};
   return {
       .id = "startup.context",
       .claim = "A process's first call pays for creating the context.",
       .needs = {start},
-      .figure = {"first allocation less the second", Unit::nanoseconds,
+      .figure = {"first allocation minus the second", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
-                   return estimate_median(differences(evidence.counts(start, "first_call_ns"),
-                                                      evidence.counts(start, "second_call_ns")));
+                   return estimate_median(differences(evidence.counts(start.first_call),
+                                                      evidence.counts(start.second_call)));
                  }},
       .bound = at_least(2 * ms, Unit::nanoseconds),
       .reason = "A context takes tens or hundreds of milliseconds, and an allocation microseconds.",
@@ -23,28 +23,29 @@ Check context() {
       .note =
           [=](const Evidence& evidence) {
             return "starting the driver takes " +
-                   format_duration(median(evidence.counts(start, "driver_ns"))) + " before that";
+                   format_duration(median(evidence.counts(start.driver))) + " before that";
           },
   };
 }
 
 /// The host's share of the first run, in one kind of fresh process over another.
-Statistic first_runs(std::string name, const Experiment& slow, const Experiment& fast) {
+Statistic first_runs(std::string name, const experiment::ColdRuns& slow,
+                     const experiment::ColdRuns& fast) {
   return {std::move(name), Unit::ratio, [=](const Evidence& evidence) {
-            const auto shares = [&](const Experiment& cold) {
+            const auto share = [&](const experiment::ColdRuns& cold) {
               Samples each;
               for (const ColdStart& start : cold_starts(evidence, cold)) {
                 each.push_back(start.cold_share);
               }
-              return each;
+              return estimate_median(each);
             };
-            return ratio_of_medians(shares(slow), shares(fast));
+            return share(slow) / share(fast);
           }};
 }
 
 Check lazy_loading() {
-  const Experiment lazy = experiment::cold("attention");
-  const Experiment eager = experiment::cold("attention", Stage::eager);
+  const experiment::ColdRuns lazy{kernel_named("attention")};
+  const experiment::ColdRuns eager{kernel_named("attention"), Stage::eager};
   return {
       .id = "startup.lazy_loading",
       .claim =
@@ -55,15 +56,15 @@ Check lazy_loading() {
       .bound = at_least(2.5, Unit::ratio),
       .reason =
           "Loading a module costs ten launches or so. First runs that load nothing differ by up to "
-          "two.",
+          "a factor of two.",
       .cause = "the driver ignores CUDA_MODULE_LOADING",
       .faults = {Fault::eager_loading},
   };
 }
 
 Check jit_cache() {
-  const Experiment empty = experiment::cold("ptx_only", Stage::jit_empty);
-  const Experiment filled = experiment::cold("ptx_only", Stage::jit_filled);
+  const experiment::ColdRuns empty{ptx_only_kernel, Stage::jit_empty};
+  const experiment::ColdRuns filled{ptx_only_kernel, Stage::jit_filled};
   return {
       .id = "startup.jit_cache",
       .claim = "PTX is compiled once: a second process finds it in the cache.",
@@ -78,16 +79,12 @@ Check jit_cache() {
 }
 
 Check warm_l2() {
-  const Experiment cache = experiment::l2_cache();
+  const experiment::L2Cache cache{};
   return {
       .id = "startup.warm_l2",
       .claim = "A kernel whose data is in the L2 beats the same kernel after a flush.",
       .needs = {cache},
-      .figure = {"warm / flushed witness", Unit::ratio,
-                 [=](const Evidence& evidence) {
-                   return estimate_median(ratios(evidence.samples(cache, "warm_ns"),
-                                                 evidence.samples(cache, "flushed_ns")));
-                 }},
+      .figure = paired_ratio("warm / flushed witness", cache.warm, cache.flushed),
       .bound = at_most(0.9, Unit::ratio),
       .reason = "The L2 is at least twice as fast as memory. Without a difference, the ratio is 1.",
       .cause = "flushing does not evict, or the L2 does not keep data between kernels",
@@ -97,7 +94,7 @@ Check warm_l2() {
 }
 
 Check bandwidth() {
-  const Experiment copy = experiment::bandwidth();
+  const experiment::Bandwidth copy{};
   return {
       .id = "startup.bandwidth",
       .claim =
@@ -110,8 +107,8 @@ Check bandwidth() {
                    if (peak <= 0) {
                      throw NotApplicable("the GPU does not report its memory's clock and width");
                    }
-                   const Samples bytes_per_ns = ratios(evidence.samples(copy, "bytes"),
-                                                       evidence.samples(copy, "reading_ns"));
+                   const Samples bytes_per_ns =
+                       ratios(evidence.samples(copy.bytes), evidence.samples(copy.reading));
                    return estimate_median(bytes_per_ns) * (100 * 1e9 / peak);
                  }},
       .bound = at_most(100, Unit::percent),
@@ -125,8 +122,12 @@ Check bandwidth() {
 
 }  // namespace
 
-void startup(std::vector<Check>& checks) {
-  checks.insert(checks.end(), {context(), lazy_loading(), jit_cache(), warm_l2(), bandwidth()});
+void startup(Declarations& suite) {
+  suite.add(context());
+  suite.add(lazy_loading());
+  suite.add(jit_cache());
+  suite.add(warm_l2());
+  suite.add(bandwidth());
 }
 
 }  // namespace gputime::claims

@@ -5,23 +5,17 @@
 namespace gputime::claims {
 namespace {
 
-/// The median of one series over another, pair by pair.
-Statistic paired_ratio(std::string name, const Experiment& experiment, const char* numerator,
-                       const char* denominator) {
-  return {std::move(name), Unit::ratio, [=](const Evidence& evidence) {
-            return estimate_median(ratios(evidence.samples(experiment, numerator),
-                                          evidence.samples(experiment, denominator)));
-          }};
-}
+using experiment::HostMemory;
+using experiment::SyncCall;
 
-/// By the witness and by the records, whichever is nearer to failing.
-Statistic crowding(Method tracing, Side side) {
-  const Experiment overlap = experiment::overlap(tracing);
+/// By the witness and by CUPTI's records, whichever is nearer to failing.
+Statistic span_over_sum(Method tracing, Side side) {
+  const experiment::StreamOverlap overlap{tracing};
   return {"time taken / the kernels' durations added up", Unit::ratio,
           [=](const Evidence& evidence) {
-            const Estimate real = paired_ratio("", overlap, "span_ns", "busy_ns").compute(evidence);
+            const Estimate real = paired_ratio("", overlap.span, overlap.busy).compute(evidence);
             const Estimate shown =
-                paired_ratio("", overlap, "traced_span_ns", "busy_ns").compute(evidence);
+                paired_ratio("", overlap.traced_span, overlap.busy).compute(evidence);
             return (real.value > shown.value) == (side == Side::at_most) ? real : shown;
           }};
 }
@@ -30,8 +24,8 @@ Check overlap() {
   return {
       .id = "streams.overlap",
       .claim = "Kernels on two streams overlap under concurrent tracing.",
-      .needs = {experiment::overlap(Method::cupti_concurrent)},
-      .figure = crowding(Method::cupti_concurrent, Side::at_most),
+      .needs = {experiment::StreamOverlap{Method::cupti_concurrent}},
+      .figure = span_over_sum(Method::cupti_concurrent, Side::at_most),
       .bound = at_most(0.65, Unit::ratio),
       .reason = "Full overlap gives 0.5, and streams that share one hardware queue 0.75.",
       .cause = "the streams share a queue, or tracing serializes them",
@@ -45,8 +39,9 @@ Check no_overlap() {
       .id = "streams.serialized",
       .claim = "Kernels on two streams do not overlap under serial tracing.",
       .basis = Basis::documented,
-      .needs = {experiment::overlap(Method::cupti_serial)},
-      .figure = crowding(Method::cupti_serial, Side::at_least),
+      .needs = {experiment::StreamOverlap{Method::cupti_serial}},
+      .vouches_for = {Method::cupti_serial},
+      .figure = span_over_sum(Method::cupti_serial, Side::at_least),
       .bound = at_least(0.9, Unit::ratio),
       .reason =
           "One after another gives just over 1, and any overlap of these kernels 0.75 or less.",
@@ -59,12 +54,9 @@ Check starts_unsynced() {
   return {
       .id = "streams.starts_without_sync",
       .claim = "Launched work starts without any further CUDA call.",
-      .needs = {experiment::unsynced_start()},
-      .figure = {"launch to the kernel's first write", Unit::nanoseconds,
-                 [](const Evidence& evidence) {
-                   return estimate_median(
-                       evidence.samples(experiment::unsynced_start(), "latency_ns"));
-                 }},
+      .needs = {experiment::UnsyncedStart{}},
+      .figure = median_of("launch to the kernel's first write", Unit::nanoseconds,
+                          experiment::UnsyncedStart{}.latency),
       .bound = at_most(500 * us, Unit::nanoseconds),
       .reason =
           "It takes about 10 µs. A driver that batches holds work for milliseconds, or for ever.",
@@ -73,18 +65,16 @@ Check starts_unsynced() {
   };
 }
 
-Check sync_waits(std::string_view kind) {
-  const Experiment sync = experiment::sync(kind);
+Check sync_waits(SyncCall call) {
+  const experiment::SyncWait sync{call};
   return {
-      .id = id("streams.sync_waits", kind),
+      .id = id("streams.sync_waits", row_of(experiment::sync_calls, call).name),
       .claim = "A sync never returns before the work has ended.",
       .basis = Basis::documented,
       .needs = {sync},
+      .vouches_for = {Method::host_synced},
       .logic = Logic::invariant,
-      .figure = {"early returns", Unit::count,
-                 [=](const Evidence& evidence) {
-                   return Estimate::exact(evidence.total(sync, "early"));
-                 }},
+      .figure = total_of("early returns", sync.early),
       .bound = none(),
       .reason = "The kernel's last act is a write that the host can see.",
       .cause = "the driver, or a layer in front of it, does not wait",
@@ -94,16 +84,14 @@ Check sync_waits(std::string_view kind) {
   };
 }
 
-Check sync_prompt(std::string_view kind) {
-  const Experiment sync = experiment::sync(kind);
+Check sync_prompt(SyncCall call) {
+  const experiment::SyncWait sync{call};
   return {
-      .id = id("streams.sync_prompt", kind),
+      .id = id("streams.sync_prompt", row_of(experiment::sync_calls, call).name),
       .claim = "A sync returns soon after the work has ended.",
       .needs = {sync},
-      .figure = {"launch and sync less the witness", Unit::nanoseconds,
-                 [=](const Evidence& evidence) {
-                   return estimate_median(evidence.excess(sync, "synced_ns"));
-                 }},
+      .vouches_for = {Method::host_synced},
+      .figure = median_error("launch and sync minus the witness", sync.synced),
       .bound = at_most(150 * us, Unit::nanoseconds),
       .reason =
           "A spinning sync takes about 10 µs with its launch. One that sleeps takes hundreds.",
@@ -112,15 +100,15 @@ Check sync_prompt(std::string_view kind) {
   };
 }
 
-Check wait_lands() {
-  const Experiment copy = experiment::copy_behind("pageable");
+Check next_call_waits() {
+  const experiment::CopyBehindKernel copy{HostMemory::pageable};
   return {
       .id = "streams.next_call_waits",
-      .claim = "The wait for a kernel lands on the next blocking call.",
+      .claim = "The next blocking call waits for the kernel ahead of it.",
       .basis = Basis::documented,
       .needs = {copy},
-      .figure = paired_ratio("a 1,200-byte cudaMemcpy / the kernel ahead of it", copy, "call_ns",
-                             "witness_ns"),
+      .figure =
+          paired_ratio("a 1,200-byte cudaMemcpy / the kernel ahead of it", copy.call, copy.witness),
       .bound = at_least(0.5, Unit::ratio),
       .reason = "A copy that waits takes all of the kernel's 1 ms, and one that does not about 1%.",
       .cause = "the launch already waited, or the copy does not",
@@ -130,13 +118,12 @@ Check wait_lands() {
 }
 
 Check pinned_copy() {
-  const Experiment copy = experiment::copy_behind("pinned");
+  const experiment::CopyBehindKernel copy{HostMemory::pinned};
   return {
       .id = "streams.pinned_copy_returns",
       .claim = "An asynchronous copy to pinned memory returns before the kernel ahead of it ends.",
       .needs = {copy},
-      .figure =
-          paired_ratio("cudaMemcpyAsync / the kernel ahead of it", copy, "call_ns", "witness_ns"),
+      .figure = paired_ratio("cudaMemcpyAsync / the kernel ahead of it", copy.call, copy.witness),
       .bound = at_most(0.25, Unit::ratio),
       .reason = "Queuing takes under 1% of the kernel's 1 ms, and waiting all of it.",
       .cause = "copies go through a bounce buffer, as under confidential computing",
@@ -148,11 +135,9 @@ Check queue_depth() {
   return {
       .id = "streams.queue_depth",
       .claim = "A stream takes hundreds of launches before one has to wait.",
-      .needs = {experiment::queue_depth()},
-      .figure = {"launches queued behind a held stream", Unit::count,
-                 [](const Evidence& evidence) {
-                   return estimate_median(evidence.samples(experiment::queue_depth(), "depth"));
-                 }},
+      .needs = {experiment::QueueDepth{}},
+      .figure = median_of("launches queued behind a held stream", Unit::count,
+                          experiment::QueueDepth{}.depth),
       .bound = at_least(640, Unit::count),
       .reason = "The queue holds about 1,020, and the next smaller setting halves that.",
       .cause = "the launch queue is short, so the host cannot run ahead of the GPU",
@@ -165,10 +150,10 @@ Check no_stalls() {
   return {
       .id = "streams.no_stalls",
       .claim = "Launches into a queue with room do not stall.",
-      .needs = {experiment::launches()},
+      .needs = {experiment::BackToBackLaunches{}},
       .figure = {"share of launches that take over 1 ms", Unit::percent,
                  [](const Evidence& evidence) {
-                   const Samples costs = evidence.samples(experiment::launches(), "launch_ns");
+                   const Samples costs = evidence.samples(experiment::BackToBackLaunches{}.launch);
                    const auto stalls =
                        std::ranges::count_if(costs, [](double cost) { return cost > 1 * ms; });
                    return estimate_share(stalls, costs.size()) * 100;
@@ -181,7 +166,7 @@ Check no_stalls() {
       .faults = {Fault::stalling_launches},
       .note =
           [](const Evidence& evidence) {
-            const Samples costs = evidence.samples(experiment::launches(), "launch_ns");
+            const Samples costs = evidence.samples(experiment::BackToBackLaunches{}.launch);
             return "a launch takes " + format_duration(median(costs)) + " at the median and " +
                    format_duration(largest(costs)) + " at most";
           },
@@ -189,12 +174,13 @@ Check no_stalls() {
 }
 
 Check other_stream() {
+  const experiment::OtherStream other;
   return {
       .id = "streams.events_miss_other_stream",
       .claim = "Events on one stream do not time work on another.",
-      .needs = {experiment::other_stream()},
-      .figure = paired_ratio("events / the kernel on the other stream", experiment::other_stream(),
-                             "reading_ns", "witness_ns"),
+      .needs = {other},
+      .figure =
+          paired_ratio("events / the kernel on the other stream", other.reading, other.witness),
       .bound = at_most(0.25, Unit::ratio),
       .reason = "They see only the launch call, which is about 1% of the kernel's 1 ms.",
       .cause = "non-blocking streams wait for each other",
@@ -204,17 +190,18 @@ Check other_stream() {
 }
 
 Check host_delay(Method events) {
-  const Experiment late = experiment::delayed_launch(events);
+  const experiment::DelayedLaunch late{events};
   const bool gated = events == Method::events_gated;
   return {
       .id = gated ? "streams.gated_events_ignore_delay" : "streams.plain_events_include_delay",
       .claim = gated ? "Gated events leave out a host delay before the launch."
-                     : "Plain events take in a host delay before the launch.",
+                     : "Plain events include a host delay before the launch.",
       .needs = {late},
-      .figure = {"reading less the witness / the delay", Unit::ratio,
+      .vouches_for = {events},
+      .figure = {"(reading minus the witness) / the delay", Unit::ratio,
                  [=](const Evidence& evidence) {
                    return estimate_median(
-                       ratios(evidence.excess(late), evidence.samples(late, "delay_ns")));
+                       ratios(evidence.errors(late.reading), evidence.samples(late.delay)));
                  }},
       .bound = gated ? at_most(0.1, Unit::ratio) : at_least(0.5, Unit::ratio),
       .reason = "Of a 500 µs delay, gated events see under 1% and plain events all.",
@@ -226,14 +213,22 @@ Check host_delay(Method events) {
 
 }  // namespace
 
-void streams(std::vector<Check>& checks) {
-  checks.insert(checks.end(), {overlap(), no_overlap(), starts_unsynced()});
+void streams(Declarations& suite) {
+  suite.add(overlap());
+  suite.add(no_overlap());
+  suite.add(starts_unsynced());
   for (const auto declare : {sync_waits, sync_prompt}) {
-    checks.insert(checks.end(), {declare("stream"), declare("event"), declare("device")});
+    suite.add(declare(SyncCall::stream));
+    suite.add(declare(SyncCall::event));
+    suite.add(declare(SyncCall::device));
   }
-  checks.insert(checks.end(),
-                {wait_lands(), pinned_copy(), queue_depth(), no_stalls(), other_stream(),
-                 host_delay(Method::events), host_delay(Method::events_gated)});
+  suite.add(next_call_waits());
+  suite.add(pinned_copy());
+  suite.add(queue_depth());
+  suite.add(no_stalls());
+  suite.add(other_stream());
+  suite.add(host_delay(Method::events));
+  suite.add(host_delay(Method::events_gated));
 }
 
 }  // namespace gputime::claims

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
 
 #include "suites/claims.hpp"
@@ -8,19 +7,20 @@
 namespace gputime::claims {
 namespace {
 
-constexpr std::array flaws{"missing", "dropped", "zero", "reversed", "doubled", "misattributed"};
+using experiment::AuditedWork;
 
-Check complete(std::string_view work, std::vector<Fault> more_faults = {}) {
-  Check check = audit_check(id("tracing.complete", work),
+Check complete(AuditedWork work, std::vector<Fault> more_faults = {}) {
+  Check check = audit_check(id("tracing.complete", row_of(experiment::audited_works, work).name),
                             "Valid records = launches = a counter kept on the device.",
-                            experiment::audit(work));
+                            experiment::TraceAudit{work}.counts);
+  check.vouches_for = methods_on(Clock::cupti);
   check.faults.insert(check.faults.end(), more_faults.begin(), more_faults.end());
   return check;
 }
 
 }  // namespace
 
-Check audit_check(std::string id, std::string claim, const Experiment& audit) {
+Check audit_check(std::string id, std::string claim, const experiment::AuditCounts& audit) {
   return {
       .id = std::move(id),
       .claim = std::move(claim),
@@ -29,17 +29,17 @@ Check audit_check(std::string id, std::string claim, const Experiment& audit) {
       .logic = Logic::invariant,
       .figure = {"records missing, dropped, zero, reversed, doubled or misattributed", Unit::count,
                  [=](const Evidence& evidence) {
-                   const double expected = evidence.total(audit, "expected");
+                   const double expected = evidence.total(audit.expected);
                    if (expected <= 0) {
                      throw std::domain_error("nothing was launched");
                    }
                    double flawed = 0;
-                   for (const char* flaw : flaws) {
-                     flawed += evidence.total(audit, flaw);
+                   for (const Count& flaw : audit.flaws()) {
+                     flawed += evidence.total(flaw);
                    }
                    return Estimate::exact(
-                       std::max({flawed, std::abs(evidence.total(audit, "valid") - expected),
-                                 std::abs(evidence.total(audit, "executed") - expected)}));
+                       std::max({flawed, std::abs(evidence.total(audit.valid) - expected),
+                                 std::abs(evidence.total(audit.executed) - expected)}));
                  }},
       .bound = none(),
       .reason = "A profile with one wrong record is wrong, and nothing in it says so.",
@@ -49,11 +49,11 @@ Check audit_check(std::string id, std::string claim, const Experiment& audit) {
       .note =
           [=](const Evidence& evidence) {
             std::string text = fmt::format(
-                "{:.0f} launched, {:.0f} ran, {:.0f} valid", evidence.total(audit, "expected"),
-                evidence.total(audit, "executed"), evidence.total(audit, "valid"));
-            for (const char* flaw : flaws) {
-              if (const double count = evidence.total(audit, flaw); count > 0) {
-                text += fmt::format(", {:.0f} {}", count, flaw);
+                "{:.0f} launched, {:.0f} ran, {:.0f} valid", evidence.total(audit.expected),
+                evidence.total(audit.executed), evidence.total(audit.valid));
+            for (const Count& flaw : audit.flaws()) {
+              if (const double count = evidence.total(flaw); count > 0) {
+                text += fmt::format(", {:.0f} {}", count, flaw.key);
               }
             }
             const std::string offender = first_offender(audit)(evidence);
@@ -62,17 +62,19 @@ Check audit_check(std::string id, std::string claim, const Experiment& audit) {
   };
 }
 
-void tracing(std::vector<Check>& checks) {
-  Check soak = complete("soak");
+void tracing(Declarations& suite) {
+  Check soak = complete(AuditedWork::soak);
   soak.level = Level::full;
   soak.faults = {Fault::corrupt_after_million};
-  checks.insert(
-      checks.end(),
-      {complete("kernels", {Fault::reversed_record, Fault::misattributed_record, Fault::lost_record,
-                            Fault::refused_buffer, Fault::other_profiler, Fault::worker_crash}),
-       complete("copies", {Fault::misattributed_record}),
-       complete("memsets", {Fault::misattributed_record}), complete("driver_launches"),
-       complete("threads"), complete("reattach", {Fault::deaf_after_reattach}), soak});
+  suite.add(complete(AuditedWork::kernels,
+                     {Fault::reversed_record, Fault::misattributed_record, Fault::lost_record,
+                      Fault::refused_buffer, Fault::other_profiler, Fault::worker_crash}));
+  suite.add(complete(AuditedWork::copies, {Fault::misattributed_record}));
+  suite.add(complete(AuditedWork::memsets, {Fault::misattributed_record}));
+  suite.add(complete(AuditedWork::driver_launches));
+  suite.add(complete(AuditedWork::threads));
+  suite.add(complete(AuditedWork::reattach, {Fault::deaf_after_reattach}));
+  suite.add(std::move(soak));
 }
 
 }  // namespace gputime::claims

@@ -9,7 +9,8 @@ constexpr std::string_view already_loaded =
     "spin_100us has the same code, which is loaded only once";
 
 /// The median over fresh processes of what `pick` makes of each.
-Estimate over_processes(const Evidence& evidence, const Experiment& cold, const auto& pick) {
+Estimate over_processes(const Evidence& evidence, const experiment::ColdRuns& cold,
+                        const auto& pick) {
   Samples figures;
   for (const ColdStart& start : cold_starts(evidence, cold)) {
     figures.push_back(pick(start));
@@ -17,13 +18,13 @@ Estimate over_processes(const Evidence& evidence, const Experiment& cold, const 
   return estimate_median(figures);
 }
 
-Check host_share(std::string_view kernel) {
-  const Experiment cold = experiment::cold(kernel);
+Check host_share(const Kernel& kernel) {
+  const experiment::ColdRuns cold{kernel};
   return {
       .id = "warmup.host_share",
       .claim = "Warm runs beat the cold first run, as the host sees it.",
       .needs = {cold},
-      .figure = {"cold / warm, of the synced time less the witness", Unit::ratio,
+      .figure = {"cold / warm, of the synced time minus the witness", Unit::ratio,
                  [=](const Evidence& evidence) {
                    return over_processes(evidence, cold, [](const ColdStart& start) {
                      return ratios({start.cold_share}, {start.warm_share}).front();
@@ -31,37 +32,38 @@ Check host_share(std::string_view kernel) {
                  }},
       .bound = at_least(1.5, Unit::ratio),
       .reason =
-          "Loading a module costs ten launches or so, and warm runs differ by far less than half. "
+          "Loading a module costs ten launches or so, and warm runs differ by far less than 50%. "
           "Cold starts are few, so the ratio is taken within each process.",
       .cause = "warm launches are slow, or something loaded the module before its first launch",
       .faults = {Fault::slow_warm_runs},
   };
 }
 
-/// By how much each process's first run differs from its warm ones in both time and cycles, which
-/// a clock that is still rising cannot cause.
-Samples cold_differences(const Evidence& evidence, const Experiment& cold) {
-  const double period_ns = cycle_ns(evidence, cold);
+/// By how much each process's first run differs from its warm ones in both time and cycles. An SM
+/// clock that is still rising changes only one of the two.
+Samples cold_differences(const Evidence& evidence, const experiment::ColdRuns& cold) {
+  const double period_ns = cycle_ns(evidence, cold.witness, cold.witness_cycles);
   Samples each;
   for (const Measurement* process : evidence.attempts(cold)) {
-    const auto first_less_warm = [&](const char* key) {
-      const Samples runs = samples_of(*process, key);
+    const auto first_minus_warm = [&](const Series& series) {
+      const Samples runs = samples_of(*process, series);
       return runs.front() - median({runs.begin() + 1, runs.end()});
     };
-    const auto [low, high] =
-        std::minmax({first_less_warm("witness_ns"), first_less_warm("witness_cycles") * period_ns});
+    const auto [low, high] = std::minmax(
+        {first_minus_warm(cold.witness), first_minus_warm(cold.witness_cycles) * period_ns});
     each.push_back(std::clamp(0.0, low, high));
   }
   return each;
 }
 
-Check device_time(std::string_view kernel) {
-  const Experiment cold = experiment::cold(kernel);
+Check device_time(const Kernel& kernel) {
+  const experiment::ColdRuns cold{kernel};
   return {
       .id = "warmup.device_time",
       .claim = "On the device, the cold first run takes about as long as a warm one.",
       .needs = {cold},
-      .figure = {"cold less warm witness, either way, as far as it shows in both time and cycles",
+      .figure = {"difference between the cold and the warm witness, in time or in cycles, "
+                 "whichever is smaller",
                  Unit::nanoseconds,
                  [=](const Evidence& evidence) {
                    return magnitude(estimate_median(cold_differences(evidence, cold)));
@@ -82,17 +84,15 @@ Check device_time(std::string_view kernel) {
 
 }  // namespace
 
-void warmup(std::vector<Check>& checks) {
-  for_kernels(
-      checks, [](const KernelInfo& kernel) { return kernel.shares_module ? already_loaded : ""; },
-      host_share);
-  for_kernels(
-      checks,
-      [](const KernelInfo& kernel) -> std::string_view {
+void warmup(Declarations& suite) {
+  suite.for_kernels([](const Kernel& kernel) { return kernel.shares_module ? already_loaded : ""; },
+                    host_share);
+  suite.for_kernels(
+      [](const Kernel& kernel) -> std::string_view {
         if (kernel.several_launches) {
           return "its witness spans the host's launches, the slow first ones among them";
         }
-        return kernel.ends_by_the_clock() ? ends_by_the_clock_reason : "";
+        return kernel.is_spin() ? spin_exemption : "";
       },
       device_time);
 }
