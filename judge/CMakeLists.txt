@@ -1,6 +1,6 @@
 gputime_library(judge *.cpp policy/policy.cpp policy/policy_values.cpp
                 run/*.cpp fleet/*.cpp timers/*.cpp compare/*.cpp kernels/*.cpp)
-target_link_libraries(gputime_judge PUBLIC gputime_suites gputime_reports)
+target_link_libraries(gputime_judge PUBLIC gputime_suites)
 
 # Apart from the rest, so that a project that builds only the library needs no yaml-cpp.
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,6 +1,8 @@
 #include "judge/verdict.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 namespace gputime {
 
@@ -21,7 +23,18 @@ std::optional<double> Figure::headroom() const {
   return side == Side::at_most ? bound / nearest : nearest / bound;
 }
 
-std::string_view Outcome::suite() const { return std::string_view{id}.substr(0, id.find('.')); }
+std::pair<double, double> Outcome::margin() const {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  if (!figure) {
+    return {infinity, infinity};
+  }
+  const double worst = figure->worst();
+  const double gap = figure->side == Side::at_most ? figure->bound - worst : worst - figure->bound;
+  if (std::isnan(gap)) {
+    return {0, -infinity};
+  }
+  return {figure->headroom().value_or(gap >= 0 ? infinity : 0), gap};
+}
 
 ExitCode Outcome::exit_code() const {
   if (!required) {

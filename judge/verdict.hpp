@@ -5,19 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "record/errors.hpp"
-#include "record/record.hpp"
-#include "record/statistics.hpp"
-#include "record/units.hpp"
+#include "judge/cause.hpp"
+#include "judge/exit_code.hpp"
+#include "suites/check.hpp"
 
 namespace gputime {
 
-/// The `suite.claim` of a check's id.
-[[nodiscard]] inline std::string_view family_of(std::string_view id) {
-  return id.substr(0, id.find('.', id.find('.') + 1));
-}
-
-/// Gravest first, which is the order of reports.
+/// The most serious comes first, which is the order of reports.
 enum class Verdict : std::uint8_t { fail, error, unsupported, inconclusive, waived, pass };
 
 inline constexpr auto verdicts = std::to_array<Named<Verdict>>({
@@ -33,13 +27,7 @@ inline constexpr auto verdicts = std::to_array<Named<Verdict>>({
   return row_of(verdicts, verdict).name;
 }
 
-enum class Side : std::uint8_t { at_most, at_least };
-
-[[nodiscard]] constexpr std::string_view phrase(Side side) {
-  return side == Side::at_most ? "at most" : "at least";
-}
-
-/// The one number that a check rests on, and what it is held against.
+/// The one number that a check rests on, and its bound.
 struct Figure {
   std::string name;
   Unit unit = Unit::count;
@@ -59,21 +47,25 @@ struct Figure {
   [[nodiscard]] std::optional<double> headroom() const;
 };
 
+/// What became of one check on one record.
 struct Outcome {
-  std::string id;
-  std::string claim;
+  const Check* check = nullptr;
   Verdict verdict = Verdict::error;
   /// Only required checks decide the exit code.
   bool required = true;
+  /// The run did not select the check, but what it measured for others violates it.
+  bool unselected = false;
   /// Absent when nothing was measured.
   std::optional<Figure> figure;
-  /// For any verdict but a pass: the likely cause, the disturbance or what was absent.
-  std::string cause;
+  /// For any verdict but a pass.
+  Cause cause;
   std::string rerun;
   /// Facts that are reported and not judged.
   std::vector<std::string> notes;
 
-  [[nodiscard]] std::string_view suite() const;
+  [[nodiscard]] const std::string& id() const { return check->id; }
+  /// Smaller is nearer to failing: the headroom, then the plain distance to the bound.
+  [[nodiscard]] std::pair<double, double> margin() const;
   /// What this outcome alone would make the command exit with.
   [[nodiscard]] ExitCode exit_code() const;
 };
@@ -83,7 +75,7 @@ struct Judgement {
   Record record;
   std::vector<Outcome> outcomes;
   /// What disturbed the machine during the run.
-  std::vector<std::string> disturbances;
+  std::vector<Cause> disturbances;
   /// Each way in which a policy changed the judging, as a sentence. Every report shows them all.
   std::vector<std::string> overrides;
   /// Such as a waiver that has expired or is not needed.

@@ -28,8 +28,8 @@ Pairing pairing_of(const Runs& before, const Runs& after) {
   if (before.empty() || after.empty()) {
     return before.empty() ? Pairing::added : Pairing::missing;
   }
-  const Gpu& from = before.back()->member->record.gpu;
-  const Gpu& to = after.back()->member->record.gpu;
+  const Gpu& from = before.back()->judged->record.gpu;
+  const Gpu& to = after.back()->judged->record.gpu;
   // Partitions of a card may differ in their SMs alone. One GPU that lost some, or that the driver
   // names anew, is still gated.
   const bool same_model = (!from.uuid.empty() && from.uuid == to.uuid) ||
@@ -40,117 +40,122 @@ Pairing pairing_of(const Runs& before, const Runs& after) {
 std::vector<const Record*> records_of(const Runs& runs) {
   std::vector<const Record*> records(runs.size());
   std::ranges::transform(runs, records.begin(),
-                         [](const Run* run) { return &run->member->record; });
+                         [](const ComparedRun* run) { return &run->judged->record; });
   return records;
 }
 
 GpuComparison compare_gpu(Runs before, Runs after) {
   for (Runs* runs : {&before, &after}) {
-    std::ranges::sort(*runs, {}, [](const Run* run) {
-      return std::pair{std::string_view{run->member->record.started}, run};
+    std::ranges::sort(*runs, {}, [](const ComparedRun* run) {
+      return std::pair{std::string_view{run->judged->record.started}, run};
     });
   }
   const Pairing pairing = pairing_of(before, after);
   GpuComparison gpu{.before = std::move(before), .after = std::move(after), .pairing = pairing};
   if (pairing == Pairing::compared || pairing == Pairing::side_by_side) {
     gpu.setup = setup_changes(records_of(gpu.before), records_of(gpu.after));
-    gpu.drifts = drifts_between(gpu.before, gpu.after);
+    gpu.cost_changes = cost_changes_between(gpu.before, gpu.after);
     compare_verdicts(gpu);
   }
-  for (const Concern& concern : gpu.concerns()) {
-    gpu.code = worse(gpu.code, concern.code);
+  for (const Blocker& blocker : gpu.blockers()) {
+    gpu.code = worse(gpu.code, blocker.code);
   }
   return gpu;
 }
 
-Concern concern_of(const VerdictChange& change) {
+Blocker blocker_of(const VerdictChange& change) {
   const std::string_view from = verdict_name(change.before);
   const std::string_view to = verdict_name(change.after);
+  const Cause cause = change.after == nullptr ? Cause{CauseKind::not_selected, "NEW did not run it"}
+                                              : *change.after->cause;
   return {change.code, change.id,
           from == to ? fmt::format("{} on both sides", to) : fmt::format("{} → {}", from, to),
-          change.after == nullptr ? "NEW did not run it" : *change.after->cause};
+          cause.text, cause.summary};
 }
 
-Concern concern_of(const Drift& drift) {
-  const bool slower = drift.motion == Motion::slower;
-  return {slower ? ExitCode::violation : ExitCode::inconclusive, drift.cost->id,
+Blocker blocker_of(const CostChange& cost_change) {
+  const bool slower = cost_change.result == Change::slower;
+  return {slower ? ExitCode::violation : ExitCode::inconclusive,
+          cost_change.cost->id,
           slower ? "slower" : "perhaps slower",
-          fmt::format("{} → {}", format_duration(drift.before.value),
-                      format_duration(drift.after.value)),
+          fmt::format("{} → {}", format_duration(cost_change.before.value),
+                      format_duration(cost_change.after.value)),
+          "",
           true};
 }
 
-std::vector<Concern> concerns_between(const GpuComparison& gpu) {
-  std::vector<Concern> all;
+std::vector<Blocker> blockers_between(const GpuComparison& gpu) {
+  std::vector<Blocker> all;
   for (const VerdictChange& change : gpu.verdicts) {
     if (change.code != ExitCode::pass) {
-      all.push_back(concern_of(change));
+      all.push_back(blocker_of(change));
     }
   }
-  for (const Drift& drift : gpu.drifts) {
-    if (drift.motion == Motion::slower || drift.motion == Motion::unclear) {
-      all.push_back(concern_of(drift));
+  for (const CostChange& cost_change : gpu.cost_changes) {
+    if (cost_change.result == Change::slower || cost_change.result == Change::unclear) {
+      all.push_back(blocker_of(cost_change));
     }
   }
   for (const auto& [side, runs] : {std::pair{"OLD", &gpu.before}, {"NEW", &gpu.after}}) {
-    if (const Run* run = quietest(*runs).back(); !run->member->disturbances.empty()) {
-      all.push_back({ExitCode::inconclusive, "", fmt::format("{} was disturbed", side),
-                     run->member->disturbances.front(), false, runs == &gpu.before});
+    if (const ComparedRun* run = quietest(*runs).back(); !run->judged->disturbances.empty()) {
+      const Cause& cause = run->judged->disturbances.front();
+      all.push_back({ExitCode::inconclusive, "", fmt::format("{} was disturbed", side), cause.text,
+                     cause.summary, false, runs == &gpu.before});
     }
-    const auto has_result = [](const Run* run) {
-      return std::ranges::any_of(run->member->results, [](const Result& result) {
+    const auto has_result = [](const ComparedRun* run) {
+      return std::ranges::any_of(run->judged->results, [](const CheckResult& result) {
         return result.verdict != Verdict::error && result.verdict != Verdict::unsupported;
       });
     };
     if (std::ranges::none_of(*runs, has_result)) {
-      all.push_back({ExitCode::unfinished, "", fmt::format("{} measured nothing", side), "", false,
-                     runs == &gpu.before});
+      all.push_back({ExitCode::unfinished, "", fmt::format("{} measured nothing", side), "", "",
+                     false, runs == &gpu.before});
     }
   }
-  // What NEW lacks shows in its verdicts. What OLD lost to an error would leave a slowdown unseen.
-  const auto had_error = [](const Run* run) {
-    return std::ranges::count(run->member->results, Verdict::error, &Result::verdict) > 0;
+  // What NEW lacks shows in its verdicts. A cost that OLD lost to an error could hide a slowdown.
+  const auto had_error = [](const ComparedRun* run) {
+    return std::ranges::count(run->judged->results, Verdict::error, &CheckResult::verdict) > 0;
   };
   if (const std::size_t lacking = gpu.costs_only_in_new();
       lacking > 0 && std::ranges::any_of(gpu.before, had_error)) {
     all.push_back({ExitCode::unfinished, "", "OLD lost costs to an error",
-                   fmt::format("{} could not be compared", lacking), false, true});
+                   fmt::format("{} could not be compared", lacking), "", false, true});
   }
   return all;
 }
 
 }  // namespace
 
-std::string_view verdict_name(const Result* result) {
+std::string_view verdict_name(const CheckResult* result) {
   return result == nullptr ? "missing" : name(result->verdict);
 }
 
 std::string_view name(Pairing pairing) { return row_of(pairings, pairing).name; }
 
 const Record& GpuComparison::record() const {
-  return (after.empty() ? before : after).back()->member->record;
+  return (after.empty() ? before : after).back()->judged->record;
 }
 
 std::size_t GpuComparison::costs_only_in_new() const {
   std::size_t measured = 0;
   for (std::size_t cost = 0; cost < costs().size(); ++cost) {
-    const auto has_it = [&](const Run* run) { return !run->readings[cost].rounds.empty(); };
+    const auto has_it = [&](const ComparedRun* run) { return !run->readings[cost].rounds.empty(); };
     measured += std::ranges::any_of(after, has_it) ? 1 : 0;
   }
-  return pairing == Pairing::compared ? measured - drifts.size() : 0;
+  return pairing == Pairing::compared ? measured - cost_changes.size() : 0;
 }
 
-std::vector<Concern> GpuComparison::concerns() const {
+std::vector<Blocker> GpuComparison::blockers() const {
   if (pairing == Pairing::compared) {
-    return concerns_between(*this);
+    return blockers_between(*this);
   }
   if (pairing == Pairing::missing) {
     return {{ExitCode::unfinished, "", "missing from NEW", "it has no record with this UUID"}};
   }
-  // With nothing to hold it against, a GPU answers for its own checks.
+  // A GPU with no OLD record is judged by its own checks.
   ExitCode own = ExitCode::pass;
-  for (const Run* run : after) {
-    own = worse(own, run->member->code);
+  for (const ComparedRun* run : after) {
+    own = worse(own, run->judged->code);
   }
   if (pairing == Pairing::added && own != ExitCode::pass) {
     return {{own, "", "only in NEW, and does not pass", "`gputime report` says why"}};
@@ -179,26 +184,51 @@ ExitCode Comparison::exit_code() const {
 Hosts Comparison::hosts_to_hold() const {
   Hosts held;
   for (const GpuComparison& gpu : gpus) {
-    if (!std::ranges::all_of(gpu.concerns(), &Concern::of_old_alone)) {
+    if (!std::ranges::all_of(gpu.blockers(), &Blocker::of_old_alone)) {
       held.insert(short_name(gpu.record().host.name));
     }
   }
-  for (const Finding& shortfall : after.fleet.shortfalls) {
+  for (const HostFinding& shortfall : after.fleet.shortfalls) {
     std::ranges::transform(shortfall.hosts, std::inserter(held, held.end()), short_name);
   }
   return held;
 }
 
-Comparison compare(Batch before, Batch after, Match match) {
+std::vector<HostFinding> Comparison::notices() const {
+  std::vector<HostFinding> all = after.fleet.notices;
+  for (const HostFinding& notice : before.fleet.notices) {
+    const bool known = std::ranges::count(all, notice.message, &HostFinding::message) > 0;
+    if (!known &&
+        (notice.kind == FindingKind::policy_override || notice.kind == FindingKind::fault)) {
+      all.push_back({notice.kind, "in OLD, " + notice.message, notice.hosts});
+    }
+  }
+  for (const GpuComparison& gpu : gpus) {
+    if (gpu.still_failing > 0) {
+      note_finding(all, FindingKind::warning,
+                   "required checks fail in OLD and in NEW. That is no regression; `gputime "
+                   "report` shows them",
+                   gpu.record().host.name);
+    }
+    if (const std::size_t lacking = gpu.costs_only_in_new(); lacking > 0) {
+      note_finding(all, FindingKind::warning,
+                   "OLD has no figure for " + counted(lacking, "cost") + " of NEW",
+                   gpu.record().host.name);
+    }
+  }
+  return all;
+}
+
+Comparison compare(RunSet before, RunSet after, Match match) {
   Comparison comparison{std::move(before), std::move(after)};
   std::map<std::string, std::pair<Runs, Runs>> by_gpu;
-  const auto sides_of = [&](const Run& run) -> auto& {
-    return by_gpu[match == Match::by_uuid ? identity_of(run.member->record) : ""];
+  const auto sides_of = [&](const ComparedRun& run) -> auto& {
+    return by_gpu[match == Match::by_uuid ? identity_of(run.judged->record) : ""];
   };
-  for (const Run& run : comparison.before.runs) {
+  for (const ComparedRun& run : comparison.before.runs) {
     sides_of(run).first.push_back(&run);
   }
-  for (const Run& run : comparison.after.runs) {
+  for (const ComparedRun& run : comparison.after.runs) {
     sides_of(run).second.push_back(&run);
   }
   for (auto& [identity, sides] : by_gpu) {
@@ -211,12 +241,12 @@ Comparison compare(Batch before, Batch after, Match match) {
 }
 
 Comparison compare(Judgement before, Judgement after) {
-  const auto batch_of = [](Judgement judgement) {
-    BatchBuilder builder;
+  const auto set_of = [](Judgement judgement) {
+    RunSetBuilder builder;
     builder.add(0, "", std::move(judgement));
     return std::move(builder).finish();
   };
-  return compare(batch_of(std::move(before)), batch_of(std::move(after)), Match::as_one_gpu);
+  return compare(set_of(std::move(before)), set_of(std::move(after)), Match::as_one_gpu);
 }
 
 }  // namespace gputime::comparing

@@ -19,13 +19,13 @@ struct SetupChange {
 /// A check whose verdict changed, or that still has none. Null where a side lacks the check.
 struct VerdictChange {
   std::string_view id;
-  const Result* before = nullptr;
-  const Result* after = nullptr;
+  const CheckResult* before = nullptr;
+  const CheckResult* after = nullptr;
   ExitCode code = ExitCode::pass;
 };
 
 /// The verdict's name, or "missing".
-[[nodiscard]] std::string_view verdict_name(const Result* result);
+[[nodiscard]] std::string_view verdict_name(const CheckResult* result);
 
 enum class Pairing : std::uint8_t {
   compared,
@@ -38,15 +38,17 @@ enum class Pairing : std::uint8_t {
 [[nodiscard]] std::string_view name(Pairing pairing);
 
 /// One reason why a GPU's exit code is not zero.
-struct Concern {
+struct Blocker {
   ExitCode code = ExitCode::unfinished;
   /// A check's or a cost's id. Empty if it is about the GPU as a whole.
   std::string_view subject;
   /// In words that GPUs with the same trouble share.
   std::string what;
   std::string detail;
+  /// The cause in words that GPUs with the same cause share. Empty for a cost.
+  std::string cause_summary;
   bool of_cost = false;
-  /// Then the host itself gives no cause to hold it back.
+  /// Only the OLD records are at fault, so the host need not be held back.
   bool of_old_alone = false;
 };
 
@@ -56,34 +58,36 @@ struct GpuComparison {
   Pairing pairing = Pairing::compared;
   std::vector<SetupChange> setup;
   std::vector<VerdictChange> verdicts;
-  std::vector<Drift> drifts;
+  std::vector<CostChange> cost_changes;
   /// Required checks that fail on both sides. They are no regression.
   std::size_t still_failing = 0;
-  /// The worst among its concerns.
+  /// The worst among its blockers.
   ExitCode code = ExitCode::pass;
 
   /// The latest run's, from the new side if there is one.
   [[nodiscard]] const Record& record() const;
   [[nodiscard]] std::size_t costs_only_in_new() const;
-  [[nodiscard]] std::vector<Concern> concerns() const;
+  [[nodiscard]] std::vector<Blocker> blockers() const;
 };
 
 struct Comparison {
-  Batch before;
-  Batch after;
+  RunSet before;
+  RunSet after;
   /// By host and index.
   std::vector<GpuComparison> gpus;
 
   [[nodiscard]] std::vector<BadInput> bad_inputs() const;
   [[nodiscard]] ExitCode exit_code() const;
   [[nodiscard]] Hosts hosts_to_hold() const;
+  /// NEW's faults, overrides and warnings, then OLD's overrides, then what was not gated.
+  [[nodiscard]] std::vector<HostFinding> notices() const;
 };
 
 enum class Match : std::uint8_t { by_uuid, as_one_gpu };
 
-/// Several runs of a GPU on one side count together: each check by its gravest verdict, and each
+/// Several runs of a GPU on one side count together: each check by its worst verdict, and each
 /// cost over all of their processes.
-[[nodiscard]] Comparison compare(Batch before, Batch after, Match match);
+[[nodiscard]] Comparison compare(RunSet before, RunSet after, Match match);
 
 /// Two runs, whichever GPUs they are of.
 [[nodiscard]] Comparison compare(Judgement before, Judgement after);

@@ -18,12 +18,12 @@ std::string variables_of(const Record& record) {
   return text;
 }
 
-struct Aspect {
+struct SetupField {
   std::string_view what;
   std::string (*of)(const Record& record);
 };
 
-constexpr auto aspects = std::to_array<Aspect>({
+constexpr auto setup_fields = std::to_array<SetupField>({
     {"driver", [](const Record& run) { return run.software.driver; }},
     {"driver's CUDA", [](const Record& run) { return run.software.driver_cuda; }},
     {"toolkit", [](const Record& run) { return run.software.runtime; }},
@@ -42,29 +42,30 @@ constexpr auto aspects = std::to_array<Aspect>({
     {"gputime", [](const Record& run) { return run.tool_version; }},
 });
 
-std::set<std::string> values_of(const Aspect& aspect, const std::vector<const Record*>& records) {
+std::set<std::string> values_of(const SetupField& field,
+                                const std::vector<const Record*>& records) {
   std::set<std::string> values;
   for (const Record* record : records) {
-    const std::string value = aspect.of(*record);
+    const std::string value = field.of(*record);
     values.insert(value.empty() ? "none" : value);
   }
   return values;
 }
 
-/// Nothing is retried until green: a later pass does not undo a failure.
-void keep_gravest(const Result*& kept, const Result& result) {
+/// A later pass does not undo a failure, so rerunning cannot turn a result green.
+void keep_worst(const CheckResult*& kept, const CheckResult& result) {
   if (kept == nullptr || worse(kept->code, result.code) != kept->code ||
       (kept->code == result.code && result.verdict < kept->verdict)) {
     kept = &result;
   }
 }
 
-bool is(const Result* result, Verdict verdict) {
+bool is(const CheckResult* result, Verdict verdict) {
   return result != nullptr && result->verdict == verdict;
 }
 
-ExitCode code_of(const Result* before, const Result* after) {
-  const bool was_required = before != nullptr && before->required;
+ExitCode code_of(const CheckResult* before, const CheckResult* after) {
+  const bool was_required = before != nullptr && before->required && !before->unselected;
   const bool gone =
       after == nullptr || is(after, Verdict::unsupported) || is(after, Verdict::error);
   if (gone && was_required && is(before, Verdict::pass)) {
@@ -81,12 +82,12 @@ ExitCode code_of(const Result* before, const Result* after) {
 std::vector<SetupChange> setup_changes(const std::vector<const Record*>& before,
                                        const std::vector<const Record*>& after) {
   std::vector<SetupChange> changes;
-  for (const Aspect& aspect : aspects) {
-    const auto from = values_of(aspect, before);
-    const auto to = values_of(aspect, after);
+  for (const SetupField& field : setup_fields) {
+    const auto from = values_of(field, before);
+    const auto to = values_of(field, after);
     // A side that mixes two drivers must show, even where the other mixes the same two.
     if (from != to || from.size() > 1) {
-      changes.push_back({aspect.what, fmt::to_string(fmt::join(from, " and ")),
+      changes.push_back({field.what, fmt::to_string(fmt::join(from, " and ")),
                          fmt::to_string(fmt::join(to, " and "))});
     }
   }
@@ -97,9 +98,9 @@ void compare_verdicts(GpuComparison& gpu) {
   std::map<std::string_view, VerdictChange> checks;
   for (const auto& [runs, side] : {std::pair{&gpu.before, &VerdictChange::before},
                                    std::pair{&gpu.after, &VerdictChange::after}}) {
-    for (const Run* run : *runs) {
-      for (const Result& result : run->member->results) {
-        keep_gravest(checks[*result.id].*side, result);
+    for (const ComparedRun* run : *runs) {
+      for (const CheckResult& result : run->judged->results) {
+        keep_worst(checks[result.check->id].*side, result);
       }
     }
   }

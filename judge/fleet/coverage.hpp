@@ -4,16 +4,31 @@
 #include <string>
 #include <vector>
 
-#include "judge/fleet/member.hpp"
+#include "judge/fleet/judged_record.hpp"
 #include "judge/hostlist.hpp"
 #include "judge/policy/expectations.hpp"
 
 namespace gputime {
 
+enum class FindingKind : std::uint8_t {
+  // Shortfalls
+  wrong_driver,
+  nothing_passed,
+  missing_gpus,
+  missing_host,
+  // Notices
+  fault,
+  policy_override,
+  warning,
+  coverage,
+};
+
+[[nodiscard]] std::string_view name(FindingKind kind);
+[[nodiscard]] std::string fault_notice(std::string_view fault);
+
 /// Something to say about some hosts, beside the verdicts of their checks.
-struct Finding {
-  /// A word for programs, such as `missing_host`.
-  std::string_view kind;
+struct HostFinding {
+  FindingKind kind;
   std::string message;
   Hosts hosts;
 
@@ -22,13 +37,14 @@ struct Finding {
 };
 
 /// Adds the host to the finding with that kind and message, which is made if it is new.
-void note_finding(std::vector<Finding>& findings, std::string_view kind, const std::string& message,
+void note_finding(std::vector<HostFinding>& findings, FindingKind kind, const std::string& message,
                   const std::string& host);
 
 enum class Extent : std::uint8_t {
   /// Every expected host and GPU must have a record.
   whole_fleet,
-  /// The same, and as whole folders were given, so must every GPU that a run set out to measure.
+  /// The same, and since whole folders were given, so must every GPU that a run was asked to
+  /// measure.
   whole_folders,
   /// One run, which cannot speak for other hosts and may have been asked for one GPU.
   one_run,
@@ -36,11 +52,11 @@ enum class Extent : std::uint8_t {
 
 struct Coverage {
   /// Any of these makes the exit code `unfinished`.
-  std::vector<Finding> shortfalls;
-  std::vector<Finding> warnings;
+  std::vector<HostFinding> shortfalls;
+  std::vector<HostFinding> warnings;
 };
 
-[[nodiscard]] Coverage find_coverage(const std::vector<Member>& members, const Expectations& expect,
-                                     Extent extent);
+[[nodiscard]] Coverage find_coverage(const std::vector<JudgedRecord>& records,
+                                     const Expectations& expect, Extent extent);
 
 }  // namespace gputime

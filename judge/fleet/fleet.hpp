@@ -2,66 +2,70 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
-#include <unordered_set>
 #include <vector>
 
 #include "judge/fleet/coverage.hpp"
-#include "judge/fleet/member.hpp"
+#include "judge/fleet/judged_record.hpp"
 #include "judge/fleet/outliers.hpp"
 #include "record/inputs.hpp"
 
 namespace gputime {
 
-/// One record's outcome, kept whole to stand for many.
-struct Example {
+/// One record's outcome, kept whole as the example of many like it.
+struct RecordOutcome {
   Outcome outcome;
-  const Member* member = nullptr;
+  const JudgedRecord* judged = nullptr;
 };
 
 /// One check over all records.
 struct CheckSummary {
   std::map<Verdict, int> tally;
-  /// Has the most say in the exit code, then the gravest verdict, then the least headroom.
-  const Example* gravest = nullptr;
+  /// Ranked by its effect on the exit code, then its verdict, then its headroom.
+  const RecordOutcome* worst = nullptr;
   /// Has the least headroom. Null if no record has a figure.
-  const Example* tightest = nullptr;
+  const RecordOutcome* tightest = nullptr;
   /// Where it did not pass.
-  std::vector<const Member*> troubled;
+  std::vector<const JudgedRecord*> not_passed;
 };
 
-/// Checks that did not pass for one reason.
-struct Cause {
+/// The checks that did not pass for one cause.
+struct CauseGroup {
+  /// The causes' text if they all have the same one, and otherwise their summary.
   std::string text;
-  /// Has the verdict that they share, and whether they are required.
-  const Example* tightest = nullptr;
-  std::vector<std::string> checks;
-  std::vector<const Member*> members;
+  /// For each check, the outcome that is nearest to failing. All have the same verdict, and all or
+  /// none are required.
+  std::vector<const RecordOutcome*> outcomes;
+  const RecordOutcome* tightest = nullptr;
+  std::vector<const JudgedRecord*> records;
+
+  [[nodiscard]] std::vector<std::string> check_ids() const;
 };
 
 /// Any number of judged records, from one up, and what is found across them. Its parts point at
 /// each other, so it moves but does not copy.
 struct Fleet {
   /// In the order of their files.
-  std::vector<Member> members;
+  std::vector<JudgedRecord> records;
   std::vector<BadInput> bad_inputs;
   /// In catalogue order.
   std::vector<CheckSummary> checks;
-  /// Those that count first, the gravest and most widespread leading.
-  std::vector<Cause> causes;
-  std::vector<Finding> shortfalls;
-  /// Of the kinds `fault`, `override`, `warning` and `coverage`. None changes the exit code.
-  std::vector<Finding> notices;
+  /// Those that decide the exit code come first, and then the most widespread.
+  std::vector<CauseGroup> causes;
+  std::vector<HostFinding> shortfalls;
+  /// None of these changes the exit code.
+  std::vector<HostFinding> notices;
   std::vector<Outlier> outliers;
 
   struct Storage {
-    std::unordered_set<std::string> words;
-    std::vector<Example> examples;
+    std::set<Cause> causes;
+    std::vector<RecordOutcome> outcomes;
   };
   std::unique_ptr<Storage> storage;
 
   [[nodiscard]] ExitCode exit_code() const;
-  /// The worst code among each GPU's records, by `Member::gpu_key`.
+  /// The worst code among each GPU's records, by `JudgedRecord::gpu_key`.
   [[nodiscard]] std::map<std::string, ExitCode> gpus() const;
   /// The worst code of each host, missing ones too.
   [[nodiscard]] std::map<std::string, ExitCode> hosts() const;
@@ -71,10 +75,7 @@ struct Fleet {
   [[nodiscard]] const Judgement* only() const;
 };
 
-[[nodiscard]] Hosts hosts_of(const std::vector<const Member*>& members);
-[[nodiscard]] std::size_t count_gpus(const std::vector<const Member*>& members);
-
-/// Less is nearer to failing: the headroom, then the plain distance to the bound.
-[[nodiscard]] std::pair<double, double> leeway(const Outcome& outcome);
+[[nodiscard]] Hosts hosts_of(const std::vector<const JudgedRecord*>& records);
+[[nodiscard]] std::size_t count_gpus(const std::vector<const JudgedRecord*>& records);
 
 }  // namespace gputime

@@ -8,7 +8,7 @@
 
 namespace gputime {
 
-/// Boils judgements down as they come, to about 15 kB each. The fleet does not depend on the order
+/// Reduces each judgement as it comes, to about 15 kB each. The fleet does not depend on the order
 /// in which they came.
 class FleetBuilder {
  public:
@@ -22,29 +22,32 @@ class FleetBuilder {
                              Extent extent) &&;
 
  private:
-  /// The check's id, its verdict, whether it is required, and the gist of its cause.
-  using Kind = std::tuple<const std::string*, Verdict, bool, const std::string*>;
-  struct Candidate {
+  /// Outcomes of one kind have the same check, verdict and cause, and all or none are required.
+  using CauseKey = std::tuple<Verdict, bool, CauseKind, std::string_view>;
+  using OutcomeKey = std::pair<const Check*, CauseKey>;
+  struct Tightest {
     Outcome outcome;
     std::size_t index;
   };
-  struct Entry {
-    Member member;
+  struct Pending {
+    JudgedRecord judged;
     std::vector<const std::string*> overrides;
     std::vector<const std::string*> warnings;
   };
 
-  const std::string* intern(const std::string& text);
-  Kind kind_of(const Result& result);
-  void keep(const Outcome& outcome, std::size_t index, Member& member);
-  void summarise(Fleet& fleet, const std::map<Kind, const Example*>& examples);
+  [[nodiscard]] static OutcomeKey key_of(const CheckResult& result);
+  void keep(const Outcome& outcome, std::size_t index, JudgedRecord& judged);
+  static void summarise(Fleet& fleet, const std::map<OutcomeKey, const RecordOutcome*>& examples);
 
   std::mutex mutex_;
   std::unique_ptr<Fleet::Storage> storage_ = std::make_unique<Fleet::Storage>();
-  std::map<std::size_t, Entry> entries_;
-  /// The tightest outcome of each kind.
-  std::map<Kind, Candidate> candidates_;
-  std::map<const std::string*, const std::string*> gists_;
+  /// A policy gives most records the same sentences.
+  std::set<std::string> sentences_;
+  std::map<std::size_t, Pending> entries_;
+  std::map<OutcomeKey, Tightest> tightest_;
 };
+
+/// One run, with no expectations.
+[[nodiscard]] Fleet fleet_of(Judgement judgement, std::string path = {});
 
 }  // namespace gputime

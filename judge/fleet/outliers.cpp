@@ -7,24 +7,22 @@
 #include <map>
 #include <tuple>
 
-#include "record/kernel.hpp"
-#include "record/medians.hpp"
+#include "record/clock_properties.hpp"
 
 namespace gputime {
 namespace {
 
-/// Of two that differ, either may be the odd one.
+/// If only two GPUs differ, nothing shows which of them is the outlier.
 constexpr std::size_t fewest_peers = 3;
 /// In median absolute deviations: six standard deviations, if the spread is normal. Among 20,000
 /// GPUs chance alone reaches about four.
 constexpr double least_deviations = 9;
+constexpr double two_clock_steps = 2 * coarsest_healthy_step_ns;
 /// Memory-bound kernels differ by a few percent between processes, and boost clocks by a tenth
 /// between healthy cards.
-constexpr double device_factor = 1.25;
+constexpr Threshold device_threshold{0.25, two_clock_steps};
 /// The host's costs follow its CPU and its load, and differ by half between healthy processes.
-constexpr double host_factor = 1.75;
-/// Two steps of the coarsest GPU clock.
-constexpr double least_gap_ns = 2e3;
+constexpr Threshold host_threshold{0.75, two_clock_steps};
 
 /// Interference only ever adds to the host's costs, so their lower quartile is the steadiest.
 std::optional<double> lower_quartile(const Samples& samples) {
@@ -35,15 +33,15 @@ double distance(const Outlier& outlier) {
   return std::abs(std::log(std::max(outlier.value_ns, 1.0) / std::max(outlier.typical_ns, 1.0)));
 }
 
-using RecordsOfGpu = std::vector<const Member*>;
+using RecordsOfGpu = std::vector<const JudgedRecord*>;
 
 /// Each GPU has one vote, however many records it has.
-Samples votes(const std::map<std::string, RecordsOfGpu>& gpus, std::size_t vital) {
+Samples votes(const std::map<std::string, RecordsOfGpu>& gpus, std::size_t metric) {
   Samples all;
   for (const auto& [key, records] : gpus) {
     Samples own;
-    for (const Member* member : records) {
-      if (const auto& value = member->vitals.at(vital)) {
+    for (const JudgedRecord* judged : records) {
+      if (const auto& value = judged->metrics.at(metric)) {
         own.push_back(*value);
       }
     }
@@ -60,18 +58,20 @@ void find_among(const std::map<std::string, RecordsOfGpu>& gpus, std::size_t ind
   if (peers.size() < fewest_peers) {
     return;
   }
-  const Vital& vital = vitals().at(index);
+  const PeerMetric& metric = peer_metrics().at(index);
   const double centre = median(peers);
   std::ranges::transform(peers, peers.begin(),
                          [&](double each) { return std::abs(each - centre); });
-  const double least_gap = std::max(least_gap_ns, least_deviations * median(peers));
+  const double reach = least_deviations * median(peers);
+  const Estimate typical{centre, centre - reach, centre + reach};
   for (const auto& [key, records] : gpus) {
     std::vector<Outlier> own;
-    for (const Member* member : records) {
-      const Outlier candidate{member, &vital, member->vitals.at(index).value_or(centre), centre,
+    for (const JudgedRecord* judged : records) {
+      const Outlier candidate{judged, &metric, judged->metrics.at(index).value_or(centre), centre,
                               peers.size()};
-      if (std::abs(candidate.value_ns - centre) > least_gap &&
-          distance(candidate) > std::log(vital.least_factor)) {
+      const Change change =
+          classify_change(typical, Estimate::exact(candidate.value_ns), metric.threshold);
+      if (change == Change::slower || change == Change::faster) {
         own.push_back(candidate);
       }
     }
@@ -83,27 +83,27 @@ void find_among(const std::map<std::string, RecordsOfGpu>& gpus, std::size_t ind
 
 }  // namespace
 
-const std::vector<Vital>& vitals() {
-  static const std::vector<Vital> all = [] {
-    std::vector<Vital> list{
-        {"canary kernel", device_factor,
+const std::vector<PeerMetric>& peer_metrics() {
+  static const std::vector<PeerMetric> all = [] {
+    std::vector<PeerMetric> list{
+        {"canary kernel", device_threshold,
          [](const Evidence& evidence) {
-           return median_if_any(series_or_none(evidence, experiment::conditions(), "canary_ns"));
+           return median_if_any(evidence.samples_or_none(experiment::Conditions{}.canary));
          }},
-        {"launch call", host_factor,
+        {"launch call", host_threshold,
          [](const Evidence& evidence) {
-           return lower_quartile(series_or_none(evidence, experiment::launches(), "launch_ns"));
+           return lower_quartile(evidence.samples_or_none(experiment::BackToBackLaunches{}.launch));
          }},
-        {"launch and sync", host_factor, [](const Evidence& evidence) {
-           return lower_quartile(
-               excess_or_none(evidence, experiment::timing(Method::host_synced, "empty")));
+        {"launch and sync", host_threshold, [](const Evidence& evidence) {
+           return lower_quartile(evidence.errors_or_none(
+               experiment::KernelTiming{Method::host_synced, kernel_named("empty")}.reading));
          }}};
-    for (const KernelInfo& kernel : canonical_kernels) {
+    for (const Kernel& kernel : canonical_kernels) {
       // A spin takes the same time on any GPU.
-      if (kernel.length != Length::brief && !kernel.ends_by_the_clock()) {
+      if (kernel.length != Length::brief && !kernel.is_spin()) {
         list.push_back(
-            {fmt::format("{} kernel", kernel.name), device_factor,
-             [&](const Evidence& evidence) { return typical_witness(evidence, kernel.name); }});
+            {fmt::format("{} kernel", kernel.name), device_threshold,
+             [&](const Evidence& evidence) { return typical_witness(evidence, kernel); }});
       }
     }
     return list;
@@ -112,7 +112,7 @@ const std::vector<Vital>& vitals() {
 }
 
 std::string Outlier::describe() const {
-  return fmt::format("{} takes {}, against {} among {} like GPUs", vital->name,
+  return fmt::format("{} takes {}, against {} among {} like GPUs", metric->name,
                      format_duration(value_ns), format_duration(typical_ns), like_gpus);
 }
 
@@ -121,19 +121,19 @@ std::string kind_of(const Record& record) {
                      name(record.level));
 }
 
-std::vector<Outlier> find_outliers(const std::vector<Member>& members) {
+std::vector<Outlier> find_outliers(const std::vector<JudgedRecord>& records) {
   std::map<std::string, std::map<std::string, RecordsOfGpu>> kinds;
-  for (const Member& member : members) {
-    kinds[kind_of(member.record)][member.gpu_key()].push_back(&member);
+  for (const JudgedRecord& judged : records) {
+    kinds[kind_of(judged.record)][judged.gpu_key()].push_back(&judged);
   }
   std::vector<Outlier> outliers;
   for (const auto& [kind, gpus] : kinds) {
-    for (std::size_t index = 0; index < vitals().size(); ++index) {
+    for (std::size_t index = 0; index < peer_metrics().size(); ++index) {
       find_among(gpus, index, outliers);
     }
   }
   std::ranges::sort(outliers, {}, [](const Outlier& outlier) {
-    return std::tuple{-distance(outlier), outlier.member, outlier.vital};
+    return std::tuple{-distance(outlier), outlier.judged, outlier.metric};
   });
   return outliers;
 }

@@ -5,23 +5,23 @@
 #include <string>
 #include <vector>
 
-#include "judge/fleet/member.hpp"
+#include "judge/change.hpp"
+#include "judge/fleet/judged_record.hpp"
 
 namespace gputime {
 
 /// A duration that like GPUs should share, and that no check bounds closely.
-struct Vital {
+struct PeerMetric {
   std::string name;
-  /// An outlier is this factor from its peers, either way.
-  double least_factor;
+  Threshold threshold;
   std::function<std::optional<double>(const Evidence&)> measure;
 };
 
-[[nodiscard]] const std::vector<Vital>& vitals();
+[[nodiscard]] const std::vector<PeerMetric>& peer_metrics();
 
 struct Outlier {
-  const Member* member;
-  const Vital* vital;
+  const JudgedRecord* judged;
+  const PeerMetric* metric;
   double value_ns;
   /// The median among like GPUs.
   double typical_ns;
@@ -33,7 +33,7 @@ struct Outlier {
 /// "NVIDIA H200, 132 SMs, quick level". Only GPUs of one kind are compared.
 [[nodiscard]] std::string kind_of(const Record& record);
 
-/// For each GPU and vital, its farthest record. The farthest of all comes first.
-[[nodiscard]] std::vector<Outlier> find_outliers(const std::vector<Member>& members);
+/// For each GPU and metric, its farthest record. The farthest of all comes first.
+[[nodiscard]] std::vector<Outlier> find_outliers(const std::vector<JudgedRecord>& records);
 
 }  // namespace gputime

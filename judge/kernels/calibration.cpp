@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/kernels/interpretation.hpp"
 #include "record/method.hpp"
-#include "record/own_kernel.hpp"
 
 namespace gputime::own {
 namespace {
@@ -33,29 +33,29 @@ Estimate centre(const Samples& samples, double clock_step) {
   return {near.empty() ? middle.value : summarise(near).mean, middle.low, middle.high};
 }
 
-double reach(const Estimate& estimate) {
+double half_width(const Estimate& estimate) {
   return std::max(estimate.value - estimate.low, estimate.high - estimate.value);
 }
 
-struct Offset {
+struct ReferenceOffset {
   double value;
   double uncertainty;
 };
 
-Offset offset_for(Breadth breadth, const References& references, double clock_step) {
+ReferenceOffset offset_for(Breadth breadth, const References& references, double clock_step) {
   const Estimate narrow = centre(references.narrow, clock_step);
   if (breadth == Breadth::one_block) {
-    return {narrow.value, reach(narrow)};
+    return {narrow.value, half_width(narrow)};
   }
   // A kernel of many blocks that writes little finishes nearly as fast as one of a single block.
   const Estimate wide = centre(references.wide, clock_step);
   const double gap = std::abs(wide.value - narrow.value);
   return {breadth == Breadth::whole_gpu ? wide.value : (narrow.value + wide.value) / 2,
-          gap + std::max(reach(narrow), reach(wide))};
+          gap + std::max(half_width(narrow), half_width(wide))};
 }
 
 /// How much of the host's time may be in a reading, beyond what the references had.
-double host_share(Method method, double reading, const Circumstances& work) {
+double host_share(Method method, double reading, const WorkTraits& work) {
   if (method == Method::events_gated) {
     return 0;
   }
@@ -65,8 +65,8 @@ double host_share(Method method, double reading, const Circumstances& work) {
   return work.launch + host_rate_error * reading;
 }
 
-/// How many offsets the work may cost beyond the one that is taken out.
-double further_offsets(Method method, const Circumstances& work) {
+/// How many offsets the work may cost beyond the one that is subtracted.
+double further_offsets(Method method, const WorkTraits& work) {
   if (work.parts > 1) {
     // CUPTI's stamps widen every gap. Events also span a fork before the work and a join after it,
     // which cost the `burst` kernel 0.6 of an offset.
@@ -86,7 +86,7 @@ double drift(const Samples& readings, double clock_step) {
                                                                                      : 0;
 }
 
-bool tight(const Samples& readings, double precision, double clock_step) {
+bool is_precise(const Samples& readings, double precision, double clock_step) {
   if (std::ssize(readings) < fewest_samples) {
     return false;
   }
@@ -96,13 +96,13 @@ bool tight(const Samples& readings, double precision, double clock_step) {
 }
 
 Calibrated calibrate(Method method, const Samples& readings, const References& references,
-                     const Circumstances& work) {
+                     const WorkTraits& work) {
   const Estimate reading = centre(readings, work.clock_step);
-  const Offset offset = offset_for(work.breadth, references, work.clock_step);
+  const ReferenceOffset offset = offset_for(work.breadth, references, work.clock_step);
   const double size = std::abs(reading.value);
   // The terms are added, not taken in quadrature: most are bounds, not independent noise. The
   // reading and the offset are each rounded to a step of the clock.
-  const double uncertainty = reach(reading) + offset.uncertainty + 2 * work.clock_step +
+  const double uncertainty = half_width(reading) + offset.uncertainty + 2 * work.clock_step +
                              device_rate_error * size + host_share(method, size, work) +
                              further_offsets(method, work) * std::abs(offset.value) +
                              std::abs(drift(readings, work.clock_step));

@@ -8,11 +8,8 @@
 /// From a method's readings of unknown work to the work's own time. All are in nanoseconds.
 namespace gputime::own {
 
-/// The fewest samples whose median has an interval at `error_rate`, and an odd number.
-inline constexpr int fewest_samples = 9;
-
 /// Whether the median is known to `precision` of itself, or as well as a GPU's timers allow.
-[[nodiscard]] bool tight(const Samples& readings, double precision, double clock_step);
+[[nodiscard]] bool is_precise(const Samples& readings, double precision, double clock_step);
 
 /// How far the later readings lie from the earlier ones. Zero unless that is beyond chance, and
 /// beyond what boost clocks do to any kernel.
@@ -22,7 +19,7 @@ inline constexpr int fewest_samples = 9;
 enum class Breadth : std::uint8_t { one_block, whole_gpu, unknown };
 
 /// What is known of the work, apart from its readings.
-struct Circumstances {
+struct WorkTraits {
   Breadth breadth = Breadth::unknown;
   /// Kernels, copies and memsets.
   double parts = 1;
@@ -33,13 +30,13 @@ struct Circumstances {
   double clock_step = 0;
 };
 
-/// The method's excess over the witness of the reference kernels.
+/// The method's errors on the reference kernels.
 struct References {
   Samples narrow;
   Samples wide;
 };
 
 [[nodiscard]] Calibrated calibrate(Method method, const Samples& readings,
-                                   const References& references, const Circumstances& work);
+                                   const References& references, const WorkTraits& work);
 
 }  // namespace gputime::own

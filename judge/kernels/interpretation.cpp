@@ -1,3 +1,5 @@
+#include "judge/kernels/interpretation.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +9,6 @@
 #include "judge/kernels/calibration.hpp"
 #include "record/errors.hpp"
 #include "record/evidence.hpp"
-#include "record/own_kernel.hpp"
 #include "record/units.hpp"
 
 namespace gputime::own {
@@ -15,7 +16,6 @@ namespace {
 
 using Kind = Notice::Kind;
 
-constexpr std::string_view prefix = "own/";
 /// An idle device answers a sync in a few microseconds.
 constexpr double idle_sync_ns = 50e3;
 /// Three empty launches and a sync take 25 µs. Another process's time slice takes over 1 ms.
@@ -24,18 +24,10 @@ constexpr double shared_round_trip_ns = 500e3;
 /// that and an idle stream cannot tell the two apart.
 constexpr double telling_gap_ns = 1e3;
 
-double count_of(const Measurement& measurement, std::string_view key) {
-  const auto found = measurement.counts.find(key);
-  if (found == measurement.counts.end()) {
-    throw std::domain_error(fmt::format("{:.80} lacks {}", measurement.experiment, key));
-  }
-  return static_cast<double>(found->second);
-}
-
 class Interpreter {
  public:
   explicit Interpreter(const Record& record) : record_(&record) {
-    const std::string call_prefix = experiment_id(call_part, "");
+    const std::string call_prefix = FirstCalls{""}.experiment.id;
     for (const Measurement& each : record.measurements) {
       if (each.experiment.starts_with(call_prefix)) {
         if (call_ != nullptr) {
@@ -51,19 +43,19 @@ class Interpreter {
   }
 
   [[nodiscard]] Timings interpret() && {
-    timings_.cache = count_of(*call_, "flushed") != 0 ? Cache::flushed : Cache::warm;
-    timings_.first_call = from_ns(count_of(*call_, "first_ns"));
-    work_.launch = std::abs(count_of(*call_, "launch_ns"));
-    work_.clock_step = std::abs(count_of(*call_, "clock_step_ns"));
-    weigh_call();
-    if (const Measurement* seen = part(inspection_part);
+    timings_.cache = of_first_calls(&FirstCalls::flushed) != 0 ? Cache::flushed : Cache::warm;
+    timings_.first_call = from_ns(of_first_calls(&FirstCalls::first));
+    work_.launch = std::abs(of_first_calls(&FirstCalls::launch));
+    work_.clock_step = std::abs(of_first_calls(&FirstCalls::clock_step));
+    review_first_calls();
+    if (const Measurement* seen = part(Inspection{timings_.name});
         seen != nullptr && seen->status == Status::measured) {
-      weigh_inspection(*seen);
+      review_inspection(*seen);
     } else {
-      weigh_without_inspection(seen == nullptr ? "inspection is off" : seen->problem);
+      review_without_inspection(seen == nullptr ? "inspection is off" : seen->problem);
     }
     for (const MethodInfo& method : methods) {
-      if (const Measurement* measurement = part(method.name)) {
+      if (const Measurement* measurement = part(keys_of(method.value))) {
         timings_.methods.push_back(timing_of(method.value, *measurement));
       }
     }
@@ -75,23 +67,27 @@ class Interpreter {
   }
 
  private:
-  [[nodiscard]] const Measurement* part(std::string_view which) const {
-    const auto found = std::ranges::find(record_->measurements, experiment_id(which, timings_.name),
-                                         &Measurement::experiment);
+  [[nodiscard]] const Measurement* part(const Experiment& which) const {
+    const auto found = std::ranges::find(record_->measurements, which.id, &Measurement::experiment);
     return found == record_->measurements.end() ? nullptr : &*found;
+  }
+
+  [[nodiscard]] MethodReadings keys_of(Method method) const { return {method, timings_.name}; }
+  [[nodiscard]] double of_first_calls(Count FirstCalls::* count) const {
+    return count_of(*call_, FirstCalls{timings_.name}.*count);
   }
 
   void notice(Kind kind, std::string message) {
     timings_.notices.push_back({kind, std::move(message)});
   }
 
-  void weigh_call() {
-    if (count_of(*call_, "blocked") != 0) {
+  void review_first_calls() {
+    if (of_first_calls(&FirstCalls::blocked) != 0) {
       notice(Kind::synchronizes,
              "The work waits for the GPU: a sync, a free, a copy with pageable memory, or over a "
              "thousand launches. host and events then include that wait. Move it out of the work.");
     }
-    if (const double trip = count_of(*call_, "round_trip_ns"); trip > shared_round_trip_ns) {
+    if (const double trip = of_first_calls(&FirstCalls::round_trip); trip > shared_round_trip_ns) {
       notice(Kind::gpu_shared,
              fmt::format("Empty launches took {} to come back: something else is using the GPU, "
                          "and its time may be in every reading.",
@@ -99,12 +95,13 @@ class Interpreter {
     }
   }
 
-  void weigh_inspection(const Measurement& seen) {
-    const double kernels = count_of(seen, "kernels");
-    const double transfers = count_of(seen, "transfers");
-    const double blocks = count_of(seen, "blocks");
+  void review_inspection(const Measurement& seen) {
+    const Inspection keys{timings_.name};
+    const double kernels = count_of(seen, keys.kernels);
+    const double transfers = count_of(seen, keys.transfers);
+    const double blocks = count_of(seen, keys.blocks);
     if (kernels + transfers == 0 && reads_as_busy()) {
-      weigh_without_inspection(
+      review_without_inspection(
           "the stream is busy with what CUPTI does not trace here, such as a prefetch");
       return;
     }
@@ -118,8 +115,7 @@ class Interpreter {
     if (kernels + transfers == 0) {
       notice(Kind::launches_nothing,
              "The work launches no kernel, copy or memset, so the readings are the timers' own "
-             "cost. If a launch "
-             "failed, cudaGetLastError says why.");
+             "cost. If a launch failed, cudaGetLastError says why.");
     }
     if (work_.parts > 1) {
       notice(Kind::several_kernels,
@@ -127,18 +123,18 @@ class Interpreter {
                          "{:.0f}). Readings span them all, with the gaps between.",
                          kernels, transfers));
     }
-    if (count_of(seen, "escaped") != 0) {
+    if (count_of(seen, keys.escaped) != 0) {
       notice_other_stream();
     }
   }
 
-  /// Timing alone still shows the grosser cases.
-  void weigh_without_inspection(std::string_view reason) {
+  /// Without CUPTI, the timings still show the most obvious cases.
+  void review_without_inspection(std::string_view reason) {
     notice(Kind::not_inspected,
            fmt::format("What the work launches is not known: {}. Several kernels, or brief work on "
                        "another stream, would go unseen.",
                        reason));
-    if (count_of(*call_, "beyond_stream_ns") > idle_sync_ns) {
+    if (of_first_calls(&FirstCalls::beyond_stream) > idle_sync_ns) {
       notice_other_stream();
     } else if (reads_as_idle()) {
       notice(Kind::launches_nothing,
@@ -154,30 +150,35 @@ class Interpreter {
   }
 
   [[nodiscard]] const Measurement* gated_readings() const {
-    const Measurement* gated = part(name(Method::events_gated));
+    const Measurement* gated = part(keys_of(Method::events_gated));
     return gated != nullptr && gated->status == Status::measured ? gated : nullptr;
   }
 
-  /// Nearer to two events with nothing between than to the shortest kernel, where those differ.
+  /// Whether the reading is nearer to that of two events with nothing between them than to that of
+  /// the
+  /// shortest kernel.
   [[nodiscard]] bool reads_as_idle() const {
     const Measurement* gated = gated_readings();
     if (gated == nullptr) {
       return false;
     }
-    const double idle = median(samples_of(*gated, "idle_ns"));
-    const double shortest = median(samples_of(*gated, "narrow_ns"));
+    const double idle = median(samples_of(*gated, keys_of(Method::events_gated).idle));
+    const double shortest = median(samples_of(*gated, keys_of(Method::events_gated).narrow));
     return shortest - idle > std::max(4 * work_.clock_step, telling_gap_ns) &&
-           median(samples_of(*gated, "reading_ns")) < (idle + shortest) / 2;
+           median(samples_of(*gated, keys_of(Method::events_gated).reading)) <
+               (idle + shortest) / 2;
   }
 
-  /// Well above what any kernel's start and finish cost.
+  /// Whether the reading is well above what any kernel's start and finish cost.
   [[nodiscard]] bool reads_as_busy() const {
     const Measurement* gated = gated_readings();
-    return gated != nullptr && median(samples_of(*gated, "reading_ns")) >
-                                   2 * (median(samples_of(*gated, "wide_ns")) + work_.clock_step);
+    return gated != nullptr &&
+           median(samples_of(*gated, keys_of(Method::events_gated).reading)) >
+               2 * (median(samples_of(*gated, keys_of(Method::events_gated).wide)) +
+                    work_.clock_step);
   }
 
-  [[nodiscard]] bool sees_the_work(Method method, const Circumstances& work) const {
+  [[nodiscard]] bool sees_the_work(Method method, const WorkTraits& work) const {
     // Serial tracing undoes any overlap of the parts.
     if (method == Method::host || (method == Method::cupti_serial && work.parts > 1)) {
       return false;
@@ -191,11 +192,12 @@ class Interpreter {
     if (measurement.status != Status::measured) {
       return {.method = method, .problem = measurement.problem};
     }
-    const Samples readings = samples_of(measurement, "reading_ns");
-    const Summary summary = summarise(readings);
+    const MethodReadings keys = keys_of(method);
+    const Samples readings = samples_of(measurement, keys.reading);
+    const SampleSummary summary = summarise(readings);
     const Estimate middle = estimate_median(readings);
     Timing timing{.method = method,
-                  .first = from_ns(count_of(measurement, "first_ns")),
+                  .first = from_ns(count_of(measurement, keys.first)),
                   .min = from_ns(summary.min),
                   .median = from_ns(summary.median),
                   .mean = from_ns(summary.mean),
@@ -203,27 +205,27 @@ class Interpreter {
                   .max = from_ns(summary.max),
                   .low = from_ns(middle.low),
                   .high = from_ns(middle.high),
-                  .converged = count_of(measurement, "converged") != 0};
+                  .converged = count_of(measurement, keys.converged) != 0};
     std::ranges::transform(readings, std::back_inserter(timing.samples), from_ns);
-    Circumstances work = work_;
+    WorkTraits work = work_;
     if (clock_of(method) == Clock::cupti) {
-      work.parts = std::max(work.parts, count_of(measurement, "parts"));
+      work.parts = std::max(work.parts, count_of(measurement, keys.parts));
     }
     if (sees_the_work(method, work) && std::ssize(readings) >= fewest_samples) {
       timing.calibrated = calibrate(
           method, readings,
-          {samples_of(measurement, "narrow_ns"), samples_of(measurement, "wide_ns")}, work);
+          {samples_of(measurement, keys.narrow), samples_of(measurement, keys.wide)}, work);
     }
     return timing;
   }
 
-  /// The least uncertain of those that gated events do not contradict: they alone leave the kernel
-  /// as it is and the host out.
+  /// Chooses the least uncertain method that agrees with gated events. Gated events are the
+  /// reference, because only they neither alter the kernel nor include host time.
   void choose_best() {
-    const Calibrated* referee = nullptr;
+    const Calibrated* reference = nullptr;
     for (const Timing& timing : timings_.methods) {
       if (timing.method == Method::events_gated && timing.calibrated) {
-        referee = &*timing.calibrated;
+        reference = &*timing.calibrated;
       }
     }
     Microseconds least = Microseconds::max();
@@ -232,25 +234,27 @@ class Interpreter {
       if (!found) {
         continue;
       }
-      if (referee != nullptr && std::chrono::abs(found->time - referee->time) >
-                                    found->uncertainty + referee->uncertainty) {
+      if (reference != nullptr && std::chrono::abs(found->time - reference->time) >
+                                      found->uncertainty + reference->uncertainty) {
         notice(Kind::methods_disagree,
-               fmt::format("{} gives {}, and events_gated {}. The work does not run alike under "
-                           "both: tracing can slow a kernel of many short blocks, and clocks move.",
-                           name(timing.method), format_duration(in_ns(found->time)),
-                           format_duration(in_ns(referee->time))));
+               fmt::format(
+                   "{} gives {}, and events_gated {}. The work does not run the same way under "
+                   "both: tracing can slow a kernel of many short blocks, and clocks move.",
+                   name(timing.method), format_duration(in_ns(found->time)),
+                   format_duration(in_ns(reference->time))));
       } else if (found->uncertainty < least) {
         least = found->uncertainty;
         timings_.best = timing.method;
       }
     }
     if (timings_.best) {
-      weigh_steadiness(samples_of(*part(name(*timings_.best)), "reading_ns"));
+      review_steadiness(
+          samples_of(*part(keys_of(*timings_.best)), keys_of(*timings_.best).reading));
     }
   }
 
-  /// An interval supposes that all samples are of one thing.
-  void weigh_steadiness(const Samples& readings) {
+  /// The interval of a median assumes that the work did not change while it was sampled.
+  void review_steadiness(const Samples& readings) {
     if (const double moved = drift(readings, work_.clock_step); moved != 0) {
       notice(
           Kind::unsteady,
@@ -263,21 +267,39 @@ class Interpreter {
 
   const Record* record_;
   const Measurement* call_ = nullptr;
-  Circumstances work_;
+  WorkTraits work_;
   Timings timings_;
 };
 
 }  // namespace
 
-std::string experiment_id(std::string_view part, std::string_view name) {
-  return fmt::format("{}{}/{}", prefix, part, name);
+ExitCode exit_code_of(const Timings& timings) {
+  // `host` never has a calibrated time, so a record with only `host` lacks nothing.
+  const bool timed = timings.best || std::ranges::all_of(timings.methods, [](const Timing& each) {
+                       return each.method == Method::host && each.measured();
+                     });
+  if (!timed) {
+    return ExitCode::unfinished;
+  }
+  return timings.noticed(Notice::Kind::gpu_shared) ? ExitCode::inconclusive : ExitCode::pass;
 }
 
-bool is_own_kernel(const Record& record) {
-  return record.selection.empty() && !record.measurements.empty() &&
-         std::ranges::all_of(record.measurements, [](const Measurement& measurement) {
-           return measurement.experiment.starts_with(prefix);
-         });
+std::string label_of(const Timings& timings) {
+  return timings.name + (timings.cache == Cache::flushed ? ", flushed L2" : "");
+}
+
+Samples samples_ns(const Timing& timing) {
+  Samples samples(timing.samples.size());
+  std::ranges::transform(timing.samples, samples.begin(), in_ns);
+  return samples;
+}
+
+ExitCode TimedKernels::exit_code() const {
+  ExitCode code = bad_inputs.empty() ? ExitCode::pass : ExitCode::bad_input;
+  for (const Timings& timings : kernels) {
+    code = worse(code, exit_code_of(timings));
+  }
+  return code;
 }
 
 Timings timings_of(Record record) {

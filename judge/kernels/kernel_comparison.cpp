@@ -6,17 +6,17 @@
 #include <set>
 
 #include "judge/compare/differences.hpp"
-#include "record/own_kernel.hpp"
-#include "reports/kernels/kernel_report.hpp"
+#include "judge/kernels/interpretation.hpp"
 
 namespace gputime::own {
 namespace {
 
-using Side = std::vector<const Timings*>;
+using KernelRecords = std::vector<const Timings*>;
 
 /// A record holds one process, so it cannot show how far processes differ. The canonical kernels
 /// repeat within 2% at one clock, and boost moves the clock with the card's temperature.
-constexpr double relative_floor = 0.05;
+/// A change of under 0.5 µs that is within the uncertainty is the timers' own noise.
+constexpr Threshold kernel_threshold{.share = 0.05, .noise = 500};
 
 const Timing* calibrated_by(Method method, const Timings& timings) {
   const auto found = std::ranges::find(timings.methods, method, &Timing::method);
@@ -24,14 +24,14 @@ const Timing* calibrated_by(Method method, const Timings& timings) {
 }
 
 /// A method that some record trusts most, or else any that every record has.
-std::optional<Method> common_method(const Side& all) {
+std::optional<Method> common_method(const KernelRecords& all) {
   std::vector<Method> candidates;
   for (const Timings* timings : all) {
     if (timings->best) {
       candidates.push_back(*timings->best);
     }
   }
-  // Gated events lead, since a record prefers them where another method was misleading.
+  // Gated events come first, since a record prefers them where another method was misleading.
   std::ranges::sort(candidates, {}, [](Method each) { return each != Method::events_gated; });
   candidates.insert(candidates.end(), {Method::events_gated, Method::cupti_concurrent,
                                        Method::cupti_serial, Method::events, Method::host_synced});
@@ -43,7 +43,7 @@ std::optional<Method> common_method(const Side& all) {
   return std::nullopt;
 }
 
-Estimate time_of(Method method, const Side& side, Samples& readings) {
+Estimate time_of(Method method, const KernelRecords& side, Samples& readings) {
   Estimate all{INFINITY, INFINITY, 0};
   for (const Timings* timings : side) {
     const Timing& timing = (*timings)[method];
@@ -58,7 +58,7 @@ Estimate time_of(Method method, const Side& side, Samples& readings) {
 }
 
 /// Why the two sides' times do not show the kernel alone, if they do not.
-std::string doubt_about(const Side& all) {
+std::string doubt_about(const KernelRecords& all) {
   for (const Timings* timings : all) {
     if (timings->noticed(Notice::Kind::gpu_shared)) {
       return "something else was using the GPU";
@@ -67,9 +67,7 @@ std::string doubt_about(const Side& all) {
   return "";
 }
 
-void weigh(KernelChange& change, const Side& all) {
-  const Estimate moved = change.after - change.before;
-  const double floor = relative_floor * std::min(change.before.value, change.after.value);
+void decide(KernelChange& change, const KernelRecords& all) {
   std::set<std::pair<std::string, int>> models;
   for (const Timings* timings : all) {
     models.emplace(timings->record->gpu.name, timings->record->gpu.multiprocessors);
@@ -80,20 +78,19 @@ void weigh(KernelChange& change, const Side& all) {
   } else if (change.remark = doubt_about(all); !change.remark.empty()) {
     change.result = "unclear";
     change.code = ExitCode::inconclusive;
-  } else if (moved.low > floor) {
-    change.result = "slower";
-    change.code = ExitCode::violation;
-  } else if (moved.value > std::max(floor, 500.0)) {
-    // Under half a microsecond, a change within the uncertainty is the timers' own noise.
-    change.result = "unclear";
-    change.code = ExitCode::inconclusive;
-    change.remark = "slower, but within the uncertainty";
   } else {
-    change.result = moved.high < -floor ? "faster" : "ok";
+    const Change result = classify_change(change.before, change.after, kernel_threshold);
+    change.result = name(result);
+    if (result == Change::slower) {
+      change.code = ExitCode::violation;
+    } else if (result == Change::unclear) {
+      change.code = ExitCode::inconclusive;
+      change.remark = "slower, but within the uncertainty";
+    }
   }
 }
 
-KernelChange change_of(std::string label, const Side& before, const Side& after) {
+KernelChange change_of(std::string label, const KernelRecords& before, const KernelRecords& after) {
   KernelChange change{.label = std::move(label)};
   if (before.empty() || after.empty()) {
     change.result = before.empty() ? "added" : "missing";
@@ -101,7 +98,7 @@ KernelChange change_of(std::string label, const Side& before, const Side& after)
     change.remark = before.empty() ? "only in NEW" : "only in OLD";
     return change;
   }
-  Side all = before;
+  KernelRecords all = before;
   all.insert(all.end(), after.begin(), after.end());
   change.method = common_method(all);
   if (!change.method) {
@@ -112,7 +109,7 @@ KernelChange change_of(std::string label, const Side& before, const Side& after)
   }
   change.before = time_of(*change.method, before, change.readings_before);
   change.after = time_of(*change.method, after, change.readings_after);
-  weigh(change, all);
+  decide(change, all);
   return change;
 }
 
@@ -120,11 +117,12 @@ KernelChange change_of(std::string label, const Side& before, const Side& after)
 
 KernelComparison::KernelComparison(const std::vector<Timings>& before,
                                    const std::vector<Timings>& after,
-                                   std::vector<BadInput> bad_inputs)
-    : bad_inputs_(std::move(bad_inputs)) {
-  std::map<std::string, Side> old_kernels;
-  std::map<std::string, Side> new_kernels;
-  const auto sort_out = [](const std::vector<Timings>& side, std::map<std::string, Side>& kernels) {
+                                   std::vector<BadInput> unusable)
+    : bad_inputs(std::move(unusable)) {
+  std::map<std::string, KernelRecords> old_kernels;
+  std::map<std::string, KernelRecords> new_kernels;
+  const auto group_by_label = [](const std::vector<Timings>& side,
+                                 std::map<std::string, KernelRecords>& kernels) {
     std::vector<const Record*> records;
     for (const Timings& timings : side) {
       kernels[label_of(timings)].push_back(&timings);
@@ -132,30 +130,31 @@ KernelComparison::KernelComparison(const std::vector<Timings>& before,
     }
     return records;
   };
-  setup_ = comparing::setup_changes(sort_out(before, old_kernels), sort_out(after, new_kernels));
+  setup = comparing::setup_changes(group_by_label(before, old_kernels),
+                                   group_by_label(after, new_kernels));
 
   if (old_kernels.size() == 1 && new_kernels.size() == 1) {
     const auto& [from, old_side] = *old_kernels.begin();
     const auto& [to, new_side] = *new_kernels.begin();
-    changes_.push_back(change_of(from == to ? from : from + " → " + to, old_side, new_side));
+    changes.push_back(change_of(from == to ? from : from + " → " + to, old_side, new_side));
     return;
   }
   for (const auto& [label, side] : new_kernels) {
     old_kernels.try_emplace(label);
   }
   for (const auto& [label, side] : old_kernels) {
-    changes_.push_back(change_of(label, side, new_kernels[label]));
+    changes.push_back(change_of(label, side, new_kernels[label]));
   }
 }
 
 ExitCode KernelComparison::exit_code() const {
   const bool any_pair = std::ranges::any_of(
-      changes_, [](const KernelChange& change) { return change.method.has_value(); });
+      changes, [](const KernelChange& change) { return change.method.has_value(); });
   ExitCode code = any_pair ? ExitCode::pass : ExitCode::unfinished;
-  for (const KernelChange& change : changes_) {
+  for (const KernelChange& change : changes) {
     code = worse(code, change.code);
   }
-  return bad_inputs_.empty() ? code : ExitCode::bad_input;
+  return bad_inputs.empty() ? code : ExitCode::bad_input;
 }
 
 }  // namespace gputime::own

@@ -6,11 +6,8 @@
 
 #include "gputime/timings.hpp"
 #include "judge/compare/comparison.hpp"
-#include "reports/document/formats.hpp"
 
 namespace gputime::own {
-
-inline constexpr int comparison_format_version = 1;
 
 /// How one kernel's calibrated time moved, in nanoseconds.
 struct KernelChange {
@@ -30,24 +27,15 @@ struct KernelChange {
 };
 
 /// Pairs kernels by name and cache mode. If each side has just one, they pair whatever their names.
-class KernelComparison final : public Subject {
- public:
+struct KernelComparison {
   KernelComparison(const std::vector<Timings>& before, const std::vector<Timings>& after,
-                   std::vector<BadInput> bad_inputs = {});
+                   std::vector<BadInput> unusable = {});
 
   [[nodiscard]] ExitCode exit_code() const;
 
-  [[nodiscard]] Document document() const override;
-  [[nodiscard]] std::vector<TestCase> test_cases() const override;
-  void rows(const RowSink& sink) const override;
-  void json(std::ostream& out) const override;
-
- private:
-  [[nodiscard]] std::string summary() const;
-
-  std::vector<BadInput> bad_inputs_;
-  std::vector<comparing::SetupChange> setup_;
-  std::vector<KernelChange> changes_;
+  std::vector<BadInput> bad_inputs;
+  std::vector<comparing::SetupChange> setup;
+  std::vector<KernelChange> changes;
 };
 
 }  // namespace gputime::own

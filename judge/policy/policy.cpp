@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "judge/policy/policy_values.hpp"
-#include "suites/catalogue.hpp"
 
 namespace gputime {
 namespace {
@@ -36,7 +35,7 @@ void describe_list(std::string_view lead, const std::vector<Rule>& rules, Judgem
 void describe_tolerances(const Policy& policy, Judgement& judgement) {
   std::set<const Tolerance*> described;
   for (const Outcome& outcome : judgement.outcomes) {
-    const Tolerance* tolerance = policy.tolerance_for(outcome.id, judgement.record);
+    const Tolerance* tolerance = policy.tolerance_for(outcome.id(), judgement.record);
     if (outcome.figure && tolerance != nullptr && described.insert(tolerance).second) {
       const Rule& rule = tolerance->rule;
       judgement.overrides.push_back(fmt::format(
@@ -57,14 +56,14 @@ void apply(const Waiver& waiver, Judgement& judgement) {
   bool unmeasured = false;
   bool taken = false;
   for (Outcome& outcome : judgement.outcomes) {
-    if (!rule.checks.contains(outcome.id)) {
+    if (!rule.checks.contains(outcome.id())) {
       continue;
     }
     if (outcome.verdict == Verdict::fail || outcome.verdict == Verdict::inconclusive) {
       outcome.notes.push_back(
-          fmt::format("without the waiver, {}: {}", name(outcome.verdict), outcome.cause));
+          fmt::format("without the waiver, {}: {}", name(outcome.verdict), outcome.cause.text));
       outcome.verdict = Verdict::waived;
-      outcome.cause = terms;
+      outcome.cause = {CauseKind::waiver, terms};
       waived = true;
     } else {
       passed = passed || outcome.verdict == Verdict::pass;
@@ -96,8 +95,9 @@ bool Scope::admits(const Record& record) const {
          version_within(record.software.driver, min_driver, max_driver);
 }
 
-bool Policy::lists(const std::string& id) const {
-  return !any_has(optional, id) && (required.empty() ? must_pass(id) : any_has(required, id));
+bool Policy::lists(const Check& check) const {
+  return !any_has(optional, check.id) &&
+         (required.empty() ? check.must_pass() : any_has(required, check.id));
 }
 
 bool Policy::insists_on(const std::string& id) const {

@@ -65,8 +65,8 @@ struct Policy {
   /// In UTC. Kept here so that judging reads no clock.
   std::chrono::year_month_day today{};
 
-  /// Whether the check is on the list in force, before any excuse.
-  [[nodiscard]] bool lists(const std::string& id) const;
+  /// Whether the check is required, unless the machine is excused from it.
+  [[nodiscard]] bool lists(const Check& check) const;
   /// Whether `required` gives its whole id, which leaves it no excuse.
   [[nodiscard]] bool insists_on(const std::string& id) const;
   [[nodiscard]] const Tolerance* tolerance_for(const std::string& id, const Record& record) const;

@@ -184,7 +184,7 @@ void read_lists(const Element& root, const RuleReader& reader, Policy& policy) {
       }
     }
   }
-  const auto listed = [&](const Check& check) { return policy.lists(check.id); };
+  const auto listed = [&](const Check& check) { return policy.lists(check); };
   if (std::ranges::none_of(catalogue(), listed)) {
     root.at("optional").fail("leaves no check required");
   }

@@ -1,21 +1,17 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
+#include "judge/cause.hpp"
 #include "suites/check.hpp"
 
 namespace gputime {
 
-/// What the workers' sentinels saw, each as a sentence, or empty if the machine was quiet.
-struct Disturbances {
-  std::string gpu_neighbour;
-  std::string starved_cpu;
+/// What disturbed the workers in either round: a GPU neighbour, a starved CPU, both or neither.
+[[nodiscard]] std::vector<Cause> find_disturbances(const Evidence& evidence);
 
-  /// A disturbance in either round counts.
-  explicit Disturbances(const Evidence& evidence);
-
-  [[nodiscard]] std::vector<std::string> affecting(Exposure exposure) const;
-};
+/// Those that make a figure with this exposure meaningless, as one cause.
+[[nodiscard]] std::optional<Cause> disturbance_of(const std::vector<Cause>& disturbances,
+                                                  Exposure exposure);
 
 }  // namespace gputime

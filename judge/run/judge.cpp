@@ -1,7 +1,6 @@
 #include "judge/run/judge.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,63 +8,29 @@
 #include <stdexcept>
 
 #include "judge/run/disturbance.hpp"
-#include "suites/catalogue.hpp"
+#include "judge/run/evidence_gap.hpp"
+#include "record/errors.hpp"
 
 namespace gputime {
 namespace {
 
-/// Why a check has no evidence to go on.
-struct Gap {
-  Status status = Status::measured;
-  std::string cause;
-};
-
-/// A reading without its witness, or the reverse, means that samples were lost.
-bool unpaired(const Measurement& attempt) {
-  const auto witness = attempt.series.find("witness_ns");
-  return attempt.status == Status::measured && witness != attempt.series.end() &&
-         std::ranges::any_of(std::array{"reading_ns", "synced_ns"}, [&](std::string_view key) {
-           const auto paired = attempt.series.find(key);
-           return paired != attempt.series.end() && paired->second.size() != witness->second.size();
-         });
+/// The experiments that a record of this catalogue version must have for the check.
+std::vector<Experiment> needs_in(const Check& check, int version) {
+  std::vector<Experiment> needs;
+  std::ranges::copy_if(check.covers, std::back_inserter(needs),
+                       [&](const Experiment& each) { return each.since <= version; });
+  needs.insert(needs.end(), check.needs.begin(), check.needs.end());
+  return needs;
 }
 
-auto gravity(Status status) {
-  constexpr std::array order{Status::measured, Status::excused, Status::unsupported, Status::error};
-  return std::ranges::find(order, status) - order.begin();
-}
-
-/// The gravest among the check's experiments in one round, so that an excuse hides no error.
-Gap gap_in(const Check& check, const Evidence& round) {
-  Gap gap;
-  for (const Experiment& need : check.needs) {
-    const auto attempts = round.attempts(need);
-    if (attempts.empty()) {
-      return {Status::error, fmt::format("the record lacks a round of {}", need.id)};
-    }
-    for (const Measurement* attempt : attempts) {
-      if (unpaired(*attempt)) {
-        return {Status::error, fmt::format("the series of {} differ in length", need.id)};
-      }
-      if (gravity(attempt->status) > gravity(gap.status)) {
-        const bool names_step = attempt->problem.find(need.id) != std::string::npos;
-        gap = {attempt->status, attempt->status != Status::error || names_step
-                                    ? attempt->problem
-                                    : fmt::format("{}: {}", need.id, attempt->problem)};
-      }
-    }
-  }
-  return gap;
-}
-
-std::string likely_cause(const Check& check, const Host& host) {
+Cause likely_cause(const Check& check, const Host& host) {
   for (const std::string& suspect : check.suspects) {
-    const auto set = host.variables.find(suspect);
-    if (set != host.variables.end() && !set->second.empty() && set->second != "0") {
-      return fmt::format("{}={} is set", suspect, set->second);
+    if (host.sets(suspect)) {
+      return {CauseKind::variable_set,
+              fmt::format("{}={} is set", suspect, host.variables.at(suspect))};
     }
   }
-  return check.cause;
+  return {CauseKind::violation, check.cause};
 }
 
 Figure figure_of(const Check& check, const Evidence& whole, const std::vector<Evidence>& rounds) {
@@ -77,7 +42,7 @@ Figure figure_of(const Check& check, const Evidence& whole, const std::vector<Ev
   for (const Evidence& round : rounds) {
     figure.rounds.push_back(check.figure.compute(round));
   }
-  // Comparisons skip over a NaN, and an endless bound would allow anything.
+  // Comparisons ignore a NaN, and an infinite bound would allow anything.
   const auto undefined = [](const Estimate& each) {
     return std::isnan(each.value) || std::isnan(each.low) || std::isnan(each.high);
   };
@@ -91,59 +56,76 @@ Figure figure_of(const Check& check, const Evidence& whole, const std::vector<Ev
 class Judge {
  public:
   Judge(const Record& record, const Policy& policy)
-      : evidence_(record), disturbances_(evidence_), policy_(&policy) {}
+      : evidence_(record), disturbances_(find_disturbances(evidence_)), policy_(&policy) {}
 
-  [[nodiscard]] const Disturbances& disturbances() const { return disturbances_; }
+  [[nodiscard]] const std::vector<Cause>& disturbances() const { return disturbances_; }
 
-  [[nodiscard]] Outcome outcome_of(const Check& check, bool selected) const {
-    const Record& record = evidence_.record();
-    Outcome outcome{.id = check.id,
-                    .claim = check.claim,
-                    .required = policy_->lists(check.id),
-                    .rerun = fmt::format(
-                        "gputime run {}{} --device {}", check.id,
-                        std::max(record.level, check.level) == Level::full ? " --level full" : "",
-                        record.gpu.index)};
-    if (!selected) {
-      outcome.cause = "the policy requires it, and the run left it out";
-      return outcome;
-    }
+  [[nodiscard]] Outcome left_out(const Check& check) const {
+    Outcome outcome = unjudged(check);
+    outcome.cause = {CauseKind::not_selected, "the policy requires it, and the run left it out"};
+    return outcome;
+  }
+
+  [[nodiscard]] Outcome outcome_of(const Check& check, const std::vector<Experiment>& needs) const {
+    Outcome outcome = unjudged(check);
     try {
-      decide(check, outcome);
+      decide(check, needs, outcome);
     } catch (const NotApplicable& absent) {
       outcome.verdict = Verdict::unsupported;
       outcome.required = policy_->insists_on(check.id);
-      outcome.cause = absent.what();
+      outcome.cause = {CauseKind::not_applicable, absent.what()};
     } catch (const std::domain_error& flaw) {
       outcome.verdict = Verdict::error;
-      outcome.cause = fmt::format("the samples cannot be judged: {}", flaw.what());
+      outcome.cause = {CauseKind::bad_samples,
+                       fmt::format("the samples cannot be judged: {}", flaw.what())};
     }
     return outcome;
   }
 
+  /// For a check that the run did not select.
+  [[nodiscard]] std::optional<Outcome> violation_of(const Check& check) const {
+    if (check.covers.empty()) {
+      return std::nullopt;
+    }
+    Outcome outcome = outcome_of(check, check.needs);
+    outcome.unselected = true;
+    outcome.notes.emplace_back("the run did not select this check, but its samples violate it");
+    return outcome.verdict == Verdict::fail ? std::optional{outcome} : std::nullopt;
+  }
+
  private:
-  void decide(const Check& check, Outcome& outcome) const {
+  [[nodiscard]] Outcome unjudged(const Check& check) const {
+    const Record& record = evidence_.record();
+    return {.check = &check,
+            .required = policy_->lists(check),
+            .rerun = fmt::format(
+                "gputime run {}{} --device {}", check.id,
+                std::max(record.level, check.level) == Level::full ? " --level full" : "",
+                record.gpu.index)};
+  }
+
+  void decide(const Check& check, const std::vector<Experiment>& needs, Outcome& outcome) const {
     std::vector<Evidence> complete;
-    Gap gap;
+    EvidenceGap gap;
     for (int number = 0; number < round_count; ++number) {
       const Evidence round = evidence_.round(number);
-      if (Gap found = gap_in(check, round); found.status == Status::measured) {
+      if (EvidenceGap found = find_gap(needs, round); found.status == Status::measured) {
         complete.push_back(round);
-      } else if (gravity(found.status) > gravity(gap.status)) {
-        gap = std::move(found);
+      } else {
+        gap.include(std::move(found));
       }
     }
     if (gap.status == Status::measured) {
       conclude(check, evidence_, complete, outcome);
       return;
     }
-    // A broken invariant stands, whatever became of the other round.
+    // An invariant that is broken in one round fails, even if the other round is incomplete.
     if (check.logic == Logic::invariant && !complete.empty()) {
       Outcome partial = outcome;
       try {
         conclude(check, complete.front(), complete, partial);
       } catch (const NotApplicable&) {
-        // One round's excuse does not cover what became of the other.
+        // An excuse in this round must not hide an error in the other.
         partial.verdict = Verdict::unsupported;
       }
       if (partial.verdict == Verdict::fail) {
@@ -166,15 +148,16 @@ class Judge {
                                           format_quantity(figure.bound, figure.unit)));
       figure.bound = tolerance->bound;
     }
-    outcome.verdict = weigh(figure, check.logic);
+    outcome.verdict = decide_verdict(figure, check.logic);
     if (std::string note = check.note ? check.note(whole) : ""; !note.empty()) {
       outcome.notes.push_back(std::move(note));
     }
-    if (const auto found = disturbances_.affecting(check.exposure); !found.empty()) {
+    if (const auto disturbance = disturbance_of(disturbances_, check.exposure)) {
       outcome.verdict = Verdict::inconclusive;
-      outcome.cause = fmt::format("{}", fmt::join(found, "; "));
+      outcome.cause = *disturbance;
     } else if (outcome.verdict == Verdict::inconclusive) {
-      outcome.cause = "the rounds disagree, or the interval crosses the bound";
+      outcome.cause = {CauseKind::undecided,
+                       "the rounds disagree, or the interval crosses the bound"};
     } else if (outcome.verdict == Verdict::fail) {
       if (const std::string limit = check.known_limit ? check.known_limit(whole) : "";
           !limit.empty()) {
@@ -185,18 +168,19 @@ class Judge {
   }
 
   Evidence evidence_;
-  Disturbances disturbances_;
+  std::vector<Cause> disturbances_;
   const Policy* policy_;
 };
 
 /// What the policy requires of this record, whether or not it was run. A pattern asks for its
 /// checks at the record's level and catalogue version, or for all of them if there are none.
-std::set<const Check*> demanded(const Policy& policy, const Record& record) {
+std::set<const Check*> demanded(const Policy& policy, const Record& record, const Catalogue& all) {
   std::set<const Check*> checks;
   for (const Rule& rule : policy.required) {
-    const Selection within = select({rule.pattern}, record.level, record.catalogue_version);
-    for (const Check* check : within.empty() ? select({rule.pattern}, Level::full) : within) {
-      if (policy.lists(check->id)) {
+    const Selection within = select({rule.pattern}, record.level, record.catalogue_version, all);
+    for (const Check* check :
+         within.empty() ? select({rule.pattern}, Level::full, INT_MAX, all) : within) {
+      if (policy.lists(*check)) {
         checks.insert(check);
       }
     }
@@ -206,7 +190,7 @@ std::set<const Check*> demanded(const Policy& policy, const Record& record) {
 
 }  // namespace
 
-Verdict weigh(const Figure& figure, Logic logic) {
+Verdict decide_verdict(const Figure& figure, Logic logic) {
   const auto ruled_out = [&](const Estimate& round) {
     return !figure.allows(figure.side == Side::at_most ? round.low : round.high);
   };
@@ -218,24 +202,28 @@ Verdict weigh(const Figure& figure, Logic logic) {
              : Verdict::inconclusive;
 }
 
-Judgement judge(Record record, const Policy& policy) {
-  if (record.catalogue_version > catalogue_version) {
+Judgement judge(Record record, const Policy& policy, const Catalogue& checks) {
+  if (const int known = catalogue_version(checks); record.catalogue_version > known) {
     throw InputError(fmt::format("the record has catalogue version {}, and gputime {} knows {}",
-                                 record.catalogue_version, tool_version(), catalogue_version));
+                                 record.catalogue_version, tool_version(), known));
   }
   Judgement judgement{.record = std::move(record)};
   const Record& judged = judgement.record;
   try {
     const Judge judge(judged, policy);
-    const Selection run = select(judged.selection, judged.level, judged.catalogue_version);
-    const std::set<const Check*> required = demanded(policy, judged);
-    for (const Check& check : catalogue()) {
-      const bool selected = std::ranges::count(run, &check) > 0;
-      if (selected || required.contains(&check)) {
-        judgement.outcomes.push_back(judge.outcome_of(check, selected));
+    const Selection run = select(judged.selection, judged.level, judged.catalogue_version, checks);
+    const std::set<const Check*> required = demanded(policy, judged, checks);
+    for (const Check& check : checks) {
+      if (std::ranges::count(run, &check) > 0) {
+        judgement.outcomes.push_back(
+            judge.outcome_of(check, needs_in(check, judged.catalogue_version)));
+      } else if (auto violation = judge.violation_of(check)) {
+        judgement.outcomes.push_back(std::move(*violation));
+      } else if (required.contains(&check)) {
+        judgement.outcomes.push_back(judge.left_out(check));
       }
     }
-    judgement.disturbances = judge.disturbances().affecting(Exposure::any_disturbance);
+    judgement.disturbances = judge.disturbances();
   } catch (const std::domain_error& flaw) {
     throw InputError(flaw.what());
   }

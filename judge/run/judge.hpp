@@ -2,17 +2,19 @@
 
 #include "judge/policy/policy.hpp"
 #include "judge/verdict.hpp"
-#include "suites/check.hpp"
+#include "suites/catalogue.hpp"
 
 namespace gputime {
 
 /// Judges every check within the record's own selection, level and catalogue version. A check
-/// outside them that the policy requires is an `error`.
+/// outside them that the policy requires is an `error`. Any other appears only if the samples
+/// violate it; see `Check::covers`.
 /// Throws InputError for a record from a newer catalogue, whose checks would go unjudged.
-[[nodiscard]] Judgement judge(Record record, const Policy& policy = {});
+[[nodiscard]] Judgement judge(Record record, const Policy& policy = {},
+                              const Catalogue& checks = catalogue());
 
 /// Pass needs each round's figure, and the whole interval over both, within the bound. Fail needs
 /// each round's whole interval beyond it. All else is inconclusive.
-[[nodiscard]] Verdict weigh(const Figure& figure, Logic logic);
+[[nodiscard]] Verdict decide_verdict(const Figure& figure, Logic logic);
 
 }  // namespace gputime

@@ -6,43 +6,37 @@
 #include <vector>
 
 #include "judge/fleet/fleet.hpp"
-#include "reports/document/document.hpp"
 
-/// Which timer to believe, worked out from the readings and the verdicts.
+/// Which timer to believe, from its offset and the verdicts of the checks that vouch for it.
 namespace gputime {
 
-[[nodiscard]] std::optional<Excess> excess_of(const Evidence& evidence, Method method);
-
-/// Globs for the checks that a method's readings rest on.
-[[nodiscard]] std::vector<std::string> checks_behind(Method method);
-
-enum class Standing : std::uint8_t {
-  sound,     ///< It was held against the witness, and all of its checks pass.
-  unproven,  ///< None fails, but some are waived or undecided, or there were none.
-  unsound,   ///< One fails.
+enum class Soundness : std::uint8_t {
+  sound,     ///< It was compared with the witness, and all of its checks pass.
+  unproven,  ///< No check fails, but some are waived or undecided, or none compared it with the
+             ///< witness.
+  unsound,   ///< A check fails, or its offset is negative.
 };
 
-[[nodiscard]] std::string_view name(Standing standing);
+[[nodiscard]] std::string_view name(Soundness soundness);
 
 struct TimerRating {
   const MethodInfo* method;
-  /// The median and the worst among the records. Nothing if it was not measured.
-  std::optional<Excess> excess;
-  Standing standing = Standing::unproven;
+  /// Over all records. Nothing if it was not measured.
+  std::optional<Offset> offset;
+  /// In some record it typically reads less than the kernel's own time, which no enclosing interval
+  /// can.
+  bool negative_offset = false;
+  Soundness soundness = Soundness::unproven;
   std::size_t passed = 0;
   std::vector<std::string> failed;
   std::size_t undecided = 0;
-  /// The sound one that reads nearest to the witness.
+  /// The checks that vouch for it at the records' level, and that no record has.
+  std::size_t not_run = 0;
+  /// The sound one with the smallest offset.
   bool best = false;
 };
 
-/// One for each method that times the kernel, which `host` does not.
+/// One for each method that times the kernel, the best first.
 [[nodiscard]] std::vector<TimerRating> rate_timers(const Fleet& fleet);
-
-/// "✓ passes 31 checks"
-[[nodiscard]] Text status_of(const TimerRating& rating);
-
-/// Empty if no method was measured.
-[[nodiscard]] Section timers_section(const Fleet& fleet);
 
 }  // namespace gputime

@@ -10,7 +10,7 @@
 namespace gputime::comparing {
 
 /// One cost in one run.
-struct Reading {
+struct CostSamples {
   /// Each from a process of its own. Empty unless every round has it.
   std::vector<Estimate> rounds;
   /// Evenly spaced quantiles of the samples, for a cost with a chart.
@@ -18,32 +18,35 @@ struct Reading {
 };
 
 /// What a comparison keeps of one record: about 20 kB, so that two fleets fit in memory.
-struct Run {
-  const Member* member = nullptr;
+struct ComparedRun {
+  const JudgedRecord* judged = nullptr;
   /// One for each of `costs()`.
-  std::vector<Reading> readings;
+  std::vector<CostSamples> readings;
+  /// As measured, up to the coarsest healthy step.
+  double gpu_clock_step = 0;
 };
 
 /// One side's runs of one GPU, oldest first.
-using Runs = std::vector<const Run*>;
+using Runs = std::vector<const ComparedRun*>;
 
 /// OLD or NEW. It moves but does not copy.
-struct Batch {
+struct RunSet {
   Fleet fleet;
-  std::vector<Run> runs;
+  std::vector<ComparedRun> runs;
 };
 
-class BatchBuilder {
+class RunSetBuilder {
  public:
   /// Safe to call from several threads. `index` orders the records.
   void add(std::size_t index, std::string path, Judgement judgement);
-  [[nodiscard]] Batch finish(std::vector<BadInput> bad_inputs = {}, const Expectations& expect = {},
-                             Extent extent = Extent::whole_fleet) &&;
+  [[nodiscard]] RunSet finish(std::vector<BadInput> bad_inputs = {},
+                              const Expectations& expect = {},
+                              Extent extent = Extent::whole_fleet) &&;
 
  private:
   FleetBuilder fleet_;
   std::mutex mutex_;
-  std::map<std::size_t, std::vector<Reading>> readings_;
+  std::map<std::size_t, ComparedRun> runs_;
 };
 
 }  // namespace gputime::comparing

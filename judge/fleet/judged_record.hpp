@@ -6,18 +6,20 @@
 #include <string>
 #include <vector>
 
+#include "judge/timers/timer_error.hpp"
 #include "judge/verdict.hpp"
-#include "record/evidence.hpp"
 
 namespace gputime {
 
-/// An outcome in a few dozen bytes. The strings belong to the fleet.
-struct Result {
-  const std::string* id;
-  const std::string* cause;
+/// An outcome in a few dozen bytes.
+struct CheckResult {
+  const Check* check;
+  /// Belongs to the fleet.
+  const Cause* cause;
   Verdict verdict;
   ExitCode code;
   bool required;
+  bool unselected;
   /// Whether the rest holds a figure.
   bool measured = false;
   Unit unit = Unit::count;
@@ -28,25 +30,18 @@ struct Result {
   double headroom = 0;
 };
 
-/// A method's median excess over the witness, across the kernels of one launch.
-struct Excess {
-  double typical = 0;
-  /// The farthest from zero.
-  double worst = 0;
-};
-
 /// What is kept of one judged record.
-struct Member {
+struct JudgedRecord {
   std::string path;
   /// Without its measurements.
   Record record;
   ExitCode code = ExitCode::unfinished;
-  std::vector<Result> results;
-  std::vector<std::string> disturbances;
-  /// One for each of `vitals()`.
-  std::vector<std::optional<double>> vitals;
+  std::vector<CheckResult> results;
+  std::vector<Cause> disturbances;
+  /// One for each of `peer_metrics()`.
+  std::vector<std::optional<double>> metrics;
   /// One for each of `methods`.
-  std::array<std::optional<Excess>, methods.size()> excess;
+  std::array<std::optional<Offset>, methods.size()> offsets;
   /// Kept only in a fleet that is small enough to draw each record.
   std::shared_ptr<const Judgement> whole;
 

@@ -1,9 +1,10 @@
-#include "judge/compare/batch.hpp"
+#include "judge/compare/compared_runs.hpp"
 
 #include <algorithm>
 #include <stdexcept>
 
 #include "judge/compare/costs.hpp"
+#include "record/clock_properties.hpp"
 
 namespace gputime::comparing {
 namespace {
@@ -20,8 +21,8 @@ std::vector<float> sketch_of(Samples samples) {
   return sketch;
 }
 
-Reading reading_of(const Cost& cost, const Evidence& evidence) {
-  Reading reading;
+CostSamples reading_of(const Cost& cost, const Evidence& evidence) {
+  CostSamples reading;
   try {
     for (int number = 0; number < round_count; ++number) {
       reading.rounds.push_back(
@@ -37,25 +38,35 @@ Reading reading_of(const Cost& cost, const Evidence& evidence) {
   return reading;
 }
 
+double gpu_clock_step(const Evidence& evidence) {
+  try {
+    return std::min(clock_step(evidence, Clock::gpu), coarsest_healthy_step_ns);
+  } catch (const std::domain_error&) {
+    return coarsest_healthy_step_ns;
+  }
+}
+
 }  // namespace
 
-void BatchBuilder::add(std::size_t index, std::string path, Judgement judgement) {
-  std::vector<Reading> readings(costs().size());
+void RunSetBuilder::add(std::size_t index, std::string path, Judgement judgement) {
   const Evidence evidence(judgement.record);
-  std::ranges::transform(costs(), readings.begin(),
+  ComparedRun run{.readings = std::vector<CostSamples>(costs().size()),
+                  .gpu_clock_step = gpu_clock_step(evidence)};
+  std::ranges::transform(costs(), run.readings.begin(),
                          [&](const Cost& cost) { return reading_of(cost, evidence); });
   fleet_.add(index, std::move(path), std::move(judgement));
   const std::scoped_lock lock{mutex_};
-  readings_[index] = std::move(readings);
+  runs_[index] = std::move(run);
 }
 
-Batch BatchBuilder::finish(std::vector<BadInput> bad_inputs, const Expectations& expect,
-                           Extent extent) && {
-  Batch batch{std::move(fleet_).finish(std::move(bad_inputs), expect, extent)};
-  for (auto& [index, readings] : readings_) {
-    batch.runs.push_back({&batch.fleet.members.at(batch.runs.size()), std::move(readings)});
+RunSet RunSetBuilder::finish(std::vector<BadInput> bad_inputs, const Expectations& expect,
+                             Extent extent) && {
+  RunSet set{std::move(fleet_).finish(std::move(bad_inputs), expect, extent)};
+  for (auto& [index, run] : runs_) {
+    run.judged = &set.fleet.records.at(set.runs.size());
+    set.runs.push_back(std::move(run));
   }
-  return batch;
+  return set;
 }
 
 }  // namespace gputime::comparing

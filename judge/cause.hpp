@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "record/named.hpp"
+
+namespace gputime {
+
+enum class CauseKind : std::uint8_t {
+  none,
+  violation,
+  variable_set,
+  undecided,
+  gpu_neighbour,
+  starved_cpu,
+  absent,
+  not_applicable,
+  not_selected,
+  bad_samples,
+  measuring_error,
+  worker_crash,
+  worker_hang,
+  time_limit,
+  interrupt,
+  waiver,
+};
+
+/// The keys in JSON. docs/reports.md explains them.
+inline constexpr auto cause_kinds = std::to_array<Named<CauseKind>>({
+    {CauseKind::none, ""},
+    {CauseKind::violation, "violation"},
+    {CauseKind::variable_set, "variable_set"},
+    {CauseKind::undecided, "undecided"},
+    {CauseKind::gpu_neighbour, "gpu_neighbour"},
+    {CauseKind::starved_cpu, "starved_cpu"},
+    {CauseKind::absent, "absent"},
+    {CauseKind::not_applicable, "not_applicable"},
+    {CauseKind::not_selected, "not_selected"},
+    {CauseKind::bad_samples, "bad_samples"},
+    {CauseKind::measuring_error, "measuring_error"},
+    {CauseKind::worker_crash, "worker_crash"},
+    {CauseKind::worker_hang, "worker_hang"},
+    {CauseKind::time_limit, "time_limit"},
+    {CauseKind::interrupt, "interrupt"},
+    {CauseKind::waiver, "waiver"},
+});
+
+[[nodiscard]] constexpr std::string_view name(CauseKind kind) {
+  return row_of(cause_kinds, kind).name;
+}
+
+/// Why a check did not pass. Causes with the same kind and summary are one cause.
+struct Cause {
+  CauseKind kind = CauseKind::none;
+  /// Has no figure or experiment that differs between the checks and GPUs with this cause.
+  std::string summary;
+  /// For this check on this GPU.
+  std::string text = summary;
+
+  auto operator<=>(const Cause&) const = default;
+};
+
+}  // namespace gputime

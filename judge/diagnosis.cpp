@@ -1,0 +1,142 @@
+#include "judge/diagnosis.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "judge/run/disturbance.hpp"
+#include "record/clock_reasons.hpp"
+
+namespace gputime {
+namespace {
+
+struct Hazard {
+  std::string_view variable;
+  std::string_view effect;
+};
+
+constexpr auto hazards = std::to_array<Hazard>({
+    {"CUDA_LAUNCH_BLOCKING", "launches wait for their kernels"},
+    {"CUDA_DEVICE_MAX_CONNECTIONS", "streams may share a hardware queue"},
+    {"CUDA_SCALE_LAUNCH_QUEUES", "the launch queue is resized"},
+    {"CUDA_FORCE_PTX_JIT", "every module is compiled at its first launch"},
+    {"CUDA_INJECTION64_PATH", "a tool is injected, and may hold CUPTI"},
+    {"CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "only a part of the GPU is available"},
+});
+
+experiment::KernelTiming trial_of(Method method) { return {method, kernel_named("empty")}; }
+
+void observe_usage(const Device& device, std::vector<Observation>& seen) {
+  const auto gib = [](std::int64_t bytes) { return static_cast<double>(bytes) / (1U << 30U); };
+  if (!device.usage) {
+    seen.push_back({"memory", fmt::format("{:.1f} GiB; without NVML its use is unknown",
+                                          gib(device.gpu.memory_bytes))});
+    return;
+  }
+  seen.push_back(
+      {"memory", fmt::format("{:.1f} of {:.1f} GiB in use", gib(device.usage->used_bytes),
+                             gib(device.gpu.memory_bytes))});
+  if (const std::optional<int> processes = device.usage->processes; !processes) {
+    seen.push_back({"processes", "unknown: NVML does not list them here"});
+  } else if (*processes > 0) {
+    seen.push_back({"processes", fmt::format("{} hold a context here", *processes), ExitCode::pass,
+                    "they disturb only while they run kernels; nvidia-smi lists them"});
+  }
+}
+
+void observe_disturbances(const Evidence& evidence, std::vector<Observation>& seen) {
+  for (const Cause& cause : find_disturbances(evidence)) {
+    seen.push_back({"disturbance", cause.text, ExitCode::inconclusive,
+                    cause.kind == CauseKind::gpu_neighbour ? "stop it, or drain the node"
+                                                           : "give gputime two idle cores"});
+  }
+  if (const std::int64_t reasons = clock_reason::seen(evidence);
+      (reasons & clock_reason::slowdown) != 0) {
+    seen.push_back({"disturbance", clock_reason::describe(reasons), ExitCode::inconclusive,
+                    "check the card's cooling and power supply"});
+  }
+}
+
+}  // namespace
+
+ExitCode Diagnosis::exit_code() const {
+  ExitCode code = ExitCode::pass;
+  for (const Observation& each : observations) {
+    code = worse(code, each.problem.value_or(ExitCode::pass));
+  }
+  return code;
+}
+
+Diagnosis diagnose_host(const Host& host) {
+  std::vector<Observation> seen{
+      {"CPU", host.cpu}, {"kernel", host.kernel}, {"clock source", host.clock_source}};
+  if (host.clock_source == "hpet" || host.clock_source == "acpi_pm" ||
+      host.clock_source == "jiffies") {
+    seen.back() = {"clock source", host.clock_source + ", which is slow or coarse",
+                   ExitCode::inconclusive,
+                   "find out from dmesg why the kernel stopped using the TSC"};
+  }
+  for (const auto& [variable, value] : host.variables) {
+    const auto* const hazard = std::ranges::find(hazards, variable, &Hazard::variable);
+    const std::string setting = fmt::format("{}={}", variable, value);
+    if (hazard != hazards.end() && host.sets(variable)) {
+      seen.push_back({"environment", fmt::format("{}: {}", setting, hazard->effect), ExitCode::pass,
+                      "unset it, unless jobs run that way"});
+    } else {
+      seen.push_back({"environment", setting});
+    }
+  }
+  return {"Host " + host.name, std::move(seen)};
+}
+
+Diagnosis diagnose_software(const Inventory& inventory, bool has_nvidia) {
+  const Software& software = inventory.software;
+  std::vector<Observation> seen{
+      {"gputime", fmt::format("{}, built with CUDA {}", tool_version(), software.runtime)},
+      {"driver", software.driver_cuda.empty()
+                     ? software.driver
+                     : fmt::format("{}, for CUDA {}", software.driver, software.driver_cuda)}};
+  if (inventory.cupti_problem.empty()) {
+    seen.push_back(
+        {"CUPTI", software.cupti.empty() ? "" : software.cupti + ", " + software.cupti_path});
+  } else {
+    seen.push_back({"CUPTI", inventory.cupti_problem, ExitCode::unfinished});
+  }
+  if (inventory.devices.empty()) {
+    seen.push_back(
+        {"GPUs", inventory.cuda_problem, ExitCode::unfinished,
+         has_nvidia
+             ? "make nvidia-smi work first; in a container, pass the GPUs through"
+             : "this machine has no NVIDIA GPU; report, compare, list and explain need none"});
+  }
+  return {"Software", std::move(seen)};
+}
+
+std::vector<Experiment> diagnostic_experiments() {
+  std::vector<Experiment> all{experiment::Conditions{}};
+  for (const MethodInfo& method : methods) {
+    all.emplace_back(trial_of(method.value));
+  }
+  return all;
+}
+
+Diagnosis diagnose_gpu(const Device& device, const Record& record) {
+  const Gpu& gpu = device.gpu;
+  const Evidence evidence(record);
+  std::vector<Observation> seen{{"UUID", gpu.uuid}};
+  observe_usage(device, seen);
+  for (const MethodInfo& method : methods) {
+    const Measurement& attempt = *evidence.attempts(trial_of(method.value)).front();
+    const std::string subject{method.name};
+    seen.push_back(attempt.status == Status::measured
+                       ? Observation{subject, "available"}
+                       : Observation{subject, attempt.problem, ExitCode::unfinished});
+  }
+  observe_disturbances(evidence, seen);
+  return {
+      fmt::format("GPU {}: {}, compute capability {}", gpu.index, gpu.name, gpu.compute_capability),
+      std::move(seen)};
+}
+
+}  // namespace gputime

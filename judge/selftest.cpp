@@ -1,0 +1,123 @@
+#include "judge/selftest.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <set>
+
+#include "judge/compare/comparison.hpp"
+#include "record/errors.hpp"
+#include "suites/catalogue.hpp"
+
+namespace gputime {
+namespace {
+
+bool names_fault(const std::string& pattern, const FaultInfo& fault) {
+  return fnmatch(pattern.c_str(), std::string{fault.name}.c_str(), 0) == 0;
+}
+
+bool belongs_to_trial(const Check& check, const FaultInfo& fault) {
+  // No check knows what a launch should cost. One of them records the launches for `compare`.
+  return fault.symptom == Symptom::regression
+             ? std::ranges::count(check.needs, Experiment{experiment::BackToBackLaunches{}}) > 0
+             : std::ranges::count(check.faults, fault.value) > 0;
+}
+
+}  // namespace
+
+const FaultInfo& fault_named(const std::string& text) {
+  if (const auto fault = value_named(faults, text)) {
+    return row_of(faults, *fault);
+  }
+  std::string known;
+  for (const FaultInfo& fault : faults) {
+    known += fmt::format("\n  {:<22} {}", fault.name, fault.summary);
+  }
+  throw InputError(fmt::format("no fault is named \"{}\". The faults are:{}", text, known));
+}
+
+std::vector<Trial> plan_trials(const std::vector<std::string>& patterns, Level level) {
+  for (const std::string& pattern : patterns) {
+    if (std::ranges::none_of(faults,
+                             [&](const FaultInfo& fault) { return names_fault(pattern, fault); })) {
+      static_cast<void>(fault_named(pattern));
+    }
+  }
+  std::vector<Trial> trials;
+  for (const FaultInfo& fault : faults) {
+    if (!patterns.empty() && std::ranges::none_of(patterns, [&](const std::string& each) {
+          return names_fault(each, fault);
+        })) {
+      continue;
+    }
+    for (const auto& each_level : levels) {
+      Trial trial{&fault, each_level.value};
+      for (const Check* check : select({"*"}, level)) {
+        if (check->level == trial.level && belongs_to_trial(*check, fault)) {
+          trial.checks.push_back(check->id);
+        }
+      }
+      if (!trial.checks.empty()) {
+        trials.push_back(std::move(trial));
+      }
+    }
+  }
+  if (trials.empty()) {
+    throw InputError("no check of this level catches those faults");
+  }
+  return trials;
+}
+
+std::vector<std::string> control_checks(const std::vector<Trial>& trials, Level level) {
+  std::set<std::string> checks;
+  for (const Trial& trial : trials) {
+    if (trial.level == level) {
+      checks.insert(trial.checks.begin(), trial.checks.end());
+    }
+  }
+  return {checks.begin(), checks.end()};
+}
+
+Verdict expected_verdict(Symptom symptom) {
+  switch (symptom) {
+    case Symptom::violation:
+      return Verdict::fail;
+    case Symptom::regression:
+      return Verdict::pass;
+    case Symptom::disturbance:
+      return Verdict::inconclusive;
+    case Symptom::absence:
+      return Verdict::unsupported;
+    case Symptom::crash:
+      break;
+  }
+  return Verdict::error;
+}
+
+TrialResult judge_trial(const Trial& trial, const Judgement& faulty) {
+  const Verdict expected = expected_verdict(trial.fault->symptom);
+  TrialResult result;
+  bool shown = false;
+  for (const Outcome& outcome : faulty.outcomes) {
+    const bool absent_here =
+        outcome.verdict == Verdict::unsupported && !outcome.figure && !outcome.required;
+    if (outcome.unselected) {
+      continue;
+    }
+    if (outcome.verdict == expected) {
+      shown = true;
+    } else if (!absent_here) {
+      result.misses.push_back(outcome);
+    }
+  }
+  result.caught = shown && result.misses.empty();
+  return result;
+}
+
+TrialResult judge_trial_against(Judgement healthy, Judgement faulty) {
+  return {.caught = comparing::compare(std::move(healthy), std::move(faulty)).exit_code() ==
+                    ExitCode::violation};
+}
+
+}  // namespace gputime

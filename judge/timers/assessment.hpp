@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/timers/rating.hpp"
+
+/// What `gputime timers` finds out about one GPU's timers.
+namespace gputime {
+
+/// The checks that vouch for a method and need only what `error_of` needs. A live run selects them.
+[[nodiscard]] std::vector<std::string> assessment_checks();
+
+struct AssessedTimer {
+  TimerRating rating;
+  /// Nothing where a measurement is missing, or the method does not time the kernel.
+  std::optional<TimerError> error;
+
+  [[nodiscard]] bool usable() const { return error && rating.soundness == Soundness::sound; }
+};
+
+/// Which method gives a raw reading within `share` of a kernel of `duration` nanoseconds?
+struct TimerQuestion {
+  double duration = 0;
+  double share = 0.05;
+};
+
+struct TimerAssessment {
+  /// The fleet must have one record.
+  explicit TimerAssessment(Fleet of_one_record);
+
+  /// That of the record's checks, unless a timer is unsound or its error is not known.
+  [[nodiscard]] ExitCode exit_code() const;
+  /// The usable methods that are good enough, the most accurate first.
+  [[nodiscard]] std::vector<Method> good_enough(const TimerQuestion& question) const;
+
+  Fleet fleet;
+  /// One for each method, the most accurate first.
+  std::vector<AssessedTimer> timers;
+};
+
+}  // namespace gputime

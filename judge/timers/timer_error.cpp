@@ -1,0 +1,79 @@
+#include "judge/timers/timer_error.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "record/clock_properties.hpp"
+
+namespace gputime {
+namespace {
+
+double farther_from_zero(double first, double second) {
+  return std::abs(second) > std::abs(first) ? second : first;
+}
+
+}  // namespace
+
+double TimerError::bound_at(double duration) const {
+  return std::abs(offset.worst) + offset.spread + resolution + std::abs(rate) * duration;
+}
+
+double TimerError::shortest_within(double share) const {
+  return share > std::abs(rate) ? bound_at(0) / (share - std::abs(rate)) : INFINITY;
+}
+
+std::optional<Offset> offset_of(const Evidence& evidence, Method method) {
+  Offset offset;
+  Samples on_short_spins;
+  Samples deviations;
+  for (const Kernel& kernel : reference_kernels) {
+    const Samples errors =
+        evidence.errors_or_none(experiment::KernelTiming{method, kernel}.reading);
+    if (errors.empty()) {
+      return std::nullopt;
+    }
+    const double middle = median(errors);
+    offset.worst = farther_from_zero(offset.worst, middle);
+    for (const double error : errors) {
+      deviations.push_back(std::abs(error - middle));
+    }
+    if (kernel.is_spin() && kernel.length < Length::over_1ms) {
+      on_short_spins.insert(on_short_spins.end(), errors.begin(), errors.end());
+    }
+  }
+  offset.typical = median(on_short_spins);
+  offset.spread = quantile(deviations, 0.95);
+  return offset;
+}
+
+std::optional<TimerError> error_of(const Evidence& evidence, Method method) {
+  const Clock clock = clock_of(method);
+  const auto offset = offset_of(evidence, method);
+  if (!offset) {
+    return std::nullopt;
+  }
+  try {
+    return TimerError{*offset, clock == Clock::host ? 0 : rate_error(evidence, clock).value,
+                      clock_step(evidence, clock)};
+  } catch (const std::domain_error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Offset> joint_offset(const std::vector<Offset>& offsets) {
+  if (offsets.empty()) {
+    return std::nullopt;
+  }
+  Offset joint;
+  Samples typicals;
+  for (const Offset& each : offsets) {
+    typicals.push_back(each.typical);
+    joint.worst = farther_from_zero(joint.worst, each.worst);
+    joint.spread = std::max(joint.spread, each.spread);
+  }
+  joint.typical = median(typicals);
+  return joint;
+}
+
+}  // namespace gputime
