@@ -4,4 +4,4 @@ gputime_optimize_lightly(gputime_cli)
 set_target_properties(gputime_cli PROPERTIES OUTPUT_NAME gputime)
 target_link_libraries(gputime_cli
                       PRIVATE gputime_supervisor gputime_policy_file gputime_trace CLI11::CLI11)
-add_dependencies(gputime_cli gputime-worker gputime-inject)
+add_dependencies(gputime_cli gputime-worker gputime-inject gputime-faults)

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "judge/exit_code.hpp"
 #include "record/errors.hpp"
 #include "record/experiment.hpp"
 
@@ -52,7 +53,7 @@ struct ListOptions {
 };
 ExitCode list(const ListOptions& options);
 
-ExitCode explain(const std::string& pattern);
+ExitCode explain(const std::string& subject);
 
 /// What the commands that read records share.
 struct RenderOptions {
@@ -67,6 +68,13 @@ struct ReportOptions {
   RenderOptions render;
 };
 ExitCode report(const ReportOptions& options);
+
+struct CompareOptions {
+  std::string before;
+  std::string after;
+  RenderOptions render;
+};
+ExitCode compare(const CompareOptions& options);
 
 struct TimersOptions {
   /// Empty to measure.

@@ -1,20 +1,19 @@
-#include "cli/compare_command.hpp"
-
 #include <algorithm>
 #include <iostream>
 #include <set>
 
+#include "cli/commands.hpp"
 #include "cli/loading.hpp"
-#include "judge/kernels/kernel_comparison.hpp"
 #include "reports/compare/comparison_report.hpp"
 #include "reports/document/destination.hpp"
+#include "reports/kernels/kernel_comparison_report.hpp"
 
 namespace gputime::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-Loaded load(const Inputs& inputs, const Policy& policy, comparing::BatchBuilder& builder) {
+Loaded load(const Inputs& inputs, const Policy& policy, comparing::RunSetBuilder& builder) {
   return load_and_judge(inputs, policy, [&](std::size_t index, Judgement judgement) {
     builder.add(index, inputs.files[index], std::move(judgement));
   });
@@ -28,9 +27,9 @@ ExitCode compare_kernels(Loaded before, const Loaded& after, const RenderOptions
   }
   refuse_policy_for_kernels(render.policy);
   before.bad.insert(before.bad.end(), after.bad.begin(), after.bad.end());
-  const own::KernelComparison comparison(before.kernels, after.kernels, std::move(before.bad));
-  output.write(comparison);
-  return comparison.exit_code();
+  const own::KernelComparisonReport report({before.kernels, after.kernels, std::move(before.bad)});
+  output.write(report);
+  return report.comparison().exit_code();
 }
 
 /// Where one side lies inside the other's folder, the outer one gives its files up. Otherwise a
@@ -68,8 +67,8 @@ ExitCode compare(const CompareOptions& options) {
   }
   const Output output(render.format, render.output, sources);
 
-  comparing::BatchBuilder old_runs;
-  comparing::BatchBuilder new_runs;
+  comparing::RunSetBuilder old_runs;
+  comparing::RunSetBuilder new_runs;
   Loaded old_side = load(old_inputs, policy, old_runs);
   Loaded new_side = load(new_inputs, policy, new_runs);
   if (!old_side.kernels.empty() || !new_side.kernels.empty()) {
@@ -77,9 +76,9 @@ ExitCode compare(const CompareOptions& options) {
   }
 
   // What the policy expects, such as the driver, is asked of NEW alone.
-  comparing::Batch before =
+  comparing::RunSet before =
       std::move(old_runs).finish(std::move(old_side.bad), {}, old_side.extent);
-  comparing::Batch after =
+  comparing::RunSet after =
       std::move(new_runs).finish(std::move(new_side.bad), policy.expect, new_side.extent);
   const bool one_sided = before.runs.empty() || after.runs.empty();
   const bool folders = old_inputs.has_folder || new_inputs.has_folder;

@@ -4,8 +4,9 @@
 #include <map>
 #include <mutex>
 
+#include "judge/kernels/interpretation.hpp"
 #include "judge/run/judge.hpp"
-#include "record/own_kernel.hpp"
+#include "record/errors.hpp"
 #include "reports/document/escape.hpp"
 
 namespace gputime::cli {

@@ -3,7 +3,6 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/compare_command.hpp"
 #include "record/record.hpp"
 #include "reports/document/formats.hpp"
 
@@ -236,9 +235,11 @@ void add_catalogue(Program& program) {
   CLI::Option* const ids = parser->add_flag("--ids", options->ids, "One id a line");
   parser->add_flag("--markdown", options->markdown, "The reference page")->excludes(ids);
 
-  const auto one = program.add("explain", "Show a check's claim, bound and reasons", explain,
-                               "  gputime explain agreement.order.scale");
-  one.parser->add_option("check", *one.options, "An id, a suite or a glob")->required();
+  const auto one = program.add("explain", "Explain a check, or a term of the glossary", explain,
+                               "  gputime explain agreement.order.scale\n"
+                               "  gputime explain witness");
+  one.parser->add_option("check", *one.options, "An id, a suite, a glob, a term, or `glossary`")
+      ->required();
 }
 
 void add_report(Program& program) {

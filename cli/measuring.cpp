@@ -46,9 +46,18 @@ std::vector<Gpu> Measuring::gpus() const {
 }
 
 Record Measuring::checks(const Gpu& gpu, const std::vector<std::string>& patterns, Level level,
-                         Fault fault) const {
-  Record record = experiments(
-      gpu, {.experiments = needs_of(select(patterns, level)), .level = level, .fault = fault});
+                         const FaultInfo* fault) const {
+  Record record = experiments(gpu, {.experiments = needs_of(select(patterns, level)),
+                                    .level = level,
+                                    .fault = fault == nullptr ? "" : std::string{fault->name}});
+  if (fault != nullptr) {
+    // The fault library sets these inside the worker.
+    for (const auto& [variable, value] : fault->variables) {
+      if (variable != nullptr) {
+        record.host.variables[variable] = value;
+      }
+    }
+  }
   record.selection = patterns;
   return record;
 }
@@ -67,20 +76,9 @@ Record Measuring::experiments(const Gpu& gpu, Request request) const {
   if (watched) {
     std::cerr << clear_line;
   }
-  record.catalogue_version = catalogue_version;
+  record.catalogue_version = catalogue_version();
   record.device = options_.device;
   return record;
-}
-
-Fault fault_named(const std::string& text) {
-  if (const auto fault = value_named(faults, text)) {
-    return *fault;
-  }
-  std::string known;
-  for (const FaultInfo& fault : faults) {
-    known += fmt::format("\n  {:<22} {}", fault.name, fault.summary);
-  }
-  throw InputError(fmt::format("no fault is named \"{}\". The faults are:{}", text, known));
 }
 
 }  // namespace gputime::cli

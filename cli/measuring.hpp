@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "harness/supervisor/supervisor.hpp"
+#include "suites/faults.hpp"
 
 namespace gputime::cli {
 
@@ -14,13 +15,13 @@ class Measuring {
   /// Catches interrupts from here on, and lists the GPUs.
   explicit Measuring(MeasureOptions options);
 
-  [[nodiscard]] const protocol::Inventory& inventory() const { return inventory_; }
+  [[nodiscard]] const Inventory& inventory() const { return inventory_; }
   /// The chosen GPUs. Throws, with the cause, if there are none.
   [[nodiscard]] std::vector<Gpu> gpus() const;
 
   /// Measures what the matching checks need.
   [[nodiscard]] Record checks(const Gpu& gpu, const std::vector<std::string>& patterns, Level level,
-                              Fault fault = Fault::none) const;
+                              const FaultInfo* fault = nullptr) const;
   /// Shows progress if standard error is a terminal.
   [[nodiscard]] Record experiments(const Gpu& gpu, Request request) const;
 
@@ -28,10 +29,7 @@ class Measuring {
   [[nodiscard]] Supervisor supervisor(Level level) const;
 
   MeasureOptions options_;
-  protocol::Inventory inventory_;
+  Inventory inventory_;
 };
-
-/// Throws InputError if there is none of that name.
-[[nodiscard]] Fault fault_named(const std::string& text);
 
 }  // namespace gputime::cli

@@ -24,20 +24,20 @@ ExitCode report(const ReportOptions& options) {
   if (!loaded.kernels.empty()) {
     if (loaded.runs == 0) {
       refuse_policy_for_kernels(render.policy);
-      const own::KernelReport kernels(std::move(loaded.kernels), std::move(loaded.bad));
+      const own::KernelReport kernels({std::move(loaded.kernels), std::move(loaded.bad)});
       output.write(kernels);
-      return kernels.exit_code();
+      return kernels.timed().exit_code();
     }
     // They have no checks, so they must not stand for a GPU that was never judged.
     std::cerr << "gputime: left out " << counted(loaded.kernels.size(), "record")
               << " of own kernels, which are reported only by themselves\n";
   }
 
-  const Report result(
+  const RunReport result(
       std::move(builder).finish(std::move(loaded.bad), policy.expect, loaded.extent));
   const Fleet& fleet = result.fleet();
   // With nothing judged, text would only repeat the errors. Other formats have a reader waiting.
-  if (!fleet.members.empty() || !fleet.shortfalls.empty() || render.format != "text" ||
+  if (!fleet.records.empty() || !fleet.shortfalls.empty() || render.format != "text" ||
       !render.output.empty()) {
     output.write(result);
   }

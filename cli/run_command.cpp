@@ -9,17 +9,17 @@
 #include "cli/measuring.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
+#include "judge/selftest.hpp"
 #include "record/files.hpp"
 #include "record/record_json.hpp"
 #include "reports/run/run_report.hpp"
-#include "reports/run/run_text.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::cli {
 namespace {
 
-/// Keeps the records and the HTML report. A failure is told and remembered, not thrown, so that the
-/// verdicts are still printed.
+/// Keeps the records and the HTML report. A failure is printed and remembered, not thrown, so that
+/// the verdicts are still printed.
 class Archive {
  public:
   explicit Archive(const std::string& out) : out_(out), streams_(out == "-") {
@@ -45,17 +45,17 @@ class Archive {
     return attempt([&] { return save_record(record, out_); });
   }
 
-  /// The page takes its name from a record's, which is the only one of its kind.
-  std::string keep(const Report& report) {
-    const auto& members = report.fleet().members;
+  /// The page is named after a record, since records' names are unique.
+  std::string keep(const RunReport& report) {
+    const auto& records = report.fleet().records;
     const auto saved =
-        std::ranges::find_if(members, [](const Member& each) { return !each.path.empty(); });
-    if (saved == members.end()) {
+        std::ranges::find_if(records, [](const JudgedRecord& each) { return !each.path.empty(); });
+    if (saved == records.end()) {
       return "";
     }
     std::string path = saved->path.substr(0, saved->path.size() - record_suffix.size()) + ".html";
     if (const std::string gpu = fmt::format("-gpu{}-", saved->record.gpu.index);
-        members.size() > 1) {
+        records.size() > 1) {
       path.replace(path.rfind(gpu), gpu.size(), "-");
     }
     std::ostringstream page;
@@ -91,7 +91,7 @@ std::string path_line(std::string_view label, const std::string& path) {
 ExitCode run(const RunOptions& options) {
   const auto patterns = options.patterns.empty() ? std::vector<std::string>{"*"} : options.patterns;
   static_cast<void>(select_strictly(patterns, options.level));
-  const Fault fault = options.fault.empty() ? Fault::none : fault_named(options.fault);
+  const FaultInfo* const fault = options.fault.empty() ? nullptr : &fault_named(options.fault);
   const Policy policy = policy_or_default(options.policy);
   Archive archive(options.out);
   std::ostream& people = archive.streams() ? std::cerr : std::cout;
@@ -106,18 +106,20 @@ ExitCode run(const RunOptions& options) {
     const std::string path = archive.keep(record);
     Judgement judgement = judge(std::move(record), policy);
     if (gpus.size() > 1) {
-      people << render_text(judgement, style) << path_line("record", path) << '\n' << std::flush;
+      people << text_of(RunReport{fleet_of(judgement)}.document(), style)
+             << path_line("record", path) << '\n'
+             << std::flush;
     }
     builder.add(index, path, std::move(judgement));
   }
 
-  const Report report(std::move(builder).finish({}, policy.expect, Extent::one_run));
+  const RunReport report(std::move(builder).finish({}, policy.expect, Extent::one_run));
   const std::string page = path_line("report", archive.keep(report));
   if (gpus.size() > 1) {
-    people << page << report.conclusion(style);
+    people << text_of(report.conclusion(), style) << page;
   } else {
-    people << report.text(style) << path_line("record", report.fleet().members.front().path)
-           << page;
+    people << text_of(report.document(), style)
+           << path_line("record", report.fleet().records.front().path) << page;
   }
   return worse(report.fleet().exit_code(), archive.exit_code());
 }

@@ -28,7 +28,7 @@ double nanoseconds_in(const std::string& text) {
 Record measure_or_load(const TimersOptions& options) {
   if (options.record.empty()) {
     const Measuring measuring(options.measure);
-    return measuring.checks(measuring.gpus().front(), accuracy::selection(), Level::quick);
+    return measuring.checks(measuring.gpus().front(), assessment_checks(), Level::quick);
   }
   Record record = load_record(options.record);
   if (own::is_own_kernel(record)) {
@@ -40,17 +40,15 @@ Record measure_or_load(const TimersOptions& options) {
 }  // namespace
 
 ExitCode timers(const TimersOptions& options) {
-  std::optional<accuracy::Question> question;
+  std::optional<TimerQuestion> question;
   if (options.duration) {
     question = {nanoseconds_in(*options.duration), options.within_percent / 100};
   }
   const Output output(options.render.format, options.render.output, {options.record});
 
-  FleetBuilder builder;
-  builder.add(0, options.record, judge(measure_or_load(options)));
-  const accuracy::TimersReport report(std::move(builder).finish({}, {}, Extent::one_run), question);
-  output.write(report);
-  return report.exit_code();
+  const TimerAssessment assessment(fleet_of(judge(measure_or_load(options)), options.record));
+  output.write(TimersReport{assessment, question});
+  return assessment.exit_code();
 }
 
 }  // namespace gputime::cli

@@ -6,7 +6,9 @@
 #include <iostream>
 #include <optional>
 
-#include "reports/run/run_text.hpp"
+#include "record/errors.hpp"
+#include "reports/common/phrases.hpp"
+#include "reports/document/formats.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::conformance {
@@ -26,26 +28,27 @@ std::vector<std::string> filtered_ids() {
   return ids;
 }
 
-/// The verdicts that the cases share. They are had when the first case asks, so that listing the
+/// The verdicts that the cases share. They are made when the first case asks, so that listing the
 /// cases measures nothing.
 class Verdicts {
  public:
-  Verdicts(const Call& call, bool measure_first) : call_(&call), measure_first_(measure_first) {}
+  Verdicts(const Invocation& invocation, bool measure_first)
+      : invocation_(&invocation), measure_first_(measure_first) {}
 
   const std::vector<Judgement>& get() {
     if (!judgements_) {
       judgements_.emplace();
-      const int code = measure_first_ ? call_->measure(filtered_ids()) : 0;
+      const int code = measure_first_ ? invocation_->measure(filtered_ids()) : 0;
       EXPECT_TRUE(code == 0 || code == skip_code) << "gputime run exited with " << code;
-      *judgements_ = call_->judgements();
-      skipping_ = judgements_->empty() && call_->may_skip();
+      *judgements_ = invocation_->judgements();
+      skipping_ = judgements_->empty() && invocation_->may_skip();
     }
     return *judgements_;
   }
   [[nodiscard]] bool skipping() const { return skipping_; }
 
  private:
-  const Call* call_;
+  const Invocation* invocation_;
   bool measure_first_;
   std::optional<std::vector<Judgement>> judgements_;
   bool skipping_ = false;
@@ -77,11 +80,11 @@ class Case : public testing::Test {
   static bool show(const Gpu& gpu, const Outcome& outcome) {
     const std::string text = printable("GPU " + std::to_string(gpu.index) + ", " + gpu.name + ": " +
                                        std::string{name(outcome.verdict)}) +
-                             '\n' + describe(outcome);
+                             '\n' + text_of(facts_of(outcome));
     if (outcome.exit_code() == ExitCode::pass) {
       std::cout << text;
     } else {
-      ADD_FAILURE_AT(outcome.id.c_str(), -1) << text;
+      ADD_FAILURE_AT(outcome.id().c_str(), -1) << text;
     }
     return outcome.verdict == Verdict::pass || outcome.verdict == Verdict::waived;
   }
@@ -92,8 +95,8 @@ class Case : public testing::Test {
 
 }  // namespace
 
-int run_cases(const Settings& settings, const Call& call, bool measure_first) {
-  Verdicts verdicts(call, measure_first);
+int run_cases(const Settings& settings, const Invocation& invocation, bool measure_first) {
+  Verdicts verdicts(invocation, measure_first);
   for (const Check* check : select_strictly(settings.checks, settings.level)) {
     const std::string suite = check->suite();
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): GoogleTest owns the factory.

@@ -1,5 +1,5 @@
-// The checks as GoogleTest cases. Run directly, it measures and then judges. CTest runs one step at
-// a time, as conformance.cmake.in lays out.
+// The checks as GoogleTest cases. ComparedRun directly, it measures and then judges. CTest runs one
+// step at a time, as conformance.cmake.in lays out.
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -9,6 +9,7 @@
 
 #include "ctest/cases.hpp"
 #include "harness/machine/host.hpp"
+#include "record/errors.hpp"
 #include "record/files.hpp"
 #include "reports/document/terminal.hpp"
 #include "suites/catalogue.hpp"
@@ -26,17 +27,18 @@ int list(const Settings& settings) {
   const Policy policy = policy_or_default(settings.policy);
   for (const Check* check : select_strictly(settings.checks, settings.level)) {
     std::cout << check->id << ' ' << check->suite()
-              << (policy.lists(check->id) ? "\n" : " optional\n");
+              << (policy.lists(*check) ? "\n" : " optional\n");
   }
   return 0;
 }
 
-int report(const Call& call, const fs::path& home) {
-  if (call.judgements().empty()) {
+int report(const Invocation& invocation, const fs::path& home) {
+  if (invocation.judgements().empty()) {
     std::cout << "nothing was measured\n";
-    return call.may_skip() ? skip_code : static_cast<int>(ExitCode::unfinished);
+    return invocation.may_skip() ? skip_code : static_cast<int>(ExitCode::unfinished);
   }
-  const std::string line = "gputime report: " + fs::absolute(call.write_reports()).string() + '\n';
+  const std::string line =
+      "gputime report: " + fs::absolute(invocation.write_reports()).string() + '\n';
   std::cout << line;
   // An installed folder may be read-only, and the line above is in CTest's log anyway.
   if (access(note_in(home).parent_path().c_str(), W_OK) == 0) {
@@ -63,21 +65,21 @@ int run_step(const std::vector<std::string>& words) {
   if (step.empty()) {
     std::string name = "gtest-" + utc_now() + '-' + std::to_string(getpid());
     std::erase(name, ':');
-    return run_cases(settings, Call{settings, name}, true);
+    return run_cases(settings, Invocation{settings, name}, true);
   }
   if (step == "list") {
     return list(settings);
   }
   if (words.size() == 3) {
-    const Call call{settings, words[2]};
+    const Invocation invocation{settings, words[2]};
     if (step == "measure") {
-      return call.measure(settings.checks);
+      return invocation.measure(settings.checks);
     }
     if (step == "judge") {
-      return run_cases(settings, call, false);
+      return run_cases(settings, invocation, false);
     }
     if (step == "report") {
-      return report(call, home);
+      return report(invocation, home);
     }
   }
   throw InputError("unknown argument \"" + step +

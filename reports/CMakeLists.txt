@@ -2,8 +2,12 @@ gputime_library(reports */*.cpp */*/*.cpp)
 gputime_optimize_lightly(gputime_reports)
 target_link_libraries(gputime_reports PUBLIC gputime_judge)
 
-# The style sheet goes into every page, as a string.
-file(READ document/formats/page.css page_css)
-file(CONFIGURE OUTPUT page_css.inc CONTENT "R\"css(\n@page_css@)css\"\n" @ONLY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS document/formats/page.css)
+# Makes <name>.inc, which holds the file as a string.
+function(gputime_embed name path)
+  file(READ "${path}" content)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"text(\n@content@)text\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+endfunction()
+gputime_embed(page_css document/formats/page.css)
+gputime_embed(glossary ../docs/glossary.md)
 target_include_directories(gputime_reports PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "reports/run/run_report.hpp"
+#include "reports/document/document.hpp"
 
 namespace gputime {
 
@@ -19,8 +19,8 @@ void to_json(Json& json, const BadInput& input) {
   json = {{"path", input.path}, {"cause", input.cause}};
 }
 
-void to_json(Json& json, const Finding& finding) {
-  json = {{"kind", finding.kind}, {"message", finding.message}, {"hosts", finding.hosts}};
+void to_json(Json& json, const HostFinding& finding) {
+  json = {{"kind", name(finding.kind)}, {"message", finding.message}, {"hosts", finding.hosts}};
 }
 
 Json json_in_ns(const Estimate& estimate) {

@@ -3,9 +3,8 @@
 #include <string_view>
 
 #include "judge/fleet/coverage.hpp"
-#include "record/errors.hpp"
 #include "record/inputs.hpp"
-#include "record/record_json.hpp"
+#include "record/json_lines.hpp"
 
 /// What the JSON of every command has in common.
 namespace gputime {
@@ -15,7 +14,7 @@ namespace gputime {
                                 std::string_view summary);
 
 void to_json(Json& json, const BadInput& input);
-void to_json(Json& json, const Finding& finding);
+void to_json(Json& json, const HostFinding& finding);
 /// Of a duration.
 [[nodiscard]] Json json_in_ns(const Estimate& estimate);
 

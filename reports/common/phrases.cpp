@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "judge/fleet/coverage.hpp"
 #include "record/own_kernel.hpp"
 
 namespace gputime {
@@ -35,10 +36,6 @@ std::vector<Text> circumstances(const Record& record) {
   return lines;
 }
 
-std::string fault_notice(std::string_view fault) {
-  return fmt::format("made under an injected fault: {}", fault);
-}
-
 std::string with_interval(const Estimate& estimate, Unit unit) {
   const std::string value = format_quantity(estimate.value, unit);
   return estimate.low == estimate.high
@@ -61,7 +58,7 @@ std::string signed_duration(double nanoseconds) {
   return (nanoseconds > 0 ? "+" : "") + format_duration(nanoseconds);
 }
 
-std::string verdict_of(Verdict verdict, bool required) {
+std::string verdict_label(Verdict verdict, bool required) {
   return fmt::format("{}{}", name(verdict), required ? "" : " (not required)");
 }
 
@@ -80,7 +77,7 @@ std::vector<std::string> by_family(const std::vector<std::string>& ids) {
 }
 
 Facts facts_of(const Outcome& outcome) {
-  Facts facts{{{"claim", outcome.claim}}};
+  Facts facts{{{"claim", outcome.check->claim}}};
   if (const auto& figure = outcome.figure) {
     facts.entries.emplace_back("figure",
                                figure->name + ": " + with_interval(figure->estimate, figure->unit));
@@ -90,17 +87,16 @@ Facts facts_of(const Outcome& outcome) {
     facts.entries.emplace_back("note", note);
   }
   if (outcome.verdict != Verdict::pass) {
-    facts.entries.emplace_back("cause", outcome.cause);
+    facts.entries.emplace_back("cause", outcome.cause.text);
     facts.entries.emplace_back("rerun", Text{outcome.rerun, Tone::code});
   }
   return facts;
 }
 
-std::string describe(const Tally& tally, const Style& style) {
+std::string describe(const Tally& tally) {
   std::string text;
   for (const auto& [verdict, count] : tally) {
-    text +=
-        (text.empty() ? "" : ", ") + style.as(verdict, fmt::format("{} {}", count, name(verdict)));
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, name(verdict));
   }
   return tally.empty() ? "no checks" : text;
 }
@@ -117,5 +113,23 @@ std::string tally_of(const Judgement& judgement) {
   return fmt::format("{}not required: {}", counting.empty() ? "" : describe(counting) + "; ",
                      describe(others));
 }
+
+std::string_view unit_word(Unit unit) {
+  switch (unit) {
+    case Unit::nanoseconds:
+      return "ns";
+    case Unit::ratio:
+      return "ratio";
+    case Unit::percent:
+      return "percent";
+    case Unit::ppm:
+      return "ppm";
+    case Unit::count:
+      break;
+  }
+  return "count";
+}
+
+std::string_view side_word(Side side) { return side == Side::at_most ? "at_most" : "at_least"; }
 
 }  // namespace gputime

@@ -6,7 +6,6 @@
 
 #include "judge/verdict.hpp"
 #include "reports/document/document.hpp"
-#include "reports/document/terminal.hpp"
 
 /// Wording that every format shares.
 namespace gputime {
@@ -18,7 +17,6 @@ namespace gputime {
 /// The versions, level and time, the variables that were set, a selection short of every check,
 /// and an injected fault.
 [[nodiscard]] std::vector<Text> circumstances(const Record& record);
-[[nodiscard]] std::string fault_notice(std::string_view fault);
 
 /// "4.81 µs (99% interval 4.70 µs to 4.93 µs)"
 [[nodiscard]] std::string with_interval(const Estimate& estimate, Unit unit);
@@ -29,18 +27,23 @@ namespace gputime {
 /// "+704 ns"
 [[nodiscard]] std::string signed_duration(double nanoseconds);
 /// "fail", or "fail (not required)".
-[[nodiscard]] std::string verdict_of(Verdict verdict, bool required);
+[[nodiscard]] std::string verdict_label(Verdict verdict, bool required);
 
 /// The claim, the figure with its interval, the bound, the notes, the cause and the rerun command.
 [[nodiscard]] Facts facts_of(const Outcome& outcome);
 
-/// "agreement.order ×13" and "clocks.rate.gpu", for the ids of checks.
+/// Shortens a list of check ids: several cases of one claim become "suite.claim ×13".
 [[nodiscard]] std::vector<std::string> by_family(const std::vector<std::string>& ids);
 
 using Tally = std::map<Verdict, int>;
 /// "2 fail, 212 pass"
-[[nodiscard]] std::string describe(const Tally& tally, const Style& style = {});
+[[nodiscard]] std::string describe(const Tally& tally);
 /// The same for a whole record, with how many of those that did not pass are not required.
 [[nodiscard]] std::string tally_of(const Judgement& judgement);
+
+/// ns, ratio, percent, ppm or count.
+[[nodiscard]] std::string_view unit_word(Unit unit);
+/// at_most or at_least.
+[[nodiscard]] std::string_view side_word(Side side);
 
 }  // namespace gputime

@@ -1,11 +1,12 @@
+#include "reports/common/problem_sections.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
 
 #include "reports/common/phrases.hpp"
 #include "reports/document/charts/charts.hpp"
-#include "reports/run/sections.hpp"
+#include "reports/document/escape.hpp"
 
 namespace gputime::section {
 namespace {
@@ -15,36 +16,39 @@ constexpr std::size_t most_causes = 30;
 constexpr std::size_t most_outliers = 100;
 constexpr std::size_t most_checks_named = 8;
 
-template <typename Item>
-std::span<const Item> leading(const std::vector<Item>& items, std::size_t most) {
-  return std::span{items}.first(std::min(items.size(), most));
-}
-
-void say_what_is_left(Section& section, std::size_t count, std::size_t most) {
-  if (count > most) {
-    section.blocks.emplace_back(
-        Text{fmt::format("The JSON and CSV reports have {} more.", count - most), Tone::faint});
+/// Of one record. It has every check that failed, and the first few with any other verdict.
+Table checks_with(const CauseGroup& cause) {
+  const bool failed = cause.tightest->outcome.verdict == Verdict::fail;
+  const auto shown = leading(cause.outcomes, failed ? cause.outcomes.size() : most_checks_named);
+  Table table{"lrr", {"check", "figure", "bound"}};
+  for (const RecordOutcome* each : shown) {
+    const auto& figure = each->outcome.figure;
+    table.rows.push_back({{each->outcome.id(), Tone::code},
+                          figure ? format_quantity(figure->estimate.value, figure->unit) : "-",
+                          figure ? bound_of(*figure) : "-"});
   }
+  if (shown.size() < cause.outcomes.size()) {
+    table.rows.push_back({and_more(cause.outcomes.size() - shown.size()), "", ""});
+  }
+  return table;
 }
 
-/// "agreement.order ×13, clocks.rate.gpu"
-std::string by_claim(const std::vector<std::string>& ids) {
-  return first_few(by_family(ids), most_checks_named);
-}
-
-Facts facts_about(const Cause& cause, bool many) {
+Facts facts_about(const CauseGroup& cause, bool many) {
   const Outcome& example = cause.tightest->outcome;
+  const char* const role = example.figure ? "worst" : "example";
   Facts facts;
   if (many) {
-    facts.entries.emplace_back("where",
-                               fmt::format("{} on {}", counted(count_gpus(cause.members), "GPU"),
-                                           name_hosts(hosts_of(cause.members))));
+    facts.entries = {{"where", fmt::format("{} on {}", counted(count_gpus(cause.records), "GPU"),
+                                           name_hosts(hosts_of(cause.records)))},
+                     {cause.outcomes.size() == 1 ? "check" : "checks",
+                      first_few(by_family(cause.check_ids()), most_checks_named)},
+                     {role, example.id() + " on " + place_of(cause.tightest->judged->record)}};
+  } else {
+    facts.entries.emplace_back(cause.outcomes.size() == 1 ? "check" : role, example.id());
   }
-  facts.entries.emplace_back(cause.checks.size() == 1 ? "check" : "checks", by_claim(cause.checks));
-  if (cause.checks.size() > 1 || many) {
-    facts.entries.emplace_back(
-        example.figure ? "worst" : "example",
-        example.id + (many ? " on " + place_of(cause.tightest->member->record) : ""));
+  // A machine that lacks something optional has nothing to look into.
+  if (example.verdict == Verdict::unsupported && !example.required) {
+    return facts;
   }
   for (auto& [label, text] : facts_of(example).entries) {
     if (label == "bound" && example.figure) {
@@ -70,7 +74,7 @@ Section bad_inputs(const std::vector<BadInput>& inputs) {
 
 Section shortfalls(const Fleet& fleet) {
   List list;
-  for (const Finding& shortfall : fleet.shortfalls) {
+  for (const HostFinding& shortfall : fleet.shortfalls) {
     list.items.emplace_back(shortfall.describe(), Tone::bad);
   }
   return listed("Missing or not as expected", std::move(list));
@@ -78,25 +82,31 @@ Section shortfalls(const Fleet& fleet) {
 
 Section causes(const Fleet& fleet) {
   Section section{"What did not pass, by cause"};
-  for (const Cause& cause : leading(fleet.causes, most_causes)) {
+  // A single record has few enough causes, and every check that failed must be named.
+  const std::size_t most = fleet.records.size() == 1 ? fleet.causes.size() : most_causes;
+  for (const CauseGroup& cause : leading(fleet.causes, most)) {
     const Outcome& example = cause.tightest->outcome;
     section.blocks.emplace_back(Subheading{
-        {verdict_of(example.verdict, example.required) + ": " + cause.text,
+        {verdict_label(example.verdict, example.required) + ": " + cause.text,
          example.exit_code() == ExitCode::pass ? Tone::faint : tone_of(example.verdict)}});
-    section.blocks.emplace_back(facts_about(cause, fleet.members.size() > 1));
+    if (fleet.records.size() == 1 && cause.outcomes.size() > 1) {
+      section.blocks.insert(section.blocks.end(), {checks_with(cause), Text{}});
+    }
+    section.blocks.emplace_back(facts_about(cause, fleet.records.size() > 1));
   }
-  say_what_is_left(section, fleet.causes.size(), most_causes);
+  note_left_out(section, fleet.causes.size(), most);
   return section;
 }
 
 Section notices(const Fleet& fleet) {
   const std::size_t host_count = fleet.hosts().size();
   List list;
-  for (const Finding& notice : fleet.notices) {
-    // A fault stands with the verdict.
-    if (notice.kind != "fault") {
+  for (const HostFinding& notice : fleet.notices) {
+    // An injected fault is shown beside the verdict instead.
+    if (notice.kind != FindingKind::fault) {
       list.items.emplace_back(
-          fmt::format("{}: {}", notice.kind == "override" ? "override" : "warning",
+          fmt::format("{}: {}",
+                      notice.kind == FindingKind::policy_override ? "override" : "warning",
                       notice.hosts.size() == host_count ? notice.message : notice.describe()),
           Tone::doubtful);
     }
@@ -111,14 +121,14 @@ Section outliers(const Fleet& fleet) {
   Table table{"llrrr", {"GPU", "what", "takes", "like GPUs take", "ratio"}};
   for (const Outlier& outlier : leading(fleet.outliers, most_outliers)) {
     table.rows.push_back(
-        {place_of(outlier.member->record),
-         outlier.vital->name,
+        {place_of(outlier.judged->record),
+         outlier.metric->name,
          format_duration(outlier.value_ns),
          format_duration(outlier.typical_ns),
          {format_quantity(outlier.value_ns / outlier.typical_ns, Unit::ratio), Tone::doubtful}});
   }
   Section section{"Outliers among like GPUs", {table}};
-  say_what_is_left(section, fleet.outliers.size(), most_outliers);
+  note_left_out(section, fleet.outliers.size(), most_outliers);
   return section;
 }
 

@@ -5,19 +5,18 @@
 #include "reports/common/json_parts.hpp"
 #include "reports/common/phrases.hpp"
 #include "reports/compare/comparison_report.hpp"
-#include "reports/run/run_report.hpp"
 
 // The formats for programs, which leave nothing out.
 namespace gputime::comparing {
 namespace {
 
-std::string line_of(const Concern& concern) {
-  return fmt::format("{}{}{}{}{}", concern.subject, concern.subject.empty() ? "" : ": ",
-                     concern.what, concern.detail.empty() ? "" : ": ", concern.detail);
+std::string line_of(const Blocker& blocker) {
+  return fmt::format("{}{}{}{}{}", blocker.subject, blocker.subject.empty() ? "" : ": ",
+                     blocker.what, blocker.detail.empty() ? "" : ": ", blocker.detail);
 }
 
 std::string_view cause_of(const VerdictChange& change) {
-  return change.after == nullptr ? std::string_view{} : *change.after->cause;
+  return change.after == nullptr ? std::string_view{} : change.after->cause->text;
 }
 
 TestCase case_of(const GpuComparison& gpu) {
@@ -26,15 +25,15 @@ TestCase case_of(const GpuComparison& gpu) {
                 .code = gpu.code,
                 .skipped = gpu.pairing != Pairing::compared,
                 .message = gpu.pairing == Pairing::compared ? "" : "not gated"};
-  std::vector<std::string> gravest;
-  for (const Concern& concern : gpu.concerns()) {
-    test.detail += printable(line_of(concern)) + '\n';
-    if (concern.code == gpu.code) {
-      gravest.push_back(line_of(concern));
+  std::vector<std::string> worst;
+  for (const Blocker& blocker : gpu.blockers()) {
+    test.detail += printable(line_of(blocker)) + '\n';
+    if (blocker.code == gpu.code) {
+      worst.push_back(line_of(blocker));
     }
   }
-  if (!gravest.empty()) {
-    test.message = first_few(gravest, 3);
+  if (!worst.empty()) {
+    test.message = first_few(worst, 3);
   }
   for (const SetupChange& change : gpu.setup) {
     test.detail +=
@@ -46,16 +45,16 @@ TestCase case_of(const GpuComparison& gpu) {
 
 Json json_of(const Runs& runs) {
   Json paths = Json::array();
-  for (const Run* run : runs) {
-    paths.push_back(run->member->path);
+  for (const ComparedRun* run : runs) {
+    paths.push_back(run->judged->path);
   }
   return paths;
 }
 
 Json json_of(const GpuComparison& gpu) {
-  Json concerns = Json::array();
-  for (const Concern& each : gpu.concerns()) {
-    concerns.push_back({{"status", status_word(each.code)}, {"message", line_of(each)}});
+  Json blockers = Json::array();
+  for (const Blocker& each : gpu.blockers()) {
+    blockers.push_back({{"status", status_word(each.code)}, {"message", line_of(each)}});
   }
   Json setup = Json::array();
   for (const SetupChange& each : gpu.setup) {
@@ -67,16 +66,18 @@ Json json_of(const GpuComparison& gpu) {
                       {"old", verdict_name(each.before)},
                       {"new", verdict_name(each.after)},
                       {"status", status_word(each.code)},
-                      {"cause", cause_of(each)}});
+                      {"cause", cause_of(each)},
+                      {"cause_kind", name(each.after == nullptr ? CauseKind::not_selected
+                                                                : each.after->cause->kind)}});
   }
-  Json drifts = Json::array();
-  for (const Drift& each : gpu.drifts) {
-    drifts.push_back({{"id", each.cost->id},
-                      {"result", name(each.motion)},
-                      {"old", json_in_ns(each.before)},
-                      {"new", json_in_ns(each.after)},
-                      {"change", json_in_ns(each.change())},
-                      {"floor_ns", each.floor}});
+  Json cost_changes = Json::array();
+  for (const CostChange& each : gpu.cost_changes) {
+    cost_changes.push_back({{"id", each.cost->id},
+                            {"result", name(each.result)},
+                            {"old", json_in_ns(each.before)},
+                            {"new", json_in_ns(each.after)},
+                            {"change", json_in_ns(each.change())},
+                            {"floor_ns", each.threshold}});
   }
   const Record& record = gpu.record();
   return {{"host", record.host.name},
@@ -88,10 +89,10 @@ Json json_of(const GpuComparison& gpu) {
           {"old_records", json_of(gpu.before)},
           {"new_records", json_of(gpu.after)},
           {"still_failing", gpu.still_failing},
-          {"concerns", std::move(concerns)},
+          {"concerns", std::move(blockers)},
           {"setup", std::move(setup)},
           {"checks", std::move(checks)},
-          {"costs", std::move(drifts)}};
+          {"costs", std::move(cost_changes)}};
 }
 
 }  // namespace
@@ -101,11 +102,12 @@ std::vector<TestCase> ComparisonReport::test_cases() const {
   for (const BadInput& input : comparison_.bad_inputs()) {
     cases.push_back({"inputs", input.path, ExitCode::bad_input, false, input.cause});
   }
-  for (const Finding& each : comparison_.after.fleet.shortfalls) {
+  for (const HostFinding& each : comparison_.after.fleet.shortfalls) {
     cases.push_back({"expected", each.message, ExitCode::unfinished, false, each.describe()});
   }
-  for (const Finding& each : notices()) {
-    cases.push_back({std::string{each.kind}, each.message, ExitCode::pass, true, each.describe()});
+  for (const HostFinding& each : comparison_.notices()) {
+    cases.push_back(
+        {std::string{name(each.kind)}, each.message, ExitCode::pass, true, each.describe()});
   }
   for (const GpuComparison& gpu : comparison_.gpus) {
     cases.push_back(case_of(gpu));
@@ -127,11 +129,11 @@ void ComparisonReport::rows(const RowSink& sink) const {
   for (const BadInput& input : comparison_.bad_inputs()) {
     put(nowhere, {"input", input.path, "bad_input", input.cause});
   }
-  for (const Finding& each : comparison_.after.fleet.shortfalls) {
-    put(nowhere, {"shortfall", each.kind, "incomplete", each.describe()});
+  for (const HostFinding& each : comparison_.after.fleet.shortfalls) {
+    put(nowhere, {"shortfall", name(each.kind), "incomplete", each.describe()});
   }
-  for (const Finding& each : notices()) {
-    put(nowhere, {"notice", each.kind, {}, each.describe()});
+  for (const HostFinding& each : comparison_.notices()) {
+    put(nowhere, {"notice", name(each.kind), {}, each.describe()});
   }
   for (const GpuComparison& gpu : comparison_.gpus) {
     const Record& record = gpu.record();
@@ -145,10 +147,10 @@ void ComparisonReport::rows(const RowSink& sink) const {
       put(place, {"check", each.id, status_word(each.code), cause_of(each),
                   verdict_name(each.before), verdict_name(each.after)});
     }
-    for (const Drift& each : gpu.drifts) {
+    for (const CostChange& each : gpu.cost_changes) {
       const Estimate change = each.change();
-      put(place, {"cost", each.cost->id, name(each.motion), each.cost->name, each.before.value,
-                  each.after.value, change.value, change.low, change.high, each.floor});
+      put(place, {"cost", each.cost->id, name(each.result), each.cost->name, each.before.value,
+                  each.after.value, change.value, change.low, change.high, each.threshold});
     }
   }
 }
@@ -156,25 +158,18 @@ void ComparisonReport::rows(const RowSink& sink) const {
 void ComparisonReport::json(std::ostream& out) const {
   Json outliers = Json::array();
   for (const Outlier& outlier : comparison_.after.fleet.outliers) {
-    outliers.push_back({{"path", outlier.member->path}, {"message", outlier.describe()}});
+    outliers.push_back({{"path", outlier.judged->path}, {"message", outlier.describe()}});
   }
   Json head = json_heading("gputime.comparison", comparison_format_version, comparison_.exit_code(),
                            summary());
   head.update({{"hostlist", hostlist(comparison_.hosts_to_hold())},
                {"bad_inputs", comparison_.bad_inputs()},
                {"shortfalls", comparison_.after.fleet.shortfalls},
-               {"notices", notices()},
+               {"notices", comparison_.notices()},
                {"outliers", outliers}});
-  out << "{\n";
-  for (const auto& item : head.items()) {
-    out << '"' << item.key() << "\": " << dump(item.value()) << ",\n";
-  }
-  // One GPU a line, so that a fleet is never in memory as JSON.
-  out << "\"gpus\": [";
-  for (const GpuComparison& gpu : comparison_.gpus) {
-    out << (&gpu == comparison_.gpus.data() ? "\n" : ",\n") << dump(json_of(gpu));
-  }
-  out << "\n]}\n";
+  JsonLines writer(out, head);
+  writer.list("gpus", comparison_.gpus, [](const GpuComparison& gpu) { return json_of(gpu); });
+  writer.finish();
 }
 
 }  // namespace gputime::comparing

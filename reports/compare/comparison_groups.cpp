@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 #include <tuple>
@@ -15,7 +14,7 @@ namespace {
 
 constexpr std::size_t most_groups = 40;
 
-struct Group {
+struct GpuGroup {
   std::set<const GpuComparison*> gpus;
   /// Each with its detail on the first GPU that had it.
   std::map<std::string_view, std::string> subjects;
@@ -34,7 +33,7 @@ struct Group {
     return fmt::format("{} on {}", counted(gpus.size(), "GPU"), name_hosts(names));
   }
 
-  /// "agreement.order ×13, clocks.rate.gpu", where there are more than `most_whole`.
+  /// The ids, grouped by claim if there are more than `most_whole`.
   [[nodiscard]] std::string abridged(std::size_t most_whole = 1) const {
     std::vector<std::string> ids;
     ids.reserve(subjects.size());
@@ -45,10 +44,10 @@ struct Group {
   }
 };
 
-/// The gravest first, then the most widespread. Says in `left_out` what does not fit.
+/// The worst first, then the most widespread. Says in `left_out` what does not fit.
 template <typename Key>
-auto leading(const std::map<Key, Group>& groups, std::vector<Block>& left_out) {
-  std::vector<const std::pair<const Key, Group>*> order;
+auto ranked_groups(const std::map<Key, GpuGroup>& groups, std::vector<Block>& left_out) {
+  std::vector<const std::pair<const Key, GpuGroup>*> order;
   order.reserve(groups.size());
   for (const auto& entry : groups) {
     order.push_back(&entry);
@@ -57,23 +56,10 @@ auto leading(const std::map<Key, Group>& groups, std::vector<Block>& left_out) {
     return std::tuple{std::get<0>(entry->first), -std::ssize(entry->second.gpus), entry->first};
   });
   if (order.size() > most_groups) {
-    left_out.emplace_back(Text{fmt::format("And {} more, which the JSON and CSV formats have.",
-                                           order.size() - most_groups),
-                               Tone::faint});
+    left_out.emplace_back(and_more(order.size() - most_groups, "JSON and CSV"));
     order.resize(most_groups);
   }
   return order;
-}
-
-int rank(ExitCode code) {
-  constexpr std::array order{ExitCode::violation, ExitCode::unfinished, ExitCode::inconclusive};
-  return static_cast<int>(std::ranges::find(order, code) - order.begin());
-}
-
-/// Causes that differ only in their figures are one cause.
-std::string without_digits(std::string text) {
-  std::erase_if(text, [](unsigned char letter) { return std::isdigit(letter) != 0; });
-  return text;
 }
 
 std::string_view lead_of(ExitCode code) {
@@ -83,7 +69,7 @@ std::string_view lead_of(ExitCode code) {
   return code == ExitCode::inconclusive ? "inconclusive" : "incomplete";
 }
 
-Facts facts_of(const Group& group, bool of_costs, bool fleet) {
+Facts facts_of(const GpuGroup& group, bool of_costs, bool fleet) {
   Facts facts;
   if (of_costs) {
     for (const auto& [id, detail] : group.subjects) {
@@ -114,18 +100,18 @@ Section tabled(std::string title, Table table, std::vector<Block> after, bool fl
 
 }  // namespace
 
-Section concerns_section(const Comparison& comparison) {
-  std::map<std::tuple<int, ExitCode, std::string, std::string, bool>, Group> groups;
+Section blockers_section(const Comparison& comparison) {
+  std::map<std::tuple<std::size_t, ExitCode, std::string, std::string, bool>, GpuGroup> groups;
   for (const GpuComparison& gpu : comparison.gpus) {
-    for (const Concern& concern : gpu.concerns()) {
-      const std::string cause = concern.of_cost ? "" : without_digits(concern.detail);
-      groups[{rank(concern.code), concern.code, concern.what, cause, concern.of_cost}].add(
-          gpu, concern.subject, concern.detail);
+    for (const Blocker& blocker : gpu.blockers()) {
+      groups[{rank(blocker.code), blocker.code, blocker.what, blocker.cause_summary,
+              blocker.of_cost}]
+          .add(gpu, blocker.subject, blocker.detail);
     }
   }
-  Section section{"What stands in the way"};
+  Section section{"What blocks the roll-out"};
   std::vector<Block> left_out;
-  for (const auto* entry : leading(groups, left_out)) {
+  for (const auto* entry : ranked_groups(groups, left_out)) {
     const auto& [order, code, what, cause, of_costs] = entry->first;
     section.blocks.emplace_back(
         Subheading{{fmt::format("{}: {}", lead_of(code), what), tone_of(code)}});
@@ -136,7 +122,7 @@ Section concerns_section(const Comparison& comparison) {
 }
 
 Section setup_section(const Comparison& comparison) {
-  std::map<std::tuple<std::size_t, std::string_view, std::string, std::string>, Group> groups;
+  std::map<std::tuple<std::size_t, std::string_view, std::string, std::string>, GpuGroup> groups;
   std::map<std::string_view, std::size_t> places;
   for (const GpuComparison& gpu : comparison.gpus) {
     for (const SetupChange& change : gpu.setup) {
@@ -146,7 +132,7 @@ Section setup_section(const Comparison& comparison) {
   }
   Table table{"lllr", {"what", "OLD", "NEW", "GPUs"}};
   std::vector<Block> left_out;
-  for (const auto* entry : leading(groups, left_out)) {
+  for (const auto* entry : ranked_groups(groups, left_out)) {
     const auto& [place, what, before, after] = entry->first;
     table.rows.push_back(
         {std::string{what}, before, after, std::to_string(entry->second.gpus.size())});
@@ -156,7 +142,7 @@ Section setup_section(const Comparison& comparison) {
 
 Section verdicts_section(const Comparison& comparison) {
   using Word = std::string_view;
-  std::map<std::tuple<int, ExitCode, Word, Word, Word>, Group> groups;
+  std::map<std::tuple<std::size_t, ExitCode, Word, Word, Word>, GpuGroup> groups;
   for (const GpuComparison& gpu : comparison.gpus) {
     for (const VerdictChange& change : gpu.verdicts) {
       const Word before = verdict_name(change.before);
@@ -169,7 +155,7 @@ Section verdicts_section(const Comparison& comparison) {
   }
   Table table{"llllr", {"check", "OLD", "NEW", "counts as", "GPUs"}};
   std::vector<Block> left_out;
-  for (const auto* entry : leading(groups, left_out)) {
+  for (const auto* entry : ranked_groups(groups, left_out)) {
     const auto& [order, code, family, before, after] = entry->first;
     table.rows.push_back({{entry->second.abridged(), Tone::code},
                           std::string{before},

@@ -8,24 +8,24 @@
 #include <set>
 
 #include "reports/common/phrases.hpp"
+#include "reports/common/problem_sections.hpp"
 #include "reports/document/charts/charts.hpp"
-#include "reports/run/sections.hpp"
 
 namespace gputime::comparing {
 namespace {
 
-std::string describe(const Batch& batch) {
-  if (batch.runs.size() == 1) {
-    const Member& only = batch.fleet.members.front();
+std::string describe(const RunSet& set) {
+  if (set.runs.size() == 1) {
+    const JudgedRecord& only = set.fleet.records.front();
     return fmt::format("{}{}driver {}, {}, {}", only.path, only.path.empty() ? "" : ", ",
                        only.record.software.driver, name(only.record.level), only.record.started);
   }
   std::set<std::string> drivers;
-  for (const Member& member : batch.fleet.members) {
-    drivers.insert(member.record.software.driver);
+  for (const JudgedRecord& judged : set.fleet.records) {
+    drivers.insert(judged.record.software.driver);
   }
-  return fmt::format("{} of {}{}{}", counted(batch.runs.size(), "record"),
-                     counted(batch.fleet.gpus().size(), "GPU"), drivers.empty() ? "" : ", driver ",
+  return fmt::format("{} of {}{}{}", counted(set.runs.size(), "record"),
+                     counted(set.fleet.gpus().size(), "GPU"), drivers.empty() ? "" : ", driver ",
                      first_few({drivers.begin(), drivers.end()}, 4));
 }
 
@@ -47,13 +47,14 @@ std::string summary_of(const GpuComparison& gpu) {
     return verdict_name(change.before) != verdict_name(change.after);
   });
   const char* lead = gpu.code == ExitCode::pass ? "no regression" : "a regression is not ruled out";
-  return fmt::format(
-      "{}; {} changed, and {} of {} rose", gpu.code == ExitCode::violation ? "a regression" : lead,
-      counted(changed, "verdict"), std::ranges::count(gpu.drifts, Motion::slower, &Drift::motion),
-      counted(gpu.drifts.size(), "cost"));
+  return fmt::format("{}; {} changed, and {} of {} rose",
+                     gpu.code == ExitCode::violation ? "a regression" : lead,
+                     counted(changed, "verdict"),
+                     std::ranges::count(gpu.cost_changes, Change::slower, &CostChange::result),
+                     counted(gpu.cost_changes.size(), "cost"));
 }
 
-std::string standing_of(const GpuComparison& gpu) {
+std::string state_of(const GpuComparison& gpu) {
   switch (gpu.pairing) {
     case Pairing::side_by_side:
       return "not gated";
@@ -77,9 +78,9 @@ Section overview(const Comparison& comparison) {
   std::vector<Text> items;
   items.reserve(comparison.gpus.size());
   for (const GpuComparison& gpu : comparison.gpus) {
-    items.emplace_back(place_of(gpu.record()) + ": " + standing_of(gpu), tone_of(gpu.code));
+    items.emplace_back(place_of(gpu.record()) + ": " + state_of(gpu), tone_of(gpu.code));
   }
-  return {"GPUs", {tiles(items)}};
+  return {"GPUs", {Text{counted(items.size(), "GPU"), Tone::plain, tiles(items)}}, false, false};
 }
 
 Section hosts_section(const Comparison& comparison) {
@@ -105,44 +106,21 @@ std::string ComparisonReport::summary() const {
   } else if (!comparison_.gpus.empty()) {
     std::map<std::pair<Tone, std::string>, std::size_t, std::greater<>> tally;
     for (const GpuComparison& gpu : comparison_.gpus) {
-      ++tally[{tone_of(gpu.code), standing_of(gpu)}];
+      ++tally[{tone_of(gpu.code), state_of(gpu)}];
     }
     std::vector<std::string> counts;
     counts.reserve(tally.size());
-    for (const auto& [standing, count] : tally) {
-      counts.push_back(fmt::format("{} {}", count, standing.second));
+    for (const auto& [state, count] : tally) {
+      counts.push_back(fmt::format("{} {}", count, state.second));
     }
     parts.push_back(fmt::format("{} GPUs: {}", comparison_.gpus.size(), fmt::join(counts, ", ")));
   }
   return fmt::to_string(fmt::join(parts, "; "));
 }
 
-std::vector<Finding> ComparisonReport::notices() const {
-  std::vector<Finding> all = comparison_.after.fleet.notices;
-  for (const Finding& notice : comparison_.before.fleet.notices) {
-    const bool known = std::ranges::count(all, notice.message, &Finding::message) > 0;
-    if (!known && (notice.kind == "override" || notice.kind == "fault")) {
-      all.push_back({notice.kind, "in OLD, " + notice.message, notice.hosts});
-    }
-  }
-  for (const GpuComparison& gpu : comparison_.gpus) {
-    if (gpu.still_failing > 0) {
-      note_finding(all, "warning",
-                   "required checks fail in OLD and in NEW. That is no regression; `gputime "
-                   "report` shows them",
-                   gpu.record().host.name);
-    }
-    if (const std::size_t lacking = gpu.costs_only_in_new(); lacking > 0) {
-      note_finding(all, "warning", "OLD has no figure for " + counted(lacking, "cost") + " of NEW",
-                   gpu.record().host.name);
-    }
-  }
-  return all;
-}
-
 Document ComparisonReport::document() const {
   List noticed;
-  for (const Finding& notice : notices()) {
+  for (const HostFinding& notice : comparison_.notices()) {
     noticed.items.emplace_back(comparison_.gpus.size() > 1 ? notice.describe() : notice.message,
                                Tone::doubtful);
   }
@@ -153,7 +131,7 @@ Document ComparisonReport::document() const {
       .context = {{"OLD: " + describe(comparison_.before), Tone::faint},
                   {"NEW: " + describe(comparison_.after), Tone::faint}},
       .sections = {section::bad_inputs(comparison_.bad_inputs()), overview(comparison_),
-                   section::shortfalls(comparison_.after.fleet), concerns_section(comparison_),
+                   section::shortfalls(comparison_.after.fleet), blockers_section(comparison_),
                    listed("Overrides and warnings", std::move(noticed)), setup_section(comparison_),
                    verdicts_section(comparison_)}};
   std::ranges::move(cost_sections(comparison_), std::back_inserter(document.sections));

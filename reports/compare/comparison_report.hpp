@@ -11,15 +11,13 @@ namespace gputime::comparing {
 inline constexpr int comparison_format_version = 1;
 
 /// What `compare` has to say, in every format.
-class ComparisonReport final : public Subject {
+class ComparisonReport final : public Report {
  public:
   explicit ComparisonReport(Comparison comparison) : comparison_(std::move(comparison)) {}
 
   [[nodiscard]] const Comparison& comparison() const { return comparison_; }
   /// What follows the headline.
   [[nodiscard]] std::string summary() const;
-  /// NEW's faults, overrides and warnings, then OLD's overrides, then what was not gated.
-  [[nodiscard]] std::vector<Finding> notices() const;
 
   [[nodiscard]] Document document() const override;
   [[nodiscard]] std::vector<TestCase> test_cases() const override;
@@ -31,7 +29,7 @@ class ComparisonReport final : public Subject {
 };
 
 /// The parts of its document. One with nothing to say is empty.
-[[nodiscard]] Section concerns_section(const Comparison& comparison);
+[[nodiscard]] Section blockers_section(const Comparison& comparison);
 [[nodiscard]] Section setup_section(const Comparison& comparison);
 [[nodiscard]] Section verdicts_section(const Comparison& comparison);
 /// A table and histograms for each GPU model.

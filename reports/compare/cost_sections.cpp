@@ -11,66 +11,69 @@ namespace gputime::comparing {
 namespace {
 
 using Gpus = std::vector<const GpuComparison*>;
-using Drifts = std::vector<const Drift*>;
+using CostChanges = std::vector<const CostChange*>;
 
 /// The runs that a histogram pools. More would not change its look.
 constexpr std::size_t most_drawn = 200;
 
-Tone tone_of(Motion motion) {
+Tone tone_of(Change result) {
   constexpr std::array tones{Tone::bad, Tone::doubtful, Tone::good, Tone::faint};
-  return tones.at(static_cast<std::size_t>(motion));
+  return tones.at(static_cast<std::size_t>(result));
 }
 
-Drifts drifts_of(const Gpus& gpus, const Cost& cost) {
-  Drifts drifts;
+CostChanges changes_of(const Gpus& gpus, const Cost& cost) {
+  CostChanges cost_changes;
   for (const GpuComparison* gpu : gpus) {
-    const auto drift = std::ranges::find(gpu->drifts, &cost, &Drift::cost);
-    if (drift != gpu->drifts.end()) {
-      drifts.push_back(&*drift);
+    const auto cost_change = std::ranges::find(gpu->cost_changes, &cost, &CostChange::cost);
+    if (cost_change != gpu->cost_changes.end()) {
+      cost_changes.push_back(&*cost_change);
     }
   }
-  return drifts;
+  return cost_changes;
 }
 
 /// "ok", or in a fleet "3 slower, 1997 ok".
-Text outcome_of(const Drifts& drifts, bool gated) {
-  std::map<Motion, std::size_t> tally;
-  for (const Drift* drift : drifts) {
-    ++tally[drift->motion];
+Text outcome_of(const CostChanges& cost_changes, bool gated) {
+  std::map<Change, std::size_t> tally;
+  for (const CostChange* cost_change : cost_changes) {
+    ++tally[cost_change->result];
   }
   std::string words;
-  for (const auto& [motion, count] : tally) {
+  for (const auto& [result, count] : tally) {
     words += fmt::format("{}{}{}", words.empty() ? "" : ", ",
-                         drifts.size() > 1 ? fmt::format("{} ", count) : "", name(motion));
+                         cost_changes.size() > 1 ? fmt::format("{} ", count) : "", name(result));
   }
   return {words, gated ? tone_of(tally.begin()->first) : Tone::faint};
 }
 
-std::vector<Text> row_of(const Drifts& drifts, bool fleet, bool gated) {
+std::vector<Text> row_of(const CostChanges& cost_changes, bool fleet, bool gated) {
   const auto across = [&](double probability, auto part) {
-    Samples values(drifts.size());
-    std::ranges::transform(drifts, values.begin(), part);
+    Samples values(cost_changes.size());
+    std::ranges::transform(cost_changes, values.begin(), part);
     return quantile(std::move(values), probability);
   };
-  const auto change = [](const Drift* drift) { return drift->change().value; };
-  const Estimate only = drifts.front()->change();
-  return {
-      std::string{drifts.front()->cost->name},
-      outcome_of(drifts, gated),
-      format_duration(across(0.5, [](const Drift* drift) { return drift->before.value; })),
-      format_duration(across(0.5, [](const Drift* drift) { return drift->after.value; })),
-      signed_duration(across(0.5, change)),
-      {fmt::format("{} to {}", signed_duration(fleet ? across(0, change) : only.low),
-                   signed_duration(fleet ? across(1, change) : only.high)),
-       Tone::faint},
-      {format_duration(across(0.5, [](const Drift* drift) { return drift->floor; })), Tone::faint}};
+  const auto change = [](const CostChange* cost_change) { return cost_change->change().value; };
+  const Estimate only = cost_changes.front()->change();
+  return {std::string{cost_changes.front()->cost->name},
+          outcome_of(cost_changes, gated),
+          format_duration(
+              across(0.5, [](const CostChange* cost_change) { return cost_change->before.value; })),
+          format_duration(
+              across(0.5, [](const CostChange* cost_change) { return cost_change->after.value; })),
+          signed_duration(across(0.5, change)),
+          {fmt::format("{} to {}", signed_duration(fleet ? across(0, change) : only.low),
+                       signed_duration(fleet ? across(1, change) : only.high)),
+           Tone::faint},
+          {format_duration(
+               across(0.5, [](const CostChange* cost_change) { return cost_change->threshold; })),
+           Tone::faint}};
 }
 
 Samples pooled(const Gpus& gpus, Runs GpuComparison::* side, std::size_t cost) {
   Samples samples;
   const std::size_t stride = 1 + gpus.size() / most_drawn;
   for (std::size_t index = 0; index < gpus.size(); index += stride) {
-    for (const Run* run : quietest(gpus[index]->*side)) {
+    for (const ComparedRun* run : quietest(gpus[index]->*side)) {
       const std::vector<float>& sketch = run->readings[cost].sketch;
       samples.insert(samples.end(), sketch.begin(), sketch.end());
     }
@@ -83,15 +86,15 @@ void add_sections(const std::string& suffix, const Gpus& gpus, std::vector<Secti
   const bool gated = gpus.front()->pairing == Pairing::compared;
   Table table{"llrrrrr",
               {"cost", gated ? "result" : "not gated", "OLD", "NEW", "change",
-               fleet ? "least to most" : "interval", "floor"}};
+               fleet ? "least to most" : "interval", "threshold"}};
   Charts charts;
   for (std::size_t index = 0; index < costs().size(); ++index) {
     const Cost& cost = costs()[index];
-    const Drifts drifts = drifts_of(gpus, cost);
-    if (drifts.empty()) {
+    const CostChanges cost_changes = changes_of(gpus, cost);
+    if (cost_changes.empty()) {
       continue;
     }
-    table.rows.push_back(row_of(drifts, fleet, gated));
+    table.rows.push_back(row_of(cost_changes, fleet, gated));
     if (!cost.chart.empty()) {
       charts.charts.push_back(
           {std::string{cost.chart}, "",
@@ -99,9 +102,10 @@ void add_sections(const std::string& suffix, const Gpus& gpus, std::vector<Secti
                       {{"NEW", 1}, pooled(gpus, &GpuComparison::after, index)}})});
     }
   }
-  const Text legend{fleet ? "Medians over the GPUs. Each GPU is judged against its own OLD runs."
-                          : "A change counts if it clears the floor and its interval, over all "
-                            "processes, excludes zero.",
+  const Text legend{fleet
+                        ? "Medians over the GPUs. Each GPU is judged against its own OLD runs."
+                        : "A change counts if it exceeds the threshold and its interval, over all "
+                          "processes, excludes zero.",
                     Tone::faint};
   sections.push_back({"Costs" + suffix, {table, legend}});
   if (!charts.charts.empty()) {
@@ -114,8 +118,8 @@ void add_sections(const std::string& suffix, const Gpus& gpus, std::vector<Secti
 std::vector<Section> cost_sections(const Comparison& comparison) {
   std::map<std::string, Gpus> models;
   for (const GpuComparison& gpu : comparison.gpus) {
-    if (!gpu.drifts.empty()) {
-      const std::string& from = gpu.before.back()->member->record.gpu.name;
+    if (!gpu.cost_changes.empty()) {
+      const std::string& from = gpu.before.back()->judged->record.gpu.name;
       const std::string& to = gpu.record().gpu.name;
       models[gpu.pairing == Pairing::compared ? to : fmt::format("{} beside {}", from, to)]
           .push_back(&gpu);

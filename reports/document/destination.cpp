@@ -8,6 +8,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "record/errors.hpp"
 #include "record/files.hpp"
 
 namespace gputime {
@@ -71,9 +72,9 @@ void Destination::write(const std::function<void(const Style&, std::ostream&)>& 
   write_file(path_, content.view());
 }
 
-void Output::write(const Subject& subject) const {
+void Output::write(const Report& report) const {
   destination_.write(
-      [&](const Style& style, std::ostream& out) { format_->write(subject, style, out); });
+      [&](const Style& style, std::ostream& out) { format_->write(report, style, out); });
 }
 
 }  // namespace gputime

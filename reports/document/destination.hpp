@@ -37,7 +37,7 @@ class Output {
          const std::vector<std::filesystem::path>& inputs = {})
       : format_(&format_named(format)), destination_(path, inputs) {}
 
-  void write(const Subject& subject) const;
+  void write(const Report& report) const;
 
  private:
   const Format* format_;

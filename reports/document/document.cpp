@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <span>
+#include <cctype>
 
 namespace gputime {
 
@@ -42,26 +42,38 @@ Text headline(ExitCode code, const Text& banner) {
   return banner.text.empty() ? Text{std::string{headline(code)}, tone_of(code)} : banner;
 }
 
-bool html_only(const Block& block) {
-  return std::holds_alternative<Charts>(block) || std::holds_alternative<Html>(block);
+std::string status_word(ExitCode code) {
+  std::string word{headline(code)};
+  std::ranges::transform(word, word.begin(), [](unsigned char letter) {
+    return letter == ' ' ? '_' : static_cast<char>(std::tolower(letter));
+  });
+  return word;
 }
 
 bool html_only(const Section& section) {
-  return std::ranges::all_of(section.blocks, [](const Block& block) { return html_only(block); });
+  return std::ranges::all_of(
+      section.blocks, [](const Block& block) { return std::holds_alternative<Charts>(block); });
 }
 
 Section listed(std::string title, List list) {
   return list.items.empty() ? Section{} : Section{std::move(title), {std::move(list)}};
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+Text and_more(std::size_t count, std::string_view where) {
+  return {fmt::format("and {} more{}", count,
+                      where.empty() ? "" : fmt::format(", which {} can show", where)),
+          Tone::faint};
+}
+
+void note_left_out(Section& section, std::size_t count, std::size_t most, std::string_view where) {
+  if (count > most) {
+    section.blocks.emplace_back(and_more(count - most, where));
+  }
 }
 
 std::string first_few(const std::vector<std::string>& names, std::size_t most) {
-  const auto shown = std::span{names}.first(std::min(most, names.size()));
-  return fmt::format("{}{}", fmt::join(shown, ", "),
-                     names.size() > most ? fmt::format(" and {} more", names.size() - most) : "");
+  return fmt::format("{}{}", fmt::join(leading(names, most), ", "),
+                     names.size() > most ? ' ' + and_more(names.size() - most).text : "");
 }
 
 }  // namespace gputime

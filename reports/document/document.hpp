@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,8 +21,11 @@ enum class Tone : std::uint8_t { plain, good, doubtful, bad, faint, code };
 [[nodiscard]] Tone tone_of(ExitCode code);
 /// PASS, FAIL, BAD INPUT, INCONCLUSIVE or INCOMPLETE.
 [[nodiscard]] std::string_view headline(ExitCode code);
+/// The same in JSON and CSV: pass, fail, bad_input, inconclusive or incomplete.
+[[nodiscard]] std::string status_word(ExitCode code);
 
-/// Markup that is already escaped. Other formats than HTML leave it out.
+/// Markup that is already escaped. It is always a drawing of something that other formats say in
+/// words, or a chart.
 struct Html {
   std::string markup;
 };
@@ -52,6 +57,8 @@ struct Table {
   std::string alignment;
   std::vector<std::string> header;
   std::vector<std::vector<Text>> rows;
+  /// HTML shows this in place of the table.
+  Html drawing;
 };
 
 /// One line to copy, which is never wrapped.
@@ -75,7 +82,7 @@ struct Subheading {
   Text text;
 };
 
-using Block = std::variant<Text, Subheading, List, Facts, Table, Verbatim, Charts, Html>;
+using Block = std::variant<Text, Subheading, List, Facts, Table, Verbatim, Charts>;
 
 /// One with nothing that a format can show is left out of it.
 struct Section {
@@ -83,6 +90,8 @@ struct Section {
   std::vector<Block> blocks;
   /// Closed until it is clicked, in HTML and Markdown.
   bool folded = false;
+  /// False for a part that would bury the verdict in a terminal.
+  bool in_text = true;
 };
 
 struct Document {
@@ -90,7 +99,7 @@ struct Document {
   std::string title;
   /// Gives the headline.
   ExitCode code = ExitCode::unfinished;
-  /// Stands in place of that headline where nothing passes or fails.
+  /// Replaces that headline where nothing passes or fails.
   Text banner;
   /// Follows the headline.
   std::string summary;
@@ -102,14 +111,21 @@ struct Document {
 /// The headline of an exit code in its tone, or the banner if there is one.
 [[nodiscard]] Text headline(ExitCode code, const Text& banner);
 
-[[nodiscard]] bool html_only(const Block& block);
+/// Whether it has nothing but charts.
 [[nodiscard]] bool html_only(const Section& section);
 
 /// An empty list makes no section.
 [[nodiscard]] Section listed(std::string title, List list);
 
-/// "1 GPU", "2 GPUs".
-[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
+template <typename Item>
+[[nodiscard]] std::span<const Item> leading(const std::vector<Item>& items, std::size_t most) {
+  return std::span{items}.first(std::min(items.size(), most));
+}
+/// "and 4 more", with the formats that have them if `where` names any.
+[[nodiscard]] Text and_more(std::size_t count, std::string_view where = {});
+/// Ends the section with that line, if only `most` of `count` items were shown.
+void note_left_out(Section& section, std::size_t count, std::size_t most,
+                   std::string_view where = "JSON and CSV");
 /// "a, b, c and 4 more".
 [[nodiscard]] std::string first_few(const std::vector<std::string>& names, std::size_t most);
 

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 
+#include "record/errors.hpp"
+
 namespace gputime {
 
-std::vector<TestCase> Subject::test_cases() const {
+std::vector<TestCase> Report::test_cases() const {
   const Document said = document();
   return {{"gputime", said.title, said.code, false, said.summary, said.summary}};
 }
@@ -31,8 +33,8 @@ const Format& format_named(std::string_view name) {
                                fmt::join(format_names(), ", ")));
 }
 
-void write_json(const Subject& subject, const Style& /*style*/, std::ostream& out) {
-  subject.json(out);
+void write_json(const Report& report, const Style& /*style*/, std::ostream& out) {
+  report.json(out);
 }
 
 }  // namespace gputime

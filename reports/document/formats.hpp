@@ -33,9 +33,9 @@ using Field = std::variant<std::monostate, std::string_view, double>;
 using RowSink = std::function<void(const std::vector<Field>&)>;
 
 /// What a command has to say, in the few shapes that formats are made from.
-class Subject {
+class Report {
  public:
-  virtual ~Subject() = default;
+  virtual ~Report() = default;
 
   [[nodiscard]] virtual Document document() const = 0;
   /// By default one, of the document's verdict.
@@ -43,11 +43,9 @@ class Subject {
   /// The header, then the rows one by one, since there may be millions.
   virtual void rows(const RowSink& sink) const = 0;
   virtual void json(std::ostream& out) const = 0;
-  /// By default the document.
-  [[nodiscard]] virtual std::string text(const Style& style) const;
 };
 
-using FormatWriter = void(const Subject& subject, const Style& style, std::ostream& out);
+using FormatWriter = void(const Report& report, const Style& style, std::ostream& out);
 
 struct Format {
   std::string_view name;
@@ -70,10 +68,10 @@ inline constexpr auto formats = std::to_array<Format>({
 /// Throws InputError if there is none.
 [[nodiscard]] const Format& format_named(std::string_view name);
 
-/// One section as the text format shows it.
-[[nodiscard]] std::string section_text(const Section& section, const Style& style);
-/// The line that ends it: "PASS: summary".
-[[nodiscard]] std::string verdict_text(ExitCode code, std::string_view summary, const Style& style,
-                                       const Text& banner = {});
+// The text format, and its parts for a command that prints as it goes.
+[[nodiscard]] std::string text_of(const Document& document, const Style& style);
+[[nodiscard]] std::string text_of(const Section& section, const Style& style);
+[[nodiscard]] std::string text_of(const Facts& facts, const Style& style = {});
+[[nodiscard]] std::string text_of(const Text& words, const Style& style);
 
 }  // namespace gputime

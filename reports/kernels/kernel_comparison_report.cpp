@@ -1,13 +1,14 @@
+#include "reports/kernels/kernel_comparison_report.hpp"
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <map>
 
-#include "judge/kernels/kernel_comparison.hpp"
 #include "reports/common/json_parts.hpp"
 #include "reports/common/phrases.hpp"
+#include "reports/common/problem_sections.hpp"
 #include "reports/document/charts/charts.hpp"
-#include "reports/run/sections.hpp"
 
 namespace gputime::own {
 namespace {
@@ -30,26 +31,26 @@ std::string result_of(const KernelChange& change) {
 
 }  // namespace
 
-std::string KernelComparison::summary() const {
+std::string KernelComparisonReport::summary() const {
   std::map<std::string_view, int> tally;
-  for (const KernelChange& change : changes_) {
+  for (const KernelChange& change : comparison_.changes) {
     ++tally[change.result];
   }
-  std::string text = counted(changes_.size(), "kernel");
+  std::string text = counted(comparison_.changes.size(), "kernel");
   for (const auto& [result, count] : tally) {
     text += fmt::format(", {} {}", count, result);
   }
   return text;
 }
 
-Document KernelComparison::document() const {
+Document KernelComparisonReport::document() const {
   Table setup{"lll", {"what", "OLD", "NEW"}};
-  for (const auto& [what, before, after] : setup_) {
+  for (const auto& [what, before, after] : comparison_.setup) {
     setup.rows.push_back({std::string{what}, before, after});
   }
   Table times{"llrrrl", {"kernel", "method", "OLD", "NEW", "change", "result"}};
   Charts readings;
-  for (const KernelChange& change : changes_) {
+  for (const KernelChange& change : comparison_.changes) {
     const Text result{result_of(change), tone_of(change.code)};
     if (!change.method) {
       times.rows.push_back({change.label, "-", "-", "-", "-", result});
@@ -67,28 +68,28 @@ Document KernelComparison::document() const {
          histogram({{{"OLD", 3}, change.readings_before}, {{"NEW", 1}, change.readings_after}})});
   }
   return {.title = "OLD against NEW: own kernels",
-          .code = exit_code(),
+          .code = comparison_.exit_code(),
           .summary = summary(),
-          .sections = {section::bad_inputs(bad_inputs_),
+          .sections = {section::bad_inputs(comparison_.bad_inputs),
                        setup.rows.empty() ? Section{} : Section{"Set-up", {setup}},
                        {"Calibrated times", {times, readings}}}};
 }
 
-std::vector<TestCase> KernelComparison::test_cases() const {
-  std::vector<TestCase> cases = Subject::test_cases();
-  for (const KernelChange& change : changes_) {
+std::vector<TestCase> KernelComparisonReport::test_cases() const {
+  std::vector<TestCase> cases = Report::test_cases();
+  for (const KernelChange& change : comparison_.changes) {
     cases.push_back({"kernels", change.label, change.code, false, result_of(change),
                      change.method ? movement(change) : ""});
   }
   return cases;
 }
 
-void KernelComparison::rows(const RowSink& sink) const {
+void KernelComparisonReport::rows(const RowSink& sink) const {
   sink({"kernel", "result", "remark", "method", "old_ns", "new_ns"});
-  for (const BadInput& input : bad_inputs_) {
+  for (const BadInput& input : comparison_.bad_inputs) {
     sink({input.path, "bad_input", input.cause, {}, {}, {}});
   }
-  for (const KernelChange& change : changes_) {
+  for (const KernelChange& change : comparison_.changes) {
     if (change.method) {
       sink({change.label, change.result, change.remark, name(*change.method), change.before.value,
             change.after.value});
@@ -98,16 +99,16 @@ void KernelComparison::rows(const RowSink& sink) const {
   }
 }
 
-void KernelComparison::json(std::ostream& out) const {
-  Json json =
-      json_heading("gputime.kernel_comparison", comparison_format_version, exit_code(), summary());
-  json["bad_inputs"] = bad_inputs_;
+void KernelComparisonReport::json(std::ostream& out) const {
+  Json json = json_heading("gputime.kernel_comparison", comparison_format_version,
+                           comparison_.exit_code(), summary());
+  json["bad_inputs"] = comparison_.bad_inputs;
   json["setup"] = Json::array();
-  for (const auto& [what, before, after] : setup_) {
+  for (const auto& [what, before, after] : comparison_.setup) {
     json["setup"].push_back({{"what", what}, {"old", before}, {"new", after}});
   }
   json["kernels"] = Json::array();
-  for (const KernelChange& change : changes_) {
+  for (const KernelChange& change : comparison_.changes) {
     Json each = {{"kernel", change.label}, {"result", change.result}, {"remark", change.remark}};
     if (change.method) {
       each["method"] = name(*change.method);

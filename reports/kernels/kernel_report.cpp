@@ -6,11 +6,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "record/own_kernel.hpp"
 #include "reports/common/json_parts.hpp"
 #include "reports/common/phrases.hpp"
+#include "reports/common/problem_sections.hpp"
 #include "reports/document/charts/charts.hpp"
-#include "reports/run/sections.hpp"
 
 namespace gputime::own {
 namespace {
@@ -55,10 +54,10 @@ std::string conclusion(const Timings& timings) {
     return "no calibrated time";
   }
   // The uncertainty of work that waits, or has gaps, grows with the host's time in it.
-  const bool hazy = timings.noticed(Notice::Kind::synchronizes) ||
-                    timings.noticed(Notice::Kind::several_kernels) ||
-                    timings.noticed(Notice::Kind::unsteady);
-  const char* unresolved = hazy ? ", too uncertain to resolve" : ", too short to resolve";
+  const bool includes_host = timings.noticed(Notice::Kind::synchronizes) ||
+                             timings.noticed(Notice::Kind::several_kernels) ||
+                             timings.noticed(Notice::Kind::unsteady);
+  const char* unresolved = includes_host ? ", too uncertain to resolve" : ", too short to resolve";
   return fmt::format("{} by {}{}", describe(*calibrated), name(*timings.best),
                      calibrated->resolved() ? "" : unresolved);
 }
@@ -69,17 +68,6 @@ std::string notice_names(const Timings& timings) {
     names += fmt::format("{}{}", names.empty() ? "" : " ", row_of(notice_kinds, notice.kind).name);
   }
   return names;
-}
-
-ExitCode code_of(const Timings& timings) {
-  // `host` never has a calibrated time, so none is missed if it alone was asked for.
-  const bool timed = timings.best || std::ranges::all_of(timings.methods, [](const Timing& each) {
-                       return each.method == Method::host && each.measured();
-                     });
-  if (!timed) {
-    return ExitCode::unfinished;
-  }
-  return timings.noticed(Notice::Kind::gpu_shared) ? ExitCode::inconclusive : ExitCode::pass;
 }
 
 Table figures(const Timings& timings) {
@@ -138,7 +126,8 @@ Section section_of(const Timings& timings, bool with_set_up) {
   }
   if (std::ranges::any_of(timings.methods,
                           [](const Timing& each) { return each.measured() && !each.converged; })) {
-    remarks.entries.emplace_back("*", "Sampling reached its limit before the interval was tight.");
+    remarks.entries.emplace_back(
+        "*", "Sampling reached its limit before the interval was narrow enough.");
   }
   for (const Notice& notice : timings.notices) {
     remarks.entries.emplace_back("notice", Text{notice.message, Tone::doubtful});
@@ -200,10 +189,6 @@ Json json_of(const Timings& timings) {
 
 }  // namespace
 
-std::string label_of(const Timings& timings) {
-  return timings.name + (timings.cache == Cache::flushed ? ", flushed L2" : "");
-}
-
 std::string describe(const Calibrated& calibrated) {
   return calibrated.resolved()
              ? fmt::format("{} ± {}", shown_to(calibrated.time, calibrated.uncertainty),
@@ -211,34 +196,20 @@ std::string describe(const Calibrated& calibrated) {
              : "under " + shown(calibrated.time + calibrated.uncertainty);
 }
 
-Samples samples_ns(const Timing& timing) {
-  Samples samples(timing.samples.size());
-  std::ranges::transform(timing.samples, samples.begin(), in_ns);
-  return samples;
-}
-
-ExitCode KernelReport::exit_code() const {
-  ExitCode code = bad_inputs_.empty() ? ExitCode::pass : ExitCode::bad_input;
-  for (const Timings& timings : kernels_) {
-    code = worse(code, code_of(timings));
-  }
-  return code;
-}
-
 Document KernelReport::document() const {
   Document document{.title = "Own kernels",
-                    .code = exit_code(),
-                    .banner = exit_code() == ExitCode::pass ? Text{"TIMED"} : Text{},
-                    .summary = counted(kernels_.size(), "record"),
-                    .sections = {section::bad_inputs(bad_inputs_)}};
-  const bool single = kernels_.size() == 1;
+                    .code = timed_.exit_code(),
+                    .banner = timed_.exit_code() == ExitCode::pass ? Text{"TIMED"} : Text{},
+                    .summary = counted(timed_.kernels.size(), "record"),
+                    .sections = {section::bad_inputs(timed_.bad_inputs)}};
+  const bool single = timed_.kernels.size() == 1;
   Table overview{"lrl", {"kernel", "calibrated", "notices"}};
-  for (const Timings& timings : kernels_) {
+  for (const Timings& timings : timed_.kernels) {
     document.sections.push_back(section_of(timings, !single));
     overview.rows.push_back({label_of(timings), conclusion(timings), notice_names(timings)});
   }
   if (single) {
-    const Timings& only = kernels_.front();
+    const Timings& only = timed_.kernels.front();
     document.title = title_of(*only.record);
     document.context = circumstances(*only.record);
     document.summary = fmt::format("{}: {}{}", label_of(only), conclusion(only),
@@ -250,10 +221,10 @@ Document KernelReport::document() const {
 }
 
 std::vector<TestCase> KernelReport::test_cases() const {
-  std::vector<TestCase> cases = Subject::test_cases();
-  for (const Timings& timings : kernels_) {
-    cases.push_back({"kernels", label_of(timings), code_of(timings), false, conclusion(timings),
-                     notice_names(timings)});
+  std::vector<TestCase> cases = Report::test_cases();
+  for (const Timings& timings : timed_.kernels) {
+    cases.push_back({"kernels", label_of(timings), exit_code_of(timings), false,
+                     conclusion(timings), notice_names(timings)});
   }
   return cases;
 }
@@ -261,7 +232,7 @@ std::vector<TestCase> KernelReport::test_cases() const {
 void KernelReport::rows(const RowSink& sink) const {
   sink({"kernel", "cache", "gpu", "method", "samples", "min_ns", "median_ns", "mean_ns",
         "deviation_ns", "max_ns", "calibrated_ns", "uncertainty_ns", "problem", "best", "notices"});
-  for (const Timings& timings : kernels_) {
+  for (const Timings& timings : timed_.kernels) {
     const std::string notices = notice_names(timings);
     for (const Timing& each : timings.methods) {
       std::vector<Field> row{timings.name, row_of(caches, timings.cache).name,
@@ -282,12 +253,12 @@ void KernelReport::rows(const RowSink& sink) const {
 }
 
 void KernelReport::json(std::ostream& out) const {
-  Json json =
-      json_heading("gputime.kernels", report_format_version, exit_code(), document().summary);
-  json["bad_inputs"] = bad_inputs_;
+  Json json = json_heading("gputime.kernels", report_format_version, timed_.exit_code(),
+                           document().summary);
+  json["bad_inputs"] = timed_.bad_inputs;
   json["checks"] = Json::array();
   Json& all = json["kernels"] = Json::array();
-  for (const Timings& timings : kernels_) {
+  for (const Timings& timings : timed_.kernels) {
     all.push_back(json_of(timings));
   }
   out << dump(json, 1) << '\n';

@@ -1,17 +1,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
 #include <tuple>
 
 #include "reports/common/phrases.hpp"
 #include "reports/document/charts/charts.hpp"
-#include "reports/run/sections.hpp"
+#include "reports/document/escape.hpp"
+#include "reports/run/run_sections.hpp"
 
 namespace gputime::section {
 namespace {
 
-/// What did not pass must not look like what did, nor like what counts against the run.
+/// A check that did not pass and does not count must look neither like a pass nor like a failure.
 Tone shade_of(const Outcome& outcome) {
   if (outcome.verdict == Verdict::waived) {
     return Tone::doubtful;
@@ -25,13 +25,14 @@ std::string check_row(const Outcome& outcome) {
   std::string html = fmt::format(
       R"(<div class="check"><span class="code">{}</span>{}<b class="right">{}</b>)"
       R"(<span class="right faint">{}</span><span class="right {}">{}</span>)",
-      escape_markup(outcome.id),
+      escape_markup(outcome.id()),
       figure ? gauge(*figure, shade_of(outcome)).markup : "<span></span>",
       figure ? format_quantity(figure->estimate.value, figure->unit) : "",
       figure ? bound_of(*figure) : "", css_class(shade_of(outcome)), name(outcome.verdict));
   if (outcome.verdict != Verdict::pass) {
-    html += fmt::format(R"(<p class="{}">{}{}</p>)", css_class(shade_of(outcome)),
-                        outcome.required ? "" : "not required: ", escape_markup(outcome.cause));
+    html +=
+        fmt::format(R"(<p class="{}">{}{}</p>)", css_class(shade_of(outcome)),
+                    outcome.required ? "" : "not required: ", escape_markup(outcome.cause.text));
   }
   for (const std::string& note : outcome.notes) {
     html += fmt::format(R"(<p class="faint">{}</p>)", escape_markup(note));
@@ -44,67 +45,83 @@ std::string families(const std::vector<const Outcome*>& outcomes) {
   std::string html;
   const std::string* claim = nullptr;
   for (const Outcome* outcome : outcomes) {
-    if (claim == nullptr || *claim != outcome->claim) {
+    if (claim == nullptr || *claim != outcome->check->claim) {
       html += fmt::format(
           R"({}<div class="family"><p>{} <span class="faint">{}</span></p>)",
-          claim == nullptr ? "" : "</div>", escape_markup(outcome->claim),
+          claim == nullptr ? "" : "</div>", escape_markup(outcome->check->claim),
           outcome->figure ? escape_markup("Figure: " + outcome->figure->name + '.') : "");
-      claim = &outcome->claim;
+      claim = &outcome->check->claim;
     }
     html += check_row(*outcome);
   }
   return html + "</div>";
 }
 
-Html suite_panel(const std::vector<const Outcome*>& outcomes) {
+void add_suite(const std::vector<const Outcome*>& outcomes, Table& table) {
   Tally tally;
+  ExitCode code = ExitCode::pass;
   std::vector<Text> squares;
-  bool troubled = false;
   for (const Outcome* outcome : outcomes) {
     ++tally[outcome->verdict];
-    squares.emplace_back(outcome->id + ": " + verdict_of(outcome->verdict, outcome->required),
+    squares.emplace_back(outcome->id() + ": " + verdict_label(outcome->verdict, outcome->required),
                          shade_of(*outcome));
-    troubled = troubled || outcome->exit_code() == ExitCode::violation;
+    code = worse(code, outcome->exit_code());
   }
-  return {fmt::format(
+  const std::string suite = outcomes.front()->check->suite();
+  table.rows.push_back({suite, {describe(tally), tone_of(code)}});
+  table.drawing.markup += fmt::format(
       R"(<details class="card suite"{}><summary><b>{}</b>{}<span class="faint">{}</span></summary>{}</details>)",
-      troubled ? " open" : "", escape_markup(outcomes.front()->suite()), tiles(squares).markup,
-      describe(tally), families(outcomes))};
+      code == ExitCode::violation ? " open" : "", escape_markup(suite), tiles(squares).markup,
+      describe(tally), families(outcomes));
 }
 
 }  // namespace
 
-Section checks(const Fleet& fleet) {
-  Section section{"Every check against its bound"};
+Section suites(const Judgement& judgement) {
+  Table table{"ll", {"suite", "verdicts"}};
   std::vector<const Outcome*> suite;
-  for (auto check = fleet.checks.begin(); check != fleet.checks.end(); ++check) {
-    suite.push_back(&check->gravest->outcome);
-    if (check + 1 == fleet.checks.end() ||
-        check[1].gravest->outcome.suite() != suite.back()->suite()) {
-      section.blocks.emplace_back(suite_panel(suite));
+  for (auto outcome = judgement.outcomes.begin(); outcome != judgement.outcomes.end(); ++outcome) {
+    suite.push_back(&*outcome);
+    if (outcome + 1 == judgement.outcomes.end() ||
+        outcome[1].check->suite() != outcome->check->suite()) {
+      add_suite(suite, table);
       suite.clear();
     }
   }
-  return section;
+  return table.rows.empty() ? Section{} : Section{"Checks by suite", {table}};
+}
+
+Section every_check(const Judgement& judgement) {
+  Table table{"llrrr", {"check", "verdict", "figure", "bound", "headroom"}};
+  for (const Outcome& outcome : judgement.outcomes) {
+    const auto& figure = outcome.figure;
+    table.rows.push_back({{outcome.id(), Tone::code},
+                          {verdict_label(outcome.verdict, outcome.required), shade_of(outcome)},
+                          figure ? format_quantity(figure->estimate.value, figure->unit) : "-",
+                          figure ? bound_of(*figure) : "-",
+                          figure ? headroom_of(*figure) : "-"});
+  }
+  return {.title = "Every check", .blocks = {table}, .folded = true, .in_text = false};
 }
 
 Table headroom(const Fleet& fleet, std::size_t most) {
-  std::vector<std::pair<const CheckSummary*, const Example*>> ranked;
+  std::vector<std::pair<const CheckSummary*, const RecordOutcome*>> ranked;
   ranked.reserve(fleet.checks.size());
   for (const CheckSummary& check : fleet.checks) {
-    ranked.emplace_back(&check, check.tightest == nullptr ? check.gravest : check.tightest);
+    ranked.emplace_back(&check, check.tightest == nullptr ? check.worst : check.tightest);
   }
   // A check that is not required may be expected to fail, and must not crowd out those that are.
   std::ranges::sort(ranked, {}, [](const auto& entry) {
-    return std::tuple{!entry.first->gravest->outcome.required, leeway(entry.second->outcome),
+    return std::tuple{!entry.first->worst->outcome.required, entry.second->outcome.margin(),
                       entry.first};
   });
   const bool one_gpu = fleet.gpus().size() == 1;
   Table table{"lrrrll", {"check", "headroom", "worst figure", "bound", "record", "verdicts"}};
-  for (const auto& [check, example] : std::span{ranked}.first(std::min(most, ranked.size()))) {
+  for (const auto& [check, example] : leading(ranked, most)) {
     const Outcome& outcome = example->outcome;
-    const Outcome& gravest = check->gravest->outcome;
-    auto& row = table.rows.emplace_back(std::vector<Text>{{outcome.id, Tone::code}, "-", "-", "-"});
+    const Outcome& worst = check->worst->outcome;
+    auto& row =
+        table.rows.emplace_back(std::vector<Text>{{outcome.id(), Tone::code}, "-", "-", "-"});
     if (const auto& figure = outcome.figure) {
       Figure drawn = *figure;
       drawn.estimate = Estimate::exact(figure->worst());
@@ -115,10 +132,10 @@ Table headroom(const Fleet& fleet, std::size_t most) {
       row[2] = format_quantity(figure->worst(), figure->unit);
       row[3] = bound_of(*figure);
     }
-    const Record& record = example->member->record;
+    const Record& record = example->judged->record;
     row.emplace_back(one_gpu ? record.started : place_of(record));
-    row.emplace_back(describe(check->tally) + (gravest.required ? "" : " (not required)"),
-                     shade_of(gravest));
+    row.emplace_back(describe(check->tally) + (worst.required ? "" : " (not required)"),
+                     shade_of(worst));
   }
   return table;
 }

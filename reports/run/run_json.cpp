@@ -37,136 +37,114 @@ Json figure_json(const Figure& figure) {
   return json;
 }
 
-/// One key of the top object on each line, and one item of a list, so that nothing large is built
-/// in memory and `grep` finds whole items.
-class Writer {
- public:
-  Writer(std::ostream& out, const Fleet& fleet) : out_(&out), fleet_(&fleet) {}
+/// The items of the report's lists. They refer to a record by its index.
+struct FleetJson {
+  const Fleet* fleet;
 
-  void value(const char* key, const Json& json) { start(key) << dump(json); }
-
-  template <typename Item>
-  void list(const char* key, const std::vector<Item>& items) {
-    start(key) << '[';
-    for (const Item& item : items) {
-      *out_ << (&item == items.data() ? "\n" : ",\n") << dump(json_of(item));
-    }
-    *out_ << (items.empty() ? "]" : "\n]");
-  }
-
-  void finish() { *out_ << "\n}\n"; }
-
- private:
-  std::ostream& start(const char* key) {
-    return *out_ << std::exchange(separator_, ",\n") << '"' << key << "\": ";
-  }
-
-  [[nodiscard]] std::ptrdiff_t index_of(const Member* member) const {
-    return member - fleet_->members.data();
+  [[nodiscard]] std::ptrdiff_t index_of(const JudgedRecord* judged) const {
+    return judged - fleet->records.data();
   }
 
   static Json json_of(const BadInput& input) { return input; }
 
-  static Json json_of(const Finding& finding) { return finding; }
+  static Json json_of(const HostFinding& finding) { return finding; }
 
   static Json json_of(const TimerRating& rating) {
-    const Excess excess = rating.excess.value_or(Excess{NAN, NAN});
+    const Offset offset = rating.offset.value_or(Offset{NAN, NAN});
     return {{"method", rating.method->name},
-            {"standing", name(rating.standing)},
+            {"standing", name(rating.soundness)},
             {"best", rating.best},
-            {"typical_excess_ns", excess.typical},
-            {"worst_excess_ns", excess.worst},
+            {"typical_excess_ns", offset.typical},
+            {"worst_excess_ns", offset.worst},
             {"failed_checks", rating.failed}};
   }
 
-  static Json json_of(const Member& member) {
-    const Record& record = member.record;
+  static Json json_of(const JudgedRecord& judged) {
+    const Record& record = judged.record;
+    std::vector<std::string> disturbances(judged.disturbances.size());
+    std::ranges::transform(judged.disturbances, disturbances.begin(), &Cause::text);
     Json counts = Json::object();
-    for (const Result& result : member.results) {
+    for (const CheckResult& result : judged.results) {
       const std::string verdict{name(result.verdict)};
       counts[verdict] = counts.value(verdict, 0) + 1;
     }
-    return {{"path", member.path},
-            {"status", status_word(member.code)},
+    return {{"path", judged.path},
+            {"status", status_word(judged.code)},
             {"counts", counts},
             {"started", record.started},
             {"elapsed_ns", record.elapsed.count()},
             {"level", name(record.level)},
             {"selection", record.selection},
             {"fault", record.fault.empty() ? Json{} : Json(record.fault)},
-            {"disturbances", member.disturbances},
+            {"disturbances", disturbances},
             {"host", record.host},
             {"gpu", record.gpu},
             {"software", record.software}};
   }
 
-  [[nodiscard]] Json indices(const std::vector<const Member*>& members) const {
+  [[nodiscard]] Json indices(const std::vector<const JudgedRecord*>& records) const {
     Json json = Json::array();
-    for (const Member* member : members) {
-      json.push_back(index_of(member));
+    for (const JudgedRecord* judged : records) {
+      json.push_back(index_of(judged));
     }
     return json;
   }
 
   [[nodiscard]] Json json_of(const Outlier& outlier) const {
-    return {{"record", index_of(outlier.member)}, {"host", outlier.member->record.host.name},
-            {"name", outlier.vital->name},        {"value_ns", outlier.value_ns},
+    return {{"record", index_of(outlier.judged)}, {"host", outlier.judged->record.host.name},
+            {"name", outlier.metric->name},       {"value_ns", outlier.value_ns},
             {"typical_ns", outlier.typical_ns},   {"like_gpus", outlier.like_gpus}};
   }
 
-  [[nodiscard]] Json json_of(const Cause& cause) const {
+  [[nodiscard]] Json json_of(const CauseGroup& cause) const {
     return {{"verdict", name(cause.tightest->outcome.verdict)},
             {"required", cause.tightest->outcome.required},
             {"cause", cause.text},
-            {"checks", cause.checks},
-            {"hostlist", hostlist(hosts_of(cause.members))},
-            {"records", indices(cause.members)}};
+            {"cause_kind", name(cause.tightest->outcome.cause.kind)},
+            {"checks", cause.check_ids()},
+            {"hostlist", hostlist(hosts_of(cause.records))},
+            {"records", indices(cause.records)}};
   }
 
   [[nodiscard]] Json json_of(const CheckSummary& check) const {
-    const Outcome& outcome = check.gravest->outcome;
-    Json json = {{"id", outcome.id},
+    const Outcome& outcome = check.worst->outcome;
+    Json json = {{"id", outcome.id()},
                  {"verdict", name(outcome.verdict)},
                  {"required", outcome.required},
-                 {"claim", outcome.claim},
-                 {"cause", outcome.cause},
+                 {"claim", outcome.check->claim},
+                 {"cause", outcome.cause.text},
+                 {"cause_kind", name(outcome.cause.kind)},
                  {"notes", outcome.notes},
                  {"rerun", outcome.rerun},
-                 {"record", index_of(check.gravest->member)}};
+                 {"record", index_of(check.worst->judged)}};
     for (const auto& [verdict, count] : check.tally) {
       json["counts"][std::string{name(verdict)}] = count;
     }
-    json["not_passed_in"] = indices(check.troubled);
-    if (const Example* tightest = check.tightest; tightest != nullptr && tightest->outcome.figure) {
+    json["not_passed_in"] = indices(check.not_passed);
+    if (const RecordOutcome* tightest = check.tightest;
+        tightest != nullptr && tightest->outcome.figure) {
       json["figure"] = figure_json(*tightest->outcome.figure);
-      json["figure"]["record"] = index_of(tightest->member);
+      json["figure"]["record"] = index_of(tightest->judged);
     }
     return json;
   }
-
-  std::ostream* out_;
-  const Fleet* fleet_;
-  const char* separator_ = "{\n";
 };
 
 }  // namespace
 
-void Report::json(std::ostream& out) const {
-  Writer writer(out, fleet_);
-  const Json heading =
-      json_heading("gputime.report", report_format_version, fleet_.exit_code(), summary());
-  for (const auto& item : heading.items()) {
-    writer.value(item.key().c_str(), item.value());
-  }
-  writer.value("hostlist", hostlist(fleet_.hosts_to_hold()));
-  writer.list("bad_inputs", fleet_.bad_inputs);
-  writer.list("shortfalls", fleet_.shortfalls);
-  writer.list("notices", fleet_.notices);
-  writer.list("causes", fleet_.causes);
-  writer.list("outliers", fleet_.outliers);
-  writer.list("timers", rate_timers(fleet_));
-  writer.list("checks", fleet_.checks);
-  writer.list("records", fleet_.members);
+void RunReport::json(std::ostream& out) const {
+  Json head = json_heading("gputime.report", report_format_version, fleet_.exit_code(), summary());
+  head["hostlist"] = hostlist(fleet_.hosts_to_hold());
+  JsonLines writer(out, head);
+  const auto item = [json = FleetJson{&fleet_}](const auto& each) { return json.json_of(each); };
+  writer.list("bad_inputs", fleet_.bad_inputs, item);
+  writer.list("shortfalls", fleet_.shortfalls, item);
+  writer.list("notices", fleet_.notices, item);
+  writer.list("causes", fleet_.causes, item);
+  writer.list("outliers", fleet_.outliers, item);
+  writer.list("timers", rate_timers(fleet_), item);
+  writer.list("checks", fleet_.checks, item);
+  writer.list("records", fleet_.records, item);
   writer.finish();
 }
 

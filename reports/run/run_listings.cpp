@@ -6,37 +6,36 @@
 
 #include "reports/common/phrases.hpp"
 #include "reports/run/run_report.hpp"
-#include "reports/run/run_text.hpp"
 
 namespace gputime {
 namespace {
 
 TestCase case_of(const CheckSummary& check, bool many) {
-  const Outcome& outcome = check.gravest->outcome;
-  TestCase test{.suite = std::string{outcome.suite()},
-                .name = outcome.id,
+  const Outcome& outcome = check.worst->outcome;
+  TestCase test{.suite = outcome.check->suite(),
+                .name = outcome.id(),
                 .code = outcome.exit_code(),
                 .skipped = outcome.verdict != Verdict::pass,
-                .detail = describe(outcome)};
+                .detail = text_of(facts_of(outcome))};
   if (outcome.verdict == Verdict::pass) {
     return test;
   }
-  test.message = verdict_of(outcome.verdict, outcome.required) + ": " + outcome.cause;
+  test.message = verdict_label(outcome.verdict, outcome.required) + ": " + outcome.cause.text;
   if (const auto& figure = outcome.figure) {
     test.message +=
         fmt::format("; {} is {}, and must be {}", figure->name,
                     format_quantity(figure->estimate.value, figure->unit), bound_of(*figure));
   }
   if (many) {
-    test.message += fmt::format(" (on {}; in all, {})", place_of(check.gravest->member->record),
+    test.message += fmt::format(" (on {}; in all, {})", place_of(check.worst->judged->record),
                                 describe(check.tally));
-    test.detail += "  hosts    " + printable(name_hosts(hosts_of(check.troubled))) + '\n';
+    test.detail += "  hosts    " + printable(name_hosts(hosts_of(check.not_passed))) + '\n';
   }
   return test;
 }
 
 /// What one kind of row lacks is left empty.
-struct Row {
+struct ReportRow {
   std::string_view kind;
   std::string_view id;
   std::string_view verdict;
@@ -44,7 +43,7 @@ struct Row {
   std::string_view file;
   std::string_view host;
   const Record* record = nullptr;
-  const Result* result = nullptr;
+  const CheckResult* result = nullptr;
 
   [[nodiscard]] std::vector<Field> fields() const {
     std::vector<Field> all{kind, id, verdict};
@@ -77,55 +76,55 @@ struct Row {
 
 }  // namespace
 
-std::vector<TestCase> Report::test_cases() const {
+std::vector<TestCase> RunReport::test_cases() const {
   std::vector<TestCase> tests;
   tests.reserve(fleet_.bad_inputs.size() + fleet_.checks.size());
   for (const BadInput& input : fleet_.bad_inputs) {
     tests.push_back({"inputs", input.path, ExitCode::bad_input, false, describe(input)});
   }
-  for (const Finding& shortfall : fleet_.shortfalls) {
+  for (const HostFinding& shortfall : fleet_.shortfalls) {
     tests.push_back(
         {"coverage", shortfall.message, ExitCode::unfinished, false, shortfall.describe()});
   }
-  for (const Finding& notice : fleet_.notices) {
-    tests.push_back({"notices", fmt::format("{}: {}", notice.kind, notice.message), ExitCode::pass,
-                     true, notice.describe()});
+  for (const HostFinding& notice : fleet_.notices) {
+    tests.push_back({"notices", fmt::format("{}: {}", name(notice.kind), notice.message),
+                     ExitCode::pass, true, notice.describe()});
   }
   for (const Outlier& outlier : fleet_.outliers) {
-    tests.push_back({"outliers", place_of(outlier.member->record) + ": " + outlier.vital->name,
+    tests.push_back({"outliers", place_of(outlier.judged->record) + ": " + outlier.metric->name,
                      ExitCode::pass, true, outlier.describe()});
   }
   for (const CheckSummary& check : fleet_.checks) {
-    tests.push_back(case_of(check, fleet_.members.size() > 1));
+    tests.push_back(case_of(check, fleet_.records.size() > 1));
   }
   return tests;
 }
 
-void Report::rows(const RowSink& sink) const {
+void RunReport::rows(const RowSink& sink) const {
   const std::string_view error = name(Verdict::error);
-  sink({Row::header.begin(), Row::header.end()});
+  sink({ReportRow::header.begin(), ReportRow::header.end()});
   for (const BadInput& input : fleet_.bad_inputs) {
-    sink(Row{"bad_input", "", error, input.cause, input.path}.fields());
+    sink(ReportRow{"bad_input", "", error, input.cause, input.path}.fields());
   }
   for (const auto* findings : {&fleet_.shortfalls, &fleet_.notices}) {
-    for (const Finding& finding : *findings) {
+    for (const HostFinding& finding : *findings) {
       for (const std::string& host : finding.hosts) {
-        sink(Row{finding.kind, "", findings == &fleet_.shortfalls ? error : "", finding.message, "",
-                 host}
+        sink(ReportRow{name(finding.kind), "", findings == &fleet_.shortfalls ? error : "",
+                       finding.message, "", host}
                  .fields());
       }
     }
   }
   for (const Outlier& outlier : fleet_.outliers) {
-    const Member& member = *outlier.member;
-    sink(Row{"outlier", "", "", outlier.describe(), member.path, member.record.host.name,
-             &member.record}
+    const JudgedRecord& judged = *outlier.judged;
+    sink(ReportRow{"outlier", "", "", outlier.describe(), judged.path, judged.record.host.name,
+                   &judged.record}
              .fields());
   }
-  for (const Member& member : fleet_.members) {
-    for (const Result& result : member.results) {
-      sink(Row{"check", *result.id, name(result.verdict), *result.cause, member.path,
-               member.record.host.name, &member.record, &result}
+  for (const JudgedRecord& judged : fleet_.records) {
+    for (const CheckResult& result : judged.results) {
+      sink(ReportRow{"check", result.check->id, name(result.verdict), result.cause->text,
+                     judged.path, judged.record.host.name, &judged.record, &result}
                .fields());
     }
   }

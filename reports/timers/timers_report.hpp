@@ -2,22 +2,19 @@
 
 #include <optional>
 
-#include "judge/timers/accuracy.hpp"
+#include "judge/timers/assessment.hpp"
 #include "reports/document/formats.hpp"
 
-namespace gputime::accuracy {
+namespace gputime {
 
-inline constexpr int report_format_version = 1;
+inline constexpr int timers_format_version = 1;
 
 /// What `timers` has to say.
-class TimersReport final : public Subject {
+class TimersReport final : public Report {
  public:
-  /// The fleet must have one record.
-  TimersReport(Fleet fleet, std::optional<Question> question)
-      : fleet_(std::move(fleet)), assessments_(assess(fleet_)), question_(question) {}
-
-  /// That of the record's checks, or `unfinished` if a method's errors are not known.
-  [[nodiscard]] ExitCode exit_code() const;
+  /// The assessment must outlive the report.
+  TimersReport(const TimerAssessment& assessment, std::optional<TimerQuestion> question)
+      : assessment_(&assessment), question_(question) {}
 
   [[nodiscard]] Document document() const override;
   void rows(const RowSink& sink) const override;
@@ -25,10 +22,10 @@ class TimersReport final : public Subject {
 
  private:
   [[nodiscard]] std::string summary() const;
+  [[nodiscard]] std::string recommendation() const;
 
-  Fleet fleet_;
-  std::vector<Assessment> assessments_;
-  std::optional<Question> question_;
+  const TimerAssessment* assessment_;
+  std::optional<TimerQuestion> question_;
 };
 
-}  // namespace gputime::accuracy
+}  // namespace gputime

@@ -13,15 +13,6 @@ constexpr std::size_t range_rows = 6;
 constexpr std::size_t ranges_shown = 10;
 constexpr std::size_t findings_shown = 20;
 
-template <typename Item>
-std::span<const Item> at_most(std::size_t count, const std::vector<Item>& items) {
-  return std::span{items}.first(std::min(count, items.size()));
-}
-
-Text and_more(std::size_t count, std::string_view where = "") {
-  return {fmt::format("and {} more{}", count, where), Tone::faint};
-}
-
 std::string in_bytes(std::uint64_t bytes) {
   auto size = static_cast<double>(bytes);
   for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
@@ -56,7 +47,7 @@ void add_table(Section& section, const Profile& profile, const SummaryTable& tot
   }
   table.header.emplace_back(of_gpu ? "GPU activity" : "API call");
 
-  const auto listed = at_most(most, totals.rows);
+  const auto listed = leading(totals.rows, most);
   TraceTime rest = totals.total;
   bool varied = false;
   for (const SummaryRow& row : listed) {
@@ -119,7 +110,7 @@ void add_process(Document& document, const Profile& profile, bool alone) {
         profile, profile.tables, overall_rows));
   }
   const auto& ranges = profile.ranges.longest;
-  const auto listed = at_most(ranges_shown, ranges);
+  const auto listed = leading(ranges, ranges_shown);
   for (const RangeSummary& range : listed) {
     std::string lead =
         fmt::format("{}: {} on the host, {} of GPU work launched", counted(range.count, "range"),
@@ -145,7 +136,7 @@ Section findings_section(std::string title, const std::vector<Finding>& findings
                          bool ranked, bool one_process) {
   Section section{std::move(title)};
   std::size_t number = 0;
-  for (const Finding& finding : at_most(findings_shown, findings)) {
+  for (const Finding& finding : leading(findings, findings_shown)) {
     Facts facts;
     if (!one_process && finding.process != nullptr) {
       facts.entries.emplace_back("process", label_of(*finding.process));
@@ -156,9 +147,7 @@ Section findings_section(std::string title, const std::vector<Finding>& findings
     section.blocks.insert(section.blocks.end(),
                           {Subheading{{rank + finding.headline, tone}}, facts});
   }
-  if (findings.size() > findings_shown) {
-    section.blocks.emplace_back(and_more(findings.size() - findings_shown, ", in --format json"));
-  }
+  note_left_out(section, findings.size(), findings_shown, "--format json");
   return section;
 }
 

@@ -10,7 +10,7 @@ namespace gputime::trace {
 inline constexpr int summary_format_version = 1;
 
 /// The findings and the tables of a trace. The trace must outlive the report.
-class TraceReport final : public Subject {
+class TraceReport final : public Report {
  public:
   explicit TraceReport(const Trace& trace);
 

@@ -6,9 +6,9 @@
 
 namespace gputime {
 
-void write_csv(const Subject& subject, const Style& /*style*/, std::ostream& out) {
+void write_csv(const Report& report, const Style& /*style*/, std::ostream& out) {
   std::string line;
-  subject.rows([&](const std::vector<Field>& row) {
+  report.rows([&](const std::vector<Field>& row) {
     line.clear();
     for (const Field& field : row) {
       line += &field == row.data() ? "" : ",";

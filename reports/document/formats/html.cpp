@@ -16,10 +16,11 @@ std::string element(std::string_view tag, const Text& text, std::string_view mor
 }
 
 struct HtmlWriter {
-  std::string operator()(const Text& text) const { return element("p", text); }
+  std::string operator()(const Text& text) const {
+    return element(text.drawing.markup.empty() ? "p" : "div", text);
+  }
   std::string operator()(const Subheading& heading) const { return element("h3", heading.text); }
   std::string operator()(const Verbatim& code) const { return element("pre", code.line); }
-  std::string operator()(const Html& html) const { return html.markup; }
 
   std::string operator()(const List& list) const {
     std::string html = "<ul>";
@@ -38,6 +39,9 @@ struct HtmlWriter {
   }
 
   std::string operator()(const Table& table) const {
+    if (!table.drawing.markup.empty()) {
+      return table.drawing.markup;
+    }
     const auto side = [&](std::size_t column) {
       return table.alignment.at(column) == 'r' ? " right" : "";
     };
@@ -83,8 +87,8 @@ std::string section_html(const Section& section) {
 }  // namespace
 
 // The page has no script, and its policy lets it load nothing.
-void write_html(const Subject& subject, const Style& /*style*/, std::ostream& out) {
-  const Document document = subject.document();
+void write_html(const Report& report, const Style& /*style*/, std::ostream& out) {
+  const Document document = report.document();
   const Text word = headline(document.code, document.banner);
   out << fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">

@@ -56,10 +56,10 @@ std::string body_of(const TestCase& test) {
 
 }  // namespace
 
-void write_junit(const Subject& subject, const Style& /*style*/, std::ostream& out) {
+void write_junit(const Report& report, const Style& /*style*/, std::ostream& out) {
   Group all{.name = "gputime"};
   std::vector<Group> suites;
-  for (const TestCase& test : subject.test_cases()) {
+  for (const TestCase& test : report.test_cases()) {
     const auto known = std::ranges::find(suites, test.suite, &Group::name);
     Group& suite = known == suites.end() ? suites.emplace_back(Group{.name = test.suite}) : *known;
     all.count(test);

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
 
 #include "reports/document/formats.hpp"
 
@@ -26,14 +25,7 @@ std::string inline_text(const Text& text) {
 }
 
 std::string left_out(std::size_t count) {
-  return count > most_rows
-             ? fmt::format("\nThe HTML and JSON reports have {} more.\n", count - most_rows)
-             : "";
-}
-
-template <typename Item>
-std::span<const Item> shown(const std::vector<Item>& items) {
-  return std::span{items}.first(std::min(items.size(), most_rows));
+  return count > most_rows ? '\n' + and_more(count - most_rows, "HTML and JSON").text + '\n' : "";
 }
 
 struct MarkdownWriter {
@@ -42,7 +34,6 @@ struct MarkdownWriter {
     return "### " + escape_markdown(heading.text.text) + '\n';
   }
   std::string operator()(const Charts& /*charts*/) const { return ""; }
-  std::string operator()(const Html& /*html*/) const { return ""; }
 
   std::string operator()(const Verbatim& code) const {
     const std::string fence(3 + std::ranges::count(code.line, '`'), '`');
@@ -51,7 +42,7 @@ struct MarkdownWriter {
 
   std::string operator()(const List& list) const {
     std::string text;
-    for (const Text& item : shown(list.items)) {
+    for (const Text& item : leading(list.items, most_rows)) {
       text += "- " + inline_text(item) + '\n';
     }
     return text + left_out(list.items.size());
@@ -74,7 +65,7 @@ struct MarkdownWriter {
     for (const char side : table.alignment) {
       text += side == 'r' ? "--:|" : "---|";
     }
-    for (const auto& row : shown(table.rows)) {
+    for (const auto& row : leading(table.rows, most_rows)) {
       text += "\n|";
       for (const Text& cell : row) {
         text += ' ' + inline_text(cell) + " |";
@@ -85,7 +76,7 @@ struct MarkdownWriter {
 };
 
 /// Takes whole blocks for as long as they fit.
-class Page {
+class MarkdownPage {
  public:
   void add(const std::string& block) {
     if (text_.size() + block.size() > most_bytes) {
@@ -106,9 +97,9 @@ class Page {
 
 }  // namespace
 
-void write_markdown(const Subject& subject, const Style& /*style*/, std::ostream& out) {
-  const Document document = subject.document();
-  Page page;
+void write_markdown(const Report& report, const Style& /*style*/, std::ostream& out) {
+  const Document document = report.document();
+  MarkdownPage page;
   page.add(fmt::format("# {}: {}\n", headline(document.code, document.banner).text,
                        escape_markdown(document.summary)));
   page.add(escape_markdown(document.title) + '\n');

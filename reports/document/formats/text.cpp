@@ -1,113 +1,131 @@
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "reports/document/formats.hpp"
 
 namespace gputime {
 namespace {
 
-struct Printer {
+constexpr std::size_t terminal_columns = 100;
+
+struct TextWriter {
   Style style;
 
-  [[nodiscard]] std::string painted(const Text& text) const {
-    const std::string words = printable(text.text);
-    switch (text.tone) {
-      case Tone::good:
-        return style.as(Verdict::pass, words);
-      case Tone::doubtful:
-        return style.as(Verdict::inconclusive, words);
-      case Tone::bad:
-        return style.as(Verdict::fail, words);
-      case Tone::faint:
-        return style.faint(words);
-      case Tone::plain:
-      case Tone::code:
-        break;
+  /// `lead`, then the words, which continue below with the same indent. Code is never broken.
+  [[nodiscard]] std::string wrapped(const std::string& lead, const Text& text) const {
+    if (text.tone == Tone::code) {
+      return lead + printable(text.text) + '\n';
     }
-    return printable(text.text);
+    const std::size_t margin = width_of(lead);
+    std::string lines = lead;
+    std::string line;
+    std::istringstream words{printable(text.text)};
+    for (std::string word; words >> word;) {
+      if (!line.empty() && margin + width_of(line) + 1 + width_of(word) > terminal_columns) {
+        lines += style.paint(text.tone, std::exchange(line, {})) + '\n' + std::string(margin, ' ');
+      }
+      line += (line.empty() ? "" : " ") + word;
+    }
+    return lines + style.paint(text.tone, line) + '\n';
   }
 
   std::string operator()(const Text& text) const {
-    return text.text.empty() ? "\n" : "  " + painted(text) + '\n';
+    return text.text.empty() ? "\n" : "  " + text_of(text, style) + '\n';
   }
   std::string operator()(const Subheading& heading) const {
-    return '\n' + painted(heading.text) + '\n';
+    return '\n' + text_of(heading.text, style) + '\n';
   }
   std::string operator()(const Verbatim& code) const { return "  " + printable(code.line) + '\n'; }
   std::string operator()(const Charts& /*charts*/) const { return ""; }
-  std::string operator()(const Html& /*html*/) const { return ""; }
 
   std::string operator()(const List& list) const {
     std::string text;
     for (const Text& item : list.items) {
-      text += "  - " + painted(item) + '\n';
+      text += "  - " + text_of(item, style) + '\n';
     }
     return text;
   }
 
   std::string operator()(const Facts& facts) const {
+    std::size_t width = 8;
+    for (const auto& [label, value] : facts.entries) {
+      width = std::max(width, width_of(printable(label)));
+    }
     std::string text;
     for (const auto& [label, value] : facts.entries) {
-      text += labelled(printable(label), value.text);
+      text += wrapped(fmt::format("  {:<{}} ", printable(label), width), value);
     }
     return text;
   }
 
   std::string operator()(const Table& table) const {
-    TextTable columns(table.alignment);
-    std::vector<std::string> cells;
-    cells.reserve(table.header.size());
+    std::vector<std::vector<std::string>> rows(table.header.empty() ? 0 : 1);
     for (const std::string& title : table.header) {
-      cells.push_back(style.bold(printable(title)));
+      rows.front().push_back(style.bold(printable(title)));
     }
-    columns.add(cells);
     for (const auto& row : table.rows) {
-      cells.clear();
-      for (const Text& cell : row) {
-        cells.push_back(painted(cell));
-      }
-      columns.add(cells);
+      std::ranges::transform(row, std::back_inserter(rows.emplace_back()),
+                             [&](const Text& cell) { return text_of(cell, style); });
     }
-    return columns.render("  ");
+    std::vector<std::size_t> widths(table.alignment.size());
+    for (const auto& row : rows) {
+      for (std::size_t column = 0; column < row.size(); ++column) {
+        widths.at(column) = std::max(widths.at(column), width_of(row[column]));
+      }
+    }
+    std::string text;
+    for (const auto& row : rows) {
+      std::string line;
+      for (std::size_t column = 0; column < row.size(); ++column) {
+        const std::string padding(widths[column] - width_of(row[column]), ' ');
+        line +=
+            "  " + (table.alignment[column] == 'r' ? padding + row[column] : row[column] + padding);
+      }
+      text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+    }
+    return text;
   }
 };
 
 }  // namespace
 
-std::string section_text(const Section& section, const Style& style) {
-  if (html_only(section)) {
+std::string text_of(const Text& words, const Style& style) {
+  return style.paint(words.tone, printable(words.text));
+}
+
+std::string text_of(const Facts& facts, const Style& style) { return TextWriter{style}(facts); }
+
+std::string text_of(const Section& section, const Style& style) {
+  if (html_only(section) || !section.in_text) {
     return "";
   }
-  std::string text = '\n' + style.bold(printable(section.title)) + '\n';
+  std::string text =
+      section.title.empty() ? "" : '\n' + style.bold(printable(section.title)) + '\n';
   for (const Block& block : section.blocks) {
-    text += std::visit(Printer{style}, block);
+    text += std::visit(TextWriter{style}, block);
   }
   return text;
 }
 
-std::string verdict_text(ExitCode code, std::string_view summary, const Style& style,
-                         const Text& banner) {
-  const Text word = headline(code, banner);
-  return fmt::format("\n{}: {}\n", style.bold(Printer{style}.painted(word)), printable(summary));
-}
-
-// In a terminal the end is what is seen, so the verdict goes last, and what would be folded first.
-std::string Subject::text(const Style& style) const {
-  const Document said = document();
-  const Printer printer{style};
-  std::string result = style.bold(printable(said.title)) + '\n';
-  for (const Text& line : said.context) {
-    result += printer.painted(line) + '\n';
+// A terminal shows the end of the text, so folded sections come first and the verdict comes last.
+std::string text_of(const Document& document, const Style& style) {
+  std::string text = style.bold(printable(document.title)) + '\n';
+  for (const Text& line : document.context) {
+    text += text_of(line, style) + '\n';
   }
   for (const bool folded : {true, false}) {
-    for (const Section& section : said.sections) {
-      result += section.folded == folded ? section_text(section, style) : "";
+    for (const Section& section : document.sections) {
+      text += section.folded == folded ? text_of(section, style) : "";
     }
   }
-  return result + verdict_text(said.code, said.summary, style, said.banner);
+  return text + fmt::format("\n{}: {}\n",
+                            style.bold(text_of(headline(document.code, document.banner), style)),
+                            printable(document.summary));
 }
 
-void write_text(const Subject& subject, const Style& style, std::ostream& out) {
-  out << subject.text(style);
+void write_text(const Report& report, const Style& style, std::ostream& out) {
+  out << text_of(report.document(), style);
 }
 
 }  // namespace gputime

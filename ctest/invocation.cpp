@@ -1,4 +1,4 @@
-#include "ctest/call.hpp"
+#include "ctest/invocation.hpp"
 
 #include <algorithm>
 #include <iostream>
@@ -14,10 +14,10 @@ namespace gputime::conformance {
 
 namespace fs = std::filesystem;
 
-Call::Call(Settings settings, const std::string& name)
+Invocation::Invocation(Settings settings, const std::string& name)
     : settings_(std::move(settings)), folder_(settings_.out / name) {}
 
-int Call::gputime(std::vector<std::string> arguments) const {
+int Invocation::gputime(std::vector<std::string> arguments) const {
   arguments.insert(arguments.begin(),
                    fs::read_symlink("/proc/self/exe").replace_filename("gputime"));
   if (!settings_.policy.empty()) {
@@ -29,7 +29,7 @@ int Call::gputime(std::vector<std::string> arguments) const {
   return ending && ending->signal == 0 ? ending->status : static_cast<int>(ExitCode::unfinished);
 }
 
-int Call::measure(const std::vector<std::string>& checks) const {
+int Invocation::measure(const std::vector<std::string>& checks) const {
   std::vector<std::string> arguments{"run", "--level=" + std::string{name(settings_.level)},
                                      "--out=" + folder_.string()};
   if (!settings_.device.empty()) {
@@ -54,7 +54,7 @@ int Call::measure(const std::vector<std::string>& checks) const {
   ExitCode of_checks = ExitCode::pass;
   for (const Judgement& judgement : judged) {
     for (const Outcome& outcome : judgement.outcomes) {
-      if (std::ranges::count(tested, outcome.id, &Check::id) > 0) {
+      if (std::ranges::count(tested, outcome.id(), &Check::id) > 0) {
         of_checks = worse(of_checks, outcome.exit_code());
       }
     }
@@ -62,7 +62,7 @@ int Call::measure(const std::vector<std::string>& checks) const {
   return code == static_cast<int>(of_checks) ? 0 : code;
 }
 
-std::vector<fs::path> Call::records() const {
+std::vector<fs::path> Invocation::records() const {
   std::vector<fs::path> paths;
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_, absent)) {
@@ -74,7 +74,7 @@ std::vector<fs::path> Call::records() const {
   return paths;
 }
 
-std::vector<Judgement> Call::judgements() const {
+std::vector<Judgement> Invocation::judgements() const {
   const Policy policy = policy_or_default(settings_.policy);
   std::vector<Judgement> judged;
   for (const fs::path& path : records()) {
@@ -83,11 +83,11 @@ std::vector<Judgement> Call::judgements() const {
   return judged;
 }
 
-bool Call::may_skip() const {
+bool Invocation::may_skip() const {
   return !settings_.require_gpu && nothing_to_test(Supervisor{}.probe());
 }
 
-fs::path Call::write_reports() const {
+fs::path Invocation::write_reports() const {
   for (const auto& [format, file] : {std::pair{"html", "report.html"}, {"junit", "report.xml"}}) {
     // The exit code is the records' verdict, so only the file tells whether this worked.
     static_cast<void>(gputime({"report", folder_, "--format", format, "-o", folder_ / file}));

@@ -13,9 +13,9 @@ namespace gputime::conformance {
 inline constexpr int skip_code = 77;
 
 /// One call of ctest, or one direct run of the program, with the folder that holds its records.
-class Call {
+class Invocation {
  public:
-  Call(Settings settings, const std::string& name);
+  Invocation(Settings settings, const std::string& name);
 
   /// Runs `gputime run` on the checks. Returns 0 if there is a record of each GPU to judge, and
   /// otherwise `skip_code` or the command's exit code.

@@ -1,3 +1,5 @@
+#include "reports/common/measurement_sections.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -5,13 +7,13 @@
 #include <stdexcept>
 
 #include "record/kernel.hpp"
-#include "record/medians.hpp"
 #include "reports/common/phrases.hpp"
 #include "reports/document/charts/charts.hpp"
-#include "reports/run/sections.hpp"
 
 namespace gputime::section {
 namespace {
+
+using experiment::KernelTiming;
 
 /// A method has one colour throughout the page.
 Key key_of(Method method) { return {std::string{name(method)}, static_cast<int>(method)}; }
@@ -34,11 +36,11 @@ void add_dots(Charts& group, std::string title, std::string caption, const std::
 template <typename Value>
 std::vector<DotRow> by_kernel(const std::vector<Method>& shown, const Value& value_of) {
   std::vector<DotRow> rows;
-  for (const KernelInfo& kernel : canonical_kernels) {
+  for (const Kernel& kernel : canonical_kernels) {
     if (!kernel.several_launches) {
       DotRow& row = rows.emplace_back(DotRow{std::string{kernel.name}});
       for (const Method method : shown) {
-        row.values.push_back(value_of(method, kernel.name));
+        row.values.push_back(value_of(method, kernel));
       }
     }
   }
@@ -47,13 +49,13 @@ std::vector<DotRow> by_kernel(const std::vector<Method>& shown, const Value& val
 
 Curve error_curve(const Evidence& evidence, Method method) {
   Curve curve{key_of(method)};
-  for (const KernelInfo& kernel : canonical_kernels) {
-    const auto witness = typical(evidence, method, kernel.name, "witness_ns");
-    const auto excess =
-        median_if_any(excess_or_none(evidence, experiment::timing(method, kernel.name)));
-    if (witness && excess && !kernel.several_launches && kernel.name != "empty") {
-      curve.points.push_back({*witness, std::max(std::abs(*excess), 1.0),
-                              fmt::format("{} ({})", kernel.name, signed_duration(*excess))});
+  for (const Kernel& kernel : canonical_kernels) {
+    const auto witness =
+        median_if_any(evidence.samples_or_none(KernelTiming{method, kernel}.witness));
+    const auto error = median_if_any(evidence.errors_or_none(KernelTiming{method, kernel}.reading));
+    if (witness && error && !kernel.several_launches && kernel != kernel_named("empty")) {
+      curve.points.push_back({*witness, std::max(std::abs(*error), 1.0),
+                              fmt::format("{} ({})", kernel.name, signed_duration(*error))});
     }
   }
   return curve;
@@ -70,7 +72,7 @@ Text heat_cell(double reading, double witness) {
                        format_duration(reading))}};
 }
 
-std::vector<ColdStart> starts_or_none(const Evidence& evidence, const Experiment& cold) {
+std::vector<ColdStart> starts_or_none(const Evidence& evidence, const experiment::ColdRuns& cold) {
   try {
     return cold_starts(evidence, cold);
   } catch (const std::domain_error&) {
@@ -87,7 +89,7 @@ Section accuracy(const Evidence& evidence) {
   for (const MethodInfo& method : methods) {
     if (Curve curve = error_curve(evidence, method.value); !curve.points.empty()) {
       curves.push_back(std::move(curve));
-      if (method.value != Method::host) {
+      if (method.times_the_kernel()) {
         timers.push_back(method.value);
         keys.push_back(key_of(method.value));
       }
@@ -99,11 +101,11 @@ Section accuracy(const Evidence& evidence) {
   Charts group{{{"Error against duration",
                  "A flat line is a fixed cost. The host method times only the launch call.",
                  log_log_plot(curves, "the kernel's own time")}}};
-  add_dots(group, "What each method adds", "The median reading less the kernel's own time.", keys,
+  add_dots(group, "What each method adds", "The median reading minus the kernel's own time.", keys,
            by_kernel(timers,
-                     [&](Method method, std::string_view kernel) {
+                     [&](Method method, const Kernel& kernel) {
                        return median_if_any(
-                           excess_or_none(evidence, experiment::timing(method, kernel)));
+                           evidence.errors_or_none(KernelTiming{method, kernel}.reading));
                      }),
            Scale::linear);
   return charted("Methods compared", std::move(group));
@@ -114,33 +116,39 @@ Section kernels(const Evidence& evidence) {
   for (const MethodInfo& method : methods) {
     table.header.emplace_back(method.name);
   }
-  for (const KernelInfo& kernel : canonical_kernels) {
-    if (const auto own = typical_witness(evidence, kernel.name)) {
+  for (const Kernel& kernel : canonical_kernels) {
+    if (const auto own = typical_witness(evidence, kernel)) {
       auto& row = table.rows.emplace_back(
           std::vector<Text>{{std::string{kernel.name}, Tone::code}, format_duration(*own)});
       for (const MethodInfo& method : methods) {
-        const auto reading = typical(evidence, method.value, kernel.name, "reading_ns");
-        const auto witness = typical(evidence, method.value, kernel.name, "witness_ns");
+        const auto reading =
+            median_if_any(evidence.samples_or_none(KernelTiming{method.value, kernel}.reading));
+        const auto witness =
+            median_if_any(evidence.samples_or_none(KernelTiming{method.value, kernel}.witness));
         row.push_back(reading && witness ? heat_cell(*reading, *witness) : "-");
       }
     }
   }
-  const Html key{
-      R"(<p class="faint">The witness is the kernel's own time. A reading is <span class="c1">orange</span> )"
-      R"(when it is longer than the witness of the same runs, and <span class="c3">blue</span> when shorter. )"
-      "Work of several launches (norm, burst) itself runs at a different pace under each "
-      "method.</p>"};
-  return table.rows.empty() ? Section{} : Section{"Kernel × method", {key, table}};
+  const Text witness_note{
+      "The witness is the kernel's own time, by its own time stamps.",
+      Tone::faint,
+      {R"(<p>The witness is the kernel's own time. A reading is <span class="c1">orange</span> when it is longer )"
+       R"(than the witness of the same runs, and <span class="c3">blue</span> when it is shorter.</p>)"}};
+  const Text launches_note{
+      "norm and burst have several launches, and the gaps between those differ from method to "
+      "method.",
+      Tone::faint};
+  return table.rows.empty() ? Section{}
+                            : Section{"Kernel × method", {table, witness_note, launches_note}};
 }
 
 Section histograms(const Evidence& evidence) {
-  constexpr std::string_view kernel = "spin_10us";
+  constexpr Kernel kernel = kernel_named("spin_10us");
   Charts group;
   for (const MethodInfo& method : methods) {
-    const Samples readings =
-        series_or_none(evidence, experiment::timing(method.value, kernel), "reading_ns");
+    const Samples readings = evidence.samples_or_none(KernelTiming{method.value, kernel}.reading);
     if (!readings.empty()) {
-      const Summary summary = summarise(readings);
+      const SampleSummary summary = summarise(readings);
       group.charts.push_back(
           {std::string{method.name},
            fmt::format("{}: median {}, largest {}", counted(summary.count, "reading"),
@@ -154,8 +162,8 @@ Section histograms(const Evidence& evidence) {
 Section cold_and_warm(const Evidence& evidence) {
   std::vector<DotRow> host;
   std::vector<DotRow> device;
-  for (const KernelInfo& kernel : canonical_kernels) {
-    const std::vector<ColdStart> starts = starts_or_none(evidence, experiment::cold(kernel.name));
+  for (const Kernel& kernel : canonical_kernels) {
+    const std::vector<ColdStart> starts = starts_or_none(evidence, {kernel});
     const auto middle = [&](double ColdStart::* part) {
       Samples values(starts.size());
       std::ranges::transform(starts, values.begin(), part);
@@ -168,7 +176,7 @@ Section cold_and_warm(const Evidence& evidence) {
   }
   const std::vector<Key> keys{{"later runs", 1}, {"first run in a process", 3}};
   Charts group;
-  add_dots(group, "The host's share", "Launch and sync, less the kernel's own time.", keys, host,
+  add_dots(group, "The host's share", "Launch and sync, minus the kernel's own time.", keys, host,
            Scale::log);
   add_dots(group, "The kernel's own time", "By its witness.", keys, device, Scale::log);
   return charted("Cold against warm", std::move(group));
@@ -176,21 +184,21 @@ Section cold_and_warm(const Evidence& evidence) {
 
 Section overhead(const Evidence& evidence) {
   Charts group;
-  add_dots(
-      group, "The cost of a launch", "The median time in a launch call, straight after another.",
-      {{"never traced", 0}, key_of(Method::cupti_concurrent), key_of(Method::cupti_serial)},
-      by_kernel({Method::host, Method::cupti_concurrent, Method::cupti_serial},
-                [&](Method method, std::string_view kernel) {
-                  return median_if_any(series_or_none(evidence, experiment::launch_costs(method),
-                                                      fmt::format("{}_ns", kernel)));
-                }),
-      Scale::linear);
+  add_dots(group, "The cost of a launch",
+           "The median time in a launch call, straight after another.",
+           {{"never traced", 0}, key_of(Method::cupti_concurrent), key_of(Method::cupti_serial)},
+           by_kernel({Method::host, Method::cupti_concurrent, Method::cupti_serial},
+                     [&](Method method, const Kernel& kernel) {
+                       return median_if_any(
+                           evidence.samples_or_none(experiment::LaunchCosts{method}.of(kernel)));
+                     }),
+           Scale::linear);
+  const experiment::CuptiResidue residue;
   std::vector<Distribution> phases;
-  for (const auto& [series, key] : {std::pair{"before_ns", Key{"never traced", 0}},
-
-                                    {"disabled_ns", {"disabled", 1}},
-                                    {"finalized_ns", {"finalized", 3}}}) {
-    if (Samples costs = series_or_none(evidence, experiment::residue(), series); !costs.empty()) {
+  for (const auto& [series, key] : {std::pair{residue.before, Key{"never traced", 0}},
+                                    {residue.disabled, {"disabled", 1}},
+                                    {residue.finalized, {"finalized", 3}}}) {
+    if (Samples costs = evidence.samples_or_none(series); !costs.empty()) {
       phases.push_back({key, std::move(costs)});
     }
   }

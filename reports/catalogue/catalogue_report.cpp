@@ -1,0 +1,175 @@
+#include "reports/catalogue/catalogue_report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "judge/selftest.hpp"
+
+namespace gputime {
+namespace {
+
+/// Consecutive checks of one `suite.claim`.
+std::vector<Selection> families_of(const Selection& checks) {
+  std::vector<Selection> families;
+  for (const Check* check : checks) {
+    if (families.empty() || families.back().front()->family() != check->family()) {
+      families.emplace_back();
+    }
+    families.back().push_back(check);
+  }
+  return families;
+}
+
+std::string case_of(const Check& check) {
+  return check.id.substr(std::min(check.family().size() + 1, check.id.size()));
+}
+
+std::string title_of(const Selection& family) {
+  return family.size() == 1 ? family.front()->id : family.front()->family() + ".*";
+}
+
+/// Each distinct text among the family's cases, with the cases named where they differ.
+std::string across(const Selection& family, const auto& text_of) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> variants;
+  for (const Check* check : family) {
+    const std::string text = text_of(*check);
+    auto variant = std::ranges::find(variants, text, [](const auto& each) { return each.first; });
+    if (variant == variants.end()) {
+      variant = variants.insert(variant, {text, {}});
+    }
+    variant->second.push_back(case_of(*check));
+  }
+  if (variants.size() == 1) {
+    return variants.front().first;
+  }
+  std::vector<std::string> parts;
+  parts.reserve(variants.size());
+  for (const auto& [text, cases] : variants) {
+    parts.push_back(fmt::format("({}) {}", fmt::join(cases, ", "), text));
+  }
+  return fmt::format("{}", fmt::join(parts, " "));
+}
+
+std::string kind_of(const Check& check) {
+  return fmt::format("{}, {}, {} level{}",
+                     check.basis == Basis::documented ? "documented by NVIDIA" : "observed",
+                     check.logic == Logic::invariant ? "on every sample" : "statistical",
+                     name(check.level), check.must_pass() ? "" : ", not required");
+}
+
+std::string vouching_of(const Check& check) {
+  std::vector<std::string> names(check.vouches_for.size());
+  std::ranges::transform(check.vouches_for, names.begin(),
+                         [](Method method) { return name(method); });
+  return names.empty() ? "no method" : first_few(names, names.size());
+}
+
+Facts facts_of(const Selection& family) {
+  std::vector<std::string> cases;
+  std::vector<std::string_view> fault_names;
+  for (const Check* check : family) {
+    cases.push_back(case_of(*check));
+    for (const Fault fault : check->faults) {
+      if (row_of(faults, fault).symptom == Symptom::violation &&
+          std::ranges::count(fault_names, name(fault)) == 0) {
+        fault_names.push_back(name(fault));
+      }
+    }
+  }
+  std::vector<std::pair<std::string, Text>> fields{
+      {"claim", across(family, [](const Check& check) { return check.claim; })}};
+  if (family.size() > 1) {
+    fields.emplace_back("cases", fmt::format("{}", fmt::join(cases, ", ")));
+  }
+  for (const std::string& exemption : family.front()->not_for) {
+    fields.emplace_back("not for", exemption);
+  }
+  fields.insert(fields.end(),
+                {{"figure", across(family, [](const Check& check) { return check.figure.name; })},
+                 {"bound", across(family,
+                                  [](const Check& check) {
+                                    return fmt::format("{} {}", phrase(check.bound.side),
+                                                       check.bound.rule);
+                                  })},
+                 {"why", across(family, [](const Check& check) { return check.reason; })},
+                 {"cause", across(family, [](const Check& check) { return check.cause; })},
+                 {"kind", across(family, kind_of)},
+                 {"faults", fmt::format("{}", fmt::join(fault_names, ", "))}});
+  if (std::ranges::any_of(family, [](const Check* check) { return !check->vouches_for.empty(); })) {
+    fields.emplace_back("vouches for", across(family, vouching_of));
+  }
+  return {fields};
+}
+
+std::string fault_reference() {
+  std::string page =
+      "\n## Faults\n\n`gputime selftest` and `gputime run --inject` make a fault in one of three "
+      "ways.\n\n";
+  for (const MechanismInfo& mechanism : mechanisms) {
+    page += fmt::format("- **{}:** {}\n", mechanism.name, mechanism.meaning);
+  }
+  page += "\n| Fault | What goes wrong | How | Verdict |\n|---|---|---|---|\n";
+  for (const FaultInfo& fault : faults) {
+    page += fmt::format("| `{}` | {} | {} | {} |\n", fault.name, fault.summary,
+                        row_of(mechanisms, fault.mechanism).name,
+                        name(expected_verdict(fault.symptom)));
+  }
+  return page;
+}
+
+}  // namespace
+
+Section list_of_claims(const Selection& checks) {
+  Table table{"lrl"};
+  for (const Selection& family : families_of(checks)) {
+    table.rows.push_back({title_of(family),
+                          family.size() > 1 ? fmt::format("×{}", family.size()) : "",
+                          family.front()->claim});
+  }
+  return {"",
+          {table, Text{},
+           Text{counted(checks.size(), "check") + ". `gputime explain CHECK` says more."}}};
+}
+
+std::vector<Section> explanations(const Selection& checks) {
+  std::vector<Section> sections;
+  for (const Selection& family : families_of(checks)) {
+    Facts facts = facts_of(family);
+    if (family.size() == 1) {
+      std::vector<std::string> needs;
+      for (const Experiment& need : needs_of(family)) {
+        if (std::ranges::count(needs, need.id) == 0) {
+          needs.push_back(need.id);
+        }
+      }
+      facts.entries.emplace_back("needs", first_few(needs, needs.size()));
+    }
+    sections.push_back({title_of(family), {std::move(facts)}});
+  }
+  return sections;
+}
+
+std::string reference_page(const Selection& checks) {
+  std::string page = fmt::format(
+      "# Checks\n\n<!-- Generated by `gputime list --markdown`. -->\n\n"
+      "Catalogue version {} has {} checks. [Judging](judging.md) says how a figure and its bound "
+      "become a verdict, and the [glossary](glossary.md) explains the terms.\n",
+      catalogue_version(), checks.size());
+  std::string suite;
+  for (const Selection& family : families_of(checks)) {
+    if (suite != family.front()->suite()) {
+      suite = family.front()->suite();
+      page += fmt::format("\n## {}\n", suite);
+    }
+    page += fmt::format("\n### `{}`\n\n", title_of(family));
+    for (const auto& [label, value] : facts_of(family).entries) {
+      page +=
+          label == "claim" ? value.text + "\n\n" : fmt::format("- **{}:** {}\n", label, value.text);
+    }
+  }
+  return page + fault_reference();
+}
+
+}  // namespace gputime

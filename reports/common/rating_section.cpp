@@ -1,0 +1,89 @@
+#include "reports/common/rating_section.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reports/common/phrases.hpp"
+#include "reports/document/charts/charts.hpp"
+#include "reports/document/escape.hpp"
+
+namespace gputime {
+namespace {
+
+std::string card(const TimerRating& rating) {
+  const Text status = status_of(rating);
+  const auto& offset = rating.offset;
+  return fmt::format(
+      R"(<div class="card{}"><b><i class="key c{}"></i>{}</b><strong>{}</strong>)"
+      R"(<p class="faint">{}</p><p class="{}" title="{}"><em>{}</em></p><p class="faint">Times {}.</p></div>)",
+      rating.best ? " best" : "", static_cast<int>(rating.method->value), rating.method->name,
+      offset ? signed_duration(offset->typical) : "-",
+      offset ? "at worst " + signed_duration(offset->worst) : "not measured",
+      css_class(status.tone), escape_markup(first_few(rating.failed, 8)),
+      escape_markup(status.text), escape_markup(rating.method->measures));
+}
+
+std::string advice(const std::vector<TimerRating>& ratings, std::string_view scope) {
+  std::string text = "No timer can be recommended.";
+  std::vector<std::string> unsound;
+  std::vector<std::string> unproven;
+  for (const TimerRating& rating : ratings) {
+    if (rating.best && rating.offset) {
+      text = fmt::format("Believe {}: it passes its checks{} and has the smallest offset, {}.",
+                         rating.method->name, scope, signed_duration(rating.offset->typical));
+    } else if (rating.soundness != Soundness::sound) {
+      (rating.soundness == Soundness::unsound ? unsound : unproven)
+          .emplace_back(rating.method->name);
+    }
+  }
+  if (!unsound.empty()) {
+    text += fmt::format(" Do not rely on {}.", first_few(unsound, methods.size()));
+  }
+  if (!unproven.empty()) {
+    text += fmt::format(" Not proven here: {}.", first_few(unproven, methods.size()));
+  }
+  return text;
+}
+
+}  // namespace
+
+Text status_of(const TimerRating& rating) {
+  const std::string all = counted(rating.passed + rating.failed.size() + rating.undecided, "check");
+  const std::string rest = rating.not_run == 0 ? "" : fmt::format("; {} not run", rating.not_run);
+  if (!rating.failed.empty()) {
+    return {fmt::format("✗ fails {} of {}", rating.failed.size(), all), Tone::bad};
+  }
+  if (rating.negative_offset) {
+    return {"✗ reads less than the kernel's own time", Tone::bad};
+  }
+  if (rating.soundness == Soundness::sound) {
+    return {fmt::format("✓ passes {}{}", all, rest), Tone::good};
+  }
+  return {rating.undecided == 0 ? "? not checked"
+                                : fmt::format("? passes {} of {}{}", rating.passed, all, rest),
+          Tone::doubtful};
+}
+
+Section section::ratings(const Fleet& fleet) {
+  const std::vector<TimerRating> all = rate_timers(fleet);
+  if (std::ranges::none_of(all,
+                           [](const TimerRating& rating) { return rating.offset.has_value(); })) {
+    return {};
+  }
+  Table table{"lrrl", {"method", "offset", "at worst", "checks"}};
+  std::string cards;
+  for (const TimerRating& rating : all) {
+    const auto& offset = rating.offset;
+    table.rows.push_back({{std::string{rating.method->name}, Tone::code},
+                          offset ? signed_duration(offset->typical) : "-",
+                          offset ? signed_duration(offset->worst) : "-",
+                          status_of(rating)});
+    cards += card(rating);
+  }
+  table.drawing = {R"(<div class="timers">)" + cards + "</div>"};
+  return {"Which timer to believe",
+          {Text{advice(all, fleet.records.size() > 1 ? " in every record" : "")}, table}};
+}
+
+}  // namespace gputime

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "judge/diagnosis.hpp"
+#include "reports/document/document.hpp"
+
+namespace gputime {
+
+[[nodiscard]] Section diagnosis_section(const Diagnosis& diagnosis);
+
+}  // namespace gputime

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "judge/selftest.hpp"
+#include "reports/document/terminal.hpp"
+
+/// What `selftest` prints as it goes.
+namespace gputime {
+
+/// Of a run without a fault that passed.
+[[nodiscard]] std::string control_text(const Judgement& control);
+[[nodiscard]] std::string trial_text(const Trial& trial, const TrialResult& result,
+                                     const Style& style);
+[[nodiscard]] std::string tally_text(const SelftestTally& tally);
+
+}  // namespace gputime
