@@ -9,7 +9,7 @@
 #include "cli/measuring.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
-#include "judge/selftest.hpp"
+#include "judge/selftest/trials.hpp"
 #include "record/files.hpp"
 #include "record/record_json.hpp"
 #include "reports/run/run_report.hpp"

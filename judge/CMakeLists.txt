@@ -1,5 +1,5 @@
 gputime_library(judge *.cpp policy/policy.cpp policy/policy_values.cpp
-                run/*.cpp fleet/*.cpp timers/*.cpp compare/*.cpp kernels/*.cpp)
+                run/*.cpp fleet/*.cpp timers/*.cpp compare/*.cpp kernels/*.cpp selftest/*.cpp doctor/*.cpp)
 target_link_libraries(gputime_judge PUBLIC gputime_suites)
 
 # Apart from the rest, so that a project that builds only the library needs no yaml-cpp.

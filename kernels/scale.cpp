@@ -10,9 +10,9 @@ namespace {
 
 constexpr std::size_t bytes_each = 2 * sizeof(float);
 
-class Scale final : public Workload {
+class ScaleWorkload final : public Workload {
  public:
-  Scale(const Sizing& sizing, std::size_t count)
+  ScaleWorkload(const Sizing& sizing, std::size_t count)
       : shape_(sizing.whole_gpu()), seed_(sizing.seed), x_(count - count % 4), y_(x_.size()) {
     seed_array(x_, seed_, sizing);
   }
@@ -38,11 +38,11 @@ class Scale final : public Workload {
 }  // namespace
 
 std::unique_ptr<Workload> make_scale(const Sizing& sizing) {
-  return std::make_unique<Scale>(sizing, sizing.fit(100'000'000, bytes_each));
+  return std::make_unique<ScaleWorkload>(sizing, sizing.fit(100'000'000, bytes_each));
 }
 
 std::unique_ptr<Workload> make_scale_of(std::size_t bytes, const Sizing& sizing) {
-  return std::make_unique<Scale>(sizing, bytes / bytes_each);
+  return std::make_unique<ScaleWorkload>(sizing, bytes / bytes_each);
 }
 
 }  // namespace gputime

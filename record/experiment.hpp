@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "record/method.hpp"
+#include "record/method_info.hpp"
 
 namespace gputime {
 

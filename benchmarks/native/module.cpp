@@ -67,15 +67,24 @@ Json describe_device(const Json& /*request*/) {
           {"software", inventory.software}};
 }
 
+const Kernel& canonical_kernel(const std::string& name) {
+  const auto* const found = std::ranges::find(canonical_kernels, name, &Kernel::name);
+  if (found == canonical_kernels.end()) {
+    throw std::invalid_argument("no kernel is named " + name);
+  }
+  return *found;
+}
+
 Json choose(const Json& request) {
   chosen = nullptr;
   const std::string name = request.at("kernel");
   const Nanoseconds spin{request.at("spin_ns").get<std::int64_t>()};
   auto& [bench, subjects] = state();
   if (!subjects.contains(name)) {
-    subjects.try_emplace(name,
-                         spin.count() > 0 ? make_spin(spin) : make_workload(name, bench.sizing()),
-                         bench.stream());
+    subjects.try_emplace(
+        name,
+        spin.count() > 0 ? make_spin(spin) : make_workload(canonical_kernel(name), bench.sizing()),
+        bench.stream());
   }
   chosen = &subjects.at(name);
   chosen->restart();

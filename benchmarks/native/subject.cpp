@@ -5,9 +5,9 @@
 
 namespace gputime::benchmark {
 
-Subject::Subject(std::unique_ptr<Workload> workload, cudaStream_t cupti::untimed_tag)
+Subject::Subject(std::unique_ptr<Workload> workload, cudaStream_t housekeeping)
     : workload_(std::move(workload)),
-      housekeeping_(cupti::untimed_tag),
+      housekeeping_(housekeeping),
       stamps_each_(workload_->stamp_count()),
       stamps_(slots * stamps_each_) {
   launch(housekeeping_);

@@ -13,7 +13,7 @@ namespace gputime::benchmark {
 class Subject {
  public:
   /// Loads the kernel by running it once.
-  Subject(std::unique_ptr<Workload> workload, cudaStream_t cupti::untimed_tag);
+  Subject(std::unique_ptr<Workload> workload, cudaStream_t housekeeping);
 
   /// Does nothing but launch, so it can be timed and captured.
   void launch(cudaStream_t stream) {

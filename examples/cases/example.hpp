@@ -17,7 +17,7 @@ extern "C" cudaError_t cudaProfilerStop();
 namespace gputime::example {
 
 /// Prepares one of gputime's canonical kernels on the first GPU, with at most `bytes` of data.
-[[nodiscard]] inline std::unique_ptr<Workload> prepare(std::string_view kernel,
+[[nodiscard]] inline std::unique_ptr<Workload> prepare(const Kernel& kernel,
                                                        std::size_t bytes = std::size_t{256}
                                                                            << 20U) {
   CUDA_CHECK(cudaSetDevice(0));

@@ -10,7 +10,7 @@ namespace gputime::example {
 namespace {
 
 void slow_first_call() {
-  const auto norm = prepare("norm");
+  const auto norm = prepare(kernel_named("norm"));
   const auto time_norm = [&](const char* label) {
     const NvtxRange range(label);
     return host_time([&] { launch_and_wait(*norm); });

@@ -10,7 +10,7 @@ namespace {
 void three_timers() {
   constexpr int repeats = 100;
   // Only 128 tokens, because the timers differ more for a shorter kernel.
-  const auto attention = prepare("attention", std::size_t{128} << 10U);
+  const auto attention = prepare(kernel_named("attention"), std::size_t{128} << 10U);
   launch_and_wait(*attention);
 
   const Nanoseconds loop = host_time([&] {

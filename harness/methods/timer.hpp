@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "harness/methods/gate.hpp"
-#include "record/method.hpp"
+#include "record/method_info.hpp"
 
 namespace gputime {
 

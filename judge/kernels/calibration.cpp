@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "judge/kernels/interpretation.hpp"
-#include "record/method.hpp"
+#include "record/method_info.hpp"
 
 namespace gputime::own {
 namespace {

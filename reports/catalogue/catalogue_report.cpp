@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "judge/selftest.hpp"
+#include "judge/selftest/trials.hpp"
 
 namespace gputime {
 namespace {

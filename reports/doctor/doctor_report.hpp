@@ -1,6 +1,6 @@
 #pragma once
 
-#include "judge/diagnosis.hpp"
+#include "judge/doctor/diagnosis.hpp"
 #include "reports/document/document.hpp"
 
 namespace gputime {

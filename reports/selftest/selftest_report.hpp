@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "judge/selftest.hpp"
+#include "judge/selftest/trials.hpp"
 #include "reports/document/terminal.hpp"
 
 /// What `selftest` prints as it goes.

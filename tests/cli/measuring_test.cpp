@@ -138,7 +138,7 @@ TEST_P(Signalled, SavesWhatWasMeasuredAndLeavesNoProcess) {
   EXPECT_EQ(run.code, 4);
   EXPECT_THAT(run.output, HasSubstr("interrupted"));
   const Record saved = load_record(records_in(out.path()).at(0));
-  EXPECT_TRUE(Evidence(saved).has(experiment::rate(Clock::gpu), "elapsed_ns"));
+  EXPECT_TRUE(Evidence(saved).has(experiment::ClockRate{Clock::gpu}.elapsed));
   for (const pid_t pid : {worker, grandchild}) {
     EXPECT_TRUE(eventually([&] {
       return std::string_view{"XZ"}.find(ProcessState{pid}.letter) != std::string_view::npos;
@@ -146,7 +146,7 @@ TEST_P(Signalled, SavesWhatWasMeasuredAndLeavesNoProcess) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Run, Signalled, testing::Values(SIGINT, SIGTERM));
+INSTANTIATE_TEST_SUITE_P(ComparedRun, Signalled, testing::Values(SIGINT, SIGTERM));
 
 TEST(Doctor, ListsTheGpuItsMemoryAndEachMethod) {
   const Finished doctor = run_gputime({"doctor"}, stand_in(healthy_path()));
@@ -181,7 +181,7 @@ TEST(Selftest, AFaultThatChangesNothingIsMissed) {
 TEST(Selftest, AMachineThatFailsWithoutTheFaultProvesNothing) {
   const Finished selftest = run_gputime({"selftest", "launch_blocking"}, stand_in(blocking_path()));
   EXPECT_EQ(selftest.code, 1);
-  EXPECT_THAT(selftest.output, HasSubstr("do not pass without a fault"));
+  EXPECT_THAT(selftest.output, HasSubstr("did not pass without a fault"));
 }
 
 TEST(List, GivesOneIdALine) {

@@ -109,8 +109,7 @@ class RunCommand : public InScratch {
     second.index = 1;
     second.uuid += "-second";
     put("probe",
-        protocol::encode(protocol::Inventory{record.software, {{record.gpu}, {second}}, true}) +
-            '\n');
+        protocol::encode(Inventory{record.software, {{record.gpu}, {second}}, true}) + '\n');
     std::set<std::string> seen;
     for (const Measurement& measurement : record.measurements) {
       if (measurement.experiment.starts_with("timing/host/") &&

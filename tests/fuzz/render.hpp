@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "judge/fleet/fleet_builder.hpp"
-#include "judge/kernels/kernel_comparison.hpp"
 #include "reports/compare/comparison_report.hpp"
+#include "reports/kernels/kernel_comparison_report.hpp"
 #include "reports/kernels/kernel_report.hpp"
 #include "reports/run/run_report.hpp"
 #include "reports/timers/timers_report.hpp"
@@ -14,10 +14,10 @@
 namespace gputime::fuzz {
 
 /// In the one format that `choice` picks: all six would be slow.
-inline void write(const Subject& subject, std::size_t choice) {
+inline void write(const Report& report, std::size_t choice) {
   const Format& format = formats.at(choice % formats.size());
   std::ostringstream out;
-  format.write(subject, {}, out);
+  format.write(report, {}, out);
   // Text from a file must not reach a terminal, or a browser, as a command.
   if (out.view().find('\x1b') != std::string_view::npos ||
       (format.name == "html" && out.view().find("<script") != std::string_view::npos)) {
@@ -32,16 +32,16 @@ inline void render(const Judgement& judgement, const Expectations& expect, std::
     builder.add(0, "input", judgement);
     return std::move(builder).finish({}, expect, extent);
   };
-  write(Report{fleet(Extent::whole_fleet)}, choice);
-  write(accuracy::TimersReport{fleet(Extent::one_run), accuracy::Question{.duration = 7e3}},
+  write(RunReport{fleet(Extent::whole_fleet)}, choice);
+  write(TimersReport{TimerAssessment{fleet(Extent::one_run)}, TimerQuestion{.duration = 7e3}},
         choice);
   write(comparing::ComparisonReport{comparing::compare(judgement, judgement)}, choice);
 }
 
 /// As `report` and `compare`.
 inline void render(const Timings& timings, std::size_t choice) {
-  write(own::KernelReport{{timings}}, choice);
-  write(own::KernelComparison{{timings}, {timings}}, choice);
+  write(own::KernelReport{own::TimedKernels{{timings}}}, choice);
+  write(own::KernelComparisonReport{{{timings}, {timings}}}, choice);
 }
 
 }  // namespace gputime::fuzz

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "harness/experiments/procedures.hpp"
+#include "harness/experiments/experiment_registry.hpp"
 #include "harness/machine/host.hpp"
 #include "record/evidence.hpp"
 #include "record/kernel.hpp"
@@ -44,15 +44,16 @@ class StandIn : public testing::Test {
   }
 
   Supervisor supervisor{.worker = test::built_program("stand-in-worker")};
-  const Experiment first = experiment::launches();
-  const Experiment second = experiment::closure();
-  const Experiment third = experiment::queue_depth();
+  const Experiment first = experiment::BackToBackLaunches{};
+  const Experiment second = experiment::ClosureFill{};
+  const Experiment third = experiment::QueueDepth{};
 };
 
 TEST_F(StandIn, ACrashCostsOnlyItsOwnExperiment) {
   const Record record = measure("STAND_IN_CRASH", "closure");
   EXPECT_EQ(only(record, first).status, Status::measured);
   EXPECT_EQ(only(record, second).status, Status::error);
+  EXPECT_EQ(only(record, second).stop, "crash");
   EXPECT_THAT(only(record, second).problem, AllOf(HasSubstr("signal 9"), HasSubstr("\"closure\""),
                                                   HasSubstr("synthetic last words")));
   EXPECT_EQ(only(record, third).status, Status::measured);
@@ -90,7 +91,7 @@ TEST_F(StandIn, TheRunsLimitEndsTheRest) {
 
 TEST_F(StandIn, AProbeThatDiesIsABrokenDriverAndNotAnAbsentOne) {
   setenv("STAND_IN_CRASH", "probe", 1);
-  const protocol::Inventory inventory = supervisor.probe();
+  const Inventory inventory = supervisor.probe();
   EXPECT_THAT(inventory.cuda_problem, HasSubstr("signal 9"));
   EXPECT_FALSE(nothing_to_test(inventory));
 }
@@ -98,7 +99,7 @@ TEST_F(StandIn, AProbeThatDiesIsABrokenDriverAndNotAnAbsentOne) {
 TEST_F(StandIn, DevicesAreChosenByIndexOrUuid) {
   setenv("STAND_IN_RECORD", test::healthy_path().c_str(), 1);
   setenv("STAND_IN_GPUS", "3", 1);
-  const protocol::Inventory inventory = supervisor.probe();
+  const Inventory inventory = supervisor.probe();
   EXPECT_EQ(choose_gpus(inventory, "").size(), 3U);
   EXPECT_EQ(choose_gpus(inventory, "1").at(0).uuid, "GPU-synthetic-1");
   EXPECT_EQ(choose_gpus(inventory, "GPU-synthetic-2").at(0).index, 2);
@@ -135,9 +136,8 @@ TEST(Host, KeepsOnlyTheVariablesThatAffectTiming) {
   EXPECT_FALSE(host.variables.contains("CUDA_SYNTHETIC_SECRET"));
 }
 
-std::vector<Assignment> plan_all(Level level, Fault fault = Fault::none) {
-  return plan({.experiments = needs_of(select({"*"}, level)), .level = level, .fault = fault},
-              "scratch");
+std::vector<Assignment> plan_all(Level level) {
+  return plan({.experiments = needs_of(select({"*"}, level)), .level = level}, "scratch");
 }
 
 TEST(Plan, TheQuickLevelTakesTwoWorkersARoundEachWithAnotherColdOrder) {
@@ -170,18 +170,19 @@ TEST(Plan, NothingBareRunsOnceCuptiWasAttachedAndNothingFinalizesUnderNvtx) {
   }
 }
 
-TEST(Plan, AFaultsVariablesOverrideTheWorkersOwn) {
-  EXPECT_EQ(plan_all(Level::quick, Fault::eager_loading).at(0).variables.at("CUDA_MODULE_LOADING"),
-            "EAGER");
+TEST(Registries, TheWorkerKnowsAllThatTheSuitesAskFor) {
+  const Procedures procedures = bench_procedures();
+  for (const Experiment& need : needs_of(select({"*"}, Level::full))) {
+    const bool the_workers_own = need == Experiment{experiment::ContextCreation{}} ||
+                                 need == Experiment{experiment::Conditions{}};
+    EXPECT_TRUE(the_workers_own || procedures.contains(need.id)) << need.id;
+  }
 }
 
-TEST(Registries, TheWorkerKnowsAllThatTheSuitesAskFor) {
-  for (const KernelInfo& kernel : canonical_kernels) {
-    EXPECT_TRUE(has_workload(kernel.name)) << kernel.name;
-  }
-  for (const Experiment& need : needs_of(select({"*"}, Level::full))) {
-    const bool the_workers_own = need == experiment::context() || need == experiment::conditions();
-    EXPECT_TRUE(the_workers_own || experiments::known(need.id)) << need.id;
+TEST(Registries, AnUnknownVariantIsNotTakenForAKnownOne) {
+  const Procedures procedures = bench_procedures();
+  for (const char* id : {"audit/gremlins", "sync/gremlins", "timing/events/gremlins", "audit"}) {
+    EXPECT_FALSE(procedures.contains(id)) << id;
   }
 }
 

@@ -208,11 +208,11 @@ TEST(Notices, MethodsDisagree) {
 
 TEST(Stopping, NeedsAnIntervalAndHeedsTheTimersLimits) {
   const Samples spread{9000, 9200, 9400, 9600, 10'000, 10'400, 10'600, 10'800, 11'000};
-  EXPECT_FALSE(own::tight(spread, 0.01, 32));
-  EXPECT_TRUE(own::tight(spread, 0.11, 32));
-  EXPECT_TRUE(own::tight(spread, 0.01, 1024));
-  EXPECT_FALSE(own::tight(Samples(8, 10'000), 0.01, 32));
-  EXPECT_TRUE(own::tight({3000, 3160, 3000, 3160, 3000, 3160, 3000, 3160, 3000}, 0, 32));
+  EXPECT_FALSE(own::is_precise(spread, 0.01, 32));
+  EXPECT_TRUE(own::is_precise(spread, 0.11, 32));
+  EXPECT_TRUE(own::is_precise(spread, 0.01, 1024));
+  EXPECT_FALSE(own::is_precise(Samples(8, 10'000), 0.01, 32));
+  EXPECT_TRUE(own::is_precise({3000, 3160, 3000, 3160, 3000, 3160, 3000, 3160, 3000}, 0, 32));
 }
 
 }  // namespace

@@ -11,13 +11,13 @@ namespace gputime {
 namespace {
 
 using testing::HasSubstr;
-using Change = std::function<void(Measurement&)>;
+using Edit = std::function<void(Measurement&)>;
 
 constexpr int both = -1;
 
 class Synthetic {
  public:
-  Synthetic& change(const Experiment& experiment, int round, const Change& action) {
+  Synthetic& change(const Experiment& experiment, int round, const Edit& action) {
     for (Measurement& measurement : record_.measurements) {
       if (measurement.experiment == experiment.id &&
           (round == both || measurement.round == round)) {
@@ -42,7 +42,8 @@ class Synthetic {
 
   Outcome outcome(const std::string& id) {
     record_.selection = {id};
-    return judge(record_).outcomes.at(0);
+    const Judgement judgement = judge(record_);
+    return *std::ranges::find(judgement.outcomes, id, &Outcome::id);
   }
   std::string_view verdict(const std::string& id) { return name(outcome(id).verdict); }
 
@@ -50,21 +51,23 @@ class Synthetic {
   Record record_ = test::healthy_record();
 };
 
-const Experiment launch = experiment::timing(Method::host, "spin_100us");
+const Experiment launch = experiment::KernelTiming{Method::host, kernel_named("spin_100us")};
 const std::string launch_check = "async.launch_shorter.spin_100us";
-const Experiment nested = experiment::nested("spin_10us");
+const Experiment nested = experiment::NestedTimers{kernel_named("spin_10us")};
 const std::string order_check = "agreement.order.spin_10us";
 
 Figure at_most_ten(Estimate all, std::vector<Estimate> rounds) {
   return {.estimate = all, .rounds = std::move(rounds), .bound = 10};
 }
 
-TEST(Weighing, PassAndFailBothNeedTheWholeInterval) {
-  const auto weighed = [](const Figure& figure) { return name(weigh(figure, Logic::statistical)); };
-  EXPECT_EQ(weighed(at_most_ten({5, 4, 10}, {{5, 4, 30}, {5, 4, 6}})), "pass");
-  EXPECT_EQ(weighed(at_most_ten({9, 8, 11}, {{9, 8, 11}, {9, 8, 11}})), "inconclusive");
-  EXPECT_EQ(weighed(at_most_ten({12, 11, 13}, {{12, 9, 13}, {12, 11, 13}})), "inconclusive");
-  EXPECT_EQ(weighed(at_most_ten({12, 11, 13}, {{12, 11, 13}, {12, 11, 13}})), "fail");
+TEST(Deciding, PassAndFailBothNeedTheWholeInterval) {
+  const auto decided = [](const Figure& figure) {
+    return name(decide_verdict(figure, Logic::statistical));
+  };
+  EXPECT_EQ(decided(at_most_ten({5, 4, 10}, {{5, 4, 30}, {5, 4, 6}})), "pass");
+  EXPECT_EQ(decided(at_most_ten({9, 8, 11}, {{9, 8, 11}, {9, 8, 11}})), "inconclusive");
+  EXPECT_EQ(decided(at_most_ten({12, 11, 13}, {{12, 9, 13}, {12, 11, 13}})), "inconclusive");
+  EXPECT_EQ(decided(at_most_ten({12, 11, 13}, {{12, 11, 13}, {12, 11, 13}})), "fail");
 }
 
 TEST(Judging, AStatisticalClaimFailsOnlyInBothRounds) {
@@ -74,14 +77,14 @@ TEST(Judging, AStatisticalClaimFailsOnlyInBothRounds) {
 }
 
 TEST(Judging, AnOutlierMovesNoMedian) {
-  const Change stall = [](Measurement& each) {
+  const Edit stall = [](Measurement& each) {
     each.series.at("reading_ns").front() = 3'000'000'000;
   };
   EXPECT_EQ(Synthetic{}.change(launch, both, stall).verdict(launch_check), "pass");
 }
 
 TEST(Judging, OneSampleBreaksAnInvariantWhateverBecameOfTheOtherRound) {
-  const Change halve_one = [](Measurement& each) { each.series.at("events_ns").at(7) = 5000; };
+  const Edit halve_one = [](Measurement& each) { each.series.at("events_ns").at(7) = 5000; };
   EXPECT_EQ(Synthetic{}.change(nested, 1, halve_one).verdict(order_check), "fail");
   EXPECT_EQ(
       Synthetic{}.change(nested, 1, halve_one).lose(nested, 0, Status::error).verdict(order_check),
@@ -114,49 +117,51 @@ TEST(Judging, AnAbsentMethodBlocksAndAnOptionalFeatureDoesNot) {
 TEST(Judging, ABadFloorCannotWidenItsOwnBound) {
   Synthetic padded;
   for (const char* kernel : {"empty", "scale"}) {
-    padded.add(experiment::timing(Method::events_gated, kernel), both, "reading_ns", 40'000);
+    padded.add(experiment::KernelTiming{Method::events_gated, kernel}, both, "reading_ns", 40'000);
   }
   EXPECT_EQ(padded.verdict("agreement.events_gated.scale"), "fail");
 }
 
 TEST(Judging, ANeighbourMakesTimingsInconclusiveAndLeavesCountsAlone) {
   Synthetic crowded;
-  crowded.add(experiment::conditions(), 0, "gpu_gap_ns", 2'400'000)
+  crowded.add(experiment::Conditions{}, 0, "gpu_gap_ns", 2'400'000)
       .add(launch, both, "reading_ns", 200'000);
   EXPECT_EQ(crowded.verdict(launch_check), "inconclusive");
-  EXPECT_THAT(crowded.outcome(launch_check).cause, HasSubstr("another process"));
+  EXPECT_THAT(crowded.outcome(launch_check).cause.text, HasSubstr("another process"));
   EXPECT_EQ(crowded.verdict("tracing.complete.kernels"), "pass");
 }
 
 TEST(Judging, AKnownLimitExcusesNoOtherFlaw) {
-  const Change drop = [](Measurement& each) { each.counts.at("dropped") = 1; };
+  const Edit drop = [](Measurement& each) { each.counts.at("dropped") = 1; };
   EXPECT_EQ(Synthetic{}.verdict("graphs.serial_tracing"), "unsupported");
   EXPECT_EQ(Synthetic{}
-                .change(experiment::graph_audit("serial"), 0, drop)
+                .change(experiment::GraphAudit{experiment::AuditedGraph::serial}, 0, drop)
                 .verdict("graphs.serial_tracing"),
             "fail");
 }
 
 TEST(Judging, AKnownLimitInOneRoundDoesNotExcuseACrashInTheOther) {
   EXPECT_EQ(Synthetic{}
-                .lose(experiment::graph_audit("serial"), 1, Status::error)
+                .lose(experiment::GraphAudit{experiment::AuditedGraph::serial}, 1, Status::error)
                 .verdict("graphs.serial_tracing"),
             "error");
 }
 
 TEST(Judging, AKnownLimitDoesNotExcuseLosingEveryRecord) {
-  const Change lose_all = [](Measurement& each) {
+  const Edit lose_all = [](Measurement& each) {
     each.counts.at("valid") = 0;
     each.counts.at("missing") = each.counts.at("expected");
   };
-  EXPECT_EQ(Synthetic{}
-                .change(experiment::graph_audit("late_attach"), both, lose_all)
-                .verdict("graphs.late_attach"),
-            "fail");
+  EXPECT_EQ(
+      Synthetic{}
+          .change(experiment::GraphAudit{experiment::AuditedGraph::late_attach}, both, lose_all)
+          .verdict("graphs.late_attach"),
+      "fail");
 }
 
 TEST(Judging, ALowerSmClockIsNoTracingOverhead) {
-  const Experiment traced = experiment::timing(Method::cupti_concurrent, "attention");
+  const Experiment traced =
+      experiment::KernelTiming{Method::cupti_concurrent, kernel_named("attention")};
   const std::string id = "overhead.duration_concurrent.attention";
   EXPECT_EQ(Synthetic{}.add(traced, both, "witness_ns", 80'000).verdict(id), "pass");
   EXPECT_EQ(Synthetic{}
@@ -169,7 +174,7 @@ TEST(Judging, ALowerSmClockIsNoTracingOverhead) {
 TEST(Judging, ThePowerCapBlocksNothingAndASlowdownFails) {
   const auto throttled = [](std::int64_t reason) {
     Synthetic synthetic;
-    synthetic.change(experiment::conditions(), both, [&](Measurement& each) {
+    synthetic.change(experiment::Conditions{}, both, [&](Measurement& each) {
       std::vector<std::int64_t>& clock = each.series.at("sm_khz");
       for (std::size_t look = 0; look < clock.size(); look += 2) {
         clock[look] /= 3;
@@ -187,29 +192,30 @@ TEST(Judging, ThePowerCapBlocksNothingAndASlowdownFails) {
 
 TEST(Judging, ASlowdownLateInTheRunIsSeen) {
   // Each round's second worker.
-  const Change slow_down = [](Measurement& each) {
+  const Edit slow_down = [](Measurement& each) {
     for (std::int64_t& clock : each.series.at("sm_khz")) {
       clock /= each.worker % 2 == 0 ? 3 : 1;
     }
     each.series["clock_reasons"] = {0};
   };
   EXPECT_EQ(Synthetic{}
-                .change(experiment::conditions(), both, slow_down)
+                .change(experiment::Conditions{}, both, slow_down)
                 .verdict("clocks.steady.sm_clock"),
             "fail");
 }
 
 TEST(Judging, ACoarseClockIsCoarseThoughItsStepsAreUneven) {
-  const Change coarsen = [](Measurement& each) { each.series.at("reading_ns") = {16'000, 16'032}; };
+  const Edit coarsen = [](Measurement& each) { each.series.at("reading_ns") = {16'000, 16'032}; };
   EXPECT_EQ(Synthetic{}
-                .change(experiment::readings(Clock::gpu), both, coarsen)
+                .change(experiment::ClockReadings{Clock::gpu}, both, coarsen)
                 .verdict("clocks.resolution.gpu"),
             "fail");
 }
 
 TEST(Judging, EventNodesLeftFromAnEarlierReplayFail) {
   EXPECT_EQ(Synthetic{}
-                .add(experiment::graph_events("replay"), 0, "since_launch_ns", -1'000'000)
+                .add(experiment::GraphEvents{experiment::TimedGraph::replay}, 0, "since_launch_ns",
+                     -1'000'000)
                 .verdict("graphs.events_enclose.replay"),
             "fail");
 }

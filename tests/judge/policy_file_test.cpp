@@ -4,6 +4,7 @@
 #include "judge/policy/policy.hpp"
 #include "judge/policy/policy_values.hpp"
 #include "record/files.hpp"
+#include "suites/catalogue.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime {
@@ -33,9 +34,9 @@ void expect_frozen(const Policy& policy) {
   EXPECT_EQ(policy.expect.gpus_per_host, 8);
   EXPECT_EQ(policy.expect.driver, "580.10");
   EXPECT_THAT(policy.expect.hosts, ElementsAre("gpu08", "gpu09", "gpu10", "login1"));
-  EXPECT_TRUE(policy.lists("async.launch_flat.spin_1ms"));
-  EXPECT_FALSE(policy.lists("clocks.read_cost.host"));
-  EXPECT_FALSE(policy.lists("streams.queue_depth"));
+  EXPECT_TRUE(policy.lists(*select({"async.launch_flat.spin_1ms"}, Level::full).at(0)));
+  EXPECT_FALSE(policy.lists(*select({"clocks.read_cost.host"}, Level::full).at(0)));
+  EXPECT_FALSE(policy.lists(*select({"streams.queue_depth"}, Level::full).at(0)));
   ASSERT_EQ(policy.tolerances.size(), 2U);
   EXPECT_EQ(policy.tolerances[0].bound, 60e6);
   EXPECT_EQ(policy.tolerances[1].bound, 512);

@@ -33,6 +33,10 @@ std::vector<std::int64_t> integers(const Samples& samples) {
   return {samples.begin(), samples.end()};
 }
 
+experiment::KernelTiming timing_of(Method method, std::string_view kernel) {
+  return {method, *std::ranges::find(canonical_kernels, kernel, &Kernel::name)};
+}
+
 Timings replay(const Evidence& round, std::string_view kernel, bool inspected) {
   SyntheticKernel frame;
   const bool one_block =
@@ -41,10 +45,9 @@ Timings replay(const Evidence& round, std::string_view kernel, bool inspected) {
   frame.set("inspection", "blocks", one_block ? 1 : 1056).set("inspection", "kernels", kernels);
   for (const MethodInfo& method : methods) {
     auto& series = frame.part(method.name).series;
-    series["reading_ns"] =
-        integers(round.samples(experiment::timing(method.value, kernel), "reading_ns"));
-    series["narrow_ns"] = integers(round.excess(experiment::timing(method.value, narrow)));
-    series["wide_ns"] = integers(round.excess(experiment::timing(method.value, wide)));
+    series["reading_ns"] = integers(round.samples(timing_of(method.value, kernel).reading));
+    series["narrow_ns"] = integers(round.errors(timing_of(method.value, narrow).reading));
+    series["wide_ns"] = integers(round.errors(timing_of(method.value, wide).reading));
   }
   // The recordings have no readings of an idle stream. This makes them tell nothing.
   frame.part("events_gated").series["idle_ns"] = frame.part("events_gated").series["narrow_ns"];
@@ -58,8 +61,7 @@ void add_cases(const Evidence& round, std::string_view kernel, bool inspected,
   for (const Timing& timing : timings.methods) {
     if (timing.calibrated) {
       const InNanoseconds found(timing.calibrated);
-      const double truth =
-          median(round.samples(experiment::timing(timing.method, kernel), "witness_ns"));
+      const double truth = median(round.samples(timing_of(timing.method, kernel).witness));
       cases.push_back({kernel, timing.method, timings.best == timing.method, truth,
                        std::abs(found.time - truth), found.uncertainty});
     }
@@ -81,7 +83,7 @@ std::vector<Case> cases_of(const std::vector<std::string_view>& kernels, bool in
 
 std::vector<std::string_view> single_kernels() {
   std::vector<std::string_view> kernels;
-  for (const KernelInfo& kernel : canonical_kernels) {
+  for (const Kernel& kernel : canonical_kernels) {
     if (!kernel.several_launches && kernel.name != narrow && kernel.name != wide) {
       kernels.push_back(kernel.name);
     }

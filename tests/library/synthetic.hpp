@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string>
 
-#include "record/own_kernel.hpp"
+#include "judge/kernels/interpretation.hpp"
 
 /// Synthetic records of own kernels, with round figures.
 namespace gputime::test {
@@ -55,8 +55,7 @@ class SyntheticKernel {
   }
 
   Measurement& part(std::string_view which) {
-    return *std::ranges::find(record.measurements, own::experiment_id(which, name_),
-                              &Measurement::experiment);
+    return *std::ranges::find(record.measurements, id_of(which), &Measurement::experiment);
   }
   SyntheticKernel& set(std::string_view which, const std::string& count, std::int64_t value) {
     part(which).counts.at(count) = value;
@@ -67,13 +66,12 @@ class SyntheticKernel {
     return *this;
   }
   SyntheticKernel& without(std::string_view which) {
-    std::erase_if(record.measurements, [&](const Measurement& each) {
-      return each.experiment == own::experiment_id(which, name_);
-    });
+    std::erase_if(record.measurements,
+                  [&](const Measurement& each) { return each.experiment == id_of(which); });
     return *this;
   }
   SyntheticKernel& unsupported(std::string_view which) {
-    part(which) = {.experiment = own::experiment_id(which, name_),
+    part(which) = {.experiment = id_of(which),
                    .status = Status::unsupported,
                    .problem = "a synthetic refusal"};
     return *this;
@@ -93,9 +91,12 @@ class SyntheticKernel {
                 .software = {.driver = "580.10"}};
 
  private:
+  [[nodiscard]] std::string id_of(std::string_view which) const {
+    return "own/" + std::string{which} + '/' + name_;
+  }
+
   Measurement& add(std::string_view which) {
-    return record.measurements.emplace_back(
-        Measurement{.experiment = own::experiment_id(which, name_)});
+    return record.measurements.emplace_back(Measurement{.experiment = id_of(which)});
   }
   Measurement& add_method(std::string_view method, std::int64_t reading) {
     Measurement& measurement = add(method);

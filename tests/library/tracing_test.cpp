@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "library/inspection.hpp"
-#include "library/work_timer.hpp"
 
 namespace gputime::test {
 namespace {
@@ -13,26 +12,27 @@ using cupti::Activity;
 using Kind = Activity::Kind;
 using testing::HasSubstr;
 
-void add(cupti::Trace& trace, Kind kind, std::uint64_t tag, Nanoseconds start, Nanoseconds end) {
+void add(cupti::ActivityLog& trace, Kind kind, std::uint64_t tag, Nanoseconds start,
+         Nanoseconds end) {
   const auto correlation = static_cast<std::uint32_t>(trace.activities.size() + 1);
   trace.activities.push_back({kind, correlation, start, end});
   trace.activities.push_back({.kind = Kind::tag, .correlation = correlation, .value = tag});
 }
 
-void expect_refusal(const cupti::Trace& trace, const char* cause) {
-  EXPECT_THAT([&] { static_cast<void>(own::work_by_tag(trace, 3)); },
-              testing::ThrowsMessage<Unsupported>(HasSubstr(cause)));
+void expect_refusal(const cupti::ActivityLog& trace, const char* cause) {
+  EXPECT_THAT([&] { static_cast<void>(trace.work_by_tag(3)); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr(cause)));
 }
 
 TEST(WorkByTag, GathersEachCallsWorkAndLeavesOutHousekeeping) {
-  cupti::Trace trace;
+  cupti::ActivityLog trace;
   add(trace, Kind::kernel, 2, 50us, 60us);
   add(trace, Kind::copy, 1, 20us, 25us);
-  add(trace, Kind::kernel, own::housekeeping, 0us, 0us);
+  add(trace, Kind::kernel, cupti::untimed_tag, 0us, 0us);
   add(trace, Kind::call, 1, 1us, 99us);
   add(trace, Kind::kernel, 1, 12us, 20us);
   add(trace, Kind::memset, 1, 10us, 11us);
-  const auto groups = own::work_by_tag(trace, 4);
+  const auto groups = trace.work_by_tag(4);
   EXPECT_THAT(groups, testing::ElementsAre(testing::IsEmpty(), testing::SizeIs(3),
                                            testing::SizeIs(1), testing::IsEmpty()));
   EXPECT_EQ(cupti::span_of(groups.at(1)), 15us);
@@ -42,7 +42,7 @@ TEST(WorkByTag, RefusesATraceThatIsNotWhole) {
   expect_refusal({.dropped = 1}, "dropped");
   expect_refusal({.activities = {{Kind::kernel, 7, 1us, 2us}}}, "cannot match");
   for (const auto& [start, end] : {std::pair{0us, 0us}, {5us, 4us}}) {
-    cupti::Trace trace;
+    cupti::ActivityLog trace;
     add(trace, Kind::kernel, 1, start, end);
     expect_refusal(trace, "invalid times");
   }
@@ -74,9 +74,9 @@ TEST(Inspection, WorkThatDoesNotWaitOrIsNotWaitedForHasEscaped) {
 }
 
 TEST(Inspection, OnlyALoneKernelHasANumberOfBlocks) {
-  const Activity wide{Kind::kernel, 0, 310us, 320us, 300};
-  EXPECT_EQ(counts_of({{Kind::copy, 0, 305us, 310us, 4096}, wide}).at("blocks"), 300);
-  EXPECT_EQ(counts_of({wide, wide}).at("blocks"), 0);
+  const Activity many_blocks{Kind::kernel, 0, 310us, 320us, 300};
+  EXPECT_EQ(counts_of({{Kind::copy, 0, 305us, 310us, 4096}, many_blocks}).at("blocks"), 300);
+  EXPECT_EQ(counts_of({many_blocks, many_blocks}).at("blocks"), 0);
 }
 
 TEST(Inspection, OnlyKernelsThatCannotWaitForEachOtherAreTracedSerially) {

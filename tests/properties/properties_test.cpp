@@ -91,7 +91,7 @@ TEST(Arithmetic, CoversEveryPairOfValuesInItsOperands) {
   }));
 }
 
-TEST(Summary, AgreesWithTheDefinitions) {
+TEST(SampleSummary, AgreesWithTheDefinitions) {
   EXPECT_TRUE(holds([] {
     const Samples samples = any_samples();
     RC_PRE(samples.size() > 1U);
@@ -101,7 +101,7 @@ TEST(Summary, AgreesWithTheDefinitions) {
     for (const double sample : samples) {
       squares += (sample - mean) * (sample - mean);
     }
-    const Summary summary = summarise(samples);
+    const SampleSummary summary = summarise(samples);
     RC_ASSERT(summary.min == std::ranges::min(samples));
     RC_ASSERT(summary.max == std::ranges::max(samples));
     // Rounding, in sums of a hundred values of up to 1e5.
@@ -167,7 +167,7 @@ Measurement any_measurement() {
   for (int keys = between(0, 3); keys > 0; --keys) {
     measurement.series[any_text()] = any_integers();
     measurement.counts[any_text() + "_ns"] = *rc::gen::arbitrary<std::int64_t>();
-    measurement.count_offender(any_text(), any_text());
+    measurement.count_offender({measurement.experiment, any_text()}, any_text());
   }
   return measurement;
 }

@@ -18,7 +18,7 @@ using testing::Not;
 Record slowed() {
   Record record = test::healthy_record();
   for (Measurement& measurement : record.measurements) {
-    if (measurement.experiment == experiment::launches().id) {
+    if (measurement.experiment == experiment::BackToBackLaunches{}.experiment.id) {
       std::ranges::for_each(measurement.series.at("launch_ns"), [](auto& ns) { ns += 5000; });
     }
   }

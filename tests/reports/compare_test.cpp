@@ -5,6 +5,7 @@
 #include "judge/run/judge.hpp"
 #include "record/files.hpp"
 #include "reports/compare/comparison_report.hpp"
+#include "tests/reports/synthetic.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime::comparing {
@@ -20,12 +21,13 @@ constexpr const char* check = "async.no_stalls";
 
 /// Synthetic: one passing check, and launches that take exactly `first` and `second` in its rounds.
 Judgement run_with(std::int64_t first = 4000, std::int64_t second = 4000) {
-  Judgement judgement{.record = {.host = {.name = "node1"}, .gpu = {.name = "A", .uuid = "GPU-1"}},
-                      .outcomes = {{.id = check, .verdict = Verdict::pass},
-                                   {.id = "other.check", .verdict = Verdict::pass}}};
+  Judgement judgement{
+      .record = {.host = {.name = "node1"}, .gpu = {.name = "A", .uuid = "GPU-1"}},
+      .outcomes = {{.check = test::synthetic_check(check), .verdict = Verdict::pass},
+                   {.check = test::synthetic_check("other.check"), .verdict = Verdict::pass}}};
   for (const int round : {0, 1}) {
     judgement.record.measurements.push_back(
-        {.experiment = experiment::launches().id,
+        {.experiment = experiment::BackToBackLaunches{}.experiment.id,
          .round = round,
          .series = {{"launch_ns", std::vector(100, round == 0 ? first : second)}}});
   }
@@ -48,8 +50,8 @@ Judgement on(int node, Judgement judgement = run_with()) {
   return judgement;
 }
 
-Batch batch(const std::vector<Judgement>& judgements, const Expectations& expect = {}) {
-  BatchBuilder builder;
+RunSet set(const std::vector<Judgement>& judgements, const Expectations& expect = {}) {
+  RunSetBuilder builder;
   for (std::size_t index = 0; index < judgements.size(); ++index) {
     builder.add(index, "", judgements[index]);
   }
@@ -57,48 +59,48 @@ Batch batch(const std::vector<Judgement>& judgements, const Expectations& expect
 }
 
 Comparison fleets(const std::vector<Judgement>& before, const std::vector<Judgement>& after) {
-  return compare(batch(before), batch(after), Match::by_uuid);
+  return compare(set(before), set(after), Match::by_uuid);
 }
 
-const Drift& launch(const Comparison& comparison) {
-  const Drift& first = comparison.gpus.at(0).drifts.at(0);
+const CostChange& launch(const Comparison& comparison) {
+  const CostChange& first = comparison.gpus.at(0).cost_changes.at(0);
   EXPECT_EQ(first.cost->id, "launch.p10");
   return first;
 }
 
 std::string text_of(Comparison comparison) {
-  return ComparisonReport{std::move(comparison)}.text({});
+  return gputime::text_of(ComparisonReport{std::move(comparison)}.document(), {});
 }
 
-TEST(Drift, MustClearBothFloorsAndTheSpread) {
-  const auto motion = [](const Judgement& before, const Judgement& after) {
-    return launch(compare(before, after)).motion;
+TEST(CostChange, MustClearBothPartsOfTheThresholdAndTheSpread) {
+  const auto result = [](const Judgement& before, const Judgement& after) {
+    return launch(compare(before, after)).result;
   };
-  EXPECT_EQ(motion(run_with(), run_with(9000, 9000)), Motion::slower);
-  EXPECT_EQ(motion(run_with(9000, 9000), run_with()), Motion::faster);
-  EXPECT_EQ(motion(run_with(1000, 1000), run_with(3000, 3000)), Motion::ok) << "absolute";
-  EXPECT_EQ(motion(run_with(10'000, 10'000), run_with(15'000, 15'000)), Motion::ok) << "relative";
-  EXPECT_EQ(motion(run_with(), run_with(4100, 6000)), Motion::ok) << "one noisy process";
-  EXPECT_EQ(motion(run_with(), run_with(4100, 40'000)), Motion::unclear) << "a split";
-  EXPECT_EQ(motion(run_with(4000, 9500), run_with(9000, 9000)), Motion::unclear) << "spread";
+  EXPECT_EQ(result(run_with(), run_with(9000, 9000)), Change::slower);
+  EXPECT_EQ(result(run_with(9000, 9000), run_with()), Change::faster);
+  EXPECT_EQ(result(run_with(1000, 1000), run_with(3000, 3000)), Change::ok) << "absolute";
+  EXPECT_EQ(result(run_with(10'000, 10'000), run_with(15'000, 15'000)), Change::ok) << "relative";
+  EXPECT_EQ(result(run_with(), run_with(4100, 6000)), Change::ok) << "one noisy process";
+  EXPECT_EQ(result(run_with(), run_with(4100, 40'000)), Change::unclear) << "a split";
+  EXPECT_EQ(result(run_with(4000, 9500), run_with(9000, 9000)), Change::unclear) << "spread";
 }
 
-TEST(Drift, DecidesTheExitCode) {
+TEST(CostChange, DecidesTheExitCode) {
   EXPECT_EQ(compare(run_with(), run_with(9000, 9000)).exit_code(), ExitCode::violation);
   EXPECT_EQ(compare(run_with(9000, 9000), run_with()).exit_code(), ExitCode::pass);
   EXPECT_EQ(compare(run_with(4000, 9500), run_with(9000, 9000)).exit_code(),
             ExitCode::inconclusive);
 }
 
-TEST(Drift, MoreRunsOutweighOneOddProcess) {
+TEST(CostChange, MoreRunsOutweighOneOddProcess) {
   EXPECT_EQ(
-      launch(fleets({run_with(4000, 9500), run_with(), run_with()}, {run_with(9000, 9000)})).motion,
-      Motion::slower);
+      launch(fleets({run_with(4000, 9500), run_with(), run_with()}, {run_with(9000, 9000)})).result,
+      Change::slower);
 }
 
-TEST(Drift, OnADisturbedMachineIsInconclusiveUntilAQuietRunIsAdded) {
+TEST(CostChange, OnADisturbedMachineIsInconclusiveUntilAQuietRunIsAdded) {
   Judgement noisy = run_with(9000, 9000);
-  noisy.disturbances = {"the CPU is starved"};
+  noisy.disturbances = {{CauseKind::starved_cpu, "the CPU is starved"}};
   EXPECT_EQ(compare(run_with(), noisy).exit_code(), ExitCode::inconclusive);
   EXPECT_EQ(compare(noisy, run_with(9000, 9000)).exit_code(), ExitCode::inconclusive);
   EXPECT_EQ(fleets({noisy, run_with()}, {run_with(9000, 9000)}).exit_code(), ExitCode::violation);
@@ -158,7 +160,7 @@ TEST(Verdicts, AnEmptyBaselineIsNoPass) {
   EXPECT_EQ(compare(empty, empty).exit_code(), ExitCode::unfinished);
 }
 
-TEST(Drift, ACostThatOldLostToAnErrorIsNoPass) {
+TEST(CostChange, ACostThatOldLostToAnErrorIsNoPass) {
   Judgement crashed = with_verdict(Verdict::error);
   crashed.record.measurements.clear();
   const Comparison comparison = compare(crashed, run_with(9000, 9000));
@@ -210,7 +212,7 @@ TEST(Pairing, AMissingGpuIsIncompleteAndANewOneAnswersForItself) {
 
 TEST(Pairing, AnExpectedHostMustBeInNew) {
   const Comparison comparison =
-      compare(batch({on(1)}), batch({on(1)}, {.hosts = {"node1", "node7"}}), Match::by_uuid);
+      compare(set({on(1)}), set({on(1)}, {.hosts = {"node1", "node7"}}), Match::by_uuid);
   EXPECT_EQ(comparison.exit_code(), ExitCode::unfinished);
   EXPECT_EQ(comparison.hosts_to_hold(), Hosts{"node7"});
 }
@@ -243,9 +245,9 @@ int for_like_pairs(const std::vector<std::filesystem::path>& others, const auto&
 
 TEST(ComparedRecordings, NoHealthyRunRegressesFromAnother) {
   const int pairs = for_like_pairs(test::recordings("healthy"), [](Comparison comparison) {
-    EXPECT_EQ(comparison.gpus.at(0).drifts.size(), costs().size());
-    for (const Drift& drift : comparison.gpus.at(0).drifts) {
-      EXPECT_EQ(name(drift.motion), "ok") << drift.cost->id;
+    EXPECT_EQ(comparison.gpus.at(0).cost_changes.size(), costs().size());
+    for (const CostChange& cost_change : comparison.gpus.at(0).cost_changes) {
+      EXPECT_EQ(name(cost_change.result), "ok") << cost_change.cost->id;
     }
     const ExitCode code = comparison.exit_code();
     EXPECT_NE(code, ExitCode::violation) << text_of(std::move(comparison));
@@ -257,7 +259,7 @@ TEST(ComparedRecordings, LaunchesMadeSlowerAreARegression) {
   const auto slow = test::source_path("ctest/recordings/faulty/slow_launches.gputime.json");
   const int pairs = for_like_pairs({slow}, [](const Comparison& comparison) {
     EXPECT_EQ(comparison.exit_code(), ExitCode::violation);
-    EXPECT_EQ(launch(comparison).motion, Motion::slower);
+    EXPECT_EQ(launch(comparison).result, Change::slower);
   });
   EXPECT_GE(pairs, 1);
 }

@@ -6,7 +6,7 @@
 
 #include "judge/hostlist.hpp"
 #include "reports/document/charts/charts.hpp"
-#include "reports/document/terminal.hpp"
+#include "reports/document/formats.hpp"
 
 namespace gputime {
 namespace {
@@ -29,11 +29,9 @@ TEST(Printable, ReplacesWhatIsNotUtf8OrNotXml) {
 }
 
 TEST(TextTable, LinesUpColouredAndWideText) {
-  TextTable table{"ll"};
-  table.add({Style{true}.as(Verdict::fail, "µs"), "a"});
-  table.add({"節点", "b"});
-  table.add({"", Style{}.bold("c")});
-  EXPECT_EQ(table.render(), "\x1b[31mµs\x1b[0m    a\n節点  b\n      c\n");
+  const Table table{"ll", {}, {{{"µs", Tone::bad}, "a"}, {"節点", "b"}, {"", "c"}}};
+  EXPECT_EQ(text_of(Section{"", {table}}, Style{true}),
+            "  \x1b[31mµs\x1b[0m    a\n  節点  b\n        c\n");
 }
 
 TEST(Escape, Markup) {

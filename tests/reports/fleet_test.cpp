@@ -18,20 +18,20 @@ Judgement with(const std::string& host, Verdict verdict, double value_ns = 50,
 }
 
 TEST(Fleet, GroupsFailuresByCauseWithTheMostWidespreadFirst) {
-  const Report report =
+  const RunReport report =
       report_of({with("n1", Verdict::fail, 200, "rare"), with("n2", Verdict::fail, 300, "common"),
                  with("n3", Verdict::fail, 400, "common"), with("n4", Verdict::pass)});
   const auto& causes = report.fleet().causes;
   ASSERT_EQ(causes.size(), 2);
   EXPECT_EQ(causes[0].text, "common");
-  EXPECT_THAT(hosts_of(causes[0].members), ElementsAre("n2", "n3"));
-  EXPECT_EQ(causes[0].tightest->member->record.host.name, "n3");
+  EXPECT_THAT(hosts_of(causes[0].records), ElementsAre("n2", "n3"));
+  EXPECT_EQ(causes[0].tightest->judged->record.host.name, "n3");
   EXPECT_EQ(report.summary(), "1 of 4 GPUs passed, 3 failed");
   EXPECT_THAT(rendered(report, "text"), HasSubstr("NodeName='n[1-3]'"));
 }
 
 TEST(Fleet, OneDisturbanceIsOneCauseWhateverItsShare) {
-  const Report report =
+  const RunReport report =
       report_of({with("n1", Verdict::inconclusive, 50, "suspended for 48% of it"),
                  with("n2", Verdict::inconclusive, 50, "suspended for 7% of it")});
   ASSERT_EQ(report.fleet().causes.size(), 1);
@@ -39,14 +39,15 @@ TEST(Fleet, OneDisturbanceIsOneCauseWhateverItsShare) {
 }
 
 TEST(Fleet, OneTimeOutIsOneCauseWhicheverExperimentItHit) {
-  const Report report = report_of({with("n1", Verdict::error, 50, "sync/event: not run: too late"),
-                                   with("n2", Verdict::error, 50, "launches: not run: too late")});
+  const RunReport report =
+      report_of({with("n1", Verdict::error, 50, "sync/event: not run: too late"),
+                 with("n2", Verdict::error, 50, "launches: not run: too late")});
   ASSERT_EQ(report.fleet().causes.size(), 1);
   EXPECT_EQ(report.fleet().causes[0].text, "not run: too late");
 }
 
 TEST(Fleet, ALaterPassDoesNotHideAFailure) {
-  const Report report = report_of({with("n1", Verdict::fail, 200), with("n1", Verdict::pass)});
+  const RunReport report = report_of({with("n1", Verdict::fail, 200), with("n1", Verdict::pass)});
   EXPECT_EQ(report.fleet().exit_code(), ExitCode::violation);
   EXPECT_EQ(report.summary(), "0 of 1 GPU passed, 1 failed");
   EXPECT_THAT(rendered(report, "text"), HasSubstr("several records"));
@@ -56,14 +57,14 @@ TEST(Fleet, AFailureThatIsNotRequiredDoesNotHideAnErrorThatIs) {
   Judgement excused = with("n1", Verdict::fail, 200);
   excused.outcomes[1].required = false;
   EXPECT_EQ(report_of({excused}).fleet().exit_code(), ExitCode::pass);
-  const Report report = report_of({excused, with("n2", Verdict::error)});
+  const RunReport report = report_of({excused, with("n2", Verdict::error)});
   EXPECT_EQ(report.fleet().exit_code(), ExitCode::unfinished);
-  EXPECT_EQ(report.fleet().checks[1].gravest->outcome.verdict, Verdict::error);
+  EXPECT_EQ(report.fleet().checks[1].worst->outcome.verdict, Verdict::error);
 }
 
 TEST(Fleet, ListsEachChecksWorstHeadroomTightestFirst) {
-  const Report report = report_of({with("n1", Verdict::pass, 10), with("n2", Verdict::pass, 80),
-                                   with("n3", Verdict::pass, -5)});
+  const RunReport report = report_of({with("n1", Verdict::pass, 10), with("n2", Verdict::pass, 80),
+                                      with("n3", Verdict::pass, -5)});
   EXPECT_THAT(rendered(report, "markdown"),
               HasSubstr("| `a.two` | 1.25× | 80 ns | at most 100 ns | n2 GPU 0 | 3 pass |\n"
                         "| `a.one` | 2.00× | 50 ns | at most 100 ns | n1 GPU 0 | 3 pass |\n"));
@@ -77,14 +78,14 @@ TEST(Fleet, DoesNotDependOnTheOrderOfLoading) {
   for (const std::size_t index : {2, 1, 0}) {
     backwards.add(index, "file" + std::to_string(index), judgements[index]);
   }
-  const Report report(std::move(backwards).finish({}, {}, Extent::whole_fleet));
+  const RunReport report(std::move(backwards).finish({}, {}, Extent::whole_fleet));
   for (const Format& format : formats) {
     EXPECT_EQ(rendered(report, format.name), rendered(report_of(judgements), format.name));
   }
 }
 
 TEST(Coverage, AMissingHostIsUnfinishedAndHeld) {
-  const Report report = report_of({judgement_of("n1", 0)}, {.hosts = {"n1", "n2", "n3"}});
+  const RunReport report = report_of({judgement_of("n1", 0)}, {.hosts = {"n1", "n2", "n3"}});
   EXPECT_EQ(report.fleet().exit_code(), ExitCode::unfinished);
   EXPECT_THAT(rendered(report, "text"), HasSubstr("NodeName='n[2-3]'"));
 }
@@ -133,7 +134,7 @@ TEST(Coverage, TheDriverMustMatchAsText) {
 TEST(Coverage, WarnsOfVisibleGpusWithoutARecord) {
   Judgement one_of_eight = judgement_of("n1", 0);
   one_of_eight.record.visible_gpus = 8;
-  const Report report = report_of({one_of_eight});
+  const RunReport report = report_of({one_of_eight});
   EXPECT_EQ(report.fleet().exit_code(), ExitCode::pass);
   EXPECT_THAT(rendered(report, "text"), HasSubstr("1 GPU with a record, of 8 visible"));
 }
@@ -171,13 +172,14 @@ TEST(Outliers, AGpuAtAThirdOfTheSpeedShowsInEveryFormat) {
   for (const char* series : {"canary_ns", "witness_ns"}) {
     std::vector<Judgement> peers = healthy_peers();
     peers[1] = slowed(peers[1], series);
-    const Report report = report_of(peers);
+    const RunReport report = report_of(peers);
     ASSERT_FALSE(report.fleet().outliers.empty());
     for (const Outlier& outlier : report.fleet().outliers) {
-      EXPECT_EQ(outlier.member->record.host.name, "n1");
+      EXPECT_EQ(outlier.judged->record.host.name, "n1");
     }
     for (const Format& format : formats) {
-      EXPECT_THAT(rendered(report, format.name), HasSubstr(report.fleet().outliers[0].vital->name));
+      EXPECT_THAT(rendered(report, format.name),
+                  HasSubstr(report.fleet().outliers[0].metric->name));
     }
     EXPECT_EQ(report.fleet().exit_code(), ExitCode::pass);
   }
@@ -195,9 +197,9 @@ TEST(Outliers, ManyRecordsOfASlowGpuDoNotOutvoteItsPeers) {
   peers.resize(3);
   peers[0] = slowed(peers[0], "canary_ns");
   peers.insert(peers.end(), 5, Judgement{peers[0]});
-  const Report report = report_of(peers);
+  const RunReport report = report_of(peers);
   ASSERT_EQ(report.fleet().outliers.size(), 1);
-  EXPECT_EQ(report.fleet().outliers[0].member->record.host.name, "n0");
+  EXPECT_EQ(report.fleet().outliers[0].judged->record.host.name, "n0");
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "judge/run/judge.hpp"
-#include "judge/timers/rating.hpp"
+#include "record/files.hpp"
 #include "suites/catalogue.hpp"
 #include "tests/reports/synthetic.hpp"
 #include "tests/support/support.hpp"
@@ -72,7 +72,7 @@ TEST_P(EveryFormat, SurvivesSamplesThatCannotBeJudged) {
 
 // A series that the harness has renamed would otherwise just go missing from the page.
 TEST(Html, DrawsEverySeriesOfAHealthyRecord) {
-  const Report report = report_of({judge(healthy_record())});
+  const RunReport report = report_of({judge(healthy_record())});
   const std::string page = rendered(report, "html");
   for (const char* tooltip :
        {"cupti_serial, scale (", "scale, events_gated: ", "scale, first run in a process: ",
@@ -81,7 +81,7 @@ TEST(Html, DrawsEverySeriesOfAHealthyRecord) {
   }
   const std::size_t overhead = page.find("Profiler overhead");
   EXPECT_NE(page.find("scale, cupti_concurrent: ", overhead), std::string::npos);
-  EXPECT_THAT(report.fleet().members.front().vitals, testing::Each(testing::Ne(std::nullopt)));
+  EXPECT_THAT(report.fleet().records.front().metrics, testing::Each(testing::Ne(std::nullopt)));
 }
 
 TEST(Json, WritesAnInfiniteFigureAsNull) {
@@ -125,53 +125,27 @@ TEST(Markdown, StartsWithTheVerdictAndFitsAStepSummary) {
   EXPECT_NE(markdown.find("left out for size"), std::string::npos);
 }
 
-/// The healthy recording, with one verdict for the checks that match.
-std::vector<TimerRating> ratings_with(const std::string& pattern, Verdict verdict) {
-  Judgement judgement = judge(healthy_record());
-  for (Outcome& outcome : judgement.outcomes) {
-    outcome.verdict = matches(pattern, outcome.id) ? verdict : Verdict::pass;
+TEST(Formats, TextAndMarkdownSayWhatThePageSays) {
+  const RunReport report = report_of({judge(healthy_record())});
+  for (const char* format : {"text", "markdown", "html"}) {
+    EXPECT_THAT(rendered(report, format),
+                AllOf(HasSubstr("Which timer to believe"), HasSubstr("Kernel × method"),
+                      HasSubstr("Checks by suite")))
+        << format;
   }
-  return rate_timers(report_of({judgement}).fleet());
-}
-
-TEST(Timers, TheBestIsTheSoundOneNearestToTheWitness) {
-  const std::vector<TimerRating> ratings = ratings_with("*", Verdict::pass);
-  EXPECT_TRUE(ratings.front().best);
-  for (const TimerRating& rating : ratings) {
-    EXPECT_EQ(rating.standing, Standing::sound);
-    EXPECT_LE(ratings.front().excess.value_or(Excess{INFINITY}).typical,
-              rating.excess.value_or(Excess{}).typical);
+  const std::string markdown = rendered(report, "markdown");
+  for (const Check* check : select({"*"}, Level::quick)) {
+    EXPECT_THAT(markdown, HasSubstr(check->id));
   }
 }
 
-TEST(Timers, TheReadingsDecideAndNotTheName) {
-  Judgement judgement = judge(healthy_record());
-  for (Measurement& measurement : judgement.record.measurements) {
-    if (measurement.experiment.starts_with("timing/host_synced/")) {
-      measurement.series["reading_ns"] = measurement.series["witness_ns"];
-    }
-  }
-  EXPECT_THAT(rendered(report_of({judgement}), "html"), HasSubstr("Believe host_synced"));
-}
-
-TEST(Timers, OneThatDoesNotPassItsChecksIsNotRecommended) {
-  for (const Verdict verdict :
-       {Verdict::fail, Verdict::waived, Verdict::inconclusive, Verdict::error}) {
-    const std::vector<TimerRating> ratings = ratings_with("tracing.complete.kernels", verdict);
-    EXPECT_EQ(ratings.front().method->value, Method::events_gated);
-    EXPECT_EQ(ratings.back().standing,
-              verdict == Verdict::fail ? Standing::unsound : Standing::unproven);
-  }
-}
-
-TEST(Timers, NoneIsRecommendedWhenTheWitnessIsWrong) {
-  EXPECT_FALSE(ratings_with("clocks.rate.gpu", Verdict::fail).front().best);
-}
-
-TEST(Timers, EveryPatternMatchesACheck) {
-  for (const MethodInfo& method : methods) {
-    for (const std::string& pattern : checks_behind(method.value)) {
-      EXPECT_FALSE(select({pattern}, Level::full).empty()) << pattern;
+TEST(Formats, TextNamesEveryCheckThatFailed) {
+  const Judgement judgement = judge(load_record(blocking_path()));
+  const std::string text = rendered(report_of({judgement}), "text");
+  ASSERT_GT(judgement.count(Verdict::fail), 8);
+  for (const Outcome& outcome : judgement.outcomes) {
+    if (outcome.verdict == Verdict::fail) {
+      EXPECT_THAT(text, HasSubstr(outcome.id()));
     }
   }
 }

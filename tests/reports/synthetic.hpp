@@ -10,17 +10,22 @@
 /// Synthetic judgements, and reports of them.
 namespace gputime::test {
 
+/// It lives as long as the program, as the catalogue's checks do.
+inline const Check* synthetic_check(const std::string& id) {
+  static std::map<std::string, Check> checks;
+  return &checks.try_emplace(id, Check{.id = id, .claim = "A synthetic claim."}).first->second;
+}
+
 /// Its bound is 100 ns.
 inline Outcome outcome_of(const std::string& id, Verdict verdict, double value_ns = 50,
                           const std::string& cause = "") {
   const Estimate estimate = Estimate::exact(value_ns);
   return {
-      .id = id,
-      .claim = "A synthetic claim.",
+      .check = synthetic_check(id),
       .verdict = verdict,
       .figure =
           Figure{"delay", Unit::nanoseconds, estimate, {estimate, estimate}, Side::at_most, 100},
-      .cause = cause};
+      .cause = {cause.empty() ? CauseKind::none : CauseKind::violation, cause}};
 }
 
 inline Judgement judgement_of(const std::string& host, int gpu,
@@ -36,16 +41,16 @@ inline Judgement judgement_of(const std::string& host, int gpu,
           .outcomes = std::move(outcomes)};
 }
 
-inline Report report_of(const std::vector<Judgement>& judgements, const Expectations& expect = {},
-                        std::vector<BadInput> bad = {}) {
+inline RunReport report_of(const std::vector<Judgement>& judgements,
+                           const Expectations& expect = {}, std::vector<BadInput> bad = {}) {
   FleetBuilder builder;
   for (std::size_t index = 0; index < judgements.size(); ++index) {
     builder.add(index, "file" + std::to_string(index), judgements[index]);
   }
-  return Report(std::move(builder).finish(std::move(bad), expect, Extent::whole_fleet));
+  return RunReport(std::move(builder).finish(std::move(bad), expect, Extent::whole_fleet));
 }
 
-inline std::string rendered(const Report& report, std::string_view format) {
+inline std::string rendered(const RunReport& report, std::string_view format) {
   std::ostringstream out;
   format_named(format).write(report, {}, out);
   return out.str();

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "judge/run/judge.hpp"
+#include "judge/selftest/trials.hpp"
 #include "record/files.hpp"
 #include "record/kernel.hpp"
 #include "suites/catalogue.hpp"
@@ -21,7 +22,7 @@ void expect_green(const Judgement& judgement) {
   EXPECT_EQ(judgement.exit_code(), ExitCode::pass);
   for (const Outcome& outcome : judgement.outcomes) {
     if (outcome.required) {
-      EXPECT_EQ(name(outcome.verdict), "pass") << outcome.id << ": " << outcome.cause;
+      EXPECT_EQ(name(outcome.verdict), "pass") << outcome.id() << ": " << outcome.cause.text;
     }
   }
 }
@@ -44,10 +45,10 @@ TEST(Healthy, EveryRequiredCheckPassesAndOnlyKnownLimitsAreLeft) {
     EXPECT_THAT(judgement.disturbances, testing::IsEmpty());
     EXPECT_EQ(judgement.record.fault, "");
     for (const Outcome& outcome : judgement.outcomes) {
-      judged.insert(outcome.id);
+      judged.insert(outcome.id());
       if (outcome.verdict != Verdict::pass) {
         EXPECT_EQ(outcome.verdict, Verdict::unsupported);
-        EXPECT_THAT(outcome.cause, HasSubstr("a known limit of CUPTI"));
+        EXPECT_THAT(outcome.cause.text, HasSubstr("a known limit of CUPTI"));
       }
     }
   }
@@ -56,7 +57,8 @@ TEST(Healthy, EveryRequiredCheckPassesAndOnlyKnownLimitsAreLeft) {
 
 TEST(Healthy, AQuickRecordIsSmallAndAuditsTenThousandKernelsARound) {
   EXPECT_LT(std::filesystem::file_size(test::healthy_path()), 400'000U);
-  EXPECT_THAT(Evidence(test::healthy_record()).counts(experiment::audit("kernels"), "valid"),
+  EXPECT_THAT(Evidence(test::healthy_record())
+                  .counts(experiment::TraceAudit{experiment::AuditedWork::kernels}.counts.valid),
               testing::Each(testing::Ge(10'000)));
 }
 
@@ -123,9 +125,9 @@ TEST(LaunchBlocking, FailsEveryAsyncCheckAndNamesTheVariable) {
   EXPECT_EQ(judgement.exit_code(), ExitCode::violation);
   std::size_t failed = 0;
   for (const Outcome& outcome : judgement.outcomes) {
-    failed += outcome.suite() == "async" && outcome.verdict == Verdict::fail ? 1 : 0;
+    failed += outcome.check->suite() == "async" && outcome.verdict == Verdict::fail ? 1 : 0;
     if (outcome.verdict == Verdict::fail) {
-      EXPECT_EQ(outcome.cause, "CUDA_LAUNCH_BLOCKING=1 is set") << outcome.id;
+      EXPECT_EQ(outcome.cause.text, "CUDA_LAUNCH_BLOCKING=1 is set") << outcome.id();
     }
   }
   EXPECT_EQ(failed, select({"async"}, Level::quick).size());
@@ -142,7 +144,7 @@ TEST(Disturbed, AWholeRunFailsNothingAndNamesTheCause) {
     EXPECT_GT(judgement.count(Verdict::pass), 0) << "counts and orders are not disturbed";
     for (const Outcome& outcome : judgement.outcomes) {
       if (outcome.verdict == Verdict::inconclusive) {
-        EXPECT_THAT(outcome.cause, HasSubstr(cause)) << outcome.id;
+        EXPECT_THAT(outcome.cause.text, HasSubstr(cause)) << outcome.id();
       }
     }
   }
@@ -155,7 +157,7 @@ TEST(Faults, EveryCheckFailsOnTheRecordingOfAFaultThatItNames) {
     const Judgement judgement = judge(load_record(path));
     recorded.insert(judgement.record.fault);
     for (const Outcome& outcome : judgement.outcomes) {
-      seen.insert({{judgement.record.fault, outcome.id}, outcome.verdict});
+      seen.insert({{judgement.record.fault, outcome.id()}, outcome.verdict});
     }
   }
   for (const Check& check : catalogue()) {
@@ -163,7 +165,7 @@ TEST(Faults, EveryCheckFailsOnTheRecordingOfAFaultThatItNames) {
     for (const Fault fault : check.faults) {
       const auto verdict = seen.find({std::string{name(fault)}, check.id});
       ASSERT_NE(verdict, seen.end()) << "no recording has " << check.id << " under " << name(fault);
-      EXPECT_EQ(name(verdict->second), name(row_of(faults, fault).expected))
+      EXPECT_EQ(name(verdict->second), name(expected_verdict(row_of(faults, fault).symptom)))
           << check.id << " under " << name(fault);
       can_fail = can_fail || verdict->second == Verdict::fail;
     }
@@ -191,16 +193,17 @@ TEST(Catalogue, EveryCheckIsFullyDeclared) {
 TEST(Catalogue, TheMustPassListHasAllButTheKnownLimits) {
   std::string expected;
   for (const Check& check : catalogue()) {
-    expected += check.known_limit ? "" : check.id + '\n';
+    expected += check.must_pass() ? check.id + '\n' : "";
   }
   EXPECT_EQ(read_file(test::source_path("ctest/must-pass.txt")), expected);
 }
 
 TEST(Catalogue, AWholeRunTimesEveryKernelByEveryMethod) {
   const auto needs = needs_of(select({"*"}, Level::quick));
-  for (const KernelInfo& kernel : canonical_kernels) {
+  for (const Kernel& kernel : canonical_kernels) {
     for (const MethodInfo& method : methods) {
-      EXPECT_THAT(needs, testing::Contains(experiment::timing(method.value, kernel.name)))
+      EXPECT_THAT(needs,
+                  testing::Contains(Experiment{experiment::KernelTiming{method.value, kernel}}))
           << method.name << ' ' << kernel.name;
     }
   }
@@ -210,8 +213,9 @@ TEST(Catalogue, EachCheckAsksForAllThatItReads) {
   for (const Check* check : select({"*"}, Level::quick)) {
     Record alone = test::healthy_record();
     alone.selection = {check->id};
+    const std::vector<Experiment> needs = needs_of({check});
     std::erase_if(alone.measurements, [&](const Measurement& each) {
-      return std::ranges::count(check->needs, each.experiment, &Experiment::id) == 0;
+      return std::ranges::count(needs, each.experiment, &Experiment::id) == 0;
     });
     EXPECT_NE(judge(std::move(alone)).outcomes.at(0).verdict, Verdict::error) << check->id;
   }

@@ -4,7 +4,7 @@
 
 namespace gputime::test {
 
-/// Makes gputime start the synthetic worker of tests/stand_in, which replays `recording`.
+/// Makes gputime start the synthetic worker of tests/support/stand_in, which replays `recording`.
 [[nodiscard]] inline Environment stand_in(const std::filesystem::path& recording,
                                           Environment more = {}) {
   more.insert(

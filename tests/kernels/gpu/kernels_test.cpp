@@ -1,7 +1,7 @@
 // Each witness here has just the room that its kernel asks for, so that an overrun shows.
 
+#include "harness/experiments/experiment_registry.hpp"
 #include "harness/experiments/launch_counter.hpp"
-#include "harness/experiments/procedures.hpp"
 #include "record/kernel.hpp"
 #include "tests/support/on_gpu.hpp"
 
@@ -12,7 +12,13 @@ using namespace std::chrono_literals;
 
 constexpr Nanoseconds pause = 20us;
 
-class Canonical : public OnGpu, public testing::WithParamInterface<std::string_view> {};
+std::vector<Kernel> all_kernels() {
+  std::vector<Kernel> all{canonical_kernels.begin(), canonical_kernels.end()};
+  all.push_back(ptx_only_kernel);
+  return all;
+}
+
+class Canonical : public OnGpu, public testing::WithParamInterface<Kernel> {};
 
 TEST_P(Canonical, GivesItsOutputWithAndWithoutAWitness) {
   const Bench bench(Level::quick, 1);
@@ -20,7 +26,7 @@ TEST_P(Canonical, GivesItsOutputWithAndWithoutAWitness) {
   // A sanitizer takes minutes over the full sizes.
   sizing.budget_bytes = std::size_t{64} << 20U;
   const auto workload = make_workload(GetParam(), sizing);
-  Witness witness(workload->stamp_count(), bench.stream());
+  WitnessBuffer witness(workload->stamp_count(), bench.stream());
   for (device::Stamp* stamps : std::to_array<device::Stamp*>({nullptr, witness.stamps()})) {
     workload->poison(bench.stream());
     workload->launch(bench.stream(), stamps);
@@ -29,20 +35,14 @@ TEST_P(Canonical, GivesItsOutputWithAndWithoutAWitness) {
   EXPECT_GE(witness.take(workload->stamp_count()).duration(), 0ns);
 }
 
-std::vector<std::string_view> workload_names() {
-  std::vector<std::string_view> names{"ptx_only"};
-  std::ranges::transform(canonical_kernels, std::back_inserter(names), &KernelInfo::name);
-  return names;
-}
-
-INSTANTIATE_TEST_SUITE_P(Every, Canonical, testing::ValuesIn(workload_names()),
-                         [](const auto& each) { return std::string{each.param}; });
+INSTANTIATE_TEST_SUITE_P(Every, Canonical, testing::ValuesIn(all_kernels()),
+                         [](const auto& each) { return std::string{each.param.name}; });
 
 using Probes = OnGpu;
 
 TEST_F(Probes, ThoseThatWaitTakeTheirTime) {
   const Stream stream = make_stream();
-  Witness witness(1, stream.get());
+  WitnessBuffer witness(1, stream.get());
   launch_kernel(device::delay, {}, stream.get(), pause.count(), witness.stamps());
   EXPECT_GE(witness.take().duration(), pause);
 
@@ -78,7 +78,7 @@ TEST_F(Probes, ThoseThatReadAndCount) {
   launch_kernel(device::read_clock, {}, stream.get(), readings.data(), reads, nullptr);
   EXPECT_TRUE(std::ranges::is_sorted(readings.download(stream.get())));
 
-  Witness witness(shape.blocks, stream.get());
+  WitnessBuffer witness(shape.blocks, stream.get());
   const DeviceArray<float> sink(1);
   launch_kernel(device::canary, shape, stream.get(), sink.data(), witness.stamps());
   EXPECT_GT(witness.take(shape.blocks).cycles, 0);
@@ -91,7 +91,7 @@ TEST_F(Probes, ThoseThatReadAndCount) {
 TEST_F(Probes, EveryPassOfAGraphLoopLeavesAWitness) {
   Bench bench(Level::quick, 1);
   Measurement result;
-  experiments::run("graph_events/while_node", bench, result);
+  bench_procedures().at("graph_events/while_node").run(bench, result);
   EXPECT_GT(std::ranges::min(result.series.at("witness_ns")), pause.count());
 }
 

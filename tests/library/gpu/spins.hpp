@@ -7,7 +7,7 @@
 #include "gputime/gputime.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/probes.hpp"
-#include "record/own_kernel.hpp"
+#include "judge/kernels/interpretation.hpp"
 #include "tests/support/on_gpu.hpp"
 
 namespace gputime::test {
@@ -20,7 +20,8 @@ inline Work spinning(Nanoseconds duration) {
   return [duration](cudaStream_t stream) { spin(duration, stream); };
 }
 
-/// The names of the notices about what the work does. Drift and disagreement are up to the clocks.
+/// The names of the notices about what the work does. CostChange and disagreement are up to the
+/// clocks.
 inline std::vector<std::string_view> notices_of(const Timings& timings) {
   std::vector<std::string_view> names;
   for (const Notice& notice : timings.notices) {

@@ -14,6 +14,7 @@
 #include <iostream>
 
 #include "harness/supervisor/protocol.hpp"
+#include "record/experiments.hpp"
 #include "record/files.hpp"
 
 namespace gputime {
@@ -48,16 +49,16 @@ void begin(const std::string& step) {
 void probe() {
   begin("probe");
   if (variable("STAND_IN_RECORD").empty()) {
-    send(protocol::Inventory{.driver_found = true, .cuda_problem = "a synthetic broken driver"});
+    send(Inventory{.driver_found = true, .cuda_problem = "a synthetic broken driver"});
     return;
   }
   const Record record = load_record(variable("STAND_IN_RECORD"));
-  protocol::Inventory inventory{.software = record.software, .driver_found = true};
+  Inventory inventory{.software = record.software, .driver_found = true};
   for (int index = 0; index < std::stoi(variable("STAND_IN_GPUS", "1")); ++index) {
     Gpu gpu = record.gpu;
     gpu.index = index;
     gpu.uuid = "GPU-synthetic-" + std::to_string(index);
-    inventory.devices.push_back({gpu, protocol::Usage{.used_bytes = std::int64_t{3} << 30U}});
+    inventory.devices.push_back({gpu, Usage{.used_bytes = std::int64_t{3} << 30U}});
   }
   send(inventory);
 }
@@ -72,13 +73,11 @@ void measure(const std::vector<std::string>& experiments) {
              : *recorded);
   };
   for (const std::string& id : experiments) {
-    if (!id.starts_with("--")) {
-      begin(id);
-      replay(id);
-    }
+    begin(id);
+    replay(id);
   }
   begin("finishing");
-  replay(experiment::conditions().id);
+  replay(experiment::Conditions{}.experiment.id);
 }
 
 }  // namespace
@@ -90,6 +89,6 @@ int main(int argc, char** argv) {
   if (arguments.at(0) == "probe") {
     gputime::probe();
   } else {
-    gputime::measure({arguments.begin() + 1, arguments.end()});
+    gputime::measure({arguments.begin() + 3, arguments.end()});
   }
 }

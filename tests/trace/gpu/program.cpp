@@ -35,7 +35,7 @@ void threads() {
   std::vector<std::jthread> all;
   for (const char* label : {"a", "b", "c", "d"}) {
     all.emplace_back([label] {
-      const Range range(label);
+      const NvtxRange range(label);
       spin(500, 20us, cudaStreamPerThread);
       wait();
     });
@@ -55,7 +55,7 @@ void graph() {
   cudaGraphExec_t made = nullptr;
   CUDA_CHECK(cudaGraphInstantiate(&made, captured));
   const GraphExec runnable{made};
-  const Range range("replay");
+  const NvtxRange range("replay");
   for (int replay = 0; replay < 20; ++replay) {
     CUDA_CHECK(cudaGraphLaunch(made, stream.get()));
   }
@@ -81,7 +81,7 @@ void overlap() {
 }
 
 void jit() {
-  const auto lattice = example::prepare("ptx_only");
+  const auto lattice = example::prepare(ptx_only_kernel);
   example::launch_and_wait(*lattice);
   example::launch_and_wait(*lattice);
 }
@@ -94,10 +94,10 @@ void tiny() {
 }
 
 void early_range() {
-  const auto scale = example::prepare("scale");
+  const auto scale = example::prepare(kernel_named("scale"));
   example::launch_and_wait(*scale);
   {
-    const Range range("step");
+    const NvtxRange range("step");
     for (int launch = 0; launch < 500; ++launch) {
       scale->launch(nullptr, nullptr);
     }

@@ -1,4 +1,4 @@
-#include "judge/selftest.hpp"
+#include "judge/selftest/trials.hpp"
 
 #include <fmt/format.h>
 #include <fnmatch.h>

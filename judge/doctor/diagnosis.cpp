@@ -1,4 +1,4 @@
-#include "judge/diagnosis.hpp"
+#include "judge/doctor/diagnosis.hpp"
 
 #include <fmt/format.h>
 
