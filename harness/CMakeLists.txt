@@ -1,4 +1,4 @@
-# These run in the gputime process too, which never loads CUDA.
+# These libraries are also linked into the gputime command, which never loads CUDA.
 gputime_library(system system/*.cpp)
 target_link_libraries(gputime_system PUBLIC gputime_record ${CMAKE_DL_LIBS})
 
@@ -36,20 +36,20 @@ if(PROJECT_IS_TOP_LEVEL)
                         PRIVATE gputime_experiments gputime_devices gputime_supervisor)
 endif()
 
-# For libraries that run in a user's process. Asking for CUPTI by its bare name takes the copy that
-# the process has already, as PyTorch's: two copies cannot share a driver.
+# For libraries that run in a user's process. Loading CUPTI by its file name alone reuses a copy
+# that is already loaded, such as PyTorch's. Two copies of CUPTI cannot share a driver.
 add_library(gputime_guest_cupti OBJECT cupti/built_cupti.cpp)
 target_link_libraries(gputime_guest_cupti PRIVATE gputime_common CUDA::toolkit)
 target_include_directories(gputime_guest_cupti SYSTEM PUBLIC "${GPUTIME_CUPTI_INCLUDE_DIR}")
 cmake_path(GET GPUTIME_CUPTI_LIBRARY FILENAME cupti_name)
 target_compile_definitions(gputime_guest_cupti PRIVATE GPUTIME_BUILT_CUPTI="${cupti_name}")
 
-# gputime_guest(<shared library> <version script>): it shows the process only the listed symbols.
+# gputime_guest(<shared library> <version script>): exports only the symbols that the script lists.
 function(gputime_guest target exports)
   cmake_path(GET GPUTIME_CUPTI_LIBRARY PARENT_PATH cupti_folder)
   cmake_path(ABSOLUTE_PATH exports)
   target_link_libraries(${target} PRIVATE gputime_guest_cupti)
-  # CUPTI keeps pointers to its callbacks, so it is never unloaded.
+  # CUPTI keeps pointers to the library's callbacks, so the library must never be unloaded.
   target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}"
                       LINKER:--no-undefined LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS "${exports}"

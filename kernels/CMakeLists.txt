@@ -3,7 +3,7 @@ target_link_libraries(gputime_cuda PUBLIC gputime_record CUDA::cudart_static ${C
 target_include_directories(gputime_cuda SYSTEM PUBLIC "${GPUTIME_NVTX_INCLUDE_DIR}")
 
 gputime_library(kernels *.cpp)
-# A new kernel starts as the copy of another, private names and all.
+# No unity build: a new kernel often starts as a copy of another, with the same private names.
 set_target_properties(gputime_kernels PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(gputime_kernels PUBLIC gputime_cuda)
 

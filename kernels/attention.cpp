@@ -36,7 +36,7 @@ class AttentionWorkload final : public Workload {
   void verify(cudaStream_t stream) const override {
     // Float sums of 256 terms near 1, with the fast exponential, stay well within this.
     constexpr double tolerance = 1e-4;
-    // The first token, one with a part of a window, and two with a whole one.
+    // Check the first token, one with a partial window, and two with a full window.
     for (const std::size_t token : {std::size_t{0}, window / 2, tokens_ / 2, tokens_ - 1}) {
       const auto actual = output_.download(stream, token * width, width);
       const auto expected = reference(token);

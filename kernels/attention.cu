@@ -2,7 +2,7 @@
 
 namespace gputime::device {
 
-/// A warp takes a token, each lane two of its columns, and keeps a running softmax.
+/// Each warp computes one token with an online softmax. Each lane holds two columns.
 __global__ void attention(Attention problem, Stamp* stamps) {
   static_assert(Attention::width == 2 * warp_threads);
   const Witness witness(stamps);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What host and device code both see. C++17.
+// Shared by host and device code, so it must compile as C++17.
 
 #include <cstddef>
 #include <cstdint>
@@ -15,7 +15,8 @@
 
 namespace gputime::device {
 
-/// One block's account of its own run: %globaltimer at both ends, and the SM cycles between.
+/// What a block records of its own run: %globaltimer at its start and end, and the SM cycles
+/// between.
 struct Stamp {
   std::uint64_t start_ns;
   std::uint64_t end_ns;
@@ -66,7 +67,7 @@ struct Lattice {
   }
 };
 
-/// Row-major matrices of `tokens` by `width`. Token t attends to the last `window` up to t.
+/// Row-major matrices of `tokens` by `width`. Token t attends to the `window` tokens that end at t.
 struct Attention {
   static constexpr unsigned width = 64;
   static constexpr unsigned window = 256;

@@ -8,7 +8,8 @@ void empty(Stamp* stamps);
 
 namespace {
 
-/// Its witness is its only output, and the harness checks at every run that the witness is new.
+/// This kernel's only output is its witness, and the harness checks at every run that the witness
+/// is new.
 class Empty final : public Workload {
  public:
   void launch(cudaStream_t stream, device::Stamp* stamps) override {

@@ -4,7 +4,7 @@ namespace gputime::device {
 
 namespace {
 
-/// Valid in the block's first thread.
+/// The result is valid in the block's first thread.
 __device__ double block_sum(double value) {
   constexpr unsigned warps = block_threads / warp_threads;
   __shared__ double warp_sums[warps];

@@ -83,7 +83,7 @@ __global__ void canary(float* sink, Stamp* stamps) {
   for (int step = 0; step < 16384; ++step) {
     value = fmaf(value, 0.999F, 0.5F);
   }
-  // Never true, which the compiler cannot know.
+  // The condition is never true. It stops the compiler from removing the loop.
   if (value < 0) {
     *sink = value;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-// The harness's own instruments. They share a module that is none of the workloads', so using
-// them leaves every workload cold.
+// The harness's helper kernels. They have their own module, so launching them loads no workload's
+// module, and every workload stays cold.
 
 #include <cuda_runtime_api.h>
 
@@ -9,12 +9,12 @@
 
 namespace gputime::device {
 
-// These live in mapped host memory, and both sides poll them.
+// These structures are in mapped host memory, and both sides poll them.
 
 struct GateFlags {
   /// The gate with this ticket, and all before it, may open.
   volatile std::uint32_t released;
-  /// The ticket of the last gate to give up waiting.
+  /// The ticket of the last gate that reached its deadline.
   volatile std::uint32_t expired;
 };
 

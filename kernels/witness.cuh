@@ -6,7 +6,8 @@
 namespace gputime::device {
 
 /// Stamps the block's start and, when it goes out of scope in all of the block's threads, its end.
-/// Each block has its own slot, because atomics would lengthen the kernel. Null stamps nothing.
+/// Each block has its own slot, because atomics would lengthen the kernel. If `stamps` is null,
+/// nothing is recorded.
 class Witness {
  public:
   __device__ explicit Witness(Stamp* stamps) : stamps_(stamps) {

@@ -23,7 +23,7 @@ class Workload {
 
   /// Queues the work and returns. `stamps` is null, or has room for `stamp_count()`.
   virtual void launch(cudaStream_t stream, device::Stamp* stamps) = 0;
-  /// Spoils the output, so that `verify` cannot pass on an earlier run's.
+  /// Overwrites the output, so that `verify` cannot pass on the output of an earlier run.
   virtual void poison(cudaStream_t stream) = 0;
   /// Compares the output with a host reference, and throws if it differs.
   virtual void verify(cudaStream_t stream) const = 0;
@@ -39,7 +39,7 @@ struct Sizing {
   std::size_t budget_bytes = 0;
   /// As many blocks of `device::block_threads` as the GPU runs at once.
   unsigned resident_blocks = 1;
-  /// Where input is prepared.
+  /// The stream on which the input is generated.
   cudaStream_t stream = nullptr;
 
   [[nodiscard]] Shape whole_gpu() const { return {resident_blocks, device::block_threads}; }
@@ -49,7 +49,7 @@ struct Sizing {
 
 [[nodiscard]] std::unique_ptr<Workload> make_workload(const Kernel& kernel, const Sizing& sizing);
 
-// For the workloads themselves.
+// Helpers for implementing a workload.
 
 /// All bits set: a NaN as a float or a double.
 inline constexpr int poison_byte = 0xff;
@@ -58,7 +58,7 @@ inline constexpr int poison_byte = 0xff;
 void seed_array(const DeviceArray<float>& array, std::uint32_t seed, const Sizing& sizing);
 void seed_array(const DeviceArray<double>& array, std::uint32_t seed, const Sizing& sizing);
 
-/// Throws unless they differ by `tolerance` at most. NaN never passes.
+/// Throws if the two values differ by more than `tolerance`. NaN never passes.
 void expect_close(double actual, double expected, double tolerance, std::size_t index);
 
 /// Calls `compare(index, element)` for windows spread evenly from the array's start to its end.

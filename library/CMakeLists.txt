@@ -2,7 +2,8 @@ gputime_library(measuring inspection.cpp observation.cpp sampling.cpp work_runne
 target_link_libraries(gputime_measuring
                       PUBLIC gputime_experiments gputime_devices gputime_host gputime_judge)
 
-# Shared, with all but the API hidden, so that its CUDA runtime and {fmt} cannot meet the user's.
+# Shared, with all but the API hidden, so that its CUDA runtime and {fmt} cannot clash with the
+# user's.
 add_library(gputime SHARED gputime.cpp)
 add_library(gputime::gputime ALIAS gputime)
 target_link_libraries(gputime PRIVATE gputime_measuring gputime_reports)

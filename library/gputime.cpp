@@ -52,7 +52,7 @@ void validate(const Work& work, const Options& options) {
 
 /// A record of the current device, as yet without measurements.
 Record open_record() {
-  // Asking takes longer than timing a short kernel, and the answers hold for the process.
+  // Cached: these queries take longer than timing a short kernel, and their results do not change.
   static const Inventory inventory = take_inventory();
   static const Host host = describe_host();
   if (inventory.devices.empty()) {
@@ -70,7 +70,7 @@ Record open_record() {
           .software = inventory.software};
 }
 
-/// Takes CUPTI out of the process however the measuring ends.
+/// Detaches CUPTI when the measurement ends, even if it ends with an exception.
 struct Detachment {
   Detachment() = default;
   Detachment(const Detachment&) = delete;
@@ -84,7 +84,7 @@ struct Detachment {
   }
 };
 
-/// CUPTI takes one client, and two measurements would disturb each other.
+/// CUPTI allows only one subscriber, and two measurements would disturb each other.
 class MeasuringLock {
  public:
   MeasuringLock() {

@@ -87,7 +87,7 @@ std::string objection_to_serial(const Measurement& inspection) {
     return "the work's kernels may overlap, since the inspection failed: " + inspection.problem;
   }
   const Inspection declared;
-  // Behind the gate, kernels on unrelated streams may have missed each other.
+  // Behind the gate, kernels on unrelated streams may have run without overlapping, by chance.
   const bool unrelated =
       count_of(inspection, declared.kernels) > 1 && count_of(inspection, declared.escaped) != 0;
   return unrelated || count_of(inspection, declared.overlaps) != 0

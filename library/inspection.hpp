@@ -18,10 +18,11 @@ struct MarkedCall {
 
 [[nodiscard]] Measurement count_parts(MarkedCall call);
 
-/// Only work that does not block can be `gated`.
+/// `gated` must be false if the work waits for the GPU.
 [[nodiscard]] Measurement inspect(WorkRunner& runner, bool gated);
 
-/// Empty unless the work's kernels may wait for each other. Serial tracing would then hang.
+/// Returns why serial tracing must not be used, or an empty string. Serial tracing would hang if
+/// the work's kernels wait for each other.
 [[nodiscard]] std::string objection_to_serial(const Measurement& inspection);
 
 }  // namespace gputime::own

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 /// The smallest step of %globaltimer.
 Nanoseconds gpu_clock_step(Bench& bench) {
-  // These take several microseconds, so that the coarsest healthy clock steps too.
+  // This many reads take several microseconds, so even the coarsest healthy clock advances.
   constexpr unsigned reads = 1024;
   const DeviceArray<std::uint64_t> stamps(reads);
   launch_kernel(device::read_clock, {}, bench.stream(), stamps.data(), reads, nullptr);
@@ -44,7 +44,7 @@ bool blocks_behind_gate(WorkRunner& runner, Nanoseconds launch) {
   try {
     bench.gate().require_asynchronous_launches(bench.stream());
   } catch (const Unsupported&) {
-    // Every launch blocks, which is not the work's doing.
+    // Every launch blocks on this machine, so the work is not the cause.
     return false;
   }
   runner.prepare();

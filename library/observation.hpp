@@ -4,8 +4,7 @@
 
 namespace gputime::own {
 
-/// The first calls, watched without CUPTI: `own::FirstCalls`. Nothing may
-/// have called the work before.
+/// Measures the first calls without CUPTI, for `own::FirstCalls`. The work must not have run yet.
 [[nodiscard]] Measurement watch_calls(WorkRunner& runner);
 
 }  // namespace gputime::own

@@ -15,7 +15,8 @@ using namespace std::chrono_literals;
 /// Enough to keep every block busy writing, for a few microseconds.
 constexpr std::size_t wide_bytes = std::size_t{16} << 20U;
 
-/// Without an inspection the gap between the references outweighs their noise, so a few will do.
+/// Without an inspection, the difference between the two reference kernels dominates the
+/// uncertainty, so fewer samples are enough.
 unsigned reference_samples(const Options& options) { return options.inspect ? 63 : 21; }
 
 /// Behind a gate it does not matter how slowly the host launches.
@@ -36,7 +37,8 @@ void Sampler::sample(const MethodReadings& declared, Measurement& result) {
 }
 
 // CUPTI gives its readings only at the end, so samples come in batches, each of which doubles their
-// number. The interval is then tested only a few times. Tested often, it would be narrow by luck.
+// number. The interval is then tested only a few times. Frequent tests would stop the sampling when
+// the interval is narrow by chance.
 void Sampler::sample_work(const MethodReadings& declared, Measurement& result) {
   const Method method = declared.method;
   const Options& options = runner_->options();
@@ -84,7 +86,8 @@ Sampler::ReferenceKernels::ReferenceKernels(Bench& bench, unsigned samples)
   }
 }
 
-// The references run after the work's samples. Between them, they would disturb its caches.
+// The references run after the work's samples. Interleaved, they would evict the work's data from
+// the caches.
 void Sampler::sample_references(const MethodReadings& declared, Measurement& result) {
   const Method method = declared.method;
   Bench& bench = runner_->bench();

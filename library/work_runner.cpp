@@ -22,7 +22,7 @@ void WorkRunner::call(const Work& work) const {
 }
 
 void WorkRunner::prepare() {
-  // Work that left the stream must not overlap the set-up.
+  // Work on other streams must not overlap the set-up.
   CUDA_CHECK(cudaDeviceSynchronize());
   if (options_->set_up) {
     call(options_->set_up);

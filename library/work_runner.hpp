@@ -16,7 +16,7 @@ struct WorkFailed {
 /// A user's work on a bench, with what surrounds each call of it.
 class WorkRunner {
  public:
-  /// Both must outlive it.
+  /// `work` and `options` must outlive the runner.
   WorkRunner(const Work& work, const Options& options);
   WorkRunner(const WorkRunner&) = delete;
   WorkRunner& operator=(const WorkRunner&) = delete;
@@ -30,7 +30,8 @@ class WorkRunner {
   void launch() const { call(*work_); }
   /// Waits for the device, runs the set-up, and then calls `queue_cache_state`.
   void prepare();
-  /// Queues what puts the cache in the chosen state. Only a gated sample need not wait for it.
+  /// Queues the L2 flush, if one was requested. All methods except gated events must wait for it
+  /// before they take a sample.
   void queue_cache_state();
 
  private:

@@ -12,7 +12,8 @@ inline constexpr double coarsest_healthy_step_ns = 1024;
 /// std::domain_error if the record has no readings.
 [[nodiscard]] double clock_step(const Evidence& evidence, Clock clock);
 
-/// By what share the clock runs faster than the host's raw clock. Throws likewise.
+/// The clock's relative rate error against the host's raw clock; positive if it runs fast. Throws
+/// std::domain_error if the record has no samples.
 [[nodiscard]] Estimate rate_error(const Evidence& evidence, Clock clock);
 
 }  // namespace gputime

@@ -6,7 +6,7 @@
 
 #include "record/evidence.hpp"
 
-/// NVML's reasons for holding the SM clock down, as they stand in a record's `clock_reasons`.
+/// NVML's reasons for holding the SM clock down, as stored in a record's `clock_reasons`.
 namespace gputime::clock_reason {
 
 inline constexpr std::int64_t power_cap = 0x4;

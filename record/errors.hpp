@@ -5,7 +5,7 @@
 
 namespace gputime {
 
-/// A bad argument or input file: the user can mend it. The command exits with `bad_input`.
+/// A bad argument or input file: the user can fix it. The command exits with `bad_input`.
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -41,8 +41,8 @@ class Evidence {
   /// The error of each reading: the reading minus the witness of the same execution.
   [[nodiscard]] Samples errors(const Series& readings) const;
 
-  // For uses that can do without the samples: what is absent or unpaired is empty here. The checks
-  // that need those samples report it.
+  // For callers that can work without the samples. These return nothing if the samples are absent
+  // or unpaired; the checks that need them report the problem.
   [[nodiscard]] Samples samples_or_none(const Series& series) const;
   [[nodiscard]] Samples errors_or_none(const Series& readings) const;
 
@@ -54,7 +54,7 @@ class Evidence {
   std::optional<int> round_;
 };
 
-// Of one measurement. Both throw std::domain_error if the key is absent.
+// These read a single measurement. Both throw std::domain_error if the key is absent.
 [[nodiscard]] Samples samples_of(const Measurement& measurement, const Series& series);
 [[nodiscard]] double count_of(const Measurement& measurement, const Count& count);
 

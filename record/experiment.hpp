@@ -22,7 +22,7 @@ inline constexpr int round_count = 2;
 
 /// The state that a worker must be in for an experiment.
 enum class Stage : std::uint8_t {
-  cold,          ///< Fresh, loading lazily. Repeated in several workers a round.
+  cold,          ///< Fresh, loading lazily. Repeated in several workers per round.
   bare,          ///< CUPTI was never attached.
   first_attach,  ///< CUPTI was never attached, and the experiment attaches it.
   reattach,      ///< CUPTI may have been attached, and the experiment finalizes it.
@@ -48,7 +48,7 @@ struct Count {
 struct Experiment {
   /// The id is the path's parts, joined by slashes: the kind, then its arguments.
   Experiment(Stage needed, std::initializer_list<std::string_view> path, int added = 1);
-  /// Lets a declaration stand wherever its experiment is wanted.
+  /// Converts implicitly from a declaration, such as `KernelTiming`.
   template <typename Declaration>
     requires requires(const Declaration& declared) { declared.experiment.stage; }
   Experiment(const Declaration& declared) : Experiment(declared.experiment) {}
@@ -64,7 +64,7 @@ struct Experiment {
 
   std::string id;
   Stage stage;
-  /// The catalogue version that added the experiment. Older records are not asked for it.
+  /// The catalogue version that added the experiment. Older records need not have it.
   int since;
 };
 

@@ -53,7 +53,7 @@ struct ColdRuns {
   Series witness_cycles = experiment.series("witness_cycles");
 };
 
-/// The two fill kernels in turns.
+/// The two fill kernels, launched alternately.
 struct ClosureFill {
   Experiment experiment{Stage::bare, {"closure"}};
   Series direct = experiment.series("direct_ns");
@@ -151,7 +151,7 @@ struct Causality {
   Count round_trip = experiment.count("round_trip_ns");
 };
 
-/// Every worker records this unasked, between its experiments.
+/// Every worker records this between its experiments, even if no check needs it.
 struct Conditions {
   Experiment experiment{Stage::bare, {"conditions"}};
   Series watched = experiment.series("watched_ns");
@@ -174,7 +174,7 @@ struct Conditions {
 struct AuditCounts {
   Experiment experiment;
   Count expected = experiment.count("expected");
-  /// By a counter on the device.
+  /// How many really ran, as counted on the device.
   Count executed = experiment.count("executed");
   Count valid = experiment.count("valid");
   Count missing = experiment.count("missing");
@@ -239,7 +239,7 @@ struct GraphAudit {
 
 struct NvtxRanges {
   Experiment experiment{Stage::traced, {"ranges"}};
-  /// Of a push and its pop.
+  /// The time for one push and its pop.
   Series cost = experiment.series("cost_ns");
   Count ranges = experiment.count("ranges");
   Count broken_ranges = experiment.count("broken_ranges");
@@ -292,7 +292,7 @@ struct SyncWait {
   Series synced = experiment.series("synced_ns");
   Series witness = experiment.witness();
   Count syncs = experiment.count("syncs");
-  /// Those that returned while the kernel still ran.
+  /// The syncs that returned while the kernel still ran.
   Count early = experiment.count("early");
 };
 

@@ -35,7 +35,7 @@ void check_errno(bool succeeded) {
 }
 
 /// Follows links, even to a file that does not exist yet. Stops at a link such as /proc/self/fd/1,
-/// which stands for an open stream.
+/// which refers to an open stream.
 fs::path link_target(fs::path path) {
   // fs::is_other throws if the links form a loop.
   while (!fs::is_other(path) && fs::is_symlink(path)) {

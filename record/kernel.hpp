@@ -13,7 +13,7 @@ enum class Length : std::uint8_t { brief, over_100us, over_1ms, over_10ms };
 /// What the suites know of a kernel. Its code is under kernels/.
 struct Kernel {
   std::string_view name;
-  /// The catalogue version that added the kernel. Older records are not asked for it.
+  /// The catalogue version that added the kernel. Older records need not have it.
   int since;
   Length length;
   /// The work has several launches, so its witness spans the gaps between them too.
@@ -42,10 +42,11 @@ inline constexpr auto canonical_kernels = std::to_array<Kernel>({
     {.name = "burst", .since = 1, .length = Length::brief, .several_launches = true},
 });
 
-/// Has no native code, so the driver must compile it. Only the check of the JIT cache runs it.
+/// This kernel has no native code, so the driver must compile it. Only the check of the JIT cache
+/// runs it.
 inline constexpr Kernel ptx_only_kernel{.name = "ptx_only", .since = 1, .length = Length::brief};
 
-/// Runs in the compiler, so a misspelt name does not build.
+/// Evaluated at compile time, so a misspelt name is a build error.
 [[nodiscard]] consteval Kernel kernel_named(std::string_view name) {
   for (const Kernel& kernel : canonical_kernels) {
     if (kernel.name == name) {

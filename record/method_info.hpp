@@ -23,7 +23,7 @@ struct MethodInfo {
   std::string_view name;
   Clock clock;
   std::string_view measures;
-  /// The catalogue version that added the method. Older records are not asked for it.
+  /// The catalogue version that added the method. Older records need not have it.
   int since = 1;
 
   /// `host` times only the launch call.

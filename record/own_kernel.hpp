@@ -13,7 +13,7 @@ struct FirstCalls {
   Experiment experiment{Stage::bare, {prefix, "call", kernel}};
   /// The very first call, with a sync.
   Count first = experiment.count("first_ns");
-  /// The host's least time in a warm call.
+  /// The shortest host time of a warm call.
   Count launch = experiment.count("launch_ns");
   /// How long the device stayed busy after the stream was idle.
   Count beyond_stream = experiment.count("beyond_stream_ns");
@@ -33,7 +33,7 @@ struct Inspection {
   Count kernels = experiment.count("kernels");
   /// Copies and memsets.
   Count transfers = experiment.count("transfers");
-  /// How many of either ran outside the stream's order.
+  /// How many kernels and transfers ran outside the stream's order.
   Count escaped = experiment.count("escaped");
   /// How many kernels began while another ran.
   Count overlaps = experiment.count("overlaps");

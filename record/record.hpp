@@ -48,7 +48,7 @@ struct Host {
   /// Only the CUDA variables that affect timing.
   std::map<std::string, std::string> variables;
 
-  /// Whether the variable is set, to anything but nothing or 0.
+  /// Whether the variable is set to a value other than "" or "0".
   [[nodiscard]] bool sets(const std::string& variable) const;
   bool operator==(const Host&) const = default;
 };

@@ -7,7 +7,7 @@
 namespace gputime {
 namespace {
 
-/// Each pattern is matched against every check.
+/// Limits the judging time, because each pattern is matched against every check.
 constexpr std::size_t max_selection_bytes = 100'000;
 
 void require(bool holds, std::string_view cause) {
@@ -22,7 +22,7 @@ void validate(const Measurement& measurement) {
                                  measurement.round, round_count - 1));
   }
   for (const auto& [key, count] : measurement.counts) {
-    // It would cancel an offender in a sum.
+    // A negative count could cancel a real violation when the counts are summed.
     if (count < 0 && !key.ends_with("_ns")) {
       throw InputError(
           fmt::format("{:.80}: the count {:.80} is negative", measurement.experiment, key));

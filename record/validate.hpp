@@ -4,8 +4,8 @@
 
 namespace gputime {
 
-/// Throws InputError for a value that no run writes and that judging would pass over, such as a
-/// round that it never looks at. Absurd durations are let through: a bad driver does give them.
+/// Throws InputError for a value that no run writes and that judging would ignore, such as a round
+/// number out of range. Absurd durations are accepted, because a bad driver does produce them.
 void validate(const Record& record);
 
 }  // namespace gputime

@@ -25,8 +25,8 @@ struct Activity {
   [[nodiscard]] bool is_timed() const { return start > Nanoseconds{} && end > Nanoseconds{}; }
 };
 
-/// The tag of all work that is not being timed, such as set-up. Work with no tag at all then stands
-/// out.
+/// The tag of all work that is not being timed, such as set-up. Work without any tag can then be
+/// detected.
 inline constexpr std::size_t untimed_tag = 0;
 
 /// Everything that one attach delivered, valid or not.
@@ -34,7 +34,7 @@ struct ActivityLog {
   std::vector<Activity> activities;
   /// What CUPTI says it dropped, and buffers that it could not read to the end.
   std::int64_t dropped = 0;
-  /// By CUPTI's clock. All of the work ran between the two.
+  /// When tracing began and ended, by CUPTI's clock. All of the work ran between these times.
   Nanoseconds opened{};
   Nanoseconds closed{};
 

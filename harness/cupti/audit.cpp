@@ -38,7 +38,7 @@ const Count* flaw_of(const AuditCounts& counts, const ActivityLog& trace,
   if (record.end < record.start) {
     return &counts.reversed;
   }
-  // Finer errors are the business of the clock checks, which measure the skew and the rate.
+  // Smaller errors are left to the clock checks, which measure the skew and the rate.
   const Nanoseconds slack = std::chrono::milliseconds{1} + (trace.closed - trace.opened) / 1000;
   return record.start < trace.opened - slack || record.end > trace.closed + slack
              ? &counts.misattributed

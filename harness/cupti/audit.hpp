@@ -10,13 +10,13 @@
 /// GPU.
 namespace gputime::cupti {
 
-/// Launch n carried tag n.
+/// The launches that an audit expects. Launch n has tag n.
 struct Launched {
   Activity::Kind kind = Activity::Kind::kernel;
   std::size_t launches = 0;
   std::size_t records_each = 1;
-  /// The `value` that launch n's records must have. Neighbours differ where they can, so that a
-  /// record matched to the wrong launch shows.
+  /// The `value` that launch n's records must have. Consecutive launches use different values where
+  /// possible, to reveal a record that is matched to the wrong launch.
   std::function<std::uint64_t(std::size_t)> signature;
 };
 
@@ -26,8 +26,9 @@ struct Launched {
 void audit_work(const ActivityLog& trace, const Launched& launched,
                 const experiment::AuditCounts& counts, Measurement& result);
 
-/// For kernels of one block whose records may name no launch, as inside a graph's while node.
-/// Audits them as those of a single launch, and counts as untagged those that are tied to none.
+/// For one-block kernels whose records may have no launch's correlation id, as inside a graph's
+/// while node. Audits all records as one launch, and counts those that match no launch as
+/// `untagged`.
 void audit_untagged(ActivityLog trace, std::size_t launches, std::size_t records_each,
                     const experiment::AuditCounts& counts, Measurement& result);
 

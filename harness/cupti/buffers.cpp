@@ -16,11 +16,11 @@ struct Buffer {
   alignas(ACTIVITY_RECORD_ALIGNMENT) std::array<std::uint8_t, std::size_t{1} << 20U> bytes;
 };
 
-// CUPTI's callbacks carry no pointer of ours.
+// CUPTI's buffer callbacks take no user pointer, so this state is global.
 std::mutex sink_mutex;
 BufferSink* current_sink = nullptr;
 std::atomic<Buffers> policy = Buffers::fresh;
-/// These have no lock, because a forked child could inherit it while it is held.
+/// The spare buffers use no mutex, because a forked child could inherit it locked.
 std::array<std::atomic<Buffer*>, 4> spares{};
 
 Buffer* acquire() {

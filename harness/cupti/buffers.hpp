@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-/// The activity buffer protocol, apart from what a client makes of the records.
+/// Handles CUPTI's activity buffers. A BufferSink decides what to do with the records.
 namespace gputime::cupti {
 
 class BufferSink {
@@ -21,8 +21,8 @@ class BufferSink {
   virtual void lost(std::size_t records) = 0;
 };
 
-/// CUPTI clears each buffer within one of the program's calls. With fresh pages that takes up to a
-/// millisecond, which is what the checks should see and a traced program should not.
+/// CUPTI clears each buffer inside one of the program's CUDA calls, which takes up to a millisecond
+/// for fresh pages. The checks must see that cost; a traced program reuses buffers to avoid it.
 enum class Buffers : std::uint8_t { fresh, reused };
 
 /// Sends every buffer from now on to `sink`, which must live until `stop_delivery`.
@@ -33,8 +33,8 @@ enum class Flush : std::uint8_t { all, complete_buffers };
 void flush(Flush extent = Flush::all);
 void stop_delivery() noexcept;
 
-// Newer versions of these records only add fields at the end, so the oldest that CUDA 12 fills
-// reads whatever library is loaded.
+// Newer versions of these records only add fields at the end. So the layouts of CUDA 12 can read
+// the records of whichever CUPTI is loaded.
 using KernelRecord = CUpti_ActivityKernel9;
 using CopyRecord = CUpti_ActivityMemcpy5;
 using PeerCopyRecord = CUpti_ActivityMemcpyPtoP4;

@@ -39,7 +39,7 @@ class Tag {
   ~Tag();
 };
 
-/// Takes CUPTI out of the process, if it is in. No Tracer may be running.
+/// Detaches CUPTI from the process, if it is attached. No Tracer may be running.
 void finalize();
 
 /// The clock of the records' time stamps.

@@ -129,7 +129,7 @@ void gpu_causality(const Causality& declared, Bench& bench, int count, Measureme
 }
 
 void cupti_causality(const Causality& declared, Bench& bench, int count, Measurement& result) {
-  // CUPTI aligns the clocks itself, and cannot know them better than a round trip allows.
+  // CUPTI aligns the two clocks itself, but cannot be more accurate than one round trip.
   result[declared.round_trip] = tightest_handshake(bench).round_trip.count();
   cupti::Tracer tracer;
   std::vector<Span> calls;

@@ -11,8 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A card with a tight power cap drops to a sixth of its clock after 20 ms under full load, and
-/// takes 100 ms to recover. So after a kernel that loads the whole GPU, it rests twice as long, up
-/// to 2 ms.
+/// takes 100 ms to recover. So after a kernel that loads the whole GPU, the GPU rests for twice the
+/// kernel's duration, up to 2 ms.
 Nanoseconds rest_after(Nanoseconds duration, unsigned blocks) {
   return blocks > 128 && duration > 50us ? std::min<Nanoseconds>(2 * duration, 2ms) : 0ns;
 }
@@ -45,7 +45,8 @@ Bench::Bench(Level level, std::uint32_t seed)
       sizing_(size_for_device(seed, stream())),
       // Room for a whole-GPU kernel and for a burst, whichever is larger.
       witness_(sizing_.resident_blocks + 1024, stream()) {
-  // Loading a kernel can wait for the device, which would stall one that waits for the host.
+  // Load these kernels first. Loading can wait for the device, which would stall while another
+  // kernel waits for the host.
   attributes_of(device::gate);
   attributes_of(device::delay);
   attributes_of(device::beacon);

@@ -10,7 +10,7 @@
 
 namespace gputime {
 
-/// What a worker's experiments share, on the current device.
+/// The stream, gate, witness buffer and workloads that a worker's experiments share.
 class Bench {
  public:
   Bench(Level level, std::uint32_t seed);
@@ -22,7 +22,7 @@ class Bench {
   /// How many samples to take of something that lasts `duration`.
   [[nodiscard]] int sample_count(Nanoseconds duration) const;
   /// While another process uses the GPU, every sync waits for a time slice, and no number of
-  /// samples gives a verdict. So `sample_count` then gives the fewest.
+  /// samples gives a verdict. `sample_count` then returns the minimum, to save time.
   void set_crowded(bool crowded) { crowded_ = crowded; }
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
@@ -34,8 +34,9 @@ class Bench {
   [[nodiscard]] std::unique_ptr<Timer> timer(Method method, std::optional<unsigned> kernels = 1);
 
   void sync() const { CUDA_CHECK(cudaStreamSynchronize(stream())); }
-  /// Wakes the launch path, and leaves the stream idle. A launch after a pause is up to ten times
-  /// slower, which would look like a cost of the long kernel before it.
+  /// Warms up the driver's launch path with empty kernels, and leaves the stream idle. A launch
+  /// after a pause is up to ten times slower, which would look like a cost of the long kernel
+  /// before it.
   void prime() const;
 
   /// Launches the workload with its witness.
@@ -44,9 +45,9 @@ class Bench {
   void launch_delay(Nanoseconds duration, cudaStream_t on);
   /// One untimed run. Returns its witness.
   Nanoseconds run(Workload& workload);
-  /// Makes sure that one of its workloads has run, and returns how many samples to take of it.
+  /// Makes sure that the workload has run, and returns how many samples to take of it.
   [[nodiscard]] int warm_up(Workload& workload);
-  /// One primed sample. Returns the witness of that execution.
+  /// Calls `prime` and takes one sample. Returns the witness of that execution.
   Span sample(Timer& timer, const Launch& launch, unsigned stamps = 1);
 
  private:
@@ -60,7 +61,7 @@ class Bench {
   std::map<const Workload*, Nanoseconds> long_runs_;
 };
 
-/// Of the current device.
+/// Queries an attribute of the current device.
 [[nodiscard]] int device_attribute(cudaDeviceAttr attribute);
 
 }  // namespace gputime

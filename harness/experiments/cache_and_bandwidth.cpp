@@ -21,7 +21,7 @@ void run(const L2Cache& declared, Bench& bench, Measurement& result) {
   workload->poison(bench.stream());
   bench.run(*workload);
   // Warm and flushed runs differ by about a microsecond on a small L2, so a sample adds up several
-  // runs, in which a coarse timer's rounding evens out.
+  // runs to average out the rounding of a coarse timer.
   constexpr int runs_per_sample = 16;
   for (int sample = bench.by_level(9, 51); sample > 0; --sample) {
     Nanoseconds flushed{};

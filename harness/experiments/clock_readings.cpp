@@ -44,8 +44,8 @@ std::vector<Nanoseconds> read_in_batches(const ClockReadings& declared, const au
   return stamps;
 }
 
-/// Durations that lie close together in places and reach 40 µs, so that both a fine and a very
-/// coarse timer show their step.
+/// Kernel durations in steps of 16 ns and of 2 µs, up to about 40 µs, so that both a fine and a
+/// very coarse timer show their resolution.
 Nanoseconds sweep(int sample) { return (sample % 20) * 2us + (sample / 20 % 20) * 16ns; }
 
 int sweep_length(const Bench& bench) { return bench.by_level(400, 4000); }

@@ -12,8 +12,8 @@ struct Procedure {
   std::function<void(Bench&, Measurement&)> run;
 };
 
-/// By experiment id, with every valid combination of arguments. No id is ever parsed, so an unknown
-/// variant cannot be taken for a known one.
+/// The procedures by experiment id, for every valid combination of arguments. No id is ever parsed,
+/// so an unknown variant cannot be taken for a known one.
 using Procedures = std::map<std::string, Procedure>;
 
 /// All but `ContextCreation` and `Conditions`, which the worker measures outside its bench.

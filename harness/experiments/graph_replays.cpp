@@ -103,7 +103,7 @@ void time_replays(const GraphEvents& declared, Bench& bench, Measurement& result
   }
 }
 
-/// Event nodes are barred from loops, so the events are recorded around the launch.
+/// A while node may not contain event nodes, so the events are recorded around the launch.
 void time_loop(const GraphEvents& declared, Bench& bench, Measurement& result) {
   const LaunchCounter counter(bench.stream());
   const GraphExec graph = make_loop(20us, counter, bench.witness().stamps());

@@ -11,7 +11,7 @@ struct Moment {
   /// The middle of the host's interval around the other clock's reading.
   Nanoseconds host;
   Nanoseconds other;
-  /// That interval's length. The two times are at most half of it apart.
+  /// The length of that interval. `host` is uncertain by at most half of it.
   Nanoseconds round_trip;
 };
 

@@ -50,7 +50,8 @@ void run(const NestedTimers& declared, Bench& bench, Measurement& result) {
   const auto synced = bench.timer(Method::host_synced);
   const auto events = bench.timer(Method::events);
   // The order must hold in every sample and needs no interval, so a few samples will do. One short
-  // kernel gets enough to catch a fault in one sample of a hundred: 800 miss it 3 times in 10,000.
+  // kernel gets more, to catch a fault that affects 1% of samples: the 800 samples of two rounds
+  // miss such a fault with a probability of 0.03%.
   const int few = warm_up(bench, workload) / 3;
   const int count = declared.kernel == kernel_named("spin_10us") ? bench.by_level(400, 4000) : few;
 

@@ -6,7 +6,7 @@
 
 namespace gputime {
 
-/// Counts kernels on the device, so that an audit does not take the host's word for what ran.
+/// Counts kernels on the device, so that an audit does not rely on the host's count.
 class LaunchCounter {
  public:
   explicit LaunchCounter(cudaStream_t stream) : stream_(stream) {

@@ -29,9 +29,9 @@ Nanoseconds cost_in_burst(const Bench& bench) {
   return total / burst_size;
 }
 
-/// Moves this thread to the `turn`-th of the cores that it may use, and leaves it free again. A
-/// core launches a quarter slower while its sibling thread is busy, for tens of milliseconds at a
-/// time, so costs that are to be compared are taken over the same cores in turn.
+/// Moves this thread to its `turn`-th allowed core, and then restores its affinity mask. Launches
+/// are a quarter slower while a core's SMT sibling is busy, which lasts tens of milliseconds. So
+/// costs that will be compared are measured on the same sequence of cores.
 void move_to_core(int turn) {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {

@@ -6,7 +6,7 @@
 
 namespace gputime {
 
-/// An NVTX range for as long as it lives. Never inside a timed region, unless it is the subject.
+/// A scoped NVTX range. Use it inside a timed region only to measure NVTX itself.
 class NvtxRange {
  public:
   /// Only to be changed while no range is open.

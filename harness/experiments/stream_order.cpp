@@ -19,7 +19,7 @@ void clear(device::Beacon& beacon) {
 }  // namespace
 
 void run(const StreamOverlap& declared, Bench& bench, Measurement& result) {
-  // Two kernels a stream, queued stream by stream: with one hardware queue, the second stream's
+  // Two kernels per stream, queued stream by stream: with one hardware queue, the second stream's
   // first kernel is then stuck behind the first stream's second.
   constexpr unsigned kernels = 4;
   constexpr Nanoseconds duration = 500us;
@@ -130,7 +130,7 @@ void run(const CopyBehindKernel& declared, Bench& bench, Measurement& result) {
 }
 
 void run(const QueueDepth& declared, Bench& bench, Measurement& result) {
-  // The launch that finds the queue full returns only when the gate gives up.
+  // The launch that finds the queue full returns only at the gate's deadline.
   constexpr int most = 8192;
   constexpr Nanoseconds deadline = 40ms;
   bench.prime();

@@ -102,7 +102,7 @@ void audit_reattaching(const AuditCounts& counts, Bench& bench, Measurement& res
   }
 }
 
-/// Transfer n sets the start of cell n, so the cells are the count that is kept on the device.
+/// Transfer n writes the start of cell n, so the cells show which transfers really ran.
 void audit_transfers(const AuditCounts& counts, Bench& bench, Kind kind, std::size_t count,
                      Measurement& result) {
   constexpr std::size_t cell_bytes = 64;

@@ -11,7 +11,7 @@ namespace gputime {
 struct Span {
   Nanoseconds start;
   Nanoseconds end;
-  /// SM cycles from start to end, where the span is a witness's.
+  /// SM cycles from start to end, if the span comes from a witness.
   std::int64_t cycles = 0;
 
   [[nodiscard]] Nanoseconds duration() const { return end - start; }
@@ -24,10 +24,10 @@ class WitnessBuffer {
 
   [[nodiscard]] device::Stamp* stamps() const { return stamps_.data(); }
 
-  /// Reads the first `count` stamps once the stream is idle, and clears them. Throws if one was
-  /// not written, so an old run can never speak for a new one.
+  /// Reads the first `count` stamps once the stream is idle, and clears them. Throws if one was not
+  /// written, so that an earlier run's stamps are never mistaken for new ones.
   [[nodiscard]] std::vector<Span> take_each(unsigned count);
-  /// The same, from the earliest start to the latest end.
+  /// Like `take_each`, but returns one span from the earliest start to the latest end.
   [[nodiscard]] Span take(unsigned count = 1);
 
  private:

@@ -7,7 +7,7 @@ list(TRANSFORM kernel_sources REPLACE "(.+)" "#include \"\\1\"" OUTPUT_VARIABLE 
 list(JOIN includes "\n" includes)
 file(CONFIGURE OUTPUT kernel_sources.inc CONTENT "@includes@\n" @ONLY)
 
-# CMake makes a fatbin by itself only from 3.27 on.
+# Call nvcc directly, because CMake can build a fatbin only from version 3.27.
 set(flags -fatbin -std=c++17 -Wno-deprecated-gpu-targets)
 if(CMAKE_CUDA_HOST_COMPILER)
   list(APPEND flags -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
@@ -35,7 +35,8 @@ set_source_files_properties(altered_module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLU
 target_link_libraries(gputime-faults PRIVATE gputime_common CUDA::toolkit ${CMAKE_DL_LIBS})
 target_include_directories(gputime-faults SYSTEM PRIVATE "${GPUTIME_CUPTI_INCLUDE_DIR}"
                            "${GPUTIME_NVTX_INCLUDE_DIR}")
-# Its `dlsym` needs a tail call in every build type, and runs before any sanitizer has started.
+# The library's `dlsym` needs a tail call in every build type, and runs before any sanitizer has
+# started.
 target_compile_options(gputime-faults PRIVATE -O2 -fno-sanitize=all)
 target_link_options(gputime-faults PRIVATE -fno-sanitize=all LINKER:--no-undefined
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -1,6 +1,6 @@
 #pragma once
 
-// What host and device code both see. C++17.
+// Shared by host and device code, so it must compile as C++17.
 
 #include <cstdint>
 

@@ -1,5 +1,5 @@
-// The project's kernels once more, from the same source, with a clock and a witness that follow an
-// Alteration. The fault library launches these in place of the true ones.
+// A second build of the project's kernels, whose clock and witness are changed by an Alteration.
+// The fault library launches these in place of the original kernels.
 
 #include "harness/faults/alteration.hpp"
 
@@ -14,7 +14,7 @@ __constant__ gputime::fault_library::Alteration alteration;
 namespace gputime::device {
 
 __device__ inline void wait_truly(std::uint64_t duration_ns) {
-  // The cycles end the wait if the clock has stopped. No GPU runs at 8 GHz.
+  // The cycle limit ends the wait if %globaltimer has stopped. No GPU runs as fast as 8 GHz.
   const long long last_cycle = clock64() + 8 * static_cast<long long>(duration_ns) + 10'000;
   const std::uint64_t end_ns = true_time_ns() + duration_ns;
   while (true_time_ns() < end_ns && clock64() < last_cycle) {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <string>
 
-// The build compiles altered_kernels.cu into this file.
+// Embeds the fatbin that the build makes from altered_kernels.cu.
 asm(".pushsection .rodata\n"
     ".balign 16\n"
     "altered_kernels_image: .incbin \"" GPUTIME_ALTERED_KERNELS
@@ -21,7 +21,7 @@ CUmodule load_altered_module(const Alteration& alteration) {
   CALL_DRIVER(cuModuleLoadData, &module, &altered_kernels_image);
   CALL_DRIVER(cuModuleGetGlobal, &setting, nullptr, module, "alteration");
   CALL_DRIVER(cuMemcpyHtoD, setting, &alteration, sizeof alteration);
-  // The copy may return before it has arrived, and the harness's streams do not wait for it.
+  // The call may return before the copy ends, and the harness's streams do not wait for it.
   CALL_DRIVER(cuStreamSynchronize, nullptr);
   return module;
 }

@@ -20,7 +20,7 @@ nanoseconds scaled(nanoseconds time, double factor) {
   return nanoseconds{std::llround(static_cast<double>(time.count()) * factor)};
 }
 
-/// Each clock counts for itself, so that no clock's reads always fall between the chosen ones.
+/// Each clock has its own counter. With a shared one, every hundredth read could miss one clock.
 template <Clock clock>
 bool one_in_a_hundred() {
   static thread_local int reads = 0;

@@ -6,7 +6,7 @@
 namespace gputime::fault_library {
 namespace {
 
-/// The program reads buffers on one thread at a time.
+/// The hooks need no lock, because the program reads buffers on one thread at a time.
 struct RecordHook {
   RecordKind kind;
   std::function<void(RecordFields&)> alter;
@@ -70,7 +70,7 @@ void intercept_records() {
   });
   INTERCEPT(cuptiActivityGetNextRecord, [](auto original, std::uint8_t* buffer, std::size_t size,
                                            CUpti_Activity** record) {
-    // `*record` is also CUPTI's place in the buffer, so leaving it repeats the record.
+    // `*record` is also CUPTI's place in the buffer, so leaving it unchanged repeats the record.
     static int deliveries_left = 0;
     while (deliveries_left == 0) {
       if (const CUptiResult result = original(buffer, size, record); result != CUPTI_SUCCESS) {

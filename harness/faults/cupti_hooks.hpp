@@ -28,7 +28,7 @@ struct RecordFields {
   std::uint64_t start_ns;
   std::uint64_t end_ns;
   std::uint32_t correlation;
-  /// From 1 in each attach, among the records that the hook sees.
+  /// The record's position among those that the hook sees. It restarts from 1 at each attach.
   std::int64_t number;
   /// How often the program gets the record: 0, 1 or 2 times.
   int deliveries = 1;

@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 
 namespace {
 
-/// No run takes longer, so a rival that is left behind stops by itself.
+/// The default time limit of a full run. A busy thread or process that is left over then stops.
 constexpr nanoseconds longest_disturbance = 10min;
 
 /// Closes `ready` once its first kernel is running.
@@ -58,7 +58,7 @@ void start_neighbour() {
   close(ready[0]);
 }
 
-/// Pins the calling thread to its core, beside two threads that never rest.
+/// Pins the calling thread to its core, beside two threads that spin.
 void starve_this_thread() {
   cpu_set_t core;
   CPU_ZERO(&core);

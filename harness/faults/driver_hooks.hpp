@@ -45,7 +45,7 @@ void around_sync(Hook hook) {
   };
   INTERCEPT(cuStreamSynchronize, replacement);
   INTERCEPT(cuEventSynchronize, replacement);
-  // Only its second version has the parameter, and the first ignores it.
+  // Only the second version of cuCtxSynchronize takes a context. The first ignores the argument.
   intercept<CUresult(CUcontext)>("cuCtxSynchronize", replacement);
 }
 
@@ -58,7 +58,7 @@ void learn_kernel_names();
 
 }  // namespace gputime::fault_library
 
-// Two levels, so that cuda.h's macros choose the function's current version first.
+// There are two macros, so that cuda.h's macros choose the function's current version first.
 #define GPUTIME_CALL_VERSION(function, ...)                                   \
   ::gputime::fault_library::require_success(                                  \
       reinterpret_cast<decltype(&(function))>(                                \

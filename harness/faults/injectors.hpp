@@ -4,7 +4,7 @@
 
 namespace gputime::fault_library {
 
-/// Puts the fault in place, and returns false if it is not one of this topic's.
+/// Injects the fault. Returns false if another injector is responsible for it.
 using Injector = bool(Fault fault);
 
 Injector inject_stream_fault, inject_kernel_fault, inject_clock_fault, inject_tracing_fault,

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string_view>
 
-/// Stands between a program and the driver, CUPTI, NVML and the host's clock.
+/// Intercepts a program's calls to the driver, CUPTI, NVML and the host's clock.
 ///
 /// The static CUDA runtime finds `cuGetProcAddress` with `dlsym`, and every other driver function
 /// with that. The worker finds CUPTI's and NVML's functions with `dlsym` too. This library replaces
@@ -37,7 +37,7 @@ struct Trampoline<Result(Parameters...), Replacement> {
   using Pointer = Result (*)(Parameters...);
 
   static inline const Replacement* replacement = nullptr;
-  /// One name may stand for several functions: two versions, each for either default stream.
+  /// One name may resolve to four functions: two versions, each for two kinds of default stream.
   static inline std::array<Pointer, 4> originals{};
 
   template <std::size_t slot>

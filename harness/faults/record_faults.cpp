@@ -8,7 +8,7 @@ namespace gputime::fault_library {
 
 namespace {
 
-/// Early in each thousand, so that a short trace has a chosen record too.
+/// Chooses the 50th record of each thousand, so that a short trace is affected too.
 bool is_chosen(const RecordFields& record) { return record.number % 1000 == 50; }
 
 void alter_one_record_in_a_thousand(void (*alter)(RecordFields&)) {

@@ -44,7 +44,8 @@ void copy_through_pageable_memory() {
             });
 }
 
-/// Gates do not run. An event that is not behind one is stamped again just before the next launch.
+/// Skips gate kernels. An event that is not behind a gate is recorded again just before the next
+/// launch on its stream.
 void swap_gating() {
   static thread_local bool behind_gate = false;
   static thread_local std::pair<CUevent, CUstream> held{};

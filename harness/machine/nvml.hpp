@@ -9,7 +9,7 @@
 
 namespace gputime {
 
-/// Read-only questions to NVML. It is optional, so every answer may be missing.
+/// Read-only NVML queries. NVML is optional, so any result may be missing.
 class Nvml {
  public:
   Nvml();

@@ -8,7 +8,8 @@ namespace gputime {
 /// Holds a stream with a kernel while the host queues work behind it.
 class Gate {
  public:
-  /// Longer than a CPU quota's usual period of 100 ms, and short enough to wait out once.
+  /// Longer than the usual 100 ms period of a CPU quota, so that throttling does not open the gate.
+  /// It is short enough to wait for once, if launches block.
   static constexpr std::chrono::milliseconds default_deadline{250};
 
   /// The stream is held for as long as this lives, or until the deadline.
@@ -33,7 +34,7 @@ class Gate {
  private:
   Pinned<device::GateFlags> flags_;
   std::uint32_t ticket_ = 0;
-  /// Remembered, so that the deadline is waited out once and not for every sample.
+  /// Cached, so that only the first sample waits until the deadline.
   bool launches_block_ = false;
 };
 

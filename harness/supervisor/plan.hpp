@@ -24,7 +24,7 @@ struct Request {
   int rounds = round_count;
 };
 
-/// Shares the experiments among as few workers as their stages allow, since each costs a CUDA
+/// Distributes the experiments over as few workers as their stages allow, since each costs a CUDA
 /// start-up. Private JIT caches go under `scratch`.
 [[nodiscard]] std::vector<Assignment> plan(const Request& request, const std::string& scratch);
 

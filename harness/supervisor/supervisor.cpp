@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 using std::chrono::steady_clock;
 
-/// A driver that kills every worker must not cost a start-up for each experiment.
+/// Limits the time that is spent on restarts if the driver crashes every worker.
 constexpr int most_restarts = 8;
 
 fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
@@ -219,7 +219,7 @@ Inventory Supervisor::probe() const {
       return std::move(*inventory);
     }
   }
-  // Only a driver can make the probe crash or hang, so this machine has a driver, if a broken one.
+  // Only a driver can make the probe crash or hang, so this machine has a driver, but a broken one.
   return {.driver_found = true,
           .cuda_problem = conversation.why_it_stopped("listing the GPUs").problem};
 }

@@ -1,11 +1,11 @@
-// Counts the worker's allocations, the driver's included, by standing in front of glibc's.
+// Counts the worker's allocations, including the driver's, by wrapping glibc's allocator.
 
 #include <cstddef>
 #include <cstdlib>
 
 #include "harness/experiments/allocations.hpp"
 
-// A sanitizer has an allocator of its own in this place.
+// AddressSanitizer replaces these functions itself.
 #if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__)
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

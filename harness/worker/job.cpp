@@ -24,7 +24,7 @@ Measurement open_device() {
   int count = 0;
   result[declared.driver] = host_time([&] { CUDA_CHECK(cudaGetDeviceCount(&count)); }).count();
   std::vector<DeviceArray<char>> arrays;
-  // Since CUDA 12 it is cudaSetDevice that creates the context, where a program calls it.
+  // Since CUDA 12, cudaSetDevice creates the context, so it is inside the timed region.
   const auto allocate = [&] {
     CUDA_CHECK(cudaSetDevice(only_device));
     arrays.emplace_back(256);

@@ -7,7 +7,7 @@
 
 namespace gputime {
 
-/// For the first GPU, which is the only one that the supervisor lets a worker see.
+/// A worker's experiments. They run on GPU 0, the only one that the supervisor makes visible.
 struct Job {
   Level level = Level::quick;
   std::uint32_t seed = 0;

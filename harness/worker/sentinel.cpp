@@ -22,7 +22,7 @@ Nanoseconds runqueue_wait() {
 }
 
 /// Reads the clock in a loop, and sums the gaps that are too long for an interrupt. Unlike the run
-/// queue, this also sees a hypervisor take the core.
+/// queue's wait time, this includes time that a hypervisor steals.
 Nanoseconds time_lost_in(Nanoseconds duration) {
   Nanoseconds lost{};
   auto last = steady_clock::now();

@@ -9,8 +9,8 @@
 
 namespace gputime {
 
-/// Looks at the machine between experiments, for `experiment::Conditions`: whether the GPU and the
-/// CPU were the worker's alone, and how fast the GPU ran.
+/// Samples the machine's state between experiments, for `experiment::Conditions`: whether anything
+/// else used the GPU or the worker's core, and how fast the GPU ran.
 class Sentinel {
  public:
   Sentinel(Bench& bench, std::string uuid);
@@ -19,9 +19,9 @@ class Sentinel {
   static constexpr std::chrono::milliseconds long_look{4};
 
   void look(Nanoseconds duration = long_look);
-  /// Looks if it has not done so lately.
+  /// Calls `look`, unless the last call was recent.
   void look_if_due();
-  /// What it has seen since the last call.
+  /// Returns the samples that were taken since the last report.
   [[nodiscard]] Measurement report();
 
  private:

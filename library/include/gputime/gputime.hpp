@@ -21,19 +21,20 @@ using Work = std::function<void(CUstream_st* stream)>;
 
 /// Later releases add fields only at the end.
 struct Options {
-  /// Heads the table, and pairs records in `gputime compare`.
+  /// The title of the table. `gputime compare` also pairs records by this name.
   std::string name = "kernel";
-  /// All six if empty.
+  /// The methods to use. If this is empty, all six are used.
   std::vector<Method> methods;
   Cache cache = Cache::warm;
-  /// Runs to its end before every call of the work, and is not timed.
+  /// Runs before every call of the work, and finishes before the work starts. It is not timed.
   Work set_up;
-  /// Sampling stops once the median is known to this share of itself, or to 0.1 µs or one step
+  /// Sampling stops once the median is known to this relative precision, or to 0.1 µs or one step
   /// of the clock.
   double precision = 0.01;
   int min_samples = 31;
   int max_samples = 1000;
-  /// For each method. It overrides `min_samples`, down to the 9 that an interval needs.
+  /// The limit for each method. It overrides `min_samples`, but at least 9 samples are taken,
+  /// because the confidence interval needs them.
   Microseconds time_limit = std::chrono::seconds{1};
   /// Whether CUPTI traces one call to see what it launches. Without that `measure` returns sooner,
   /// cannot count kernels, and states a wider uncertainty.
@@ -45,10 +46,10 @@ struct Options {
 /// Calls `work` many times on the current device, which should be idle. Calls from several threads
 /// take turns, and no other thread may call CUDA while CUPTI is in use. Throws
 /// std::invalid_argument for bad options or a call from within the work, and std::runtime_error if
-/// CUDA fails. It passes on what `work` throws.
+/// CUDA fails. Exceptions from `work` are rethrown.
 [[nodiscard]] Timings measure(const Work& work, const Options& options = {});
 
-/// A table with a histogram for each method, the notices, and the time to believe.
+/// A table with a histogram for each method, the notices, and the best calibrated time.
 std::ostream& operator<<(std::ostream& out, const Timings& timings);
 
 /// Writes a record for `gputime report` and `gputime compare` into the folder, under a new name,

@@ -37,7 +37,7 @@ struct Calibrated {
 /// One method's readings. All are raw but `calibrated`.
 struct Timing {
   Method method = Method::host;
-  /// Why there are no samples. No other method stands in.
+  /// Why there are no samples. gputime never substitutes another method.
   std::string problem;
   /// The method's first reading, which is not among the samples.
   Microseconds first{};
@@ -83,7 +83,7 @@ struct Timings {
   Microseconds first_call{};
   /// One for each method that was asked for.
   std::vector<Timing> methods;
-  /// The method whose calibrated time to believe, if any has one.
+  /// The method with the most trustworthy calibrated time, if any method has one.
   std::optional<Method> best;
   std::vector<Notice> notices;
   /// The raw data, for `save`.
