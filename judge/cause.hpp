@@ -54,9 +54,9 @@ inline constexpr auto cause_kinds = std::to_array<Named<CauseKind>>({
 /// Why a check did not pass. Causes with the same kind and summary are one cause.
 struct Cause {
   CauseKind kind = CauseKind::none;
-  /// Has no figure or experiment that differs between the checks and GPUs with this cause.
+  /// Names no figure or experiment, so that it is the same for all checks and GPUs with this cause.
   std::string summary;
-  /// For this check on this GPU.
+  /// The full text, for this check on this GPU.
   std::string text = summary;
 
   auto operator<=>(const Cause&) const = default;

@@ -16,7 +16,7 @@ enum class Change : std::uint8_t {
   /// Slower by more than the threshold, but that could be noise.
   unclear,
   faster,
-  /// It may have changed, but by less than the threshold.
+  /// The duration may have changed, but by less than the threshold.
   ok,
 };
 
@@ -33,7 +33,7 @@ inline constexpr auto change_names = std::to_array<Named<Change>>({
 
 /// The smallest change that matters. A change must exceed both the share and the absolute part.
 struct Threshold {
-  /// Of the shorter duration.
+  /// A fraction of the shorter of the two durations.
   double share = 0;
   double absolute = 0;
   /// A rise below this whose interval includes zero is `ok`, not `unclear`.

@@ -13,8 +13,8 @@ enum class ExitCode : unsigned char {
   unfinished = 4,
 };
 
-/// Where several codes apply, the one with the lowest rank wins. Bad input leads, since the rest is
-/// then only a partial answer.
+/// Where several codes apply, the one with the lowest rank wins. Bad input ranks first, because
+/// every other result is then incomplete.
 [[nodiscard]] constexpr std::size_t rank(ExitCode code) {
   constexpr std::array order{ExitCode::bad_input, ExitCode::violation, ExitCode::unfinished,
                              ExitCode::inconclusive, ExitCode::pass};

@@ -64,7 +64,8 @@ ExitCode Judgement::exit_code() const {
   for (const Outcome& outcome : outcomes) {
     code = worse(code, outcome.exit_code());
   }
-  // A run in which nothing passed has shown nothing. Where checks are required, one of them must.
+  // At least one check must pass, or the run proves nothing. If any checks are required, one of
+  // those must pass.
   const bool any_required = std::ranges::any_of(outcomes, &Outcome::required);
   const bool shown = std::ranges::any_of(outcomes, [&](const Outcome& outcome) {
     return outcome.verdict == Verdict::pass && outcome.required == any_required;

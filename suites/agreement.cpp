@@ -12,13 +12,12 @@ namespace {
 struct Allowance {
   Method method;
   /// Added to twice the method's error on the empty kernel, since a real kernel takes longer to
-  /// start
-  /// and to finish.
+  /// start and to finish.
   double margin;
-  /// So that a large error on the empty kernel cannot widen the bound without end.
+  /// An upper limit, so that a large error on the empty kernel cannot widen the bound indefinitely.
   double cap;
   const char* cause;
-  /// The faults that make it read too long and too short.
+  /// The faults that make the method read too long and too short.
   Fault pads;
   Fault shortens;
 };

@@ -12,7 +12,7 @@ namespace gputime {
 
 using Catalogue = std::vector<Check>;
 
-/// Every suite's checks, made of these kernels.
+/// Every suite's checks, declared for these kernels.
 [[nodiscard]] Catalogue declare_checks(std::span<const Kernel> kernels);
 /// The checks of the canonical kernels.
 [[nodiscard]] const Catalogue& catalogue();

@@ -63,10 +63,10 @@ struct Check {
   std::string id;
   std::string claim;
   Basis basis = Basis::observed;
-  /// The lowest level that has it.
+  /// The lowest level that runs the check.
   Level level = Level::quick;
-  /// The catalogue version that added it, or its kernel or an experiment that it needs if that is
-  /// later. Older records are not asked for it.
+  /// The catalogue version that added the check, its kernel or an experiment that it needs,
+  /// whichever is latest. Older records are not judged by the check.
   int since = 1;
   std::vector<Experiment> needs;
   /// For an invariant over a list of experiments that may grow. A record must have only those that
@@ -75,7 +75,8 @@ struct Check {
   std::vector<Experiment> covers;
   /// The methods whose readings can be believed only if this check passes.
   std::vector<Method> vouches_for;
-  /// It bounds their offset from the witness. A method is sound only if such a check passed.
+  /// Whether the check bounds those methods' offset from the witness. A method is sound only if
+  /// such a check passed.
   bool bounds_offset = false;
   Logic logic = Logic::statistical;
   Statistic figure;
@@ -91,8 +92,8 @@ struct Check {
   std::vector<Fault> faults;
   /// What to report beside the verdict; empty for nothing.
   std::function<std::string(const Evidence&)> note;
-  /// For a check that a CUPTI version is known not to meet: names the limit if the evidence shows
-  /// just that, and is empty otherwise.
+  /// For a check that some CUPTI version is known to fail. Returns a description of the limit if
+  /// the limit alone explains the failure, and otherwise an empty string.
   std::function<std::string(const Evidence&)> known_limit;
   /// The kernels that the claim leaves out, and why.
   std::vector<std::string> not_for;

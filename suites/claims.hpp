@@ -14,7 +14,7 @@ namespace gputime::claims {
 
 /// Collects the suites' checks.
 struct Declarations {
-  /// Says why a claim is not made of a kernel, or nothing if it is.
+  /// Returns why the claim does not apply to a kernel, or an empty string if it applies.
   using Exemption = std::function<std::string_view(const Kernel&)>;
 
   std::span<const Kernel> kernels;
@@ -35,7 +35,8 @@ inline constexpr double ms = 1e6;
 
 /// How far two clocks' rates may differ. NTP may slew CUPTI's clock by half of this.
 inline constexpr double rate_tolerance = 1e-3;
-/// About twice the coarsest healthy step. A coarser clock fails, and widens no bound further.
+/// About twice the coarsest healthy step. A coarser clock fails its resolution check, and other
+/// bounds allow for no more than this.
 inline constexpr double resolution_cap = 2 * us;
 
 [[nodiscard]] Bound at_most(double limit, Unit unit);
@@ -50,11 +51,13 @@ inline constexpr double resolution_cap = 2 * us;
 /// such method depends on it.
 [[nodiscard]] std::vector<Method> methods_on(Clock clock);
 
-/// The clock's step as far as a bound may allow for it. Needs the GPU clock's readings too.
+/// The clock's step, capped at `resolution_cap`, for use in bounds. The evidence must also have the
+/// GPU clock's readings.
 [[nodiscard]] double resolution(const Evidence& evidence, Clock clock);
 
 [[nodiscard]] double largest(const Samples& samples);
-/// The most by which `inner` ever exceeds `outer` beyond the rate term; negative if it never does.
+/// The most by which `inner` ever exceeds `outer` after allowing for `rate_tolerance`; negative if
+/// it never does.
 [[nodiscard]] double worst_inversion(const Samples& inner, const Samples& outer);
 
 [[nodiscard]] Statistic median_of(std::string name, Unit unit, const Series& series);
@@ -68,11 +71,11 @@ inline constexpr double resolution_cap = 2 * us;
                                          const Series& denominators);
 [[nodiscard]] Statistic total_of(std::string name, const Count& count);
 
-/// How long one SM cycle took, by a kernel's witness in both units.
+/// How long one SM cycle took, from a kernel's witness in nanoseconds and in cycles.
 [[nodiscard]] double cycle_ns(const Evidence& evidence, const Series& witness,
                               const Series& cycles);
 
-/// Why a claim about a kernel's own duration is not made of a spin.
+/// Why a claim about a kernel's own duration does not apply to a spin kernel.
 inline constexpr std::string_view spin_exemption =
     "it waits for the clock, so nothing can make it take longer";
 

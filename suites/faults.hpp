@@ -8,8 +8,8 @@
 
 namespace gputime {
 
-/// What `gputime selftest` makes go wrong. Checks name these, and harness/faults/ injects them.
-/// A fault of some size is about twice what the checks that name it allow.
+/// The faults of `gputime selftest`. Checks name these, and harness/faults/ injects them. Where a
+/// fault has a size, it is about twice what the checks that name it allow.
 enum class Fault : std::uint8_t {
   // Launches and streams
   launch_blocking,
@@ -95,8 +95,8 @@ enum class Symptom : std::uint8_t {
   violation,    ///< The checks that name it fail.
   regression,   ///< No check fails, but `compare` finds a regression.
   disturbance,  ///< The checks that name it are inconclusive.
-  absence,      ///< They are unsupported.
-  crash,        ///< They end in an error.
+  absence,      ///< The checks that name it are unsupported.
+  crash,        ///< The checks that name it end in an error.
 };
 
 struct FaultVariable {

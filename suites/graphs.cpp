@@ -80,8 +80,8 @@ Check traced_untagged(AuditedGraph graph, std::string_view why) {
   return check;
 }
 
-/// A check that CUPTI is known to miss, by the `excused` flaws and no others, and with at least
-/// `valid_share` of the records valid.
+/// A check that CUPTI is known to fail. The failure counts as a known limit only if all flaws are
+/// of the `excused` kinds, and at least `valid_share` of the records are valid.
 Check limited(std::string id, std::string claim, AuditedGraph graph,
               const std::vector<Count AuditCounts::*>& excused, double valid_share,
               const char* limit) {

@@ -30,8 +30,8 @@ Check launch_cost(Method tracing, const Kernel& kernel) {
   };
 }
 
-/// At a lower SM clock a kernel takes more time and no more cycles, and at a higher one the
-/// reverse. So only what shows in both is tracing's cost, and boost and the power cap drop out.
+/// The time that tracing adds to a kernel: the smaller of the growth in time and in cycles. A
+/// change of the SM clock raises only one of the two, so boost and the power cap do not count.
 Estimate added_duration(const Evidence& evidence, const experiment::KernelTiming& traced,
                         const experiment::KernelTiming& bare) {
   const auto growth = [&](const Series& with, const Series& without) {

@@ -28,7 +28,7 @@ Check context() {
   };
 }
 
-/// The host's share of the first run, in one kind of fresh process over another.
+/// The host's share of the first run in `slow`, divided by that in `fast`.
 Statistic first_runs(std::string name, const experiment::ColdRuns& slow,
                      const experiment::ColdRuns& fast) {
   return {std::move(name), Unit::ratio, [=](const Evidence& evidence) {

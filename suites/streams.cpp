@@ -8,7 +8,7 @@ namespace {
 using experiment::HostMemory;
 using experiment::SyncCall;
 
-/// By the witness and by CUPTI's records, whichever is nearer to failing.
+/// Takes the ratio from the witness or from CUPTI's records, whichever is nearer to failing.
 Statistic span_over_sum(Method tracing, Side side) {
   const experiment::StreamOverlap overlap{tracing};
   return {"time taken / the kernels' durations added up", Unit::ratio,

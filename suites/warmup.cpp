@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view already_loaded =
     "spin_100us has the same code, which is loaded only once";
 
-/// The median over fresh processes of what `pick` makes of each.
+/// The median over fresh processes of the value that `pick` returns for each.
 Estimate over_processes(const Evidence& evidence, const experiment::ColdRuns& cold,
                         const auto& pick) {
   Samples figures;

@@ -11,7 +11,7 @@ namespace gputime::comparing {
 
 /// One cost in one run.
 struct CostSamples {
-  /// Each from a process of its own. Empty unless every round has it.
+  /// One estimate for each round. Empty unless every round measured the cost.
   std::vector<Estimate> rounds;
   /// Evenly spaced quantiles of the samples, for a cost with a chart.
   std::vector<float> sketch;
@@ -29,7 +29,7 @@ struct ComparedRun {
 /// One side's runs of one GPU, oldest first.
 using Runs = std::vector<const ComparedRun*>;
 
-/// OLD or NEW. It moves but does not copy.
+/// One side of a comparison, OLD or NEW. It can be moved but not copied.
 struct RunSet {
   Fleet fleet;
   std::vector<ComparedRun> runs;

@@ -30,8 +30,8 @@ Pairing pairing_of(const Runs& before, const Runs& after) {
   }
   const Gpu& from = before.back()->judged->record.gpu;
   const Gpu& to = after.back()->judged->record.gpu;
-  // Partitions of a card may differ in their SMs alone. One GPU that lost some, or that the driver
-  // names anew, is still gated.
+  // Partitions of a card may differ only in their SM count. The same UUID is always compared, even
+  // if the GPU has lost SMs or the driver has renamed it.
   const bool same_model = (!from.uuid.empty() && from.uuid == to.uuid) ||
                           (from.name == to.name && from.multiprocessors == to.multiprocessors);
   return same_model ? Pairing::compared : Pairing::side_by_side;
@@ -112,7 +112,8 @@ std::vector<Blocker> blockers_between(const GpuComparison& gpu) {
                      false, runs == &gpu.before});
     }
   }
-  // What NEW lacks shows in its verdicts. A cost that OLD lost to an error could hide a slowdown.
+  // NEW's errors already show in its verdicts. An error in OLD can leave a cost without a baseline,
+  // which could hide a slowdown.
   const auto had_error = [](const ComparedRun* run) {
     return std::ranges::count(run->judged->results, Verdict::error, &CheckResult::verdict) > 0;
   };

@@ -29,7 +29,7 @@ struct VerdictChange {
 
 enum class Pairing : std::uint8_t {
   compared,
-  /// Different models: everything is shown, and nothing is gated.
+  /// Different models: everything is shown, but nothing affects the exit code.
   side_by_side,
   missing,
   added,
@@ -42,10 +42,10 @@ struct Blocker {
   ExitCode code = ExitCode::unfinished;
   /// A check's or a cost's id. Empty if it is about the GPU as a whole.
   std::string_view subject;
-  /// In words that GPUs with the same trouble share.
+  /// The problem, worded the same for every GPU that has it, so that reports can group them.
   std::string what;
   std::string detail;
-  /// The cause in words that GPUs with the same cause share. Empty for a cost.
+  /// The cause, also worded the same for every GPU. Empty for a cost.
   std::string cause_summary;
   bool of_cost = false;
   /// Only the OLD records are at fault, so the host need not be held back.
@@ -61,10 +61,10 @@ struct GpuComparison {
   std::vector<CostChange> cost_changes;
   /// Required checks that fail on both sides. They are no regression.
   std::size_t still_failing = 0;
-  /// The worst among its blockers.
+  /// The worst exit code among the GPU's blockers.
   ExitCode code = ExitCode::pass;
 
-  /// The latest run's, from the new side if there is one.
+  /// The record of the latest run, from NEW if the GPU is there.
   [[nodiscard]] const Record& record() const;
   [[nodiscard]] std::size_t costs_only_in_new() const;
   [[nodiscard]] std::vector<Blocker> blockers() const;
@@ -79,7 +79,8 @@ struct Comparison {
   [[nodiscard]] std::vector<BadInput> bad_inputs() const;
   [[nodiscard]] ExitCode exit_code() const;
   [[nodiscard]] Hosts hosts_to_hold() const;
-  /// NEW's faults, overrides and warnings, then OLD's overrides, then what was not gated.
+  /// NEW's faults, overrides and warnings, then OLD's overrides, then warnings that do not affect
+  /// the exit code.
   [[nodiscard]] std::vector<HostFinding> notices() const;
 };
 
@@ -89,7 +90,7 @@ enum class Match : std::uint8_t { by_uuid, as_one_gpu };
 /// cost over all of their processes.
 [[nodiscard]] Comparison compare(RunSet before, RunSet after, Match match);
 
-/// Two runs, whichever GPUs they are of.
+/// Compares two runs, even if they are from different GPUs.
 [[nodiscard]] Comparison compare(Judgement before, Judgement after);
 
 }  // namespace gputime::comparing

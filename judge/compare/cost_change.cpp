@@ -5,7 +5,7 @@
 namespace gputime::comparing {
 namespace {
 
-/// The fastest comes first.
+/// The cost's estimate from each process, with the fastest first.
 std::vector<Estimate> processes_of(const Runs& runs, std::size_t cost) {
   std::vector<Estimate> all;
   for (const ComparedRun* run : runs) {
@@ -16,8 +16,8 @@ std::vector<Estimate> processes_of(const Runs& runs, std::size_t cost) {
   return all;
 }
 
-/// From five processes on, the outer quarters are left out, so that more runs sharpen the
-/// comparison and do not widen it.
+/// With five or more processes, the fastest and the slowest quarter are dropped, so that adding
+/// runs does not keep widening the interval.
 Estimate across(const std::vector<Estimate>& all) {
   const std::size_t outer = (all.size() - 1) / 4;
   Estimate joint = all[outer];

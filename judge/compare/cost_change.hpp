@@ -11,8 +11,8 @@ namespace gputime::comparing {
 /// How one cost moved, in nanoseconds.
 struct CostChange {
   const Cost* cost = nullptr;
-  /// The value is that of the quietest process, and the interval spans those of all. From
-  /// five processes on, the outer quarters are left out.
+  /// The value is from the fastest process, and the interval covers the intervals of all processes.
+  /// With five or more processes, the fastest and the slowest quarter are dropped first.
   Estimate before;
   Estimate after;
   double threshold = 0;

@@ -16,12 +16,12 @@ struct CostThreshold : Threshold {
   bool plus_clock_step = false;
 };
 
-/// A duration that `compare` follows from one run to another. Less is better.
+/// A duration that `compare` follows from one run to another. Lower is better.
 struct Cost {
   /// Reports and scripts depend on it, so it never changes.
   std::string_view id;
   std::string_view name;
-  /// Throws std::domain_error where the evidence lacks them.
+  /// Throws std::domain_error if the evidence lacks the samples.
   std::function<Samples(const Evidence&)> samples;
   double quantile;
   CostThreshold threshold;

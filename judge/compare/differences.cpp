@@ -85,7 +85,7 @@ std::vector<SetupChange> setup_changes(const std::vector<const Record*>& before,
   for (const SetupField& field : setup_fields) {
     const auto from = values_of(field, before);
     const auto to = values_of(field, after);
-    // A side that mixes two drivers must show, even where the other mixes the same two.
+    // Report a side that mixes values, such as two drivers, even if both sides have the same mix.
     if (from != to || from.size() > 1) {
       changes.push_back({field.what, fmt::to_string(fmt::join(from, " and ")),
                          fmt::to_string(fmt::join(to, " and "))});

@@ -30,7 +30,7 @@ struct Diagnosis {
 /// `has_nvidia` says whether there is any NVIDIA device or driver, working or not.
 [[nodiscard]] Diagnosis diagnose_software(const Inventory& inventory, bool has_nvidia);
 
-/// They try every method, and watch for what would disturb a run.
+/// The experiments that try every method, and watch for what would disturb a run.
 [[nodiscard]] std::vector<Experiment> diagnostic_experiments();
 /// The record must have an attempt at each of those experiments.
 [[nodiscard]] Diagnosis diagnose_gpu(const Device& device, const Record& record);

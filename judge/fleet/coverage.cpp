@@ -12,7 +12,7 @@ struct HostRecords {
   std::set<std::string> gpus;
   int records = 0;
   int visible_gpus = 0;
-  /// The most that one of its runs was asked to measure.
+  /// The largest number of GPUs that one of the host's runs was asked to measure.
   int planned_gpus = 0;
 };
 using RecordsByHost = std::map<std::string, HostRecords>;

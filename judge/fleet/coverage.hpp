@@ -43,10 +43,10 @@ void note_finding(std::vector<HostFinding>& findings, FindingKind kind, const st
 enum class Extent : std::uint8_t {
   /// Every expected host and GPU must have a record.
   whole_fleet,
-  /// The same, and since whole folders were given, so must every GPU that a run was asked to
-  /// measure.
+  /// Like `whole_fleet`. Since whole folders were given, every GPU that a run was asked to measure
+  /// must also have a record.
   whole_folders,
-  /// One run, which cannot speak for other hosts and may have been asked for one GPU.
+  /// A single run. Other hosts are not expected, and it may have been limited to one GPU.
   one_run,
 };
 

@@ -24,9 +24,9 @@ struct CheckSummary {
   std::map<Verdict, int> tally;
   /// Ranked by its effect on the exit code, then its verdict, then its headroom.
   const RecordOutcome* worst = nullptr;
-  /// Has the least headroom. Null if no record has a figure.
+  /// The outcome with the least headroom. Null if no record has a figure.
   const RecordOutcome* tightest = nullptr;
-  /// Where it did not pass.
+  /// The records in which the check did not pass.
   std::vector<const JudgedRecord*> not_passed;
 };
 
@@ -44,14 +44,14 @@ struct CauseGroup {
 };
 
 /// Any number of judged records, from one up, and what is found across them. Its parts point at
-/// each other, so it moves but does not copy.
+/// each other, so it can be moved but not copied.
 struct Fleet {
   /// In the order of their files.
   std::vector<JudgedRecord> records;
   std::vector<BadInput> bad_inputs;
   /// In catalogue order.
   std::vector<CheckSummary> checks;
-  /// Those that decide the exit code come first, and then the most widespread.
+  /// The causes that decide the exit code come first, and then the most widespread.
   std::vector<CauseGroup> causes;
   std::vector<HostFinding> shortfalls;
   /// None of these changes the exit code.

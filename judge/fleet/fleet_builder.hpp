@@ -8,11 +8,11 @@
 
 namespace gputime {
 
-/// Reduces each judgement as it comes, to about 15 kB each. The fleet does not depend on the order
-/// in which they came.
+/// Reduces each judgement to about 15 kB as it is added. The result does not depend on the order of
+/// the calls.
 class FleetBuilder {
  public:
-  /// Up to this many records are also kept whole, to be drawn: the GPUs of one large host.
+  /// A fleet of up to this many records keeps their samples for charts. That covers one large host.
   static constexpr std::size_t most_whole = 16;
 
   /// Safe to call from several threads. `index` orders the records, and may skip numbers.
@@ -41,7 +41,7 @@ class FleetBuilder {
 
   std::mutex mutex_;
   std::unique_ptr<Fleet::Storage> storage_ = std::make_unique<Fleet::Storage>();
-  /// A policy gives most records the same sentences.
+  /// Each override and warning is stored once, because most records have the same ones.
   std::set<std::string> sentences_;
   std::map<std::size_t, Pending> entries_;
   std::map<OutcomeKey, Tightest> tightest_;

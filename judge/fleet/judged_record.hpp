@@ -14,13 +14,13 @@ namespace gputime {
 /// An outcome in a few dozen bytes.
 struct CheckResult {
   const Check* check;
-  /// Belongs to the fleet.
+  /// Owned by the fleet.
   const Cause* cause;
   Verdict verdict;
   ExitCode code;
   bool required;
   bool unselected;
-  /// Whether the rest holds a figure.
+  /// Whether the fields below hold a figure.
   bool measured = false;
   Unit unit = Unit::count;
   Side side = Side::at_most;

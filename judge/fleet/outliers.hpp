@@ -10,7 +10,7 @@
 
 namespace gputime {
 
-/// A duration that like GPUs should share, and that no check bounds closely.
+/// A duration that should be the same on GPUs of one kind, and that no check bounds closely.
 struct PeerMetric {
   std::string name;
   Threshold threshold;
@@ -23,7 +23,7 @@ struct Outlier {
   const JudgedRecord* judged;
   const PeerMetric* metric;
   double value_ns;
-  /// The median among like GPUs.
+  /// The median among GPUs of the same kind.
   double typical_ns;
   std::size_t like_gpus;
 
@@ -33,7 +33,8 @@ struct Outlier {
 /// "NVIDIA H200, 132 SMs, quick level". Only GPUs of one kind are compared.
 [[nodiscard]] std::string kind_of(const Record& record);
 
-/// For each GPU and metric, its farthest record. The farthest of all comes first.
+/// At most one outlier for each GPU and metric: the record that is farthest from the median. The
+/// largest deviation comes first.
 [[nodiscard]] std::vector<Outlier> find_outliers(const std::vector<JudgedRecord>& records);
 
 }  // namespace gputime

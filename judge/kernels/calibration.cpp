@@ -9,7 +9,8 @@
 namespace gputime::own {
 namespace {
 
-/// Gated events read in modes 160 ns apart, so their median's interval may never get narrower.
+/// The readings of gated events cluster in modes 160 ns apart, so the interval of their median may
+/// never get narrower than this.
 constexpr double finest_half_width = 100;
 /// CUPTI's clock is scaled to the host's, and crystals are good to about this.
 constexpr double device_rate_error = 50e-6;
@@ -54,7 +55,7 @@ ReferenceOffset offset_for(Breadth breadth, const References& references, double
           gap + std::max(half_width(narrow), half_width(wide))};
 }
 
-/// How much of the host's time may be in a reading, beyond what the references had.
+/// How much of the host's time may be in a reading, beyond the reference kernels' share.
 double host_share(Method method, double reading, const WorkTraits& work) {
   if (method == Method::events_gated) {
     return 0;

@@ -5,10 +5,10 @@
 #include "gputime/timings.hpp"
 #include "record/statistics.hpp"
 
-/// From a method's readings of unknown work to the work's own time. All are in nanoseconds.
+/// Estimates the work's own time from a method's readings. All durations are in nanoseconds.
 namespace gputime::own {
 
-/// Whether the median is known to `precision` of itself, or as well as a GPU's timers allow.
+/// Whether the median is known to the relative `precision`, or as well as a GPU's timers allow.
 [[nodiscard]] bool is_precise(const Samples& readings, double precision, double clock_step);
 
 /// How far the later readings lie from the earlier ones. Zero unless that is beyond chance, and

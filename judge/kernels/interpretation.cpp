@@ -20,8 +20,8 @@ using Kind = Notice::Kind;
 constexpr double idle_sync_ns = 50e3;
 /// Three empty launches and a sync take 25 µs. Another process's time slice takes over 1 ms.
 constexpr double shared_round_trip_ns = 500e3;
-/// An empty kernel reads up to 0.3 µs below the narrow reference's offset, so a smaller gap between
-/// that and an idle stream cannot tell the two apart.
+/// An empty kernel reads up to 0.3 µs below the narrow reference's offset. So that offset must
+/// exceed an idle stream's reading by this much to tell an empty kernel from no kernel.
 constexpr double telling_gap_ns = 1e3;
 
 class Interpreter {
@@ -155,8 +155,7 @@ class Interpreter {
   }
 
   /// Whether the reading is nearer to that of two events with nothing between them than to that of
-  /// the
-  /// shortest kernel.
+  /// the shortest kernel.
   [[nodiscard]] bool reads_as_idle() const {
     const Measurement* gated = gated_readings();
     if (gated == nullptr) {

@@ -8,7 +8,7 @@
 #include "record/own_kernel.hpp"
 #include "record/statistics.hpp"
 
-/// From the record of a user's kernel to its calibrated time and its notices.
+/// Derives the calibrated time and the notices from the record of a user's kernel.
 namespace gputime::own {
 
 inline constexpr auto caches =

@@ -23,7 +23,7 @@ const Timing* calibrated_by(Method method, const Timings& timings) {
   return found != timings.methods.end() && found->calibrated ? &*found : nullptr;
 }
 
-/// A method that some record trusts most, or else any that every record has.
+/// Chooses a method that has a calibrated time in every record, preferring the records' best ones.
 std::optional<Method> common_method(const KernelRecords& all) {
   std::vector<Method> candidates;
   for (const Timings* timings : all) {

@@ -12,7 +12,7 @@ namespace gputime::own {
 /// How one kernel's calibrated time moved, in nanoseconds.
 struct KernelChange {
   std::string label;
-  /// The same on both sides. Nothing if they share none that has a calibrated time.
+  /// The method used for both sides. Nothing if no method has a calibrated time in every record.
   std::optional<Method> method;
   /// The value is that of the fastest record, and the interval spans the uncertainties of all.
   Estimate before;

@@ -46,7 +46,7 @@ void describe_tolerances(const Policy& policy, Judgement& judgement) {
   }
 }
 
-/// A waiver accepts a result. A check that crashed or could not run has none.
+/// A waiver covers only `fail` and `inconclusive`, not a check that crashed or could not run.
 void apply(const Waiver& waiver, Judgement& judgement) {
   const Rule& rule = waiver.rule;
   const std::string terms =
@@ -115,7 +115,7 @@ const Tolerance* Policy::tolerance_for(const std::string& id, const Record& reco
 }
 
 void finish_judging(Judgement& judgement, const Policy& policy) {
-  // A misspelt model would otherwise make its rule vanish.
+  // Warn, because a rule with a misspelt GPU model would otherwise be ignored silently.
   const auto note_other_model = [&](const Rule& rule) {
     if (!Scope{.gpu = rule.scope.gpu}.admits(judgement.record)) {
       judgement.warnings.push_back(

@@ -22,7 +22,7 @@ inline constexpr std::size_t max_policy_bytes = std::size_t{1} << 20;
 struct Scope {
   /// Whole words of the GPU's name, so that H20 is not H200. May hold globs.
   std::string gpu;
-  /// Both are included, with all that they begin: 580 ends after the last 580.x.
+  /// Both ends are inclusive and match as prefixes: a maximum of 580 includes every 580.x.
   std::string min_driver;
   std::string max_driver;
 
@@ -42,7 +42,7 @@ struct Rule {
 
 struct Tolerance {
   Rule rule;
-  /// In the unit of the checks, and on their side.
+  /// In the checks' unit. It replaces their upper or lower bound, whichever they have.
   double bound = 0;
 };
 
@@ -55,9 +55,9 @@ struct Waiver {
 /// A site's own terms for judging. The default changes nothing.
 struct Policy {
   Expectations expect;
-  /// If there are any, they replace the must-pass list.
+  /// If this is not empty, it replaces the must-pass list.
   std::vector<Rule> required;
-  /// Reported, but with no say in the exit code.
+  /// These checks are reported, but do not affect the exit code.
   std::vector<Rule> optional;
   /// Where several apply to a check, the last one holds.
   std::vector<Tolerance> tolerances;
@@ -67,7 +67,8 @@ struct Policy {
 
   /// Whether the check is required, unless the machine is excused from it.
   [[nodiscard]] bool lists(const Check& check) const;
-  /// Whether `required` gives its whole id, which leaves it no excuse.
+  /// Whether `required` names the check by its full id. The check is then required even on a
+  /// machine that lacks an optional feature that it needs.
   [[nodiscard]] bool insists_on(const std::string& id) const;
   [[nodiscard]] const Tolerance* tolerance_for(const std::string& id, const Record& record) const;
 };

@@ -7,11 +7,11 @@
 namespace gputime {
 namespace {
 
-/// Alone, a kernel's largest gap between clock reads is about a clock step. A time slice given to
-/// another process takes a millisecond or more.
+/// On an idle GPU, a kernel's largest gap between clock reads is about a clock step. A time slice
+/// given to another process takes a millisecond or more.
 constexpr double preemption_ns = 100e3;
-/// A neighbour or a rival thread that is always busy takes half of the time. A tenth of that still
-/// moves quantiles. Less does not move medians, and every machine has a little.
+/// Another process or thread that is always busy takes half of the time. A tenth of that still
+/// shifts quantiles. Smaller shares do not shift medians, and occur on every machine.
 constexpr double disturbed_share = 0.05;
 /// A single interruption in a short run does not show a neighbour.
 constexpr int fewest_interruptions = 2;

@@ -10,7 +10,7 @@ namespace gputime {
 /// What disturbed the workers in either round: a GPU neighbour, a starved CPU, both or neither.
 [[nodiscard]] std::vector<Cause> find_disturbances(const Evidence& evidence);
 
-/// Those that make a figure with this exposure meaningless, as one cause.
+/// Combines into one cause the disturbances that invalidate a figure with this exposure.
 [[nodiscard]] std::optional<Cause> disturbance_of(const std::vector<Cause>& disturbances,
                                                   Exposure exposure);
 

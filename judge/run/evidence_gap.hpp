@@ -12,7 +12,7 @@ struct EvidenceGap {
   Status status = Status::measured;
   Cause cause;
 
-  /// Keeps the more serious gap, so that an excuse hides no error.
+  /// Keeps the more serious gap, so that a missing optional feature cannot hide an error.
   void include(EvidenceGap other);
 };
 

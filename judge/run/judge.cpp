@@ -82,7 +82,7 @@ class Judge {
     return outcome;
   }
 
-  /// For a check that the run did not select.
+  /// Returns an outcome if the samples violate a check that the run did not select.
   [[nodiscard]] std::optional<Outcome> violation_of(const Check& check) const {
     if (check.covers.empty()) {
       return std::nullopt;
@@ -125,7 +125,7 @@ class Judge {
       try {
         conclude(check, complete.front(), complete, partial);
       } catch (const NotApplicable&) {
-        // An excuse in this round must not hide an error in the other.
+        // "Not applicable" in this round must not hide an error in the other.
         partial.verdict = Verdict::unsupported;
       }
       if (partial.verdict == Verdict::fail) {
@@ -172,8 +172,9 @@ class Judge {
   const Policy* policy_;
 };
 
-/// What the policy requires of this record, whether or not it was run. A pattern asks for its
-/// checks at the record's level and catalogue version, or for all of them if there are none.
+/// The checks that the policy requires of this record, whether or not they were run. A pattern
+/// selects checks within the record's level and catalogue version. If it matches none there, it
+/// selects from the whole catalogue.
 std::set<const Check*> demanded(const Policy& policy, const Record& record, const Catalogue& all) {
   std::set<const Check*> checks;
   for (const Rule& rule : policy.required) {

@@ -13,8 +13,9 @@ namespace gputime {
 [[nodiscard]] Judgement judge(Record record, const Policy& policy = {},
                               const Catalogue& checks = catalogue());
 
-/// Pass needs each round's figure, and the whole interval over both, within the bound. Fail needs
-/// each round's whole interval beyond it. All else is inconclusive.
+/// A check passes if each round's figure and the whole interval over both rounds are within the
+/// bound. Otherwise an invariant fails. A statistical check fails only if each round's whole
+/// interval is beyond the bound, and is otherwise inconclusive.
 [[nodiscard]] Verdict decide_verdict(const Figure& figure, Logic logic);
 
 }  // namespace gputime

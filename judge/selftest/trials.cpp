@@ -18,7 +18,7 @@ bool names_fault(const std::string& pattern, const FaultInfo& fault) {
 }
 
 bool belongs_to_trial(const Check& check, const FaultInfo& fault) {
-  // No check knows what a launch should cost. One of them records the launches for `compare`.
+  // No check bounds a launch's absolute cost, so use the one that records launches for `compare`.
   return fault.symptom == Symptom::regression
              ? std::ranges::count(check.needs, Experiment{experiment::BackToBackLaunches{}}) > 0
              : std::ranges::count(check.faults, fault.value) > 0;

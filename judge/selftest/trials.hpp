@@ -26,7 +26,7 @@ struct Trial {
 [[nodiscard]] std::vector<std::string> control_checks(const std::vector<Trial>& trials,
                                                       Level level);
 
-/// What the checks that name a fault must say of it.
+/// The verdict that a check must give under a fault with this symptom.
 [[nodiscard]] Verdict expected_verdict(Symptom symptom);
 
 struct TrialResult {

@@ -23,8 +23,8 @@ struct TimerRating {
   const MethodInfo* method;
   /// Over all records. Nothing if it was not measured.
   std::optional<Offset> offset;
-  /// In some record it typically reads less than the kernel's own time, which no enclosing interval
-  /// can.
+  /// In some record the method typically reads less than the kernel's own time. That is impossible
+  /// for an interval that encloses the kernel.
   bool negative_offset = false;
   Soundness soundness = Soundness::unproven;
   std::size_t passed = 0;
@@ -32,7 +32,7 @@ struct TimerRating {
   std::size_t undecided = 0;
   /// The checks that vouch for it at the records' level, and that no record has.
   std::size_t not_run = 0;
-  /// The sound one with the smallest offset.
+  /// Whether this is the sound method with the smallest offset.
   bool best = false;
 };
 

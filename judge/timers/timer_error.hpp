@@ -9,7 +9,7 @@
 /// the reference kernels. Durations are in nanoseconds.
 namespace gputime {
 
-/// Short kernels of one thread, a long one after which the host is slow, and one on the whole GPU.
+/// Short one-thread kernels, a long one after which the host wakes slowly, and a whole-GPU kernel.
 inline constexpr std::array reference_kernels{kernel_named("spin_1us"), kernel_named("spin_10us"),
                                               kernel_named("spin_100us"), kernel_named("spin_1ms"),
                                               kernel_named("fill_direct")};
@@ -25,7 +25,7 @@ struct Offset {
 
 struct TimerError {
   Offset offset;
-  /// Against the host's raw clock, as a share. Positive if the timer runs fast.
+  /// The relative rate error against the host's raw clock. Positive if the timer runs fast.
   double rate = 0;
   double resolution = 0;
 

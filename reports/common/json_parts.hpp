@@ -15,7 +15,7 @@ namespace gputime {
 
 void to_json(Json& json, const BadInput& input);
 void to_json(Json& json, const HostFinding& finding);
-/// Of a duration.
+/// The estimate must be a duration in nanoseconds.
 [[nodiscard]] Json json_in_ns(const Estimate& estimate);
 
 }  // namespace gputime

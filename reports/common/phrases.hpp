@@ -14,8 +14,8 @@ namespace gputime {
 [[nodiscard]] std::string title_of(const Record& record);
 /// "node1 GPU 0"
 [[nodiscard]] std::string place_of(const Record& record);
-/// The versions, level and time, the variables that were set, a selection short of every check,
-/// and an injected fault.
+/// The versions, level and time, the variables that were set, the selection if it leaves out
+/// checks, and an injected fault.
 [[nodiscard]] std::vector<Text> circumstances(const Record& record);
 
 /// "4.81 µs (99% interval 4.70 µs to 4.93 µs)"

@@ -11,12 +11,13 @@
 namespace gputime::section {
 namespace {
 
-/// Beyond these, more of the same tells a reader nothing. JSON and CSV have them all.
+/// Longer lists would not help a reader. JSON and CSV have every item.
 constexpr std::size_t most_causes = 30;
 constexpr std::size_t most_outliers = 100;
 constexpr std::size_t most_checks_named = 8;
 
-/// Of one record. It has every check that failed, and the first few with any other verdict.
+/// For a single record. The table lists every check that failed, and the first few with any other
+/// verdict.
 Table checks_with(const CauseGroup& cause) {
   const bool failed = cause.tightest->outcome.verdict == Verdict::fail;
   const auto shown = leading(cause.outcomes, failed ? cause.outcomes.size() : most_checks_named);
@@ -46,7 +47,7 @@ Facts facts_about(const CauseGroup& cause, bool many) {
   } else {
     facts.entries.emplace_back(cause.outcomes.size() == 1 ? "check" : role, example.id());
   }
-  // A machine that lacks something optional has nothing to look into.
+  // A missing optional feature needs no investigation, so leave out the details.
   if (example.verdict == Verdict::unsupported && !example.required) {
     return facts;
   }

@@ -8,7 +8,7 @@
 #include "reports/common/phrases.hpp"
 #include "reports/compare/comparison_report.hpp"
 
-// The sections that list what GPUs have in common once, however many they are.
+// The sections that group GPUs, so that a finding is listed once however many GPUs share it.
 namespace gputime::comparing {
 namespace {
 
@@ -16,7 +16,7 @@ constexpr std::size_t most_groups = 40;
 
 struct GpuGroup {
   std::set<const GpuComparison*> gpus;
-  /// Each with its detail on the first GPU that had it.
+  /// The ids of checks or costs, each with the detail from the first GPU that had it.
   std::map<std::string_view, std::string> subjects;
 
   void add(const GpuComparison& gpu, std::string_view subject = "",
@@ -84,7 +84,7 @@ Facts facts_of(const GpuGroup& group, bool of_costs, bool fleet) {
   return facts;
 }
 
-/// A fleet's table says on how many GPUs each row holds.
+/// The last column counts the GPUs of each row, and is removed if there is only one GPU.
 Section tabled(std::string title, Table table, std::vector<Block> after, bool fleet) {
   if (table.rows.empty()) {
     return {};

@@ -28,7 +28,7 @@ class ComparisonReport final : public Report {
   Comparison comparison_;
 };
 
-/// The parts of its document. One with nothing to say is empty.
+/// The sections of the report. A section with nothing to show is empty.
 [[nodiscard]] Section blockers_section(const Comparison& comparison);
 [[nodiscard]] Section setup_section(const Comparison& comparison);
 [[nodiscard]] Section verdicts_section(const Comparison& comparison);

@@ -11,8 +11,8 @@
 
 #include "judge/verdict.hpp"
 
-/// What a report says to people, in no format. Every string is plain text, which the formats
-/// escape; only `Html` is taken as it stands.
+/// The content of a report, independent of the output format. Every string is plain text, which the
+/// formats escape; only `Html` is written unchanged.
 namespace gputime {
 
 enum class Tone : std::uint8_t { plain, good, doubtful, bad, faint, code };
@@ -84,7 +84,7 @@ struct Subheading {
 
 using Block = std::variant<Text, Subheading, List, Facts, Table, Verbatim, Charts>;
 
-/// One with nothing that a format can show is left out of it.
+/// A format leaves out a section if it can show none of its blocks.
 struct Section {
   std::string title;
   std::vector<Block> blocks;
@@ -103,7 +103,7 @@ struct Document {
   Text banner;
   /// Follows the headline.
   std::string summary;
-  /// Lines that stand with the verdict: the set-up, and what must not be missed.
+  /// Lines that are shown with the verdict: the set-up, and important warnings.
   std::vector<Text> context;
   std::vector<Section> sections;
 };
@@ -111,7 +111,7 @@ struct Document {
 /// The headline of an exit code in its tone, or the banner if there is one.
 [[nodiscard]] Text headline(ExitCode code, const Text& banner);
 
-/// Whether it has nothing but charts.
+/// Whether the section has nothing but charts.
 [[nodiscard]] bool html_only(const Section& section);
 
 /// An empty list makes no section.
@@ -123,7 +123,7 @@ template <typename Item>
 }
 /// "and 4 more", with the formats that have them if `where` names any.
 [[nodiscard]] Text and_more(std::size_t count, std::string_view where = {});
-/// Ends the section with that line, if only `most` of `count` items were shown.
+/// Ends the section with an `and_more` line, if only `most` of `count` items were shown.
 void note_left_out(Section& section, std::size_t count, std::size_t most,
                    std::string_view where = "JSON and CSV");
 /// "a, b, c and 4 more".

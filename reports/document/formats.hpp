@@ -32,13 +32,13 @@ struct TestCase {
 using Field = std::variant<std::monostate, std::string_view, double>;
 using RowSink = std::function<void(const std::vector<Field>&)>;
 
-/// What a command has to say, in the few shapes that formats are made from.
+/// A command's result, in the four forms from which every output format is written.
 class Report {
  public:
   virtual ~Report() = default;
 
   [[nodiscard]] virtual Document document() const = 0;
-  /// By default one, of the document's verdict.
+  /// By default, a single test case with the document's verdict.
   [[nodiscard]] virtual std::vector<TestCase> test_cases() const;
   /// The header, then the rows one by one, since there may be millions.
   virtual void rows(const RowSink& sink) const = 0;

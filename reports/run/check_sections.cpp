@@ -40,7 +40,7 @@ std::string check_row(const Outcome& outcome) {
   return html + "</div>\n";
 }
 
-/// Checks that share a claim stand under it.
+/// Checks that share a claim are grouped under it.
 std::string families(const std::vector<const Outcome*>& outcomes) {
   std::string html;
   const std::string* claim = nullptr;

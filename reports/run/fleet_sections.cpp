@@ -45,7 +45,7 @@ Section gpus(const Fleet& fleet) {
 }
 
 Section spread(const Fleet& fleet) {
-  // A histogram of fewer shows nothing that their own charts do not.
+  // With fewer records, a histogram adds nothing to each record's own charts.
   constexpr std::size_t fewest_records = 8;
   constexpr std::size_t most_drawn = 6;
   Charts group;

@@ -17,7 +17,7 @@ class RunReport final : public Report {
   [[nodiscard]] const Fleet& fleet() const { return fleet_; }
   /// What follows the headline.
   [[nodiscard]] std::string summary() const;
-  /// For a run on several GPUs, each of which was already reported: what only they together show.
+  /// The closing summary of a run on several GPUs, after each GPU has had its own report.
   [[nodiscard]] Document conclusion() const;
 
   [[nodiscard]] Document document() const override;

@@ -3,7 +3,7 @@
 #include "judge/fleet/fleet.hpp"
 #include "reports/document/document.hpp"
 
-/// The parts of a report's document. One with nothing to say is empty.
+/// The parts of a report's document. A section with nothing to show is empty.
 namespace gputime::section {
 
 // fleet_sections.cpp

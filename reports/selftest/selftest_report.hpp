@@ -8,7 +8,7 @@
 /// What `selftest` prints as it goes.
 namespace gputime {
 
-/// Of a run without a fault that passed.
+/// The line for a control run, without a fault, that passed.
 [[nodiscard]] std::string control_text(const Judgement& control);
 [[nodiscard]] std::string trial_text(const Trial& trial, const TrialResult& result,
                                      const Style& style);

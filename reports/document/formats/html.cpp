@@ -86,7 +86,7 @@ std::string section_html(const Section& section) {
 
 }  // namespace
 
-// The page has no script, and its policy lets it load nothing.
+// The page has no script, and its Content-Security-Policy blocks all external resources.
 void write_html(const Report& report, const Style& /*style*/, std::ostream& out) {
   const Document document = report.document();
   const Text word = headline(document.code, document.banner);
