@@ -1,4 +1,4 @@
-// list and explain.
+// The `list` and `explain` commands.
 
 #include <unistd.h>
 

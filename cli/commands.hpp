@@ -11,10 +11,10 @@
 /// One function for each command. Bad input is thrown as InputError.
 namespace gputime::cli {
 
-/// What the commands that use a GPU share.
+/// The options of every command that uses a GPU.
 struct MeasureOptions {
   std::string device;
-  /// For each GPU. Zero for the level's own limit.
+  /// The time limit for each GPU. Zero selects the level's default.
   double timeout_s = 0;
 };
 
@@ -55,7 +55,7 @@ ExitCode list(const ListOptions& options);
 
 ExitCode explain(const std::string& subject);
 
-/// What the commands that read records share.
+/// The options of every command that reads records.
 struct RenderOptions {
   std::string format = "text";
   /// Empty for standard output.
@@ -77,7 +77,7 @@ struct CompareOptions {
 ExitCode compare(const CompareOptions& options);
 
 struct TimersOptions {
-  /// Empty to measure.
+  /// The path of a saved record. If it is empty, the command measures.
   std::string record;
   std::optional<std::string> duration;
   double within_percent = 5;
@@ -96,7 +96,7 @@ struct TraceOptions {
   bool from_start = true;
   RenderOptions render;
 };
-/// After running a program, its exit status, whatever that is.
+/// If it runs a program, it returns that program's exit status, which may be any number.
 ExitCode trace_program(const TraceOptions& options);
 
 }  // namespace gputime::cli

@@ -21,7 +21,7 @@ Loaded load(const Inputs& inputs, const Policy& policy, comparing::RunSetBuilder
 
 ExitCode compare_kernels(Loaded before, const Loaded& after, const RenderOptions& render,
                          const Output& output) {
-  // Leaving either kind out could hide its regression.
+  // Refuse a mix of runs and own kernels: ignoring either kind could hide a regression.
   if (before.runs + after.runs > 0) {
     throw InputError("the records of runs and those of own kernels must be compared apart");
   }
@@ -32,8 +32,8 @@ ExitCode compare_kernels(Loaded before, const Loaded& after, const RenderOptions
   return report.comparison().exit_code();
 }
 
-/// Where one side lies inside the other's folder, the outer one gives its files up. Otherwise a
-/// record would be its own baseline.
+/// If one side lies inside the other's folder, removes the shared files from the outer side.
+/// Otherwise a record would be its own baseline.
 void separate(Inputs& first, Inputs& second) {
   const auto [inner, outer] = first.files.size() < second.files.size() ? std::pair{&first, &second}
                                                                        : std::pair{&second, &first};
@@ -75,7 +75,7 @@ ExitCode compare(const CompareOptions& options) {
     return compare_kernels(std::move(old_side), new_side, render, output);
   }
 
-  // What the policy expects, such as the driver, is asked of NEW alone.
+  // The policy's expectations, such as the driver version, apply only to NEW.
   comparing::RunSet before =
       std::move(old_runs).finish(std::move(old_side.bad), {}, old_side.extent);
   comparing::RunSet after =
@@ -85,7 +85,7 @@ ExitCode compare(const CompareOptions& options) {
   const comparing::ComparisonReport report(
       comparing::compare(std::move(before), std::move(after),
                          folders ? comparing::Match::by_uuid : comparing::Match::as_one_gpu));
-  // On a terminal, a comparison with nothing would only bury the errors.
+  // If one side has no runs, a report on the terminal would only hide the error messages.
   if (!one_sided || render.format != "text" || !render.output.empty()) {
     output.write(report);
   }

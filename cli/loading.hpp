@@ -11,7 +11,7 @@
 
 namespace gputime::cli {
 
-/// What is left once the records of runs have been judged and handed on.
+/// What `load_and_judge` returns. The judgements of runs go to its sink instead.
 struct Loaded {
   std::size_t runs = 0;
   /// The records of users' own kernels, in the order of their files.
@@ -27,7 +27,8 @@ using JudgementSink = std::function<void(std::size_t index, Judgement judgement)
 [[nodiscard]] Loaded load_and_judge(const Inputs& inputs, const Policy& policy,
                                     const JudgementSink& sink);
 
-/// Throws InputError if there is a policy: what it demands must not pass for lack of checks.
+/// Throws InputError if a policy was given. Own kernels have no checks, so the policy would seem to
+/// pass although nothing was checked.
 void refuse_policy_for_kernels(const std::string& policy_path);
 
 }  // namespace gputime::cli

@@ -36,8 +36,8 @@ class Program {
     return {parser, options.get()};
   }
 
-  /// What follows the parser's options goes to `words` as it is. CLI11 would split [1,2] as a list,
-  /// and take `run` for a command.
+  /// Copies the arguments after the parser's options to `words`, unchanged. CLI11 would split [1,2]
+  /// as a list, and treat `run` as a command.
   void pass_on(const CLI::App* parser, std::vector<std::string>& words) {
     passing_parser_ = parser;
     passed_words_ = &words;
@@ -53,7 +53,7 @@ class Program {
   }
 
  private:
-  /// Returns how many are left to parse.
+  /// Returns the number of arguments that CLI11 must still parse.
   int set_passed_words_aside(int argc, char** argv) const {
     if (argc < 2 || passing_parser_ == nullptr || !passing_parser_->check_name(argv[1])) {
       return argc;
@@ -99,12 +99,13 @@ void add_level(CLI::App* parser, Level& level, const char* help) {
 
 void add_measure_options(CLI::App* parser, MeasureOptions& options, const char* default_device) {
   parser
-      ->add_option("--device", options.device, std::string{"An index or a UUID; "} + default_device)
+      ->add_option("--device", options.device,
+                   std::string{"A GPU index or UUID; "} + default_device)
       ->type_name("ID");
   parser
       ->add_option(
           "--timeout", options.timeout_s,
-          "The limit for one GPU; by default 120 at the quick level and 600 at the full one")
+          "Time limit for each GPU; by default 120 at the quick level and 600 at the full level")
       ->type_name("SECONDS")
       ->check([](const std::string& text) { return above_zero_up_to(1'000'000, text); });
 }
@@ -134,13 +135,13 @@ void add_run(Program& program) {
                                              "  gputime run\n"
                                              "  gputime run 'clocks.*' async --device 1\n"
                                              "  gputime run --level full --out /shared/driver-580");
-  parser->add_option("checks", options->patterns, "Ids, suites or globs; all by default");
+  parser->add_option("checks", options->patterns, "Check ids, suites or globs; all by default");
   add_level(parser, options->level, "How much to measure");
   add_measure_options(parser, options->measure, "every visible GPU by default");
   parser
       ->add_option(
           "--out", options->out,
-          "Where the records and the HTML report go; - for one record a line on standard output")
+          "Folder for the records and the HTML report; - prints each record as one line instead")
       ->type_name("DIR")
       ->capture_default_str();
   add_policy(parser, options->policy);
@@ -154,17 +155,17 @@ void add_timers(Program& program) {
                   "  gputime timers\n"
                   "  gputime timers --duration 7us --within 10\n"
                   "  gputime timers node1.gputime.json --format json");
-  CLI::Option* const record = parser->add_option("record", options->record,
-                                                 "Of `gputime run`, to read in place of measuring");
+  CLI::Option* const record = parser->add_option(
+      "record", options->record, "A record of `gputime run` to read instead of measuring");
   CLI::Option* const duration =
       parser
           ->add_option_function<std::string>(
               "--duration",
-              // Given the optional itself, newer versions of CLI11 take an empty value for none.
+              // If bound directly to the optional, newer CLI11 versions treat "" as no value.
               [all = options](const std::string& text) { all->duration = text; },
               "Recommend a method for a kernel this long")
           ->type_name("TIME");
-  parser->add_option("--within", options->within_percent, "The error that is good enough")
+  parser->add_option("--within", options->within_percent, "The largest acceptable error")
       ->type_name("PERCENT")
       ->check([](const std::string& text) { return above_zero_up_to(100, text); })
       ->capture_default_str()
@@ -180,8 +181,8 @@ void add_trace(Program& program) {
                   "  gputime trace -- ./app --size 1000\n"
                   "  gputime trace --from-start off --save step.trace -- python train.py\n"
                   "  gputime trace --read step.trace --format chrome -o timeline.json\n"
-                  "After running a program, gputime exits as that did.");
-  // Only for the help.
+                  "After running a program, gputime exits with that program's status.");
+  // This option only appears in the help. `pass_on` collects the arguments.
   parser->add_option("command", "The program and its arguments, after --")->type_name("...");
   program.pass_on(parser, options->command);
   CLI::Option* const serial = parser->add_flag("--serial", options->serial,
@@ -191,7 +192,7 @@ void add_trace(Program& program) {
           ->add_option_function<std::string>(
               "--from-start",
               [all = options](const std::string& text) { all->from_start = text == "on"; },
-              "off records only from cudaProfilerStart to cudaProfilerStop")
+              "With off, trace only between cudaProfilerStart and cudaProfilerStop")
           ->check(CLI::IsMember({"on", "off"}))
           ->default_str("on");
   CLI::Option* const save =
@@ -211,15 +212,15 @@ void add_selftest(Program& program) {
       program.add("selftest", "Inject each fault, and show which checks catch it", selftest,
                   "  gputime selftest\n"
                   "  gputime selftest zero_record fast_events --out faults");
-  parser->add_option("faults", options->faults, "Names or globs; all by default");
-  add_level(parser, options->level, "quick leaves out what only the full level catches");
+  parser->add_option("faults", options->faults, "Fault names or globs; all by default");
+  add_level(parser, options->level, "With quick, skip the checks that need the full level");
   add_measure_options(parser, options->measure, "the first GPU by default");
   parser->add_option("--out", options->out, "Keep the records here")->type_name("DIR");
 }
 
 void add_doctor(Program& program) {
   const auto [parser, options] =
-      program.add("doctor", "Say what is here, what is missing and what would disturb", doctor,
+      program.add("doctor", "Check this machine for missing software and disturbances", doctor,
                   "  gputime doctor");
   add_measure_options(parser, options->measure, "every visible GPU by default");
   parser->add_flag("--presence", options->presence,
@@ -230,10 +231,12 @@ void add_catalogue(Program& program) {
   const auto [parser, options] = program.add("list", "List the checks", list,
                                              "  gputime list\n"
                                              "  gputime list --ids streams");
-  parser->add_option("checks", options->patterns, "Ids, suites or globs; all by default");
+  parser->add_option("checks", options->patterns, "Check ids, suites or globs; all by default");
   add_level(parser, options->level, "Only the checks of this level");
-  CLI::Option* const ids = parser->add_flag("--ids", options->ids, "One id a line");
-  parser->add_flag("--markdown", options->markdown, "The reference page")->excludes(ids);
+  CLI::Option* const ids =
+      parser->add_flag("--ids", options->ids, "Print only the ids, one per line");
+  parser->add_flag("--markdown", options->markdown, "Print the reference page in Markdown")
+      ->excludes(ids);
 
   const auto one = program.add("explain", "Explain a check, or a term of the glossary", explain,
                                "  gputime explain agreement.order.scale\n"
@@ -257,7 +260,10 @@ void add_compare(Program& program) {
                   "  gputime compare before.gputime.json after.gputime.json\n"
                   "  gputime compare driver-570 driver-580 --format html -o compare.html");
   parser->add_option("old", options->before, "A record, or a folder of them")->required();
-  parser->add_option("new", options->after, "The same; folders are paired by UUID")->required();
+  parser
+      ->add_option("new", options->after,
+                   "A record or a folder; GPUs in folders are paired by UUID")
+      ->required();
   add_render_options(parser, options->render);
 }
 

@@ -31,7 +31,7 @@ Supervisor Measuring::supervisor(Level level) const {
       options_.timeout_s > 0
           ? std::chrono::ceil<Nanoseconds>(std::chrono::duration<double>{options_.timeout_s})
           : Nanoseconds{quick ? 120s : 600s};
-  // So that a few hangs still leave time for everything else.
+  // Limit each step too, so that a few hangs still leave time for the other experiments.
   result.step_limit = std::max<Nanoseconds>(result.run_limit / 6, quick ? 20s : 100s);
   return result;
 }
@@ -51,7 +51,7 @@ Record Measuring::checks(const Gpu& gpu, const std::vector<std::string>& pattern
                                     .level = level,
                                     .fault = fault == nullptr ? "" : std::string{fault->name}});
   if (fault != nullptr) {
-    // The fault library sets these inside the worker.
+    // The fault library sets these variables only inside the worker, so add them to the record.
     for (const auto& [variable, value] : fault->variables) {
       if (variable != nullptr) {
         record.host.variables[variable] = value;

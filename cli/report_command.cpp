@@ -28,7 +28,7 @@ ExitCode report(const ReportOptions& options) {
       output.write(kernels);
       return kernels.timed().exit_code();
     }
-    // They have no checks, so they must not stand for a GPU that was never judged.
+    // Records of own kernels have no checks, so they must not count as a judged GPU.
     std::cerr << "gputime: left out " << counted(loaded.kernels.size(), "record")
               << " of own kernels, which are reported only by themselves\n";
   }
@@ -36,7 +36,8 @@ ExitCode report(const ReportOptions& options) {
   const RunReport result(
       std::move(builder).finish(std::move(loaded.bad), policy.expect, loaded.extent));
   const Fleet& fleet = result.fleet();
-  // With nothing judged, text would only repeat the errors. Other formats have a reader waiting.
+  // If nothing was judged, text on the terminal would only repeat the errors. A file or another
+  // format is still written, because a program may expect it.
   if (!fleet.records.empty() || !fleet.shortfalls.empty() || render.format != "text" ||
       !render.output.empty()) {
     output.write(result);

@@ -37,7 +37,8 @@ void require_apart(const std::string& saved, const std::string& summary) {
   }
 }
 
-/// Once the program has run, its status stands whatever fails here, and its records are kept.
+/// Saves and reports the trace. A failure here keeps the records, and does not change the exit
+/// status, which is the traced program's.
 void deliver(trace::TracedProgram& launch, const TraceOptions& options,
              const Destination& destination) {
   std::string text;
@@ -77,7 +78,7 @@ Ending run_and_report(const TraceOptions& options) {
   require_apart(options.save, options.render.output);
   const std::vector<fs::path> program{options.command.front()};
   const Destination destination(options.render.output, program, STDERR_FILENO);
-  // Only to prove that it can be written.
+  // Constructed only to check, before the program runs, that the file can be written.
   const Destination saved(options.save, program);
 
   trace::TracedProgram launch(options.command, {options.serial, options.from_start});

@@ -1,4 +1,5 @@
-# What the host code needs. The libraries are header-only or static: a node under test has none.
+# What the host code needs. The libraries are header-only or static: a node under test may not have
+# them.
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
   message(FATAL_ERROR "gputime needs GCC 12 or newer, and this is ${CMAKE_CXX_COMPILER_VERSION}")

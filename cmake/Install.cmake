@@ -22,17 +22,17 @@ if(GPUTIME_STATIC_RUNTIME AND
   set(GPUTIME_STATIC_RUNTIME OFF)
 endif()
 
-# All that `cmake --install` needs built.
+# Builds everything that `cmake --install` needs.
 add_custom_target(gputime_programs)
 
-# gputime_install_library(<path>): beside the programs, as a file even where <path> is a link.
+# gputime_install_library(<path>): copies it beside the programs, following any link.
 function(gputime_install_library path)
   file(REAL_PATH "${path}" target)
   cmake_path(GET path FILENAME name)
   install(FILES "${target}" DESTINATION "${GPUTIME_INSTALL_PROGRAMDIR}" RENAME "${name}")
 endfunction()
 
-# Where GoogleTest is a shared library, as in conda-forge, it travels along with its libstdc++.
+# Where GoogleTest is a shared library, as in conda-forge, install it and its libstdc++ too.
 function(gputime_install_shared_gtest)
   install(IMPORTED_RUNTIME_ARTIFACTS GTest::gtest
           LIBRARY DESTINATION "${GPUTIME_INSTALL_PROGRAMDIR}")
@@ -43,7 +43,7 @@ function(gputime_install_shared_gtest)
   endif()
 endfunction()
 
-# gputime_installed_path(<variable> <target>): where its file lands, for install(CODE).
+# gputime_installed_path(<variable> <target>): its installed path, for install(CODE).
 function(gputime_installed_path variable target)
   set(folder "\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${GPUTIME_INSTALL_PROGRAMDIR}")
   set(${variable} "${folder}/$<TARGET_FILE_NAME:${target}>" PARENT_SCOPE)

@@ -13,11 +13,11 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
-# Whatever an including project chose: each .cu file must stay a module of its own.
+# Override the settings of a parent project: each .cu file must stay a separate CUDA module.
 set(CMAKE_CUDA_SEPARABLE_COMPILATION OFF)
 set(CMAKE_UNITY_BUILD OFF)
 
-# -O3 only lengthens the build: what is timed is in the driver.
+# -O3 only lengthens the build: the host code that is timed is in the driver.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 add_library(gputime_fmt STATIC cmake/fmt.cpp)
@@ -32,10 +32,10 @@ target_link_libraries(gputime_common INTERFACE gputime_fmt Boost::headers Thread
 target_compile_options(gputime_common INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
   "$<$<COMPILE_LANGUAGE:CXX>:-Wno-sign-conversion;-Wno-missing-field-initializers>")
-# GCC takes the files of a unity build for headers, in which private types would be a mistake.
+# GCC treats the files of a unity build as headers, and would warn about their private types.
 target_compile_options(gputime_common INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>")
-# With GCC's default heap, collecting its garbage takes a tenth of the build.
+# With its default heap size, GCC spends a tenth of the build time on garbage collection.
 target_compile_options(gputime_common INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=600000>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
@@ -65,7 +65,7 @@ function(gputime_library name)
   target_link_libraries(gputime_${name} PUBLIC gputime_common)
 endfunction()
 
-# For code that runs once for a command and is never timed. It compiles a quarter sooner.
+# For code that runs once for a command and is never timed. -O1 cuts its compile time by a quarter.
 function(gputime_optimize_lightly)
   foreach(target IN LISTS ARGN)
     target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1>")

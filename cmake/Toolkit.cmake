@@ -5,15 +5,16 @@ set(GPUTIME_ARCHITECTURES "" CACHE STRING
 
 enable_language(CUDA)
 
-# FindCUDAToolkit tries the folders beside PATH's before nvcc's own, and so would pair these headers
-# with another toolkit's runtime. It keeps what is found here.
+# FindCUDAToolkit searches near the folders on PATH before nvcc's own, so it could pair these
+# headers with another toolkit's runtime. It does not search again for libraries that are found
+# here.
 find_library(CUDA_CUDART cudart
              PATHS ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
 find_library(CUDA_cudart_static_LIBRARY cudart_static
              PATHS ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
 
-# For a project that requires 3.25, Debian 12's CMake marks nvToolsExt as deprecated, and fails
-# where the toolkit no longer has it.
+# For a project that requires 3.25, Debian 12's CMake marks nvToolsExt as deprecated, and fails if
+# the toolkit lacks that library.
 set(gputime_minimum_cmake "${CMAKE_MINIMUM_REQUIRED_VERSION}")
 set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
 find_package(CUDAToolkit 12 REQUIRED)

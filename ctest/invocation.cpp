@@ -48,8 +48,8 @@ int Invocation::measure(const std::vector<std::string>& checks) const {
     const bool no_gpu = code == static_cast<int>(ExitCode::unfinished) && may_skip();
     return no_gpu ? skip_code : std::max(code, 1);
   }
-  // The checks' own tests tell their verdicts. This one fails for what none of them would show: a
-  // lost record, or a GPU, driver or check that the policy asks for and the run lacks.
+  // Each check has its own test for its verdict. This test fails only for problems that those do
+  // not show: a lost record, or a GPU, driver or check that the policy requires and the run lacks.
   const Selection tested = select(checks, settings_.level);
   ExitCode of_checks = ExitCode::pass;
   for (const Judgement& judgement : judged) {

@@ -9,7 +9,7 @@
 
 namespace gputime::conformance {
 
-/// What CTest takes for a skipped test.
+/// The exit code that makes CTest mark a test as skipped.
 inline constexpr int skip_code = 77;
 
 /// One call of ctest, or one direct run of the program, with the folder that holds its records.
@@ -28,7 +28,7 @@ class Invocation {
   /// all, and no GPU is required.
   [[nodiscard]] bool may_skip() const;
 
-  /// Writes report.html and report.xml (JUnit), and returns the first's path. Throws on failure.
+  /// Writes report.html and report.xml (JUnit), and returns the HTML path. Throws on failure.
   [[nodiscard]] std::filesystem::path write_reports() const;
 
  private:

@@ -1,5 +1,5 @@
-// The checks as GoogleTest cases. ComparedRun directly, it measures and then judges. CTest runs one
-// step at a time, as conformance.cmake.in lays out.
+// The checks as GoogleTest cases. When it is run directly, this program measures and then judges.
+// CTest runs one step at a time, as conformance.cmake.in lays out.
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 /// Where the report step leaves its path for the announce step.
 fs::path note_in(const fs::path& home) { return home / "Testing" / "gputime-report.txt"; }
 
-/// "id suite", and "optional" for a check that is not required.
+/// Prints "id suite" for each check, followed by "optional" if the check is not required.
 int list(const Settings& settings) {
   const Policy policy = policy_or_default(settings.policy);
   for (const Check* check : select_strictly(settings.checks, settings.level)) {

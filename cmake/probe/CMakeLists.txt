@@ -1,5 +1,5 @@
-# Configures exactly where gputime would. The set-up scripts ask it what is missing, one PART at a
-# time, so that the build's requirements are written down once.
+# This project configures only if gputime would. The set-up scripts use it to find what is missing,
+# one PART at a time, so that the build's requirements are written down once.
 
 cmake_minimum_required(VERSION 3.25)
 project(gputime_probe LANGUAGES CXX)
