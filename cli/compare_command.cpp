@@ -23,7 +23,7 @@ ExitCode compare_kernels(Loaded before, const Loaded& after, const RenderOptions
                          const Output& output) {
   // Refuse a mix of runs and own kernels: ignoring either kind could hide a regression.
   if (before.runs + after.runs > 0) {
-    throw InputError("the records of runs and those of own kernels must be compared apart");
+    throw InputError("the records of runs and those of own kernels must be compared separately");
   }
   refuse_policy_for_kernels(render.policy);
   before.bad.insert(before.bad.end(), after.bad.begin(), after.bad.end());

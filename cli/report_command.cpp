@@ -30,7 +30,7 @@ ExitCode report(const ReportOptions& options) {
     }
     // Records of own kernels have no checks, so they must not count as a judged GPU.
     std::cerr << "gputime: left out " << counted(loaded.kernels.size(), "record")
-              << " of own kernels, which are reported only by themselves\n";
+              << " of own kernels; report them in a separate call\n";
   }
 
   const RunReport result(

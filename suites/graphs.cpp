@@ -130,7 +130,7 @@ void graphs(Declarations& suite) {
       limited("graphs.late_attach",
               "Tracing that starts after instantiation sees every pass of a while node.",
               AuditedGraph::late_attach, {&AuditCounts::missing}, 0.1,
-              "a while node that was instantiated before tracing began is traced once a launch"));
+              "a while node that was instantiated before tracing began is traced once per launch"));
 }
 
 }  // namespace gputime::claims

@@ -126,7 +126,9 @@ Check after_finalize() {
       .needs = {experiment::CuptiResidue{}},
       .figure = residue_after(experiment::CuptiResidue{}.finalized),
       .bound = at_most(1.15, Unit::ratio),
-      .reason = "That is the noise between bursts of one process, and less than disabling leaves.",
+      .reason =
+          "15% covers the noise between bursts, and is below what remains after CUPTI is only "
+          "disabled.",
       .cause = "cuptiFinalize does not detach, so a job stays slower once it was profiled",
       .faults = {Fault::tracing_left_on},
   };
@@ -156,7 +158,7 @@ Check closure() {
           [=](const Evidence& evidence) {
             const auto count = [&](const Count& which) { return largest(evidence.counts(which)); };
             return fmt::format(
-                "direct: {:.0f} registers, {:.0f} host allocations a launch; closure: {:.0f} and "
+                "direct: {:.0f} registers, {:.0f} host allocations per launch; closure: {:.0f} and "
                 "{:.0f}",
                 count(both.direct_registers), count(both.direct_allocations),
                 count(both.closure_registers), count(both.closure_allocations));

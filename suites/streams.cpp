@@ -44,7 +44,8 @@ Check no_overlap() {
       .figure = span_over_sum(Method::cupti_serial, Side::at_least),
       .bound = at_least(0.9, Unit::ratio),
       .reason =
-          "One after another gives just over 1, and any overlap of these kernels 0.75 or less.",
+          "Serial execution gives just over 1, and any overlap of these kernels gives 0.75 or "
+          "less.",
       .cause = "CUPTI traces concurrently though serial tracing was asked for",
       .faults = {Fault::swapped_tracing},
   };

@@ -24,7 +24,7 @@ Check host_share(const Kernel& kernel) {
       .id = "warmup.host_share",
       .claim = "Warm runs beat the cold first run, as the host sees it.",
       .needs = {cold},
-      .figure = {"cold / warm, of the synced time minus the witness", Unit::ratio,
+      .figure = {"synced time minus the witness, of the first run / of a warm run", Unit::ratio,
                  [=](const Evidence& evidence) {
                    return over_processes(evidence, cold, [](const ColdStart& start) {
                      return ratios({start.cold_share}, {start.warm_share}).front();

@@ -60,9 +60,15 @@ bool is_in_main_program(const void* code) {
 }
 
 auto* true_dlsym() {
-  // Every glibc for x86-64 has this version.
-  static auto* const found =
-      reinterpret_cast<void* (*)(void*, const char*)>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
+  static auto* const found = [] {
+    // dlsym's version in glibc 2.34 and later, then in older ones for x86-64 and for AArch64.
+    for (const char* version : {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17"}) {
+      if (void* const symbol = dlvsym(RTLD_NEXT, "dlsym", version)) {
+        return reinterpret_cast<void* (*)(void*, const char*)>(symbol);
+      }
+    }
+    give_up("the C library's dlsym was not found");
+  }();
   return found;
 }
 

@@ -119,7 +119,7 @@ std::vector<Blocker> blockers_between(const GpuComparison& gpu) {
   };
   if (const std::size_t lacking = gpu.costs_only_in_new();
       lacking > 0 && std::ranges::any_of(gpu.before, had_error)) {
-    all.push_back({ExitCode::unfinished, "", "OLD lost costs to an error",
+    all.push_back({ExitCode::unfinished, "", "an error in OLD left some costs unmeasured",
                    fmt::format("{} could not be compared", lacking), "", false, true});
   }
   return all;
@@ -212,8 +212,7 @@ std::vector<HostFinding> Comparison::notices() const {
                    gpu.record().host.name);
     }
     if (const std::size_t lacking = gpu.costs_only_in_new(); lacking > 0) {
-      note_finding(all, FindingKind::warning,
-                   "OLD has no figure for " + counted(lacking, "cost") + " of NEW",
+      note_finding(all, FindingKind::warning, counted(lacking, "cost") + " measured only in NEW",
                    gpu.record().host.name);
     }
   }

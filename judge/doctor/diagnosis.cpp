@@ -40,7 +40,8 @@ void observe_usage(const Device& device, std::vector<Observation>& seen) {
   if (const std::optional<int> processes = device.usage->processes; !processes) {
     seen.push_back({"processes", "unknown: NVML does not list them here"});
   } else if (*processes > 0) {
-    seen.push_back({"processes", fmt::format("{} hold a context here", *processes), ExitCode::pass,
+    seen.push_back({"processes", fmt::format("{} with a context on this GPU", *processes),
+                    ExitCode::pass,
                     "they disturb only while they run kernels; nvidia-smi lists them"});
   }
 }
@@ -70,12 +71,11 @@ ExitCode Diagnosis::exit_code() const {
 
 Diagnosis diagnose_host(const Host& host) {
   std::vector<Observation> seen{
-      {"CPU", host.cpu}, {"kernel", host.kernel}, {"clock source", host.clock_source}};
+      {"CPU", host.cpu}, {"Linux", host.kernel}, {"clock source", host.clock_source}};
   if (host.clock_source == "hpet" || host.clock_source == "acpi_pm" ||
       host.clock_source == "jiffies") {
     seen.back() = {"clock source", host.clock_source + ", which is slow or coarse",
-                   ExitCode::inconclusive,
-                   "find out from dmesg why the kernel stopped using the TSC"};
+                   ExitCode::inconclusive, "find out from dmesg why Linux stopped using the TSC"};
   }
   for (const auto& [variable, value] : host.variables) {
     const auto* const hazard = std::ranges::find(hazards, variable, &Hazard::variable);

@@ -112,7 +112,7 @@ const std::vector<PeerMetric>& peer_metrics() {
 }
 
 std::string Outlier::describe() const {
-  return fmt::format("{} takes {}, against {} among {} like GPUs", metric->name,
+  return fmt::format("{} takes {}, against {} among {} GPUs of the same model", metric->name,
                      format_duration(value_ns), format_duration(typical_ns), like_gpus);
 }
 

@@ -138,7 +138,8 @@ class Interpreter {
       notice_other_stream();
     } else if (reads_as_idle()) {
       notice(Kind::launches_nothing,
-             "The work reads as an idle stream does: it launches nothing on the stream that it is "
+             "The readings match those of an idle stream: the work launches nothing on the stream "
+             "it is "
              "given.");
     }
   }
@@ -307,7 +308,7 @@ Timings timings_of(Record record) {
     timings.record = std::make_shared<const Record>(std::move(record));
     return timings;
   } catch (const std::domain_error& flaw) {
-    throw InputError(fmt::format("is not a whole record of a kernel: {}", flaw.what()));
+    throw InputError(fmt::format("is an incomplete record of a kernel: {}", flaw.what()));
   }
 }
 

@@ -119,7 +119,7 @@ Section outliers(const Fleet& fleet) {
   if (fleet.outliers.empty()) {
     return {};
   }
-  Table table{"llrrr", {"GPU", "what", "takes", "like GPUs take", "ratio"}};
+  Table table{"llrrr", {"GPU", "what", "takes", "the others take", "ratio"}};
   for (const Outlier& outlier : leading(fleet.outliers, most_outliers)) {
     table.rows.push_back(
         {place_of(outlier.judged->record),
@@ -128,7 +128,7 @@ Section outliers(const Fleet& fleet) {
          format_duration(outlier.typical_ns),
          {format_quantity(outlier.value_ns / outlier.typical_ns, Unit::ratio), Tone::doubtful}});
   }
-  Section section{"Outliers among like GPUs", {table}};
+  Section section{"Outliers among GPUs of the same model", {table}};
   note_left_out(section, fleet.outliers.size(), most_outliers);
   return section;
 }

@@ -24,7 +24,7 @@ TestCase case_of(const GpuComparison& gpu) {
                 .name = place_of(gpu.record()),
                 .code = gpu.code,
                 .skipped = gpu.pairing != Pairing::compared,
-                .message = gpu.pairing == Pairing::compared ? "" : "not gated"};
+                .message = gpu.pairing == Pairing::compared ? "" : "does not affect the exit code"};
   std::vector<std::string> worst;
   for (const Blocker& blocker : gpu.blockers()) {
     test.detail += printable(line_of(blocker)) + '\n';

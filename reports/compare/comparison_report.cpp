@@ -38,7 +38,7 @@ std::string title_of(const Comparison& comparison) {
 
 std::string summary_of(const GpuComparison& gpu) {
   if (gpu.pairing == Pairing::side_by_side) {
-    return "different GPU models, shown side by side and not gated";
+    return "different GPU models, shown side by side without affecting the exit code";
   }
   if (gpu.pairing != Pairing::compared) {
     return "nothing to compare with";
@@ -47,7 +47,7 @@ std::string summary_of(const GpuComparison& gpu) {
     return verdict_name(change.before) != verdict_name(change.after);
   });
   const char* lead = gpu.code == ExitCode::pass ? "no regression" : "a regression is not ruled out";
-  return fmt::format("{}; {} changed, and {} of {} rose",
+  return fmt::format("{}; {} changed, and {} of {} rose beyond their threshold",
                      gpu.code == ExitCode::violation ? "a regression" : lead,
                      counted(changed, "verdict"),
                      std::ranges::count(gpu.cost_changes, Change::slower, &CostChange::result),
@@ -57,7 +57,7 @@ std::string summary_of(const GpuComparison& gpu) {
 std::string state_of(const GpuComparison& gpu) {
   switch (gpu.pairing) {
     case Pairing::side_by_side:
-      return "not gated";
+      return "of another model";
     case Pairing::missing:
       return "missing from NEW";
     case Pairing::added:

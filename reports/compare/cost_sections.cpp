@@ -85,7 +85,7 @@ void add_sections(const std::string& suffix, const Gpus& gpus, std::vector<Secti
   const bool fleet = gpus.size() > 1;
   const bool gated = gpus.front()->pairing == Pairing::compared;
   Table table{"llrrrrr",
-              {"cost", gated ? "result" : "not gated", "OLD", "NEW", "change",
+              {"cost", gated ? "result" : "for information", "OLD", "NEW", "change",
                fleet ? "least to most" : "interval", "threshold"}};
   Charts charts;
   for (std::size_t index = 0; index < costs().size(); ++index) {
