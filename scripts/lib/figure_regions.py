@@ -1,6 +1,8 @@
 """Rewrites the generated regions of README.md and docs/*.md from committed data.
 
 A region lies between the lines `<!-- generated: NAME -->` and `<!-- end -->`.
+NAME is a table's name, or `gputime ARGUMENTS | PHRASE | ...` for that command's output.
+With phrases, only the next paragraph that has each phrase is kept.
 Exits 1 if a region cannot be generated or, with --check, is stale.
 """
 
@@ -10,6 +12,7 @@ import re
 import sys
 from pathlib import Path
 
+from figure_samples import COMMAND, command_output
 from figure_sources import REPOSITORY, DataError, Sources
 from figure_tables import GENERATORS
 
@@ -18,6 +21,8 @@ CLOSING = re.compile(r"^<!-- end --> *$", re.MULTILINE)
 
 
 def generate(name: str, sources: Sources, seen: set[str]) -> str:
+    if name.startswith(COMMAND):
+        return f"\n\n{command_output(name, sources)}\n\n"
     if name not in GENERATORS:
         raise DataError(f"there is no such region; the regions are {', '.join(GENERATORS)}")
     if name in seen:

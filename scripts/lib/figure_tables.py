@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 from statistics import median
 
+from figure_samples import sample_run
 from figure_sources import RESULTS, DataError, Json, Sources
 
 QUICK = "healthy/quick-*"
@@ -21,7 +22,6 @@ RUNS = {
     "faulty/busy-gpu": ("`gputime run`, while another process keeps the GPU busy", ""),
     "faulty/one-busy-core": ("`taskset -c N gputime run`, with a busy loop on that core", ""),
 }
-SAMPLE_KERNELS = ("empty", "spin_10us", "fill_direct", "scale", "lattice_serial")
 UNITS = {"ratio": "×", "percent": "%", "ppm": " ppm"}
 
 
@@ -173,19 +173,6 @@ def headroom(sources: Sources) -> str:
     text = table(["Check", "Worst figure", "Bound", "Headroom"], "lrrr", rows)
     listed = ", ".join(f"`{claim}`" for claim in clean)
     return f"{text}\n\nThese claims count violations, and found none in any run:\n{listed}."
-
-
-def sample_run(sources: Sources) -> str:
-    """The report's first lines, a few rows of its table of kernels, and its last line."""
-    lines = sources.text("report", ["healthy/quick-1"]).rstrip().splitlines()
-    first_words = [line.strip().partition(" ")[0] for line in lines]
-    try:
-        first_row = first_words.index(SAMPLE_KERNELS[0])
-        header = max(at for at in range(first_row) if "witness" in lines[at])
-        rows = [lines[first_words.index(kernel, header)] for kernel in SAMPLE_KERNELS]
-    except ValueError as error:
-        raise DataError(f"the report has no table of {', '.join(SAMPLE_KERNELS)}") from error
-    return "\n".join(["```text", *lines[:first_row], *rows, "...", lines[-1], "```"])
 
 
 GENERATORS: dict[str, Callable[[Sources], str]] = {
