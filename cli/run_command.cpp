@@ -116,7 +116,7 @@ ExitCode run(const RunOptions& options) {
   const RunReport report(std::move(builder).finish({}, policy.expect, Extent::one_run));
   const std::string page = path_line("report", archive.keep(report));
   if (gpus.size() > 1) {
-    people << text_of(report.conclusion(), style) << page;
+    people << page << text_of(report.conclusion(), style);
   } else {
     people << text_of(report.document(), style)
            << path_line("record", report.fleet().records.front().path) << page;

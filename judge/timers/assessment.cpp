@@ -53,7 +53,8 @@ ExitCode TimerAssessment::exit_code() const {
   for (const auto& [rating, error] : timers) {
     if (rating.negative_offset) {
       code = worse(code, ExitCode::violation);
-    } else if (!error && rating.method->times_the_kernel()) {
+    } else if (!error && rating.method->times_the_kernel() &&
+               rating.method->since <= fleet.records.front().record.catalogue_version) {
       code = worse(code, ExitCode::unfinished);
     }
   }

@@ -45,8 +45,10 @@ void describe_one(const Fleet& fleet, const Judgement& judgement, Document& docu
   // Causes that do not change the exit code come after the measurements.
   const bool passed = judgement.exit_code() == ExitCode::pass;
   auto& sections = document.sections;
-  sections.insert(sections.end(), {section::ratings(fleet), section::notices(fleet),
-                                   passed ? Section{} : section::causes(fleet)});
+  sections.insert(sections.end(),
+                  {fleet.hosts().size() > 1 ? section::hosts_to_hold(fleet) : Section{},
+                   section::ratings(fleet), section::notices(fleet),
+                   passed ? Section{} : section::causes(fleet)});
   std::ranges::move(measurements(judgement.record), std::back_inserter(sections));
   sections.insert(sections.end(),
                   {passed ? section::causes(fleet) : Section{}, section::suites(judgement),

@@ -134,7 +134,7 @@ TEST_F(OwnKernels, AKernelThatWasNotTimedOrNotAloneIsNotGreen) {
 TEST_F(OwnKernels, ABrokenRecordIsListedBesideTheRest) {
   const Finished run = report({SyntheticKernel{}.without("call"), SyntheticKernel{1000, "whole"}});
   EXPECT_EQ(run.code, 2);
-  EXPECT_THAT(run.output, AllOf(HasSubstr("is not a whole record"), HasSubstr("whole: 1.00 µs")));
+  EXPECT_THAT(run.output, AllOf(HasSubstr("is an incomplete record"), HasSubstr("whole: 1.00 µs")));
 }
 
 TEST_F(OwnKernels, TheyDoNotMixWithRunsOrPolicies) {
@@ -148,12 +148,15 @@ TEST_F(OwnKernels, TheyDoNotMixWithRunsOrPolicies) {
       2);
 }
 
-TEST_F(OwnKernels, AChangeMustExceedTheFloorAndTheUncertainty) {
+TEST_F(OwnKernels, AChangeMustExceedTheThresholdAndTheUncertainty) {
   const Kernels before{SyntheticKernel{20'000}};
   EXPECT_EQ(result_of(before, before), "ok 0");
   EXPECT_EQ(result_of(before, {SyntheticKernel{20'900}}), "ok 0");
-  EXPECT_EQ(result_of(before, {SyntheticKernel{21'100}}), "unclear 3");
-  EXPECT_EQ(result_of(before, {SyntheticKernel{21'300}}), "slower 1");
+  EXPECT_EQ(result_of(before, {SyntheticKernel{21'100}}), "slower 1");
+  // Without CUPTI the breadth of the work is unknown, which widens the uncertainty.
+  EXPECT_EQ(
+      result_of({SyntheticKernel{4000}.without_cupti()}, {SyntheticKernel{4600}.without_cupti()}),
+      "unclear 3");
   EXPECT_EQ(result_of(before, {SyntheticKernel{18'000}}), "faster 0");
   EXPECT_EQ(result_of({SyntheticKernel{0}}, {SyntheticKernel{100}}), "ok 0");
   // One slow record among NEW's is not a regression.

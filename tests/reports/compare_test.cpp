@@ -190,7 +190,8 @@ TEST(Pairing, DifferentModelsAreShownAndNotGated) {
   after.outcomes[0].verdict = Verdict::unsupported;
   Comparison comparison = compare(run_with(), after);
   EXPECT_EQ(comparison.exit_code(), ExitCode::pass);
-  EXPECT_THAT(text_of(std::move(comparison)), AllOf(HasSubstr("not gated"), HasSubstr("9.00 µs")));
+  EXPECT_THAT(text_of(std::move(comparison)),
+              AllOf(HasSubstr("without affecting the exit code"), HasSubstr("9.00 µs")));
 }
 
 TEST(Pairing, FollowsTheUuidAndNotTheOrderOrTheHost) {

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "judge/run/judge.hpp"
 #include "record/files.hpp"
 #include "tests/reports/synthetic.hpp"
 #include "tests/support/support.hpp"
@@ -30,20 +31,35 @@ TEST(Fleet, GroupsFailuresByCauseWithTheMostWidespreadFirst) {
   EXPECT_THAT(rendered(report, "text"), HasSubstr("NodeName='n[1-3]'"));
 }
 
-TEST(Fleet, OneDisturbanceIsOneCauseWhateverItsShare) {
-  const RunReport report =
-      report_of({with("n1", Verdict::inconclusive, 50, "suspended for 48% of it"),
-                 with("n2", Verdict::inconclusive, 50, "suspended for 7% of it")});
-  ASSERT_EQ(report.fleet().causes.size(), 1);
-  EXPECT_EQ(report.fleet().causes[0].text, "suspended for N% of it");
+Judgement with_cause(const std::string& host, Cause cause) {
+  Judgement judgement = with(host, Verdict::error);
+  judgement.outcomes.at(0).cause = std::move(cause);
+  return judgement;
 }
 
-TEST(Fleet, OneTimeOutIsOneCauseWhicheverExperimentItHit) {
+TEST(Fleet, CausesAreGroupedByTheirKeyAndNotByTheirText) {
   const RunReport report =
-      report_of({with("n1", Verdict::error, 50, "sync/event: not run: too late"),
-                 with("n2", Verdict::error, 50, "launches: not run: too late")});
-  ASSERT_EQ(report.fleet().causes.size(), 1);
-  EXPECT_EQ(report.fleet().causes[0].text, "not run: too late");
+      report_of({with_cause("n1", {CauseKind::time_limit, "too late", "too late at sync/event"}),
+                 with_cause("n2", {CauseKind::time_limit, "too late", "not run"}),
+                 with_cause("n3", {CauseKind::worker_hang, "too late", "not run"})});
+  ASSERT_EQ(report.fleet().causes.size(), 2);
+  EXPECT_EQ(report.fleet().causes[0].text, "too late");
+  EXPECT_EQ(report.fleet().causes[1].text, "not run");
+  EXPECT_THAT(rendered(report, "json"), HasSubstr(R"("cause_kind":"time_limit")"));
+}
+
+TEST(Fleet, OneDisturbanceIsOneCauseWhateverItsShare) {
+  const Record busy = load_record(source_path("ctest/recordings/faulty/busy-gpu.gputime.json"));
+  Record quieter = busy;
+  for (Measurement& each : quieter.measurements) {
+    if (each.experiment == "conditions") {
+      std::ranges::for_each(each.series.at("watched_ns"),
+                            [](std::int64_t& watched) { watched *= 2; });
+    }
+  }
+  ASSERT_NE(judge(busy).disturbances.at(0).text, judge(quieter).disturbances.at(0).text);
+  EXPECT_EQ(report_of({judge(busy), judge(quieter)}).fleet().causes.size(),
+            report_of({judge(busy)}).fleet().causes.size());
 }
 
 TEST(Fleet, ALaterPassDoesNotHideAFailure) {
