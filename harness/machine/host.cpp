@@ -1,6 +1,6 @@
 #include "harness/machine/host.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
+#include <iomanip>
 #include <sstream>
 
 namespace gputime {
@@ -99,6 +100,12 @@ bool has_nvidia_traces(const fs::path& root) {
   });
 }
 
-std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::ostringstream text;
+  text << std::put_time(gmtime_r(&now, &parts), "%FT%TZ");
+  return text.str();
+}
 
 }  // namespace gputime
