@@ -73,8 +73,8 @@ Check order(const Kernel& kernel) {
           "CUPTI's time is scaled to a host clock that NTP may slew by 0.05%.",
       .cause = "a timer misplaces its stamps, or runs at the wrong rate",
       .exposure = Exposure::nothing,
-      // The gaps between several launches would hide a padded CUPTI time.
-      .faults = {kernel.several_launches ? Fault::short_events : Fault::padded_records},
+      // Events around `burst` also span its fork and join, which would hide a padded CUPTI time.
+      .faults = {kernel == kernel_named("burst") ? Fault::short_events : Fault::padded_records},
   };
   if (kernel == kernel_named("spin_10us")) {
     check.faults.push_back(Fault::rare_short_event);

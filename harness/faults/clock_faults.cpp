@@ -100,7 +100,7 @@ bool inject_clock_fault(Fault fault) {
       alter_event_times([](nanoseconds time) { return scaled(time, 0.7); });
       return true;
     case Fault::slow_events:
-      alter_event_times([](nanoseconds time) { return scaled(time, 0.996); });
+      alter_event_times([](nanoseconds time) { return scaled(time, 0.9975); });
       return true;
     case Fault::fast_events:
       alter_event_times([](nanoseconds time) { return scaled(time, 1.002); });

@@ -18,6 +18,7 @@ struct KernelLaunch {
   /// A hook may put another kernel here, or null to launch nothing.
   CUfunction kernel;
   CUstream stream;
+  unsigned block_threads;
 };
 
 /// Calls `hook(KernelLaunch&)` before each launch.
@@ -27,12 +28,12 @@ void before_launch(Hook hook) {
             [hook](auto original, CUfunction kernel, unsigned grid_x, unsigned grid_y,
                    unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
                    unsigned shared_bytes, CUstream stream, void** arguments, void** extra) {
-              KernelLaunch launch{kernel, stream};
+              KernelLaunch launch{kernel, stream, block_x};
               hook(launch);
               return launch.kernel == nullptr
                          ? CUDA_SUCCESS
-                         : original(launch.kernel, grid_x, grid_y, grid_z, block_x, block_y,
-                                    block_z, shared_bytes, stream, arguments, extra);
+                         : original(launch.kernel, grid_x, grid_y, grid_z, launch.block_threads,
+                                    block_y, block_z, shared_bytes, stream, arguments, extra);
             });
 }
 

@@ -39,7 +39,13 @@ bool inject_kernel_fault(Fault fault) {
                     [tracing = &watch_tracing()](CUfunction) { return tracing->enabled; });
       return true;
     case Fault::flipping_canary:
-      alter_kernels({.extra_share = 0.3F}, every_second_launch_of("canary"));
+      // The canary fills the FMA units, so its cycles grow with its threads.
+      learn_kernel_names();
+      before_launch([is_chosen = every_second_launch_of("canary")](KernelLaunch& launch) {
+        if (is_chosen(launch.kernel)) {
+          launch.block_threads += launch.block_threads * 3 / 8;
+        }
+      });
       return true;
     case Fault::flipping_clock:
       alter_kernels({.half_the_cycles = true}, every_second_launch_of("watch"));
