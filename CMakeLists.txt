@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(gputime VERSION 0.1.0 DESCRIPTION "A conformance kit for GPU timing" LANGUAGES CXX)
 
 option(GPUTIME_WERROR "Treat compiler warnings as errors" OFF)
-option(GPUTIME_UNITY_BUILD "Compile each folder as one file, which halves a clean build" ON)
+option(GPUTIME_UNITY_BUILD "Compile each library as one file, which halves a clean build" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

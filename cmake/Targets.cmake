@@ -45,17 +45,14 @@ endif()
 
 # gputime_sources(<target> <pattern>...): adds the files that match, so that a new one needs no line
 # here. Most of a file's compile time goes to the templates of the standard library, {fmt} and JSON.
-# So the files of a folder are compiled together, and their private names must differ.
+# So the files of one call are compiled as one file, and their private names must differ.
 function(gputime_sources target)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   target_sources(${target} PRIVATE ${sources})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${GPUTIME_UNITY_BUILD}
                         UNITY_BUILD_MODE GROUP)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
-    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
-  endforeach()
+  string(MAKE_C_IDENTIFIER "${ARGV1}" group)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
 endfunction()
 
 # gputime_library(<name> <pattern>...): the static library gputime_<name>.

@@ -1,4 +1,7 @@
-gputime_library(reports */*.cpp */*/*.cpp)
+gputime_library(reports document/*.cpp document/*/*.cpp common/*.cpp run/*.cpp compare/*.cpp
+                timers/*.cpp kernels/*.cpp)
+# A separate object, so that libgputime does not link the list of faults.
+gputime_sources(gputime_reports catalogue/*.cpp selftest/*.cpp doctor/*.cpp)
 gputime_optimize_lightly(gputime_reports)
 target_link_libraries(gputime_reports PUBLIC gputime_judge)
 
