@@ -7,6 +7,7 @@ target_link_libraries(gputime_host PUBLIC gputime_record)
 
 gputime_library(supervisor supervisor/*.cpp)
 target_link_libraries(gputime_supervisor PUBLIC gputime_host gputime_system)
+gputime_optimize_lightly(gputime_supervisor)
 
 # CUPTI's loader and buffers, which the tracer of `gputime trace` uses without the CUDA runtime.
 gputime_library(cupti_loader cupti/loader.cpp cupti/buffers.cpp)

@@ -21,7 +21,7 @@ Check fine_steps(Clock clock) {
                  }},
       .bound = at_most(resolution_cap, Unit::nanoseconds),
       .reason = "GPUs before Hopper step by 1.024 µs, and later ones by 32 ns.",
-      .cause = clock == Clock::host ? "the Linux clock source ticks with the scheduler"
+      .cause = clock == Clock::host ? "the host's clock source ticks with the scheduler"
                                     : "the GPU's timer is coarsened, as some hypervisors do",
       .faults = {Fault::coarse_clocks},
   };
@@ -41,7 +41,7 @@ Check read_cost(Clock clock) {
                     : "A register or the vDSO takes tens of nanoseconds. The HPET, the ACPI "
                       "timer or a trap into a hypervisor takes over a microsecond.",
       .cause = clock == Clock::host || clock == Clock::cupti
-                   ? "the Linux clock source is not the TSC"
+                   ? "the host's clock source is not the TSC"
                    : "the driver or a virtualization layer traps the access",
       .faults = {Fault::slow_clock_reads},
   };

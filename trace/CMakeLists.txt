@@ -12,6 +12,6 @@ if(GPUTIME_STATIC_RUNTIME)
 endif()
 
 gputime_library(trace launcher.cpp)
-target_link_libraries(gputime_trace PUBLIC gputime_trace_analysis PUBLIC gputime_system)
+target_link_libraries(gputime_trace PUBLIC gputime_trace_analysis gputime_system)
 target_compile_definitions(gputime_trace
                            PRIVATE GPUTIME_INJECT_NAME="$<TARGET_FILE_NAME:gputime-inject>")

@@ -33,7 +33,14 @@ WORDING = {
 NAMED_BY_MESSAGE = {"coverage", "expected", "fault", "notices", "override", "warning"}
 
 # Results that were wrong. Each is a pattern for "COMMAND: PLACE", with its reason.
-CORRECTIONS: dict[str, str] = {}
+CORRECTIONS = {
+    r"report .* json: /output/timers/\w+/(typical|worst)_excess_ns": (
+        "`report` and `timers` gave two different offsets for one timer. Both now give the second."
+    ),
+    r"timers recordings/faulty/(early|late)_sync.*: /output/(methods/)?0/\w+_(ns|ppm)": (
+        "The error of host_synced was left out, though the record has all the samples for it."
+    ),
+}
 
 
 def commands(inputs):
@@ -76,7 +83,11 @@ def parse(result):
     if not text:
         return None
     if form == "json":
-        return json.loads(text)
+        parsed = json.loads(text)
+        # A report orders the timers by their offsets, which CORRECTIONS covers.
+        if "timers" in parsed:
+            parsed["timers"] = {timer["method"]: timer for timer in parsed["timers"]}
+        return parsed
     if form == "csv":
         return list(csv.DictReader(io.StringIO(text)))
     if form == "junit":
