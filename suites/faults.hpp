@@ -9,7 +9,8 @@
 namespace gputime {
 
 /// The faults of `gputime selftest`. Checks name these, and harness/faults/ injects them. Where a
-/// fault has a size, it is about twice what the checks that name it allow.
+/// fault has a size, it is about twice the most that the checks that name it allow on any machine.
+/// `short_events` is larger, because it must also outweigh the fixed cost that events add.
 enum class Fault : std::uint8_t {
   // Launches and streams
   launch_blocking,

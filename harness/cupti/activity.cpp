@@ -1,8 +1,9 @@
 #include "harness/cupti/activity.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 #include <unordered_map>
+
+#include "record/errors.hpp"
 
 namespace gputime::cupti {
 
@@ -26,13 +27,13 @@ std::vector<std::vector<Activity>> ActivityLog::by_tag(Activity::Kind kind,
 
 std::vector<std::vector<Activity>> ActivityLog::work_by_tag(std::size_t tags) const {
   if (dropped > 0) {
-    throw std::runtime_error("CUPTI dropped records");
+    throw Unsupported("CUPTI dropped records");
   }
   std::vector<std::vector<Activity>> groups(tags);
   for (const auto kind : {Activity::Kind::kernel, Activity::Kind::copy, Activity::Kind::memset}) {
     const auto found = by_tag(kind, tags);
     if (!found.back().empty()) {
-      throw std::runtime_error(
+      throw Unsupported(
           "CUPTI cannot match some work to its launch, as happens with other threads and graph "
           "loops");
     }
@@ -40,7 +41,7 @@ std::vector<std::vector<Activity>> ActivityLog::work_by_tag(std::size_t tags) co
       if (std::ranges::any_of(found[tag], [](const Activity& work) {
             return !work.is_timed() || work.end < work.start;
           })) {
-        throw std::runtime_error("CUPTI gave invalid times, as serial tracing does for a graph");
+        throw Unsupported("CUPTI gave invalid times, as serial tracing does for a graph");
       }
       groups[tag].insert(groups[tag].end(), found[tag].begin(), found[tag].end());
     }

@@ -43,7 +43,7 @@ struct ActivityLog {
   [[nodiscard]] std::vector<std::vector<Activity>> by_tag(Activity::Kind kind,
                                                           std::size_t tags) const;
   /// The kernels, copies and memsets of each tag below `tags`; the group of `untimed_tag` is empty.
-  /// Throws std::runtime_error if a record was lost, is invalid or has no tag, since some group
+  /// Throws Unsupported if a record was lost, is invalid or has no tag, since some group
   /// would then be incomplete.
   [[nodiscard]] std::vector<std::vector<Activity>> work_by_tag(std::size_t tags) const;
 };

@@ -19,7 +19,7 @@ namespace {
 /// The default time limit of a full run. A busy thread or process that is left over then stops.
 constexpr nanoseconds longest_disturbance = 10min;
 
-/// Closes `ready` once its first kernel is running.
+/// Writes a byte to `ready` once its first kernel is running.
 [[noreturn]] void occupy_gpu(int ready) {
   CUcontext context = nullptr;
   CALL_DRIVER(cuInit, 0);
@@ -31,8 +31,8 @@ constexpr nanoseconds longest_disturbance = 10min;
   void* argument = &duration_ns;
   for (int launch = 0; launch < longest_disturbance / each; ++launch) {
     CALL_DRIVER(cuLaunchKernel, occupy, 1, 1, 1, 1, 1, 1, 0, nullptr, &argument, nullptr);
-    if (launch == 0) {
-      close(ready);
+    if (launch == 0 && write(ready, "1", 1) != 1) {
+      give_up("the neighbour cannot report that it is running");
     }
     CALL_DRIVER(cuStreamSynchronize, nullptr);
   }
@@ -51,9 +51,8 @@ void start_neighbour() {
     occupy_gpu(ready[1]);
   }
   close(ready[1]);
-  // Nothing is ever written. The read ends when the child has closed its end, or has died.
-  if (char nothing = 0; read(ready[0], &nothing, 1) != 0) {
-    give_up("waiting for the neighbour failed");
+  if (char byte = 0; read(ready[0], &byte, 1) != 1) {
+    give_up("the neighbour ended before it ran a kernel");
   }
   close(ready[0]);
 }

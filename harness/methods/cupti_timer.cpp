@@ -23,7 +23,10 @@ class CuptiTimer final : public Timer {
   }
 
   std::vector<Nanoseconds> finish() override {
-    const auto work = tracer_.stop().work_by_tag(tags_);
+    const cupti::ActivityLog log = tracer_.stop();
+    // The records of known kernels are evidence: a reversed one must reach the checks as a reading.
+    const auto work =
+        setup_.kernels ? log.by_tag(cupti::Activity::Kind::kernel, tags_) : log.work_by_tag(tags_);
     std::vector<Nanoseconds> readings;
     for (std::size_t tag = cupti::untimed_tag + 1; tag < tags_; ++tag) {
       const std::size_t parts = work[tag].size();
@@ -33,6 +36,9 @@ class CuptiTimer final : public Timer {
       }
       if (parts == 0) {
         throw Unsupported("CUPTI saw no GPU work in a call");
+      }
+      if (!std::ranges::all_of(work[tag], &cupti::Activity::is_timed)) {
+        throw std::runtime_error(fmt::format("CUPTI gave no times for sample {}", tag));
       }
       most_parts_ = std::max(most_parts_, parts);
       readings.push_back(cupti::span_of(work[tag]));

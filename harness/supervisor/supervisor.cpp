@@ -151,6 +151,13 @@ class GpuRun {
     }
   }
 
+  /// Without this, a run that never had its fault could be taken for one that caught it.
+  void require_fault(const Conversation& worker, const std::string& why_not) const {
+    if (!request_->fault.empty() && !worker.fault_is_injected()) {
+      throw std::runtime_error("no fault can be injected: " + why_not);
+    }
+  }
+
   Stoppage run_worker(Assignment& left) {
     std::vector<std::string> command{"measure", std::string{name(request_->level)},
                                      std::to_string(request_->seed)};
@@ -160,11 +167,7 @@ class GpuRun {
     std::string step = "starting";
     std::string last_measured;
     while (auto message = worker.next()) {
-      if (!request_->fault.empty() && !worker.fault_is_injected()) {
-        throw std::runtime_error(
-            fmt::format("no fault can be injected: the worker did not load {}",
-                        (program_folder() / fault_library::file_name).string()));
-      }
+      require_fault(worker, fmt::format("the worker did not load {}", fault_library::file_name));
       if (auto* const measurement = std::get_if<Measurement>(&*message)) {
         if (measurement->experiment == step) {
           last_measured = step;
@@ -178,6 +181,9 @@ class GpuRun {
       }
     }
     Stoppage stoppage = worker.why_it_stopped(step);
+    if (!interrupted()) {
+      require_fault(worker, stoppage.problem);
+    }
     if (std::ranges::count(left.experiments, step) > 0) {
       keep(stoppage.of(step), left);
     } else if (!worker.ended_well() && !last_measured.empty()) {

@@ -84,7 +84,9 @@ void FleetBuilder::add(std::size_t index, std::string path, Judgement judgement)
     judged.metrics.push_back(metric.measure(evidence));
   }
   for (std::size_t method = 0; method < methods.size(); ++method) {
-    judged.offsets.at(method) = offset_of(evidence, methods.at(method).value);
+    const MethodInfo& info = methods.at(method);
+    judged.offsets.at(method) = offset_of(evidence, info.value);
+    judged.reads_short[method] = info.times_the_kernel() && reads_short(evidence, info.value);
   }
   judged.results.reserve(whole->outcomes.size());
 

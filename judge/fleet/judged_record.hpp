@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <memory>
 #include <optional>
 #include <string>
@@ -40,8 +41,9 @@ struct JudgedRecord {
   std::vector<Cause> disturbances;
   /// One for each of `peer_metrics()`.
   std::vector<std::optional<double>> metrics;
-  /// One for each of `methods`.
+  /// Both have one entry for each of `methods`.
   std::array<std::optional<Offset>, methods.size()> offsets;
+  std::bitset<methods.size()> reads_short;
   /// Kept only in a fleet that is small enough to draw each record.
   std::shared_ptr<const Judgement> whole;
 

@@ -16,7 +16,7 @@ using KernelRecords = std::vector<const Timings*>;
 /// A record holds one process, so it cannot show how far processes differ. The canonical kernels
 /// repeat within 2% at one clock, and boost moves the clock with the card's temperature.
 /// A change of under 0.5 µs that is within the uncertainty is the timers' own noise.
-constexpr Threshold kernel_threshold{.share = 0.05, .noise = 500};
+constexpr Threshold kernel_threshold{.share = 0.05, .noise = 500, .binds_interval = true};
 
 const Timing* calibrated_by(Method method, const Timings& timings) {
   const auto found = std::ranges::find(timings.methods, method, &Timing::method);

@@ -126,7 +126,8 @@ std::string with_remedy(const std::string& problem, std::string_view source) {
   if (problem == YAML::ErrorMsg::DOC_IN_SCALAR) {
     return "a quote is never closed";
   }
-  if (problem.find("anchor") != std::string::npos || problem.find("alias") != std::string::npos) {
+  if (problem.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) ||
+      problem == YAML::ErrorMsg::ALIAS_NOT_FOUND || problem == YAML::ErrorMsg::CHAR_IN_ALIAS) {
     return problem + "; put a pattern that starts with * in quotes";
   }
   if (problem == YAML::ErrorMsg::END_OF_SEQ_FLOW) {

@@ -51,11 +51,14 @@ TimerAssessment::TimerAssessment(Fleet of_one_record) : fleet(std::move(of_one_r
 ExitCode TimerAssessment::exit_code() const {
   ExitCode code = fleet.exit_code();
   for (const auto& [rating, error] : timers) {
-    if (rating.negative_offset) {
+    const bool is_expected = rating.method->times_the_kernel() &&
+                             rating.method->since <= fleet.records.front().record.catalogue_version;
+    if (rating.reads_short) {
       code = worse(code, ExitCode::violation);
-    } else if (!error && rating.method->times_the_kernel() &&
-               rating.method->since <= fleet.records.front().record.catalogue_version) {
+    } else if (is_expected && !(error && rating.checked_against_witness)) {
       code = worse(code, ExitCode::unfinished);
+    } else if (rating.negative_offset) {
+      code = worse(code, ExitCode::inconclusive);
     }
   }
   return code;

@@ -16,12 +16,22 @@ bool vouches(const Check& check, Method method) {
 void add_offsets(const Fleet& fleet, std::size_t index, TimerRating& rating) {
   std::vector<Offset> offsets;
   for (const JudgedRecord& judged : fleet.records) {
+    rating.reads_short = rating.reads_short || judged.reads_short[index];
     if (const auto& offset = judged.offsets.at(index)) {
       offsets.push_back(*offset);
       rating.negative_offset = rating.negative_offset || offset->typical < 0;
     }
   }
   rating.offset = joint_offset(offsets);
+}
+
+bool error_is_checked(const Fleet& fleet, Method method, const Kernel& kernel) {
+  const Experiment timing = experiment::KernelTiming{method, kernel};
+  return std::ranges::any_of(fleet.checks, [&](const CheckSummary& summary) {
+    const Check& check = *summary.worst->outcome.check;
+    return summary.tightest != nullptr && check.bounds_offset && vouches(check, method) &&
+           std::ranges::count(check.needs, timing) > 0;
+  });
 }
 
 std::size_t count_not_run(const Fleet& fleet, Method method) {
@@ -42,7 +52,10 @@ TimerRating rate_timer(const Fleet& fleet, std::size_t index) {
   const Method method = rating.method->value;
   add_offsets(fleet, index, rating);
   rating.not_run = count_not_run(fleet, method);
-  bool offset_is_bounded = false;
+  rating.checked_against_witness =
+      rating.offset && std::ranges::all_of(reference_kernels, [&](const Kernel& kernel) {
+        return error_is_checked(fleet, method, kernel);
+      });
   for (const CheckSummary& summary : fleet.checks) {
     const Outcome& worst = summary.worst->outcome;
     if (!vouches(*worst.check, method)) {
@@ -52,14 +65,13 @@ TimerRating rate_timer(const Fleet& fleet, std::size_t index) {
       rating.failed.push_back(worst.id());
     } else if (worst.verdict == Verdict::pass) {
       ++rating.passed;
-      offset_is_bounded = offset_is_bounded || worst.check->bounds_offset;
     } else if (worst.required || worst.verdict != Verdict::unsupported) {
       ++rating.undecided;
     }
   }
-  if (!rating.failed.empty() || rating.negative_offset) {
+  if (!rating.failed.empty() || rating.reads_short) {
     rating.soundness = Soundness::unsound;
-  } else if (offset_is_bounded && rating.undecided == 0) {
+  } else if (rating.checked_against_witness && rating.undecided == 0 && !rating.negative_offset) {
     rating.soundness = Soundness::sound;
   }
   return rating;
@@ -84,7 +96,7 @@ std::vector<TimerRating> rate_timers(const Fleet& fleet) {
                       rating.method};
   });
   TimerRating& first = ratings.front();
-  first.best = first.soundness == Soundness::sound && first.offset;
+  first.best = first.soundness == Soundness::sound;
   return ratings;
 }
 

@@ -11,10 +11,9 @@
 namespace gputime {
 
 enum class Soundness : std::uint8_t {
-  sound,     ///< It was compared with the witness, and all of its checks pass.
-  unproven,  ///< No check fails, but some are waived or undecided, or none compared it with the
-             ///< witness.
-  unsound,   ///< A check fails, or its offset is negative.
+  sound,     ///< It was checked against the witness, and all of its checks pass.
+  unproven,  ///< No check fails, but some are missing, waived or undecided.
+  unsound,   ///< A check fails, or it reads less than the witness.
 };
 
 [[nodiscard]] std::string_view name(Soundness soundness);
@@ -23,9 +22,13 @@ struct TimerRating {
   const MethodInfo* method;
   /// Over all records. Nothing if it was not measured.
   std::optional<Offset> offset;
-  /// In some record the method typically reads less than the kernel's own time. That is impossible
-  /// for an interval that encloses the kernel.
+  /// In some record it reads less than the kernel's own time, by more than the clocks can explain.
+  /// That is impossible for an interval that encloses the kernel.
+  bool reads_short = false;
+  /// In some record the offset is below zero, however slightly. Such a method is never sound.
   bool negative_offset = false;
+  /// Whether the offset is known, and a check of the error on each reference kernel was run.
+  bool checked_against_witness = false;
   Soundness soundness = Soundness::unproven;
   std::size_t passed = 0;
   std::vector<std::string> failed;

@@ -5,12 +5,21 @@
 #include <stdexcept>
 
 #include "record/clock_properties.hpp"
+#include "suites/claims.hpp"
 
 namespace gputime {
 namespace {
 
 double farther_from_zero(double first, double second) {
   return std::abs(second) > std::abs(first) ? second : first;
+}
+
+double resolution_or_cap(const Evidence& evidence, Clock clock) {
+  try {
+    return claims::resolution(evidence, clock);
+  } catch (const std::domain_error&) {
+    return claims::resolution_cap;
+  }
 }
 
 }  // namespace
@@ -59,6 +68,18 @@ std::optional<TimerError> error_of(const Evidence& evidence, Method method) {
   } catch (const std::domain_error&) {
     return std::nullopt;
   }
+}
+
+bool reads_short(const Evidence& evidence, Method method) {
+  return std::ranges::any_of(reference_kernels, [&](const Kernel& kernel) {
+    const experiment::KernelTiming timing{method, kernel};
+    const Samples errors = evidence.errors_or_none(timing.reading);
+    const double shortfall = errors.empty() ? 0 : -median(errors);
+    return shortfall > 0 &&
+           shortfall > resolution_or_cap(evidence, Clock::gpu) +
+                           resolution_or_cap(evidence, clock_of(method)) +
+                           claims::rate_tolerance * median(evidence.samples(timing.witness));
+  });
 }
 
 std::optional<Offset> joint_offset(const std::vector<Offset>& offsets) {

@@ -39,6 +39,10 @@ struct TimerError {
 [[nodiscard]] std::optional<Offset> offset_of(const Evidence& evidence, Method method);
 [[nodiscard]] std::optional<TimerError> error_of(const Evidence& evidence, Method method);
 
+/// Whether the median error on a reference kernel is further below zero than the clocks' resolution
+/// and rate can explain. Uses whichever of those kernels the record has.
+[[nodiscard]] bool reads_short(const Evidence& evidence, Method method);
+
 /// The offset of several GPUs together: the median of `typical`, and the worst of the rest.
 [[nodiscard]] std::optional<Offset> joint_offset(const std::vector<Offset>& offsets);
 

@@ -66,6 +66,11 @@ std::string vouching_of(const Check& check) {
   return names.empty() ? "no method" : first_few(names, names.size());
 }
 
+std::string claim_of(const Selection& family) {
+  return across(family, [](const Check& check) { return check.claim; });
+}
+
+/// All but the claim.
 Facts facts_of(const Selection& family) {
   std::vector<std::string> cases;
   std::vector<std::string_view> fault_names;
@@ -78,8 +83,7 @@ Facts facts_of(const Selection& family) {
       }
     }
   }
-  std::vector<std::pair<std::string, Text>> fields{
-      {"claim", across(family, [](const Check& check) { return check.claim; })}};
+  std::vector<std::pair<std::string, Text>> fields;
   if (family.size() > 1) {
     fields.emplace_back("cases", fmt::format("{}", fmt::join(cases, ", ")));
   }
@@ -137,6 +141,7 @@ std::vector<Section> explanations(const Selection& checks) {
   std::vector<Section> sections;
   for (const Selection& family : families_of(checks)) {
     Facts facts = facts_of(family);
+    facts.entries.emplace(facts.entries.begin(), "claim", claim_of(family));
     if (family.size() == 1) {
       std::vector<std::string> needs;
       for (const Experiment& need : needs_of(family)) {
@@ -163,10 +168,9 @@ std::string reference_page(const Selection& checks) {
       suite = family.front()->suite();
       page += fmt::format("\n## {}\n", suite);
     }
-    page += fmt::format("\n### `{}`\n\n", title_of(family));
+    page += fmt::format("\n### `{}`\n\n{}\n\n", title_of(family), claim_of(family));
     for (const auto& [label, value] : facts_of(family).entries) {
-      page +=
-          label == "claim" ? value.text + "\n\n" : fmt::format("- **{}:** {}\n", label, value.text);
+      page += fmt::format("- **{}:** {}\n", label, value.text);
     }
   }
   return page + fault_reference();

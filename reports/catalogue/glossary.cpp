@@ -1,8 +1,12 @@
 #include "reports/catalogue/glossary.hpp"
 
+#include <fmt/format.h>
 #include <strings.h>
 
 #include <sstream>
+
+#include "record/method_info.hpp"
+#include "suites/faults.hpp"
 
 namespace gputime {
 namespace {
@@ -28,19 +32,37 @@ Facts glossary_entries() {
   return facts;
 }
 
+/// The glossary, and the names that the program declares.
+Facts all_terms() {
+  Facts terms = glossary_entries();
+  for (const MethodInfo& method : methods) {
+    terms.entries.emplace_back(method.name,
+                               fmt::format("The method that times {}.", method.measures));
+  }
+  for (const MechanismInfo& mechanism : mechanisms) {
+    terms.entries.emplace_back(mechanism.name,
+                               fmt::format("A kind of fault. {}", mechanism.meaning));
+  }
+  for (const FaultInfo& fault : faults) {
+    terms.entries.emplace_back(
+        fault.name,
+        fmt::format("A fault ({}): {}.", row_of(mechanisms, fault.mechanism).name, fault.summary));
+  }
+  return terms;
+}
+
 }  // namespace
 
 Section glossary_section(std::string_view term) {
   const auto is_asked = [asked = std::string{term}](const std::string& word) {
     return strcasecmp(asked.c_str(), word.c_str()) == 0;
   };
-  const Facts all = glossary_entries();
-  for (const auto& [word, meaning] : all.entries) {
-    if (is_asked(word)) {
-      return {word, {meaning}};
+  for (const auto& entry : all_terms().entries) {
+    if (is_asked(entry.first)) {
+      return {"", {Facts{{entry}}}};
     }
   }
-  return is_asked("glossary") ? Section{"Glossary", {all}} : Section{};
+  return is_asked("glossary") ? Section{"Glossary", {glossary_entries()}} : Section{};
 }
 
 }  // namespace gputime

@@ -6,6 +6,7 @@
 
 #include "judge/fleet/coverage.hpp"
 #include "record/own_kernel.hpp"
+#include "reports/document/escape.hpp"
 
 namespace gputime {
 
@@ -76,21 +77,37 @@ std::vector<std::string> by_family(const std::vector<std::string>& ids) {
   return names;
 }
 
-Facts facts_of(const Outcome& outcome) {
+namespace {
+
+Facts outcome_facts(const Outcome& outcome, bool with_cause, const Html& gauge) {
   Facts facts{{{"claim", outcome.check->claim}}};
   if (const auto& figure = outcome.figure) {
     facts.entries.emplace_back("figure",
                                figure->name + ": " + with_interval(figure->estimate, figure->unit));
-    facts.entries.emplace_back("bound", bound_of(*figure));
+    Text bound{bound_of(*figure)};
+    if (!gauge.markup.empty()) {
+      bound.drawing = {escape_markup(bound.text) + gauge.markup};
+    }
+    facts.entries.emplace_back("bound", bound);
   }
   for (const std::string& note : outcome.notes) {
     facts.entries.emplace_back("note", note);
   }
   if (outcome.verdict != Verdict::pass) {
-    facts.entries.emplace_back("cause", outcome.cause.text);
+    if (with_cause) {
+      facts.entries.emplace_back("cause", outcome.cause.text);
+    }
     facts.entries.emplace_back("rerun", Text{outcome.rerun, Tone::code});
   }
   return facts;
+}
+
+}  // namespace
+
+Facts facts_of(const Outcome& outcome) { return outcome_facts(outcome, true, {}); }
+
+Facts facts_under_cause(const Outcome& outcome, const Html& gauge) {
+  return outcome_facts(outcome, false, gauge);
 }
 
 std::string describe(const Tally& tally) {

@@ -31,6 +31,9 @@ namespace gputime {
 
 /// The claim, the figure with its interval, the bound, the notes, the cause and the rerun command.
 [[nodiscard]] Facts facts_of(const Outcome& outcome);
+/// The same without the cause, for a section whose title gives that. `gauge` follows the bound in
+/// formats that can draw.
+[[nodiscard]] Facts facts_under_cause(const Outcome& outcome, const Html& gauge);
 
 /// Shortens a list of check ids: several cases of one claim become "suite.claim ×13".
 [[nodiscard]] std::vector<std::string> by_family(const std::vector<std::string>& ids);

@@ -51,15 +51,9 @@ Facts facts_about(const CauseGroup& cause, bool many) {
   if (example.verdict == Verdict::unsupported && !example.required) {
     return facts;
   }
-  for (auto& [label, text] : facts_of(example).entries) {
-    if (label == "bound" && example.figure) {
-      text.drawing = {escape_markup(text.text) +
-                      gauge(*example.figure, tone_of(example.verdict)).markup};
-    }
-    if (label != "cause") {
-      facts.entries.emplace_back(label, text);
-    }
-  }
+  const Facts details = facts_under_cause(
+      example, example.figure ? gauge(*example.figure, tone_of(example.verdict)) : Html{});
+  facts.entries.insert(facts.entries.end(), details.entries.begin(), details.entries.end());
   return facts;
 }
 

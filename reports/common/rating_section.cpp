@@ -30,8 +30,9 @@ std::string advice(const std::vector<TimerRating>& ratings, std::string_view sco
   std::vector<std::string> unproven;
   for (const TimerRating& rating : ratings) {
     if (rating.best && rating.offset) {
-      text = fmt::format("Believe {}: it passes its checks{} and has the smallest offset, {}.",
-                         rating.method->name, scope, signed_duration(rating.offset->typical));
+      text = fmt::format(
+          "Believe {}: of the timers that pass their checks{}, it has the smallest offset, {}.",
+          rating.method->name, scope, signed_duration(rating.offset->typical));
     } else if (rating.soundness != Soundness::sound) {
       (rating.soundness == Soundness::unsound ? unsound : unproven)
           .emplace_back(rating.method->name);
@@ -54,13 +55,16 @@ Text status_of(const TimerRating& rating) {
   if (!rating.failed.empty()) {
     return {fmt::format("✗ fails {} of {}", rating.failed.size(), all), Tone::bad};
   }
-  if (rating.negative_offset) {
+  if (rating.reads_short) {
     return {"✗ reads less than the kernel's own time", Tone::bad};
+  }
+  if (rating.negative_offset) {
+    return {"? negative offset, within the clocks' resolution", Tone::doubtful};
   }
   if (rating.soundness == Soundness::sound) {
     return {fmt::format("✓ passes {}{}", all, rest), Tone::good};
   }
-  return {rating.undecided == 0 ? "? not checked"
+  return {rating.undecided == 0 ? "? not checked on all reference kernels"
                                 : fmt::format("? passes {} of {}{}", rating.passed, all, rest),
           Tone::doubtful};
 }

@@ -146,7 +146,7 @@ TEST_P(Signalled, SavesWhatWasMeasuredAndLeavesNoProcess) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(ComparedRun, Signalled, testing::Values(SIGINT, SIGTERM));
+INSTANTIATE_TEST_SUITE_P(Run, Signalled, testing::Values(SIGINT, SIGTERM));
 
 TEST(Doctor, ListsTheGpuItsMemoryAndEachMethod) {
   const Finished doctor = run_gputime({"doctor"}, stand_in(healthy_path()));
@@ -203,6 +203,13 @@ TEST(Explain, GivesTheBoundItsReasonTheFaultAndTheExemptions) {
               AllOf(HasSubstr("at most 1.00×"), HasSubstr("cannot be shorter"),
                     HasSubstr("launch_blocking"), HasSubstr("not for  empty")));
   EXPECT_EQ(run_gputime({"explain", "clocks.rate.gpus"}).code, 2);
+  for (const auto& [term, phrase] : {std::pair{"Witness", "records for itself"},
+                                     {"glossary", "records for itself"},
+                                     {"host_synced", "return of the sync"},
+                                     {"bent", "kind of fault"},
+                                     {"early_sync", "without waiting"}}) {
+    EXPECT_THAT(run_gputime({"explain", term}).output, HasSubstr(phrase));
+  }
 }
 
 }  // namespace

@@ -11,11 +11,11 @@ namespace {
 
 using testing::HasSubstr;
 
-Finished environment_under(std::string_view fault) {
-  return run_program("/usr/bin/env", {},
-                     {{fault_library::variable, std::string{fault}},
-                      {"LD_LIBRARY_PATH", built_program("")},
-                      {"LD_PRELOAD", fault_library::file_name}});
+Finished environment_under(std::string_view fault, Environment variables = {}) {
+  variables.insert({{fault_library::variable, std::string{fault}},
+                    {"LD_LIBRARY_PATH", built_program("")},
+                    {"LD_PRELOAD", fault_library::file_name}});
+  return run_program("/usr/bin/env", {}, variables);
 }
 
 TEST(FaultLibrary, KnowsEveryFaultAndSetsItsVariables) {
@@ -39,6 +39,12 @@ TEST(FaultLibrary, StopsTheProgramForAnUnknownFault) {
   const Finished run = environment_under("gremlins");
   EXPECT_NE(run.code, 0);
   EXPECT_THAT(run.output, HasSubstr("names no fault"));
+}
+
+TEST(FaultLibrary, ANeighbourThatFindsNoGpuIsNotAnnounced) {
+  const Finished run = environment_under("neighbour", {{"CUDA_VISIBLE_DEVICES", "-1"}});
+  EXPECT_NE(run.code, 0);
+  EXPECT_THAT(run.output, testing::Not(HasSubstr(std::string{fault_library::announcement})));
 }
 
 TEST(FaultLibrary, ARunWithoutItIsNotPassedOffAsFaulty) {

@@ -112,18 +112,48 @@ TEST(Rating, ASyncThatNeverWaitsFailsWhateverWasSelected) {
   }
 }
 
-TEST(Rating, ANegativeOffsetIsUnsoundEvenWithinEveryBound) {
+/// The healthy recording, in which gated events read the witness plus `error_ns`.
+Record with_gated_error(std::int64_t error_ns) {
   Record record = healthy_record();
   for (Measurement& each : record.measurements) {
     if (each.experiment.starts_with("timing/events_gated/")) {
       std::ranges::transform(each.series.at("witness_ns"), each.series.at("reading_ns").begin(),
-                             [](std::int64_t witness) { return witness - 20; });
+                             [=](std::int64_t witness) { return witness + error_ns; });
+    }
+  }
+  return record;
+}
+
+TEST(Rating, AnOffsetJustBelowZeroNeitherPassesNorFails) {
+  const TimerAssessment assessment(fleet_of(judge(with_gated_error(-20))));
+  ASSERT_EQ(assessment.fleet.exit_code(), ExitCode::pass);
+  EXPECT_EQ(assessed(assessment, Method::events_gated).rating.soundness, Soundness::unproven);
+  EXPECT_EQ(assessment.exit_code(), ExitCode::inconclusive);
+}
+
+TEST(Rating, ShortReadingsAreUnsoundEvenIfOneKernelsSamplesAreDamaged) {
+  Record record = with_gated_error(-500);
+  record.selection = {"agreement.events_gated.spin_1us"};
+  for (Measurement& each : record.measurements) {
+    if (each.experiment == "timing/events_gated/fill_direct") {
+      each.series.at("reading_ns").pop_back();
     }
   }
   const TimerAssessment assessment(fleet_of(judge(std::move(record))));
-  ASSERT_EQ(assessment.fleet.exit_code(), ExitCode::pass);
   EXPECT_EQ(assessed(assessment, Method::events_gated).rating.soundness, Soundness::unsound);
   EXPECT_EQ(assessment.exit_code(), ExitCode::violation);
+}
+
+TEST(Rating, AMethodIsUnprovenUntilEveryReferenceKernelWasChecked) {
+  for (const char* const selected :
+       {"nvtx", "agreement.events_gated.empty", "agreement.events_gated.spin_*"}) {
+    SCOPED_TRACE(selected);
+    Record record = healthy_record();
+    record.selection = {selected};
+    const TimerAssessment assessment(fleet_of(judge(std::move(record))));
+    EXPECT_EQ(assessed(assessment, Method::events_gated).rating.soundness, Soundness::unproven);
+    EXPECT_EQ(assessment.exit_code(), ExitCode::unfinished);
+  }
 }
 
 TEST(Rating, AHealthyRunGetsNoCheckThatItDidNotSelect) {
@@ -132,6 +162,7 @@ TEST(Rating, AHealthyRunGetsNoCheckThatItDidNotSelect) {
   const Judgement judgement = judge(record);
   EXPECT_EQ(judgement.outcomes.size(), record.selection.size());
   EXPECT_GT(rate_timers(fleet_of(judgement)).front().not_run, 0U);
+  EXPECT_EQ(TimerAssessment(fleet_of(judgement)).exit_code(), ExitCode::pass);
 }
 
 }  // namespace

@@ -152,11 +152,8 @@ TEST_F(OwnKernels, AChangeMustExceedTheThresholdAndTheUncertainty) {
   const Kernels before{SyntheticKernel{20'000}};
   EXPECT_EQ(result_of(before, before), "ok 0");
   EXPECT_EQ(result_of(before, {SyntheticKernel{20'900}}), "ok 0");
-  EXPECT_EQ(result_of(before, {SyntheticKernel{21'100}}), "slower 1");
-  // Without CUPTI the breadth of the work is unknown, which widens the uncertainty.
-  EXPECT_EQ(
-      result_of({SyntheticKernel{4000}.without_cupti()}, {SyntheticKernel{4600}.without_cupti()}),
-      "unclear 3");
+  EXPECT_EQ(result_of(before, {SyntheticKernel{21'100}}), "unclear 3");
+  EXPECT_EQ(result_of(before, {SyntheticKernel{21'300}}), "slower 1");
   EXPECT_EQ(result_of(before, {SyntheticKernel{18'000}}), "faster 0");
   EXPECT_EQ(result_of({SyntheticKernel{0}}, {SyntheticKernel{100}}), "ok 0");
   // One slow record among NEW's is not a regression.

@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "harness/cupti/activity.hpp"
 #include "library/inspection.hpp"
+#include "record/errors.hpp"
 
 namespace gputime::test {
 namespace {
@@ -21,7 +23,7 @@ void add(cupti::ActivityLog& trace, Kind kind, std::uint64_t tag, Nanoseconds st
 
 void expect_refusal(const cupti::ActivityLog& trace, const char* cause) {
   EXPECT_THAT([&] { static_cast<void>(trace.work_by_tag(3)); },
-              testing::ThrowsMessage<std::runtime_error>(HasSubstr(cause)));
+              testing::ThrowsMessage<Unsupported>(HasSubstr(cause)));
 }
 
 TEST(WorkByTag, GathersEachCallsWorkAndLeavesOutHousekeeping) {
