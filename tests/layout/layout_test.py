@@ -11,7 +11,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 GPUTIME = Path(sys.argv.pop(1))
-FOLDERS = "record kernels harness suites judge reports library trace cli ctest".split()
+FOLDERS = [
+    "record",
+    "kernels",
+    "harness",
+    "suites",
+    "judge",
+    "reports",
+    "library",
+    "trace",
+    "cli",
+    "ctest",
+]
 SOURCES = {
     path.relative_to(ROOT): path.read_text()
     for folder in FOLDERS
@@ -54,7 +65,11 @@ class Layout(unittest.TestCase):
 
     def test_measuring_and_judging_share_only_the_record(self):
         def unit_of(path):
-            return "faults" if "faults" in path.parts and "interface" not in path.name else path.parts[0]
+            return (
+                "faults"
+                if "faults" in path.parts and "interface" not in path.name
+                else path.parts[0]
+            )
 
         graph = dependencies(unit_of)
         self.assertEqual(graph["record"], set())
@@ -75,8 +90,12 @@ class Layout(unittest.TestCase):
         self.assertEqual(repeated(named), {})
 
     def test_types_have_names_of_their_own(self):
-        definition = re.compile(r"^(?:struct|class|enum class) (\w+)\b(?!::)[^;\n]*\{", re.MULTILINE)
-        named = ((name, path) for path, text in SOURCES.items() for name in definition.findall(text))
+        definition = re.compile(
+            r"^(?:struct|class|enum class) (\w+)\b(?!::)[^;\n]*\{", re.MULTILINE
+        )
+        named = (
+            (name, path) for path, text in SOURCES.items() for name in definition.findall(text)
+        )
         self.assertEqual(repeated(named), {})
 
     def test_no_fault_is_in_what_ships_to_users_processes(self):

@@ -94,7 +94,9 @@ def parse(result):
         return [
             {
                 "suite": case.get("classname"),
-                "message" if case.get("classname") in NAMED_BY_MESSAGE else "name": case.get("name"),
+                "message" if case.get("classname") in NAMED_BY_MESSAGE else "name": case.get(
+                    "name"
+                ),
                 "result": [child.tag for child in case if child.tag != "system-out"],
             }
             for case in ElementTree.fromstring(text).iter("testcase")

@@ -33,7 +33,7 @@ TEST(Fleet, GroupsFailuresByCauseWithTheMostWidespreadFirst) {
 
 Judgement with_cause(const std::string& host, Cause cause) {
   Judgement judgement = with(host, Verdict::error);
-  judgement.outcomes.at(0).cause = std::move(cause);
+  judgement.outcomes.at(1).cause = std::move(cause);
   return judgement;
 }
 
