@@ -54,6 +54,7 @@ function(gputime_install_guest target)
   add_dependencies(gputime_programs ${target})
   install(TARGETS ${target} ${ARGN} LIBRARY DESTINATION "${GPUTIME_INSTALL_PROGRAMDIR}")
   gputime_installed_path(installed ${target})
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN")
   # CMake would keep the folder that conda-forge's GCC adds to the search path.
   install(CODE "file(RPATH_SET FILE \"${installed}\" NEW_RPATH [[$ORIGIN]])")
 endfunction()

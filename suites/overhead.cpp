@@ -101,17 +101,14 @@ Check first_launch() {
   };
 }
 
-Statistic residue_after(const Series& phase) {
-  return ratio_of_medians("launch / launch before the first attach", phase,
-                          experiment::CuptiResidue{}.before);
-}
-
 Check after_disable() {
+  const experiment::CuptiResidue residue{};
   return {
       .id = "overhead.after_disable",
       .claim = "What CUPTI leaves behind after it is disabled is bounded.",
-      .needs = {experiment::CuptiResidue{}},
-      .figure = residue_after(experiment::CuptiResidue{}.disabled),
+      .needs = {residue},
+      .figure = ratio_of_medians("launch / launch before the first attach", residue.disabled,
+                                 residue.before),
       .bound = at_most(2, Unit::ratio),
       .reason = "Its hooks stay in the driver and make launches about a third slower.",
       .cause = "CUPTI goes on working after cuptiActivityDisable",
@@ -120,15 +117,24 @@ Check after_disable() {
 }
 
 Check after_finalize() {
+  const experiment::CuptiResidue residue{};
   return {
       .id = "overhead.after_finalize",
       .claim = "After cuptiFinalize a launch costs what it did before the first attach.",
-      .needs = {experiment::CuptiResidue{}},
-      .figure = residue_after(experiment::CuptiResidue{}.finalized),
+      .needs = {residue},
+      .figure = {"launch / launch before the first attach, both at the 5th percentile", Unit::ratio,
+                 [=](const Evidence& evidence) {
+                   const auto fast = [&](const Series& phase) {
+                     return estimate_quantile(evidence.samples(phase), 0.05);
+                   };
+                   return fast(residue.finalized) / fast(residue.before);
+                 }},
       .bound = at_most(1.15, Unit::ratio),
       .reason =
-          "15% covers the noise between bursts, and is below what remains after CUPTI is only "
-          "disabled.",
+          "Launches are about a third slower on a core that is slower or whose SMT sibling is "
+          "busy, and a median "
+          "jumps between the two speeds. The 5th percentile stays with the faster. 15% covers its "
+          "noise, and is below what remains after CUPTI is only disabled.",
       .cause = "cuptiFinalize does not detach, so a job stays slower once it was profiled",
       .faults = {Fault::tracing_left_on},
   };

@@ -28,6 +28,7 @@ void before_launch(Hook hook) {
             [hook](auto original, CUfunction kernel, unsigned grid_x, unsigned grid_y,
                    unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
                    unsigned shared_bytes, CUstream stream, void** arguments, void** extra) {
+              // NOLINTNEXTLINE(misc-const-correctness): some hooks change it.
               KernelLaunch launch{kernel, stream, block_x};
               hook(launch);
               return launch.kernel == nullptr

@@ -87,7 +87,7 @@ std::vector<Cost> declare() {
       {"kernel.attention", "kernel: attention", witness(kernel_named("attention")), 0.5,
        kernel_time},
   };
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the analyzer loses track of std::function.
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 #include <cstdint>
 
 #include "judge/run/judge.hpp"
+#include "record/errors.hpp"
 #include "record/own_kernel.hpp"
 #include "record/record_json.hpp"
 #include "tests/fuzz/render.hpp"

@@ -3,8 +3,11 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+
 #include "record/files.hpp"
 #include "record/record_json.hpp"
+#include "record/statistics.hpp"
 #include "reports/document/formats.hpp"
 #include "tests/support/stand_in.hpp"
 
@@ -41,6 +44,19 @@ Json row_for(const Json& report, std::string_view method) {
   return {};
 }
 
+/// The median of CUPTI's reading minus the witness on the short spins, from the raw samples.
+double cupti_offset_in(const std::filesystem::path& path) {
+  Samples errors;
+  for (const Measurement& each : load_record(path).measurements) {
+    if (each.experiment.starts_with("timing/cupti_concurrent/spin_") &&
+        each.experiment.ends_with("us")) {
+      std::ranges::transform(each.series.at("reading_ns"), each.series.at("witness_ns"),
+                             std::back_inserter(errors), std::minus<double>{});
+    }
+  }
+  return median(errors);
+}
+
 Arguments good_enough(const Json& report) { return report.at("question").at("good_enough"); }
 
 TEST(Timers, EventsThatReadShortInAGraphAreNotRecommended) {
@@ -66,7 +82,7 @@ TEST(Timers, EveryHealthyRecordingRanksTheMethodsAlike) {
     }
     EXPECT_THAT(order, ElementsAre("cupti_concurrent", "cupti_serial", "events_gated", "events",
                                    "host_synced", "host"));
-    EXPECT_EQ(row_for(report, "cupti_concurrent").at("offset_ns"), 672) << path;
+    EXPECT_EQ(row_for(report, "cupti_concurrent").at("offset_ns"), cupti_offset_in(path)) << path;
     EXPECT_TRUE(row_for(report, "host").at("offset_ns").is_null());
   }
 }
@@ -88,7 +104,7 @@ TEST(Timers, MeasuringAsksForAllThatTheFiguresNeed) {
     EXPECT_EQ(row_for(measured, method).at("standing"), "sound") << method;
     EXPECT_GT(row_for(measured, method).at("offset_ns").get<double>(), 2000) << method;
   }
-  EXPECT_EQ(row_for(measured, "cupti_concurrent").at("offset_ns"), 672);
+  EXPECT_EQ(row_for(measured, "cupti_concurrent").at("offset_ns"), cupti_offset_in(healthy_path()));
   const Json second = timers({"--device", "1"}, stand_in(healthy_path(), {{"STAND_IN_GPUS", "2"}}));
   EXPECT_EQ(second.at("gpu").at("index"), 1);
 }
@@ -179,10 +195,11 @@ TEST(Timers, AMethodThatFailsItsChecksIsNeverRecommended) {
 }
 
 TEST(Timers, EveryFormatShowsASoundRunAndAFaultyOne) {
+  const std::string offset = std::to_string(std::lround(cupti_offset_in(healthy_path())));
   for (const std::string& format : format_names()) {
     const Finished sound = run_gputime({"timers", healthy_path(), "--format", format});
     EXPECT_EQ(sound.code, 0) << format;
-    EXPECT_THAT(sound.output, AllOf(HasSubstr("concurrent"), HasSubstr("672"))) << format;
+    EXPECT_THAT(sound.output, AllOf(HasSubstr("concurrent"), HasSubstr(offset))) << format;
     const Finished blocking = run_gputime({"timers", blocking_path(), "--format", format});
     EXPECT_EQ(blocking.code, 1) << format;
     EXPECT_NE(blocking.output, sound.output) << format;

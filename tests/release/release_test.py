@@ -34,6 +34,9 @@ NAMED_BY_MESSAGE = {"coverage", "expected", "fault", "notices", "override", "war
 
 # Results that were wrong. Each is a pattern for "COMMAND: PLACE", with its reason.
 CORRECTIONS = {
+    r"report .*/overhead\.after_finalize/(figure/.*|value|low|high|headroom)": (
+        "A ratio of medians left one healthy H100 run in five inconclusive."
+    ),
     r"report .* json: /output/timers/\w+/(typical|worst)_excess_ns": (
         "`report` and `timers` gave two different offsets for one timer. Both now give the second."
     ),
@@ -112,6 +115,10 @@ def same_number(old, new):
         return False
 
 
+def check_of(item):
+    return isinstance(item, dict) and item.get("id", item.get("check"))
+
+
 def differences(old, new, place="", wording=False):
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
@@ -125,7 +132,7 @@ def differences(old, new, place="", wording=False):
             yield place, f"had {len(old)} items and has {len(new)}"
         else:
             for index, pair in enumerate(zip(old, new, strict=True)):
-                yield from differences(*pair, f"{place}/{index}", wording)
+                yield from differences(*pair, f"{place}/{check_of(pair[0]) or index}", wording)
     elif wording and isinstance(old, str) and isinstance(new, str):
         if bool(old) != bool(new):
             yield place, f"was {old!r} and is {new!r}"

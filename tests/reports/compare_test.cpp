@@ -226,14 +226,14 @@ TEST(ComparedFleet, IsGroupedByCauseWithAHostList) {
 }
 
 /// Calls `expect` for each ordered pair of a healthy recording and one of `others`, where both are
-/// of the same GPU and level. Returns how many there were.
+/// of the same GPU model and level. Returns how many there were.
 int for_like_pairs(const std::vector<std::filesystem::path>& others, const auto& expect) {
   int pairs = 0;
   for (const auto& first : test::recordings("healthy")) {
     const Judgement before = judge(load_record(first));
     for (const auto& second : others) {
       const Record after = load_record(second);
-      if (first != second && after.gpu.uuid == before.record.gpu.uuid &&
+      if (first != second && after.gpu.name == before.record.gpu.name &&
           after.level == before.record.level) {
         SCOPED_TRACE(first.filename().string() + " against " + second.filename().string());
         expect(compare(before, judge(after)));

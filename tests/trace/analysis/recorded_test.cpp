@@ -1,4 +1,4 @@
-// Tests on the traces of the programs in examples/cases, which were recorded on an H200.
+// Tests on the traces of the programs in examples/cases, which were recorded on a real GPU.
 
 #include "tests/support/examples.hpp"
 #include "tests/support/support.hpp"

@@ -27,7 +27,7 @@ inline constexpr TraceTime noticeable = std::chrono::microseconds{100};
   return part >= noticeable && part >= whole / 10;
 }
 
-// Typical costs of tracing, from the recordings of an H200 (docs/figures.md).
+// Typical costs of tracing, as measured on an H200.
 inline constexpr TraceTime traced_launch_cost = std::chrono::microseconds{3};
 inline constexpr TraceTime concurrent_kernel_excess{670};
 inline constexpr TraceTime serial_kernel_excess{2100};
