@@ -36,7 +36,17 @@ Library load() {
   }
 }
 
-std::string_view refusal(CUptiResult result) {
+// The headers name these only from CUDA 12.8, but an older build can load a newer CUPTI.
+constexpr int mig_not_supported = 43;
+constexpr int sli_not_supported = 44;
+constexpr int wsl_not_supported = 45;
+#if CUPTI_API_VERSION >= 26
+static_assert(mig_not_supported == CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED &&
+              sli_not_supported == CUPTI_ERROR_SLI_DEVICE_NOT_SUPPORTED &&
+              wsl_not_supported == CUPTI_ERROR_WSL_DEVICE_NOT_SUPPORTED);
+#endif
+
+std::string_view refusal(int result) {
   switch (result) {
     case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
       return "another profiler or debugger holds it; run without Nsight, cuda-gdb or "
@@ -52,9 +62,9 @@ std::string_view refusal(CUptiResult result) {
       return "confidential computing is on, outside its developer mode";
     case CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED:
     case CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED:
-    case CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED:
-    case CUPTI_ERROR_SLI_DEVICE_NOT_SUPPORTED:
-    case CUPTI_ERROR_WSL_DEVICE_NOT_SUPPORTED:
+    case mig_not_supported:
+    case sli_not_supported:
+    case wsl_not_supported:
     case CUPTI_ERROR_INVALID_DEVICE:
     case CUPTI_ERROR_NOT_SUPPORTED:
       return "it does not support this kind of device";
