@@ -15,7 +15,11 @@ readonly conda_tools=(
   yaml-cpp-static gtest gmock rapidcheck
 )
 
-readonly conda_toolkit=(cuda-nvcc-impl cuda-cudart-static cuda-cupti-dev cuda-nvtx-dev)
+readonly conda_toolkit=(cuda-nvcc-impl cuda-cudart-static cuda-cupti-dev)
+
+# NVTX 3 is only headers, which suit every toolkit, and its package is not always to be had for the
+# toolkit's own version.
+readonly conda_nvtx=cuda-nvtx-dev=12.9
 
 say() { printf 'gputime: %s\n' "$*" >&2; }
 
@@ -64,8 +68,7 @@ apt_install() {
 
 install_apt_tools() { may_use_apt && apt_install "${apt_packages[@]}"; }
 
-# conda_install FOLDER PACKAGE...: replaces FOLDER with a new environment. The file .complete
-# shows that the installation was not interrupted.
+# conda_install FOLDER PACKAGE...: replaces FOLDER with a new environment.
 conda_install() {
   local folder=$1 client
   shift
@@ -75,7 +78,6 @@ conda_install() {
       rm -rf "$folder"
       "$client" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
         "$@" >&2 || die "$client could not install those packages"
-      touch "$folder/.complete"
       return
     fi
   done
@@ -90,7 +92,22 @@ conda_install() {
 install_conda_tools() { conda_install "$1" "gxx_impl_$conda_platform=$2" "${conda_tools[@]}"; }
 
 # install_conda_toolkit FOLDER VERSION-RANGE
-install_conda_toolkit() { conda_install "$1" "cuda-version$2" "${conda_toolkit[@]}"; }
+install_conda_toolkit() {
+  local headers
+  conda_install "$1" "cuda-version$2" "${conda_toolkit[@]}"
+  conda_install "$1/nvtx" "$conda_nvtx"
+  for headers in "$1"/nvtx/targets/*/include; do
+    ln -sr "$headers/nvtx3" "$1/${headers#"$1/nvtx/"}"
+  done
+}
+
+# install_once INSTALLER FOLDER ARGUMENT...: the file .complete shows that an earlier installation
+# was not interrupted.
+install_once() {
+  [[ -e $2/.complete ]] && return
+  "$@"
+  touch "$2/.complete"
+}
 
 use_conda_tools() {
   export PATH=$1/bin:$PATH CMAKE_PREFIX_PATH=$1

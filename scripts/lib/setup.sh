@@ -48,10 +48,26 @@ cuda_limit() {
 
 nvcc_version() { "$1" --version 2>/dev/null | sed -nE 's/.*release ([0-9]+\.[0-9]+).*/\1/p'; }
 
-# Exports CUDACXX for the first installed toolkit that has CUPTI, and whose programs run on a
+# missing_part HOME: names a part that the build needs and that toolkit lacks, or returns false.
+# NVIDIA and conda-forge package these apart from nvcc.
+missing_part() {
+  if ! any_exists "$1"/{,targets/*/,extras/CUPTI/}include/cupti.h; then
+    echo CUPTI
+  elif ! any_exists "$1"/{,targets/*/}include/nvtx3/nvToolsExt.h; then
+    echo "NVTX 3"
+  elif ! any_exists "$1"/{lib,lib64,lib/*-linux-gnu,targets/*/lib}/libcudart_static.a; then
+    echo "the static runtime"
+  else
+    return 1
+  fi
+}
+
+any_exists() { [[ -n $(find "$@" 2>/dev/null) ]]; }
+
+# Exports CUDACXX for the first installed toolkit that is complete, and whose programs run on a
 # driver for CUDA version $1.
 find_toolkit() {
-  local nvcc version home
+  local nvcc version home part
   for nvcc in "${CUDACXX:-}" "$(command -v nvcc)" "${toolkit_homes[@]/%//bin/nvcc}"; do
     version=$(nvcc_version "$nvcc") || continue
     home=$(dirname "$(realpath "$(command -v "$nvcc")")")/..
@@ -59,8 +75,8 @@ find_toolkit() {
       say "$nvcc is from CUDA $version, but gputime needs 12 or newer"
     elif [[ -n $1 ]] && ((${version%.*} > ${1%.*})); then
       say "$nvcc is from CUDA $version, but this driver and its GPUs support at most CUDA $1"
-    elif [[ -z $(find "$home"/{,targets/*/,extras/CUPTI/}include/cupti.h 2>/dev/null) ]]; then
-      say "$nvcc comes without CUPTI"
+    elif part=$(missing_part "$home"); then
+      say "$nvcc comes without $part"
     else
       export CUDACXX=$nvcc
       return
@@ -71,7 +87,7 @@ find_toolkit() {
 
 # provide_conda_toolkit FOLDER-NAME VERSION-RANGE
 provide_conda_toolkit() {
-  [[ -e $deps/$1/.complete ]] || install_conda_toolkit "$deps/$1" "$2"
+  install_once install_conda_toolkit "$deps/$1" "$2"
   export CUDACXX=$deps/$1/bin/nvcc
 }
 
@@ -96,7 +112,7 @@ provide_conda_tools() {
   # nvcc accepts GCC 13 since CUDA 12.4.
   local gcc=12
   at_least "$(nvcc_version "$CUDACXX")" 12.4 && gcc=13
-  [[ -e $deps/gcc-$gcc/.complete ]] || install_conda_tools "$deps/gcc-$gcc" "$gcc"
+  install_once install_conda_tools "$deps/gcc-$gcc" "$gcc"
   use_conda_tools "$deps/gcc-$gcc"
 }
 
