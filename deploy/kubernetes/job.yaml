@@ -1,5 +1,6 @@
-# Runs gputime on one node. Set these variables with envsubst, as docs/deploying.md shows:
-#   NODE   the node's name            HOST  that name up to its first dot
+# Runs gputime on one node. The script `jobs` beside this file sets these variables with envsubst,
+# and shortens the Job's name if it must:
+#   NODE   the node's name            HOST  the host name for its records, a DNS label
 #   IMAGE  built from Containerfile   GPUS  how many GPUs the node has
 apiVersion: batch/v1
 kind: Job

@@ -50,13 +50,15 @@ TEXT
   kubectl taint node "$1" node.kubernetes.io/not-ready-
 }
 
-# manifest NODE [EDIT]: as docs/deploying.md fills it in, then changed by a jq filter.
-manifest() {
-  NODE=$1 HOST=${1%%.*} GPUS=${GPUS-8} IMAGE=synthetic.invalid/gputime \
-    envsubst <"$ROOT/deploy/kubernetes/job.yaml" | yq "${2:-.}"
-}
+export IMAGE=synthetic.invalid/gputime GPUS=8
 
-submit() { manifest "$@" | kubectl create --validate=strict --warnings-as-errors -f -; }
+jobs_for() { "$ROOT/deploy/kubernetes/jobs" "$@"; }
+
+# manifest NODE [EDIT]: the node's Job, changed by a jq filter.
+manifest() { jobs_for "$1" | yq "${2:-.}"; }
+
+create() { kubectl create --validate=strict --warnings-as-errors -f -; }
+submit() { manifest "$@" | create; }
 pods_of() { kubectl get pods --selector="job-name=gputime-$1" --output="jsonpath={.items[*]$2}"; }
 
 why_failed() {
@@ -93,9 +95,57 @@ a_misspelt_field_is_refused() {
   contains output 'unknown field "spec.backofLimit"'
 }
 
-an_unset_gpu_count_is_refused() {
-  GPUS='' exits 1 submit uncounted
-  contains output "quantities must match"
+bad_input_gives_no_job() {
+  GPUS='' exits 2 jobs_for one
+  contains output "set GPUS"
+  IMAGE='' exits 2 jobs_for one
+  contains output "set IMAGE"
+  exits 2 jobs_for
+  exits 2 jobs_for one one
+  exits 2 jobs_for one node/two
+  prints 'deploy/kubernetes/jobs: "node/two" is not the name of a Kubernetes node' cat output
+}
+
+the_template_also_works_with_envsubst_alone() {
+  NODE=plain.example HOST=plain envsubst <"$ROOT/deploy/kubernetes/job.yaml" | create
+  eventually prints plain pods_of plain .spec.hostname
+}
+
+host_names_on() {
+  kubectl get pods --field-selector="spec.nodeName=$1" --output='jsonpath={.items[*].spec.hostname}'
+}
+
+nodes_with_addresses_or_long_or_similar_names_each_get_a_pod() {
+  local long node host
+  long=$(printf 'n%.0s' {1..55})
+  local nodes=(10.0.0.1 10.0.0.2 gpu1.rack1 gpu1.rack2 "$long" "$long"{1,2} "$long"-456789{1,2}
+    "$long-$long"{1,2} "$long.$long.$long.$long."{1,2}.example)
+  for node in "${nodes[@]}"; do
+    add_synthetic_node "$node"
+  done
+  jobs_for "${nodes[@]}" | create
+  jobs_for --hosts "${nodes[@]}" >hosts
+  prints "${#nodes[@]}" eval "cut -d ' ' -f 2 hosts | sort -u | wc -l"
+  while read -r node host; do
+    eventually prints "$host" host_names_on "$node"
+  done <hosts
+  prints 10-0-0-1 host_names_on 10.0.0.1
+  prints "$long-4567891" host_names_on "$long-4567891"
+}
+
+a_report_tells_such_nodes_apart() {
+  local node host nodes=(10.0.0.1 10.0.0.2 gpu1.rack1 gpu1.rack2)
+  jobs_for --hosts "${nodes[@]}" >hosts
+  jq --null-input --raw-input '{format_version: 1, expect: {hosts: [inputs | split(" ")[1]]}}' \
+    <hosts >policy.yaml
+  mkdir records
+  while read -r node host; do
+    RECORDING=healthy/quick-1 on_host "$host" gputime run --out "records/$node" </dev/null
+  done <hosts
+  exits 0 gputime report records --policy policy.yaml
+  rm -r records/10.0.0.2
+  exits 4 gputime report records --policy policy.yaml
+  contains output "10-0-0-2: an expected host has no record"
 }
 
 a_failed_pod_is_not_tried_again() {
@@ -132,7 +182,10 @@ run_tests \
   a_restricted_pod_lands_on_its_cordoned_node \
   a_pod_that_runs_as_root_is_refused \
   a_misspelt_field_is_refused \
-  an_unset_gpu_count_is_refused \
+  bad_input_gives_no_job \
+  the_template_also_works_with_envsubst_alone \
+  nodes_with_addresses_or_long_or_similar_names_each_get_a_pod \
+  a_report_tells_such_nodes_apart \
   a_failed_pod_is_not_tried_again \
   a_job_whose_node_never_comes_fails_at_its_deadline \
   the_log_holds_only_records_which_the_report_reads \
