@@ -1,35 +1,51 @@
-// Counts the worker's allocations, including the driver's, by wrapping glibc's allocator.
+// Counts the worker's allocations, including the driver's.
 
+#include <dlfcn.h>
+
+#include <atomic>
 #include <cstddef>
 #include <cstdlib>
+#include <utility>
 
 #include "harness/experiments/allocations.hpp"
 
 // AddressSanitizer replaces these functions itself.
-#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__)
+#if !defined(__SANITIZE_ADDRESS__)
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+namespace {
+
+/// Calls the allocator that would have been used without this file, since that one's `free` gets
+/// the memory. It need not be the C library's: jemalloc is often preloaded.
+template <typename... Arguments>
+void* counted(const char* symbol, Arguments... arguments) {
+  // One for each signature, and so for each function. A guarded static would deadlock if dlsym
+  // allocated.
+  static std::atomic<void* (*)(Arguments...)> next = nullptr;
+  if (next == nullptr) {
+    // Before glibc 2.34 dlsym itself calls calloc, and copes without the memory.
+    static thread_local bool looking_up = false;
+    if (std::exchange(looking_up, true)) {
+      return nullptr;
+    }
+    next = reinterpret_cast<void* (*)(Arguments...)>(dlsym(RTLD_NEXT, symbol));
+  }
+  ++gputime::host_allocations;
+  return next.load()(arguments...);
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
 extern "C" {
 
-void* __libc_malloc(std::size_t size);
-void* __libc_calloc(std::size_t count, std::size_t size);
-void* __libc_realloc(void* memory, std::size_t size);
-
-void* malloc(std::size_t size) noexcept {
-  ++gputime::host_allocations;
-  return __libc_malloc(size);
-}
+void* malloc(std::size_t size) noexcept { return counted("malloc", size); }
 
 void* calloc(std::size_t count, std::size_t size) noexcept {
-  ++gputime::host_allocations;
-  return __libc_calloc(count, size);
+  return counted("calloc", count, size);
 }
 
-void* realloc(void* memory, std::size_t size) noexcept {
-  ++gputime::host_allocations;
-  return __libc_realloc(memory, size);
+void* realloc(void* memory, std::size_t size) noexcept { return counted("realloc", memory, size); }
 }
-}
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 #endif
