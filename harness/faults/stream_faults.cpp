@@ -47,7 +47,7 @@ void copy_through_pageable_memory() {
 /// Skips gate kernels. An event that is not behind a gate is recorded again just before the next
 /// launch on its stream.
 void swap_gating() {
-  static thread_local bool behind_gate = false;
+  [[maybe_unused]] static thread_local bool behind_gate = false;  // GCC 13 misses the lambdas' use.
   static thread_local std::pair<CUevent, CUstream> held{};
   learn_kernel_names();
   INTERCEPT(cuEventRecord, [](auto original, CUevent event, CUstream stream) {
