@@ -26,6 +26,7 @@ struct RunOptions {
   std::string out = "gputime-results";
   std::string fault;
   std::string policy;
+  int jobs = 1;
 };
 ExitCode run(const RunOptions& options);
 

@@ -144,6 +144,12 @@ void add_run(Program& program) {
           "Folder for the records and the HTML report; - prints each record as one line instead")
       ->type_name("DIR")
       ->capture_default_str();
+  parser
+      ->add_option("--jobs", options->jobs,
+                   "Measure this many GPUs side by side, each on CPU cores of its own")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024))
+      ->capture_default_str();
   add_policy(parser, options->policy);
   parser->add_option("--inject", options->fault, "Inject one of selftest's faults")
       ->type_name("FAULT");

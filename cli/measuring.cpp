@@ -8,6 +8,8 @@
 #include <random>
 
 #include "harness/system/interrupt.hpp"
+#include "judge/run/judge.hpp"
+#include "judge/run/steering.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::cli {
@@ -46,10 +48,23 @@ std::vector<Gpu> Measuring::gpus() const {
 }
 
 Record Measuring::checks(const Gpu& gpu, const std::vector<std::string>& patterns, Level level,
-                         const FaultInfo* fault) const {
-  Record record = experiments(gpu, {.experiments = needs_of(select(patterns, level)),
-                                    .level = level,
-                                    .fault = fault == nullptr ? "" : std::string{fault->name}});
+                         const FaultInfo* fault, const Policy& policy) const {
+  Supervisor running = supervisor(level);
+  const Selection selected = select(patterns, level);
+  // Counts and orders can be judged on a busy GPU too.
+  if (std::ranges::any_of(
+          selected, [](const Check* check) { return check->exposure != Exposure::nothing; })) {
+    running.is_busy = gpu_is_busy;
+  }
+  running.undecided = [&](Record so_far) {
+    so_far.selection = patterns;
+    so_far.catalogue_version = catalogue_version();
+    return undecided_experiments(judge(std::move(so_far), policy));
+  };
+  Record record = measure(std::move(running), gpu,
+                          {.experiments = needs_of(selected),
+                           .level = level,
+                           .fault = fault == nullptr ? "" : std::string{fault->name}});
   if (fault != nullptr) {
     // The fault library sets these variables only inside the worker, so add them to the record.
     for (const auto& [variable, value] : fault->variables) {
@@ -62,9 +77,8 @@ Record Measuring::checks(const Gpu& gpu, const std::vector<std::string>& pattern
   return record;
 }
 
-Record Measuring::experiments(const Gpu& gpu, Request request) const {
+Record Measuring::measure(Supervisor running, const Gpu& gpu, Request request) const {
   request.seed = std::random_device{}();
-  Supervisor running = supervisor(request.level);
   const bool watched = isatty(STDERR_FILENO) != 0;
   if (watched) {
     running.progress = [&](std::string_view step, int done, int total) {

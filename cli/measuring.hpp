@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "harness/supervisor/supervisor.hpp"
+#include "judge/policy/policy.hpp"
 #include "suites/faults.hpp"
 
 namespace gputime::cli {
@@ -19,14 +20,17 @@ class Measuring {
   /// The chosen GPUs. Throws, with the cause, if there are none.
   [[nodiscard]] std::vector<Gpu> gpus() const;
 
-  /// Measures what the matching checks need.
+  /// Measures what the matching checks need, with further rounds for those that are undecided.
   [[nodiscard]] Record checks(const Gpu& gpu, const std::vector<std::string>& patterns, Level level,
-                              const FaultInfo* fault = nullptr) const;
-  /// Shows progress if standard error is a terminal.
-  [[nodiscard]] Record experiments(const Gpu& gpu, Request request) const;
+                              const FaultInfo* fault = nullptr, const Policy& policy = {}) const;
+  [[nodiscard]] Record experiments(const Gpu& gpu, const Request& request) const {
+    return measure(supervisor(request.level), gpu, request);
+  }
 
  private:
   [[nodiscard]] Supervisor supervisor(Level level) const;
+  /// Shows progress if standard error is a terminal.
+  [[nodiscard]] Record measure(Supervisor running, const Gpu& gpu, Request request) const;
 
   MeasureOptions options_;
   Inventory inventory_;

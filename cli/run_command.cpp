@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/measuring.hpp"
+#include "cli/side_by_side.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/selftest/trials.hpp"
@@ -101,8 +102,11 @@ ExitCode run(const RunOptions& options) {
   const std::vector<Gpu> gpus = measuring.gpus();
   FleetBuilder builder;
   // After an interrupt the remaining GPUs still get a record, which says that they were not run.
-  for (std::size_t index = 0; index < gpus.size(); ++index) {
-    Record record = measuring.checks(gpus[index], patterns, options.level, fault);
+  const auto measure = [&](const Gpu& gpu) {
+    return measuring.checks(gpu, patterns, options.level, fault, policy);
+  };
+  std::size_t kept = 0;
+  measure_side_by_side(gpus, options.jobs, measure, [&](Record record) {
     const std::string path = archive.keep(record);
     Judgement judgement = judge(std::move(record), policy);
     if (gpus.size() > 1) {
@@ -110,8 +114,8 @@ ExitCode run(const RunOptions& options) {
              << path_line("record", path) << '\n'
              << std::flush;
     }
-    builder.add(index, path, std::move(judgement));
-  }
+    builder.add(kept++, path, std::move(judgement));
+  });
 
   const RunReport report(std::move(builder).finish({}, policy.expect, Extent::one_run));
   const std::string page = path_line("report", archive.keep(report));

@@ -35,6 +35,9 @@ int Invocation::measure(const std::vector<std::string>& checks) const {
   if (!settings_.device.empty()) {
     arguments.push_back("--device=" + settings_.device);
   }
+  if (!settings_.jobs.empty()) {
+    arguments.push_back("--jobs=" + settings_.jobs);
+  }
   if (!settings_.timeout.empty()) {
     arguments.push_back("--timeout=" + settings_.timeout);
   }

@@ -31,6 +31,7 @@ Settings Settings::from_environment(const std::filesystem::path& home) {
                     .device = variable("GPUTIME_DEVICE"),
                     .policy = path_variable("GPUTIME_POLICY"),
                     .timeout = variable("GPUTIME_TIMEOUT"),
+                    .jobs = variable("GPUTIME_JOBS"),
                     .out = path_variable("GPUTIME_OUT", home / "gputime-results"),
                     .require_gpu = variable("GPUTIME_REQUIRE_GPU", "0") != "0"};
   std::istringstream patterns{variable("GPUTIME_CHECKS")};

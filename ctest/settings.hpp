@@ -15,6 +15,7 @@ struct Settings {
   std::string device;
   std::string policy;
   std::string timeout;
+  std::string jobs;
   /// Each call of ctest gets its own folder under this one.
   std::filesystem::path out;
   /// Whether a machine without any NVIDIA device or driver fails too.

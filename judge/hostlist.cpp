@@ -8,8 +8,8 @@
 #include <map>
 #include <ranges>
 
-#include "judge/policy/policy_values.hpp"
 #include "record/errors.hpp"
+#include "record/version.hpp"
 
 namespace gputime {
 namespace {

@@ -7,12 +7,14 @@
 namespace gputime {
 
 double Figure::worst() const {
-  const bool upper = side == Side::at_most;
-  double result = upper ? estimate.high : estimate.low;
-  for (const Estimate& round : rounds) {
-    result = upper ? std::max(result, round.value) : std::min(result, round.value);
-  }
-  return result;
+  const double sign = side == Side::at_most ? 1 : -1;
+  Samples values(rounds.size());
+  std::ranges::transform(rounds, values.begin(),
+                         [&](const Estimate& round) { return sign * round.value; });
+  std::ranges::sort(values);
+  values.resize(values.size() - strays);
+  values.push_back(std::max(sign * estimate.low, sign * estimate.high));
+  return sign * std::ranges::max(values);
 }
 
 std::optional<double> Figure::headroom() const {

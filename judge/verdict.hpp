@@ -36,11 +36,14 @@ struct Figure {
   std::vector<Estimate> rounds;
   Side side = Side::at_most;
   double bound = 0;
+  /// How many rounds may disagree with the verdict.
+  std::size_t strays = 0;
 
   [[nodiscard]] bool allows(double value) const {
     return side == Side::at_most ? value <= bound : value >= bound;
   }
-  /// The value nearest to failing among the rounds' figures and the ends of the joint interval.
+  /// The value nearest to failing among the ends of the joint interval and the rounds' figures,
+  /// without the strays.
   [[nodiscard]] double worst() const;
   /// By what factor `worst` may grow (or shrink, for a lower bound) before the check stops
   /// passing. Nothing where no factor applies: a count held at zero, or a figure of the other sign.

@@ -1,5 +1,6 @@
 #include "record/clock_reasons.hpp"
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <numeric>
@@ -8,16 +9,46 @@
 
 namespace gputime::clock_reason {
 
+namespace {
+
+/// A laptop's GPU is meant to run at its temperature limit.
+std::int64_t routine_caps(const Gpu& gpu) {
+  const bool in_laptop = gpu.name.find("Laptop") != std::string::npos ||
+                         gpu.name.find("Max-Q Design") != std::string::npos;
+  return in_laptop ? power_cap | software_thermal : power_cap;
+}
+
+}  // namespace
+
+std::vector<std::int64_t> readings(const Measurement& conditions) {
+  const auto reasons = conditions.series.find(experiment::Conditions{}.clock_reasons.key);
+  return reasons == conditions.series.end() ? std::vector<std::int64_t>{} : reasons->second;
+}
+
 std::vector<std::int64_t> readings(const Evidence& evidence) {
   std::vector<std::int64_t> all;
-  const experiment::Conditions conditions;
-  for (const Measurement* attempt : evidence.attempts(conditions)) {
-    if (const auto reasons = attempt->series.find(conditions.clock_reasons.key);
-        reasons != attempt->series.end()) {
-      all.insert(all.end(), reasons->second.begin(), reasons->second.end());
-    }
+  for (const Measurement* attempt : evidence.attempts(experiment::Conditions{})) {
+    std::ranges::copy(readings(*attempt), std::back_inserter(all));
   }
   return all;
+}
+
+std::int64_t trouble(const Record& record) {
+  const std::vector<std::int64_t> all = readings(Evidence{record});
+  std::int64_t found = hardware_thermal | power_brake;
+  // NVML also gives the first during a change of P-state or clock.
+  for (const std::int64_t reason : {hardware_slowdown, software_thermal}) {
+    const auto times =
+        std::ranges::count_if(all, [=](std::int64_t each) { return (each & reason) != 0; });
+    found |= 2 * times > std::ssize(all) ? reason : 0;
+  }
+  return found & ~routine_caps(record.gpu);
+}
+
+bool is_routine_cap(std::int64_t reasons, const Gpu& gpu) {
+  constexpr std::int64_t slowdowns =
+      hardware_slowdown | software_thermal | hardware_thermal | power_brake;
+  return (reasons & routine_caps(gpu)) != 0 && (reasons & slowdowns & ~routine_caps(gpu)) == 0;
 }
 
 std::int64_t seen(const Evidence& evidence) {

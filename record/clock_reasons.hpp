@@ -15,12 +15,14 @@ inline constexpr std::int64_t software_thermal = 0x20;
 inline constexpr std::int64_t hardware_thermal = 0x40;
 inline constexpr std::int64_t power_brake = 0x80;
 
-/// The reasons that mean trouble, unlike boost and the power cap.
-inline constexpr std::int64_t slowdown =
-    hardware_slowdown | software_thermal | hardware_thermal | power_brake;
+/// The reasons that mean trouble in this record, unlike boost and the power cap.
+[[nodiscard]] std::int64_t trouble(const Record& record);
+/// Whether the reasons name a limit that healthy cards reach, and nothing worse.
+[[nodiscard]] bool is_routine_cap(std::int64_t reasons, const Gpu& gpu);
 
 /// NVML's answers, from the workers that asked it.
 [[nodiscard]] std::vector<std::int64_t> readings(const Evidence& evidence);
+[[nodiscard]] std::vector<std::int64_t> readings(const Measurement& conditions);
 /// Every reason that is set in any of those answers.
 [[nodiscard]] std::int64_t seen(const Evidence& evidence);
 

@@ -25,9 +25,9 @@ Evidence::Evidence(const Record& record) : record_(&record) {
   index_ = std::move(index);
 }
 
-Evidence Evidence::round(int number) const {
+Evidence Evidence::rounds(Rounds chosen) const {
   Evidence view = *this;
-  view.round_ = number;
+  view.rounds_ = chosen;
   return view;
 }
 
@@ -37,7 +37,7 @@ std::vector<const Measurement*> Evidence::attempts(std::string_view experiment) 
     return {};
   }
   std::vector<const Measurement*> result = entry->second;
-  std::erase_if(result, [&](const Measurement* each) { return round_ && each->round != *round_; });
+  std::erase_if(result, [&](const Measurement* each) { return !rounds_.test(each->round); });
   return result;
 }
 

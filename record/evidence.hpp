@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -12,12 +13,17 @@
 
 namespace gputime {
 
-/// A view of a record's measurements, of one round or of all. The record must outlive it.
+/// A view of a record's measurements, of all rounds or of some. The record must outlive it.
 class Evidence {
  public:
   explicit Evidence(const Record& record);
 
-  [[nodiscard]] Evidence round(int number) const;
+  using Rounds = std::bitset<most_rounds>;
+  /// The rounds that every experiment has.
+  static constexpr Rounds first_rounds{(1U << static_cast<unsigned>(round_count)) - 1};
+
+  [[nodiscard]] Evidence rounds(Rounds chosen) const;
+  [[nodiscard]] Evidence round(int number) const { return rounds(Rounds{}.set(number)); }
   [[nodiscard]] const Record& record() const { return *record_; }
 
   /// Every attempt at the experiment, whether or not it measured anything.
@@ -51,7 +57,7 @@ class Evidence {
 
   const Record* record_;
   std::shared_ptr<const Index> index_;
-  std::optional<int> round_;
+  Rounds rounds_ = ~Rounds{};
 };
 
 // These read a single measurement. Both throw std::domain_error if the key is absent.

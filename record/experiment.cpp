@@ -9,7 +9,9 @@ Experiment::Experiment(Stage needed, std::initializer_list<std::string_view> pat
   }
 }
 
-Series Experiment::series(std::string_view key) const { return {id, std::string{key}}; }
+Series Experiment::series(std::string_view key, SampleRange range) const {
+  return {id, std::string{key}, range};
+}
 Count Experiment::count(std::string_view key) const { return {id, std::string{key}}; }
 
 }  // namespace gputime

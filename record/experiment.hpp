@@ -19,6 +19,8 @@ inline constexpr auto levels =
 
 /// Processes differ more than samples do, so every experiment is repeated in a second worker.
 inline constexpr int round_count = 2;
+/// The experiments of an undecided check get `round_count` further rounds at a time, up to this.
+inline constexpr int most_rounds = 6;
 
 /// The state that a worker must be in for an experiment.
 enum class Stage : std::uint8_t {
@@ -32,10 +34,14 @@ enum class Stage : std::uint8_t {
   jit_filled,    ///< Fresh, with the cache that `jit_empty` filled.
 };
 
+/// The values that a series can hold, unless a clock or the record is broken.
+enum class SampleRange : std::uint8_t { any, not_negative, positive };
+
 /// One list of samples that an experiment records. A key that ends in `_ns` holds nanoseconds.
 struct Series {
   std::string experiment;
   std::string key;
+  SampleRange range = SampleRange::not_negative;
 };
 
 /// One number that an experiment records in each worker.
@@ -53,7 +59,12 @@ struct Experiment {
     requires requires(const Declaration& declared) { declared.experiment.stage; }
   Experiment(const Declaration& declared) : Experiment(declared.experiment) {}
 
-  [[nodiscard]] Series series(std::string_view key) const;
+  [[nodiscard]] Series series(std::string_view key,
+                              SampleRange range = SampleRange::not_negative) const;
+  /// The host's time in some calls, which is always many steps of its clock.
+  [[nodiscard]] Series host_times(std::string_view key) const {
+    return series(key, SampleRange::positive);
+  }
   [[nodiscard]] Count count(std::string_view key) const;
   /// The kernel's own duration in each sample.
   [[nodiscard]] Series witness() const { return series(witness_key); }

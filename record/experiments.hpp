@@ -19,7 +19,8 @@ struct KernelTiming {
   Experiment experiment{stage_for(clock_of(method)),
                         {"timing", name(method), kernel.name},
                         std::max(kernel.since, row_of(methods, method).since)};
-  Series reading = experiment.series("reading_ns");
+  Series reading = clock_of(method) == Clock::host ? experiment.host_times("reading_ns")
+                                                   : experiment.series("reading_ns");
   Series witness = experiment.witness();
   /// Only under CUPTI, and under `host`, which is the baseline for CUPTI's cost.
   Series witness_cycles = experiment.series("witness_cycles");
@@ -32,7 +33,7 @@ struct NestedTimers {
   Series witness = experiment.witness();
   Series cupti = experiment.series("cupti_ns");
   Series events = experiment.series("events_ns");
-  Series synced = experiment.series("synced_ns");
+  Series synced = experiment.host_times("synced_ns");
 };
 
 /// The states of a fresh process, by how it loads modules.
@@ -48,7 +49,7 @@ struct ColdRuns {
   Stage loading = Stage::cold;
   Experiment experiment{
       loading, {"cold", row_of(loading_modes, loading).name, kernel.name}, kernel.since};
-  Series synced = experiment.series("synced_ns");
+  Series synced = experiment.host_times("synced_ns");
   Series witness = experiment.witness();
   Series witness_cycles = experiment.series("witness_cycles");
 };
@@ -91,7 +92,7 @@ struct ContextCreation {
 
 struct BackToBackLaunches {
   Experiment experiment{Stage::bare, {"launches"}};
-  Series launch = experiment.series("launch_ns");
+  Series launch = experiment.host_times("launch_ns");
 };
 
 /// The launch call of each kernel under 10 ms, straight after another launch of the same kernel.
@@ -100,16 +101,16 @@ struct LaunchCosts {
   Method tracing;
   Experiment experiment{stage_for(clock_of(tracing)), {"launch_costs", name(tracing)}};
   [[nodiscard]] Series of(const Kernel& kernel) const {
-    return experiment.series(std::string{kernel.name} + "_ns");
+    return experiment.host_times(std::string{kernel.name} + "_ns");
   }
 };
 
 /// The cost of a launch in a burst, before and after one process uses CUPTI.
 struct CuptiResidue {
   Experiment experiment{Stage::first_attach, {"residue"}};
-  Series before = experiment.series("before_ns");
-  Series disabled = experiment.series("disabled_ns");
-  Series finalized = experiment.series("finalized_ns");
+  Series before = experiment.host_times("before_ns");
+  Series disabled = experiment.host_times("disabled_ns");
+  Series finalized = experiment.host_times("finalized_ns");
 };
 
 /// The first and a later run after each attach: the synced time minus the witness, and the witness.
@@ -127,7 +128,7 @@ struct ClockReadings {
   Clock clock;
   Experiment experiment{stage_for(clock), {"readings", name(clock)}};
   /// The steps between successive reads, or for events and CUPTI a sweep of short intervals.
-  Series reading = experiment.series("reading_ns");
+  Series reading = experiment.series("reading_ns", SampleRange::any);
   Series read_cost = experiment.series("read_cost_ns");
   Count reads = experiment.count("reads");
   Count backward = experiment.count("backward");
@@ -138,16 +139,16 @@ struct ClockRate {
   Clock clock;
   Experiment experiment{stage_for(clock), {"rate", name(clock)}};
   Series elapsed = experiment.series("elapsed_ns");
-  Series host_elapsed = experiment.series("host_elapsed_ns");
+  Series host_elapsed = experiment.host_times("host_elapsed_ns");
 };
 
 struct Causality {
   Clock clock;
   Experiment experiment{stage_for(clock), {"causality", name(clock)}};
   /// From the launch call to the kernel's start.
-  Series lead = experiment.series("lead_ns");
+  Series lead = experiment.series("lead_ns", SampleRange::any);
   /// From the kernel's end to the return of the sync.
-  Series lag = experiment.series("lag_ns");
+  Series lag = experiment.series("lag_ns", SampleRange::any);
   Count round_trip = experiment.count("round_trip_ns");
 };
 
@@ -240,7 +241,7 @@ struct GraphAudit {
 struct NvtxRanges {
   Experiment experiment{Stage::traced, {"ranges"}};
   /// The time for one push and its pop.
-  Series cost = experiment.series("cost_ns");
+  Series cost = experiment.host_times("cost_ns");
   Count ranges = experiment.count("ranges");
   Count broken_ranges = experiment.count("broken_ranges");
   Count launches = experiment.count("launches");
@@ -259,7 +260,7 @@ struct GraphEvents {
   Experiment experiment{Stage::bare, {"graph_events", row_of(timed_graphs, graph).name}};
   Series reading = experiment.series("reading_ns");
   Series witness = experiment.witness();
-  Series launch = experiment.series("launch_ns");
+  Series launch = experiment.host_times("launch_ns");
   /// Only for `replay`: from an event before the launch to the last event node.
   Series since_launch = experiment.series("since_launch_ns");
 };
@@ -278,7 +279,7 @@ struct StreamOverlap {
 struct UnsyncedStart {
   Experiment experiment{Stage::bare, {"unsynced_start"}};
   /// From a launch to the kernel's first write to host memory.
-  Series latency = experiment.series("latency_ns");
+  Series latency = experiment.host_times("latency_ns");
 };
 
 enum class SyncCall : std::uint8_t { stream, event, device };
@@ -289,7 +290,7 @@ inline constexpr auto sync_calls = std::to_array<Named<SyncCall>>(
 struct SyncWait {
   SyncCall call;
   Experiment experiment{Stage::bare, {"sync", row_of(sync_calls, call).name}};
-  Series synced = experiment.series("synced_ns");
+  Series synced = experiment.host_times("synced_ns");
   Series witness = experiment.witness();
   Count syncs = experiment.count("syncs");
   /// The syncs that returned while the kernel still ran.
@@ -305,7 +306,7 @@ struct CopyBehindKernel {
   HostMemory memory;
   Experiment experiment{Stage::bare, {"copy_behind", row_of(host_memories, memory).name}};
   /// The host's time in the copy call.
-  Series call = experiment.series("call_ns");
+  Series call = experiment.host_times("call_ns");
   Series witness = experiment.witness();
 };
 
@@ -328,7 +329,7 @@ struct DelayedLaunch {
   Experiment experiment{Stage::bare, {"delayed_launch", name(events)}};
   Series reading = experiment.series("reading_ns");
   Series witness = experiment.witness();
-  Series delay = experiment.series("delay_ns");
+  Series delay = experiment.host_times("delay_ns");
 };
 
 }  // namespace gputime::experiment

@@ -25,6 +25,7 @@ struct Device {
 struct Inventory {
   Software software;
   std::vector<Device> devices;
+  NvmlGpus nvml_gpus;
   /// Whether libcuda could be loaded, working or not.
   bool driver_found = false;
   /// Why there is no device, or no CUPTI.

@@ -53,6 +53,18 @@ struct Host {
   bool operator==(const Host&) const = default;
 };
 
+/// The host's GPUs as NVML sees them, which may be more than CUDA shows. All zero without NVML.
+struct NvmlGpus {
+  /// Those that this user may open.
+  int reachable = 0;
+  /// Those of them that are in MIG mode.
+  int partitioned = 0;
+  /// Those that have fallen off the bus.
+  int lost = 0;
+
+  bool operator==(const NvmlGpus&) const = default;
+};
+
 enum class Status : std::uint8_t {
   measured,
   unsupported,  ///< Something that a conforming machine must have is absent.
@@ -68,13 +80,14 @@ inline constexpr auto statuses = std::to_array<Named<Status>>({
 });
 
 /// Why a worker did not finish an experiment.
-enum class WorkerStop : std::uint8_t { crash, hang, time_limit, interrupt };
+enum class WorkerStop : std::uint8_t { crash, hang, time_limit, interrupt, busy_gpu };
 
 inline constexpr auto worker_stops = std::to_array<Named<WorkerStop>>({
     {WorkerStop::crash, "crash"},
     {WorkerStop::hang, "hang"},
     {WorkerStop::time_limit, "time_limit"},
     {WorkerStop::interrupt, "interrupt"},
+    {WorkerStop::busy_gpu, "busy_gpu"},
 });
 
 /// What one worker saw in one experiment.
@@ -123,6 +136,11 @@ struct Record {
   int visible_gpus = 0;
   /// The `--device` that was asked for. Empty if the run was to measure every visible GPU.
   std::string device;
+  /// How many of the host's GPUs were measured side by side.
+  int jobs = 1;
+  NvmlGpus nvml_gpus;
+  /// The most memory that one kernel's data could take. Zero if the record does not say.
+  std::int64_t workload_bytes = 0;
   Software software;
   std::vector<Measurement> measurements;
 

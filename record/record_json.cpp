@@ -73,6 +73,11 @@ void fields(auto& io, Record* /*part*/, auto& record) {
   io("gpu", record.gpu);
   io("visible_gpus", record.visible_gpus);
   io.unless_empty("device", record.device);
+  io.unless_default("jobs", record.jobs, 1);
+  io.unless_default("nvml_gpus", record.nvml_gpus.reachable, 0);
+  io.unless_default("mig_gpus", record.nvml_gpus.partitioned, 0);
+  io.unless_default("lost_gpus", record.nvml_gpus.lost, 0);
+  io.unless_default("workload_bytes", record.workload_bytes, 0);
   io("software", record.software);
 }
 
@@ -83,6 +88,11 @@ struct Writer {
   void operator()(const char* key, Nanoseconds value) const { (*json)[key] = value.count(); }
   void named(const char* key, auto value, const auto& table) const {
     (*json)[key] = row_of(table, value).name;
+  }
+  void unless_default(const char* key, std::int64_t value, int by_default) const {
+    if (value != by_default) {
+      (*json)[key] = value;
+    }
   }
   void unless_empty(const char* key, const auto& value) const {
     if (!value.empty()) {
@@ -217,6 +227,9 @@ struct Reader {
       throw InputError(fmt::format("{}: \"{:.80}\" is not known", key, text));
     }
     value = *known;
+  }
+  void unless_default(const char* key, auto& value, int /*by_default*/) const {
+    unless_empty(key, value);
   }
   void unless_empty(const char* key, auto& value) const {
     if (json->contains(key)) {

@@ -17,9 +17,9 @@ void require(bool holds, std::string_view cause) {
 }
 
 void validate(const Measurement& measurement) {
-  if (measurement.round < 0 || measurement.round >= round_count) {
+  if (measurement.round < 0 || measurement.round >= most_rounds) {
     throw InputError(fmt::format("{:.80}: round {} is not from 0 to {}", measurement.experiment,
-                                 measurement.round, round_count - 1));
+                                 measurement.round, most_rounds - 1));
   }
   for (const auto& [key, count] : measurement.counts) {
     // A negative count could cancel a real violation when the counts are summed.
@@ -37,6 +37,7 @@ void validate(const Record& record) {
   require(record.elapsed.count() >= 0, "elapsed_ns: is negative");
   require(record.gpu.index >= 0, "gpu: index: is negative");
   require(record.visible_gpus >= 0, "visible_gpus: is negative");
+  require(record.jobs >= 1, "jobs: expected a number from 1");
   std::size_t selection_bytes = 0;
   for (const std::string& pattern : record.selection) {
     selection_bytes += pattern.size() + 1;

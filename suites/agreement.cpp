@@ -46,11 +46,18 @@ double both_resolutions(const Evidence& evidence, Method method) {
 
 Check order(const Kernel& kernel) {
   const experiment::NestedTimers nested{kernel};
+  // One kernel has enough samples to show a fault that affects 1% of them.
+  const bool finds_rare_faults = kernel == kernel_named("spin_10us");
+  const int runs = finds_rare_faults ? 400 : 3;
   Check check{
       .id = "agreement.order",
       .claim = "On one execution, witness ≤ CUPTI ≤ events ≤ synced host.",
       .needs = {nested, experiment::ClockReadings{Clock::gpu},
                 experiment::ClockReadings{Clock::events}, experiment::ClockReadings{Clock::cupti}},
+      .least = {{nested.witness, runs},
+                {nested.cupti, runs},
+                {nested.events, runs},
+                {nested.synced, runs}},
       .vouches_for = methods_on(Clock::gpu),
       .logic = Logic::invariant,
       .figure = {"worst inversion beyond 0.1% of the duration", Unit::nanoseconds,
@@ -76,7 +83,7 @@ Check order(const Kernel& kernel) {
       // Events around `burst` also span its fork and join, which would hide a padded CUPTI time.
       .faults = {kernel == kernel_named("burst") ? Fault::short_events : Fault::padded_records},
   };
-  if (kernel == kernel_named("spin_10us")) {
+  if (finds_rare_faults) {
     check.faults.push_back(Fault::rare_short_event);
   }
   return check;
@@ -93,6 +100,7 @@ Check bounded_error(const Allowance& allowance, const Kernel& kernel) {
       .claim = fmt::format("{} reads only a bounded time above the kernel's own.", name(method)),
       .needs = {empty, timing, experiment::ClockReadings{Clock::gpu},
                 experiment::ClockReadings{clock_of(method)}},
+      .least = {timing.reading, timing.witness, empty.reading, empty.witness},
       .vouches_for = {method},
       .bounds_offset = true,
       .figure = median_error("reading minus the witness", timing.reading),
@@ -162,6 +170,9 @@ Check never_short(const Allowance& allowance, std::span<const Kernel> kernels) {
       .exposure = Exposure::nothing,
       .faults = {allowance.shortens},
   };
+  for (const experiment::KernelTiming& timing : timings) {
+    check.least.insert(check.least.end(), {timing.reading, timing.witness});
+  }
   if (clock_of(method) == Clock::events) {
     check.faults.push_back(Fault::slow_events);
   }

@@ -15,6 +15,8 @@ Check launch_shorter(const Kernel& kernel) {
       .id = "async.launch_shorter",
       .claim = "A launch takes less time than the kernel's execution.",
       .needs = {timing},
+      // A launch that waits is too long in every sample, so a few are enough.
+      .least = {{timing.reading, 3}, {timing.witness, 3}},
       .figure = paired_ratio("launch / execution", timing.reading, timing.witness),
       .bound = at_most(1, Unit::ratio),
       .reason = "A launch that waits for its kernel cannot be shorter than it.",
@@ -36,6 +38,7 @@ Check launch_flat(const Kernel& kernel) {
       .id = "async.launch_flat",
       .claim = "A launch's cost does not grow with the kernel's duration.",
       .needs = {back_to_back, timing},
+      .least = {launches, empty_launches, timing.witness},
       .figure = {"launch minus an empty kernel's, as a share of the execution", Unit::percent,
                  [=](const Evidence& evidence) {
                    const Estimate growth = estimate_median(evidence.samples(launches)) -

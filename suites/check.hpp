@@ -3,6 +3,7 @@
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "record/evidence.hpp"
@@ -57,6 +58,23 @@ struct Bound {
   std::function<double(const Evidence&)> compute;
 };
 
+/// The least that each round must have for a pass: so many samples in a series, all within its
+/// range, or so high a count.
+struct LeastEvidence {
+  LeastEvidence(Series series, int samples = fewest_samples)
+      : of(std::move(series)), amount(samples) {}
+  LeastEvidence(Count count, int total) : of(std::move(count)), amount(total) {}
+
+  std::variant<Series, Count> of;
+  int amount;
+};
+
+/// A reason why a conforming machine may be unable to run a check's experiments.
+struct Excuse {
+  std::string_view description;
+  bool (*applies)(const Software&);
+};
+
 /// One claim about one subject. Listings, reports, tests and the manual all come from this.
 struct Check {
   /// `suite.claim` or `suite.claim.case`. Waivers depend on it, so it never changes.
@@ -73,6 +91,10 @@ struct Check {
   /// its catalogue version knew. If a run measured some of them for other checks, a violation among
   /// them is reported even though this check was not selected.
   std::vector<Experiment> covers;
+  /// Covers all that the figure and the bound read.
+  std::vector<LeastEvidence> least;
+  /// An experiment that is marked `excused` for any other reason leaves the check required.
+  std::vector<Excuse> excuses;
   /// The methods whose readings can be believed only if this check passes.
   std::vector<Method> vouches_for;
   /// Whether the check bounds those methods' offset from the witness. A method is sound only if
@@ -95,11 +117,11 @@ struct Check {
   /// For a check that some CUPTI version is known to fail. Returns a description of the limit if
   /// the limit alone explains the failure, and otherwise an empty string.
   std::function<std::string(const Evidence&)> known_limit;
+  /// Whether it is required when no policy says otherwise. ctest/must-pass.txt lists these.
+  bool must_pass = true;
   /// The kernels that the claim leaves out, and why.
   std::vector<std::string> not_for;
 
-  /// Whether it is required when no policy says otherwise. ctest/must-pass.txt lists these.
-  [[nodiscard]] bool must_pass() const { return !known_limit; }
   [[nodiscard]] std::string suite() const { return id.substr(0, id.find('.')); }
   [[nodiscard]] std::string family() const { return std::string{family_of(id)}; }
 };

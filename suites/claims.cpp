@@ -27,6 +27,13 @@ void Declarations::add(Check check) {
   for (const Experiment& need : check.needs) {
     check.since = std::max(check.since, need.since);
   }
+  // Many bounds allow for a clock's resolution.
+  for (const auto& clock : gputime::clocks) {
+    if (const experiment::ClockReadings readings{clock.value};
+        std::ranges::count(check.needs, readings.experiment) > 0) {
+      check.least.emplace_back(readings.reading);
+    }
+  }
   checks.push_back(std::move(check));
 }
 

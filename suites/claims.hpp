@@ -75,6 +75,9 @@ inline constexpr double resolution_cap = 2 * us;
 [[nodiscard]] double cycle_ns(const Evidence& evidence, const Series& witness,
                               const Series& cycles);
 
+/// Each round has two fresh processes, which each make a first run and three warm ones.
+inline constexpr int least_cold_runs = 8;
+
 /// Why a claim about a kernel's own duration does not apply to a spin kernel.
 inline constexpr std::string_view spin_exemption =
     "it waits for the clock, so nothing can make it take longer";

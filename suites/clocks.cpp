@@ -15,6 +15,7 @@ Check fine_steps(Clock clock) {
       .id = id("clocks.resolution", name(clock)),
       .claim = "The timer steps finely enough to time a short kernel.",
       .needs = {experiment::ClockReadings{clock}},
+      .least = {{experiment::ClockReadings{clock}.reads, 400}},
       .figure = {"smallest step between readings", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
                    return Estimate::exact(clock_step(evidence, clock));
@@ -33,6 +34,7 @@ Check read_cost(Clock clock) {
       .id = id("clocks.read_cost", name(clock)),
       .claim = "Reading the timer is cheap.",
       .needs = {experiment::ClockReadings{clock}},
+      .least = {experiment::ClockReadings{clock}.read_cost},
       .figure = median_of("time for one read", Unit::nanoseconds,
                           experiment::ClockReadings{clock}.read_cost),
       .bound = at_most(is_api_call ? 25 * us : 1 * us, Unit::nanoseconds),
@@ -53,6 +55,7 @@ Check forward(Clock clock) {
       .id = id("clocks.forward", name(clock)),
       .claim = "No interval is negative, and the timer never steps back.",
       .needs = {readings},
+      .least = {{readings.reads, 400}},
       .logic = Logic::invariant,
       .figure = total_of("negative intervals", readings.backward),
       .bound = none(),
@@ -67,13 +70,15 @@ Check forward(Clock clock) {
 }
 
 Check same_rate(Clock clock) {
+  const experiment::ClockRate rates{clock};
   const auto error_ppm = [=](const Evidence& evidence) {
     return rate_error(evidence, clock) * 1e6;
   };
   Check check{
       .id = id("clocks.rate", name(clock)),
       .claim = "The timer keeps the rate of the host's raw clock within 0.1%.",
-      .needs = {experiment::ClockRate{clock}},
+      .needs = {rates},
+      .least = {rates.elapsed, rates.host_elapsed},
       .figure = {"size of the rate error", Unit::ppm,
                  [=](const Evidence& evidence) { return magnitude(error_ppm(evidence)); }},
       .bound = at_most(rate_tolerance * 1e6, Unit::ppm),
@@ -100,6 +105,7 @@ Check causality(Clock clock) {
       .id = id("clocks.causality", name(clock)),
       .claim = "No kernel starts before its launch call, or ends after its sync returns.",
       .needs = {runs, experiment::ClockReadings{Clock::gpu}, experiment::ClockReadings{clock}},
+      .least = {{runs.lead, 300}, {runs.lag, 300}},
       .logic = Logic::invariant,
       .figure = {"furthest that a kernel lies outside its calls", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
@@ -120,12 +126,13 @@ Check causality(Clock clock) {
   };
 }
 
-constexpr double boost_range = 1.5;
+/// The sentinel's own experiment has 48 samples.
+constexpr int least_looks = 40;
+constexpr std::size_t fewest_for_a_median = 5;
 
 /// The upper over the lower quartile, so that a few samples from before the GPU was warm do not
 /// count. Most samples come from one worker, so the medians of the workers are compared too.
 Estimate spread(const Evidence& evidence, const Series& series) {
-  constexpr std::size_t fewest_for_a_median = 5;
   const Samples all = evidence.samples(series);
   Samples medians{median(all)};
   for (const Measurement* worker : evidence.attempts(series.experiment)) {
@@ -140,27 +147,63 @@ Estimate spread(const Evidence& evidence, const Series& series) {
           std::max(within.high, between.value)};
 }
 
+constexpr double boost_range = 1.5;
+
+/// How far the SM clock fell, as a factor. Rising does not count, because an idle GPU starts each
+/// worker at its base clock. Throws NotApplicable if the power cap explains a fall.
+Estimate clock_fall(const Evidence& evidence) {
+  const experiment::Conditions conditions;
+  Samples falls;
+  double fastest_worker = 0;
+  double between_workers = 1;
+  // The samples that are too slow, and those of them for which NVML names the power cap.
+  int slow = 0;
+  int capped = 0;
+  for (const Measurement* worker : evidence.measured(conditions)) {
+    const Samples clock = samples_of(*worker, conditions.sm_khz);
+    const std::vector<std::int64_t> reasons = clock_reason::readings(*worker);
+    double peak = 0;
+    for (std::size_t look = 0; look < clock.size(); ++look) {
+      peak = std::max(peak, clock[look]);
+      falls.push_back(ratios({peak}, {clock[look]}).front());
+      if (std::max(peak, fastest_worker) > boost_range * clock[look]) {
+        ++slow;
+        capped += reasons.size() == clock.size() &&
+                          clock_reason::is_routine_cap(reasons[look], evidence.record().gpu)
+                      ? 1
+                      : 0;
+      }
+    }
+    if (clock.size() >= fewest_for_a_median) {
+      const double warm = quantile(clock, 0.75);
+      fastest_worker = std::max(fastest_worker, warm);
+      between_workers = std::max(between_workers, fastest_worker / warm);
+    }
+  }
+  const Estimate within = estimate_quantile(falls, 0.75);
+  const Estimate fall{std::max(within.value, between_workers),
+                      std::max(within.low, between_workers),
+                      std::max(within.high, between_workers)};
+  if (fall.high > boost_range && 2 * capped >= slow) {
+    throw NotApplicable("the power cap lowers the SM clock by " +
+                        format_quantity(fall.value, Unit::ratio));
+  }
+  return fall;
+}
+
 Check steady_clock() {
   return {
       .id = "clocks.steady.sm_clock",
       .claim = "Once warm, the SM clock is steady to the run's end.",
       .needs = {experiment::Conditions{}},
-      .figure = {"the SM clock's upper / lower quartile, or its fastest / slowest worker if that "
-                 "is more",
-                 Unit::ratio,
-                 [](const Evidence& evidence) {
-                   const Estimate figure = spread(evidence, experiment::Conditions{}.sm_khz);
-                   if (figure.high > boost_range &&
-                       (clock_reason::seen(evidence) &
-                        (clock_reason::power_cap | clock_reason::slowdown)) ==
-                           clock_reason::power_cap) {
-                     throw NotApplicable("the power cap moves the SM clock by " +
-                                         format_quantity(figure.value, Unit::ratio));
-                   }
-                   return figure;
-                 }},
+      .least = {{experiment::Conditions{}.sm_khz, least_looks}},
+      .figure = {"the SM clock's fall from its peak so far: the upper quartile within workers, or "
+                 "the most from one worker to a later one",
+                 Unit::ratio, clock_fall},
       .bound = at_most(boost_range, Unit::ratio),
-      .reason = "Ordinary boost moves the clock by up to a third. A slowdown halves it, or worse.",
+      .reason =
+          "A warm card gives up to a third of its boost back. A slowdown halves the clock, or "
+          "worse.",
       .cause = "the GPU throttles: check its cooling and its power supply",
       .exposure = Exposure::gpu_neighbour,
       .faults = {Fault::flipping_clock},
@@ -180,6 +223,7 @@ Check steady_canary() {
       .id = "clocks.steady.canary",
       .claim = "Fixed work takes a steady number of cycles to the run's end.",
       .needs = {experiment::Conditions{}},
+      .least = {{experiment::Conditions{}.canary_cycles, least_looks}},
       .figure = {"a canary kernel's cycles: upper / lower quartile, or slowest / fastest worker "
                  "if that is more",
                  Unit::ratio,
@@ -201,6 +245,7 @@ Check no_slowdown() {
       .id = "clocks.no_slowdown",
       .claim = "The GPU reports no hardware slowdown, thermal slowdown or power brake.",
       .needs = {experiment::Conditions{}},
+      .least = {{experiment::Conditions{}.clock_reasons, least_looks}},
       .logic = Logic::invariant,
       .figure = {"readings with a slowdown", Unit::count,
                  [](const Evidence& evidence) {
@@ -208,13 +253,16 @@ Check no_slowdown() {
                    if (all.empty()) {
                      throw NotApplicable("NVML is absent, or does not report on this GPU");
                    }
-                   return Estimate::exact(
-                       static_cast<double>(std::ranges::count_if(all, [](std::int64_t each) {
-                         return (each & clock_reason::slowdown) != 0;
-                       })));
+                   const std::int64_t trouble = clock_reason::trouble(evidence.record());
+                   return Estimate::exact(static_cast<double>(std::ranges::count_if(
+                       all, [=](std::int64_t each) { return (each & trouble) != 0; })));
                  }},
       .bound = none(),
-      .reason = "Unlike boost and the power cap, these mean that the card is protecting itself.",
+      .reason =
+          "Unlike boost and the power cap, these mean that the card is protecting itself. A "
+          "hardware slowdown with no named cause and a software thermal slowdown count only if "
+          "most readings have them, because each can be brief on a healthy card. On a laptop the "
+          "second never counts.",
       .cause = "the card is too hot, or its power supply is failing",
       .exposure = Exposure::nothing,
       .faults = {Fault::power_brake},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "record/version.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime::claims {
@@ -12,12 +13,47 @@ using experiment::AuditCounts;
 using experiment::AuditedGraph;
 using experiment::TimedGraph;
 
+std::vector<Excuse> excuses_for(bool needs_while_node) {
+  const Excuse no_while_nodes{
+      "the toolkit or the driver is older than CUDA 12.4", [](const Software& software) {
+        return is_older(software.runtime, "12.4") || is_older(software.driver_cuda, "12.4");
+      }};
+  return needs_while_node ? std::vector{no_while_nodes} : std::vector<Excuse>{};
+}
+
+bool has_while_node(AuditedGraph graph) {
+  return graph == AuditedGraph::while_node || graph == AuditedGraph::late_attach;
+}
+
+/// Whether every kernel ran, and all of the audit's flaws are of these kinds.
+bool only_flaws_are(const Evidence& evidence, const AuditCounts& audit,
+                    const std::vector<Count AuditCounts::*>& kinds) {
+  double explained = 0;
+  for (const auto flaw : kinds) {
+    explained += evidence.total(audit.*flaw);
+  }
+  return evidence.total(audit.executed) == evidence.total(audit.expected) &&
+         explained == audit_check("", "", audit).figure.compute(evidence).value;
+}
+
+/// Describes the limit, if it explains the flaws of a while node's audit.
+std::string untraced_while_node(const Evidence& evidence, const AuditCounts& audit) {
+  const Software& software = evidence.record().software;
+  // CUPTI gives its version as 26 in CUDA 12.8.
+  const bool too_old = is_older(software.driver, "565") || is_older(software.cupti, "26");
+  return too_old && only_flaws_are(evidence, audit, {&AuditCounts::missing})
+             ? "tracing the kernels of a while node needs driver 565 and the CUPTI of CUDA 12.8"
+             : "";
+}
+
 Check events(TimedGraph graph) {
   const experiment::GraphEvents timed{graph};
   return {
       .id = id("graphs.events", row_of(experiment::timed_graphs, graph).name),
       .claim = "Events read only a bounded time above a graph's kernels.",
       .needs = {timed},
+      .least = {timed.reading, timed.witness},
+      .excuses = excuses_for(graph == TimedGraph::while_node),
       .vouches_for = methods_on(Clock::events),
       .figure = median_error("reading minus the witness", timed.reading),
       .bound = at_most(graph == TimedGraph::replay ? 20 * us : 80 * us, Unit::nanoseconds),
@@ -38,6 +74,9 @@ Check events_enclose(TimedGraph graph) {
       .basis = Basis::documented,
       .needs = {timed, experiment::ClockReadings{Clock::gpu},
                 experiment::ClockReadings{Clock::events}},
+      .least = {timed.reading, timed.witness,
+                graph == TimedGraph::replay ? timed.since_launch : timed.launch},
+      .excuses = excuses_for(graph == TimedGraph::while_node),
       .vouches_for = methods_on(Clock::events),
       .logic = Logic::invariant,
       .figure = {"worst shortfall beyond 0.1% of the duration", Unit::nanoseconds,
@@ -66,6 +105,12 @@ Check traced(AuditedGraph graph) {
                   "Concurrent tracing gives a valid record for every kernel of every replay.",
                   experiment::GraphAudit{graph}.counts);
   check.vouches_for = {Method::cupti_concurrent};
+  check.excuses = excuses_for(has_while_node(graph));
+  if (has_while_node(graph)) {
+    check.known_limit = [=](const Evidence& evidence) {
+      return untraced_while_node(evidence, experiment::GraphAudit{graph}.counts);
+    };
+  }
   return check;
 }
 
@@ -91,17 +136,13 @@ Check limited(std::string id, std::string claim, AuditedGraph graph,
   check.reason =
       fmt::format("Known limit: {}. That alone is `unsupported`; any other flaw fails.", limit);
   check.faults = {Fault::doubled_record};
+  check.excuses = excuses_for(has_while_node(graph));
+  check.must_pass = false;
   check.known_limit = [=](const Evidence& evidence) -> std::string {
-    double explained = 0;
-    for (const auto flaw : excused) {
-      explained += evidence.total(audit.*flaw);
-    }
-    const bool all_ran = evidence.total(audit.executed) == evidence.total(audit.expected);
     const bool enough =
         evidence.total(audit.valid) >= std::floor(valid_share * evidence.total(audit.expected));
-    if (!all_ran || !enough ||
-        explained != audit_check("", "", audit).figure.compute(evidence).value) {
-      return {};
+    if (!enough || !only_flaws_are(evidence, audit, excused)) {
+      return has_while_node(graph) ? untraced_while_node(evidence, audit) : "";
     }
     return fmt::format("a known limit of CUPTI {}: {}", evidence.record().software.cupti, limit);
   };

@@ -11,6 +11,7 @@ Check flawless(std::string id, std::string claim, std::string figure, const Coun
       .claim = std::move(claim),
       .basis = Basis::documented,
       .needs = {experiment::NvtxRanges{}},
+      .least = {{experiment::NvtxRanges{}.ranges, 500}, {experiment::NvtxRanges{}.launches, 1000}},
       .logic = Logic::invariant,
       .figure = total_of(std::move(figure), count),
       .bound = none(),
@@ -27,6 +28,7 @@ Check cost() {
       .id = "nvtx.cost",
       .claim = "A traced range is cheap.",
       .needs = {experiment::NvtxRanges{}},
+      .least = {experiment::NvtxRanges{}.cost},
       .figure = median_of("a push and its pop", Unit::nanoseconds, experiment::NvtxRanges{}.cost),
       .bound = at_most(5 * us, Unit::nanoseconds),
       .reason =

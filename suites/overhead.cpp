@@ -14,17 +14,24 @@ std::string_view mode_of(Method tracing) {
 Check launch_cost(Method tracing, const Kernel& kernel) {
   const experiment::LaunchCosts traced{tracing};
   const experiment::LaunchCosts bare{Method::host};
+  const Series empty_launches = bare.of(kernel_named("empty"));
   return {
       .id = fmt::format("overhead.launch_{}", mode_of(tracing)),
       .claim = fmt::format("A launch under {} tracing costs a bounded multiple of an untraced one.",
                            mode_of(tracing)),
       .needs = {bare, traced},
+      .least = {traced.of(kernel), bare.of(kernel), empty_launches},
       .figure = ratio_of_medians("traced launch / launch in a process that never attached",
                                  traced.of(kernel), bare.of(kernel)),
-      .bound = at_most(3, Unit::ratio),
+      .bound = {Side::at_most,
+                "3×, or the factor by which 7 µs slows the empty kernel's launch if that is more",
+                [=](const Evidence& evidence) {
+                  return std::max(
+                      3.0, 1 + 7 * us / std::max(median(evidence.samples(empty_launches)), 1 * us));
+                }},
       .reason =
-          "Tracing kernels and API calls adds less than a launch's own cost. The rest is room for "
-          "two processes to differ.",
+          "Tracing kernels and API calls adds 3 to 4 µs, however fast the launch itself is. The "
+          "rest is room for two processes to differ.",
       .cause = "this CUPTI and driver trace slowly, or a second tool hooks every call",
       .faults = {Fault::costly_tracing},
   };
@@ -52,6 +59,7 @@ Check duration_cost(Method tracing, const Kernel& kernel) {
       .claim = fmt::format("Under {} tracing a kernel itself runs at most a little longer.",
                            mode_of(tracing)),
       .needs = {bare, traced},
+      .least = {traced.witness, traced.witness_cycles, bare.witness, bare.witness_cycles},
       .vouches_for = {tracing},
       .figure =
           {"traced witness minus that of a process that never attached, in time or in cycles, "
@@ -77,6 +85,7 @@ Check first_launch() {
       .id = "overhead.first_launch",
       .claim = "The first launch after each attach is slower than later ones by a bounded time.",
       .needs = {attach},
+      .least = {{attach.first, 3}, {attach.later, 3}},
       .figure = {"host's share of the first run minus a later one's", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
                    return estimate_median(
@@ -101,12 +110,16 @@ Check first_launch() {
   };
 }
 
+/// Enough for an interval around the 5th percentile.
+constexpr int least_bursts = 200;
+
 Check after_disable() {
   const experiment::CuptiResidue residue{};
   return {
       .id = "overhead.after_disable",
       .claim = "What CUPTI leaves behind after it is disabled is bounded.",
       .needs = {residue},
+      .least = {{residue.before, least_bursts}, {residue.disabled, least_bursts}},
       .figure = ratio_of_medians("launch / launch before the first attach", residue.disabled,
                                  residue.before),
       .bound = at_most(2, Unit::ratio),
@@ -122,6 +135,7 @@ Check after_finalize() {
       .id = "overhead.after_finalize",
       .claim = "After cuptiFinalize a launch costs what it did before the first attach.",
       .needs = {residue},
+      .least = {{residue.before, least_bursts}, {residue.finalized, least_bursts}},
       .figure = {"launch / launch before the first attach, both at the 5th percentile", Unit::ratio,
                  [=](const Evidence& evidence) {
                    const auto fast = [&](const Series& phase) {
@@ -146,6 +160,7 @@ Check closure() {
       .id = "overhead.closure",
       .claim = "An array captured in a closure is filled as fast as one passed directly.",
       .needs = {both, experiment::ClockReadings{Clock::gpu}},
+      .least = {both.direct, both.closure},
       .figure = {"difference between the two kernels' witnesses", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
                    return magnitude(estimate_median(

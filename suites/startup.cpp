@@ -1,4 +1,4 @@
-
+#include "record/version.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime::claims {
@@ -10,6 +10,8 @@ Check context() {
       .id = "startup.context",
       .claim = "A process's first call pays for creating the context.",
       .needs = {start},
+      // Each of a round's processes makes these calls once.
+      .least = {{start.first_call, 1}, {start.second_call, 1}},
       .figure = {"first allocation minus the second", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
                    return estimate_median(differences(evidence.counts(start.first_call),
@@ -43,6 +45,14 @@ Statistic first_runs(std::string name, const experiment::ColdRuns& slow,
           }};
 }
 
+std::vector<LeastEvidence> cold_samples(const experiment::ColdRuns& slow,
+                                        const experiment::ColdRuns& fast) {
+  return {{slow.synced, least_cold_runs},
+          {slow.witness, least_cold_runs},
+          {fast.synced, least_cold_runs},
+          {fast.witness, least_cold_runs}};
+}
+
 Check lazy_loading() {
   const experiment::ColdRuns lazy{kernel_named("attention")};
   const experiment::ColdRuns eager{kernel_named("attention"), Stage::eager};
@@ -52,6 +62,7 @@ Check lazy_loading() {
           "A first launch pays for its module under lazy loading, and not under eager loading.",
       .level = Level::full,
       .needs = {lazy, eager},
+      .least = cold_samples(lazy, eager),
       .figure = first_runs("host's share of the first run, lazy / eager", lazy, eager),
       .bound = at_least(2.5, Unit::ratio),
       .reason =
@@ -70,6 +81,11 @@ Check jit_cache() {
       .claim = "PTX is compiled once: a second process finds it in the cache.",
       .level = Level::full,
       .needs = {empty, filled},
+      .least = cold_samples(empty, filled),
+      .excuses = {{"the driver is older than the toolkit, and cannot compile its PTX",
+                   [](const Software& software) {
+                     return is_older(software.driver_cuda, software.runtime);
+                   }}},
       .figure = first_runs("host's share of the first run, empty / filled cache", empty, filled),
       .bound = at_least(4, Unit::ratio),
       .reason = "Compiling takes tens of milliseconds, and reading the cache about one.",
@@ -84,6 +100,7 @@ Check warm_l2() {
       .id = "startup.warm_l2",
       .claim = "A kernel whose data is in the L2 beats the same kernel after a flush.",
       .needs = {cache},
+      .least = {cache.warm, cache.flushed},
       .figure = paired_ratio("warm / flushed witness", cache.warm, cache.flushed),
       .bound = at_most(0.9, Unit::ratio),
       .reason = "The L2 is at least twice as fast as memory. Without a difference, the ratio is 1.",
@@ -101,6 +118,7 @@ Check bandwidth() {
           "On buffers of at least four times the L2, gated events imply no more than the memory's "
           "peak.",
       .needs = {copy},
+      .least = {copy.bytes, copy.reading},
       .figure = {"bandwidth by gated events, as a share of the peak", Unit::percent,
                  [=](const Evidence& evidence) {
                    const auto peak = static_cast<double>(evidence.record().gpu.peak_bytes_per_s);

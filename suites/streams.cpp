@@ -20,11 +20,17 @@ Statistic span_over_sum(Method tracing, Side side) {
           }};
 }
 
+std::vector<LeastEvidence> overlap_samples(Method tracing) {
+  const experiment::StreamOverlap overlap{tracing};
+  return {overlap.busy, overlap.span, overlap.traced_span};
+}
+
 Check overlap() {
   return {
       .id = "streams.overlap",
       .claim = "Kernels on two streams overlap under concurrent tracing.",
       .needs = {experiment::StreamOverlap{Method::cupti_concurrent}},
+      .least = overlap_samples(Method::cupti_concurrent),
       .figure = span_over_sum(Method::cupti_concurrent, Side::at_most),
       .bound = at_most(0.65, Unit::ratio),
       .reason = "Full overlap gives 0.5, and streams that share one hardware queue 0.75.",
@@ -40,6 +46,7 @@ Check no_overlap() {
       .claim = "Kernels on two streams do not overlap under serial tracing.",
       .basis = Basis::documented,
       .needs = {experiment::StreamOverlap{Method::cupti_serial}},
+      .least = overlap_samples(Method::cupti_serial),
       .vouches_for = {Method::cupti_serial},
       .figure = span_over_sum(Method::cupti_serial, Side::at_least),
       .bound = at_least(0.9, Unit::ratio),
@@ -56,6 +63,7 @@ Check starts_unsynced() {
       .id = "streams.starts_without_sync",
       .claim = "Launched work starts without any further CUDA call.",
       .needs = {experiment::UnsyncedStart{}},
+      .least = {experiment::UnsyncedStart{}.latency},
       .figure = median_of("launch to the kernel's first write", Unit::nanoseconds,
                           experiment::UnsyncedStart{}.latency),
       .bound = at_most(500 * us, Unit::nanoseconds),
@@ -73,6 +81,7 @@ Check sync_waits(SyncCall call) {
       .claim = "A sync never returns before the work has ended.",
       .basis = Basis::documented,
       .needs = {sync},
+      .least = {{sync.syncs, 350}},
       .vouches_for = {Method::host_synced},
       .logic = Logic::invariant,
       .figure = total_of("early returns", sync.early),
@@ -91,6 +100,7 @@ Check sync_prompt(SyncCall call) {
       .id = id("streams.sync_prompt", row_of(experiment::sync_calls, call).name),
       .claim = "A sync returns soon after the work has ended.",
       .needs = {sync},
+      .least = {sync.synced, sync.witness},
       .vouches_for = {Method::host_synced},
       .figure = median_error("launch and sync minus the witness", sync.synced),
       .bound = at_most(150 * us, Unit::nanoseconds),
@@ -108,6 +118,7 @@ Check next_call_waits() {
       .claim = "The next blocking call waits for the kernel ahead of it.",
       .basis = Basis::documented,
       .needs = {copy},
+      .least = {copy.call, copy.witness},
       .figure =
           paired_ratio("a 1,200-byte cudaMemcpy / the kernel ahead of it", copy.call, copy.witness),
       .bound = at_least(0.5, Unit::ratio),
@@ -124,6 +135,7 @@ Check pinned_copy() {
       .id = "streams.pinned_copy_returns",
       .claim = "An asynchronous copy to pinned memory returns before the kernel ahead of it ends.",
       .needs = {copy},
+      .least = {copy.call, copy.witness},
       .figure = paired_ratio("cudaMemcpyAsync / the kernel ahead of it", copy.call, copy.witness),
       .bound = at_most(0.25, Unit::ratio),
       .reason = "Queuing takes under 1% of the kernel's 1 ms, and waiting all of it.",
@@ -137,6 +149,8 @@ Check queue_depth() {
       .id = "streams.queue_depth",
       .claim = "A stream takes hundreds of launches before one has to wait.",
       .needs = {experiment::QueueDepth{}},
+      // Each sample is itself a count of launches.
+      .least = {{experiment::QueueDepth{}.depth, 1}},
       .figure = median_of("launches queued behind a held stream", Unit::count,
                           experiment::QueueDepth{}.depth),
       .bound = at_least(640, Unit::count),
@@ -152,6 +166,7 @@ Check no_stalls() {
       .id = "streams.no_stalls",
       .claim = "Launches into a queue with room do not stall.",
       .needs = {experiment::BackToBackLaunches{}},
+      .least = {{experiment::BackToBackLaunches{}.launch, 3000}},
       .figure = {"share of launches that take over 1 ms", Unit::percent,
                  [](const Evidence& evidence) {
                    const Samples costs = evidence.samples(experiment::BackToBackLaunches{}.launch);
@@ -180,6 +195,7 @@ Check other_stream() {
       .id = "streams.events_miss_other_stream",
       .claim = "Events on one stream do not time work on another.",
       .needs = {other},
+      .least = {other.reading, other.witness},
       .figure =
           paired_ratio("events / the kernel on the other stream", other.reading, other.witness),
       .bound = at_most(0.25, Unit::ratio),
@@ -198,6 +214,7 @@ Check host_delay(Method events) {
       .claim = gated ? "Gated events leave out a host delay before the launch."
                      : "Plain events include a host delay before the launch.",
       .needs = {late},
+      .least = {late.reading, late.witness, late.delay},
       .vouches_for = {events},
       .figure = {"(reading minus the witness) / the delay", Unit::ratio,
                  [=](const Evidence& evidence) {

@@ -26,13 +26,12 @@ Check audit_check(std::string id, std::string claim, const experiment::AuditCoun
       .claim = std::move(claim),
       .basis = Basis::documented,
       .needs = {audit},
+      // Enough to show a fault that affects one record in a thousand.
+      .least = {{audit.expected, 1000}},
       .logic = Logic::invariant,
       .figure = {"records missing, dropped, zero, reversed, doubled or misattributed", Unit::count,
                  [=](const Evidence& evidence) {
                    const double expected = evidence.total(audit.expected);
-                   if (expected <= 0) {
-                     throw std::domain_error("nothing was launched");
-                   }
                    double flawed = 0;
                    for (const Count& flaw : audit.flaws()) {
                      flawed += evidence.total(flaw);
@@ -65,6 +64,7 @@ Check audit_check(std::string id, std::string claim, const experiment::AuditCoun
 void tracing(Declarations& suite) {
   Check soak = complete(AuditedWork::soak);
   soak.level = Level::full;
+  soak.least = {{experiment::TraceAudit{AuditedWork::soak}.counts.expected, 1'100'000}};
   soak.faults = {Fault::corrupt_after_million};
   suite.add(complete(AuditedWork::kernels,
                      {Fault::reversed_record, Fault::misattributed_record, Fault::lost_record,

@@ -24,6 +24,7 @@ Check host_share(const Kernel& kernel) {
       .id = "warmup.host_share",
       .claim = "Warm runs beat the cold first run, as the host sees it.",
       .needs = {cold},
+      .least = {{cold.synced, least_cold_runs}, {cold.witness, least_cold_runs}},
       .figure = {"synced time minus the witness, of the first run / of a warm run", Unit::ratio,
                  [=](const Evidence& evidence) {
                    return over_processes(evidence, cold, [](const ColdStart& start) {
@@ -62,6 +63,7 @@ Check device_time(const Kernel& kernel) {
       .id = "warmup.device_time",
       .claim = "On the device, the cold first run takes about as long as a warm one.",
       .needs = {cold},
+      .least = {{cold.witness, least_cold_runs}, {cold.witness_cycles, least_cold_runs}},
       .figure = {"difference between the cold and the warm witness, in time or in cycles, "
                  "whichever is smaller",
                  Unit::nanoseconds,

@@ -26,7 +26,15 @@ function(gputime_test folder)
 endfunction()
 
 gputime_test(record)
-gputime_test(harness gputime_experiments gputime_supervisor gputime_policy_file)
+gputime_test(harness gputime_experiments gputime_devices gputime_supervisor gputime_policy_file)
+add_library(other-allocator MODULE harness/other_allocator/allocator.cpp)
+set_target_properties(other-allocator PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+# In a folder of its own, so that only the test that asks for it finds it.
+add_library(synthetic-nvml SHARED harness/synthetic_nvml/nvml.cpp)
+set_target_properties(synthetic-nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/synthetic-nvml")
+add_dependencies(harness_tests other-allocator synthetic-nvml gputime-worker)
 gputime_test(suites gputime_policy_file)
 gputime_test(judge gputime_policy_file)
 gputime_test(reports gputime_reports gputime_policy_file)

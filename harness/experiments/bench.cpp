@@ -17,15 +17,15 @@ Nanoseconds rest_after(Nanoseconds duration, unsigned blocks) {
   return blocks > 128 && duration > 50us ? std::min<Nanoseconds>(2 * duration, 2ms) : 0ns;
 }
 
-Sizing size_for_device(std::uint32_t seed, cudaStream_t stream) {
+Sizing size_for_device(std::uint32_t seed, std::optional<std::size_t> workload_bytes,
+                       cudaStream_t stream) {
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
   CUDA_CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
   const unsigned blocks_each =
       device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / device::block_threads;
-  // Four workloads are large, and all stay allocated.
   return {.seed = seed,
-          .budget_bytes = free_bytes / 6,
+          .budget_bytes = workload_bytes.value_or(free_bytes / workload_shares),
           .resident_blocks = blocks_each * device_attribute(cudaDevAttrMultiProcessorCount),
           .stream = stream};
 }
@@ -40,9 +40,9 @@ int device_attribute(cudaDeviceAttr attribute) {
   return value;
 }
 
-Bench::Bench(Level level, std::uint32_t seed)
+Bench::Bench(Level level, std::uint32_t seed, std::optional<std::size_t> workload_bytes)
     : level_(level),
-      sizing_(size_for_device(seed, stream())),
+      sizing_(size_for_device(seed, workload_bytes, stream())),
       // Room for a whole-GPU kernel and for a burst, whichever is larger.
       witness_(sizing_.resident_blocks + 1024, stream()) {
   // Load these kernels first. Loading can wait for the device, which would stall while another

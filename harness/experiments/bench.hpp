@@ -13,7 +13,8 @@ namespace gputime {
 /// The stream, gate, witness buffer and workloads that a worker's experiments share.
 class Bench {
  public:
-  Bench(Level level, std::uint32_t seed);
+  /// By default a workload may take its share of the memory that is free now.
+  Bench(Level level, std::uint32_t seed, std::optional<std::size_t> workload_bytes = {});
 
   template <typename Value>
   [[nodiscard]] Value by_level(Value quick, Value full) const {
@@ -24,6 +25,7 @@ class Bench {
   /// While another process uses the GPU, every sync waits for a time slice, and no number of
   /// samples gives a verdict. `sample_count` then returns the minimum, to save time.
   void set_crowded(bool crowded) { crowded_ = crowded; }
+  [[nodiscard]] bool crowded() const { return crowded_; }
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
   [[nodiscard]] const Sizing& sizing() const { return sizing_; }

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int success = 0;
 constexpr int insufficient_size = 7;
+constexpr int gpu_is_lost = 15;
 
 struct Memory {
   unsigned long long total;
@@ -45,10 +46,50 @@ Nvml::Nvml() {
 
 Nvml::~Nvml() { call("nvmlShutdown"); }
 
+unsigned Nvml::device_count() const {
+  unsigned count = 0;
+  return call("nvmlDeviceGetCount_v2", &count) ? count : 0;
+}
+
+NvmlGpus Nvml::count_gpus() const {
+  NvmlGpus gpus;
+  for (unsigned index = 0, count = device_count(); index < count; ++index) {
+    void* handle = nullptr;
+    const auto status = status_of("nvmlDeviceGetHandleByIndex_v2", index, &handle);
+    gpus.lost += status == gpu_is_lost ? 1 : 0;
+    if (status == success) {
+      unsigned current = 0;
+      unsigned pending = 0;
+      ++gpus.reachable;
+      gpus.partitioned +=
+          call("nvmlDeviceGetMigMode", handle, &current, &pending) && current != 0 ? 1 : 0;
+    }
+  }
+  return gpus;
+}
+
+void* Nvml::device_by_search(const std::string& uuid) const {
+  for (unsigned index = 0, count = device_count(); index < count; ++index) {
+    constexpr unsigned length = 96;
+    std::array<char, length> text{};
+    void* handle = nullptr;
+    if (call("nvmlDeviceGetHandleByIndex_v2", index, &handle) &&
+        call("nvmlDeviceGetUUID", handle, text.data(), length) && uuid == text.data()) {
+      return handle;
+    }
+  }
+  return nullptr;
+}
+
 void* Nvml::device(const std::string& uuid) const {
   void* handle = nullptr;
-  if (call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &handle)) {
+  const auto status = status_of("nvmlDeviceGetHandleByUUID", uuid.c_str(), &handle);
+  if (status == success) {
     return handle;
+  }
+  // That answer comes if any of the host's GPUs is lost.
+  if (status == gpu_is_lost) {
+    return device_by_search(uuid);
   }
   // CUDA gives a MIG instance's UUID without its prefix. Clocks belong to the parent.
   const std::string instance = "MIG" + uuid.substr(3);

@@ -18,6 +18,7 @@ class Nvml {
   ~Nvml();
 
   [[nodiscard]] std::optional<std::string> driver_version() const;
+  [[nodiscard]] NvmlGpus count_gpus() const;
   [[nodiscard]] std::optional<Usage> usage(const std::string& uuid) const;
   [[nodiscard]] std::optional<std::int64_t> clock_reasons(const std::string& uuid) const;
 
@@ -28,7 +29,10 @@ class Nvml {
   /// NVML's return code, or nothing without the function.
   template <typename... Arguments>
   std::optional<int> status_of(const char* function, Arguments... arguments) const;
-  /// Null if unknown.
+  /// Zero if unknown.
+  [[nodiscard]] unsigned device_count() const;
+  // Both give null if the GPU is unknown.
+  [[nodiscard]] void* device_by_search(const std::string& uuid) const;
   [[nodiscard]] void* device(const std::string& uuid) const;
 
   std::optional<SharedLibrary> library_;

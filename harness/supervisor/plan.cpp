@@ -39,7 +39,7 @@ Variables private_jit(const std::string& cache) {
 std::vector<Assignment> plan(const Request& request, const std::string& scratch) {
   std::vector<Assignment> assignments;
   Ids cold = ids_at(request, {Stage::cold});
-  for (int round = 0; round < request.rounds; ++round) {
+  for (int round = request.first_round; round < request.first_round + request.rounds; ++round) {
     const auto assign = [&](Ids experiments, Variables variables) {
       if (!experiments.empty()) {
         assignments.push_back({round, std::move(experiments), std::move(variables)});

@@ -22,6 +22,7 @@ struct Request {
   /// The name of a fault to inject, or empty.
   std::string fault;
   int rounds = round_count;
+  int first_round = 0;
 };
 
 /// Distributes the experiments over as few workers as their stages allow, since each costs a CUDA

@@ -21,15 +21,20 @@ Json wrap(const Inventory& inventory) {
       devices.back()["processes"] = usage->processes ? Json(*usage->processes) : Json{};
     }
   }
-  return {{"software", inventory.software},
-          {"devices", devices},
-          {"driver_found", inventory.driver_found},
-          {"cuda_problem", inventory.cuda_problem},
-          {"cupti_problem", inventory.cupti_problem}};
+  return {
+      {"software", inventory.software},
+      {"devices", devices},
+      {"nvml_gpus",
+       {inventory.nvml_gpus.reachable, inventory.nvml_gpus.partitioned, inventory.nvml_gpus.lost}},
+      {"driver_found", inventory.driver_found},
+      {"cuda_problem", inventory.cuda_problem},
+      {"cupti_problem", inventory.cupti_problem}};
 }
 
 Inventory unwrap_inventory(const Json& json) {
+  const auto [reachable, partitioned, lost] = json.value("nvml_gpus", std::array<int, 3>{});
   Inventory inventory{.software = json.at("software").get<Software>(),
+                      .nvml_gpus = {reachable, partitioned, lost},
                       .driver_found = json.at("driver_found"),
                       .cuda_problem = json.at("cuda_problem"),
                       .cupti_problem = json.at("cupti_problem")};

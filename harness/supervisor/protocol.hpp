@@ -12,6 +12,9 @@
 /// What a worker tells its supervisor: one line for each message, on its standard output.
 namespace gputime::protocol {
 
+/// Gives every worker of a run the record's `workload_bytes`, so that all size their kernels alike.
+inline constexpr const char* workload_bytes_variable = "GPUTIME_WORKLOAD_BYTES";
+
 /// What the worker is about to do, so that a crash or a hang can be named.
 struct Step {
   std::string name;

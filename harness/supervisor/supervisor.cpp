@@ -10,6 +10,7 @@
 #include "harness/system/interrupt.hpp"
 #include "harness/system/scratch_folder.hpp"
 #include "record/errors.hpp"
+#include "record/kernel.hpp"
 #include "record/units.hpp"
 
 namespace gputime {
@@ -46,6 +47,17 @@ Variables preloading(const std::string& fault) {
   return {{fault_library::variable, fault},
           {"LD_PRELOAD", before(fault_library::file_name, "LD_PRELOAD")},
           {"LD_LIBRARY_PATH", before(program_folder(), "LD_LIBRARY_PATH")}};
+}
+
+std::int64_t workload_bytes_of(const Inventory& inventory, const Gpu& gpu) {
+  std::int64_t free = gpu.memory_bytes;
+  for (const auto& [listed, usage] : inventory.devices) {
+    // For a MIG instance NVML lists no processes, and gives the memory of the whole GPU.
+    if (listed == gpu && usage && usage->processes) {
+      free -= usage->used_bytes;
+    }
+  }
+  return std::max<std::int64_t>(free, 0) / workload_shares;
 }
 
 /// A worker's messages, and why they stopped.
@@ -119,10 +131,16 @@ class GpuRun {
     }
   }
 
+  /// Further rounds must not turn an undecided run into one that timed out.
+  [[nodiscard]] bool has_time_for_more() const {
+    return !busy_ && !interrupted() && deadline_ - steady_clock::now() > supervisor_->run_limit / 2;
+  }
+
  private:
   [[nodiscard]] Variables worker_variables(Variables variables) const {
     // The driver starts every GPU that it can see, which takes seconds on a node with eight.
     variables["CUDA_VISIBLE_DEVICES"] = visible_device(record_->host, record_->gpu.index);
+    variables[protocol::workload_bytes_variable] = std::to_string(record_->workload_bytes);
     if (!request_->fault.empty()) {
       variables.merge(preloading(request_->fault));
     }
@@ -132,7 +150,7 @@ class GpuRun {
   /// Starts workers until every experiment has an entry.
   void finish(Assignment left) {
     Stoppage stoppage;
-    for (int start = 0; start <= most_restarts && !left.experiments.empty(); ++start) {
+    for (int start = 0; start <= most_restarts && !left.experiments.empty() && !busy_; ++start) {
       if (interrupted() || steady_clock::now() >= deadline_) {
         stoppage = interrupted()
                        ? Stoppage{WorkerStop::interrupt, "not run: interrupted"}
@@ -145,6 +163,9 @@ class GpuRun {
         break;
       }
       stoppage.problem.insert(0, "not run: too many workers died. The last time, ");
+    }
+    if (busy_) {
+      stoppage = {WorkerStop::busy_gpu, "not run: another process is using the GPU"};
     }
     while (!left.experiments.empty()) {
       keep(stoppage.of(left.experiments.front()), left);
@@ -172,7 +193,12 @@ class GpuRun {
         if (measurement->experiment == step) {
           last_measured = step;
         }
+        const bool opens_the_run = record_->measurements.empty() && measurement->experiment != step;
         keep(std::move(*measurement), left);
+        busy_ = opens_the_run && supervisor_->is_busy && supervisor_->is_busy(*record_);
+        if (busy_) {
+          return {};
+        }
       } else if (const auto* const next = std::get_if<protocol::Step>(&*message)) {
         step = next->name;
         if (supervisor_->progress) {
@@ -205,6 +231,7 @@ class GpuRun {
   Record* record_;
   Deadline deadline_;
   int workers_ = 0;
+  bool busy_ = false;
   int done_ = 0;
   int total_ = 0;
 };
@@ -219,7 +246,10 @@ fs::path Supervisor::default_worker() {
 }
 
 Inventory Supervisor::probe() const {
-  Conversation conversation(*this, {"probe"}, {}, steady_clock::now() + run_limit);
+  // Without persistence mode each GPU takes seconds to start, so one step's limit is too short.
+  Supervisor patient = *this;
+  patient.step_limit = run_limit;
+  Conversation conversation(patient, {"probe"}, {}, steady_clock::now() + run_limit);
   while (auto message = conversation.next()) {
     if (auto* const inventory = std::get_if<Inventory>(&*message)) {
       return std::move(*inventory);
@@ -241,10 +271,23 @@ Record Supervisor::measure(const Request& request, const Inventory& inventory,
                 .host = describe_host(),
                 .gpu = gpu,
                 .visible_gpus = static_cast<int>(inventory.devices.size()),
+                .nvml_gpus = inventory.nvml_gpus,
+                .workload_bytes = workload_bytes_of(inventory, gpu),
                 .software = inventory.software};
   // Only the JIT check needs the folder, and that check reports a cache that does not work.
   const ScratchFolder scratch{"gputime", ScratchFolder::Need::best_effort};
-  GpuRun(*this, request, record).carry_out(plan(request, scratch.path()));
+  GpuRun run(*this, request, record);
+  run.carry_out(plan(request, scratch.path()));
+  Request further = request;
+  for (further.first_round = request.rounds;
+       undecided && further.first_round < most_rounds && run.has_time_for_more();
+       further.first_round += further.rounds) {
+    further.experiments = undecided(record);
+    if (further.experiments.empty()) {
+      break;
+    }
+    run.carry_out(plan(further, scratch.path()));
+  }
   record.elapsed = steady_clock::now() - start;
   return record;
 }

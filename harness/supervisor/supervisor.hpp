@@ -20,6 +20,10 @@ struct Supervisor {
   /// For one experiment, or a worker's start or end.
   Nanoseconds step_limit = std::chrono::minutes{1};
   Progress progress;
+  /// Asked if the first worker reports its conditions before it measures. True ends the run.
+  std::function<bool(const Record&)> is_busy;
+  /// Asked after each set of rounds. Returns the experiments to repeat in further rounds.
+  std::function<std::vector<Experiment>(const Record&)> undecided;
 
   /// GPUTIME_WORKER, or the one that was built or installed with this program.
   [[nodiscard]] static std::filesystem::path default_worker();
@@ -27,8 +31,8 @@ struct Supervisor {
   /// A probe that crashes or hangs gives no devices, and says so in `cuda_problem`.
   [[nodiscard]] Inventory probe() const;
 
-  /// A record with an entry for every experiment in every round: its samples, or why there are
-  /// none. The caller adds the selection and the catalogue's version.
+  /// A record with an entry for every experiment in each of its rounds: its samples, or why there
+  /// are none. The caller adds the selection and the catalogue's version.
   [[nodiscard]] Record measure(const Request& request, const Inventory& inventory,
                                const Gpu& gpu) const;
 };

@@ -1,12 +1,13 @@
 #include "harness/system/interrupt.hpp"
 
+#include <atomic>
 #include <csignal>
 #include <initializer_list>
 
 namespace gputime {
 namespace {
 
-volatile std::sig_atomic_t caught = 0;
+std::atomic<bool> caught = false;
 
 }  // namespace
 
@@ -17,13 +18,13 @@ void catch_interrupts() {
     // Keep SIGHUP ignored if the caller ignored it, as nohup does.
     if (number != SIGHUP || action.sa_handler != SIG_IGN) {
       action = {};
-      action.sa_handler = [](int) { caught = 1; };
+      action.sa_handler = [](int) { caught = true; };
       action.sa_flags = SA_RESTART;
       sigaction(number, &action, nullptr);
     }
   }
 }
 
-bool interrupted() { return caught != 0; }
+bool interrupted() { return caught; }
 
 }  // namespace gputime

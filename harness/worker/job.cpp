@@ -67,7 +67,9 @@ void run_job(const Job& job) {
   }
   send(protocol::Step{"starting CUDA"});
   const Measurement context = open_device();
-  Bench bench(job.level, job.seed);
+  const char* const bytes = std::getenv(protocol::workload_bytes_variable);
+  Bench bench(job.level, job.seed,
+              bytes == nullptr ? std::nullopt : std::optional{std::stoul(bytes)});
   Sentinel sentinel(bench, uuid_of(only_device));
   const Procedures procedures = all_procedures(context, sentinel);
   // NVTX picks its tool at the first range, and cold runs must not find CUPTI loaded. So a worker
@@ -75,6 +77,13 @@ void run_job(const Job& job) {
   bool nvtx_pending = asks_for(job, experiment::NvtxRanges{});
   NvtxRange::muted = nvtx_pending && std::getenv("NVTX_INJECTION64_PATH") == nullptr;
   sentinel.look();
+  if (bench.crowded()) {
+    // Long enough to tell a neighbour from one interruption. The supervisor may end the run here.
+    for (int look = 0; look < 100; ++look) {
+      sentinel.look();
+    }
+    send(sentinel.report());
+  }
 
   for (const std::string& id : job.experiments) {
     send(protocol::Step{id});

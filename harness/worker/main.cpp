@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "harness/machine/inventory.hpp"
+#include "harness/machine/nvml.hpp"
 #include "harness/worker/job.hpp"
 
 namespace gputime {
@@ -14,7 +15,11 @@ namespace {
 
 void run_worker(const std::vector<std::string>& words) {
   if (words == std::vector<std::string>{"probe"}) {
-    send(take_inventory());
+    // Opened first, so that NVML starts only once.
+    const Nvml nvml;
+    Inventory inventory = take_inventory();
+    inventory.nvml_gpus = nvml.count_gpus();
+    send(inventory);
     return;
   }
   const auto level =

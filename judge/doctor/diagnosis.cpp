@@ -53,7 +53,7 @@ void observe_disturbances(const Evidence& evidence, std::vector<Observation>& se
                                                            : "give gputime two idle cores"});
   }
   if (const std::int64_t reasons = clock_reason::seen(evidence);
-      (reasons & clock_reason::slowdown) != 0) {
+      (reasons & clock_reason::trouble(evidence.record())) != 0) {
     seen.push_back({"disturbance", clock_reason::describe(reasons), ExitCode::inconclusive,
                     "check the card's cooling and power supply"});
   }

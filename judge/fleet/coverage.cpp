@@ -17,6 +17,30 @@ struct HostRecords {
 };
 using RecordsByHost = std::map<std::string, HostRecords>;
 
+/// A run of the whole node must not pass if CUDA did not show it all of the node's GPUs.
+void check_unseen_gpus(const Record& record, Coverage& coverage) {
+  const NvmlGpus& nvml = record.nvml_gpus;
+  const bool whole_node =
+      record.device.empty() && !record.host.variables.contains("CUDA_VISIBLE_DEVICES");
+  const auto note = [&](const std::string& message) {
+    if (whole_node) {
+      note_finding(coverage.shortfalls, FindingKind::missing_gpus, message, record.host.name);
+    } else {
+      note_finding(coverage.warnings, FindingKind::coverage, message, record.host.name);
+    }
+  };
+  if (nvml.lost > 0) {
+    note(counted(nvml.lost, "GPU") + " fell off the bus");
+  }
+  if (whole_node && nvml.reachable > record.visible_gpus) {
+    note(fmt::format(
+        "CUDA shows {} of {}{}", record.visible_gpus, counted(nvml.reachable, "GPU"),
+        nvml.partitioned > 0
+            ? ", because of MIG; run once for each, with its UUID in CUDA_VISIBLE_DEVICES"
+            : ""));
+  }
+}
+
 void check_record(const JudgedRecord& judged, const Expectations& expect, Coverage& coverage) {
   const Record& record = judged.record;
   if (!expect.driver.empty() && record.software.driver != expect.driver) {
@@ -119,6 +143,7 @@ Coverage find_coverage(const std::vector<JudgedRecord>& records, const Expectati
       node.planned_gpus = std::max(node.planned_gpus, judged.record.visible_gpus);
     }
     check_record(judged, expect, coverage);
+    check_unseen_gpus(judged.record, coverage);
   }
   for (const auto& [host, node] : nodes) {
     check_gpus(host, node, expect, extent, coverage);

@@ -97,7 +97,7 @@ bool Scope::admits(const Record& record) const {
 
 bool Policy::lists(const Check& check) const {
   return !any_has(optional, check.id) &&
-         (required.empty() ? check.must_pass() : any_has(required, check.id));
+         (required.empty() ? check.must_pass : any_has(required, check.id));
 }
 
 bool Policy::insists_on(const std::string& id) const {

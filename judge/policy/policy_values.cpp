@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "record/errors.hpp"
+#include "record/version.hpp"
 
 namespace gputime {
 namespace {
@@ -55,17 +56,6 @@ std::string_view example_of(Unit unit) {
 }
 
 }  // namespace
-
-std::vector<int> split_numbers(std::string_view text, char separator) {
-  std::vector<int> numbers;
-  for (const auto part : std::views::split(text, separator)) {
-    const auto [end, error] = std::from_chars(part.begin(), part.end(), numbers.emplace_back());
-    if (error != std::errc{} || end != part.end() || part.front() == '-') {
-      return {};
-    }
-  }
-  return numbers;
-}
 
 int parse_count(std::string_view text) {
   const std::vector<int> numbers = split_numbers(text, ' ');

@@ -10,9 +10,6 @@
 // The values that a policy writes as text. Each parser throws InputError that shows the right form.
 namespace gputime {
 
-/// The whole numbers between the separators. Empty if any part is not a whole number.
-[[nodiscard]] std::vector<int> split_numbers(std::string_view text, char separator);
-
 /// A whole number from 1.
 [[nodiscard]] int parse_count(std::string_view text);
 

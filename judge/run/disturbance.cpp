@@ -24,14 +24,11 @@ double interrupted_share(const Evidence& round, const Series& series) {
   return std::ssize(gaps) < fewest_interruptions ? 0 : sum(gaps) / std::max(watched, sum(gaps));
 }
 
-}  // namespace
-
-std::vector<Cause> find_disturbances(const Evidence& evidence) {
+std::vector<Cause> disturbances_in(const std::vector<Evidence>& rounds) {
   const experiment::Conditions conditions;
   double gpu_share = 0;
   double cpu_share = 0;
-  for (int number = 0; number < round_count; ++number) {
-    const Evidence round = evidence.round(number);
+  for (const Evidence& round : rounds) {
     if (round.has(conditions.watched)) {
       const double queued =
           round.total(conditions.runqueue) / std::max(round.total(conditions.wall), 1.0);
@@ -51,6 +48,21 @@ std::vector<Cause> find_disturbances(const Evidence& evidence) {
       gpu_share);
   add(CauseKind::starved_cpu, "the CPU is starved", "the worker had no core", cpu_share);
   return found;
+}
+
+}  // namespace
+
+std::vector<Cause> find_disturbances(const Evidence& evidence) {
+  std::vector<Evidence> rounds;
+  rounds.reserve(round_count);
+  for (int number = 0; number < round_count; ++number) {
+    rounds.push_back(evidence.round(number));
+  }
+  return disturbances_in(rounds);
+}
+
+std::vector<Cause> find_later_disturbances(const Evidence& evidence) {
+  return disturbances_in({evidence.rounds(~Evidence::first_rounds)});
 }
 
 std::optional<Cause> disturbance_of(const std::vector<Cause>& disturbances, Exposure exposure) {

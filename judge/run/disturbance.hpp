@@ -7,8 +7,11 @@
 
 namespace gputime {
 
-/// What disturbed the workers in either round: a GPU neighbour, a starved CPU, both or neither.
+/// What disturbed the workers in one of the first rounds: a GPU neighbour, a starved CPU, both or
+/// neither.
 [[nodiscard]] std::vector<Cause> find_disturbances(const Evidence& evidence);
+/// The same for the further rounds. They are short, so they are taken together.
+[[nodiscard]] std::vector<Cause> find_later_disturbances(const Evidence& evidence);
 
 /// Combines into one cause the disturbances that invalidate a figure with this exposure.
 [[nodiscard]] std::optional<Cause> disturbance_of(const std::vector<Cause>& disturbances,

@@ -24,6 +24,8 @@ Cause cause_of_stop(WorkerStop stop, const std::string& problem) {
       return {CauseKind::worker_hang, "the worker hung", problem};
     case WorkerStop::time_limit:
       return {CauseKind::time_limit, "the run reached its time limit", problem};
+    case WorkerStop::busy_gpu:
+      return {CauseKind::gpu_neighbour, "another process is using the GPU"};
     case WorkerStop::interrupt:
       break;
   }
@@ -38,6 +40,38 @@ Cause cause_of_attempt(const Measurement& attempt) {
     return cause_of_stop(*stop, attempt.problem);
   }
   return {CauseKind::measuring_error, attempt.problem, attempt.experiment + ": " + attempt.problem};
+}
+
+Cause too_little(const auto& wanted, double found, int least) {
+  constexpr const char* summary = "there is too little evidence";
+  return {CauseKind::too_little_evidence, summary,
+          fmt::format("{}: a round of {} has {:.0f} {}, and needs {}", summary, wanted.experiment,
+                      found, wanted.key, least)};
+}
+
+std::optional<Cause> weakness_of(const Count& count, int least, const Evidence& round) {
+  const double total = round.total(count);
+  return total < least ? std::optional{too_little(count, total, least)} : std::nullopt;
+}
+
+std::optional<Cause> weakness_of(const Series& series, int least, const Evidence& round) {
+  // An older record lacks the later ones among the experiments that a check covers.
+  if (round.attempts(series.experiment).empty()) {
+    return std::nullopt;
+  }
+  const Samples samples = round.samples_or_none(series);
+  if (std::ssize(samples) < least) {
+    return too_little(series, static_cast<double>(samples.size()), least);
+  }
+  const double smallest = std::ranges::min(samples);
+  if (series.range != SampleRange::any &&
+      smallest < (series.range == SampleRange::positive ? 1 : 0)) {
+    constexpr const char* summary = "a sample is impossible";
+    return Cause{
+        CauseKind::bad_samples, summary,
+        fmt::format("{}: {} of {} has {:.0f}", summary, series.key, series.experiment, smallest)};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -68,6 +102,17 @@ EvidenceGap find_gap(const std::vector<Experiment>& needs, const Evidence& round
     }
   }
   return gap;
+}
+
+std::optional<Cause> find_weakness(const Check& check, const Evidence& round) {
+  for (const LeastEvidence& least : check.least) {
+    if (auto cause =
+            std::visit([&](const auto& wanted) { return weakness_of(wanted, least.amount, round); },
+                       least.of)) {
+      return cause;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace gputime

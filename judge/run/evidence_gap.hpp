@@ -1,9 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "judge/cause.hpp"
-#include "record/evidence.hpp"
+#include "suites/check.hpp"
 
 namespace gputime {
 
@@ -17,5 +18,8 @@ struct EvidenceGap {
 };
 
 [[nodiscard]] EvidenceGap find_gap(const std::vector<Experiment>& needs, const Evidence& round);
+
+/// Why the round's samples cannot support a pass, if they cannot: too few, or impossible ones.
+[[nodiscard]] std::optional<Cause> find_weakness(const Check& check, const Evidence& round);
 
 }  // namespace gputime

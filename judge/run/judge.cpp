@@ -42,6 +42,8 @@ Figure figure_of(const Check& check, const Evidence& whole, const std::vector<Ev
   for (const Evidence& round : rounds) {
     figure.rounds.push_back(check.figure.compute(round));
   }
+  // One odd process among all the rounds that a run can have does not outvote the others.
+  figure.strays = check.logic == Logic::statistical && rounds.size() == most_rounds ? 1 : 0;
   // Comparisons ignore a NaN, and an infinite bound would allow anything.
   const auto undefined = [](const Estimate& each) {
     return std::isnan(each.value) || std::isnan(each.low) || std::isnan(each.high);
@@ -53,12 +55,45 @@ Figure figure_of(const Check& check, const Evidence& whole, const std::vector<Ev
   return figure;
 }
 
+/// Whether a further round measured the check again. Every worker records a few samples of the
+/// machine's conditions, which is not enough.
+bool repeats(const Check& check, const std::vector<Experiment>& needs, const Evidence& round) {
+  const bool attempted = std::ranges::none_of(
+      needs, [&](const Experiment& need) { return round.attempts(need).empty(); });
+  return attempted &&
+         (find_gap(needs, round).status != Status::measured || !find_weakness(check, round));
+}
+
+/// Weak evidence is no pass. It does not hide a violation that it shows.
+void require_enough(const Check& check, const std::vector<Evidence>& rounds, Outcome& outcome) {
+  if (outcome.verdict != Verdict::pass && outcome.cause.kind != CauseKind::undecided) {
+    return;
+  }
+  for (const Evidence& round : rounds) {
+    if (auto weakness = find_weakness(check, round)) {
+      outcome.verdict = Verdict::error;
+      outcome.cause = std::move(*weakness);
+      return;
+    }
+  }
+}
+
+bool is_excused(const Check& check, const Software& software) {
+  return std::ranges::any_of(check.excuses,
+                             [&](const Excuse& excuse) { return excuse.applies(software); });
+}
+
 class Judge {
  public:
   Judge(const Record& record, const Policy& policy)
-      : evidence_(record), disturbances_(find_disturbances(evidence_)), policy_(&policy) {}
+      : evidence_(record),
+        disturbances_(find_disturbances(evidence_)),
+        later_disturbances_(find_later_disturbances(evidence_)),
+        policy_(&policy) {}
 
-  [[nodiscard]] const std::vector<Cause>& disturbances() const { return disturbances_; }
+  [[nodiscard]] const std::vector<Cause>& disturbances() const {
+    return disturbances_.empty() ? later_disturbances_ : disturbances_;
+  }
 
   [[nodiscard]] Outcome left_out(const Check& check) const {
     Outcome outcome = unjudged(check);
@@ -106,17 +141,25 @@ class Judge {
 
   void decide(const Check& check, const std::vector<Experiment>& needs, Outcome& outcome) const {
     std::vector<Evidence> complete;
+    Evidence::Rounds counted;
     EvidenceGap gap;
-    for (int number = 0; number < round_count; ++number) {
+    for (int number = 0; number < most_rounds; ++number) {
       const Evidence round = evidence_.round(number);
+      if (number >= round_count && !repeats(check, needs, round)) {
+        continue;
+      }
       if (EvidenceGap found = find_gap(needs, round); found.status == Status::measured) {
         complete.push_back(round);
+        counted.set(number);
       } else {
         gap.include(std::move(found));
       }
     }
     if (gap.status == Status::measured) {
-      conclude(check, evidence_, complete, outcome);
+      // Any sample can break an invariant, even one that was taken for another check.
+      conclude(check, check.logic == Logic::invariant ? evidence_ : evidence_.rounds(counted),
+               complete, outcome);
+      require_enough(check, complete, outcome);
       return;
     }
     // An invariant that is broken in one round fails, even if the other round is incomplete.
@@ -133,11 +176,18 @@ class Judge {
         return;
       }
     }
+    report_gap(check, gap, outcome);
+  }
+
+  void report_gap(const Check& check, const EvidenceGap& gap, Outcome& outcome) const {
     outcome.verdict = gap.status == Status::error ? Verdict::error : Verdict::unsupported;
-    if (gap.status == Status::excused) {
+    outcome.cause = gap.cause;
+    if (gap.cause.kind == CauseKind::gpu_neighbour) {
+      outcome.verdict = Verdict::inconclusive;
+      outcome.cause = disturbance_of(disturbances_, Exposure::gpu_neighbour).value_or(gap.cause);
+    } else if (gap.status == Status::excused && is_excused(check, evidence_.record().software)) {
       outcome.required = policy_->insists_on(check.id);
     }
-    outcome.cause = gap.cause;
   }
 
   void conclude(const Check& check, const Evidence& whole, const std::vector<Evidence>& rounds,
@@ -149,10 +199,17 @@ class Judge {
       figure.bound = tolerance->bound;
     }
     outcome.verdict = decide_verdict(figure, check.logic);
+    if (rounds.size() > round_count) {
+      outcome.notes.push_back(fmt::format("judged on {} rounds", rounds.size()));
+    }
     if (std::string note = check.note ? check.note(whole) : ""; !note.empty()) {
       outcome.notes.push_back(std::move(note));
     }
-    if (const auto disturbance = disturbance_of(disturbances_, check.exposure)) {
+    auto disturbance = disturbance_of(disturbances_, check.exposure);
+    if (!disturbance && rounds.size() > round_count) {
+      disturbance = disturbance_of(later_disturbances_, check.exposure);
+    }
+    if (disturbance) {
       outcome.verdict = Verdict::inconclusive;
       outcome.cause = *disturbance;
     } else if (outcome.verdict == Verdict::inconclusive) {
@@ -169,6 +226,7 @@ class Judge {
 
   Evidence evidence_;
   std::vector<Cause> disturbances_;
+  std::vector<Cause> later_disturbances_;
   const Policy* policy_;
 };
 
@@ -198,7 +256,9 @@ Verdict decide_verdict(const Figure& figure, Logic logic) {
   if (figure.allows(figure.worst())) {
     return Verdict::pass;
   }
-  return logic == Logic::invariant || std::ranges::all_of(figure.rounds, ruled_out)
+  return logic == Logic::invariant ||
+                 std::ranges::count_if(figure.rounds, ruled_out) + figure.strays >=
+                     figure.rounds.size()
              ? Verdict::fail
              : Verdict::inconclusive;
 }

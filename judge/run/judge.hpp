@@ -13,9 +13,9 @@ namespace gputime {
 [[nodiscard]] Judgement judge(Record record, const Policy& policy = {},
                               const Catalogue& checks = catalogue());
 
-/// A check passes if each round's figure and the whole interval over both rounds are within the
+/// A check passes if each round's figure and the whole interval over all rounds are within the
 /// bound. Otherwise an invariant fails. A statistical check fails only if each round's whole
-/// interval is beyond the bound, and is otherwise inconclusive.
+/// interval is beyond the bound, and is otherwise inconclusive. "Each" leaves out the strays.
 [[nodiscard]] Verdict decide_verdict(const Figure& figure, Logic logic);
 
 }  // namespace gputime

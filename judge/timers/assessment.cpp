@@ -50,13 +50,17 @@ TimerAssessment::TimerAssessment(Fleet of_one_record) : fleet(std::move(of_one_r
 
 ExitCode TimerAssessment::exit_code() const {
   ExitCode code = fleet.exit_code();
+  const bool stopped_as_busy =
+      std::ranges::count(fleet.only()->record.measurements,
+                         row_of(worker_stops, WorkerStop::busy_gpu).name, &Measurement::stop) > 0;
   for (const auto& [rating, error] : timers) {
     const bool is_expected = rating.method->times_the_kernel() &&
                              rating.method->since <= fleet.records.front().record.catalogue_version;
     if (rating.reads_short) {
       code = worse(code, ExitCode::violation);
     } else if (is_expected && !(error && rating.checked_against_witness)) {
-      code = worse(code, ExitCode::unfinished);
+      // A run stops at once on a busy GPU, and its checks are then inconclusive.
+      code = worse(code, stopped_as_busy ? ExitCode::inconclusive : ExitCode::unfinished);
     } else if (rating.negative_offset) {
       code = worse(code, ExitCode::inconclusive);
     }

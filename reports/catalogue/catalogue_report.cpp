@@ -56,7 +56,7 @@ std::string kind_of(const Check& check) {
   return fmt::format("{}, {}, {} level{}",
                      check.basis == Basis::documented ? "documented by NVIDIA" : "observed",
                      check.logic == Logic::invariant ? "on every sample" : "statistical",
-                     name(check.level), check.must_pass() ? "" : ", not required");
+                     name(check.level), check.must_pass ? "" : ", not required");
 }
 
 std::string vouching_of(const Check& check) {
@@ -64,6 +64,25 @@ std::string vouching_of(const Check& check) {
   std::ranges::transform(check.vouches_for, names.begin(),
                          [](Method method) { return name(method); });
   return names.empty() ? "no method" : first_few(names, names.size());
+}
+
+/// The first of a check's needs is that of its figure.
+std::string least_of(const Check& check) {
+  const LeastEvidence& least = check.least.front();
+  const Count* const count = std::get_if<Count>(&least.of);
+  if (count == nullptr || count->key.ends_with("_ns")) {
+    return counted(least.amount, "sample");
+  }
+  return fmt::format("a count `{}` of {}", count->key, least.amount);
+}
+
+std::string excuses_of(const Check& check) {
+  std::vector<std::string_view> descriptions;
+  descriptions.reserve(check.excuses.size());
+  for (const Excuse& excuse : check.excuses) {
+    descriptions.push_back(excuse.description);
+  }
+  return descriptions.empty() ? "never" : fmt::format("if {}", fmt::join(descriptions, ", or if "));
 }
 
 std::string claim_of(const Selection& family) {
@@ -101,6 +120,10 @@ Facts facts_of(const Selection& family) {
                  {"cause", across(family, [](const Check& check) { return check.cause; })},
                  {"kind", across(family, kind_of)},
                  {"faults", fmt::format("{}", fmt::join(fault_names, ", "))}});
+  fields.emplace_back("each round needs", across(family, least_of));
+  if (std::ranges::any_of(family, [](const Check* check) { return !check->excuses.empty(); })) {
+    fields.emplace_back("excused", across(family, excuses_of));
+  }
   if (std::ranges::any_of(family, [](const Check* check) { return !check->vouches_for.empty(); })) {
     fields.emplace_back("vouches for", across(family, vouching_of));
   }

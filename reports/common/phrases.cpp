@@ -31,6 +31,9 @@ std::vector<Text> circumstances(const Record& record) {
   if (!record.selection.empty() && std::ranges::count(record.selection, "*") == 0) {
     lines.emplace_back("only some checks were run: " + first_few(record.selection, 6));
   }
+  if (record.jobs > 1) {
+    lines.emplace_back(fmt::format("up to {} GPUs were measured side by side", record.jobs));
+  }
   if (!record.fault.empty()) {
     lines.emplace_back(fault_notice(record.fault), Tone::bad);
   }

@@ -46,6 +46,37 @@ TEST(Run, AFolderThatLacksOneOfARunsGpusDoesNotPass) {
   EXPECT_EQ(run_gputime({"report", one_chosen.path()}).code, 0);
 }
 
+Finished run_on_node_with(NvmlGpus nvml, std::vector<std::string> options = {}) {
+  Record synthetic = healthy_record();
+  synthetic.nvml_gpus = nvml;
+  const Scratch input;
+  const Scratch out;
+  options.insert(options.begin(), {"run", "nvtx", "--out", out.path()});
+  Finished run = run_gputime(options, stand_in(save_record(synthetic, input.path())));
+  EXPECT_EQ(run_gputime({"report", out.path()}).code, run.code);
+  return run;
+}
+
+TEST(Run, ANodeDoesNotPassForGpusThatCudaDidNotShow) {
+  EXPECT_EQ(run_on_node_with({.reachable = 1, .partitioned = 1}).code, 0);
+  const Finished mig = run_on_node_with({.reachable = 8, .partitioned = 1});
+  EXPECT_EQ(mig.code, 4);
+  EXPECT_THAT(mig.output, HasSubstr("CUDA shows 1 of 8 GPUs, because of MIG"));
+  const Finished lost = run_on_node_with({.reachable = 1, .lost = 1});
+  EXPECT_EQ(lost.code, 4);
+  EXPECT_THAT(lost.output, HasSubstr("1 GPU fell off the bus"));
+  EXPECT_EQ(run_on_node_with({.reachable = 8, .lost = 1}, {"--device", "0"}).code, 0);
+}
+
+TEST(Run, TheRecordHasTheOneSizeThatAllWorkersWereGiven) {
+  const Scratch out;
+  ASSERT_EQ(run_gputime({"run", "nvtx", "--out", out.path()}, stand_in(healthy_path())).code, 0);
+  const Record record = load_record(records_in(out.path()).at(0));
+  // The stand-in says that 3 GiB are in use.
+  EXPECT_EQ(record.workload_bytes,
+            (record.gpu.memory_bytes - (std::int64_t{3} << 30U)) / workload_shares);
+}
+
 TEST(Run, AFailureShowsAllThatIsNeededToActOnIt) {
   const Scratch out;
   const Finished run = run_gputime({"run", "async.launch_shorter.scale", "--out", out.path()},
@@ -201,7 +232,7 @@ TEST(List, TheReferencePageIsCurrent) {
 TEST(Explain, GivesTheBoundItsReasonTheFaultAndTheExemptions) {
   EXPECT_THAT(run_gputime({"explain", "async.launch_shorter.scale"}).output,
               AllOf(HasSubstr("at most 1.00×"), HasSubstr("cannot be shorter"),
-                    HasSubstr("launch_blocking"), HasSubstr("not for  empty")));
+                    HasSubstr("launch_blocking"), testing::ContainsRegex("not for +empty")));
   EXPECT_EQ(run_gputime({"explain", "clocks.rate.gpus"}).code, 2);
   for (const auto& [term, phrase] : {std::pair{"Witness", "records for itself"},
                                      {"glossary", "records for itself"},

@@ -25,8 +25,8 @@ using testing::HasSubstr;
 class StandIn : public testing::Test {
  protected:
   void TearDown() override {
-    for (const char* key :
-         {"STAND_IN_RECORD", "STAND_IN_HANG", "STAND_IN_CRASH", "STAND_IN_GPUS"}) {
+    for (const char* key : {"STAND_IN_RECORD", "STAND_IN_HANG", "STAND_IN_CRASH", "STAND_IN_GPUS",
+                            "STAND_IN_STARTUP"}) {
       unsetenv(key);
     }
   }
@@ -94,6 +94,13 @@ TEST_F(StandIn, AProbeThatDiesIsABrokenDriverAndNotAnAbsentOne) {
   const Inventory inventory = supervisor.probe();
   EXPECT_THAT(inventory.cuda_problem, HasSubstr("signal 9"));
   EXPECT_FALSE(nothing_to_test(inventory));
+}
+
+TEST_F(StandIn, ListingTheGpusMayTakeLongerThanAStep) {
+  setenv("STAND_IN_RECORD", test::healthy_path().c_str(), 1);
+  setenv("STAND_IN_STARTUP", "300", 1);
+  supervisor.step_limit = 100ms;
+  EXPECT_THAT(supervisor.probe().devices, testing::SizeIs(1));
 }
 
 TEST_F(StandIn, DevicesAreChosenByIndexOrUuid) {

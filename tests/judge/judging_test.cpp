@@ -5,51 +5,12 @@
 #include "judge/run/judge.hpp"
 #include "record/clock_reasons.hpp"
 #include "suites/catalogue.hpp"
-#include "tests/support/support.hpp"
+#include "tests/judge/altered_record.hpp"
 
-namespace gputime {
+namespace gputime::altered {
 namespace {
 
 using testing::HasSubstr;
-using Edit = std::function<void(Measurement&)>;
-
-constexpr int both = -1;
-
-class Synthetic {
- public:
-  Synthetic& change(const Experiment& experiment, int round, const Edit& action) {
-    for (Measurement& measurement : record_.measurements) {
-      if (measurement.experiment == experiment.id &&
-          (round == both || measurement.round == round)) {
-        action(measurement);
-      }
-    }
-    return *this;
-  }
-  Synthetic& add(const Experiment& experiment, int round, const char* key, std::int64_t amount) {
-    return change(experiment, round, [&](Measurement& measurement) {
-      for (std::int64_t& sample : measurement.series.at(key)) {
-        sample += amount;
-      }
-    });
-  }
-  Synthetic& lose(const Experiment& experiment, int round, Status status) {
-    return change(experiment, round, [&](Measurement& measurement) {
-      measurement = {measurement.experiment, measurement.round, measurement.worker, status,
-                     "synthetic"};
-    });
-  }
-
-  Outcome outcome(const std::string& id) {
-    record_.selection = {id};
-    const Judgement judgement = judge(record_);
-    return *std::ranges::find(judgement.outcomes, id, &Outcome::id);
-  }
-  std::string_view verdict(const std::string& id) { return name(outcome(id).verdict); }
-
- private:
-  Record record_ = test::healthy_record();
-};
 
 const Experiment launch = experiment::KernelTiming{Method::host, kernel_named("spin_100us")};
 const std::string launch_check = "async.launch_shorter.spin_100us";
@@ -99,24 +60,18 @@ TEST(Judging, OneRoundIsNeverEnoughToPass) {
             "error");
 }
 
-TEST(Judging, AnAbsentMethodBlocksAndAnOptionalFeatureDoesNot) {
+TEST(Judging, AnAbsentMethodBlocksEvenIfItIsMarkedAsExcused) {
   const Outcome absent = Synthetic{}.lose(nested, both, Status::unsupported).outcome(order_check);
   EXPECT_EQ(absent.verdict, Verdict::unsupported);
   EXPECT_EQ(absent.exit_code(), ExitCode::unfinished);
   const Outcome excused = Synthetic{}.lose(nested, both, Status::excused).outcome(order_check);
   EXPECT_EQ(excused.verdict, Verdict::unsupported);
-  EXPECT_EQ(excused.exit_code(), ExitCode::pass);
-  EXPECT_EQ(Synthetic{}
-                .lose(nested, 0, Status::unsupported)
-                .lose(nested, 1, Status::excused)
-                .outcome(order_check)
-                .exit_code(),
-            ExitCode::unfinished);
+  EXPECT_EQ(excused.exit_code(), ExitCode::unfinished);
 }
 
 TEST(Judging, ABadFloorCannotWidenItsOwnBound) {
   Synthetic padded;
-  for (const char* kernel : {"empty", "scale"}) {
+  for (const Kernel& kernel : {kernel_named("empty"), kernel_named("scale")}) {
     padded.add(experiment::KernelTiming{Method::events_gated, kernel}, both, "reading_ns", 40'000);
   }
   EXPECT_EQ(padded.verdict("agreement.events_gated.scale"), "fail");
@@ -179,7 +134,7 @@ TEST(Judging, ThePowerCapBlocksNothingAndASlowdownFails) {
       for (std::size_t look = 0; look < clock.size(); look += 2) {
         clock[look] /= 3;
       }
-      each.series["clock_reasons"] = {reason};
+      each.series["clock_reasons"].assign(clock.size(), reason);
     });
     return synthetic;
   };
@@ -244,4 +199,4 @@ TEST(Selecting, ANameMatchesWhatLiesUnderItAndNothingElse) {
 }
 
 }  // namespace
-}  // namespace gputime
+}  // namespace gputime::altered

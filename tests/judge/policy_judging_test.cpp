@@ -161,9 +161,14 @@ TEST(Required, OnlyAWholeIdReachesAboveTheLevel) {
 }
 
 TEST(Required, OnlyAWholeIdOverridesAnExcuse) {
-  const Record record = lacking(Status::excused);
-  EXPECT_EQ(judged(record, "required: async.launch_shorter.spin_1*").exit_code(), ExitCode::pass);
-  EXPECT_TRUE(outcome(judged(record, std::string{"required: "} + subject)).required);
+  Record record = test::healthy_record();
+  record.software.driver_cuda = "12.2";
+  for (Measurement& each : record.measurements) {
+    each.status = each.experiment == "graph_events/while_node" ? Status::excused : each.status;
+  }
+  const std::string excused = "graphs.events.while_node";
+  EXPECT_EQ(judged(record, "required: graphs.events").exit_code(), ExitCode::pass);
+  EXPECT_TRUE(outcome(judged(record, "required: " + excused), excused).required);
 }
 
 TEST(Required, OnlyAWholeIdOverridesAKnownLimit) {

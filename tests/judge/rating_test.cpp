@@ -117,8 +117,9 @@ Record with_gated_error(std::int64_t error_ns) {
   Record record = healthy_record();
   for (Measurement& each : record.measurements) {
     if (each.experiment.starts_with("timing/events_gated/")) {
-      std::ranges::transform(each.series.at("witness_ns"), each.series.at("reading_ns").begin(),
-                             [=](std::int64_t witness) { return witness + error_ns; });
+      std::ranges::transform(
+          each.series.at("witness_ns"), each.series.at("reading_ns").begin(),
+          [=](std::int64_t witness) { return std::max<std::int64_t>(witness + error_ns, 0); });
     }
   }
   return record;

@@ -153,7 +153,7 @@ TEST(BadRecord, NamesTheCause) {
       {frozen_with("\"seed\"", "\"sead\""), "\"seed\" is missing"},
       {frozen_with("\"seed\"", R"("level": "full", "seed")"), "\"level\" is given twice"},
       {frozen_with("\"quick\"", "\"fast\""), "level: \"fast\" is not known"},
-      {frozen_with("\"round\":1", "\"round\":2"), "round 2 is not from 0 to 1"},
+      {frozen_with("\"round\":1", "\"round\":6"), "round 6 is not from 0 to 5"},
       {frozen_with("\"round\":1", "\"round\":-1"), "round -1"},
       {frozen_with("\"round\":1", "\"round\":4294967297"), "within range"},
       {frozen_with("\"missing\":1", "\"missing\":-1"), "missing is negative"},

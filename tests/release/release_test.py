@@ -34,6 +34,9 @@ NAMED_BY_MESSAGE = {"coverage", "expected", "fault", "notices", "override", "war
 
 # Results that were wrong. Each is a pattern for "COMMAND: PLACE", with its reason.
 CORRECTIONS = {
+    r"report .*/clocks\.steady\.sm_clock/(figure/.*|value|low|high|headroom|record)": (
+        "A clock that only rose from its base, as an A100's does, counted as unsteady."
+    ),
     r"report .*/overhead\.after_finalize/(figure/.*|value|low|high|headroom)": (
         "A ratio of medians left one healthy H100 run in five inconclusive."
     ),

@@ -141,7 +141,6 @@ TEST(Disturbed, AWholeRunFailsNothingAndNamesTheCause) {
                                                   (file + std::string{record_suffix})));
     EXPECT_EQ(judgement.exit_code(), ExitCode::inconclusive);
     EXPECT_EQ(judgement.count(Verdict::fail), 0);
-    EXPECT_GT(judgement.count(Verdict::pass), 0) << "counts and orders are not disturbed";
     for (const Outcome& outcome : judgement.outcomes) {
       if (outcome.verdict == Verdict::inconclusive) {
         EXPECT_THAT(outcome.cause.text, HasSubstr(cause)) << outcome.id();
@@ -193,7 +192,7 @@ TEST(Catalogue, EveryCheckIsFullyDeclared) {
 TEST(Catalogue, TheMustPassListHasAllButTheKnownLimits) {
   std::string expected;
   for (const Check& check : catalogue()) {
-    expected += check.must_pass() ? check.id + '\n' : "";
+    expected += check.must_pass ? check.id + '\n' : "";
   }
   EXPECT_EQ(read_file(test::source_path("ctest/must-pass.txt")), expected);
 }

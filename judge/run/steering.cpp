@@ -1,0 +1,23 @@
+#include "judge/run/steering.hpp"
+
+#include "judge/run/disturbance.hpp"
+#include "suites/catalogue.hpp"
+
+namespace gputime {
+
+bool gpu_is_busy(const Record& so_far) {
+  return disturbance_of(find_disturbances(Evidence{so_far}), Exposure::gpu_neighbour).has_value();
+}
+
+std::vector<Experiment> undecided_experiments(const Judgement& so_far) {
+  Selection undecided;
+  for (const Outcome& outcome : so_far.outcomes) {
+    if (outcome.exit_code() == ExitCode::inconclusive &&
+        outcome.cause.kind == CauseKind::undecided) {
+      undecided.push_back(outcome.check);
+    }
+  }
+  return needs_of(so_far.disturbances.empty() ? undecided : Selection{});
+}
+
+}  // namespace gputime

@@ -1,0 +1,70 @@
+// Further rounds for an undecided check, on a real recording with synthetic changes.
+
+#include <gmock/gmock.h>
+
+#include "judge/run/steering.hpp"
+#include "tests/judge/altered_record.hpp"
+
+namespace gputime::altered {
+namespace {
+
+const Experiment start = experiment::UnsyncedStart{};
+const std::string start_check = "streams.starts_without_sync";
+
+/// One letter for each round: s for a process in which work starts 1 ms late, and h for a healthy
+/// one.
+Synthetic with_rounds(std::string_view rounds) {
+  Synthetic record;
+  for (int round = 0; round < std::ssize(rounds); ++round) {
+    if (round >= round_count) {
+      record.repeat(start, round % round_count, round);
+    }
+    record.add(start, round, "latency_ns", rounds[round] == 's' ? 1'000'000 : 0);
+  }
+  return record;
+}
+
+TEST(FurtherRounds, OnlyOneRoundInSixIsOutvoted) {
+  for (const auto& [rounds, verdict] : {std::pair{"hs", "inconclusive"},
+                                        {"hshh", "inconclusive"},
+                                        {"hshhhh", "pass"},
+                                        {"hshhsh", "inconclusive"},
+                                        {"hsssss", "fail"},
+                                        {"hssshs", "inconclusive"}}) {
+    EXPECT_EQ(with_rounds(rounds).verdict(start_check), verdict) << rounds;
+  }
+}
+
+TEST(FurtherRounds, ACrashInOneIsAnError) {
+  EXPECT_EQ(with_rounds("hshhhh").lose(start, 5, Status::error).verdict(start_check), "error");
+}
+
+TEST(FurtherRounds, OneOffenderInThemBreaksAnInvariant) {
+  const experiment::SyncWait sync{experiment::SyncCall::stream};
+  Synthetic record;
+  for (int round = round_count; round < most_rounds; ++round) {
+    record.repeat(sync, 0, round);
+  }
+  record.change(sync, 4, [](Measurement& each) { each.counts.at("early") = 1; });
+  EXPECT_EQ(record.verdict("streams.sync_waits.stream"), "fail");
+}
+
+TEST(FurtherRounds, ADisturbanceInThemSpoilsOnlyTheChecksThatHadThem) {
+  Synthetic record = with_rounds("hshhhh");
+  record.repeat(experiment::Conditions{}, 0, 3)
+      .add(experiment::Conditions{}, 3, "gpu_gap_ns", 2'400'000);
+  EXPECT_EQ(record.outcome(start_check).cause.kind, CauseKind::gpu_neighbour);
+  EXPECT_EQ(record.verdict("streams.next_call_waits"), "pass");
+}
+
+TEST(FurtherRounds, AreAskedOnlyForWhatIsUndecidedOnAQuietMachine) {
+  EXPECT_THAT(undecided_experiments(judge(with_rounds("hh").record())), testing::IsEmpty());
+  EXPECT_THAT(undecided_experiments(judge(with_rounds("ss").record())), testing::IsEmpty());
+  Synthetic split = with_rounds("hs");
+  EXPECT_THAT(undecided_experiments(judge(split.record())), testing::ElementsAre(start));
+  split.add(experiment::Conditions{}, 0, "gpu_gap_ns", 2'400'000);
+  EXPECT_THAT(undecided_experiments(judge(split.record())), testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace gputime::altered

@@ -1,0 +1,132 @@
+// Healthy machines of other kinds, imitated by synthetic changes to a real recording. Each test
+// also shows that the nearest unhealthy machine still fails.
+
+#include <gmock/gmock.h>
+
+#include "record/clock_reasons.hpp"
+#include "tests/judge/altered_record.hpp"
+
+namespace gputime::altered {
+namespace {
+
+const experiment::Conditions conditions;
+
+Outcome with_untraced_while_node(const char* driver, const char* cupti, const char* flaw) {
+  Synthetic record;
+  record.record().software.driver = driver;
+  record.record().software.cupti = cupti;
+  return record
+      .change(experiment::GraphAudit{experiment::AuditedGraph::while_node}, both,
+              [=](Measurement& each) {
+                each.counts.at(flaw) = each.counts.at("expected");
+                each.counts.at("valid") = 0;
+              })
+      .outcome("graphs.traced.while_node");
+}
+
+TEST(OtherMachines, AnOldDriverOrCuptiNeedNotTraceAWhileNode) {
+  for (const auto& [driver, cupti] : {std::pair{"550.54.15", "28"}, {"570.86.10", "24"}}) {
+    const Outcome old = with_untraced_while_node(driver, cupti, "missing");
+    EXPECT_EQ(old.verdict, Verdict::unsupported);
+    EXPECT_EQ(old.exit_code(), ExitCode::pass);
+    EXPECT_EQ(with_untraced_while_node(driver, cupti, "reversed").verdict, Verdict::fail);
+  }
+  EXPECT_EQ(with_untraced_while_node("565.57.01", "26", "missing").verdict, Verdict::fail);
+}
+
+Synthetic with_reason_once(std::int64_t reason) {
+  Synthetic record;
+  record.change(conditions, 0,
+                [=](Measurement& each) { each.series.at("clock_reasons").front() = reason; });
+  return record;
+}
+
+Synthetic with_reason_always(std::int64_t reason) {
+  Synthetic record;
+  record.change(conditions, both, [=](Measurement& each) {
+    std::ranges::fill(each.series.at("clock_reasons"), reason);
+  });
+  return record;
+}
+
+TEST(OtherMachines, ABriefSlowdownCountsOnlyIfNvmlNamesHeatOrPowerAsItsCause) {
+  for (const std::int64_t reason :
+       {clock_reason::hardware_slowdown, clock_reason::software_thermal}) {
+    EXPECT_EQ(with_reason_once(reason).verdict("clocks.no_slowdown"), "pass");
+    EXPECT_EQ(with_reason_always(reason).verdict("clocks.no_slowdown"), "fail");
+  }
+  for (const std::int64_t reason : {clock_reason::hardware_thermal, clock_reason::power_brake}) {
+    EXPECT_EQ(with_reason_once(reason).verdict("clocks.no_slowdown"), "fail");
+  }
+}
+
+TEST(OtherMachines, ALaptopMayRunAtItsTemperatureLimit) {
+  Synthetic laptop = with_reason_always(clock_reason::software_thermal);
+  laptop.record().gpu.name = "NVIDIA GeForce RTX 3060 Laptop GPU";
+  EXPECT_EQ(laptop.verdict("clocks.no_slowdown"), "pass");
+}
+
+/// Each worker's clock is `early_mhz` for the first 40% of its samples, and then `late_mhz`.
+std::string_view clock_verdict(std::int64_t early_mhz, std::int64_t late_mhz) {
+  return Synthetic{}
+      .change(conditions, both,
+              [=](Measurement& each) {
+                std::vector<std::int64_t>& clock = each.series.at("sm_khz");
+                for (std::size_t look = 0; look < clock.size(); ++look) {
+                  clock[look] = 1000 * (5 * look < 2 * clock.size() ? early_mhz : late_mhz);
+                }
+              })
+      .verdict("clocks.steady.sm_clock");
+}
+
+TEST(OtherMachines, TheSmClockMayRiseFromItsBaseAndMayNotFallToIt) {
+  EXPECT_EQ(clock_verdict(765, 1410), "pass");
+  EXPECT_EQ(clock_verdict(1410, 765), "fail");
+}
+
+TEST(OtherMachines, OnePowerCapReadingDoesNotExcuseAFlippingClock) {
+  EXPECT_EQ(with_reason_once(clock_reason::power_cap)
+                .change(conditions, both,
+                        [](Measurement& each) {
+                          std::vector<std::int64_t>& clock = each.series.at("sm_khz");
+                          for (std::size_t look = 0; look < clock.size(); look += 2) {
+                            clock[look] /= 4;
+                          }
+                        })
+                .verdict("clocks.steady.sm_clock"),
+            "fail");
+}
+
+TEST(OtherMachines, TwoKindsOfCoreLeaveTheResidueOfCuptiDecided) {
+  const Edit slow_every_second_core = [](Measurement& each) {
+    constexpr std::size_t bursts_per_core = 12;
+    for (auto& [key, costs] : each.series) {
+      for (std::size_t burst = 0; burst < costs.size(); ++burst) {
+        costs[burst] *= burst / bursts_per_core % 2 == 0 ? 1 : 2;
+      }
+    }
+  };
+  Synthetic record;
+  record.change(experiment::CuptiResidue{}, both, slow_every_second_core);
+  EXPECT_EQ(record.verdict("overhead.after_finalize"), "pass");
+  record.add(experiment::CuptiResidue{}, both, "finalized_ns", 1500);
+  EXPECT_EQ(record.verdict("overhead.after_finalize"), "fail");
+}
+
+TEST(OtherMachines, AFastHostIsAllowedTheSameTimeForTracingALaunch) {
+  const auto verdict_if_tracing_adds = [](std::int64_t added_ns) {
+    Synthetic record;
+    for (const Method method : {Method::host, Method::cupti_concurrent}) {
+      record.change(experiment::LaunchCosts{method}, both, [=](Measurement& each) {
+        std::ranges::fill(each.series.at("empty_ns"),
+                          1800 + (method == Method::host ? 0 : added_ns));
+      });
+    }
+    return record.verdict("overhead.launch_concurrent.empty");
+  };
+  EXPECT_EQ(verdict_if_tracing_adds(4500), "pass");
+  EXPECT_EQ(verdict_if_tracing_adds(8000), "fail");
+}
+
+}  // namespace
+}  // namespace gputime::altered
