@@ -10,6 +10,7 @@
 #include "harness/system/interrupt.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/run/steering.hpp"
+#include "record/errors.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::cli {
@@ -59,7 +60,12 @@ Record Measuring::checks(const Gpu& gpu, const std::vector<std::string>& pattern
   running.undecided = [&](Record so_far) {
     so_far.selection = patterns;
     so_far.catalogue_version = catalogue_version();
-    return undecided_experiments(judge(std::move(so_far), policy));
+    try {
+      return undecided_experiments(judge(std::move(so_far), policy));
+    } catch (const InputError&) {
+      // The record must be saved first. Judging it then reports the flaw.
+      return std::vector<Experiment>{};
+    }
   };
   Record record = measure(std::move(running), gpu,
                           {.experiments = needs_of(selected),

@@ -7,6 +7,7 @@
 #include "harness/system/interrupt.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
+#include "record/errors.hpp"
 #include "record/files.hpp"
 #include "reports/run/run_report.hpp"
 #include "reports/selftest/selftest_report.hpp"
@@ -45,11 +46,15 @@ ExitCode selftest(const SelftestOptions& options) {
   }
   std::cout << '\n';
   for (const Trial& trial : trials) {
-    const Judgement faulty = measure(trial.checks, trial.level, trial.fault);
-    const TrialResult result =
-        trial.fault->symptom == Symptom::regression
-            ? judge_trial_against(measure(trial.checks, trial.level, nullptr), faulty)
-            : judge_trial(trial, faulty);
+    TrialResult result;
+    try {
+      const Judgement faulty = measure(trial.checks, trial.level, trial.fault);
+      result = trial.fault->symptom == Symptom::regression
+                   ? judge_trial_against(measure(trial.checks, trial.level, nullptr), faulty)
+                   : judge_trial(trial, faulty);
+    } catch (const Unsupported& obstacle) {
+      result.obstacle = obstacle.what();
+    }
     tally.caught += result.caught ? 1 : 0;
     std::cout << trial_text(trial, result, style) << std::flush;
   }

@@ -8,13 +8,13 @@ namespace gputime {
 
 double Figure::worst() const {
   const double sign = side == Side::at_most ? 1 : -1;
-  Samples values(rounds.size());
-  std::ranges::transform(rounds, values.begin(),
-                         [&](const Estimate& round) { return sign * round.value; });
-  std::ranges::sort(values);
-  values.resize(values.size() - strays);
-  values.push_back(std::max(sign * estimate.low, sign * estimate.high));
-  return sign * std::ranges::max(values);
+  std::vector<Estimate> counted = rounds;
+  std::ranges::sort(counted, {}, [&](const Estimate& round) { return sign * round.value; });
+  if (allows_stray && crosses(counted.back())) {
+    counted.pop_back();
+  }
+  return sign * std::max({sign * estimate.low, sign * estimate.high,
+                          counted.empty() ? -HUGE_VAL : sign * counted.back().value});
 }
 
 std::optional<double> Figure::headroom() const {

@@ -36,14 +36,17 @@ struct Figure {
   std::vector<Estimate> rounds;
   Side side = Side::at_most;
   double bound = 0;
-  /// How many rounds may disagree with the verdict.
-  std::size_t strays = 0;
+  /// Whether one round may disagree with the verdict, if its own interval crosses the bound.
+  bool allows_stray = false;
 
   [[nodiscard]] bool allows(double value) const {
     return side == Side::at_most ? value <= bound : value >= bound;
   }
+  [[nodiscard]] bool crosses(const Estimate& round) const {
+    return allows(round.low) != allows(round.high);
+  }
   /// The value nearest to failing among the ends of the joint interval and the rounds' figures,
-  /// without the strays.
+  /// without a stray that is allowed.
   [[nodiscard]] double worst() const;
   /// By what factor `worst` may grow (or shrink, for a lower bound) before the check stops
   /// passing. Nothing where no factor applies: a count held at zero, or a figure of the other sign.

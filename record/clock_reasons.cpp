@@ -18,17 +18,17 @@ std::int64_t routine_caps(const Gpu& gpu) {
   return in_laptop ? power_cap | software_thermal : power_cap;
 }
 
-}  // namespace
-
-std::vector<std::int64_t> readings(const Measurement& conditions) {
+std::vector<std::int64_t> readings_of(const Measurement& conditions) {
   const auto reasons = conditions.series.find(experiment::Conditions{}.clock_reasons.key);
   return reasons == conditions.series.end() ? std::vector<std::int64_t>{} : reasons->second;
 }
 
+}  // namespace
+
 std::vector<std::int64_t> readings(const Evidence& evidence) {
   std::vector<std::int64_t> all;
   for (const Measurement* attempt : evidence.attempts(experiment::Conditions{})) {
-    std::ranges::copy(readings(*attempt), std::back_inserter(all));
+    std::ranges::copy(readings_of(*attempt), std::back_inserter(all));
   }
   return all;
 }
@@ -36,19 +36,24 @@ std::vector<std::int64_t> readings(const Evidence& evidence) {
 std::int64_t trouble(const Record& record) {
   const std::vector<std::int64_t> all = readings(Evidence{record});
   std::int64_t found = hardware_thermal | power_brake;
-  // NVML also gives the first during a change of P-state or clock.
+  // NVML also gives the first during a change of P-state, which each of a run's workers may cause.
+  // That is under a tenth of the readings.
   for (const std::int64_t reason : {hardware_slowdown, software_thermal}) {
     const auto times =
         std::ranges::count_if(all, [=](std::int64_t each) { return (each & reason) != 0; });
-    found |= 2 * times > std::ssize(all) ? reason : 0;
+    found |= 10 * times > std::ssize(all) ? reason : 0;
   }
   return found & ~routine_caps(record.gpu);
 }
 
-bool is_routine_cap(std::int64_t reasons, const Gpu& gpu) {
-  constexpr std::int64_t slowdowns =
-      hardware_slowdown | software_thermal | hardware_thermal | power_brake;
-  return (reasons & routine_caps(gpu)) != 0 && (reasons & slowdowns & ~routine_caps(gpu)) == 0;
+bool is_often_capped(const Measurement& conditions, const Gpu& gpu) {
+  const std::int64_t routine = routine_caps(gpu);
+  const std::int64_t worse =
+      (hardware_slowdown | software_thermal | hardware_thermal | power_brake) & ~routine;
+  const std::vector<std::int64_t> all = readings_of(conditions);
+  const auto capped = std::ranges::count_if(
+      all, [=](std::int64_t each) { return (each & routine) != 0 && (each & worse) == 0; });
+  return capped > 0 && 4 * capped >= std::ssize(all);
 }
 
 std::int64_t seen(const Evidence& evidence) {

@@ -17,12 +17,12 @@ inline constexpr std::int64_t power_brake = 0x80;
 
 /// The reasons that mean trouble in this record, unlike boost and the power cap.
 [[nodiscard]] std::int64_t trouble(const Record& record);
-/// Whether the reasons name a limit that healthy cards reach, and nothing worse.
-[[nodiscard]] bool is_routine_cap(std::int64_t reasons, const Gpu& gpu);
+/// Whether a quarter of a worker's readings name a limit that healthy cards reach, and nothing
+/// worse. A card that runs at such a limit does not name it in every reading.
+[[nodiscard]] bool is_often_capped(const Measurement& conditions, const Gpu& gpu);
 
 /// NVML's answers, from the workers that asked it.
 [[nodiscard]] std::vector<std::int64_t> readings(const Evidence& evidence);
-[[nodiscard]] std::vector<std::int64_t> readings(const Measurement& conditions);
 /// Every reason that is set in any of those answers.
 [[nodiscard]] std::int64_t seen(const Evidence& evidence);
 

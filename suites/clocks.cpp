@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "record/clock_properties.hpp"
 #include "record/clock_reasons.hpp"
@@ -149,46 +150,62 @@ Estimate spread(const Evidence& evidence, const Series& series) {
 
 constexpr double boost_range = 1.5;
 
-/// How far the SM clock fell, as a factor. Rising does not count, because an idle GPU starts each
-/// worker at its base clock. Throws NotApplicable if the power cap explains a fall.
-Estimate clock_fall(const Evidence& evidence) {
+/// How far each of a worker's samples is below the third highest one so far, as a factor. One or
+/// two high samples do not set the level, and a rise from the base clock does not count.
+Samples falls_within(const Samples& clock, double least_level) {
+  std::multiset<double, std::greater<>> so_far;
+  Samples levels;
+  for (const double sample : clock) {
+    so_far.insert(sample);
+    levels.push_back(
+        std::max({sample, least_level, so_far.size() < 3 ? 0 : *std::next(so_far.begin(), 2)}));
+  }
+  return ratios(levels, clock);
+}
+
+struct ClockFall {
+  Estimate factor;
+  /// Whether workers were left out, because the power cap explains their falls.
+  bool capped = false;
+};
+
+ClockFall clock_fall(const Evidence& evidence) {
   const experiment::Conditions conditions;
-  Samples falls;
-  double fastest_worker = 0;
+  // With the bound, this lets a clock start at half of the run's usual peak. An A100's base is 54%.
+  const double least_level = 0.75 * quantile(evidence.samples(conditions.sm_khz), 0.9);
+  ClockFall fall;
+  Samples falls{1};
+  double earlier_level = 0;
   double between_workers = 1;
-  // The samples that are too slow, and those of them for which NVML names the power cap.
-  int slow = 0;
-  int capped = 0;
   for (const Measurement* worker : evidence.measured(conditions)) {
     const Samples clock = samples_of(*worker, conditions.sm_khz);
-    const std::vector<std::int64_t> reasons = clock_reason::readings(*worker);
-    double peak = 0;
-    for (std::size_t look = 0; look < clock.size(); ++look) {
-      peak = std::max(peak, clock[look]);
-      falls.push_back(ratios({peak}, {clock[look]}).front());
-      if (std::max(peak, fastest_worker) > boost_range * clock[look]) {
-        ++slow;
-        capped += reasons.size() == clock.size() &&
-                          clock_reason::is_routine_cap(reasons[look], evidence.record().gpu)
-                      ? 1
-                      : 0;
-      }
-    }
-    if (clock.size() >= fewest_for_a_median) {
-      const double warm = quantile(clock, 0.75);
-      fastest_worker = std::max(fastest_worker, warm);
-      between_workers = std::max(between_workers, fastest_worker / warm);
+    const Samples own = falls_within(clock, least_level);
+    // A short worker may end before the clock has risen.
+    const bool is_long = clock.size() >= fewest_for_a_median;
+    const double behind =
+        is_long ? ratios({std::max(earlier_level, least_level)}, {largest(clock)}).front() : 1;
+    earlier_level = std::max(earlier_level, is_long ? median(clock) : 0);
+    if (std::max(behind, largest(own)) > boost_range &&
+        clock_reason::is_often_capped(*worker, evidence.record().gpu)) {
+      fall.capped = true;
+    } else {
+      falls.insert(falls.end(), own.begin(), own.end());
+      between_workers = std::max(between_workers, behind);
     }
   }
   const Estimate within = estimate_quantile(falls, 0.75);
-  const Estimate fall{std::max(within.value, between_workers),
-                      std::max(within.low, between_workers),
-                      std::max(within.high, between_workers)};
-  if (fall.high > boost_range && 2 * capped >= slow) {
-    throw NotApplicable("the power cap lowers the SM clock by " +
-                        format_quantity(fall.value, Unit::ratio));
-  }
+  fall.factor = {std::max(within.value, between_workers), std::max(within.low, between_workers),
+                 std::max(within.high, between_workers)};
   return fall;
+}
+
+Estimate uncapped_clock_fall(const Evidence& evidence) {
+  // Decided on all rounds, so that the cap in one round cannot excuse another.
+  if (const ClockFall whole = clock_fall(Evidence{evidence.record()});
+      whole.capped && whole.factor.high <= boost_range) {
+    throw NotApplicable("the power cap lowers the SM clock by more than the bound");
+  }
+  return clock_fall(evidence).factor;
 }
 
 Check steady_clock() {
@@ -199,7 +216,7 @@ Check steady_clock() {
       .least = {{experiment::Conditions{}.sm_khz, least_looks}},
       .figure = {"the SM clock's fall from its peak so far: the upper quartile within workers, or "
                  "the most from one worker to a later one",
-                 Unit::ratio, clock_fall},
+                 Unit::ratio, uncapped_clock_fall},
       .bound = at_most(boost_range, Unit::ratio),
       .reason =
           "A warm card gives up to a third of its boost back. A slowdown halves the clock, or "
@@ -250,7 +267,7 @@ Check no_slowdown() {
       .figure = {"readings with a slowdown", Unit::count,
                  [](const Evidence& evidence) {
                    const auto all = clock_reason::readings(evidence);
-                   if (all.empty()) {
+                   if (clock_reason::readings(Evidence{evidence.record()}).empty()) {
                      throw NotApplicable("NVML is absent, or does not report on this GPU");
                    }
                    const std::int64_t trouble = clock_reason::trouble(evidence.record());
@@ -261,7 +278,8 @@ Check no_slowdown() {
       .reason =
           "Unlike boost and the power cap, these mean that the card is protecting itself. A "
           "hardware slowdown with no named cause and a software thermal slowdown count only if "
-          "most readings have them, because each can be brief on a healthy card. On a laptop the "
+          "over a tenth of the readings have them, because each can be brief on a healthy card. On "
+          "a laptop the "
           "second never counts.",
       .cause = "the card is too hot, or its power supply is failing",
       .exposure = Exposure::nothing,

@@ -17,15 +17,14 @@ Nanoseconds rest_after(Nanoseconds duration, unsigned blocks) {
   return blocks > 128 && duration > 50us ? std::min<Nanoseconds>(2 * duration, 2ms) : 0ns;
 }
 
-Sizing size_for_device(std::uint32_t seed, std::optional<std::size_t> workload_bytes,
-                       cudaStream_t stream) {
+Sizing size_for_device(std::uint32_t seed, std::size_t workload_bytes, cudaStream_t stream) {
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
   CUDA_CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
   const unsigned blocks_each =
       device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / device::block_threads;
   return {.seed = seed,
-          .budget_bytes = workload_bytes.value_or(free_bytes / workload_shares),
+          .budget_bytes = workload_bytes > 0 ? workload_bytes : free_bytes / workload_shares,
           .resident_blocks = blocks_each * device_attribute(cudaDevAttrMultiProcessorCount),
           .stream = stream};
 }
@@ -40,7 +39,7 @@ int device_attribute(cudaDeviceAttr attribute) {
   return value;
 }
 
-Bench::Bench(Level level, std::uint32_t seed, std::optional<std::size_t> workload_bytes)
+Bench::Bench(Level level, std::uint32_t seed, std::size_t workload_bytes)
     : level_(level),
       sizing_(size_for_device(seed, workload_bytes, stream())),
       // Room for a whole-GPU kernel and for a burst, whichever is larger.

@@ -14,7 +14,7 @@ namespace gputime {
 class Bench {
  public:
   /// By default a workload may take its share of the memory that is free now.
-  Bench(Level level, std::uint32_t seed, std::optional<std::size_t> workload_bytes = {});
+  Bench(Level level, std::uint32_t seed, std::size_t workload_bytes = 0);
 
   template <typename Value>
   [[nodiscard]] Value by_level(Value quick, Value full) const {

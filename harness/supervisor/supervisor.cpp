@@ -10,6 +10,7 @@
 #include "harness/system/interrupt.hpp"
 #include "harness/system/scratch_folder.hpp"
 #include "record/errors.hpp"
+#include "record/experiments.hpp"
 #include "record/kernel.hpp"
 #include "record/units.hpp"
 
@@ -49,15 +50,15 @@ Variables preloading(const std::string& fault) {
           {"LD_LIBRARY_PATH", before(program_folder(), "LD_LIBRARY_PATH")}};
 }
 
+/// Zero if the free memory is unknown. Each worker then goes by what it finds.
 std::int64_t workload_bytes_of(const Inventory& inventory, const Gpu& gpu) {
-  std::int64_t free = gpu.memory_bytes;
   for (const auto& [listed, usage] : inventory.devices) {
     // For a MIG instance NVML lists no processes, and gives the memory of the whole GPU.
     if (listed == gpu && usage && usage->processes) {
-      free -= usage->used_bytes;
+      return std::max<std::int64_t>(gpu.memory_bytes - usage->used_bytes, 0) / workload_shares;
     }
   }
-  return std::max<std::int64_t>(free, 0) / workload_shares;
+  return 0;
 }
 
 /// A worker's messages, and why they stopped.
@@ -172,11 +173,9 @@ class GpuRun {
     }
   }
 
-  /// Without this, a run that never had its fault could be taken for one that caught it.
-  void require_fault(const Conversation& worker, const std::string& why_not) const {
-    if (!request_->fault.empty() && !worker.fault_is_injected()) {
-      throw std::runtime_error("no fault can be injected: " + why_not);
-    }
+  /// A run that never had its fault must not be taken for one that caught it.
+  [[nodiscard]] bool lacks_fault(const Conversation& worker) const {
+    return !request_->fault.empty() && !worker.fault_is_injected();
   }
 
   Stoppage run_worker(Assignment& left) {
@@ -188,14 +187,24 @@ class GpuRun {
     std::string step = "starting";
     std::string last_measured;
     while (auto message = worker.next()) {
-      require_fault(worker, fmt::format("the worker did not load {}", fault_library::file_name));
+      if (lacks_fault(worker)) {
+        throw std::runtime_error(
+            fmt::format("no fault can be injected: the worker did not load {}",
+                        (program_folder() / fault_library::file_name).string()));
+      }
       if (auto* const measurement = std::get_if<Measurement>(&*message)) {
         if (measurement->experiment == step) {
           last_measured = step;
         }
-        const bool opens_the_run = record_->measurements.empty() && measurement->experiment != step;
-        keep(std::move(*measurement), left);
-        busy_ = opens_the_run && supervisor_->is_busy && supervisor_->is_busy(*record_);
+        if (measurement->experiment == step ||
+            measurement->experiment != experiment::Conditions{}.experiment.id) {
+          keep(std::move(*measurement), left);
+          continue;
+        }
+        // The worker's own report of its conditions, which finishes no experiment.
+        store(std::move(*measurement), left.round);
+        busy_ = record_->measurements.size() == 1 && supervisor_->is_busy &&
+                supervisor_->is_busy(*record_);
         if (busy_) {
           return {};
         }
@@ -207,8 +216,8 @@ class GpuRun {
       }
     }
     Stoppage stoppage = worker.why_it_stopped(step);
-    if (!interrupted()) {
-      require_fault(worker, stoppage.problem);
+    if (lacks_fault(worker) && stoppage.stop == WorkerStop::crash) {
+      throw Unsupported("the fault was not injected: " + stoppage.problem);
     }
     if (std::ranges::count(left.experiments, step) > 0) {
       keep(stoppage.of(step), left);
@@ -221,7 +230,11 @@ class GpuRun {
 
   void keep(Measurement measurement, Assignment& left) {
     done_ += static_cast<int>(std::erase(left.experiments, measurement.experiment));
-    measurement.round = left.round;
+    store(std::move(measurement), left.round);
+  }
+
+  void store(Measurement measurement, int round) {
+    measurement.round = round;
     measurement.worker = workers_;
     record_->measurements.push_back(std::move(measurement));
   }

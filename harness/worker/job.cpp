@@ -68,8 +68,7 @@ void run_job(const Job& job) {
   send(protocol::Step{"starting CUDA"});
   const Measurement context = open_device();
   const char* const bytes = std::getenv(protocol::workload_bytes_variable);
-  Bench bench(job.level, job.seed,
-              bytes == nullptr ? std::nullopt : std::optional{std::stoul(bytes)});
+  Bench bench(job.level, job.seed, bytes == nullptr ? 0 : std::stoul(bytes));
   Sentinel sentinel(bench, uuid_of(only_device));
   const Procedures procedures = all_procedures(context, sentinel);
   // NVTX picks its tool at the first range, and cold runs must not find CUPTI loaded. So a worker

@@ -29,6 +29,11 @@ void check_unseen_gpus(const Record& record, Coverage& coverage) {
       note_finding(coverage.warnings, FindingKind::coverage, message, record.host.name);
     }
   };
+  // A container is often given one instance on purpose, so this alone is only a warning.
+  if (whole_node && nvml.partitioned > 0) {
+    note_finding(coverage.warnings, FindingKind::coverage,
+                 "with MIG, a run measures only one instance", record.host.name);
+  }
   if (nvml.lost > 0) {
     note(counted(nvml.lost, "GPU") + " fell off the bus");
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 #include <stdexcept>
 
@@ -42,8 +43,7 @@ Figure figure_of(const Check& check, const Evidence& whole, const std::vector<Ev
   for (const Evidence& round : rounds) {
     figure.rounds.push_back(check.figure.compute(round));
   }
-  // One odd process among all the rounds that a run can have does not outvote the others.
-  figure.strays = check.logic == Logic::statistical && rounds.size() == most_rounds ? 1 : 0;
+  figure.allows_stray = check.logic == Logic::statistical && rounds.size() == most_rounds;
   // Comparisons ignore a NaN, and an infinite bound would allow anything.
   const auto undefined = [](const Estimate& each) {
     return std::isnan(each.value) || std::isnan(each.low) || std::isnan(each.high);
@@ -60,8 +60,10 @@ Figure figure_of(const Check& check, const Evidence& whole, const std::vector<Ev
 bool repeats(const Check& check, const std::vector<Experiment>& needs, const Evidence& round) {
   const bool attempted = std::ranges::none_of(
       needs, [&](const Experiment& need) { return round.attempts(need).empty(); });
-  return attempted &&
-         (find_gap(needs, round).status != Status::measured || !find_weakness(check, round));
+  const bool only_in_passing =
+      attempted && std::ranges::count(needs, Experiment{experiment::Conditions{}}) > 0 &&
+      find_gap(needs, round).status == Status::measured && find_weakness(check, round);
+  return attempted && !only_in_passing;
 }
 
 /// Weak evidence is no pass. It does not hide a violation that it shows.
@@ -256,9 +258,15 @@ Verdict decide_verdict(const Figure& figure, Logic logic) {
   if (figure.allows(figure.worst())) {
     return Verdict::pass;
   }
-  return logic == Logic::invariant ||
-                 std::ranges::count_if(figure.rounds, ruled_out) + figure.strays >=
-                     figure.rounds.size()
+  const auto first = std::views::take(figure.rounds, round_count);
+  const auto against = std::ranges::count_if(figure.rounds, ruled_out);
+  const bool has_stray =
+      figure.allows_stray && std::ranges::any_of(figure.rounds, [&](const Estimate& round) {
+        return figure.crosses(round);
+      });
+  // Rounds that were added for another check do not undo a failure in the first ones.
+  return logic == Logic::invariant || std::ranges::all_of(first, ruled_out) ||
+                 against + (has_stray ? 1 : 0) == std::ssize(figure.rounds)
              ? Verdict::fail
              : Verdict::inconclusive;
 }

@@ -33,6 +33,8 @@ struct TrialResult {
   bool caught = false;
   /// The checks that gave another verdict than the expected one.
   std::vector<Outcome> misses;
+  /// Why the fault could not be injected, if it could not.
+  std::string obstacle;
 };
 
 [[nodiscard]] TrialResult judge_trial(const Trial& trial, const Judgement& faulty);

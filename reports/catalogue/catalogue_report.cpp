@@ -66,7 +66,7 @@ std::string vouching_of(const Check& check) {
   return names.empty() ? "no method" : first_few(names, names.size());
 }
 
-/// The first of a check's needs is that of its figure.
+/// Gives the first of the check's minimums, which is for its figure.
 std::string least_of(const Check& check) {
   const LeastEvidence& least = check.least.front();
   const Count* const count = std::get_if<Count>(&least.of);

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "reports/common/phrases.hpp"
+#include "reports/document/escape.hpp"
 #include "reports/document/formats.hpp"
 
 namespace gputime {
@@ -29,7 +30,9 @@ std::string trial_text(const Trial& trial, const TrialResult& result, const Styl
     text += fmt::format("{} says {}\n{}", miss.id(), name(miss.verdict),
                         text_of(facts_of(miss), style));
   }
-  if (!result.caught && result.misses.empty()) {
+  if (!result.obstacle.empty()) {
+    text += printable(result.obstacle) + '\n';
+  } else if (!result.caught && result.misses.empty()) {
     text += by_comparing ? "compare sees no regression\n" : "no check for it can run here\n";
   }
   return text;

@@ -68,6 +68,13 @@ TEST(Steering, OneInterruptionAtTheStartDoesNotEndTheRun) {
       run_gputime({"run", "clocks", "--out", out.path()}, crowded_worker(healthy_path())).code, 0);
 }
 
+TEST(Steering, AnEarlyReportDoesNotStandInForTheExperimentOfTheSameName) {
+  const Scratch out;
+  const Environment crashing =
+      stand_in(healthy_path(), {{"STAND_IN_CROWDED", "1"}, {"STAND_IN_CRASH", "conditions"}});
+  EXPECT_EQ(run_gputime({"run", "clocks.steady", "--out", out.path()}, crashing).code, 4);
+}
+
 TEST(Jobs, MeasureGpusAtOnceOnCoresOfTheirOwnAndTheRecordsSaySo) {
   if (allowed_cores().size() < 2) {
     GTEST_SKIP() << "needs two physical cores";

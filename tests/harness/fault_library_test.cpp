@@ -47,6 +47,14 @@ TEST(FaultLibrary, ANeighbourThatFindsNoGpuIsNotAnnounced) {
   EXPECT_THAT(run.output, testing::Not(HasSubstr(std::string{fault_library::announcement})));
 }
 
+TEST(FaultLibrary, SelftestReportsAFaultThatCannotStartAsMissed) {
+  const Finished run = run_gputime({"selftest", "neighbour"},
+                                   stand_in(healthy_path(), {{"CUDA_VISIBLE_DEVICES", "-1"}}));
+  EXPECT_EQ(run.code, 1) << run.output;
+  EXPECT_THAT(run.output,
+              testing::AllOf(HasSubstr("MISSED neighbour"), HasSubstr("was not injected")));
+}
+
 TEST(FaultLibrary, ARunWithoutItIsNotPassedOffAsFaulty) {
   const Scratch folder;
   std::filesystem::copy_file(built_program("gputime"), folder.path() / "gputime");

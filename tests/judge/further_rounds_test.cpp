@@ -11,32 +11,39 @@ namespace {
 const Experiment start = experiment::UnsyncedStart{};
 const std::string start_check = "streams.starts_without_sync";
 
-/// One letter for each round: s for a process in which work starts 1 ms late, and h for a healthy
-/// one.
+/// One letter for each round. In `s` all work starts 1 ms late, in `u` 6 launches of the 11 do,
+/// which is undecided, and `h` is healthy.
 Synthetic with_rounds(std::string_view rounds) {
   Synthetic record;
   for (int round = 0; round < std::ssize(rounds); ++round) {
     if (round >= round_count) {
       record.repeat(start, round % round_count, round);
     }
-    record.add(start, round, "latency_ns", rounds[round] == 's' ? 1'000'000 : 0);
+    record.change(start, round, [&](Measurement& each) {
+      const int late = std::map<char, int>{{'h', 0}, {'u', 6}, {'s', 11}}.at(rounds[round]);
+      std::fill_n(each.series.at("latency_ns").begin(), late, 1'000'000);
+    });
   }
   return record;
 }
 
-TEST(FurtherRounds, OnlyOneRoundInSixIsOutvoted) {
-  for (const auto& [rounds, verdict] : {std::pair{"hs", "inconclusive"},
-                                        {"hshh", "inconclusive"},
-                                        {"hshhhh", "pass"},
-                                        {"hshhsh", "inconclusive"},
-                                        {"hsssss", "fail"},
-                                        {"hssshs", "inconclusive"}}) {
+TEST(FurtherRounds, OnlyOneUndecidedRoundInSixIsOutvoted) {
+  for (const auto& [rounds, verdict] : {std::pair{"hu", "inconclusive"},
+                                        {"huhh", "inconclusive"},
+                                        {"huhhhh", "pass"},
+                                        {"huhhuh", "inconclusive"},
+                                        {"hshhhh", "inconclusive"},
+                                        {"usssss", "fail"},
+                                        {"hsssss", "inconclusive"},
+                                        {"sshhhh", "fail"}}) {
     EXPECT_EQ(with_rounds(rounds).verdict(start_check), verdict) << rounds;
   }
 }
 
-TEST(FurtherRounds, ACrashInOneIsAnError) {
-  EXPECT_EQ(with_rounds("hshhhh").lose(start, 5, Status::error).verdict(start_check), "error");
+TEST(FurtherRounds, ACrashOrAnImpossibleSampleInOneIsAnError) {
+  EXPECT_EQ(with_rounds("hhhh").add(start, 3, "latency_ns", -1'000'000).verdict(start_check),
+            "error");
+  EXPECT_EQ(with_rounds("huhhhh").lose(start, 5, Status::error).verdict(start_check), "error");
 }
 
 TEST(FurtherRounds, OneOffenderInThemBreaksAnInvariant) {
@@ -50,7 +57,7 @@ TEST(FurtherRounds, OneOffenderInThemBreaksAnInvariant) {
 }
 
 TEST(FurtherRounds, ADisturbanceInThemSpoilsOnlyTheChecksThatHadThem) {
-  Synthetic record = with_rounds("hshhhh");
+  Synthetic record = with_rounds("huhhhh");
   record.repeat(experiment::Conditions{}, 0, 3)
       .add(experiment::Conditions{}, 3, "gpu_gap_ns", 2'400'000);
   EXPECT_EQ(record.outcome(start_check).cause.kind, CauseKind::gpu_neighbour);

@@ -84,6 +84,52 @@ TEST(OtherMachines, TheSmClockMayRiseFromItsBaseAndMayNotFallToIt) {
   EXPECT_EQ(clock_verdict(1410, 765), "fail");
 }
 
+/// Sets the SM clock of one round, from the number of each look.
+Edit clock_by_look(const std::function<std::int64_t(std::size_t)>& mhz, std::int64_t reason = 0) {
+  return [=](Measurement& each) {
+    for (std::size_t look = 0; look < each.series.at("sm_khz").size(); ++look) {
+      each.series.at("sm_khz")[look] = 1000 * mhz(look);
+      each.series.at("clock_reasons")[look] = look % 3 == 0 ? reason : 0;
+    }
+  };
+}
+
+TEST(OtherMachines, ACardMayLeaveItsPeakClockAtOnceOrAtItsPowerCap) {
+  const auto at_once = [](std::size_t look) { return look == 0 ? 1590 : 900; };
+  const auto later = [](std::size_t look) { return look < 5 ? 1590 : 900; };
+  const auto code = [](const Edit& edit) {
+    return Synthetic{}.change(conditions, both, edit).outcome("clocks.steady.sm_clock").exit_code();
+  };
+  EXPECT_EQ(code(clock_by_look(at_once)), ExitCode::pass);
+  EXPECT_EQ(code(clock_by_look(later, clock_reason::power_cap)), ExitCode::pass);
+  EXPECT_EQ(code(clock_by_look(later)), ExitCode::violation);
+}
+
+TEST(OtherMachines, ARoundAtAQuarterOfTheClockIsNoRiseFromTheBase) {
+  Synthetic record;
+  record.change(conditions, 0,
+                clock_by_look([](std::size_t) { return 495; }, clock_reason::hardware_slowdown));
+  EXPECT_EQ(record.verdict("clocks.steady.sm_clock"), "inconclusive");
+  EXPECT_EQ(record.verdict("clocks.no_slowdown"), "fail");
+}
+
+TEST(OtherMachines, ThePowerCapInOneRoundExcusesNoOther) {
+  const auto flipping = [](std::size_t look) { return look % 2 == 0 ? 1980 : 495; };
+  EXPECT_EQ(Synthetic{}
+                .change(conditions, 0, clock_by_look(flipping, clock_reason::power_cap))
+                .change(conditions, 1, clock_by_look(flipping))
+                .outcome("clocks.steady.sm_clock")
+                .exit_code(),
+            ExitCode::inconclusive);
+}
+
+TEST(OtherMachines, NvmlThatStopsAnsweringIsNotAbsent) {
+  const Edit silence = [](Measurement& each) { each.series.erase("clock_reasons"); };
+  EXPECT_EQ(Synthetic{}.change(conditions, both, silence).verdict("clocks.no_slowdown"),
+            "unsupported");
+  EXPECT_EQ(Synthetic{}.change(conditions, 1, silence).verdict("clocks.no_slowdown"), "error");
+}
+
 TEST(OtherMachines, OnePowerCapReadingDoesNotExcuseAFlippingClock) {
   EXPECT_EQ(with_reason_once(clock_reason::power_cap)
                 .change(conditions, both,

@@ -53,7 +53,7 @@ void begin(const std::string& step) {
 
 void probe() {
   begin("probe");
-  usleep(1000 * std::stoul(variable("STAND_IN_STARTUP", "0")));
+  usleep(1000 * std::stoi(variable("STAND_IN_STARTUP", "0")));
   if (variable("STAND_IN_RECORD").empty()) {
     send(Inventory{.driver_found = true, .cuda_problem = "a synthetic broken driver"});
     return;
