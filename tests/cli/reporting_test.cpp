@@ -108,8 +108,10 @@ class RunCommand : public InScratch {
     Gpu second = record.gpu;
     second.index = 1;
     second.uuid += "-second";
-    put("probe",
-        protocol::encode(Inventory{record.software, {{record.gpu}, {second}}, true}) + '\n');
+    put("probe", protocol::encode(Inventory{.software = record.software,
+                                            .devices = {{record.gpu}, {second}},
+                                            .driver_found = true}) +
+                     '\n');
     std::set<std::string> seen;
     for (const Measurement& measurement : record.measurements) {
       if (measurement.experiment.starts_with("timing/host/") &&

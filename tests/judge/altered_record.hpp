@@ -40,7 +40,7 @@ class Synthetic {
 
   /// Repeats the experiment's samples of one round as another round.
   Synthetic& repeat(const Experiment& experiment, int from, int as) {
-    const Record real = test::healthy_record();
+    const Record& real = test::healthy_record();
     for (Measurement each : real.measurements) {
       if (each.experiment == experiment.id && each.round == from) {
         each.round = as;
