@@ -28,6 +28,10 @@ endfunction()
 gputime_test(record)
 gputime_test(harness gputime_experiments gputime_devices gputime_supervisor gputime_policy_file)
 add_library(other-allocator MODULE harness/other_allocator/allocator.cpp)
+target_link_libraries(other-allocator PRIVATE ${CMAKE_DL_LIBS})
+# It is preloaded into programs that have no sanitizer.
+target_compile_options(other-allocator PRIVATE -fno-sanitize=all)
+target_link_options(other-allocator PRIVATE -fno-sanitize=all)
 set_target_properties(other-allocator PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 # In a folder of its own, so that only the test that asks for it finds it.

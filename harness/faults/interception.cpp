@@ -64,7 +64,8 @@ auto* true_dlsym() {
     // dlsym's version in glibc 2.34 and later, then in older ones for x86-64 and for AArch64.
     for (const char* version : {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17"}) {
       if (void* const symbol = dlvsym(RTLD_NEXT, "dlsym", version)) {
-        return reinterpret_cast<void* (*)(void*, const char*)>(symbol);
+        // Without noexcept, a noexcept caller could not jump to it.
+        return reinterpret_cast<void* (*)(void*, const char*) noexcept>(symbol);
       }
     }
     give_up("the C library's dlsym was not found");

@@ -35,6 +35,12 @@ TEST(FaultLibrary, KnowsEveryFaultAndSetsItsVariables) {
   }
 }
 
+TEST(FaultLibrary, LeavesRtldNextItsMeaningForAnotherPreloadedLibrary) {
+  const std::string both = std::string{fault_library::file_name} + ":libother-allocator.so";
+  const Finished run = environment_under("slow_ranges", {{"LD_PRELOAD", both}});
+  EXPECT_EQ(run.code, 0) << run.output;
+}
+
 TEST(FaultLibrary, StopsTheProgramForAnUnknownFault) {
   const Finished run = environment_under("gremlins");
   EXPECT_NE(run.code, 0);

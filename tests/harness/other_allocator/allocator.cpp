@@ -1,6 +1,7 @@
 // A synthetic allocator to preload, as jemalloc often is. Its `free` aborts on memory that came
 // from any other allocator.
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -30,6 +31,16 @@ void* allocate(std::size_t size, std::size_t alignment = header_bytes) {
   std::align(alignment, size, block, room);
   std::memcpy(static_cast<char*>(block) - header_bytes, &size, sizeof size);
   return block;
+}
+
+/// Such libraries find the functions that they wrap in this way, and must not find their own.
+[[gnu::constructor]] void find_next_malloc() {
+  Dl_info own{};
+  Dl_info next{};
+  if (dladdr(reinterpret_cast<void*>(&arena), &own) == 0 ||
+      dladdr(dlsym(RTLD_NEXT, "malloc"), &next) == 0 || own.dli_fbase == next.dli_fbase) {
+    std::abort();
+  }
 }
 
 }  // namespace
