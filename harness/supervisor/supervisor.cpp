@@ -10,7 +10,6 @@
 #include "harness/system/interrupt.hpp"
 #include "harness/system/scratch_folder.hpp"
 #include "record/errors.hpp"
-#include "record/experiments.hpp"
 #include "record/kernel.hpp"
 #include "record/units.hpp"
 
@@ -184,7 +183,8 @@ class GpuRun {
     command.insert(command.end(), left.experiments.begin(), left.experiments.end());
     Conversation worker(*supervisor_, command, worker_variables(left.variables), deadline_);
     ++workers_;
-    std::string step = "starting";
+    constexpr std::string_view before_any_step = "starting";
+    std::string step{before_any_step};
     std::string last_measured;
     while (auto message = worker.next()) {
       if (lacks_fault(worker)) {
@@ -196,8 +196,7 @@ class GpuRun {
         if (measurement->experiment == step) {
           last_measured = step;
         }
-        if (measurement->experiment == step ||
-            measurement->experiment != experiment::Conditions{}.experiment.id) {
+        if (measurement->experiment == step || step == before_any_step) {
           keep(std::move(*measurement), left);
           continue;
         }

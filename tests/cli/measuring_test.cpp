@@ -193,8 +193,12 @@ TEST(Doctor, NamesWhatIsMissingAndWhatWouldDisturb) {
   EXPECT_THAT(blocked.output, AllOf(testing::ContainsRegex("events_gated +launches block"),
                                     HasSubstr("remedy: unset it")));
 
-  const Finished crowded = run_gputime(
-      {"doctor"}, stand_in(source_path("ctest/recordings/faulty/busy-gpu.gputime.json")));
+  // A run on a busy GPU records only its conditions, so the rest comes from a healthy one.
+  Record busy = load_record(source_path("ctest/recordings/faulty/busy-gpu.gputime.json"));
+  busy.measurements.resize(1);
+  std::ranges::copy(healthy_record().measurements, std::back_inserter(busy.measurements));
+  const Scratch input;
+  const Finished crowded = run_gputime({"doctor"}, stand_in(save_record(busy, input.path())));
   EXPECT_EQ(crowded.code, 3);
   EXPECT_THAT(crowded.output,
               AllOf(HasSubstr("another process is using the GPU"), HasSubstr("remedy: stop it")));

@@ -52,7 +52,7 @@ TEST(Fleet, OneDisturbanceIsOneCauseWhateverItsShare) {
   const Record busy = load_record(source_path("ctest/recordings/faulty/busy-gpu.gputime.json"));
   Record quieter = busy;
   for (Measurement& each : quieter.measurements) {
-    if (each.experiment == "conditions") {
+    if (each.series.contains("watched_ns")) {
       std::ranges::for_each(each.series.at("watched_ns"),
                             [](std::int64_t& watched) { watched *= 2; });
     }
