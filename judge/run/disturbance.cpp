@@ -44,8 +44,7 @@ std::vector<Cause> disturbances_in(const std::vector<Evidence>& rounds) {
            fmt::format("{}: {} for {:.0f}% of the time", summary, effect, 100 * share)});
     }
   };
-  add(CauseKind::gpu_neighbour, "another process is using the GPU", "kernels were suspended",
-      gpu_share);
+  add(CauseKind::gpu_neighbour, gpu_neighbour_summary, "kernels were suspended", gpu_share);
   add(CauseKind::starved_cpu, "the CPU is starved", "the worker had no core", cpu_share);
   return found;
 }

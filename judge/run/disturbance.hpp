@@ -7,6 +7,8 @@
 
 namespace gputime {
 
+inline constexpr const char* gpu_neighbour_summary = "another process is using the GPU";
+
 /// What disturbed the workers in one of the first rounds: a GPU neighbour, a starved CPU, both or
 /// neither.
 [[nodiscard]] std::vector<Cause> find_disturbances(const Evidence& evidence);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "judge/run/disturbance.hpp"
+
 namespace gputime {
 namespace {
 
@@ -25,7 +27,7 @@ Cause cause_of_stop(WorkerStop stop, const std::string& problem) {
     case WorkerStop::time_limit:
       return {CauseKind::time_limit, "the run reached its time limit", problem};
     case WorkerStop::busy_gpu:
-      return {CauseKind::gpu_neighbour, "another process is using the GPU"};
+      return {CauseKind::gpu_neighbour, gpu_neighbour_summary};
     case WorkerStop::interrupt:
       break;
   }

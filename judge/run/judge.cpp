@@ -60,13 +60,14 @@ Figure figure_of(const Check& check, const Evidence& whole, const std::vector<Ev
 bool repeats(const Check& check, const std::vector<Experiment>& needs, const Evidence& round) {
   const bool attempted = std::ranges::none_of(
       needs, [&](const Experiment& need) { return round.attempts(need).empty(); });
-  const bool only_in_passing =
+  const bool only_routine_samples =
       attempted && std::ranges::count(needs, Experiment{experiment::Conditions{}}) > 0 &&
       find_gap(needs, round).status == Status::measured && find_weakness(check, round);
-  return attempted && !only_in_passing;
+  return attempted && !only_routine_samples;
 }
 
-/// Weak evidence is no pass. It does not hide a violation that it shows.
+/// Turns a pass or an undecided result into an error if a round has too few samples, or impossible
+/// ones. A failure stays a failure.
 void require_enough(const Check& check, const std::vector<Evidence>& rounds, Outcome& outcome) {
   if (outcome.verdict != Verdict::pass && outcome.cause.kind != CauseKind::undecided) {
     return;
