@@ -80,11 +80,9 @@ ExitCode compare(const CompareOptions& options) {
   Inputs old_inputs = gather_records({options.before});
   Inputs new_inputs = gather_records({options.after});
   separate(old_inputs, new_inputs);
-  std::vector<fs::path> sources{render.policy};
-  for (const Inputs* inputs : {&old_inputs, &new_inputs}) {
-    sources.insert(sources.end(), inputs->files.begin(), inputs->files.end());
-    sources.insert(sources.end(), inputs->streams.begin(), inputs->streams.end());
-  }
+  std::vector<fs::path> sources = old_inputs.sources();
+  std::ranges::move(new_inputs.sources(), std::back_inserter(sources));
+  sources.emplace_back(render.policy);
   const Output output(render.format, render.output, sources);
 
   comparing::RunSetBuilder old_runs;

@@ -108,7 +108,9 @@ void add_measure_options(CLI::App* parser, MeasureOptions& options, const char* 
   parser
       ->add_option(
           "--timeout", options.timeout_s,
-          "Time limit for each GPU; by default 120 at the quick level and 600 at the full level")
+          fmt::format(
+              "Time limit for each GPU; by default {} at the quick level and {} at the full level",
+              default_time_limit(Level::quick).count(), default_time_limit(Level::full).count()))
       ->type_name("SECONDS")
       ->check([](const std::string& text) { return above_zero_up_to(1'000'000, text); });
 }
@@ -129,6 +131,7 @@ void add_output_options(CLI::App* parser, RenderOptions& options,
           ->check(CLI::IsMember(formats));
   parser->add_option("-o,--output", options.output, by_default)
       ->type_name("FILE")
+      ->check(require_path)
       ->each([&options, format, formats](const std::string& path) {
         if (const std::string_view named = format_of_file(path).name;
             format->count() == 0 && std::ranges::count(formats, named) > 0) {
@@ -164,7 +167,8 @@ void add_run(Program& program) {
       ->capture_default_str();
   add_policy(parser, options->policy);
   parser->add_option("--inject", options->fault, "Inject one of selftest's faults")
-      ->type_name("FAULT");
+      ->type_name("FAULT")
+      ->check([](const std::string& fault) { return fault.empty() ? "the name is empty" : ""; });
 }
 
 void add_timers(Program& program) {
@@ -264,7 +268,9 @@ void add_selftest(Program& program) {
   parser->add_option("faults", options->faults, "Fault names or globs; all by default");
   add_level(parser, options->level, "With quick, skip the checks that need the full level");
   add_measure_options(parser, options->measure, "the first GPU by default");
-  parser->add_option("--out", options->out, "Keep the records here")->type_name("DIR");
+  parser->add_option("--out", options->out, "Keep the records here")
+      ->type_name("DIR")
+      ->check(require_path);
 }
 
 void add_doctor(Program& program) {

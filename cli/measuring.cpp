@@ -45,7 +45,7 @@ Supervisor Measuring::supervisor(Level level) const {
   result.run_limit =
       options_.timeout_s > 0
           ? std::chrono::ceil<Nanoseconds>(std::chrono::duration<double>{options_.timeout_s})
-          : Nanoseconds{quick ? 120s : 600s};
+          : Nanoseconds{default_time_limit(level)};
   // Limit each step too, so that a few hangs still leave time for the other experiments.
   result.step_limit = std::max<Nanoseconds>(result.run_limit / 6, quick ? 20s : 100s);
   return result;

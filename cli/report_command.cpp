@@ -14,8 +14,7 @@ ExitCode report(const ReportOptions& options) {
   const RenderOptions& render = options.render;
   const Policy policy = policy_or_default(render.policy);
   const Inputs inputs = gather_records(options.paths);
-  std::vector<std::filesystem::path> protected_files = inputs.files;
-  protected_files.insert(protected_files.end(), inputs.streams.begin(), inputs.streams.end());
+  std::vector<std::filesystem::path> protected_files = inputs.sources();
   protected_files.emplace_back(render.policy);
   const Output output(render.format, render.output, protected_files);
 

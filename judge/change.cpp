@@ -11,14 +11,13 @@ double Threshold::between(const Estimate& before, const Estimate& after) const {
 Change classify_change(const Estimate& before, const Estimate& after, const Threshold& threshold) {
   const Estimate rise = after - before;
   const double least = threshold.between(before, after);
-  const double excluded = threshold.binds_interval ? least : 0;
-  if (rise.value > least && rise.low > excluded) {
+  if (rise.value > least && rise.low > 0) {
     return Change::slower;
   }
   if (rise.value > std::max(least, threshold.noise)) {
     return Change::unclear;
   }
-  return rise.value < -least && rise.high < -excluded ? Change::faster : Change::ok;
+  return rise.value < -least && rise.high < 0 ? Change::faster : Change::ok;
 }
 
 }  // namespace gputime

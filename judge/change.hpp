@@ -38,9 +38,6 @@ struct Threshold {
   double absolute = 0;
   /// A rise below this whose interval includes zero is `ok`, not `unclear`.
   double noise = 0;
-  /// Whether the change's whole interval must be beyond the threshold, and not only beyond zero.
-  /// This is for intervals from one process, which leave out how far processes differ.
-  bool binds_interval = false;
 
   [[nodiscard]] double between(const Estimate& before, const Estimate& after) const;
 };

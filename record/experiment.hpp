@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -17,6 +18,11 @@ inline constexpr auto levels =
     std::to_array<Named<Level>>({{Level::quick, "quick"}, {Level::full, "full"}});
 
 [[nodiscard]] constexpr std::string_view name(Level level) { return row_of(levels, level).name; }
+
+/// For all of one GPU's workers together, unless the user sets another limit.
+[[nodiscard]] constexpr std::chrono::seconds default_time_limit(Level level) {
+  return std::chrono::seconds{level == Level::quick ? 120 : 600};
+}
 
 /// Processes differ more than samples do, so every experiment is repeated in a second worker.
 inline constexpr int round_count = 2;

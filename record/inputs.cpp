@@ -206,6 +206,12 @@ std::size_t usable_cores() {
 
 }  // namespace
 
+std::vector<std::filesystem::path> Inputs::sources() const {
+  std::vector<std::filesystem::path> all = files;
+  all.insert(all.end(), streams.begin(), streams.end());
+  return all;
+}
+
 Inputs gather_records(const std::vector<std::string>& paths) {
   Gatherer gatherer;
   for (const std::string& path : paths) {

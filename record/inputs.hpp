@@ -27,6 +27,9 @@ struct Inputs {
   /// The files that were split into records, and the text of each of the `files` that came of it.
   std::vector<std::filesystem::path> streams;
   std::map<std::filesystem::path, std::string> piped;
+
+  /// All that is read, and so must not be written over.
+  [[nodiscard]] std::vector<std::filesystem::path> sources() const;
 };
 
 /// Takes files as they are, `-` as the records on standard input, and from folders every record at

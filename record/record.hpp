@@ -26,6 +26,10 @@ struct Gpu {
   std::int64_t peak_bytes_per_s = 0;
   std::int64_t peak_sm_khz = 0;
 
+  /// "NVIDIA H200, 132 SMs". Partitions of a card may differ only in their SM count.
+  [[nodiscard]] std::string model() const {
+    return name + ", " + std::to_string(multiprocessors) + " SMs";
+  }
   bool operator==(const Gpu&) const = default;
 };
 

@@ -21,7 +21,7 @@ struct Supervisor {
   /// After so many hangs, the rest of a GPU's experiments are not tried.
   int most_hangs = INT_MAX;
   /// For all of one GPU's workers together.
-  Nanoseconds run_limit = std::chrono::minutes{10};
+  Nanoseconds run_limit = default_time_limit(Level::full);
   /// For one experiment, or a worker's start or end.
   Nanoseconds step_limit = std::chrono::minutes{1};
   Progress progress;

@@ -76,7 +76,7 @@ std::map<Situation, TypicalAnswer> typical_answers(const TimerAudit& audit,
 }  // namespace
 
 const Outcome* TimerAudit::outcome_in(Situation situation) const {
-  // The checks that read many situations come first in the catalogue.
+  // The last match is the situation's own check: those that read many situations come before it.
   const Outcome* last = nullptr;
   for (const Outcome& outcome : judgement.outcomes) {
     last = is_about(*outcome.check, situation) ? &outcome : last;
@@ -118,6 +118,9 @@ TimerAudit judge_audit(Record record, const Policy& policy) {
     if (!outcome.check->must_pass) {
       apply_must_see(audit.timer(), policy, outcome);
     }
+  }
+  if (policy.expect.any()) {
+    audit.judgement.warnings.emplace_back("the policy's `expect` does not apply to audits");
   }
   share_plain_cause(audit);
   try {

@@ -13,7 +13,7 @@ namespace {
 
 const std::string& driver_of(const ComparedRun* run) { return run->judged->record.software.driver; }
 
-/// Unless that would leave none. Returns whether any run was left out.
+/// Removes the unusable runs, unless all are. Returns whether it removed any.
 bool leave_out(Runs& runs, const auto& is_unusable) {
   return !std::ranges::all_of(runs, is_unusable) && std::erase_if(runs, is_unusable) > 0;
 }
@@ -27,9 +27,7 @@ Blocker of_old(std::string what, std::string detail = "") {
 Blocker blocker_of(const VerdictChange& change) {
   const std::string_view from = verdict_name(change.before);
   const std::string_view to = verdict_name(change.after);
-  const Cause cause = change.after == nullptr
-                          ? Cause{CauseKind::not_selected, "NEW left out checks that OLD has"}
-                          : *change.after->cause;
+  const Cause cause = change.cause();
   return {change.code,
           change.id,
           from == to ? fmt::format("{} on both sides", to) : fmt::format("{} → {}", from, to),
@@ -72,8 +70,8 @@ std::vector<std::string_view> uncompared_costs(const GpuComparison& gpu, const R
     const auto has_it = [&](const ComparedRun* run) {
       return !run->readings[index].processes.empty();
     };
-    if (std::ranges::count(gpu.cost_changes, &cost, &CostChange::cost) == 0 &&
-        std::ranges::any_of(side, has_it) && !policy.excuses(cost.full_id(), gpu.record())) {
+    if (gpu.change_of(cost) == nullptr && std::ranges::any_of(side, has_it) &&
+        !policy.excuses(cost.full_id(), gpu.record())) {
       ids.push_back(cost.id);
     }
   }
@@ -119,6 +117,11 @@ void add_gaps(const GpuComparison& gpu, const Policy& policy, std::vector<Blocke
 
 }  // namespace
 
+Runs baseline_of(Runs before) {
+  leave_out(before, is_injected);
+  return before;
+}
+
 UsableRuns usable_runs(const GpuComparison& gpu) {
   UsableRuns usable{gpu.before, gpu.after};
   auto& [before, after, blockers] = usable;
@@ -144,7 +147,7 @@ UsableRuns usable_runs(const GpuComparison& gpu) {
                            old_driver)));
   }
 
-  leave_out(before, is_injected);
+  before = baseline_of(before);
   if (is_injected(before.back())) {
     blockers.push_back(
         of_old("OLD was made under an injected fault", before.back()->judged->record.fault));
@@ -205,8 +208,7 @@ void block_unpaired(Comparison& comparison) {
 
 Blocker blocker_of(const CostChange& change, const PooledChange* pooled) {
   const bool slower = pooled != nullptr || change.result == Change::slower;
-  const double rise =
-      pooled != nullptr ? pooled->change.value : change.share(change.change().value);
+  const double rise = pooled != nullptr ? pooled->change.value : change.rise();
   const std::string_view why = row_of(attributions, change.attribution).phrase;
   return {slower ? ExitCode::violation : ExitCode::inconclusive,
           change.cost->id,

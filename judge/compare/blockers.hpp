@@ -12,6 +12,9 @@ struct UsableRuns {
   std::vector<Blocker> blockers;
 };
 
+/// OLD's runs without those under an injected fault, unless it has no others.
+[[nodiscard]] Runs baseline_of(Runs before);
+
 /// Leaves out what is stale, of another driver than its side, or no true baseline.
 [[nodiscard]] UsableRuns usable_runs(const GpuComparison& gpu);
 

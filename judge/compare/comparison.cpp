@@ -31,10 +31,9 @@ Pairing pairing_of(const Runs& before, const Runs& after) {
   }
   const Gpu& from = before.back()->judged->record.gpu;
   const Gpu& to = after.back()->judged->record.gpu;
-  // Partitions of a card may differ only in their SM count. The same UUID is always compared, even
-  // if the GPU has lost SMs or the driver has renamed it.
-  const bool same_model = (!from.uuid.empty() && from.uuid == to.uuid) ||
-                          (from.name == to.name && from.multiprocessors == to.multiprocessors);
+  // The same UUID is always compared, even if the GPU has lost SMs or the driver has renamed it.
+  const bool same_model =
+      (!from.uuid.empty() && from.uuid == to.uuid) || from.model() == to.model();
   return same_model ? Pairing::compared : Pairing::side_by_side;
 }
 
@@ -73,9 +72,9 @@ GpuPool pool_gpus(std::string model, const std::vector<GpuComparison*>& gpus) {
     std::vector<const CostChange*> changes;
     std::vector<GpuComparison*> owners;
     for (GpuComparison* gpu : gpus) {
-      const auto change = std::ranges::find(gpu->cost_changes, &cost, &CostChange::cost);
-      if (change != gpu->cost_changes.end() && change->attribution < Attribution::throttling) {
-        changes.push_back(&*change);
+      const CostChange* const change = gpu->change_of(cost);
+      if (change != nullptr && change->attribution < Attribution::throttling) {
+        changes.push_back(change);
         owners.push_back(gpu);
       }
     }
@@ -86,8 +85,7 @@ GpuPool pool_gpus(std::string model, const std::vector<GpuComparison*>& gpus) {
     for (std::size_t index = 0; joint.result == Change::slower && index < changes.size(); ++index) {
       // A GPU that clearly changed less than the others is not to blame.
       if (const CostChange& own = *changes[index];
-          own.result != Change::slower && !own.excused &&
-          own.share(own.change().value) >= joint.least_shared) {
+          own.result != Change::slower && !own.excused && own.rise() >= joint.least_shared) {
         owners[index]->blockers.push_back(blocker_of(own, &joint));
       }
     }
@@ -102,7 +100,7 @@ std::vector<GpuPool> pool_like_gpus(std::vector<GpuComparison>& gpus) {
   std::map<std::string, std::vector<GpuComparison*>> models;
   for (GpuComparison& gpu : gpus) {
     if (gpu.pairing == Pairing::compared && is_quiet(gpu.before) && is_quiet(gpu.after)) {
-      models[model_of(gpu.record())].push_back(&gpu);
+      models[gpu.record().gpu.model()].push_back(&gpu);
     }
   }
   std::vector<GpuPool> pools;
@@ -118,14 +116,13 @@ bool needs(const Comparison& comparison, const Rule& waiver) {
   const auto rose = [&](const auto& change) {
     return change.result <= Change::unclear && waiver.checks.contains(change.cost->full_id());
   };
-  return std::ranges::any_of(comparison.gpus,
-                             [&](const GpuComparison& gpu) {
-                               return waiver.scope.admits(gpu.record()) &&
-                                      std::ranges::any_of(gpu.cost_changes, rose);
-                             }) ||
-         std::ranges::any_of(comparison.pools, [&](const GpuPool& like) {
-           return std::ranges::any_of(like.changes, rose);
-         });
+  return std::ranges::any_of(comparison.gpus, [&](const GpuComparison& gpu) {
+    const auto like =
+        std::ranges::find(comparison.pools, gpu.record().gpu.model(), &GpuPool::model);
+    return waiver.scope.admits(gpu.record()) &&
+           (std::ranges::any_of(gpu.cost_changes, rose) ||
+            (like != comparison.pools.end() && std::ranges::any_of(like->changes, rose)));
+  });
 }
 
 std::vector<HostFinding> cost_notices(const Comparison& comparison, const Policy& policy) {
@@ -154,6 +151,11 @@ std::vector<HostFinding> cost_notices(const Comparison& comparison, const Policy
 
 }  // namespace
 
+Cause VerdictChange::cause() const {
+  return after == nullptr ? Cause{CauseKind::not_selected, "NEW left out checks that OLD has"}
+                          : *after->cause;
+}
+
 std::string_view verdict_name(const CheckResult* result) {
   return result == nullptr ? "missing" : name(result->verdict);
 }
@@ -164,8 +166,9 @@ const Record& GpuComparison::record() const {
   return (after.empty() ? before : after).back()->judged->record;
 }
 
-std::string model_of(const Record& record) {
-  return fmt::format("{}, {} SMs", record.gpu.name, record.gpu.multiprocessors);
+const CostChange* GpuComparison::change_of(const Cost& cost) const {
+  const auto found = std::ranges::find(cost_changes, &cost, &CostChange::cost);
+  return found == cost_changes.end() ? nullptr : &*found;
 }
 
 std::vector<BadInput> Comparison::bad_inputs() const {
@@ -225,8 +228,7 @@ std::optional<NotableChange> Comparison::largest_change() const {
       // Among many GPUs, the largest change that does not count is only the largest noise.
       const bool counts = each.result <= Change::unclear;
       if (gpu.pairing == Pairing::compared && (counts || pools.empty())) {
-        all.push_back({each.cost, each.share(each.change().value), each.share(each.detectable()),
-                       each.result});
+        all.push_back({each.cost, each.rise(), each.detectable_rise(), each.result});
       }
     }
   }

@@ -24,6 +24,9 @@ struct VerdictChange {
   const CheckResult* before = nullptr;
   const CheckResult* after = nullptr;
   ExitCode code = ExitCode::pass;
+
+  /// Why NEW has its verdict.
+  [[nodiscard]] Cause cause() const;
 };
 
 /// The verdict's name, or "missing".
@@ -70,6 +73,8 @@ struct GpuComparison {
 
   /// The record of the latest run, from NEW if the GPU is there.
   [[nodiscard]] const Record& record() const;
+  /// Null if the cost was not compared.
+  [[nodiscard]] const CostChange* change_of(const Cost& cost) const;
 };
 
 /// The costs of all compared GPUs of one model that were quiet on both sides.
@@ -102,13 +107,10 @@ struct Comparison {
   [[nodiscard]] Hosts hosts_to_hold() const;
   /// The largest of the changes with the gravest result. Nothing if no cost was compared.
   [[nodiscard]] std::optional<NotableChange> largest_change() const;
-  /// NEW's faults, overrides and warnings, then OLD's overrides, then warnings that do not affect
-  /// the exit code.
+  /// NEW's faults, overrides and warnings, then OLD's faults and overrides, then warnings that do
+  /// not affect the exit code.
   [[nodiscard]] std::vector<HostFinding> notices() const;
 };
-
-/// "NVIDIA H200, 132 SMs"
-[[nodiscard]] std::string model_of(const Record& record);
 
 enum class Match : std::uint8_t { by_uuid, as_one_gpu };
 

@@ -76,7 +76,7 @@ Threshold threshold_for(const Cost& cost, const Sensitivity& sensitivity, const 
 
 Attribution attribution_of(const CostChange& change, const CostSide& before,
                            const CostSide& after) {
-  const double rise = change.share(change.change().value);
+  const double rise = change.rise();
   const auto [less, more] =
       std::minmax(before.record().workload_bytes, after.record().workload_bytes);
   // A kernel that does not fit is halved.
@@ -87,7 +87,7 @@ Attribution attribution_of(const CostChange& change, const CostSide& before,
     return Attribution::none;
   }
   const double rise_in_cycles = (1 + rise) * (1 + *change.clock_change) - 1;
-  if (rise_in_cycles > std::min(rise / 2, change.share(change.detectable()))) {
+  if (rise_in_cycles > std::min(rise / 2, change.detectable_rise())) {
     return Attribution::more_cycles;
   }
   return std::ranges::any_of(*after.runs, &ComparedRun::throttled) ? Attribution::throttling
@@ -144,7 +144,7 @@ CostChange change_between(const CostSide& before, const CostSide& after, const P
     change.result = Change::ok;
   }
 
-  // Nor must earlier runs in NEW outvote a whole run that is slower.
+  // A whole run of NEW that is slower must not be averaged away by NEW's other runs.
   const double one_run =
       std::max(change.threshold, critical * ns * std::hypot(known, sensitivity.drift * from.value));
   if (change.result > Change::unclear && after.runs->size() > 1 &&

@@ -58,6 +58,9 @@ struct CostChange {
   [[nodiscard]] double share(double duration) const;
   /// The smallest rise that would have counted as slower.
   [[nodiscard]] double detectable() const;
+  /// These two are shares of OLD's cost.
+  [[nodiscard]] double rise() const { return share(change().value); }
+  [[nodiscard]] double detectable_rise() const { return share(detectable()); }
 };
 
 /// The runs on a quiet machine, or all if there are none.

@@ -1,8 +1,5 @@
 #include "judge/compare/costs.hpp"
 
-#include <algorithm>
-#include <stdexcept>
-
 #include "suites/catalogue.hpp"
 
 namespace gputime::comparing {

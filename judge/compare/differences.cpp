@@ -7,6 +7,8 @@
 #include <map>
 #include <set>
 
+#include "judge/compare/blockers.hpp"
+
 namespace gputime::comparing {
 namespace {
 
@@ -104,9 +106,10 @@ std::vector<SetupChange> setup_changes(const std::vector<const Record*>& before,
 
 void compare_verdicts(GpuComparison& gpu) {
   std::map<std::string_view, VerdictChange> checks;
-  for (const auto& [runs, side] : {std::pair{&gpu.before, &VerdictChange::before},
-                                   std::pair{&gpu.after, &VerdictChange::after}}) {
-    for (const ComparedRun* run : *runs) {
+  // An injected failure in OLD would make a real one in NEW look like no change.
+  for (const auto& [runs, side] : {std::pair{baseline_of(gpu.before), &VerdictChange::before},
+                                   std::pair{gpu.after, &VerdictChange::after}}) {
+    for (const ComparedRun* run : runs) {
       for (const CheckResult& result : run->judged->results) {
         keep_worst(checks[result.check->id].*side, result);
       }

@@ -110,7 +110,7 @@ bool was_left_behind(const GpuRecords& records, const HostRecords& node) {
     const auto later = moment_of(other.started);
     // One run measures its GPUs one after the other, each within the default time limit.
     return start && later && other.device.empty() && other.visible_gpus > 1 &&
-           *later - *start > other.visible_gpus * std::chrono::minutes{10};
+           *later - *start > other.visible_gpus * default_time_limit(Level::full);
   };
   return 2 * std::ranges::count_if(node.gpus, in_later_run) >= std::ssize(node.gpus);
 }
@@ -217,10 +217,19 @@ void check_hosts(const RecordsByHost& nodes, const Expectations& expect, Coverag
 }  // namespace
 
 std::string_view name(FindingKind kind) {
-  constexpr std::array names{"wrong_driver", "nothing_passed", "missing_gpus", "missing_host",
-                             "stale",        "partial",        "fault",        "override",
-                             "warning",      "coverage"};
-  return names.at(static_cast<std::size_t>(kind));
+  constexpr auto names = std::to_array<Named<FindingKind>>({
+      {FindingKind::wrong_driver, "wrong_driver"},
+      {FindingKind::nothing_passed, "nothing_passed"},
+      {FindingKind::missing_gpus, "missing_gpus"},
+      {FindingKind::missing_host, "missing_host"},
+      {FindingKind::stale, "stale"},
+      {FindingKind::partial, "partial"},
+      {FindingKind::fault, "fault"},
+      {FindingKind::policy_override, "override"},
+      {FindingKind::warning, "warning"},
+      {FindingKind::coverage, "coverage"},
+  });
+  return row_of(names, kind).name;
 }
 
 std::string fault_notice(std::string_view fault) {

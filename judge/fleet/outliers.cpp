@@ -117,8 +117,7 @@ std::string Outlier::describe() const {
 }
 
 std::string kind_of(const Record& record) {
-  return fmt::format("{}, {} SMs, {} level", record.gpu.name, record.gpu.multiprocessors,
-                     name(record.level));
+  return fmt::format("{}, {} level", record.gpu.model(), name(record.level));
 }
 
 std::vector<Outlier> find_outliers(const std::vector<JudgedRecord>& records) {

@@ -21,7 +21,7 @@ constexpr double traced_launch_factor = 3;
 /// Less drift than this is within what boost clocks do to any kernel.
 constexpr double steady_share = 0.02;
 
-/// Just beyond the 160 to 220 ns between the modes of gated events.
+/// Just beyond the gap between the modes of gated events, which is mostly 160 ns and at most 220.
 constexpr double mode_width = 256;
 
 /// The median would jump from one mode to the next, so this is the mean of the samples near it.

@@ -95,15 +95,27 @@ bool is_the_clocks(const KernelChange& change, const TimeDifference& difference)
          rest.change(kernel_threshold) != found;
 }
 
-void decide(KernelChange& change, const TimeDifference& difference, const KernelRecords& all) {
-  std::set<std::pair<std::string, int>> models;
-  for (const Timings* timings : all) {
-    models.emplace(timings->record->gpu.name, timings->record->gpu.multiprocessors);
+std::set<std::string> models_of(const KernelRecords& records) {
+  std::set<std::string> models;
+  for (const Timings* timings : records) {
+    models.insert(timings->record->gpu.model());
   }
-  if (models.size() > 1) {
-    change.result = "not_gated";
-    change.remark = "different GPU models";
-  } else if (change.remark = doubt_about(all); !change.remark.empty()) {
+  return models;
+}
+
+/// A kernel that is held against nothing still answers for itself.
+void leave_ungated(KernelChange& change, const KernelRecords& after) {
+  for (const Timings* timings : after) {
+    change.code = worse(change.code, exit_code_of(*timings));
+  }
+  if (change.code != ExitCode::pass) {
+    const std::string doubt = doubt_about(after);
+    change.remark += "; " + (doubt.empty() ? "it has no time" : doubt);
+  }
+}
+
+void decide(KernelChange& change, const TimeDifference& difference, const KernelRecords& all) {
+  if (change.remark = doubt_about(all); !change.remark.empty()) {
     change.result = "unclear";
     change.code = ExitCode::inconclusive;
   } else if (is_the_clocks(change, difference)) {
@@ -129,8 +141,9 @@ KernelChange change_of(std::string label, const KernelRecords& before, const Ker
   KernelChange change{.label = std::move(label)};
   if (before.empty() || after.empty()) {
     change.result = before.empty() ? "added" : "missing";
-    change.code = before.empty() ? ExitCode::pass : ExitCode::unfinished;
     change.remark = before.empty() ? "only in NEW" : "only in OLD";
+    leave_ungated(change, after);
+    change.code = after.empty() ? ExitCode::unfinished : change.code;
     return change;
   }
   KernelRecords all = before;
@@ -154,8 +167,34 @@ KernelChange change_of(std::string label, const KernelRecords& before, const Ker
   change.sm_khz_after = new_side.sm_khz;
   change.readings_before = std::move(old_side.readings);
   change.readings_after = std::move(new_side.readings);
-  decide(change, difference, all);
+  if (models_of(all).size() > 1) {
+    change.result = "not_gated";
+    change.remark = "different GPU models";
+    leave_ungated(change, after);
+  } else {
+    decide(change, difference, all);
+  }
   return change;
+}
+
+/// One for each GPU model of a kernel that has several on a side, so that like meets like.
+std::vector<KernelChange> changes_of(const std::string& label, const KernelRecords& before,
+                                     const KernelRecords& after) {
+  std::set<std::string> models = models_of(before);
+  if (models.size() <= 1 && models_of(after).size() <= 1) {
+    return {change_of(label, before, after)};
+  }
+  models.merge(models_of(after));
+  std::vector<KernelChange> changes;
+  for (const std::string& model : models) {
+    const auto on_model = [&](KernelRecords side) {
+      std::erase_if(side, [&](const Timings* each) { return each->record->gpu.model() != model; });
+      return side;
+    };
+    changes.push_back(
+        change_of(fmt::format("{} on {}", label, model), on_model(before), on_model(after)));
+  }
+  return changes;
 }
 
 }  // namespace
@@ -181,14 +220,14 @@ KernelComparison::KernelComparison(const std::vector<Timings>& before,
   if (old_kernels.size() == 1 && new_kernels.size() == 1) {
     const auto& [from, old_side] = *old_kernels.begin();
     const auto& [to, new_side] = *new_kernels.begin();
-    changes.push_back(change_of(from == to ? from : from + " → " + to, old_side, new_side));
+    changes = changes_of(from == to ? from : from + " → " + to, old_side, new_side);
     return;
   }
   for (const auto& [label, side] : new_kernels) {
     old_kernels.try_emplace(label);
   }
   for (const auto& [label, side] : old_kernels) {
-    changes.push_back(change_of(label, side, new_kernels[label]));
+    std::ranges::move(changes_of(label, side, new_kernels[label]), std::back_inserter(changes));
   }
 }
 

@@ -24,14 +24,16 @@ bool any_has(const std::vector<Rule>& rules, const std::string& id) {
 
 void describe_list(std::string_view lead, const std::vector<Rule>& rules, Judgement& judgement) {
   std::vector<std::string_view> patterns;
+  std::string_view origin;
   for (const Rule& rule : rules) {
     if (rule.is_of_audit == judgement.record.is_audit()) {
+      origin = patterns.empty() ? std::string_view{rule.origin} : origin;
       patterns.push_back(rule.pattern);
     }
   }
   if (!patterns.empty()) {
     judgement.overrides.push_back(
-        fmt::format("{}: {} ({})", lead, fmt::join(patterns, ", "), rules.front().origin));
+        fmt::format("{}: {} ({})", lead, fmt::join(patterns, ", "), origin));
   }
 }
 

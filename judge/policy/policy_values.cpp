@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cmath>
 #include <ctime>
-#include <ranges>
 
 #include "record/errors.hpp"
 #include "record/version.hpp"

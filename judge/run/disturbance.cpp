@@ -47,7 +47,7 @@ double fastest_slew(const Evidence& round) {
   return fastest;
 }
 
-/// Under WSL, it follows the raw clock from CUDA 13.0 on.
+/// CUPTI follows the wall clock, except under WSL from CUDA 13.0 on.
 bool cupti_follows_wall_clock(const Record& record) {
   return record.host.kernel.find("microsoft") == std::string::npos ||
          is_older(record.software.cupti, "130000");

@@ -65,7 +65,8 @@ TimerRating rate_timer(const Fleet& fleet, std::size_t index) {
       rating.failed.push_back(worst.id());
     } else if (worst.verdict == Verdict::pass) {
       ++rating.passed;
-    } else if (worst.required || worst.verdict != Verdict::unsupported) {
+    } else if (worst.required || worst.verdict != Verdict::unsupported ||
+               summary.tally.contains(Verdict::waived)) {
       ++rating.undecided;
     }
   }
@@ -80,8 +81,12 @@ TimerRating rate_timer(const Fleet& fleet, std::size_t index) {
 }  // namespace
 
 std::string_view name(Soundness soundness) {
-  constexpr std::array names{"sound", "unproven", "unsound"};
-  return names.at(static_cast<std::size_t>(soundness));
+  constexpr auto names = std::to_array<Named<Soundness>>({
+      {Soundness::sound, "sound"},
+      {Soundness::unproven, "unproven"},
+      {Soundness::unsound, "unsound"},
+  });
+  return row_of(names, soundness).name;
 }
 
 std::vector<TimerRating> rate_timers(const Fleet& fleet) {

@@ -78,7 +78,7 @@ std::vector<TestCase> AuditReport::test_cases() const {
   std::vector<TestCase> tests;
   tests.reserve(audits_.bad_inputs.size());
   for (const BadInput& input : audits_.bad_inputs) {
-    tests.push_back({"inputs", input.path, ExitCode::bad_input, false, describe(input)});
+    tests.push_back(test_case_of(input));
   }
   for (const TimerAudit& audit : audits_.timers) {
     for (const Outcome& outcome : audit.judgement.outcomes) {
@@ -117,7 +117,7 @@ std::vector<Metric> AuditReport::metrics() const {
     const Record& record = audit.judgement.record;
     double& code = codes.values[{
         {"timer", audit.timer().name}, {"host", record.host.name}, {"uuid", record.gpu.uuid}}];
-    code = static_cast<double>(worse(static_cast<ExitCode>(code), audit.judgement.exit_code()));
+    keep_worse(code, audit.judgement.exit_code());
   }
   std::vector<Metric> all = Report::metrics();
   all.push_back(std::move(codes));

@@ -81,8 +81,7 @@ void describe_timer(const TimerAudit& audit, Document& document) {
     document.context.emplace(document.context.begin(), about);
   }
   if (!audit.timer().must_see.empty()) {
-    document.context.emplace_back("it must see " +
-                                  first_few(audit.timer().must_see, blind_spots.size()));
+    document.context.emplace_back("it must see " + comma_separated(audit.timer().must_see));
   }
   for (const Cause& disturbance : audit.judgement.disturbances) {
     document.context.emplace_back(disturbance.text, Tone::doubtful);

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
-
 #include "reports/common/phrases.hpp"
 
 namespace gputime::auditing {
@@ -35,7 +33,7 @@ HabitPhrase amount(std::string_view key, std::string_view title, std::optional<d
   return {key, title, word, fmt::format(sentence, word), value};
 }
 
-/// Of work other than plain kernels.
+/// The situations, other than plain kernels, in which the timer raised an error.
 std::vector<const Outcome*> refusals_of(const TimerAudit& audit) {
   std::vector<const Outcome*> refusals;
   for (const Outcome& outcome : audit.judgement.outcomes) {

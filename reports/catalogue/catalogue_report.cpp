@@ -65,7 +65,7 @@ std::string vouching_of(const Check& check) {
   std::vector<std::string> names(check.vouches_for.size());
   std::ranges::transform(check.vouches_for, names.begin(),
                          [](Method method) { return name(method); });
-  return names.empty() ? "no method" : first_few(names, names.size());
+  return names.empty() ? "no method" : comma_separated(names);
 }
 
 /// Gives the first of the check's minimums, which is for its figure.
@@ -190,7 +190,7 @@ std::vector<Section> explanations(const Selection& checks) {
           needs.push_back(need.id);
         }
       }
-      facts.entries.emplace_back("needs", first_few(needs, needs.size()));
+      facts.entries.emplace_back("needs", comma_separated(needs));
     }
     sections.push_back({title_of(family), {std::move(facts)}});
   }

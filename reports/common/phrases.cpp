@@ -120,6 +120,10 @@ Facts facts_under_cause(const Outcome& outcome, const Html& gauge) {
   return outcome_facts(outcome, false, gauge);
 }
 
+TestCase test_case_of(const BadInput& input) {
+  return {"inputs", input.path, ExitCode::bad_input, false, describe(input)};
+}
+
 TestCase test_case_of(const Outcome& outcome) {
   TestCase test{.suite = outcome.check->suite(),
                 .name = outcome.id(),

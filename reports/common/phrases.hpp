@@ -5,6 +5,7 @@
 #include <string>
 
 #include "judge/verdict.hpp"
+#include "record/inputs.hpp"
 #include "reports/document/formats.hpp"
 
 /// Wording that every format shares.
@@ -35,6 +36,7 @@ namespace gputime {
 /// formats that can draw.
 [[nodiscard]] Facts facts_under_cause(const Outcome& outcome, const Html& gauge);
 [[nodiscard]] TestCase test_case_of(const Outcome& outcome);
+[[nodiscard]] TestCase test_case_of(const BadInput& input);
 
 /// Shortens a list of check ids: several cases of one claim become "suite.claim ×13".
 [[nodiscard]] std::vector<std::string> by_family(const std::vector<std::string>& ids);

@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "reports/common/phrases.hpp"
 #include "reports/document/charts/charts.hpp"
-#include "reports/document/escape.hpp"
 
 namespace gputime::section {
 namespace {

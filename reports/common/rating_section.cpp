@@ -39,10 +39,10 @@ std::string advice(const std::vector<TimerRating>& ratings, std::string_view sco
     }
   }
   if (!unsound.empty()) {
-    text += fmt::format(" Do not rely on {}.", first_few(unsound, methods.size()));
+    text += fmt::format(" Do not rely on {}.", comma_separated(unsound));
   }
   if (!unproven.empty()) {
-    text += fmt::format(" Not proven here: {}.", first_few(unproven, methods.size()));
+    text += fmt::format(" Not proven here: {}.", comma_separated(unproven));
   }
   return text;
 }

@@ -18,8 +18,9 @@ std::string line_of(const Blocker& blocker) {
                      blocker.what, blocker.detail.empty() ? "" : ": ", blocker.detail);
 }
 
-std::string_view cause_of(const VerdictChange& change) {
-  return change.after == nullptr ? std::string_view{} : change.after->cause->text;
+/// The formats give no cause for a check that NEW lacks.
+std::string cause_of(const VerdictChange& change) {
+  return change.after == nullptr ? "" : change.cause().text;
 }
 
 TestCase case_of(const GpuComparison& gpu) {
@@ -72,8 +73,7 @@ Json json_of(const GpuComparison& gpu) {
                       {"new", verdict_name(each.after)},
                       {"status", status_word(each.code)},
                       {"cause", cause_of(each)},
-                      {"cause_kind", name(each.after == nullptr ? CauseKind::not_selected
-                                                                : each.after->cause->kind)}});
+                      {"cause_kind", name(each.cause().kind)}});
   }
   Json cost_changes = Json::array();
   for (const CostChange& each : gpu.cost_changes) {
@@ -84,8 +84,8 @@ Json json_of(const GpuComparison& gpu) {
          {"new", json_in_ns(each.after)},
          {"change", json_in_ns(each.change())},
          {"floor_ns", each.threshold},
-         {"change_percent", 100 * each.share(each.change().value)},
-         {"detectable_percent", 100 * each.share(each.detectable())},
+         {"change_percent", 100 * each.rise()},
+         {"detectable_percent", 100 * each.detectable_rise()},
          {"excused", each.excused},
          {"attribution", each.attribution == Attribution::none
                              ? Json{}
@@ -128,7 +128,7 @@ Json json_of(const GpuPool& like) {
 std::vector<TestCase> ComparisonReport::test_cases() const {
   std::vector<TestCase> cases;
   for (const BadInput& input : comparison_.bad_inputs()) {
-    cases.push_back({"inputs", input.path, ExitCode::bad_input, false, input.cause});
+    cases.push_back(test_case_of(input));
   }
   for (const HostFinding& each : comparison_.after.fleet.shortfalls) {
     cases.push_back({"expected", each.message, ExitCode::unfinished, false, each.describe()});
@@ -191,7 +191,7 @@ void ComparisonReport::rows(const RowSink& sink) const {
       const Estimate change = each.change();
       put(place, {"cost", each.cost->id, name(each.result), each.cost->name, each.before.value,
                   each.after.value, change.value, change.low, change.high, each.threshold,
-                  100 * each.share(change.value), 100 * each.share(each.detectable())});
+                  100 * each.rise(), 100 * each.detectable_rise()});
     }
   }
   for (const GpuPool& like : comparison_.pools) {
@@ -242,8 +242,8 @@ std::vector<Metric> ComparisonReport::metrics() const {
     for (const CostChange& each : gpu.cost_changes) {
       Labels labels = gpu_labels(gpu.record());
       labels.emplace_back("cost", each.cost->id);
-      changes.values[labels] = each.share(each.change().value);
-      detectable.values[labels] = each.share(each.detectable());
+      changes.values[labels] = each.rise();
+      detectable.values[labels] = each.detectable_rise();
     }
   }
   return {{"gputime_compare_exit_code",

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
-#include "reports/common/phrases.hpp"
 #include "reports/compare/comparison_report.hpp"
 #include "reports/document/charts/charts.hpp"
 
@@ -24,9 +24,8 @@ Tone tone_of(Change result) {
 CostChanges changes_of(const Gpus& gpus, const Cost& cost) {
   CostChanges cost_changes;
   for (const GpuComparison* gpu : gpus) {
-    const auto cost_change = std::ranges::find(gpu->cost_changes, &cost, &CostChange::cost);
-    if (cost_change != gpu->cost_changes.end()) {
-      cost_changes.push_back(&*cost_change);
+    if (const CostChange* change = gpu->change_of(cost)) {
+      cost_changes.push_back(change);
     }
   }
   return cost_changes;
@@ -35,12 +34,9 @@ CostChanges changes_of(const Gpus& gpus, const Cost& cost) {
 double across(const CostChanges& cost_changes, double probability, const auto& part) {
   Samples values(cost_changes.size());
   std::ranges::transform(cost_changes, values.begin(),
-                         [&](const CostChange* each) { return part(*each); });
+                         [&](const CostChange* each) { return std::invoke(part, *each); });
   return quantile(std::move(values), probability);
 }
-
-double share_changed(const CostChange& each) { return each.share(each.change().value); }
-double share_detectable(const CostChange& each) { return each.share(each.detectable()); }
 
 /// "ok", or in a fleet "3 slower, 1997 ok" or "slower together".
 Text outcome_of(const CostChanges& cost_changes, const PooledChange* joint, bool gated) {
@@ -69,9 +65,9 @@ std::vector<Text> row_of(const CostChanges& cost_changes, const PooledChange* jo
                          bool gated) {
   const CostChange& first = *cost_changes.front();
   const double low =
-      fleet ? across(cost_changes, 0, share_changed) : first.share(first.change().low);
+      fleet ? across(cost_changes, 0, &CostChange::rise) : first.share(first.change().low);
   const double high =
-      fleet ? across(cost_changes, 1, share_changed) : first.share(first.change().high);
+      fleet ? across(cost_changes, 1, &CostChange::rise) : first.share(first.change().high);
   std::vector<Text> row{
       {first.cost->id, Tone::code},
       outcome_of(cost_changes, joint, gated),
@@ -79,10 +75,10 @@ std::vector<Text> row_of(const CostChanges& cost_changes, const PooledChange* jo
           across(cost_changes, 0.5, [](const CostChange& each) { return each.before.value; })),
       format_duration(
           across(cost_changes, 0.5, [](const CostChange& each) { return each.after.value; })),
-      format_change(joint == nullptr ? across(cost_changes, 0.5, share_changed)
+      format_change(joint == nullptr ? across(cost_changes, 0.5, &CostChange::rise)
                                      : joint->change.value),
       {fmt::format("{} to {}", format_change(low), format_change(high)), Tone::faint},
-      {format_change(across(cost_changes, 0.5, share_detectable)), Tone::faint}};
+      {format_change(across(cost_changes, 0.5, &CostChange::detectable_rise)), Tone::faint}};
   if (fleet) {
     row.emplace_back(joint == nullptr ? "-" : format_change(joint->detectable), Tone::faint);
   }
@@ -91,7 +87,7 @@ std::vector<Text> row_of(const CostChanges& cost_changes, const PooledChange* jo
 
 const PooledChange* pooled_change(const Comparison& comparison, const GpuComparison& gpu,
                                   const Cost& cost) {
-  const auto like = std::ranges::find(comparison.pools, model_of(gpu.record()), &GpuPool::model);
+  const auto like = std::ranges::find(comparison.pools, gpu.record().gpu.model(), &GpuPool::model);
   if (gpu.pairing != Pairing::compared || like == comparison.pools.end()) {
     return nullptr;
   }
@@ -193,10 +189,10 @@ Text sensitivity_line(const Comparison& comparison) {
   for (const Cost& cost : costs()) {
     Samples seen;
     for (const GpuComparison* gpu : gpus) {
-      const auto own = std::ranges::find(gpu->cost_changes, &cost, &CostChange::cost);
-      if (own != gpu->cost_changes.end() && (cost.kernel || cost.per_host_work)) {
+      const CostChange* const own = gpu->change_of(cost);
+      if (own != nullptr && (cost.kernel || cost.per_host_work)) {
         const PooledChange* const joint = pooled_change(comparison, *gpu, cost);
-        seen.push_back(joint == nullptr ? share_detectable(*own) : joint->detectable);
+        seen.push_back(joint == nullptr ? own->detectable_rise() : joint->detectable);
       }
     }
     if (!seen.empty()) {
@@ -212,7 +208,7 @@ Text sensitivity_line(const Comparison& comparison) {
   }
   const std::string lead =
       comparison.pools.empty() ? "would see " : "would see, if like GPUs all rose: ";
-  return {parts.empty() ? "" : lead + first_few(parts, parts.size()), Tone::faint};
+  return {parts.empty() ? "" : lead + comma_separated(parts), Tone::faint};
 }
 
 std::vector<Section> cost_sections(const Comparison& comparison) {
@@ -220,7 +216,7 @@ std::vector<Section> cost_sections(const Comparison& comparison) {
   for (const GpuComparison& gpu : comparison.gpus) {
     if (!gpu.cost_changes.empty()) {
       const std::string& from = gpu.before.back()->judged->record.gpu.name;
-      const std::string to = model_of(gpu.record());
+      const std::string to = gpu.record().gpu.model();
       models[gpu.pairing == Pairing::compared ? to : fmt::format("{} beside {}", from, to)]
           .push_back(&gpu);
     }

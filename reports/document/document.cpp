@@ -71,6 +71,10 @@ void note_left_out(Section& section, std::size_t count, std::size_t most, std::s
   }
 }
 
+std::string comma_separated(const std::vector<std::string>& names) {
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
 std::string first_few(const std::vector<std::string>& names, std::size_t most) {
   return fmt::format("{}{}", fmt::join(leading(names, most), ", "),
                      names.size() > most ? ' ' + and_more(names.size() - most).text : "");

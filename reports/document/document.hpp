@@ -130,5 +130,7 @@ void note_left_out(Section& section, std::size_t count, std::size_t most,
                    std::string_view where = "JSON and CSV");
 /// "a, b, c and 4 more".
 [[nodiscard]] std::string first_few(const std::vector<std::string>& names, std::size_t most);
+/// "a, b, c"
+[[nodiscard]] std::string comma_separated(const std::vector<std::string>& names);
 
 }  // namespace gputime

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <ostream>
@@ -41,6 +40,11 @@ struct Metric {
   std::string_view help;
   std::map<Labels, double> values;
 };
+
+/// For a metric whose values are exit codes.
+inline void keep_worse(double& kept, ExitCode code) {
+  kept = static_cast<double>(worse(static_cast<ExitCode>(kept), code));
+}
 
 /// A command's result, in the forms from which every output format is written.
 class Report {

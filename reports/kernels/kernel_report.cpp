@@ -228,6 +228,9 @@ void KernelReport::rows(const RowSink& sink) const {
   sink({"kernel", "cache", "gpu", "method", "samples", "min_ns", "median_ns", "mean_ns",
         "deviation_ns", "max_ns", "calibrated_ns", "uncertainty_ns", "problem", "best", "notices",
         "regime", "sm_clock_mhz"});
+  for (const BadInput& input : timed_.bad_inputs) {
+    sink({input.path, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, input.cause, {}, {}, {}, {}});
+  }
   for (const Timings& timings : timed_.all()) {
     const std::string notices = notice_names(timings);
     for (const Timing& each : timings.methods) {

@@ -5,7 +5,6 @@
 #include "judge/timers/rating.hpp"
 #include "record/record_json.hpp"
 #include "reports/common/json_parts.hpp"
-#include "reports/common/phrases.hpp"
 #include "reports/common/triage_report.hpp"
 #include "reports/run/run_report.hpp"
 

@@ -66,7 +66,7 @@ std::vector<TestCase> RunReport::test_cases() const {
   std::vector<TestCase> tests;
   tests.reserve(fleet_.bad_inputs.size() + fleet_.checks.size());
   for (const BadInput& input : fleet_.bad_inputs) {
-    tests.push_back({"inputs", input.path, ExitCode::bad_input, false, describe(input)});
+    tests.push_back(test_case_of(input));
   }
   for (const HostFinding& shortfall : fleet_.shortfalls) {
     tests.push_back(

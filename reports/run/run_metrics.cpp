@@ -10,10 +10,6 @@ Labels with(Labels labels, std::string_view label, std::string_view value) {
   return labels;
 }
 
-void keep_worse(double& kept, ExitCode code) {
-  kept = static_cast<double>(worse(static_cast<ExitCode>(kept), code));
-}
-
 }  // namespace
 
 std::vector<Metric> RunReport::metrics() const {

@@ -101,9 +101,13 @@ std::string TimersReport::summary() const {
       unsound.emplace_back(each.rating.method->name);
     }
   }
-  return (unsound.empty()
-              ? ""
-              : fmt::format("do not rely on {}; ", first_few(unsound, methods.size()))) +
+  const std::string& fault = assessment_->fleet.records.front().record.fault;
+  std::string caveats = fault.empty() ? "" : fault_notice(fault) + "; ";
+  for (const HostFinding& shortfall : assessment_->fleet.shortfalls) {
+    caveats += shortfall.message + "; ";
+  }
+  return caveats +
+         (unsound.empty() ? "" : fmt::format("do not rely on {}; ", comma_separated(unsound))) +
          recommendation();
 }
 
@@ -130,7 +134,7 @@ std::string TimersReport::recommendation() const {
   const std::string first = good.front();
   good.erase(good.begin());
   return fmt::format("for {}, use {}{}", asked, first,
-                     good.empty() ? "" : "; also good enough: " + first_few(good, methods.size()));
+                     good.empty() ? "" : "; also good enough: " + comma_separated(good));
 }
 
 Document TimersReport::document() const {
@@ -176,6 +180,7 @@ void TimersReport::json(std::ostream& out) const {
   json["host"] = record.host;
   json["gpu"] = record.gpu;
   json["software"] = record.software;
+  json["fault"] = record.fault;
   for (const auto& [rating, error] : assessment_->timers) {
     Json each = {{"method", rating.method->name},
                  {"measures", rating.method->measures},

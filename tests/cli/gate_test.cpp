@@ -199,6 +199,20 @@ TEST_F(Gate, ARunUnderAFaultMeetsNoExpectationAndIsNoBaseline) {
   EXPECT_EQ(judged({"report", path("old")}, "expect: {gpus_per_host: 1}").code, 4);
 }
 
+TEST_F(Gate, AnInjectedFailureInOldDoesNotExcuseARealOne) {
+  Record injected = recorded("blocking_graphs");
+  injected.gpu = healthy_record().gpu;
+  Record real = at(injected, "2030-01-01T00:00:00Z");
+  real.fault.clear();
+  put("old", healthy_record());
+  put("old", injected);
+  put("new", at(healthy_record(), real.started));
+  put("new", real);
+  const Finished run = compare();
+  EXPECT_EQ(run.code, 1);
+  EXPECT_THAT(run.output, HasSubstr("pass → fail"));
+}
+
 TEST_F(Gate, AnOlderGputimeInNewIsIncompleteAndNoRegression) {
   put("old", quick_run(1));
   Record older = quick_run(2);

@@ -236,6 +236,9 @@ TEST_F(OwnKernels, OnlyLikeIsGatedAgainstLike) {
   SyntheticKernel other_model(40'000);
   other_model.record.gpu.name = "Another synthetic GPU";
   EXPECT_EQ(result_of(before, {other_model}), "not_gated 0");
+  EXPECT_EQ(compare({before[0], other_model}, {SyntheticKernel{40'000}, other_model}).code, 1);
+  EXPECT_EQ(result_of(before, {other_model.set("call", "round_trip_ns", 2'400'000)}),
+            "not_gated 3");
   EXPECT_EQ(result_of(before, {SyntheticKernel{40'000}.set("call", "round_trip_ns", 2'400'000)}),
             "unclear 3");
   EXPECT_EQ(result_of(before, {SyntheticKernel{}.without_cupti().reads("events_gated", 1500)}),
