@@ -104,7 +104,7 @@ def main(words: list[str]) -> int:
     outcomes = list(benchmark.outcomes(results))
     sections = [results.set_up(), *benchmark.tables(results), *conclusion(results, outcomes)]
     print(*sections, sep="\n\n")
-    return 0 if all(each.verdict == MET for each in outcomes) else 1
+    return 0 if outcomes and all(each.verdict == MET for each in outcomes) else 1
 
 
 if __name__ == "__main__":

@@ -14,14 +14,13 @@
 #include "judge/run/steering.hpp"
 #include "judge/selftest/trials.hpp"
 #include "record/errors.hpp"
+#include "reports/document/terminal.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::cli {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr std::string_view clear_line = "\r\x1b[K";
 
 std::vector<Experiment> undecided_by(const std::function<Judgement()>& judging) {
   try {

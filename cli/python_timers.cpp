@@ -3,20 +3,16 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <cstdlib>
-
 #include "harness/system/child.hpp"
 #include "harness/system/interrupt.hpp"
+#include "record/environment.hpp"
 #include "record/errors.hpp"
 #include "record/units.hpp"
 
 namespace gputime::cli {
 namespace {
 
-std::string python_program() {
-  const char* const chosen = std::getenv("GPUTIME_PYTHON");
-  return chosen == nullptr || *chosen == '\0' ? "python3" : chosen;
-}
+std::string python_program() { return variable_or("GPUTIME_PYTHON", "python3"); }
 
 PythonTimers timers_in(const nlohmann::json& answer) {
   if (answer.contains("error")) {

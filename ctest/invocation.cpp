@@ -7,6 +7,7 @@
 #include "harness/supervisor/supervisor.hpp"
 #include "harness/system/spawn.hpp"
 #include "judge/run/judge.hpp"
+#include "record/environment.hpp"
 #include "record/files.hpp"
 #include "suites/catalogue.hpp"
 
@@ -18,8 +19,7 @@ Invocation::Invocation(Settings settings, const std::string& name)
     : settings_(std::move(settings)), folder_(settings_.out / name) {}
 
 int Invocation::gputime(std::vector<std::string> arguments) const {
-  arguments.insert(arguments.begin(),
-                   fs::read_symlink("/proc/self/exe").replace_filename("gputime"));
+  arguments.insert(arguments.begin(), program_folder() / "gputime");
   if (!settings_.policy.empty()) {
     arguments.push_back("--policy=" + settings_.policy);
   }

@@ -1,4 +1,4 @@
-# These libraries are also linked into the gputime command, which never loads CUDA.
+# The next three libraries are also linked into the gputime command, which never loads CUDA.
 gputime_library(system system/*.cpp)
 target_link_libraries(gputime_system PUBLIC gputime_record ${CMAKE_DL_LIBS})
 

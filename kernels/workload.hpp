@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <string_view>
 
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/owners.hpp"

@@ -32,7 +32,7 @@ class Recorder {
           runners_.emplace_back(lock_, guest_, candidate.work, candidate.name);
       Measurement& calls = record_.measurements.emplace_back(watch_calls(runner));
       any_blocks_ = any_blocks_ || calls[FirstCalls{}.blocked] != 0;
-      // The gate also expires where every launch blocks.
+      // Where every launch blocks, `blocked` is 0, but the inspection cannot use a gate either.
       gated_.push_back(!guest_.bench().gate().expired());
     }
   }
@@ -201,11 +201,11 @@ Record record_ranking(const std::vector<Candidate>& candidates, const Options& o
 
   bool all_timed = false;
   for (const Method method : fallback_methods) {
-    // The host's clock is never the finer one.
+    // Once every candidate has a time, the host's clock cannot refine it.
     if (!allows(options, method) || (all_timed && method == Method::host_synced)) {
       continue;
     }
-    // Idle work can be left out only once gated events have given it a part of the record.
+    // Idle work that is left out still needs one method's readings, or its record cannot be judged.
     if (method != fallback_methods.front() && allows(options, fallback_methods.front())) {
       if (clock_of(method) == Clock::cupti) {
         recorder.inspect_all();

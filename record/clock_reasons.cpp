@@ -36,8 +36,8 @@ std::vector<std::int64_t> readings(const Evidence& evidence) {
 std::int64_t trouble(const Record& record) {
   const std::vector<std::int64_t> all = readings(Evidence{record});
   std::int64_t found = hardware_thermal | power_brake;
-  // NVML also gives the first during a change of P-state, which each of a run's workers may cause.
-  // That is under a tenth of the readings.
+  // These two can be brief on a healthy card, as when a worker changes the P-state. So they count
+  // only in over a tenth of the readings.
   for (const std::int64_t reason : {hardware_slowdown, software_thermal}) {
     const auto times =
         std::ranges::count_if(all, [=](std::int64_t each) { return (each & reason) != 0; });

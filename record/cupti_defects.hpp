@@ -14,7 +14,7 @@ namespace gputime::cupti_defect {
 inline constexpr std::string_view deadlock_warning =
     "CUPTI 13.0 can deadlock when tracing stops; use 13.0 Update 1 or later";
 
-/// Before CUDA 12.4 Update 1, whose version is that of 12.4.
+/// Fixed in CUDA 12.4 Update 1. That gives the same version as 12.4, so all before 12.5 count.
 [[nodiscard]] inline bool can_crash_on_finalize_with_graphs(std::string_view version) {
   return is_older(version, "23");
 }

@@ -168,12 +168,10 @@ std::optional<double> typical_witness(const Evidence& evidence, const Kernel& ke
 std::vector<ColdStart> cold_starts(const Evidence& evidence, const experiment::ColdRuns& cold) {
   const auto warm = [](const Samples& runs) { return median({runs.begin() + 1, runs.end()}); };
   std::vector<ColdStart> result;
-  for (const Measurement* attempt : evidence.attempts(cold)) {
-    if (attempt->status == Status::measured) {
-      const Samples witness = samples_of(*attempt, cold.witness);
-      const Samples share = differences(samples_of(*attempt, cold.synced), witness);
-      result.push_back({share.front(), warm(share), witness.front(), warm(witness)});
-    }
+  for (const Measurement* attempt : evidence.measured(cold)) {
+    const Samples witness = samples_of(*attempt, cold.witness);
+    const Samples share = differences(samples_of(*attempt, cold.synced), witness);
+    result.push_back({share.front(), warm(share), witness.front(), warm(witness)});
   }
   return result;
 }

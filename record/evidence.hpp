@@ -26,6 +26,7 @@ class Evidence {
 
   [[nodiscard]] Evidence rounds(Rounds chosen) const;
   [[nodiscard]] Evidence round(int number) const { return rounds(Rounds{}.set(number)); }
+  [[nodiscard]] Evidence all_rounds() const { return rounds(~Rounds{}); }
   [[nodiscard]] const Record& record() const { return *record_; }
 
   /// Every attempt at the experiment, whether or not it measured anything.

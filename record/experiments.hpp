@@ -38,6 +38,11 @@ struct NestedTimers {
   Series cupti = experiment.series("cupti_ns");
   Series events = experiment.series("events_ns");
   Series synced = experiment.host_times("synced_ns");
+
+  /// One short kernel gets this many samples in a round, to catch a fault that affects 1% of them.
+  /// Two rounds miss such a fault with a probability of 0.03%.
+  static constexpr int many_samples = 400;
+  [[nodiscard]] bool finds_rare_faults() const { return kernel == kernel_named("spin_10us"); }
 };
 
 /// The states of a fresh process, by how it loads modules.
@@ -153,7 +158,7 @@ struct ClockRate {
 
 /// Intervals from a worker's start to ever later times, by events and by the host's raw clock.
 struct LongIntervals {
-  /// So many successive samples are of one length.
+  /// The samples come in groups of this size, one group for each length.
   static constexpr unsigned group_size = 15;
   /// The least length of the last group.
   [[nodiscard]] static constexpr std::chrono::milliseconds longest(Level level) {
@@ -238,6 +243,9 @@ inline constexpr auto audited_works = std::to_array<Named<AuditedWork>>({
     {AuditedWork::soak, "soak"},
 });
 
+/// Corrupt records have been reported after a million in one attach.
+inline constexpr int soak_launches = 1'100'000;
+
 struct TraceAudit {
   AuditedWork work;
   Experiment experiment{work == AuditedWork::reattach ? Stage::reattach : Stage::traced,
@@ -254,6 +262,10 @@ inline constexpr auto audited_graphs = std::to_array<Named<AuditedGraph>>({
     {AuditedGraph::late_attach, "late_attach"},
     {AuditedGraph::reattach, "reattach"},
 });
+
+constexpr bool has_while_node(AuditedGraph graph) {
+  return graph == AuditedGraph::while_node || graph == AuditedGraph::late_attach;
+}
 
 struct GraphAudit {
   AuditedGraph graph;

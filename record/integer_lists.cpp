@@ -6,8 +6,8 @@
 namespace gputime {
 namespace {
 
-/// A list that held such a number would be long enough to be replaced, so no other looks like a
-/// marker.
+/// No real list can be mistaken for a marker: any list with such a number is long enough to be
+/// replaced.
 constexpr std::int64_t first_marker = std::numeric_limits<std::int64_t>::min();
 constexpr std::ptrdiff_t marker_length = 20;
 

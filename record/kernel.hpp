@@ -56,7 +56,7 @@ inline constexpr Kernel ptx_only_kernel{.name = "ptx_only", .since = 1, .length 
   throw std::invalid_argument("no canonical kernel has this name");
 }
 
-/// A kernel's data may take one such share of the GPU's free memory. Four kernels are large and all
+/// A kernel's data may take one sixth of the GPU's free memory. Four kernels are large and all
 /// stay allocated, which leaves two shares for the context and the small ones.
 inline constexpr int workload_shares = 6;
 

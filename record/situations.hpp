@@ -152,14 +152,6 @@ struct TimerTrials {
   Count cold = experiment.count("cold_ns");
 };
 
-/// `value(item)` for each item.
-template <typename Item>
-[[nodiscard]] Samples each_of(const std::vector<Item>& items, const auto& value) {
-  Samples samples(items.size());
-  std::ranges::transform(items, samples.begin(), std::identity{}, value);
-  return samples;
-}
-
 /// Nothing if the id is not that of a `TimerTrials`.
 [[nodiscard]] std::optional<Situation> situation_of(std::string_view experiment);
 

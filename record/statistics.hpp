@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -69,5 +71,13 @@ struct SampleSummary {
 };
 
 [[nodiscard]] SampleSummary summarise(const Samples& samples);
+
+/// `value(item)` for each item.
+template <typename Item>
+[[nodiscard]] Samples each_of(const std::vector<Item>& items, const auto& value) {
+  Samples samples(items.size());
+  std::ranges::transform(items, samples.begin(), std::identity{}, value);
+  return samples;
+}
 
 }  // namespace gputime

@@ -89,7 +89,7 @@ enum class QueueCall : std::uint8_t {
   stream_callback,
 };
 
-/// The driver moves so little in other ways than it moves megabytes.
+/// The driver takes another path for a transfer this small.
 inline constexpr std::size_t small_transfer_bytes = 4096;
 
 enum class QueuedKind : std::uint8_t { launch, stream_wait, graph, transfer, host_function };

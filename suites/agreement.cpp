@@ -4,38 +4,11 @@
 #include <array>
 
 #include "record/clock_properties.hpp"
+#include "suites/allowances.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime::claims {
 namespace {
-
-/// What a method may read above the witness.
-struct Allowance {
-  Method method;
-  /// Added to twice the method's error on the empty kernel, since a real kernel takes longer to
-  /// start and to finish.
-  double margin;
-  /// An upper limit, so that a large error on the empty kernel cannot widen the bound indefinitely.
-  double cap;
-  const char* cause;
-  /// The faults that make the method read too long and too short.
-  Fault pads;
-  Fault shortens;
-};
-
-constexpr auto allowances = std::to_array<Allowance>({
-    {Method::host_synced, 50 * us, 150 * us,
-     "syncs return late: the driver sleeps where it should spin", Fault::late_sync,
-     Fault::early_sync},
-    {Method::events, 25 * us, 60 * us, "the host is slow between recording an event and launching",
-     Fault::padded_events, Fault::short_events},
-    {Method::events_gated, 10 * us, 25 * us, "events are not stamped when the stream reaches them",
-     Fault::slightly_padded_events, Fault::short_events},
-    {Method::cupti_concurrent, 5 * us, 12 * us, "CUPTI's stamps enclose more than the kernel",
-     Fault::padded_records, Fault::short_records},
-    {Method::cupti_serial, 5 * us, 15 * us, "CUPTI's stamps enclose more than the kernel",
-     Fault::padded_records, Fault::short_records},
-});
 
 /// A fork and a join, or a copy, lie inside the interval of every method but CUPTI's, and outside
 /// the witness. They take about 10 µs, the host's part of a fork included.
@@ -48,9 +21,7 @@ double both_resolutions(const Evidence& evidence, Method method) {
 
 Check order(const Kernel& kernel) {
   const experiment::NestedTimers nested{kernel};
-  // One kernel has enough samples to show a fault that affects 1% of them.
-  const bool finds_rare_faults = kernel == kernel_named("spin_10us");
-  const int runs = finds_rare_faults ? 400 : 3;
+  const int runs = nested.finds_rare_faults() ? experiment::NestedTimers::many_samples : 3;
   Check check{
       .id = "agreement.order",
       .claim = "On one execution, witness ≤ CUPTI ≤ events ≤ synced host.",
@@ -85,7 +56,7 @@ Check order(const Kernel& kernel) {
       // Events around `burst` also span its fork and join, which would hide a padded CUPTI time.
       .faults = {kernel == kernel_named("burst") ? Fault::short_events : Fault::padded_records},
   };
-  if (finds_rare_faults) {
+  if (nested.finds_rare_faults()) {
     check.faults.push_back(Fault::rare_short_event);
   }
   return check;
@@ -131,8 +102,7 @@ Check bounded_error(const Allowance& allowance, const Kernel& kernel) {
     const experiment::KernelTiming unsynced{Method::host, kernel};
     check.needs.emplace_back(unsynced);
     check.note = [=](const Evidence& evidence) {
-      return "without the sync the host reads " +
-             format_duration(median(evidence.samples(unsynced.reading)));
+      return "without the sync the host reads " + typical(evidence, unsynced.reading);
     };
   }
   return check;

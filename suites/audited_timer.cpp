@@ -13,7 +13,6 @@ namespace {
 
 using auditing::Answer;
 using auditing::Answers;
-using auditing::each_of;
 using auditing::info_of;
 using auditing::Situation;
 using auditing::SituationInfo;
@@ -52,7 +51,7 @@ Check on_trials(const Situations& needed, Check check) {
 /// Never empty. If the timer answered only in other rounds, those are judged, so that raising now
 /// and then hides nothing.
 Answers answers_to(Situation situation, const Evidence& evidence) {
-  const Evidence whole = auditing::all_rounds(evidence);
+  const Evidence whole = evidence.all_rounds();
   for (const Evidence& view : {evidence, whole}) {
     if (Answers answers = auditing::answers_in(view, situation); !answers.empty()) {
       return answers;

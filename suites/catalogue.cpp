@@ -27,6 +27,25 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+/// "; did you mean X?" with the nearest id, claim or suite, or empty if none is near.
+std::string suggest_check(std::string_view pattern, const Catalogue& checks) {
+  if (pattern.ends_with(".*")) {
+    pattern.remove_suffix(2);
+  }
+  std::string nearest;
+  // A larger distance means a different word, not a typing mistake.
+  std::size_t least = std::min<std::size_t>(pattern.size() / 3, 8) + 2;
+  for (const Check& check : checks) {
+    for (const std::string& candidate : {check.suite(), check.family(), check.id}) {
+      if (const std::size_t distance = edit_distance(pattern, candidate); distance < least) {
+        least = distance;
+        nearest = candidate;
+      }
+    }
+  }
+  return nearest.empty() ? "" : fmt::format("; did you mean {}?", nearest);
+}
+
 }  // namespace
 
 Catalogue declare_checks(std::span<const Kernel> kernels) {
@@ -101,24 +120,6 @@ Selection select_strictly(const std::vector<std::string>& patterns, Level level,
     }
   }
   return select(patterns, level, INT_MAX, checks);
-}
-
-std::string suggest_check(std::string_view pattern, const Catalogue& checks) {
-  if (pattern.ends_with(".*")) {
-    pattern.remove_suffix(2);
-  }
-  std::string nearest;
-  // A larger distance means a different word, not a typing mistake.
-  std::size_t least = std::min<std::size_t>(pattern.size() / 3, 8) + 2;
-  for (const Check& check : checks) {
-    for (const std::string& candidate : {check.suite(), check.family(), check.id}) {
-      if (const std::size_t distance = edit_distance(pattern, candidate); distance < least) {
-        least = distance;
-        nearest = candidate;
-      }
-    }
-  }
-  return nearest.empty() ? "" : fmt::format("; did you mean {}?", nearest);
 }
 
 std::vector<Experiment> needs_of(const Selection& checks) {

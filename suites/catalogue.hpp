@@ -38,10 +38,6 @@ using Selection = std::vector<const Check*>;
 [[nodiscard]] Selection select_strictly(const std::vector<std::string>& patterns, Level level,
                                         const Catalogue& checks = catalogue());
 
-/// "; did you mean X?" with the nearest id, claim or suite, or empty if none is near.
-[[nodiscard]] std::string suggest_check(std::string_view pattern,
-                                        const Catalogue& checks = catalogue());
-
 /// All that a run must measure for these checks.
 [[nodiscard]] std::vector<Experiment> needs_of(const Selection& checks);
 

@@ -107,6 +107,15 @@ Estimate highest(const std::vector<Estimate>& estimates) {
   return top;
 }
 
+Estimate lowest(const Estimate& one, const Estimate& other) {
+  return {std::min(one.value, other.value), std::min(one.low, other.low),
+          std::min(one.high, other.high)};
+}
+
+std::string typical(const Evidence& evidence, const Series& series) {
+  return format_duration(median(evidence.samples(series)));
+}
+
 double cycle_ns(const Evidence& evidence, const Series& witness, const Series& cycles) {
   const double count = std::max(median(evidence.samples(cycles)), 1.0);
   // A coarse timer may read zero, and then the peak SM clock gives the cycle.

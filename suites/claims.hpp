@@ -77,8 +77,12 @@ inline constexpr double resolution_cap = 2 * us;
 /// The value that all but the highest 15% of the samples stay within. A median would miss a fault
 /// in one sample of five. It has no interval, so it is for bounds that are far from the noise.
 [[nodiscard]] Estimate all_but_a_few(const Samples& samples);
-/// The one with the highest value, with an interval that holds whichever is truly highest.
+/// The highest value, and the highest of each end of the intervals.
 [[nodiscard]] Estimate highest(const std::vector<Estimate>& estimates);
+[[nodiscard]] Estimate lowest(const Estimate& one, const Estimate& other);
+
+/// The median of a series of durations, as text for a note.
+[[nodiscard]] std::string typical(const Evidence& evidence, const Series& series);
 
 /// How long one SM cycle took, from a kernel's witness in nanoseconds and in cycles.
 [[nodiscard]] double cycle_ns(const Evidence& evidence, const Series& witness,
@@ -95,9 +99,10 @@ inline constexpr Excuse before_hopper{
     "the GPU's compute capability is below 9.0",
     [](const Record& record) { return is_older(record.gpu.compute_capability, "9.0"); }};
 
-/// The skeleton of a check that every record of an audit is there and valid.
-[[nodiscard]] Check audit_check(std::string id, std::string claim,
-                                const experiment::AuditCounts& audit);
+[[nodiscard]] double flawed_records(const Evidence& evidence, const experiment::AuditCounts& audit);
+/// The skeleton of a check that CUPTI gave one valid record for each launch.
+[[nodiscard]] Check completeness_check(std::string id, std::string claim,
+                                       const experiment::AuditCounts& audit);
 
 /// The experiment's first offender, as a note.
 [[nodiscard]] std::function<std::string(const Evidence&)> first_offender(Experiment experiment);

@@ -179,7 +179,7 @@ constexpr std::size_t fewest_for_a_median = 5;
 Estimate spread(const Evidence& evidence, const Series& series) {
   const Samples all = evidence.samples(series);
   Samples medians{median(all)};
-  for (const Measurement* worker : evidence.attempts(series.experiment)) {
+  for (const Measurement* worker : evidence.measured(series.experiment)) {
     if (const Samples own = samples_of(*worker, series); own.size() >= fewest_for_a_median) {
       medians.push_back(median(own));
     }
@@ -213,7 +213,8 @@ struct ClockFall {
 
 ClockFall clock_fall(const Evidence& evidence) {
   const experiment::Conditions conditions;
-  // With the bound, this lets a clock start at half of the run's usual peak. An A100's base is 54%.
+  // 0.75 over the bound of 1.5 lets a clock start at half of its usual peak. An A100's base clock
+  // is 54% of its peak.
   const double least_level = 0.75 * quantile(evidence.samples(conditions.sm_khz), 0.9);
   ClockFall fall;
   Samples falls{1};
@@ -241,7 +242,7 @@ ClockFall clock_fall(const Evidence& evidence) {
 
 Estimate uncapped_clock_fall(const Evidence& evidence) {
   // Decided on all rounds, so that the cap in one round cannot excuse another.
-  if (const ClockFall whole = clock_fall(evidence.rounds(~Evidence::Rounds{}));
+  if (const ClockFall whole = clock_fall(evidence.all_rounds());
       whole.capped && whole.factor.high <= boost_range) {
     throw NotApplicable("the power cap lowers the SM clock by more than the bound");
   }
@@ -307,7 +308,7 @@ Check no_slowdown() {
       .figure = {"readings with a slowdown", Unit::count,
                  [](const Evidence& evidence) {
                    const auto all = clock_reason::readings(evidence);
-                   if (clock_reason::readings(Evidence{evidence.record()}).empty()) {
+                   if (clock_reason::readings(evidence.all_rounds()).empty()) {
                      throw NotApplicable("NVML is absent, or does not report on this GPU");
                    }
                    const std::int64_t trouble = clock_reason::trouble(evidence.record());

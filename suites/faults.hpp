@@ -186,7 +186,7 @@ inline constexpr auto faults = std::to_array<FaultInfo>({
     {Fault::swapped_gate, "swapped_gate", Mechanism::real,
      "gates do not hold their stream, and plain events are held until the next launch"},
     {Fault::blocking_launches, "blocking_launches", Mechanism::real,
-     "the launch of one kernel waits for the device, by whichever call"},
+     "the launches under test wait for the device, by whichever call"},
     {Fault::blocking_stream_waits, "blocking_stream_waits", Mechanism::real,
      "making a stream wait for an event waits for the device"},
     {Fault::blocking_graphs, "blocking_graphs", Mechanism::real,

@@ -23,10 +23,6 @@ std::vector<Excuse> excuses_for(bool needs_while_node) {
   return needs_while_node ? std::vector{no_while_nodes} : std::vector<Excuse>{};
 }
 
-bool has_while_node(AuditedGraph graph) {
-  return graph == AuditedGraph::while_node || graph == AuditedGraph::late_attach;
-}
-
 std::vector<Excuse> excuses_for(AuditedGraph graph) {
   std::vector<Excuse> excuses = excuses_for(has_while_node(graph));
   if (experiment::GraphAudit{graph}.experiment.stage == Stage::reattach) {
@@ -47,7 +43,7 @@ bool only_flaws_are(const Evidence& evidence, const AuditCounts& audit,
     explained += evidence.total(audit.*flaw);
   }
   return evidence.total(audit.executed) == evidence.total(audit.expected) &&
-         explained == audit_check("", "", audit).figure.compute(evidence).value;
+         explained == flawed_records(evidence, audit);
 }
 
 /// Describes the limit, if it explains the flaws of a while node's audit.
@@ -114,10 +110,10 @@ Check events_enclose(TimedGraph graph) {
 }
 
 Check traced(AuditedGraph graph) {
-  Check check =
-      audit_check(id("graphs.traced", row_of(experiment::audited_graphs, graph).name),
-                  "Concurrent tracing gives a valid record for every kernel of every replay.",
-                  experiment::GraphAudit{graph}.counts);
+  Check check = completeness_check(
+      id("graphs.traced", row_of(experiment::audited_graphs, graph).name),
+      "Concurrent tracing gives a valid record for every kernel of every replay.",
+      experiment::GraphAudit{graph}.counts);
   check.vouches_for = {Method::cupti_concurrent};
   check.excuses = excuses_for(graph);
   if (has_while_node(graph)) {
@@ -145,7 +141,7 @@ Check limited(std::string id, std::string claim, AuditedGraph graph,
               const std::vector<Count AuditCounts::*>& excused, double valid_share,
               const char* limit) {
   const AuditCounts audit = experiment::GraphAudit{graph}.counts;
-  Check check = audit_check(std::move(id), std::move(claim), audit);
+  Check check = completeness_check(std::move(id), std::move(claim), audit);
   check.basis = Basis::observed;
   check.reason =
       fmt::format("Known limit: {}. That alone is `unsupported`; any other flaw fails.", limit);

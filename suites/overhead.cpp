@@ -48,8 +48,7 @@ Estimate added_duration(const Evidence& evidence, const experiment::KernelTiming
   const Estimate in_time = growth(traced.witness, bare.witness);
   const Estimate in_cycles = growth(traced.witness_cycles, bare.witness_cycles) *
                              cycle_ns(evidence, bare.witness, bare.witness_cycles);
-  return {std::min(in_time.value, in_cycles.value), std::min(in_time.low, in_cycles.low),
-          std::min(in_time.high, in_cycles.high)};
+  return lowest(in_time, in_cycles);
 }
 
 Check duration_cost(Method tracing, const Kernel& kernel) {
@@ -100,18 +99,15 @@ Check first_launch() {
       .faults = {Fault::slow_attach},
       .note =
           [=](const Evidence& evidence) {
-            const auto typical = [&](const Series& series) {
-              return format_duration(median(evidence.samples(series)));
-            };
             return fmt::format(
                 "the host's share is {} first and {} later; the kernel takes {} and {}",
-                typical(attach.first), typical(attach.later), typical(attach.first_witness),
-                typical(attach.later_witness));
+                typical(evidence, attach.first), typical(evidence, attach.later),
+                typical(evidence, attach.first_witness), typical(evidence, attach.later_witness));
           },
   };
 }
 
-/// Several on each of 20 turns through the cores.
+/// A quick round has 120 bursts: six on each of 20 cores in turn.
 constexpr int least_bursts = 100;
 
 Check after_disable() {

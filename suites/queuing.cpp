@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "record/version.hpp"
+#include "suites/allowances.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime::claims {
@@ -105,10 +105,6 @@ Check events_around(const QueueCallInfo& call) {
   };
 }
 
-std::string typical(const Evidence& evidence, const Series& series) {
-  return format_duration(median(evidence.samples(series)));
-}
-
 Estimate overlapped_share(const Evidence& evidence, const DependentLaunch& launch) {
   return paired_ratio("", launch.overlap, launch.first).compute(evidence);
 }
@@ -148,26 +144,11 @@ Check dependent_serialized() {
   return check;
 }
 
-struct DependentAllowance {
-  Method value;
-  double bound;
-  Fault pads;
-};
-
-/// The most that each method may read above any other kernel.
-constexpr auto dependent_allowances = std::to_array<DependentAllowance>({
-    {Method::host_synced, 150 * us, Fault::late_sync},
-    {Method::events, 60 * us, Fault::padded_events},
-    {Method::events_gated, 25 * us, Fault::slightly_padded_events},
-    {Method::cupti_concurrent, 15 * us, Fault::padded_records},
-    {Method::cupti_serial, 15 * us, Fault::padded_records},
-});
-
-Check dependent_reading(const DependentAllowance& allowance) {
-  const DependentLaunch pair{allowance.value, DependentPart::pair};
-  const DependentLaunch second{allowance.value, DependentPart::second};
+Check dependent_reading(const Allowance& allowance) {
+  const DependentLaunch pair{allowance.method, DependentPart::pair};
+  const DependentLaunch second{allowance.method, DependentPart::second};
   return {
-      .id = id("queuing.dependent_reading", name(allowance.value)),
+      .id = id("queuing.dependent_reading", name(allowance.method)),
       .claim =
           "A dependent kernel, alone or with the one ahead, reads as the time from the first entry "
           "to the last exit, with any wait within it.",
@@ -183,7 +164,7 @@ Check dependent_reading(const DependentAllowance& allowance) {
                    };
                    return highest({error(pair), error(second)});
                  }},
-      .bound = at_most(allowance.bound, Unit::nanoseconds),
+      .bound = at_most(allowance.cap, Unit::nanoseconds),
       .reason = "It is the most that the method may read above any other kernel.",
       .cause = "the method stamps a dependent kernel at other points than its entry and its exit",
       .suspects = {"CUDA_LAUNCH_BLOCKING"},
@@ -242,7 +223,7 @@ void queuing(Declarations& suite) {
     }
   }
   suite.add(dependent_serialized());
-  for (const DependentAllowance& allowance : dependent_allowances) {
+  for (const Allowance& allowance : allowances) {
     suite.add(dependent_reading(allowance));
   }
 }

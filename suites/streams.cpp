@@ -16,7 +16,7 @@ Statistic span_over_sum(Method tracing, Side side) {
             const Estimate real = paired_ratio("", overlap.span, overlap.busy).compute(evidence);
             const Estimate shown =
                 paired_ratio("", overlap.traced_span, overlap.busy).compute(evidence);
-            return (real.value > shown.value) == (side == Side::at_most) ? real : shown;
+            return side == Side::at_most ? highest({real, shown}) : lowest(real, shown);
           }};
 }
 
@@ -74,7 +74,7 @@ Check starts_unsynced() {
   };
 }
 
-/// The synced host timer stands for the plain syncs, and no method for the other ways to wait.
+/// `host_synced` depends on the three plain syncs. No method depends on the other waits.
 std::vector<Method> resting_on(SyncCall call) {
   return call == SyncCall::stream || call == SyncCall::event || call == SyncCall::device
              ? std::vector{Method::host_synced}

@@ -81,7 +81,7 @@ const TimeUnit& stated_unit(const Record& record) {
 }
 
 const TimeUnit& true_unit(const Evidence& evidence) {
-  const Evidence whole = all_rounds(evidence);
+  const Evidence whole = evidence.all_rounds();
   return row_of(time_units, whole.remembered("the timer's unit", [&] {
     const auto* const found =
         std::ranges::find_if(time_units, [&](const TimeUnit& unit) { return fits(unit, whole); });
@@ -93,7 +93,7 @@ double added_time(const Evidence& evidence) {
   // In a loop that the host cannot keep up with, a short kernel's error is not added to long ones.
   double least = HUGE_VAL;
   for (const Situation spin : {Situation::spin_100us, Situation::spin_1ms}) {
-    const Samples errors = each_of(answers_in(all_rounds(evidence), spin), &Answer::error);
+    const Samples errors = each_of(answers_in(evidence.all_rounds(), spin), &Answer::error);
     least = std::min(least, median_if_any(errors).value_or(HUGE_VAL));
   }
   return std::isinf(least) ? 0 : std::max(least, 0.0);

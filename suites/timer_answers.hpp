@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "record/evidence.hpp"
@@ -29,11 +28,6 @@ using Answers = std::vector<Answer>;
 /// Read in the timer's true unit, so that a wrong unit fails only its own check. Throws
 /// std::domain_error if the series do not pair up.
 [[nodiscard]] Answers answers_in(const Evidence& evidence, Situation situation);
-
-/// A view of every round of the evidence's record.
-[[nodiscard]] inline Evidence all_rounds(const Evidence& evidence) {
-  return evidence.rounds(~Evidence::Rounds{});
-}
 
 /// The total of a count, which is zero where nothing was measured.
 [[nodiscard]] double counted_in(const Evidence& evidence, const Count& count);

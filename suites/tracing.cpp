@@ -14,9 +14,10 @@ using experiment::RecordType;
 using experiment::TracedThing;
 
 Check complete(AuditedWork work, std::vector<Fault> more_faults = {}) {
-  Check check = audit_check(id("tracing.complete", row_of(experiment::audited_works, work).name),
-                            "Valid records = launches = a counter kept on the device.",
-                            experiment::TraceAudit{work}.counts);
+  Check check =
+      completeness_check(id("tracing.complete", row_of(experiment::audited_works, work).name),
+                         "Valid records = launches = a counter kept on the device.",
+                         experiment::TraceAudit{work}.counts);
   check.vouches_for = methods_on(Clock::cupti);
   check.faults.insert(check.faults.end(), more_faults.begin(), more_faults.end());
   return check;
@@ -44,17 +45,32 @@ double handover_allowance(TracedThing thing) {
                                                                                     : 15 * us;
 }
 
-Estimate duration_error(const Evidence& evidence, const experiment::TracedDuration& timed) {
-  const Samples excess = differences(evidence.samples(timed.traced), evidence.samples(timed.truth));
+/// Of the records that have times.
+Samples duration_errors(const Evidence& evidence, const experiment::TracedDuration& timed) {
+  const Samples traced = evidence.samples(timed.traced);
+  const Samples excess = differences(traced, evidence.samples(timed.truth));
   const Samples lead = evidence.samples(timed.lead);
   const Samples lag = evidence.samples(timed.lag);
   Samples errors;
   for (std::size_t sample = 0; sample < std::min({excess.size(), lead.size(), lag.size()});
        ++sample) {
-    errors.push_back(std::max({excess[sample], -excess[sample] - handover_allowance(timed.thing),
-                               -lead[sample], -lag[sample], 0.0}));
+    if (traced[sample] > 0) {
+      errors.push_back(std::max({excess[sample], -excess[sample] - handover_allowance(timed.thing),
+                                 -lead[sample], -lag[sample], 0.0}));
+    }
   }
-  return all_but_a_few(errors);
+  return errors;
+}
+
+/// A single record without times is short by the whole duration.
+Estimate duration_error(const Evidence& evidence, const experiment::TracedDuration& timed) {
+  return std::ranges::count(evidence.samples(timed.traced), 0) > 0
+             ? Estimate::exact(largest(evidence.samples(timed.truth)))
+             : all_but_a_few(duration_errors(evidence, timed));
+}
+
+double duration_bound(const Evidence& evidence, const experiment::TracedDuration& timed) {
+  return 8 * us + rate_tolerance * median(evidence.samples(timed.truth));
 }
 
 Check true_duration(TracedThing thing) {
@@ -73,9 +89,7 @@ Check true_duration(TracedThing thing) {
                 "8 µs plus 0.1% of the duration" +
                     (allowance > 0 ? ", after " + format_duration(allowance) + " for handovers"
                                    : ""),
-                [=](const Evidence& evidence) {
-                  return 8 * us + rate_tolerance * median(evidence.samples(timed.truth));
-                }},
+                [=](const Evidence& evidence) { return duration_bound(evidence, timed); }},
       .reason =
           "Stamps are good to 1 µs, and the rest is for coarser clocks and slower hosts. Work on "
           "the GPU is timed by the kernels on either side, which also see the handovers: 4 µs, or "
@@ -89,7 +103,10 @@ Check true_duration(TracedThing thing) {
     check.faults.push_back(Fault::ignored_trace_clock);
     check.known_limit = [=](const Evidence& evidence) -> std::string {
       const std::string& version = evidence.record().software.cupti;
-      return cupti_defect::loses_own_clock_stamps(version) &&
+      const Samples errors = duration_errors(evidence, timed);
+      const bool rest_is_right =
+          errors.empty() || all_but_a_few(errors).value <= duration_bound(evidence, timed);
+      return cupti_defect::loses_own_clock_stamps(version) && rest_is_right &&
                      std::ranges::count(evidence.samples(timed.traced), 0) > 0
                  ? fmt::format(
                        "a known limit of CUPTI {}: kernels may have no times under another clock",
@@ -138,7 +155,17 @@ Check true_fields(RecordType type) {
 
 }  // namespace
 
-Check audit_check(std::string id, std::string claim, const experiment::AuditCounts& audit) {
+double flawed_records(const Evidence& evidence, const experiment::AuditCounts& audit) {
+  const double expected = evidence.total(audit.expected);
+  double flawed = 0;
+  for (const Count& flaw : audit.flaws()) {
+    flawed += evidence.total(flaw);
+  }
+  return std::max({flawed, std::abs(evidence.total(audit.valid) - expected),
+                   std::abs(evidence.total(audit.executed) - expected)});
+}
+
+Check completeness_check(std::string id, std::string claim, const experiment::AuditCounts& audit) {
   return {
       .id = std::move(id),
       .claim = std::move(claim),
@@ -150,14 +177,7 @@ Check audit_check(std::string id, std::string claim, const experiment::AuditCoun
       .logic = Logic::invariant,
       .figure = {"records missing, dropped, zero, reversed, doubled or misattributed", Unit::count,
                  [=](const Evidence& evidence) {
-                   const double expected = evidence.total(audit.expected);
-                   double flawed = 0;
-                   for (const Count& flaw : audit.flaws()) {
-                     flawed += evidence.total(flaw);
-                   }
-                   return Estimate::exact(
-                       std::max({flawed, std::abs(evidence.total(audit.valid) - expected),
-                                 std::abs(evidence.total(audit.executed) - expected)}));
+                   return Estimate::exact(flawed_records(evidence, audit));
                  }},
       .bound = none(),
       .reason = "A profile with one wrong record is wrong, and nothing in it says so.",
@@ -183,7 +203,8 @@ Check audit_check(std::string id, std::string claim, const experiment::AuditCoun
 void tracing(Declarations& suite) {
   Check soak = complete(AuditedWork::soak);
   soak.level = Level::full;
-  soak.least = {{experiment::TraceAudit{AuditedWork::soak}.counts.expected, 1'100'000}};
+  soak.least = {
+      {experiment::TraceAudit{AuditedWork::soak}.counts.expected, experiment::soak_launches}};
   soak.faults = {Fault::corrupt_after_million};
   suite.add(complete(AuditedWork::kernels,
                      {Fault::reversed_record, Fault::misattributed_record, Fault::lost_record,

@@ -45,7 +45,7 @@ Check host_share(const Kernel& kernel) {
 Samples cold_differences(const Evidence& evidence, const experiment::ColdRuns& cold) {
   const double period_ns = cycle_ns(evidence, cold.witness, cold.witness_cycles);
   Samples each;
-  for (const Measurement* process : evidence.attempts(cold)) {
+  for (const Measurement* process : evidence.measured(cold)) {
     const auto first_minus_warm = [&](const Series& series) {
       const Samples runs = samples_of(*process, series);
       return runs.front() - median({runs.begin() + 1, runs.end()});

@@ -12,6 +12,7 @@
 #include <set>
 #include <thread>
 
+#include "record/environment.hpp"
 #include "record/errors.hpp"
 #include "record/files.hpp"
 #include "reports/document/escape.hpp"
@@ -26,11 +27,11 @@ constexpr const char* cuda_hook = "CUDA_INJECTION64_PATH";
 constexpr const char* nvtx_hook = "NVTX_INJECTION64_PATH";
 
 Variables variables_for(const TraceSettings& settings, const fs::path& folder) {
-  if (const char* other = std::getenv(cuda_hook); other != nullptr && *other != '\0') {
+  if (const std::string other = variable_or(cuda_hook); !other.empty()) {
     throw InputError(fmt::format(
         "{} is already set to {}, and a process can have one profiler only", cuda_hook, other));
   }
-  const fs::path library = fs::read_symlink("/proc/self/exe").parent_path() / GPUTIME_INJECT_NAME;
+  const fs::path library = program_folder() / GPUTIME_INJECT_NAME;
   // The driver would silently ignore a missing library.
   if (access(library.c_str(), R_OK) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot read " + library.string());

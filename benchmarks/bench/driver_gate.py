@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.false_alarms import POOLS, quick_runs
-from bench.processes import ROOT, Json
+from bench.processes import ROOT, Json, require_built
 from bench.results import Benchmark, Outcome, Results, RunPart, table, verdict
 
 INJECTED = ROOT / "benchmarks/recordings/injected/slower-launches.tar.xz"
@@ -70,7 +70,7 @@ class Gate:
 
 
 def healthy_runs(pool: str) -> list[Json]:
-    """In time order."""
+    """In time order. A run that does not pass its own checks cannot pass as NEW, and is left out."""
     with tempfile.TemporaryDirectory() as scratch:
         paths = quick_runs(POOLS[pool], Path(scratch))
         runs = [json.loads(path.read_text()) for path in paths if "inconclusive" not in path.name]
@@ -202,8 +202,7 @@ def launch_rows(gate: Gate, pools: dict[str, list[Json]]) -> Iterator[Json]:
 
 
 def prepare(options: Namespace, _: RunPart) -> Json:
-    if not shutil.which(program := options.programs / "gputime"):
-        raise FileNotFoundError(f"{program} is missing; build the target gputime_cli")
+    require_built(options.programs / "gputime", "gputime_cli")
     return {}
 
 
@@ -222,7 +221,7 @@ def rows_with(key: str, results: Results) -> list[Json]:
 def outcomes(results: Results) -> Iterator[Outcome]:
     healthy = rows_with("ids", results)
     total = sum(row["comparisons"] for row in healthy)
-    complete = not results.problems("healthy")
+    complete = total > 0 and not results.problems("healthy")
     failed, passed = (sum(row["exit_codes"].get(code, 0) for row in healthy) for code in "10")
     for target, count, holds in (
         ("none exits 1", failed, failed == 0),
@@ -232,7 +231,7 @@ def outcomes(results: Results) -> Iterator[Outcome]:
     for row in rows_with("found", results):
         found, tried = row["found"], row["comparisons"]
         yield Outcome(
-            "all exit 1", row["case"], f"{found} of {tried}", verdict(found == tried, True)
+            "all exit 1", row["case"], f"{found} of {tried}", verdict(found == tried, tried > 0)
         )
     for part in ("kernels", "launches"):
         if results.problems(part):

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.processes import ROOT, Json
+from bench.processes import ROOT, Json, require_built
 from bench.results import Benchmark, Outcome, Results, RunPart, table, verdict
 
 # Each pool has runs of one card with one release, as only their processes belong together.
@@ -25,8 +25,7 @@ SEED = 1
 
 
 def prepare(options: Namespace, _: RunPart) -> Json:
-    if not shutil.which(program := options.programs / "resample_runs"):
-        raise FileNotFoundError(f"{program} is missing; build the target resample_runs")
+    require_built(options.programs / "resample_runs", "resample_runs")
     return {}
 
 

@@ -2,14 +2,13 @@
 
 import json
 import os
-import shutil
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from bench.processes import ROOT, Json, cost_of
+from bench.processes import ROOT, Json, cost_of, require_built
 from bench.results import Benchmark, Outcome, Results, RunPart, table, verdict
 
 RECORDINGS = ROOT / "ctest" / "recordings"
@@ -60,8 +59,7 @@ def program(options: Namespace) -> str:
 
 
 def prepare(options: Namespace, _: RunPart) -> Json:
-    if not shutil.which(program(options)):
-        raise FileNotFoundError(f"{program(options)} is missing; build the target gputime_cli")
+    require_built(program(options), "gputime_cli")
     return {}
 
 

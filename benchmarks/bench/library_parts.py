@@ -139,7 +139,8 @@ def leaks(kernels: VariedKernels) -> Iterator[Json]:
     # The first calls fill pools that later ones reuse.
     for stage, calls in (("before", 50), ("after", CALLS_FOR_LEAKS)):
         for call in range(calls):
-            measured(work, cache="flushed" if call % 2 else "warm")
+            if "problem" in (row := measured(work, cache="flushed" if call % 2 else "warm")):
+                yield row
         free, total = torch.cuda.mem_get_info()
         pages = int(Path("/proc/self/statm").read_text(encoding="utf-8").split()[1])
         yield {

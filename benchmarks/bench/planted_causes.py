@@ -9,7 +9,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.processes import Json
+from bench.processes import Json, require_built
 from bench.results import Benchmark, Outcome, Results, RunPart, verdict
 from bench.tracing_ways import Command, script
 
@@ -85,8 +85,7 @@ def rows_of(framework: str, options: Namespace) -> Iterator[Json]:
 
 
 def prepare(options: Namespace, _: RunPart) -> Json:
-    if not (options.programs / "gputime").exists():
-        raise OSError(f"{options.programs} has no gputime")
+    require_built(options.programs / "gputime", "gputime_cli")
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
     return {}

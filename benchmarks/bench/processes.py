@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +18,11 @@ from typing import Any
 Json = dict[str, Any]
 
 ROOT = Path(__file__).resolve().parents[2]
+
+
+def require_built(program: Path | str, target: str) -> None:
+    if not shutil.which(program):
+        raise FileNotFoundError(f"{program} is missing; build the target {target}")
 
 
 def describe_host() -> list[str]:

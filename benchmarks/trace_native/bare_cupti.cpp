@@ -1,4 +1,4 @@
-// The cheapest possible injected tracer. This tracer asks for the same kinds of record as
+// A minimal injected tracer. It asks for the same kinds of record as
 // `gputime trace`, reuses buffers of the same size, and reads no record.
 
 #include <array>

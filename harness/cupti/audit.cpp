@@ -22,7 +22,7 @@ const Count* flaw_of(const AuditCounts& counts, const ActivityLog& trace,
                      std::span<const Activity> records, std::size_t position,
                      std::uint64_t signature, std::size_t records_each) {
   const Activity& record = records[position];
-  const bool stamped = record.start.count() != 0 && record.end.count() != 0;
+  const bool stamped = record.is_timed();
   const bool repeats = std::ranges::any_of(records.first(position), [&](const Activity& earlier) {
     return stamped && earlier.start == record.start && earlier.end == record.end;
   });

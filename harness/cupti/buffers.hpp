@@ -39,6 +39,7 @@ using KernelRecord = CUpti_ActivityKernel9;
 using CopyRecord = CUpti_ActivityMemcpy5;
 using PeerCopyRecord = CUpti_ActivityMemcpyPtoP4;
 using MemsetRecord = CUpti_ActivityMemset4;
+using MemoryRecord = CUpti_ActivityMemory3;
 using MarkerRecord = CUpti_ActivityMarker2;
 
 template <typename Specific>

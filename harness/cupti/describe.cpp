@@ -41,7 +41,7 @@ Description of_call(const CUpti_ActivityAPI& call) {
            {"threadId", number(call.threadId)}}};
 }
 
-Description of_memory(const CUpti_ActivityMemory3& memory) {
+Description of_memory(const MemoryRecord& memory) {
   const bool allocates =
       memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION;
   const auto& pool = memory.memoryPoolConfig;
@@ -58,14 +58,6 @@ Description of_memory(const CUpti_ActivityMemory3& memory) {
 
 }  // namespace
 
-const char* function_of(const CUpti_ActivityAPI& call) {
-  const bool is_runtime = call.kind == CUPTI_ACTIVITY_KIND_RUNTIME;
-  const char* name = nullptr;
-  const CUptiResult result = library().get_callback_name(
-      is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API, call.cbid, &name);
-  return result == CUPTI_SUCCESS ? name : nullptr;
-}
-
 std::optional<Description> describe(const CUpti_Activity& record) {
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_KERNEL:
@@ -81,7 +73,7 @@ std::optional<Description> describe(const CUpti_Activity& record) {
     }
     case CUPTI_ACTIVITY_KIND_MEMSET: {
       const auto& memset = as<MemsetRecord>(record);
-      // A byte may be given once or four times.
+      // CUPTI gives the byte alone, or repeated through the word.
       return of_work("memset", memset,
                      {{"bytes", number(memset.bytes)},
                       {"value", number(memset.value & 0xffU)},
@@ -91,7 +83,7 @@ std::optional<Description> describe(const CUpti_Activity& record) {
     case CUPTI_ACTIVITY_KIND_DRIVER:
       return of_call(as<CUpti_ActivityAPI>(record));
     case CUPTI_ACTIVITY_KIND_MEMORY2:
-      return of_memory(as<CUpti_ActivityMemory3>(record));
+      return of_memory(as<MemoryRecord>(record));
     case CUPTI_ACTIVITY_KIND_MARKER: {
       const auto& marker = as<MarkerRecord>(record);
       if ((marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_START) == 0) {

@@ -31,6 +31,11 @@ std::vector<std::string> flaws_of(const Description& found, const ExpectedRecord
       flaws.push_back(fmt::format(R"({} is "{}", not "{}")", field, value, first->second));
     }
   }
+  for (const auto& [field, value] : expected.fields) {
+    if (!found.fields.contains(field)) {
+      flaws.push_back(fmt::format("it has no {}", field));
+    }
+  }
   if (expected.stream && !streams.fits(*expected.stream, found.fields.at("streamId"))) {
     flaws.push_back(
         fmt::format("streamId {} is not that of its stream alone", found.fields.at("streamId")));

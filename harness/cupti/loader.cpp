@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <filesystem>
 
+#include "record/environment.hpp"
 #include "record/errors.hpp"
 
 namespace gputime::cupti {
@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string locate() {
-  if (const char* chosen = std::getenv("GPUTIME_CUPTI"); chosen != nullptr && *chosen != '\0') {
+  if (std::string chosen = variable_or("GPUTIME_CUPTI"); !chosen.empty()) {
     return chosen;
   }
   // Two copies of CUPTI cannot share a driver, and a framework may have brought one for another
@@ -88,10 +88,20 @@ const Library& library() {
   return loaded;
 }
 
-std::string version() {
+std::uint32_t version_number() {
   std::uint32_t number = 0;
   CUPTI_CHECK(get_version(&number));
-  return std::to_string(number);
+  return number;
+}
+
+std::string version() { return std::to_string(version_number()); }
+
+const char* function_of(const CUpti_ActivityAPI& call) {
+  const bool is_runtime = call.kind == CUPTI_ACTIVITY_KIND_RUNTIME;
+  const char* name = nullptr;
+  const CUptiResult result = library().get_callback_name(
+      is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API, call.cbid, &name);
+  return result == CUPTI_SUCCESS ? name : nullptr;
 }
 
 void check(CUptiResult result, std::string_view call) {

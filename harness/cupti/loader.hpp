@@ -49,6 +49,10 @@ struct Library {
 
 /// The loaded library's API version: 130001 for CUDA 13.0 Update 1, 28 for 12.9 Update 1.
 [[nodiscard]] std::string version();
+[[nodiscard]] std::uint32_t version_number();
+
+/// Ends in the function's version, as in cudaMalloc_v3020. Null if CUPTI does not know it.
+[[nodiscard]] const char* function_of(const CUpti_ActivityAPI& call);
 
 /// Throws Unsupported, with the cause and its remedy, where CUPTI cannot attach, and
 /// std::runtime_error for any other failure.

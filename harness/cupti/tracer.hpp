@@ -12,7 +12,7 @@ struct TracerOptions {
   bool transfers = false;
   bool ranges = false;
   bool allocations = false;
-  /// Whether to describe each record. Thread ids are then the kernel's, as in `gputime trace`.
+  /// Whether to describe each record. Thread ids are then Linux's, as in `gputime trace`.
   bool descriptions = false;
 };
 

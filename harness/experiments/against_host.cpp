@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "harness/cupti/tracer.hpp"
 #include "harness/experiments/handshake.hpp"

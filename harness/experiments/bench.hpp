@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <string>
 
 #include "harness/experiments/witness_buffer.hpp"
 #include "harness/methods/timer.hpp"

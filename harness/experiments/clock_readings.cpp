@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "harness/cupti/tracer.hpp"
 #include "harness/experiments/procedures.hpp"

@@ -63,10 +63,6 @@ GraphExec make_loop([[maybe_unused]] Nanoseconds pass_duration,
                     Unsupported::Requirement::excused);
 }
 
-void launch_graph(const GraphExec& graph, const Bench& bench) {
-  CUDA_CHECK(cudaGraphLaunch(graph.get(), bench.stream()));
-}
-
 /// The events are nodes of the graph.
 void time_replays(const GraphEvents& declared, Bench& bench, Measurement& result) {
   const Event before_launch = make_event();
@@ -77,11 +73,11 @@ void time_replays(const GraphEvents& declared, Bench& bench, Measurement& result
     bench.launch_delay(50us, stream);
     CUDA_CHECK(cudaEventRecordWithFlags(end.get(), stream, cudaEventRecordExternal));
   });
-  launch_graph(graph, bench);
+  launch_graph(graph, bench.stream());
   for (int replay = bench.sample_count(50us); replay > 0; --replay) {
     record_event(before_launch, bench.stream());
     bench.prime();
-    result.add(declared.launch, host_time([&] { launch_graph(graph, bench); }));
+    result.add(declared.launch, host_time([&] { launch_graph(graph, bench.stream()); }));
     result.add(declared.witness, bench.witness().take().duration());
     result.add(declared.reading, event_time(start, end));
     // Stale stamps from an earlier replay would give a plausible reading, but not a plausible
@@ -96,7 +92,9 @@ void time_loop(const GraphEvents& declared, Bench& bench, Measurement& result) {
   const GraphExec graph = make_loop(20us, counter, bench.witness().stamps());
   const auto timer = bench.timer(Method::events);
   Nanoseconds launch_time{};
-  const Launch launch = [&] { launch_time = host_time([&] { launch_graph(graph, bench); }); };
+  const Launch launch = [&] {
+    launch_time = host_time([&] { launch_graph(graph, bench.stream()); });
+  };
   launch();
   for (int replay = bench.sample_count(loop_passes * 20us); replay > 0; --replay) {
     result.add(declared.witness, bench.sample(*timer, launch, loop_passes).duration());
@@ -117,7 +115,7 @@ void run(const GraphEvents& declared, Bench& bench, Measurement& result) {
 
 void run(const GraphAudit& declared, Bench& bench, Measurement& result) {
   const AuditedGraph variant = declared.graph;
-  const bool loops = variant == AuditedGraph::while_node || variant == AuditedGraph::late_attach;
+  const bool loops = has_while_node(variant);
   const std::size_t records_each = loops ? loop_passes : chain_length;
   const std::size_t replays = bench.by_level(1200, 12'000) / records_each;
   if (declared.experiment.stage == Stage::reattach &&
@@ -138,7 +136,7 @@ void run(const GraphAudit& declared, Bench& bench, Measurement& result) {
   const auto replay_all = [&] {
     for (std::size_t replay = 0; replay < replays; ++replay) {
       const cupti::Tag tag(replay);
-      launch_graph(graph, bench);
+      launch_graph(graph, bench.stream());
     }
   };
   if (variant == AuditedGraph::reattach) {

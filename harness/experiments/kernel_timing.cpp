@@ -2,7 +2,6 @@
 #include "harness/experiments/allocations.hpp"
 #include "harness/experiments/nvtx_range.hpp"
 #include "harness/experiments/procedures.hpp"
-#include "harness/methods/clock_reads.hpp"
 #include "kernels/factories.hpp"
 
 namespace gputime::experiment {
@@ -52,11 +51,10 @@ void run(const NestedTimers& declared, Bench& bench, Measurement& result) {
   const auto traced = bench.timer(Method::cupti_concurrent, workload.kernel_count());
   const auto synced = bench.timer(Method::host_synced);
   const auto events = bench.timer(Method::events);
-  // The order must hold in every sample and needs no interval, so a few samples will do. One short
-  // kernel gets more, to catch a fault that affects 1% of samples: the 800 samples of two rounds
-  // miss such a fault with a probability of 0.03%.
+  // The order must hold in every sample and needs no interval, so a few samples will do.
   const int few = warm_up(bench, workload) / 3;
-  const int count = declared.kernel == kernel_named("spin_10us") ? bench.by_level(400, 4000) : few;
+  const int count =
+      declared.finds_rare_faults() ? bench.by_level(1, 10) * NestedTimers::many_samples : few;
 
   const Launch kernel = [&] { bench.launch(workload); };
   const Launch in_events = [&] { events->time(kernel); };
@@ -102,11 +100,15 @@ void run(const ClosureFill& declared, Bench& bench, Measurement& result) {
   };
   bench.run(direct);
   bench.run(closure);
+  direct.poison(bench.stream());
+  closure.poison(bench.stream());
   // The kernels take turns, so that each finds the same cache and the same clocks.
   for (int pair = bench.by_level(51, 401); pair > 0; --pair) {
     sample(direct, declared.direct, declared.direct_allocations);
     sample(closure, declared.closure, declared.closure_allocations);
   }
+  verify(bench, direct);
+  verify(bench, closure);
   const FillRegisters registers = fill_registers();
   result[declared.direct_registers] = registers.direct;
   result[declared.closure_registers] = registers.closure;

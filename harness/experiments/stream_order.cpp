@@ -80,6 +80,7 @@ void run(const CopyBehindKernel& declared, Bench& bench, Measurement& result) {
 void run(const QueueDepth& declared, Bench& bench, Measurement& result) {
   // The launch that finds the queue full returns only at the gate's deadline.
   constexpr int most = 8192;
+  bench.gate().require_asynchronous_launches(bench.stream());
   bench.prime();
   // Time for several times the usual depth, however fast this host launches.
   const Nanoseconds hundred_launches = host_time([&] {

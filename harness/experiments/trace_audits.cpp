@@ -139,8 +139,7 @@ void run(const TraceAudit& declared, Bench& bench, Measurement& result) {
       audit_runtime_launches(counts, bench, 5 * count, result);
       break;
     case AuditedWork::soak:
-      // Corrupt records have been reported after a million in one attach.
-      audit_runtime_launches(counts, bench, 1'100'000, result);
+      audit_runtime_launches(counts, bench, soak_launches, result);
       break;
     case AuditedWork::driver_launches:
       audit_driver_launches(counts, bench, count, result);

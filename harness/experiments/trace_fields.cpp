@@ -122,7 +122,7 @@ void launch_kernels(Script& script, const Bench& bench) {
     script.on_each_stream(kernel_record(name, attributes, shape), launch);
     const GraphExec graph = capture(launch);
     script.call(kernel_record(name, attributes, shape, true),
-                [&] { CUDA_CHECK(cudaGraphLaunch(graph.get(), bench.stream())); });
+                [&] { launch_graph(graph, bench.stream()); });
     bench.sync();
   }
 }

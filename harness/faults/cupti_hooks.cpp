@@ -3,6 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include "harness/cupti/buffers.hpp"
+
 namespace gputime::fault_library {
 namespace {
 
@@ -41,13 +43,13 @@ int alter_work(CUpti_Activity& record, RecordKind kind = RecordKind::gpu_work) {
 /// Returns how often the record is to be delivered.
 int alter_record(CUpti_Activity& record) {
   if (traces_kernels(record.kind)) {
-    return alter_work<CUpti_ActivityKernel9>(record);
+    return alter_work<cupti::KernelRecord>(record);
   }
   if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-    return alter_work<CUpti_ActivityMemcpy5>(record);
+    return alter_work<cupti::CopyRecord>(record);
   }
   if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
-    return alter_work<CUpti_ActivityMemset4>(record);
+    return alter_work<cupti::MemsetRecord>(record);
   }
   if (traces_calls(record.kind)) {
     return alter_work<CUpti_ActivityAPI>(record, RecordKind::call);
@@ -55,7 +57,7 @@ int alter_record(CUpti_Activity& record) {
   if (record.kind != CUPTI_ACTIVITY_KIND_MARKER) {
     return 1;
   }
-  auto& marker = reinterpret_cast<CUpti_ActivityMarker2&>(record);
+  auto& marker = reinterpret_cast<cupti::MarkerRecord&>(record);
   const bool starts = (marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_START) != 0;
   const RecordFields fields = pass_through_hooks(
       starts ? RecordKind::range_start : RecordKind::range_end, {marker.timestamp, 0, marker.id});

@@ -1,3 +1,4 @@
+#include "harness/cupti/buffers.hpp"
 #include "harness/faults/cupti_hooks.hpp"
 #include "harness/faults/injectors.hpp"
 
@@ -13,16 +14,13 @@ void visit_record(CUpti_Activity& record, const auto& alter) {
       }
     }
   };
-  offer(traces_kernels(record.kind), reinterpret_cast<CUpti_ActivityKernel9*>(&record));
+  offer(traces_kernels(record.kind), reinterpret_cast<cupti::KernelRecord*>(&record));
   offer(traces_calls(record.kind), reinterpret_cast<CUpti_ActivityAPI*>(&record));
-  offer(record.kind == CUPTI_ACTIVITY_KIND_MEMCPY,
-        reinterpret_cast<CUpti_ActivityMemcpy5*>(&record));
-  offer(record.kind == CUPTI_ACTIVITY_KIND_MEMSET,
-        reinterpret_cast<CUpti_ActivityMemset4*>(&record));
+  offer(record.kind == CUPTI_ACTIVITY_KIND_MEMCPY, reinterpret_cast<cupti::CopyRecord*>(&record));
+  offer(record.kind == CUPTI_ACTIVITY_KIND_MEMSET, reinterpret_cast<cupti::MemsetRecord*>(&record));
   offer(record.kind == CUPTI_ACTIVITY_KIND_MEMORY2,
-        reinterpret_cast<CUpti_ActivityMemory3*>(&record));
-  offer(record.kind == CUPTI_ACTIVITY_KIND_MARKER,
-        reinterpret_cast<CUpti_ActivityMarker2*>(&record));
+        reinterpret_cast<cupti::MemoryRecord*>(&record));
+  offer(record.kind == CUPTI_ACTIVITY_KIND_MARKER, reinterpret_cast<cupti::MarkerRecord*>(&record));
 }
 
 void change_names(CUpti_Activity& record) {
@@ -39,7 +37,7 @@ void merge_streams(CUpti_Activity& record) {
 }
 
 void swap_grid(CUpti_Activity& record) {
-  visit_record(record, [](CUpti_ActivityKernel9& kernel) {
+  visit_record(record, [](cupti::KernelRecord& kernel) {
     const std::int32_t width = kernel.gridX;
     kernel.gridX = kernel.gridY;
     kernel.gridY = width;
@@ -58,7 +56,7 @@ std::uint32_t first_thread(std::uint32_t thread) {
 void merge_threads(CUpti_Activity& record) {
   visit_record(record,
                [](CUpti_ActivityAPI& call) { call.threadId = first_thread(call.threadId); });
-  visit_record(record, [](CUpti_ActivityMarker2& marker) {
+  visit_record(record, [](cupti::MarkerRecord& marker) {
     marker.objectId.pt.threadId = first_thread(marker.objectId.pt.threadId);
   });
 }

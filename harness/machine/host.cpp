@@ -1,6 +1,5 @@
 #include "harness/machine/host.hpp"
 
-#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <algorithm>

@@ -87,7 +87,7 @@ void* Nvml::device(const std::string& uuid) const {
   if (status == success) {
     return handle;
   }
-  // That answer comes if any of the host's GPUs is lost.
+  // The look-up by UUID fails like this if any GPU of the host is lost, even another one.
   if (status == gpu_is_lost) {
     return device_by_search(uuid);
   }

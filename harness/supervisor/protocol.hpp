@@ -4,7 +4,6 @@
 #include <string>
 #include <string_view>
 #include <variant>
-#include <vector>
 
 #include "harness/machine/inventory.hpp"
 #include "record/record.hpp"

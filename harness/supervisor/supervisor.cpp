@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "harness/faults/interface.hpp"
 #include "harness/machine/host.hpp"
 #include "harness/system/interrupt.hpp"
 #include "harness/system/scratch_folder.hpp"
+#include "record/environment.hpp"
 #include "record/errors.hpp"
 #include "record/kernel.hpp"
 #include "record/units.hpp"
@@ -21,8 +21,6 @@ using std::chrono::steady_clock;
 
 /// Limits the time that is spent on restarts if the driver crashes every worker.
 constexpr int most_restarts = 8;
-
-fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
 struct Stoppage {
   WorkerStop stop = WorkerStop::crash;
@@ -40,8 +38,8 @@ struct Stoppage {
 /// The variables that make a worker load the fault library.
 Variables preloading(const std::string& fault) {
   const auto before = [](const std::string& ours, const char* list) {
-    const char* const inherited = std::getenv(list);
-    return inherited == nullptr || *inherited == '\0' ? ours : ours + ':' + inherited;
+    const std::string inherited = variable_or(list);
+    return inherited.empty() ? ours : ours + ':' + inherited;
   };
   // LD_PRELOAD cannot hold a path with a space, so the folder goes into the search path.
   return {{fault_library::variable, fault},
@@ -257,10 +255,7 @@ class GpuRun {
 }  // namespace
 
 fs::path Supervisor::default_worker() {
-  if (const char* chosen = std::getenv("GPUTIME_WORKER"); chosen != nullptr && *chosen != '\0') {
-    return chosen;
-  }
-  return program_folder() / "gputime-worker";
+  return variable_or("GPUTIME_WORKER", program_folder() / "gputime-worker");
 }
 
 Inventory Supervisor::probe() const {

@@ -25,7 +25,7 @@ struct Supervisor {
   /// For one experiment, or a worker's start or end.
   Nanoseconds step_limit = std::chrono::minutes{1};
   Progress progress;
-  /// Asked if the first worker reports its conditions before it measures. True ends the run.
+  /// Called when the first worker reports a crowded GPU before it measures. True ends the run.
   std::function<bool(const Record&)> is_busy;
   /// Asked after each set of rounds. Returns the experiments to repeat in further rounds.
   std::function<std::vector<Experiment>(const Record&)> undecided;

@@ -6,13 +6,13 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "record/environment.hpp"
 #include "record/errors.hpp"
 
 namespace gputime {
 
 ScratchFolder::ScratchFolder(const std::string& prefix, Need need) {
-  const char* const chosen = std::getenv("TMPDIR");
-  for (const char* parent : {chosen != nullptr && *chosen != '\0' ? chosen : "/tmp", "/tmp"}) {
+  for (const std::string& parent : {variable_or("TMPDIR", "/tmp"), std::string{"/tmp"}}) {
     std::string name = std::filesystem::absolute(parent) / (prefix + "-XXXXXX");
     const bool created = mkdtemp(name.data()) != nullptr;
     if (!created && need == Need::required) {

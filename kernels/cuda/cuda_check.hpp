@@ -3,7 +3,6 @@
 #include <cuda_runtime_api.h>
 
 #include <stdexcept>
-#include <string>
 #include <string_view>
 
 #include "record/errors.hpp"

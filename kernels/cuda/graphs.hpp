@@ -10,6 +10,10 @@ namespace gputime {
   return GraphExec{executable};
 }
 
+inline void launch_graph(const GraphExec& graph, cudaStream_t stream) {
+  CUDA_CHECK(cudaGraphLaunch(graph.get(), stream));
+}
+
 /// Uses a stream of its own, so that an error cannot leave a shared stream in capture mode.
 [[nodiscard]] GraphExec capture(const auto& queue_work) {
   const Stream stream = make_stream();

@@ -14,6 +14,7 @@
 #include "library/audit/witnessed_work.hpp"
 #include "library/recording.hpp"
 #include "reports/document/escape.hpp"
+#include "reports/document/terminal.hpp"
 
 namespace gputime::auditing {
 namespace {
@@ -72,8 +73,6 @@ class ProgressLine {
   }
 
  private:
-  static constexpr std::string_view clear_line = "\r\x1b[K";
-
   std::string timer_;
   bool shown_;
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;

@@ -41,6 +41,7 @@ void add_answer(const TimerTrials& declared, double answer,
   const auto over_executions = [&](const auto& value) {
     return summarise(each_of(executions, value));
   };
+  // Series hold integers, so an answer in any unit is stored as 12 digits and a power of ten.
   constexpr double digits = 12;
   constexpr double least_exponent = -100;
   const double exponent =

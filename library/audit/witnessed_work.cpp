@@ -16,11 +16,7 @@ namespace {
 /// above the cost of the launches around it.
 constexpr std::size_t transfer_bytes = std::size_t{512} << 20U;
 
-/// A sleep would take much longer than it is asked to.
-void pause_on_host(void* /*data*/ = nullptr) {
-  for (const Nanoseconds end = host_now() + pause_length; host_now() < end;) {
-  }
-}
+void pause_on_host(void* /*data*/ = nullptr) { busy_wait(pause_length); }
 
 }  // namespace
 

@@ -5,6 +5,7 @@ print(gputime.rank({"fused": fused, "plain": plain}))
 print(gputime.audit(triton.testing.do_bench))
 """
 
+from gputime import adapters
 from gputime._auditing import audit
 from gputime._measuring import do_bench, load, measure, rank
 from gputime._native import Error
@@ -18,6 +19,7 @@ __all__ = [
     "Ratio",
     "ScoreCard",
     "Timing",
+    "adapters",
     "audit",
     "do_bench",
     "load",

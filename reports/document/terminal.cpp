@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
+
+#include "record/environment.hpp"
 
 namespace gputime {
 namespace {
@@ -17,11 +18,8 @@ std::string styled(const Style& style, fmt::text_style look, std::string_view te
 }  // namespace
 
 Style Style::for_descriptor(int descriptor) {
-  const auto variable = [](const char* key) {
-    const char* value = std::getenv(key);
-    return std::string_view{value == nullptr ? "" : value};
-  };
-  return {isatty(descriptor) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb"};
+  return {isatty(descriptor) != 0 && variable_or("NO_COLOR").empty() &&
+          variable_or("TERM") != "dumb"};
 }
 
 std::string Style::bold(std::string_view text) const {

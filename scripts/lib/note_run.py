@@ -16,5 +16,8 @@ if count := re.search(r"(\d+) of (\d+) trials caught their fault", output):
 
 path = Path(file)
 entries = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+# The first run of a series ends the earlier series, which may have been longer.
+if name.startswith("series/") and name.endswith("/1"):
+    entries = {key: value for key, value in entries.items() if not key.startswith(name[:-1])}
 text = json.dumps(entries | {name: entry}, indent=1, sort_keys=True)
 path.write_text(text + "\n", encoding="utf-8")

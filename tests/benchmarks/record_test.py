@@ -11,7 +11,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 STAND_IN = r"""#!/bin/bash
 out=${*: -1}
-[[ $1 == trace ]] && exit 0
+if [[ $1 == trace ]]; then
+  echo synthetic >"$5"
+  exec test "$out" != "$BROKEN"
+fi
 mkdir -p "$out"
 echo '"host": {"name":"private"},' >"$out/a.gputime.json"
 case $out in
@@ -79,6 +82,12 @@ class Record(unittest.TestCase):
         self.assertEqual(list(self.runs()), ["series/synthetic/1", "series/synthetic/2"])
         with tarfile.open(self.to / "synthetic.tar.xz") as archive:
             self.assertIn(b'"node1"', archive.extractfile("./2.gputime.json").read())
+
+    def test_what_went_wrong_replaces_no_trace_and_no_pool(self):
+        self.assertEqual(self.record("traces", broken="api_calls"), 1)
+        self.assertEqual(len(list((self.to / "traces").iterdir())), 4)
+        self.assertEqual(self.record("series", broken="2"), 1)
+        self.assertFalse((self.to / "synthetic.tar.xz").exists())
 
     def test_the_slower_runs_are_packed_beside_their_baseline(self):
         self.assertEqual(self.record("slower"), 0)

@@ -267,5 +267,24 @@ TEST(OtherMachines, OnlyACuptiThatAdmitsItMayLoseTimesUnderAnotherClock) {
   EXPECT_EQ(verdict_of("130100", 0), "fail");
 }
 
+TEST(OtherMachines, OneLostTimeExcusesNoWrongOneAndIsExcusedOnlyByTheVersion) {
+  const auto verdict_of = [](const char* version, std::int64_t divisor) {
+    Synthetic record;
+    record.record().software.cupti = version;
+    const auto lose_one = [=](Measurement& each) {
+      for (std::int64_t& traced : each.series.at("traced_ns")) {
+        traced /= divisor;
+      }
+      each.series.at("traced_ns").front() = 0;
+    };
+    return record
+        .change(experiment::TracedDuration{experiment::TracedThing::own_clock}, both, lose_one)
+        .verdict("tracing.duration.own_clock");
+  };
+  EXPECT_EQ(verdict_of("26", 1), "unsupported");
+  EXPECT_EQ(verdict_of("26", 2), "fail");
+  EXPECT_EQ(verdict_of("130100", 1), "fail");
+}
+
 }  // namespace
 }  // namespace gputime::altered

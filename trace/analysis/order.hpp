@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <tuple>
 #include <vector>
 
@@ -54,6 +55,23 @@ void order(std::vector<Item>& records, const auto& key) {
     all.push_back(&work);
   }
   order(all, key);
+  return all;
+}
+
+[[nodiscard]] inline std::vector<const GpuWork*> work_by_start(const Process& process) {
+  return work_by(process, [](const GpuWork* work) { return work->time.start; });
+}
+
+/// The map's values, the one with the most time first.
+template <typename Key, typename Row>
+[[nodiscard]] std::vector<Row> most_time_first(const std::map<Key, Row>& rows,
+                                               TraceTime Row::* time = &Row::time) {
+  std::vector<Row> all;
+  all.reserve(rows.size());
+  for (const auto& [key, row] : rows) {
+    all.push_back(row);
+  }
+  std::ranges::stable_sort(all, std::greater{}, time);
   return all;
 }
 

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "trace/analysis/api_functions.hpp"
+#include "trace/analysis/order.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -58,13 +59,7 @@ class TableBuilder {
   }
 
   [[nodiscard]] std::vector<CopyRow> copies() const {
-    std::vector<CopyRow> all;
-    all.reserve(copies_.size());
-    for (const auto& [key, row] : copies_) {
-      all.push_back(row);
-    }
-    std::ranges::stable_sort(all, std::greater{}, &CopyRow::total);
-    return all;
+    return most_time_first(copies_, &CopyRow::total);
   }
 
   [[nodiscard]] std::vector<FailureRow> failures() const {

@@ -183,6 +183,8 @@ struct Process {
   [[nodiscard]] std::vector<TimeInterval> used_periods() const;
   /// The index of the last window that began at or before that moment.
   [[nodiscard]] std::size_t window_at(TraceTime moment) const;
+
+  [[nodiscard]] bool has_records() const { return !calls.empty() || !work.empty(); }
 };
 
 struct Trace {

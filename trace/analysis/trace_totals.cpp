@@ -11,6 +11,7 @@ TraceTotals totals_of(const Trace& trace) {
     totals.missing.push_back(gap.headline);
   }
   for (const Profile& profile : profiles) {
+    totals.serial = totals.serial || profile.process->serial;
     for (const AccountPartName& part : account_parts) {
       totals.account[part.value] += profile.account.whole[part.value];
     }

@@ -20,6 +20,8 @@ struct TraceTotals {
   };
 
   std::string command;
+  /// Whether some process ran its kernels one at a time.
+  bool serial = false;
   /// A sentence for each thing that the trace lacks.
   std::vector<std::string> missing;
   PartTimes account;

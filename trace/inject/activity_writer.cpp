@@ -76,14 +76,8 @@ bool switches_recording(const CUpti_ActivityAPI& record) {
 
 }  // namespace
 
-std::uint32_t loaded_version() {
-  std::uint32_t version = 0;
-  CUPTI_CHECK(get_version(&version));
-  return version;
-}
-
 ActivityWriter::ActivityWriter(Spool& spool, std::uint64_t origin)
-    : spool_(&spool), origin_(origin), owns_overhead_data_(loaded_version() >= cuda_12_4) {}
+    : spool_(&spool), origin_(origin), owns_overhead_data_(cupti::version_number() >= cuda_12_4) {}
 
 void ActivityWriter::take(const CUpti_Activity& record) noexcept {
   try {
@@ -131,7 +125,7 @@ void ActivityWriter::write(const CUpti_Activity& record) {
       break;
     }
     case CUPTI_ACTIVITY_KIND_MEMORY2:
-      memory(as<CUpti_ActivityMemory3>(record));
+      memory(as<cupti::MemoryRecord>(record));
       break;
     case CUPTI_ACTIVITY_KIND_MEMORY_POOL: {
       const auto& pool = as<CUpti_ActivityMemoryPool2>(record);
@@ -154,17 +148,12 @@ void ActivityWriter::call(const CUpti_ActivityAPI& record) {
   if ((record.start == 0 || record.end == 0) && switches_recording(record)) {
     return;
   }
-  const CUpti_CallbackDomain domain = record.kind == CUPTI_ACTIVITY_KIND_RUNTIME
-                                          ? CUPTI_CB_DOMAIN_RUNTIME_API
-                                          : CUPTI_CB_DOMAIN_DRIVER_API;
-  const std::uint64_t key = std::uint64_t{record.cbid} << 32U | domain;
+  const std::uint64_t key = std::uint64_t{record.cbid} << 32U | record.kind;
   auto known = functions_.find(key);
   if (known == functions_.end()) {
-    const char* name = nullptr;
-    const bool named =
-        cupti::library().get_callback_name(domain, record.cbid, &name) == CUPTI_SUCCESS;
+    const char* const name = cupti::function_of(record);
     const std::string fallback = fmt::format("[function {}]", record.cbid);
-    known = functions_.emplace(key, number_of(named ? name : fallback.c_str())).first;
+    known = functions_.emplace(key, number_of(name != nullptr ? name : fallback.c_str())).first;
   }
   spool_->line("call {} {} {} {} {} {}", known->second, record.correlationId,
                since_origin(record.start), since_origin(record.end), record.threadId,
@@ -201,7 +190,7 @@ void ActivityWriter::overhead(const CUpti_Activity& record) {
 #endif
 }
 
-void ActivityWriter::memory(const CUpti_ActivityMemory3& record) {
+void ActivityWriter::memory(const cupti::MemoryRecord& record) {
   if (record.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
       record.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED) {
     return;

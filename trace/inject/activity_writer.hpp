@@ -15,8 +15,6 @@ namespace gputime::trace {
 /// some overhead records point to memory that the client must free.
 inline constexpr std::uint32_t cuda_12_4 = 22;
 
-[[nodiscard]] std::uint32_t loaded_version();
-
 /// Writes CUPTI's activity records as trace lines. It stores only the names of kernels and
 /// functions.
 class ActivityWriter final : public cupti::BufferSink {
@@ -40,7 +38,7 @@ class ActivityWriter final : public cupti::BufferSink {
   void transfer(const char* name, const auto& record,
                 CopyMemory memory = CopyMemory::none_or_unknown);
   void overhead(const CUpti_Activity& record);
-  void memory(const CUpti_ActivityMemory3& record);
+  void memory(const cupti::MemoryRecord& record);
 
   /// Returns the name's number in the file. Writes a `name` line when the name is first seen.
   std::uint32_t number_of(const char* name);

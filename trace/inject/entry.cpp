@@ -171,16 +171,6 @@ void open_file() noexcept {
   }
 }
 
-void report_failure(Spool& spool, const char* problem) noexcept {
-  try {
-    spool.line("problem {}", one_line(problem));
-    spool.flush();
-  } catch (const std::exception&) {
-    // Without its last line the file is reported as partial.
-    spool.close();
-  }
-}
-
 void start_session() noexcept {
   const BlockedSignals blocked;
   ProcessTracer* const own = tracer;
@@ -200,7 +190,7 @@ void start_session() noexcept {
     own->session = started;
   } catch (const std::exception& error) {
     own->clock.leave_cupti();
-    report_failure(own->spool, error.what());
+    own->spool.note_problem(error.what());
   }
 }
 

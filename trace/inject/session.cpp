@@ -120,7 +120,7 @@ void Session::enable_callbacks() {
   }
 #if CUPTI_API_VERSION >= 22
   // The program may have loaded a CUPTI that is older than the headers of this build.
-  if (loaded_version() >= cuda_12_4) {
+  if (cupti::version_number() >= cuda_12_4) {
     CUPTI_CHECK(
         enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR));
   }
@@ -142,7 +142,7 @@ void Session::on_callback(void* session, CUpti_CallbackDomain domain, CUpti_Call
       self.on_fatal_error(data);
     }
   } catch (const std::exception& error) {
-    self.note_problem(error.what());
+    self.spool_->note_problem(error.what());
   }
 }
 
@@ -184,14 +184,14 @@ void Session::on_fatal_error([[maybe_unused]] const void* data) {
   const auto& error = static_cast<const CUpti_StateData*>(data)->notification;
   problem += fmt::format(" (error {}) {}", static_cast<int>(error.result), one_line(error.message));
 #endif
-  note_problem(problem.c_str());
+  spool_->note_problem(problem.c_str());
 }
 
 void Session::set_recording(bool wanted) {
   const std::scoped_lock lock{switch_mutex_};
   if (recording_ && !wanted && !serial_ &&
       cupti_defect::can_deadlock_on_disable(cupti::version())) {
-    note_problem(
+    spool_->note_problem(
         fmt::format("cudaProfilerStop was ignored: {}", cupti_defect::deadlock_warning).c_str());
     return;
   }
@@ -223,7 +223,7 @@ void Session::enable_if_possible(CUpti_ActivityKind kind, const char* subject) {
   try {
     CUPTI_CHECK(enable(kind));
   } catch (const std::runtime_error& error) {
-    note_problem(fmt::format("{} are not traced: {}", subject, error.what()).c_str());
+    spool_->note_problem(fmt::format("{} are not traced: {}", subject, error.what()).c_str());
   }
 }
 
@@ -234,7 +234,7 @@ void Session::flush_periodically() noexcept {
     }
   } catch (const std::exception& error) {
     if (!std::exchange(flush_has_failed_, true)) {
-      note_problem(error.what());
+      spool_->note_problem(error.what());
     }
   }
 }
@@ -247,22 +247,13 @@ void Session::flush_last() noexcept {
     }
     spool_->end();
   } catch (const std::exception& error) {
-    note_problem(error.what());
+    spool_->note_problem(error.what());
   }
 }
 
 void Session::flush_complete_records() {
   cupti::flush(cupti::Flush::complete_buffers);
   spool_->flush();
-}
-
-void Session::note_problem(const char* problem) noexcept {
-  try {
-    spool_->line("problem {}", one_line(problem));
-    spool_->flush();
-  } catch (const std::exception&) {
-    spool_->close();
-  }
 }
 
 }  // namespace gputime::trace

@@ -43,7 +43,6 @@ class Session {
   void flush_periodically() noexcept;
   void flush_last() noexcept;
   void flush_complete_records();
-  void note_problem(const char* problem) noexcept;
 
   Spool* spool_;
   TraceClock* clock_;

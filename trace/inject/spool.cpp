@@ -38,6 +38,15 @@ Spool::Spool(std::string path) : path_(std::move(path)) {
   }
 }
 
+void Spool::note_problem(const char* problem) noexcept {
+  try {
+    line("problem {}", one_line(problem));
+    flush();
+  } catch (const std::exception&) {
+    close();
+  }
+}
+
 void Spool::flush() {
   if (!closed_) {
     const std::scoped_lock lock{mutex_};

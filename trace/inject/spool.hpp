@@ -30,6 +30,8 @@ class Spool {
   }
 
   void flush();
+  /// If even this fails, the file lacks its last line, and is reported as partial.
+  void note_problem(const char* problem) noexcept;
   /// Writes the line that marks the file as complete, and closes it. A signal handler may call
   /// this: it allocates nothing, and gives up if another line takes too long.
   void end() noexcept;

@@ -155,7 +155,7 @@ Text name_cell(const std::string& shown, const std::string& whole) {
 std::vector<Section> table_sections(const Profile& profile, const std::string& suffix) {
   const Process& process = *profile.process;
   std::vector<Section> sections;
-  if (!process.calls.empty() || !process.work.empty()) {
+  if (process.has_records()) {
     const Text lead = fmt::format(
         "The GPU was busy for {}, and the sum of its work is {}.{}", format_time(profile.gpu_busy),
         format_time(profile.tables.work.total), process.serial ? " It was traced serially." : "");

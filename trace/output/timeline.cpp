@@ -109,8 +109,7 @@ class TimelineWriter {
 
   void write_work() {
     GpuTracks tracks;
-    for (const GpuWork* work :
-         work_by(*process_, [](const GpuWork* each) { return each->time.start; })) {
+    for (const GpuWork* work : work_by_start(*process_)) {
       const auto [track, is_new] = tracks.place(*work);
       if (is_new) {
         event('M', json_string("thread_name"), track, {},

@@ -31,6 +31,7 @@ std::string mean_of(const TraceTotals::Activity& activity) {
 
 Json side_json(const TraceTotals& side) {
   return {{"command", side.command},
+          {"serial", side.serial},
           {"missing", side.missing},
           {"total_ns", side.account.total().count()},
           {"median_step_ns", side.median_step ? Json(side.median_step->count()) : Json{}}};
@@ -88,6 +89,12 @@ Document TraceComparisonReport::document() const {
     for (const std::string& gap : side->missing) {
       document.context.emplace_back(fmt::format("{}: {}", label, gap), Tone::bad);
     }
+  }
+  if (before_.serial != after_.serial) {
+    document.context.emplace_back(
+        fmt::format("Only {} was traced with --serial, which changes kernel times and overlap.",
+                    before_.serial ? "OLD" : "NEW"),
+        Tone::doubtful);
   }
   if (before_.median_step && after_.median_step) {
     document.context.emplace_back(fmt::format("The median step went {}.",

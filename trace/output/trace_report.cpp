@@ -43,7 +43,7 @@ TraceReport::TraceReport(const Trace& trace)
 
 bool TraceReport::used_cuda() const {
   return std::ranges::any_of(trace_->processes, [](const Process& process) {
-    return !process.calls.empty() || !process.work.empty() || !process.contexts.empty();
+    return process.has_records() || !process.contexts.empty();
   });
 }
 

@@ -70,8 +70,7 @@ TimeInterval TimeAccount::extent() const {
 }
 
 TimeAccount account_of(const Profile& profile) {
-  const auto by_start =
-      work_by(*profile.process, [](const GpuWork* work) { return work->time.start; });
+  const auto by_start = work_by_start(*profile.process);
   const ProgramPhases phases = phases_of(profile, by_start);
   AccountLedger ledger(profile, phases);
   auto work = by_start.begin();

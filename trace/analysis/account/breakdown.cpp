@@ -5,21 +5,11 @@
 #include <tuple>
 #include <utility>
 
+#include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
 namespace {
-
-template <typename Key, typename Share>
-std::vector<Share> most_time_first(const std::map<Key, Share>& shares) {
-  std::vector<Share> all;
-  all.reserve(shares.size());
-  for (const auto& [key, share] : shares) {
-    all.push_back(share);
-  }
-  std::ranges::stable_sort(all, std::greater{}, &Share::time);
-  return all;
-}
 
 std::optional<NameId> function_of(const Call* call) {
   return call == nullptr ? std::nullopt : std::optional{call->name};

@@ -3,6 +3,7 @@
 
 #include <tuple>
 
+#include "trace/analysis/account/known_causes.hpp"
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -89,8 +90,8 @@ std::vector<Finding> find_allocation(const Profile& profile) {
   }
   const TimeInterval& working = profile.account.working;
   const std::uint64_t frees = std::ranges::count_if(profile.process->calls, [&](const Call& call) {
-    return undoes_allocation(profile.name(call)) && working.start <= call.time.start &&
-           call.time.start < working.end;
+    return allocates(profile, call) && undoes_allocation(profile.name(call)) &&
+           working.start <= call.time.start && call.time.start < working.end;
   });
   const bool repeats = frees >= fewest_frees;
   finding->warning = finding->warning && repeats;

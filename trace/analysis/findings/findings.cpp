@@ -16,6 +16,7 @@ TraceFindings explain(const Trace& trace, std::span<const Profile> profiles) {
     for (Finder* const finder : finders) {
       for (Finding& finding : finder(profile)) {
         finding.process = profile.process;
+        // A process that waits for its workers is outside CUDA too, and loses no time by that.
         if (finding.id == host_work_id && profile.gpu_busy < busiest / 10) {
           finding.warning = false;
           finding.remedy =
@@ -26,6 +27,7 @@ TraceFindings explain(const Trace& trace, std::span<const Profile> profiles) {
       }
     }
   }
+  // Work that never ran has no time to be ranked by, and matters more than any that did.
   std::ranges::stable_sort(findings.warnings, std::greater{}, [](const Finding& finding) {
     return std::pair{finding.id == failed_calls_id, finding.explained};
   });

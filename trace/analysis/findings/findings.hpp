@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,9 +26,7 @@ struct Finding {
   const Process* process = nullptr;
 };
 
-/// Work that never ran has no time to be ranked by, and matters more than any that did.
 inline constexpr std::string_view failed_calls_id = "failed_calls";
-/// A process that waits for its workers is outside CUDA too, and loses no time by that.
 inline constexpr std::string_view host_work_id = "host_work";
 
 struct TraceFindings {

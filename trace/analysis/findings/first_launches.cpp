@@ -10,6 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// What a launch costs without a profiler.
 constexpr TraceTime untraced_launch = 5us;
 
 struct OverheadWording {

@@ -58,14 +58,12 @@ void add_range_problems(const Process& process, std::vector<Finding>& found) {
   }
 }
 
-bool has_records(const Process& process) { return !process.calls.empty() || !process.work.empty(); }
-
 /// Whether the process recorded nothing because it had nothing to record: it never started CUDA, or
 /// it never called cudaProfilerStart while another process did.
 bool is_bystander(const Trace& trace, const Process& process) {
   const auto has_windows = [](const Process& each) { return !each.windows.empty(); };
-  return process.problems.empty() && !has_records(process) && process.origin_ns != 0 &&
-         ((!process.started_cuda && std::ranges::any_of(trace.processes, has_records)) ||
+  return process.problems.empty() && !process.has_records() && process.origin_ns != 0 &&
+         ((!process.started_cuda && std::ranges::any_of(trace.processes, &Process::has_records)) ||
           (!has_windows(process) && std::ranges::any_of(trace.processes, has_windows)));
 }
 
@@ -125,7 +123,7 @@ std::vector<Finding> find_missing(const Trace& trace, std::span<const Profile> p
                      .evidence = "The last line is missing.",
                      .remedy = "Copy the file again, or trace the program again."});
   }
-  if (!trace.survivors.empty() && std::ranges::none_of(trace.processes, has_records)) {
+  if (!trace.survivors.empty() && std::ranges::none_of(trace.processes, &Process::has_records)) {
     found.push_back(survivors_of(trace));
   }
   for (const Profile& profile : profiles) {
@@ -139,7 +137,7 @@ std::vector<Finding> find_missing(const Trace& trace, std::span<const Profile> p
 std::vector<Finding> find_bystanders(const Trace& trace) {
   std::vector<Finding> found;
   // Beside a program that did its own GPU work, survivors are most often loggers and build servers.
-  if (!trace.survivors.empty() && std::ranges::any_of(trace.processes, has_records)) {
+  if (!trace.survivors.empty() && std::ranges::any_of(trace.processes, &Process::has_records)) {
     found.push_back(survivors_of(trace));
   }
   for (const Process& process : trace.processes) {

@@ -6,7 +6,7 @@ namespace gputime::trace {
 
 std::vector<Finding> find_profiler_cost(const Profile& profile) {
   const Process& process = *profile.process;
-  if (process.calls.empty() && process.work.empty()) {
+  if (!process.has_records()) {
     return {};
   }
   TraceTime recorded{};
