@@ -24,7 +24,15 @@ std::string class_of(AccountPart part) {
   return fmt::format("part-{}", row_of(account_parts, part).name);
 }
 
-/// Each column shows what covers the most of it. An item is a name, or a part of the account.
+struct LaneColumn {
+  /// What covers the most of the column: a name, or a part of the account.
+  std::uint32_t item = 0;
+  /// A column that is mostly empty is drawn pale, or brief kernels would look like a busy GPU.
+  bool sparse = false;
+
+  bool operator==(const LaneColumn&) const = default;
+};
+
 class TimelineLane {
  public:
   explicit TimelineLane(TimeInterval shown) : shown_(shown), columns_(lane_columns) {}
@@ -44,26 +52,35 @@ class TimelineLane {
 
   [[nodiscard]] TraceTime total() const { return total_; }
 
-  /// Calls `visit(left, right, item)` for each run of equal columns. The ends are from 0 to 1.
+  /// Calls `visit(left, right, column)` for each run of equal columns. The ends are from 0 to 1.
   void each_box(const auto& visit) const {
-    const auto item_at = [&](std::size_t index) -> std::optional<std::uint32_t> {
-      const auto most = std::ranges::max_element(columns_[index], {},
-                                                 [](const auto& each) { return each.second; });
-      return most == columns_[index].end() ? std::nullopt : std::optional{most->first};
-    };
     for (std::size_t left = 0, right = 0; left < lane_columns; left = right) {
-      const std::optional<std::uint32_t> item = item_at(left);
-      while (right < lane_columns && item_at(right) == item) {
+      const std::optional<LaneColumn> column = column_at(left);
+      while (right < lane_columns && column_at(right) == column) {
         ++right;
       }
-      if (item) {
+      if (column) {
         visit(static_cast<double>(left) / lane_columns, static_cast<double>(right) / lane_columns,
-              *item);
+              *column);
       }
     }
   }
 
  private:
+  [[nodiscard]] std::optional<LaneColumn> column_at(std::size_t index) const {
+    const auto& items = columns_[index];
+    if (items.empty()) {
+      return std::nullopt;
+    }
+    TraceTime filled{};
+    for (const auto& [item, time] : items) {
+      filled += time;
+    }
+    const auto most =
+        std::ranges::max_element(items, {}, [](const auto& each) { return each.second; });
+    return LaneColumn{most->first, filled < shown_.length() / lane_columns / 2};
+  }
+
   TimeInterval shown_;
   TraceTime total_{};
   std::vector<std::map<std::uint32_t, TraceTime>> columns_;
@@ -146,8 +163,9 @@ std::string draw_lanes(const Profile& profile, const std::vector<TitledLane>& la
                        std::string_view subject, double& top, Canvas& canvas) {
   std::map<NameId, TraceTime> widths;
   for (const auto& [title, lane] : lanes) {
-    lane.each_box(
-        [&](double left, double right, NameId name) { widths[name] += TraceTime{right - left}; });
+    lane.each_box([&](double left, double right, LaneColumn column) {
+      widths[column.item] += TraceTime{right - left};
+    });
   }
   const std::vector<NameId> coloured = busiest(widths, coloured_names);
   const auto colour_of = [&](NameId name) {
@@ -156,9 +174,10 @@ std::string draw_lanes(const Profile& profile, const std::vector<TitledLane>& la
   };
   for (const auto& [title, lane] : lanes) {
     canvas.row_label(top + lane_height / 2, title);
-    lane.each_box([&](double left, double right, NameId name) {
-      canvas.box({left, top + 3}, {right, top + lane_height - 3}, colour_of(name),
-                 profile.names[name]);
+    lane.each_box([&](double left, double right, LaneColumn column) {
+      canvas.box({left, top + 3}, {right, top + lane_height - 3},
+                 colour_of(column.item) + (column.sparse ? " sparse" : ""),
+                 profile.names[column.item]);
     });
     top += lane_height;
   }
@@ -212,14 +231,16 @@ Html lanes_drawing(const Profile& profile, TimeInterval interval) {
                 static_cast<double>(1 + ranges.size() + calls.size() + streams.size()));
   canvas.x_axis({.high = std::max(interval.length().count(), 1.0)});
   canvas.row_label(lane_height / 2, "account");
-  account.each_box([&](double left, double right, std::uint32_t part) {
-    canvas.box({left, 3}, {right, lane_height - 3}, class_of(account_parts.at(part).value),
-               account_parts.at(part).words);
+  account.each_box([&](double left, double right, LaneColumn column) {
+    canvas.box({left, 3}, {right, lane_height - 3}, class_of(account_parts.at(column.item).value),
+               account_parts.at(column.item).words);
   });
   double top = lane_height;
   std::string legends = draw_lanes(profile, ranges, "Ranges", top, canvas);
   legends += draw_lanes(profile, calls, "Calls", top, canvas);
   legends += draw_lanes(profile, streams, "GPU", top, canvas);
+  legends +=
+      R"(<div class="legend">Each group of lanes has colours of its own. Pale is mostly idle.</div>)";
   return {canvas.framed("timeline").markup + legends};
 }
 

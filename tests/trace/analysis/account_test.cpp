@@ -251,6 +251,17 @@ TEST(SyntheticAccount, EmptyingTheCacheIsRepeatedAllocation) {
   expect_on_top(planted.run(), SyntheticTraining{}.run(), "allocation", AccountPart::allocating);
 }
 
+TEST(SyntheticAccount, DestroyingGraphsIsNoRepeatedAllocation) {
+  SyntheticProgram program;
+  program.launch("first", 100);
+  program.call("cudaMalloc_v3020", 20'000);
+  repeat(10, [&] { program.call("cudaGraphDestroy_v10000", 2); });
+  program.launch("last", 100);
+  const Analysis analysis(program);
+  EXPECT_THAT(ids(analysis.findings.notes), testing::Contains("allocation"));
+  EXPECT_THAT(ids(analysis.findings.warnings), testing::Not(testing::Contains("allocation")));
+}
+
 TEST(SyntheticAccount, ALaunchWaitsOnAFullQueueBehindAKernelOnOneThread) {
   for (const char* shape : {SyntheticProgram::one_thread, SyntheticProgram::wide}) {
     SyntheticProgram program;

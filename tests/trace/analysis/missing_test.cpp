@@ -40,6 +40,13 @@ TEST(SyntheticLosses, ALaunchThatFailsOrIsCapturedHasNoKernel) {
   EXPECT_THAT(ids(Analysis(program).findings.missing), ElementsAre("records_lost"));
 }
 
+TEST(SyntheticLosses, ACutFileIsNotAlsoACrash) {
+  const std::string text = SyntheticProgram{}.text();
+  const Analysis cut(text.substr(0, text.find("\nend\n") + 1));
+  ASSERT_THAT(ids(cut.findings.missing), ElementsAre("partial"));
+  EXPECT_THAT(cut.findings.missing[0].headline, testing::HasSubstr("cut short"));
+}
+
 TEST(SyntheticLosses, WhatWasNotRecordedIsSaid) {
   SyntheticProgram program(false);
   EXPECT_THAT(ids(Analysis(program).findings.missing), ElementsAre("never_started"));

@@ -41,6 +41,24 @@ TEST_F(SavedTraces, ThePageOpensWithTheBarAndTheStepsTimelines) {
   }
 }
 
+TEST_F(SavedTraces, BriefKernelsDoNotLookLikeABusyGpu) {
+  for (const double kernel_us : {1.0, 50.0}) {
+    SyntheticProgram program;
+    repeat(5000, [&] { program.launch("step", kernel_us); });
+    const std::string page = page_of(program);
+    const std::string lane = page.substr(page.find("GPU 0 stream 1"), 400);
+    EXPECT_EQ(lane.find("sparse") != std::string::npos, kernel_us < 8) << lane;
+  }
+}
+
+TEST_F(SavedTraces, CompareSaysThatOnlyOneSideIsSerial) {
+  std::string text = SyntheticTraining{}.run().text();
+  const std::string plain = saved("plain", text);
+  text.replace(text.find("process 7 0"), 11, "process 7 1");
+  EXPECT_THAT(run_gputime({"compare", plain, saved("serial", text)}).output,
+              HasSubstr("Only NEW was traced with --serial"));
+}
+
 TEST_F(SavedTraces, ThePageCutsOffNoNameAndStaysSmall) {
   const std::string name = "cutlass_" + std::string(200, 'x') + "_128x64";
   SyntheticProgram program;

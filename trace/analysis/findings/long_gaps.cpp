@@ -41,10 +41,13 @@ std::vector<Finding> find_host_work(const Profile& profile) {
                                   sized(profile, finding->explained));
   finding->evidence = lulls_of(profile, lull_sites(profile, AccountPart::outside_cuda)) +
                       "The launching thread made no CUDA call in that time.";
-  finding->remedy = fmt::format(
-      "Do that work while the GPU is busy: load the next batch in other threads or processes, and "
-      "do not synchronize before it. {}",
-      how_to_see_host_work(profile));
+  finding->remedy = profile.process->work.empty()
+                        ? "None for the GPU: the process gave it no work in the traced time."
+                        : fmt::format(
+                              "Do that work while the GPU is busy: load the next batch in other "
+                              "threads or processes, and "
+                              "do not synchronize before it. {}",
+                              how_to_see_host_work(profile));
   return {*finding};
 }
 

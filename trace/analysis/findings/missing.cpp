@@ -78,10 +78,10 @@ Finding survivors_of(const Trace& trace) {
       .remedy = "If they use CUDA, let the program wait for them, as `wait` does in a shell."};
 }
 
-std::vector<Finding> missing_from(const Profile& profile) {
+std::vector<Finding> missing_from(const Profile& profile, bool is_cut) {
   const Process& process = *profile.process;
   std::vector<Finding> found;
-  if (!process.complete) {
+  if (!process.complete && !is_cut) {
     found.push_back(
         {.id = "partial",
          .headline = "The trace is partial: only what was flushed is shown.",
@@ -128,7 +128,9 @@ std::vector<Finding> find_missing(const Trace& trace, std::span<const Profile> p
   }
   for (const Profile& profile : profiles) {
     if (!is_bystander(trace, *profile.process)) {
-      std::ranges::move(missing_from(profile), std::back_inserter(found));
+      // The cut explains why the file's last process does not end.
+      const bool is_cut = trace.ending.empty() && &profile == &profiles.back();
+      std::ranges::move(missing_from(profile, is_cut), std::back_inserter(found));
     }
   }
   return found;
