@@ -8,6 +8,7 @@
 #include "record/errors.hpp"
 #include "record/own_kernel.hpp"
 #include "reports/document/escape.hpp"
+#include "trace/analysis/reader.hpp"
 
 namespace gputime::cli {
 
@@ -39,10 +40,18 @@ Loaded load_and_judge(const Inputs& inputs, const Policy& policy, const Judgemen
   for (auto& [index, audit] : audits) {
     loaded.audits.push_back(std::move(audit));
   }
-  for (const BadInput& input : loaded.bad) {
+  for (BadInput& input : loaded.bad) {
+    input.cause = advice_on_trace(input.path).value_or(input.cause);
     std::cerr << "gputime: " << printable(describe(input)) << '\n';
   }
   return loaded;
+}
+
+std::optional<std::string> advice_on_trace(const std::filesystem::path& path) {
+  if (std::error_code ignored; is_regular_file(path, ignored) && trace::is_trace_file(path)) {
+    return "is a saved trace; `gputime trace --read FILE` explains it";
+  }
+  return std::nullopt;
 }
 
 void refuse_policy_for_kernels(const std::string& policy_path) {

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iostream>
@@ -46,6 +47,17 @@ class Program {
   }
 
   ExitCode run(int argc, char** argv) {
+    if (argc < 2) {
+      std::cerr << app_.help();
+      return ExitCode::bad_input;
+    }
+    if (std::string_view{argv[1]} == "help") {
+      std::cout << (argc == 2 ? app_.help() : command_named(argv[2]).help(app_.get_name()));
+      return ExitCode::pass;
+    }
+    if (*argv[1] != '-') {
+      command_named(argv[1]);
+    }
     try {
       app_.parse(set_passed_words_aside(argc, argv), argv);
     } catch (const CLI::ParseError& error) {
@@ -55,6 +67,15 @@ class Program {
   }
 
  private:
+  /// Throws InputError if there is none. CLI11's own message does not name the word.
+  CLI::App& command_named(const std::string& name) {
+    try {
+      return *app_.get_subcommand(name);
+    } catch (const CLI::OptionNotFound&) {
+      throw InputError(fmt::format("no command is named \"{}\"; `gputime help` lists them", name));
+    }
+  }
+
   /// Returns the number of arguments that CLI11 must still parse.
   int set_passed_words_aside(int argc, char** argv) const {
     if (argc < 2 || passing_parser_ == nullptr || !passing_parser_->check_name(argv[1])) {
@@ -133,9 +154,13 @@ void add_output_options(CLI::App* parser, RenderOptions& options,
       ->type_name("FILE")
       ->check(require_path)
       ->each([&options, format, formats](const std::string& path) {
-        if (const std::string_view named = format_of_file(path).name;
-            format->count() == 0 && std::ranges::count(formats, named) > 0) {
-          options.format = named;
+        if (format->count() == 0) {
+          options.format = format_of_file(path).name;
+        }
+        if (format->count() == 0 && std::ranges::count(formats, options.format) == 0) {
+          throw CLI::ValidationError(
+              fmt::format("the name asks for {}, which this command cannot write; give --format",
+                          options.format));
         }
       });
 }
@@ -297,7 +322,13 @@ void add_catalogue(Program& program) {
       program.add("explain", "Explain a check, a cost, or a term of the glossary", explain,
                   "  gputime explain agreement.order.scale\n"
                   "  gputime explain witness");
-  one.parser->add_option("check", *one.options, "An id, a suite, a glob, a term, or `glossary`")
+  one.parser
+      ->add_option_function<std::vector<std::string>>(
+          "check",
+          [subject = one.options](const auto& words) {
+            *subject = fmt::to_string(fmt::join(words, " "));
+          },
+          "An id, a suite, a glob, a term, or `glossary`")
       ->required();
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "cli/loading.hpp"
 #include "cli/measuring.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/policy/policy_values.hpp"
@@ -28,7 +29,18 @@ double nanoseconds_in(const std::string& text) {
 Record measure_or_load(const TimersOptions& options) {
   if (options.record.empty()) {
     const Measuring measuring(options.measure);
+    if (const Inventory& inventory = measuring.inventory(); inventory.devices.empty()) {
+      throw std::runtime_error(
+          fmt::format("no usable GPU: {}\nTo use a saved record, run `gputime timers RECORD`.",
+                      inventory.cuda_problem));
+    }
     return measuring.checks(measuring.gpus().front(), assessment_checks(), Level::quick);
+  }
+  if (std::error_code ignored; std::filesystem::is_directory(options.record, ignored)) {
+    throw FileError(options.record, "is a folder; give `timers` one record of `gputime run`");
+  }
+  if (const auto advice = advice_on_trace(options.record)) {
+    throw FileError(options.record, *advice);
   }
   Record record = load_record(options.record);
   if (own::is_own_kernel(record)) {

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/loading.hpp"
 #include "record/files.hpp"
 #include "reports/document/destination.hpp"
 #include "trace/analysis/reader.hpp"
@@ -73,7 +74,20 @@ void deliver(trace::TracedProgram& launch, const TraceOptions& options,
   }
 }
 
+/// A pipe is not tried, because it can be read only once.
+void refuse_record(const std::string& path) {
+  if (std::error_code ignored;
+      fs::is_regular_file(path, ignored) && !trace::is_trace_file(path) &&
+      load_each(gather_records({path}), [](std::size_t /*index*/, const Record& /*record*/) {
+      }).empty()) {
+    throw FileError(path, "is a record, not a trace; `gputime report FILE` reads it");
+  }
+}
+
 Ending run_and_report(const TraceOptions& options) {
+  if (const auto advice = advice_on_trace(options.command.front())) {
+    throw FileError(options.command.front(), *advice);
+  }
   require_apart(options.save, options.render.output);
   const std::vector<fs::path> program{options.command.front()};
   const Destination destination(options.render.output, program, STDERR_FILENO);
@@ -94,6 +108,7 @@ ExitCode trace_program(const TraceOptions& options) {
       throw InputError("--read explains a saved trace, and runs no program");
     }
     const Destination destination(options.render.output, {options.read});
+    refuse_record(options.read);
     render(trace::load_trace(options.read), options.render.format, destination);
     return ExitCode::pass;
   }
