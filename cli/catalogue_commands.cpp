@@ -40,6 +40,14 @@ Entries entries_named(const std::vector<std::string>& patterns, Level level) {
   return entries;
 }
 
+Entries entries_to_explain(const std::string& subject) {
+  try {
+    return entries_named({subject}, Level::full);
+  } catch (const InputError& error) {
+    throw InputError(error.what() + std::string{"\n`gputime explain glossary` lists the terms."});
+  }
+}
+
 }  // namespace
 
 ExitCode list(const ListOptions& options) {
@@ -67,7 +75,7 @@ ExitCode list(const ListOptions& options) {
 ExitCode explain(const std::string& subject) {
   std::vector<Section> sections{glossary_section(subject)};
   if (sections.front().blocks.empty()) {
-    const auto [checks, costs] = entries_named({subject}, Level::full);
+    const auto [checks, costs] = entries_to_explain(subject);
     sections = explanations(checks);
     for (const comparing::Cost& cost : comparing::costs()) {
       // A cost may have the same short id as a check.

@@ -1,10 +1,12 @@
 #include "reports/catalogue/glossary.hpp"
 
 #include <fmt/format.h>
-#include <strings.h>
 
+#include <algorithm>
+#include <cctype>
 #include <sstream>
 
+#include "record/kernel.hpp"
 #include "record/method_info.hpp"
 #include "suites/faults.hpp"
 
@@ -14,6 +16,17 @@ namespace {
 constexpr std::string_view glossary_page =
 #include "glossary.inc"
     ;
+
+constexpr std::string_view methods_page =
+#include "methods_page.inc"
+    ;
+
+/// From the page's table of kernels, with rows of the form "| `name`, `name` | work |".
+std::string_view work_of(const Kernel& kernel) {
+  const std::string_view table = methods_page.substr(methods_page.find("## Kernels"));
+  const std::size_t start = table.find("| ", table.find(fmt::format("`{}`", kernel.name))) + 2;
+  return table.substr(start, table.find(" |", start) - start);
+}
 
 /// The page is a table, with rows of the form "| **term** | meaning |".
 Facts glossary_entries() {
@@ -39,6 +52,11 @@ Facts all_terms() {
     terms.entries.emplace_back(method.name,
                                fmt::format("The method that times {}.", method.measures));
   }
+  for (const Kernel& kernel : canonical_kernels) {
+    terms.entries.emplace_back(
+        kernel.name,
+        fmt::format("A kernel that every method times. Its work: {}.", work_of(kernel)));
+  }
   for (const MechanismInfo& mechanism : mechanisms) {
     terms.entries.emplace_back(mechanism.name,
                                fmt::format("A kind of fault. {}", mechanism.meaning));
@@ -54,8 +72,11 @@ Facts all_terms() {
 }  // namespace
 
 Section glossary_section(std::string_view term) {
-  const auto is_asked = [asked = std::string{term}](const std::string& word) {
-    return strcasecmp(asked.c_str(), word.c_str()) == 0;
+  const auto is_asked = [&](std::string_view word) {
+    const auto folded = [](unsigned char letter) {
+      return letter == '_' || letter == '-' ? ' ' : std::tolower(letter);
+    };
+    return std::ranges::equal(term, word, {}, folded, folded);
   };
   for (const auto& entry : all_terms().entries) {
     if (is_asked(entry.first)) {

@@ -263,8 +263,21 @@ TEST(Explain, GivesTheBoundItsReasonTheFaultAndTheExemptions) {
                                      {"glossary", "records for itself"},
                                      {"host_synced", "return of the sync"},
                                      {"bent", "kind of fault"},
+                                     {"inconclusive", "exit code 3"},
+                                     {"unsupported", "exit code 4"},
+                                     {"cupti", "Profiling Tools"},
+                                     {"rating", "`unproven`"},
+                                     {"blind_spot", "by design"},
+                                     {"scale", "`y = 2x`"},
+                                     {"spin_10us", "one thread waits"},
+                                     {"nonsense", "`gputime explain glossary`"},
                                      {"early_sync", "without waiting"}}) {
     EXPECT_THAT(run_gputime({"explain", term}).output, HasSubstr(phrase));
+  }
+  EXPECT_THAT(run_gputime({"explain", "blind", "spot"}).output, HasSubstr("by design"));
+  for (const Kernel& kernel : canonical_kernels) {
+    EXPECT_THAT(run_gputime({"explain", std::string{kernel.name}}).output,
+                AllOf(HasSubstr("Its work: "), testing::Not(HasSubstr("|"))));
   }
 }
 
