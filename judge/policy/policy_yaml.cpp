@@ -130,8 +130,8 @@ std::string with_remedy(const std::string& problem, std::string_view source) {
       problem == YAML::ErrorMsg::ALIAS_NOT_FOUND || problem == YAML::ErrorMsg::CHAR_IN_ALIAS) {
     return problem + "; put a pattern that starts with * in quotes";
   }
-  if (problem == YAML::ErrorMsg::END_OF_SEQ_FLOW) {
-    return problem + "; within [ ], put a name with brackets in quotes";
+  if (problem == YAML::ErrorMsg::END_OF_SEQ_FLOW || problem == YAML::ErrorMsg::END_OF_MAP_FLOW) {
+    return problem + "; within [ ] or { }, put a name with brackets in quotes";
   }
   if (problem == YAML::ErrorMsg::UNKNOWN_TOKEN && source.find("```") != std::string_view::npos) {
     return "remove the Markdown fence";

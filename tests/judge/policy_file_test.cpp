@@ -131,6 +131,7 @@ TEST(PolicyFile, ErrorsNameTheLineAndTheCause) {
       {"expect: {hosts: []}", 2, "is empty"},
       {"expect: {hosts: 'a1,a[1-2]'}", 2, "a1 is given twice"},
       {"expect:\n  hosts: [a[1-2]]", 3, "in quotes"},
+      {"expect: {hosts: a[1-2]}", 2, "in quotes"},
       {"---\nrequired: async", 2, "a second document"},
       {"---\n---\nrequired: async", 3, "a second document"},
       {"...\n,", 3, "not valid YAML"},
