@@ -33,7 +33,9 @@ Blocker blocker_of(const VerdictChange& change) {
           from == to ? fmt::format("{} on both sides", to) : fmt::format("{} → {}", from, to),
           cause.text,
           cause.summary,
-          action_for(change.code, cause.kind)};
+          action_for(change.code, cause.kind),
+          0,
+          remedy_for(cause.kind)};
 }
 
 /// For a GPU that has nothing to be compared with.
@@ -48,8 +50,13 @@ std::vector<Blocker> own_blockers(const GpuComparison& gpu) {
       const Cause cause = first == judged.results.end()
                               ? Cause{CauseKind::none, "no required check passed"}
                               : *first->cause;
-      all.push_back(
-          {judged.code, "", what, cause.text, cause.summary, action_for(judged.code, cause.kind)});
+      // This one blocker stands for all of the run's checks, so its remedy must mend each failure.
+      const bool one_cause = std::ranges::all_of(judged.results, [&](const CheckResult& each) {
+        return each.code != judged.code || each.cause->kind == cause.kind;
+      });
+      all.push_back({judged.code, "", what, cause.text, cause.summary,
+                     action_for(judged.code, cause.kind), 0,
+                     one_cause ? remedy_for(cause.kind) : Remedy::none});
     }
   }
   return all;
@@ -173,8 +180,9 @@ void block_unchanged_drivers(std::vector<GpuComparison>& gpus) {
     if (const std::string& kept = driver_of(gpu.after.back()); taken.contains(kept)) {
       gpu.blockers.push_back(of_old("OLD already has the new driver, unlike other GPUs", kept));
     } else if (left.contains(kept)) {
-      gpu.blockers.push_back(
-          {.what = "NEW still has the old driver, unlike other GPUs", .detail = kept});
+      gpu.blockers.push_back({.what = "NEW still has the old driver, unlike other GPUs",
+                              .detail = kept,
+                              .remedy = Remedy::install_driver});
     }
   }
 }
@@ -236,14 +244,24 @@ std::vector<Blocker> blockers_of(const GpuComparison& gpu, const Policy& policy)
   if (gpu.pairing != Pairing::compared) {
     return all;
   }
+  // A variable that fails checks also keeps others from running, and raises costs.
+  const Remedy of_side_effects =
+      std::ranges::any_of(gpu.verdicts,
+                          [](const VerdictChange& change) {
+                            return change.code != ExitCode::pass &&
+                                   change.cause().kind == CauseKind::variable_set;
+                          })
+          ? Remedy::unset_variable
+          : Remedy::none;
   for (const VerdictChange& change : gpu.verdicts) {
     if (change.code != ExitCode::pass) {
-      all.push_back(blocker_of(change));
+      Blocker& blocker = all.emplace_back(blocker_of(change));
+      blocker.remedy = change.cause().kind == CauseKind::absent ? of_side_effects : blocker.remedy;
     }
   }
   for (const CostChange& change : gpu.cost_changes) {
     if (change.result <= Change::unclear && !change.excused) {
-      all.push_back(blocker_of(change));
+      all.emplace_back(blocker_of(change)).remedy = of_side_effects;
     }
   }
   add_gaps(gpu, policy, all);

@@ -189,6 +189,13 @@ ExitCode Comparison::exit_code() const {
   return code;
 }
 
+bool Comparison::shares_no_gpu() const {
+  return !before.runs.empty() && !after.runs.empty() &&
+         std::ranges::all_of(gpus, [](const GpuComparison& gpu) {
+           return gpu.before.empty() || gpu.after.empty();
+         });
+}
+
 std::vector<HostGroup> Comparison::host_groups() const {
   Triage hosts;
   for (const GpuComparison& gpu : gpus) {
@@ -202,7 +209,7 @@ std::vector<HostGroup> Comparison::host_groups() const {
       const std::string& reason = each.subject.empty() ? each.what : each.cause_summary;
       hosts.add(host,
                 {each.code, each.action, needs_both ? reason + ": " + each.cause_summary : reason,
-                 std::string{each.subject}, each.rise});
+                 std::string{each.subject}, each.rise, each.remedy});
     }
   }
   hosts.add(after.fleet.shortfalls);

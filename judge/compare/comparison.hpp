@@ -55,6 +55,7 @@ struct Blocker {
   Action action = Action::rerun;
   /// For a cost, as a share of OLD's. Zero otherwise.
   double rise = 0;
+  Remedy remedy = Remedy::none;
 };
 
 struct GpuComparison {
@@ -103,6 +104,8 @@ struct Comparison {
 
   [[nodiscard]] std::vector<BadInput> bad_inputs() const;
   [[nodiscard]] ExitCode exit_code() const;
+  /// Whether both sides have GPUs, and none of them is on both.
+  [[nodiscard]] bool shares_no_gpu() const;
   [[nodiscard]] std::vector<HostGroup> host_groups() const;
   [[nodiscard]] Hosts hosts_to_hold() const;
   /// The largest of the changes with the gravest result. Nothing if no cost was compared.

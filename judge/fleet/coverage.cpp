@@ -20,6 +20,7 @@ struct HostRecords {
   int visible_gpus = 0;
   /// The largest number of GPUs that one of the host's runs was asked to measure.
   int planned_gpus = 0;
+  bool has_superseded = false;
 };
 using RecordsByHost = std::map<std::string, HostRecords>;
 
@@ -183,8 +184,13 @@ void check_gpus(const std::string& host, const HostRecords& node, const Expectat
                  fmt::format("{}, of {} visible", count, node.visible_gpus), host);
   }
   if (node.records > std::ssize(node.gpus)) {
-    note_finding(coverage.warnings, FindingKind::coverage,
-                 "a GPU has several records, and each check counts by its worst verdict", host);
+    note_finding(
+        coverage.warnings, FindingKind::coverage,
+        fmt::format("a GPU has several records, and each check counts by its worst verdict{}",
+                    node.has_superseded
+                        ? "; a later run passed, so remove the earlier, inconclusive record"
+                        : ""),
+        host);
   }
 }
 
@@ -284,6 +290,7 @@ Coverage find_coverage(const std::vector<JudgedRecord>& records, const Expectati
       node.latest = &judged.record;
     }
     ++node.records;
+    node.has_superseded = node.has_superseded || judged.superseded;
     node.visible_gpus = std::max(node.visible_gpus, judged.record.visible_gpus);
     if (judged.record.device.empty()) {
       node.planned_gpus = std::max(node.planned_gpus, judged.record.visible_gpus);

@@ -41,6 +41,8 @@ struct JudgedRecord {
   bool partial = false;
   /// By the policy's `max_age`.
   bool too_old = false;
+  /// The run was inconclusive, and a later, whole one of the same GPU passed. It still counts.
+  bool superseded = false;
   std::vector<CheckResult> results;
   std::vector<Cause> disturbances;
   /// One for each of `peer_metrics()`.

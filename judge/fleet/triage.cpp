@@ -9,11 +9,13 @@ namespace {
 HostGroup& group_like(const auto& problem, std::vector<HostGroup>& groups) {
   const auto known = std::ranges::find_if(groups, [&](const HostGroup& group) {
     return group.code == problem.code && group.action == problem.action &&
-           group.reason == problem.reason;
+           group.reason == problem.reason && group.remedy == problem.remedy;
   });
-  return known == groups.end()
-             ? groups.emplace_back(HostGroup{problem.code, problem.action, problem.reason})
-             : *known;
+  return known == groups.end() ? groups.emplace_back(HostGroup{.code = problem.code,
+                                                               .action = problem.action,
+                                                               .reason = problem.reason,
+                                                               .remedy = problem.remedy})
+                               : *known;
 }
 
 /// Smaller is graver. A wrong timer is graver than a slow one.
@@ -36,6 +38,10 @@ Action action_for(ExitCode code, CauseKind cause) {
                                                                        : Action::rerun;
 }
 
+Remedy remedy_for(CauseKind cause) {
+  return cause == CauseKind::variable_set ? Remedy::unset_variable : Remedy::none;
+}
+
 void Triage::add(const std::string& host, const HostProblem& problem) {
   HostGroup& group = group_like(problem, problems_[host]);
   if (!problem.subject.empty()) {
@@ -47,8 +53,11 @@ void Triage::add(const std::string& host, const HostProblem& problem) {
 void Triage::add(const std::vector<HostFinding>& shortfalls) {
   for (const HostFinding& shortfall : shortfalls) {
     for (const std::string& host : shortfall.hosts) {
-      add(host, {ExitCode::unfinished, shortfall.of_hardware ? Action::drain : Action::rerun,
-                 shortfall.message});
+      add(host, {.code = ExitCode::unfinished,
+                 .action = shortfall.of_hardware ? Action::drain : Action::rerun,
+                 .reason = shortfall.message,
+                 .remedy = shortfall.kind == FindingKind::wrong_driver ? Remedy::install_driver
+                                                                       : Remedy::none});
     }
   }
 }
@@ -56,10 +65,17 @@ void Triage::add(const std::vector<HostFinding>& shortfalls) {
 std::vector<HostGroup> Triage::groups() const {
   std::vector<HostGroup> all;
   for (const auto& [host, problems] : problems_) {
-    const HostGroup& gravest = *std::ranges::min_element(problems, {}, [](const HostGroup& each) {
+    HostGroup gravest = *std::ranges::min_element(problems, {}, [](const HostGroup& each) {
       return std::tuple{gravity(each), -std::ssize(each.subjects), -each.largest_rise,
                         each.reason.empty()};
     });
+    // A remedy is not offered if it would leave a problem that is as grave.
+    if (std::ranges::any_of(problems, [&](const HostGroup& each) {
+          return each.remedy != gravest.remedy &&
+                 (each.code == gravest.code || each.action == Action::drain);
+        })) {
+      gravest.remedy = Remedy::none;
+    }
     HostGroup& group = group_like(gravest, all);
     group.hosts.insert(host);
     group.subjects.insert(gravest.subjects.begin(), gravest.subjects.end());
@@ -79,7 +95,8 @@ std::vector<HostGroup> triage(const Fleet& fleet) {
       if (result.code != ExitCode::pass) {
         hosts.add(judged.record.host.name,
                   {result.code, action_for(result.code, result.cause->kind), result.cause->summary,
-                   result.check->id});
+                   result.check->id, 0,
+                   judged.superseded ? Remedy::remove_record : remedy_for(result.cause->kind)});
       }
     }
   }

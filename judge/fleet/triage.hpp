@@ -24,8 +24,12 @@ inline constexpr auto actions = std::to_array<Named<Action>>({
   return row_of(actions, action).name;
 }
 
+/// A step that mends a problem more directly than its `Action`.
+enum class Remedy : std::uint8_t { none, unset_variable, install_driver, remove_record };
+
 /// For a check that gives this exit code, for this cause.
 [[nodiscard]] Action action_for(ExitCode code, CauseKind cause);
+[[nodiscard]] Remedy remedy_for(CauseKind cause);
 
 struct HostProblem {
   ExitCode code = ExitCode::pass;
@@ -36,6 +40,7 @@ struct HostProblem {
   std::string subject;
   /// For a cost, as a share of OLD's. Zero otherwise.
   double rise = 0;
+  Remedy remedy = Remedy::none;
 };
 
 struct HostGroup {
@@ -45,6 +50,7 @@ struct HostGroup {
   Hosts hosts;
   std::set<std::string> subjects;
   double largest_rise = 0;
+  Remedy remedy = Remedy::none;
 };
 
 class Triage {

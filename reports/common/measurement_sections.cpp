@@ -135,8 +135,8 @@ Section kernels(const Evidence& evidence) {
       {R"(<p>The witness is the kernel's own time. A reading is <span class="c1">orange</span> when it is longer )"
        R"(than the witness of the same runs, and <span class="c3">blue</span> when it is shorter.</p>)"}};
   const Text launches_note{
-      "norm and burst have several launches, and the gaps between those differ from method to "
-      "method.",
+      "The witness column is from other executions than most readings. norm and burst have "
+      "several launches, whose gaps differ by method, so a reading far below it is no error.",
       Tone::faint};
   return table.rows.empty() ? Section{}
                             : Section{"Kernel × method", {table, witness_note, launches_note}};

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "reports/common/phrases.hpp"
 #include "reports/document/charts/charts.hpp"
 
@@ -32,7 +34,7 @@ Table checks_with(const CauseGroup& cause) {
 }
 
 Facts facts_about(const CauseGroup& cause, bool many) {
-  const Outcome& example = cause.tightest->outcome;
+  Outcome example = cause.tightest->outcome;
   const char* const role = example.figure ? "worst" : "example";
   Facts facts;
   if (many) {
@@ -47,6 +49,10 @@ Facts facts_about(const CauseGroup& cause, bool many) {
   // A missing optional feature needs no investigation, so leave out the details.
   if (example.verdict == Verdict::unsupported && !example.required) {
     return facts;
+  }
+  if (std::ranges::count(cause.tightest->judged->disturbances, example.cause.kind, &Cause::kind) >
+      0) {
+    example.rerun = "the whole run, once the machine is quiet";
   }
   const Facts details = facts_under_cause(
       example, example.figure ? gauge(*example.figure, tone_of(example.verdict)) : Html{});

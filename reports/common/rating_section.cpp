@@ -64,8 +64,9 @@ Text status_of(const TimerRating& rating) {
   if (rating.soundness == Soundness::sound) {
     return {fmt::format("✓ passes {}{}", all, rest), Tone::good};
   }
-  return {rating.undecided == 0 ? "? not checked on all reference kernels"
-                                : fmt::format("? passes {} of {}{}", rating.passed, all, rest),
+  return {rating.undecided == 0
+              ? "? not checked on all reference kernels"
+              : fmt::format("? {} of {} undecided{}", rating.undecided, all, rest),
           Tone::doubtful};
 }
 
@@ -86,8 +87,16 @@ Section section::ratings(const Fleet& fleet) {
     cards += card(rating);
   }
   table.drawing = {R"(<div class="timers">)" + cards + "</div>"};
-  return {"Which timer to believe",
-          {Text{advice(all, fleet.records.size() > 1 ? " in every record" : "")}, table}};
+  const bool many = fleet.records.size() > 1;
+  Section section{"Which timer to believe",
+                  {Text{advice(all, many ? " in every record" : "")}, table}};
+  if (many && !all.front().best) {
+    section.blocks.emplace_back(
+        Text{"Each check counts by its worst verdict in any record, so a single GPU can decide "
+             "these ratings. Report one host's records to rate its timers.",
+             Tone::faint});
+  }
+  return section;
 }
 
 }  // namespace gputime

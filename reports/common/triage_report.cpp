@@ -42,10 +42,13 @@ Text hosts_cell(const HostGroup& group, std::size_t place) {
           {R"(<span class="hosts">)" + links + "</span>"}};
 }
 
-std::string_view advice(Action action) {
+std::string_view advice(const HostGroup& group) {
   constexpr std::array<std::string_view, actions.size()> words{"drain", "rerun", "rerun OLD",
                                                                "nothing"};
-  return words.at(static_cast<std::size_t>(action));
+  constexpr std::array remedies{"", "unset the variable and rerun", "install the driver and rerun",
+                                "remove the earlier record"};
+  return group.remedy == Remedy::none ? words.at(static_cast<std::size_t>(group.action))
+                                      : remedies.at(static_cast<std::size_t>(group.remedy));
 }
 
 std::string reason_of(const HostGroup& group) {
@@ -60,18 +63,21 @@ std::string reason_of(const HostGroup& group) {
              : fmt::format("{} ({})", group.reason, details);
 }
 
-void add_hosts(Action action, const std::vector<HostGroup>& groups, const char* lead,
-               Section& section) {
-  const Hosts hosts = hosts_that_need(action, groups);
+/// The groups must all have the same advice.
+void add_hosts(const std::vector<HostGroup>& groups, Section& section) {
+  const HostGroup& like = groups.front();
+  const Hosts hosts = hosts_that_need(like.action, groups);
+  const bool drains = like.action == Action::drain && like.remedy == Remedy::none;
   if (const std::string list = hostlist(hosts); !list.empty()) {
-    section.blocks.insert(
-        section.blocks.end(),
-        {Text{lead, Tone::faint}, Verbatim{action == Action::drain ? drain_command(list) : list}});
+    const char* const how = like.action == Action::record_old_again ? ", under the old driver" : "";
+    section.blocks.insert(section.blocks.end(),
+                          {Text{fmt::format("To {}{}:", advice(like), how), Tone::faint},
+                           Verbatim{drains ? drain_command(list) : list}});
   }
   for (const std::string& host : hosts) {
     if (!is_plain_name(host)) {
       section.blocks.emplace_back(Text{
-          fmt::format("Also {} \"{}\", whose name is not safe in a command.", advice(action), host),
+          fmt::format("Also {} \"{}\", whose name is not safe in a command.", advice(like), host),
           Tone::bad});
     }
   }
@@ -85,7 +91,7 @@ Section section::triage(const std::vector<HostGroup>& groups) {
     table.rows.push_back({{status_word(group.code), tone_of(group.code)},
                           std::to_string(group.hosts.size()),
                           hosts_cell(group, table.rows.size()),
-                          std::string{advice(group.action)},
+                          std::string{advice(group)},
                           reason_of(group)});
   }
   if (table.rows.empty()) {
@@ -93,13 +99,17 @@ Section section::triage(const std::vector<HostGroup>& groups) {
   }
   Section section{"What to do", {table}};
   note_left_out(section, groups.size(), most_groups, "JSON");
-  section.blocks.emplace_back(Text{});
-  const std::size_t bare = section.blocks.size();
-  add_hosts(Action::drain, groups, "To drain:", section);
-  add_hosts(Action::rerun, groups, "To run again:", section);
-  add_hosts(Action::record_old_again, groups, "To run again under the old driver:", section);
-  if (section.blocks.size() == bare) {
-    section.blocks.pop_back();
+  std::map<std::pair<Action, Remedy>, std::vector<HostGroup>> by_advice;
+  for (const HostGroup& group : groups) {
+    if (group.action != Action::none) {
+      by_advice[{group.action, group.remedy}].push_back(group);
+    }
+  }
+  if (!by_advice.empty()) {
+    section.blocks.emplace_back(Text{});
+  }
+  for (const auto& [key, alike] : by_advice) {
+    add_hosts(alike, section);
   }
   return section;
 }

@@ -11,7 +11,7 @@ namespace gputime {
 
 namespace section {
 
-/// A row for each group, then the hosts to drain and those to run again.
+/// A row for each group, then a host list for each thing to do.
 [[nodiscard]] Section triage(const std::vector<HostGroup>& groups);
 
 /// The sections that those rows link to, for formats other than text. `evidence` gives a host's.

@@ -44,9 +44,9 @@ struct GpuGroup {
   }
 };
 
-/// The worst first, then the most widespread. Says in `left_out` what does not fit.
+/// The worst first, then the most widespread.
 template <typename Key>
-auto ranked_groups(const std::map<Key, GpuGroup>& groups, std::vector<Block>& left_out) {
+auto ranked_groups(const std::map<Key, GpuGroup>& groups) {
   std::vector<const std::pair<const Key, GpuGroup>*> order;
   order.reserve(groups.size());
   for (const auto& entry : groups) {
@@ -55,28 +55,7 @@ auto ranked_groups(const std::map<Key, GpuGroup>& groups, std::vector<Block>& le
   std::ranges::sort(order, {}, [](const auto* entry) {
     return std::tuple{std::get<0>(entry->first), -std::ssize(entry->second.gpus), entry->first};
   });
-  if (order.size() > most_groups) {
-    left_out.emplace_back(and_more(order.size() - most_groups, "JSON and CSV"));
-    order.resize(most_groups);
-  }
   return order;
-}
-
-/// Keeps a few groups for each host, so that one host with many causes does not crowd out the rest.
-template <typename Key>
-void thin_out(std::map<Key, GpuGroup>& groups) {
-  constexpr int most_for_a_host = 3;
-  std::map<std::string_view, int> shown;
-  for (auto entry = groups.begin(); entry != groups.end();) {
-    std::set<std::string_view> hosts;
-    for (const GpuComparison* gpu : entry->second.gpus) {
-      hosts.insert(gpu->record().host.name);
-    }
-    const bool wanted = std::ranges::count_if(hosts, [&](std::string_view host) {
-                          return ++shown[host] <= most_for_a_host;
-                        }) > 0;
-    entry = wanted ? std::next(entry) : groups.erase(entry);
-  }
 }
 
 std::string_view lead_of(ExitCode code) {
@@ -103,7 +82,7 @@ Facts facts_of(const GpuGroup& group, bool of_costs, bool fleet, const std::stri
 }
 
 /// The last column counts the GPUs of each row, and is removed if there is only one GPU.
-Section tabled(std::string title, Table table, std::vector<Block> after, bool fleet) {
+Section tabled(std::string title, Table table, bool fleet) {
   if (table.rows.empty()) {
     return {};
   }
@@ -112,13 +91,16 @@ Section tabled(std::string title, Table table, std::vector<Block> after, bool fl
     table.alignment.pop_back();
     std::ranges::for_each(table.rows, [](auto& row) { row.pop_back(); });
   }
-  after.insert(after.begin(), std::move(table));
-  return {std::move(title), std::move(after)};
+  const std::size_t count = table.rows.size();
+  table.rows.resize(std::min(count, most_groups));
+  Section section{std::move(title), {std::move(table)}};
+  note_left_out(section, count, most_groups);
+  return section;
 }
 
 }  // namespace
 
-Section blockers_section(const Comparison& comparison) {
+std::vector<Section> blocker_sections(const Comparison& comparison) {
   const bool fleet = comparison.gpus.size() > 1;
   std::map<std::tuple<std::size_t, bool, ExitCode, std::string, std::string>, GpuGroup> groups;
   for (const GpuComparison& gpu : comparison.gpus) {
@@ -130,22 +112,16 @@ Section blockers_section(const Comparison& comparison) {
           .add(gpu, blocker.subject, blocker.detail);
     }
   }
-  const std::size_t all_groups = groups.size();
-  if (std::ranges::any_of(comparison.gpus, [&](const GpuComparison& gpu) {
-        return gpu.record().host.name != comparison.gpus.front().record().host.name;
-      })) {
-    thin_out(groups);
-  }
-  Section section{"What blocks the roll-out"};
-  std::vector<Block> left_out;
-  for (const auto* entry : ranked_groups(groups, left_out)) {
+  Section first{"What blocks the roll-out"};
+  Section rest{.title = "What else blocks the roll-out", .in_text = false};
+  for (std::size_t place = 0; const auto* entry : ranked_groups(groups)) {
     const auto& [order, of_costs, code, what, cause] = entry->first;
-    section.blocks.emplace_back(
-        Subheading{{fmt::format("{}: {}", lead_of(code), what), tone_of(code)}});
-    section.blocks.emplace_back(facts_of(entry->second, of_costs, fleet, what));
+    auto& blocks = (place++ < most_groups ? first : rest).blocks;
+    blocks.emplace_back(Subheading{{fmt::format("{}: {}", lead_of(code), what), tone_of(code)}});
+    blocks.emplace_back(facts_of(entry->second, of_costs, fleet, what));
   }
-  note_left_out(section, all_groups, std::min(groups.size(), most_groups), "HTML and JSON");
-  return section;
+  note_left_out(first, groups.size(), most_groups, "the next section in HTML and Markdown");
+  return {first, rest};
 }
 
 std::vector<Block> host_evidence(const Comparison& comparison, const std::string& host) {
@@ -189,13 +165,12 @@ Section setup_section(const Comparison& comparison) {
     }
   }
   Table table{"lllr", {"what", "OLD", "NEW", "GPUs"}};
-  std::vector<Block> left_out;
-  for (const auto* entry : ranked_groups(groups, left_out)) {
+  for (const auto* entry : ranked_groups(groups)) {
     const auto& [place, what, before, after] = entry->first;
     table.rows.push_back(
         {std::string{what}, before, after, std::to_string(entry->second.gpus.size())});
   }
-  return tabled("What differs in the set-up", table, left_out, comparison.gpus.size() > 1);
+  return tabled("What differs in the set-up", table, comparison.gpus.size() > 1);
 }
 
 Section verdicts_section(const Comparison& comparison) {
@@ -213,19 +188,19 @@ Section verdicts_section(const Comparison& comparison) {
     }
   }
   Table table{"llllr", {"check", "OLD", "NEW", "counts as", "GPUs"}};
-  std::vector<Block> left_out;
-  for (const auto* entry : ranked_groups(groups, left_out)) {
+  for (const auto* entry : ranked_groups(groups)) {
     const auto& [order, code, family, before, after] = entry->first;
+    const char* const harmless = before == verdict_name(nullptr) ? "new check" : "no regression";
     table.rows.push_back({{entry->second.abridged(), Tone::code},
                           std::string{before},
                           std::string{after},
-                          code == ExitCode::pass ? Text{"no regression", Tone::faint}
+                          code == ExitCode::pass ? Text{harmless, Tone::faint}
                                                  : Text{std::string{lead_of(code)}, tone_of(code)},
                           std::to_string(entry->second.gpus.size())});
   }
   return tabled(
       comparison.gpus.size() > 1 ? "Other verdicts that changed" : "Verdicts that changed", table,
-      left_out, comparison.gpus.size() > 1);
+      comparison.gpus.size() > 1);
 }
 
 }  // namespace gputime::comparing

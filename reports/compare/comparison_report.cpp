@@ -37,6 +37,15 @@ std::string title_of(const Comparison& comparison) {
   return "OLD against NEW: " + gputime::title_of(comparison.gpus.front().record());
 }
 
+std::string finding_of(const GpuComparison& gpu) {
+  if (gpu.code == ExitCode::pass || gpu.code == ExitCode::violation) {
+    return gpu.code == ExitCode::pass ? "no regression" : "a regression";
+  }
+  const Blocker& first = *std::ranges::find(gpu.blockers, gpu.code, &Blocker::code);
+  return (first.cause_summary.empty() || first.subject.empty() ? first.what : first.cause_summary) +
+         ", so a regression is not ruled out";
+}
+
 std::string summary_of(const GpuComparison& gpu) {
   if (gpu.pairing == Pairing::side_by_side) {
     return fmt::format("different GPU models, so their costs are only shown side by side{}",
@@ -46,14 +55,18 @@ std::string summary_of(const GpuComparison& gpu) {
     return "nothing to compare with";
   }
   const auto changed = std::ranges::count_if(gpu.verdicts, [](const VerdictChange& change) {
-    return verdict_name(change.before) != verdict_name(change.after);
+    return change.before != nullptr && verdict_name(change.before) != verdict_name(change.after);
   });
-  const char* lead = gpu.code == ExitCode::pass ? "no regression" : "a regression is not ruled out";
-  return fmt::format("{}; {} changed, and {} of {} rose beyond their threshold",
-                     gpu.code == ExitCode::violation ? "a regression" : lead,
-                     counted(changed, "verdict"),
-                     std::ranges::count(gpu.cost_changes, Change::slower, &CostChange::result),
-                     counted(gpu.cost_changes.size(), "cost"));
+  const auto added = std::ranges::count(gpu.verdicts, nullptr, &VerdictChange::before);
+  const std::string of_costs =
+      gpu.cost_changes.empty()
+          ? "no cost could be compared"
+          : fmt::format("{} of {} rose beyond their threshold",
+                        std::ranges::count(gpu.cost_changes, Change::slower, &CostChange::result),
+                        counted(gpu.cost_changes.size(), "cost"));
+  return fmt::format("{}; {}{} changed, and {}", finding_of(gpu),
+                     added == 0 ? "" : counted(added, "new check") + ", ",
+                     counted(changed, "verdict"), of_costs);
 }
 
 std::string state_of(const GpuComparison& gpu) {
@@ -88,7 +101,8 @@ Section overview(const Comparison& comparison) {
 std::string describe(const NotableChange& largest) {
   return fmt::format("largest change: {} {}{}", largest.cost->id, format_change(largest.change),
                      largest.result == Change::ok
-                         ? fmt::format(", where {} would count", format_change(largest.detectable))
+                         ? fmt::format(" (it would have to be {} to count as slower)",
+                                       format_change(largest.detectable))
                          : "");
 }
 
@@ -99,9 +113,7 @@ std::string ComparisonReport::summary() const {
   if (const std::size_t bad = comparison_.bad_inputs().size(); bad > 0) {
     parts.push_back(counted(bad, "input") + " could not be used");
   }
-  if (!comparison_.after.fleet.shortfalls.empty()) {
-    parts.emplace_back("NEW lacks something that is expected");
-  }
+  const auto lead = std::ssize(parts);
   if (comparison_.gpus.size() == 1) {
     parts.push_back(summary_of(comparison_.gpus.front()));
   } else if (!comparison_.gpus.empty()) {
@@ -115,6 +127,17 @@ std::string ComparisonReport::summary() const {
       counts.push_back(fmt::format("{} {}", count, state.second));
     }
     parts.push_back(fmt::format("{} GPUs: {}", comparison_.gpus.size(), fmt::join(counts, ", ")));
+  }
+  // The cause of the exit code comes first.
+  const bool regressed = comparison_.exit_code() == ExitCode::violation;
+  const auto add_gap = [&](const char* gap) {
+    parts.emplace(regressed ? parts.end() : parts.begin() + lead, gap);
+  };
+  if (!comparison_.after.fleet.shortfalls.empty()) {
+    add_gap("NEW lacks something that is expected");
+  }
+  if (comparison_.shares_no_gpu()) {
+    add_gap("no GPU is on both sides (to compare different cards, name two files)");
   }
   if (const auto largest = comparison_.largest_change()) {
     parts.push_back(describe(*largest));
@@ -132,6 +155,10 @@ Document ComparisonReport::document() const {
   if (comparison_.gpus.size() < 2 && groups.size() < 2) {
     groups.clear();
   }
+  if (comparison_.shares_no_gpu()) {
+    // Another run of the same cards would pair none either.
+    std::erase_if(groups, [](const HostGroup& group) { return group.action != Action::drain; });
+  }
   Document document{
       .title = title_of(comparison_),
       .code = comparison_.exit_code(),
@@ -139,10 +166,11 @@ Document ComparisonReport::document() const {
       .context = {{"OLD: " + describe(comparison_.before), Tone::faint},
                   {"NEW: " + describe(comparison_.after), Tone::faint}},
       .sections = {section::triage(groups), section::bad_inputs(comparison_.bad_inputs()),
-                   overview(comparison_), section::shortfalls(comparison_.after.fleet),
-                   blockers_section(comparison_),
-                   listed("Overrides and warnings", std::move(noticed)), setup_section(comparison_),
-                   verdicts_section(comparison_)}};
+                   overview(comparison_), section::shortfalls(comparison_.after.fleet)}};
+  std::ranges::move(blocker_sections(comparison_), std::back_inserter(document.sections));
+  document.sections.insert(document.sections.end(),
+                           {listed("Overrides and warnings", std::move(noticed)),
+                            setup_section(comparison_), verdicts_section(comparison_)});
   if (const Text covered = sensitivity_line(comparison_); !covered.text.empty()) {
     document.context.push_back(covered);
   }

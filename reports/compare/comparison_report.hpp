@@ -30,12 +30,13 @@ class ComparisonReport final : public Report {
 };
 
 /// The sections of the report. A section with nothing to show is empty.
-[[nodiscard]] Section blockers_section(const Comparison& comparison);
+[[nodiscard]] Section setup_section(const Comparison& comparison);
+[[nodiscard]] Section verdicts_section(const Comparison& comparison);
+/// The gravest blockers, then the rest in a section that a terminal does not show.
+[[nodiscard]] std::vector<Section> blocker_sections(const Comparison& comparison);
 /// A row for each of the host's GPUs and for what blocks it.
 [[nodiscard]] std::vector<Block> host_evidence(const Comparison& comparison,
                                                const std::string& host);
-[[nodiscard]] Section setup_section(const Comparison& comparison);
-[[nodiscard]] Section verdicts_section(const Comparison& comparison);
 /// What the costs that were compared cover: the smallest rises that would have counted.
 [[nodiscard]] Text sensitivity_line(const Comparison& comparison);
 /// A table and histograms for each GPU model.

@@ -64,19 +64,20 @@ Text outcome_of(const CostChanges& cost_changes, const PooledChange* joint, bool
 std::vector<Text> row_of(const CostChanges& cost_changes, const PooledChange* joint, bool fleet,
                          bool gated) {
   const CostChange& first = *cost_changes.front();
-  const double low =
-      fleet ? across(cost_changes, 0, &CostChange::rise) : first.share(first.change().low);
+  // No duration can fall by more than all of itself.
+  const double low = fleet ? across(cost_changes, 0, &CostChange::rise)
+                           : std::max(first.share(first.change().low), -1.0);
   const double high =
       fleet ? across(cost_changes, 1, &CostChange::rise) : first.share(first.change().high);
   std::vector<Text> row{
       {first.cost->id, Tone::code},
       outcome_of(cost_changes, joint, gated),
+      format_change(joint == nullptr ? across(cost_changes, 0.5, &CostChange::rise)
+                                     : joint->change.value),
       format_duration(
           across(cost_changes, 0.5, [](const CostChange& each) { return each.before.value; })),
       format_duration(
           across(cost_changes, 0.5, [](const CostChange& each) { return each.after.value; })),
-      format_change(joint == nullptr ? across(cost_changes, 0.5, &CostChange::rise)
-                                     : joint->change.value),
       {fmt::format("{} to {}", format_change(low), format_change(high)), Tone::faint},
       {format_change(across(cost_changes, 0.5, &CostChange::detectable_rise)), Tone::faint}};
   if (fleet) {
@@ -148,7 +149,7 @@ void add_sections(const Comparison& comparison, const std::string& suffix, const
   const bool fleet = gpus.size() > 1;
   const bool gated = gpus.front()->pairing == Pairing::compared;
   Table table{"llrrrrr",
-              {"cost", gated ? "result" : "for information", "OLD", "NEW", "change",
+              {"cost", gated ? "result" : "for information", "change", "OLD", "NEW",
                fleet ? "least to most" : "interval", fleet ? "would see on one" : "would see"}};
   if (fleet) {
     table.alignment += 'r';
@@ -204,10 +205,11 @@ Text sensitivity_line(const Comparison& comparison) {
     const auto [least, most] = std::ranges::minmax(seen);
     const std::string from = format_change(least);
     const std::string to = format_change(most);
-    parts.push_back(fmt::format("{}{} in {}", from, from == to ? "" : " to " + to, subject));
+    parts.push_back(fmt::format("{} {}{}", subject, from, from == to ? "" : " to " + to));
   }
   const std::string lead =
-      comparison.pools.empty() ? "would see " : "would see, if like GPUs all rose: ";
+      fmt::format("the smallest slowdown that this comparison detects{}: ",
+                  comparison.pools.empty() ? "" : ", if all GPUs of a model have it");
   return {parts.empty() ? "" : lead + comma_separated(parts), Tone::faint};
 }
 

@@ -175,6 +175,20 @@ Json json_of(const Timings& timings) {
   return json;
 }
 
+/// Why the exit code is not zero.
+std::string problem_of(const TimedKernels& timed) {
+  if (!timed.bad_inputs.empty()) {
+    return counted(timed.bad_inputs.size(), "input") + " could not be used";
+  }
+  if (timed.exit_code() == ExitCode::inconclusive) {
+    return "something else was using the GPU";
+  }
+  const std::vector<Timings> all = timed.all();
+  const Timings& first = *std::ranges::find(all, ExitCode::unfinished, exit_code_of);
+  return label_of(first) +
+         (first.noticed(Notice::Kind::launch_failed) ? " failed to launch" : " has no time");
+}
+
 }  // namespace
 
 Document KernelReport::document() const {
@@ -211,6 +225,9 @@ Document KernelReport::document() const {
                                    only.notices.empty() ? "" : "; see the notices");
   } else if (!timed_.kernels.empty()) {
     document.sections.push_back({"All kernels", {overview}});
+  }
+  if (document.code != ExitCode::pass) {
+    document.summary = problem_of(timed_) + "; " + document.summary;
   }
   return document;
 }

@@ -116,14 +116,26 @@ std::string RunReport::summary() const {
   for (const HostFinding& shortfall : fleet_.shortfalls) {
     lacking.insert(shortfall.hosts.begin(), shortfall.hosts.end());
   }
-  if (!lacking.empty()) {
-    parts.push_back(counted(lacking.size(), "host") + " missing or not as expected");
-  }
   if (const Judgement* only = fleet_.only()) {
     parts.push_back(tally_of(*only));
   } else {
     parts.push_back(fleet_.records.empty() ? "no record was judged" : tally_of_gpus(fleet_));
   }
+  if (!lacking.empty()) {
+    // The cause of the exit code comes first.
+    parts.insert(parts.end() - (fleet_.exit_code() == ExitCode::violation ? 0 : 1),
+                 counted(lacking.size(), "host") + " missing or not as expected");
+  }
+  const auto note_runs = [&](std::size_t count, const char* what) {
+    if (count > 0) {
+      parts.push_back(fleet_.records.size() == 1 ? what : counted(count, what));
+    }
+  };
+  note_runs(std::ranges::count_if(fleet_.records, &JudgedRecord::partial), "partial run");
+  note_runs(
+      std::ranges::count_if(fleet_.records,
+                            [](const JudgedRecord& each) { return !each.record.fault.empty(); }),
+      "injected fault");
   std::vector<const JudgedRecord*> odd(fleet_.outliers.size());
   std::ranges::transform(fleet_.outliers, odd.begin(), &Outlier::judged);
   if (!odd.empty()) {

@@ -280,6 +280,49 @@ TEST_F(Gate, AWaiverOfLostRecordsCoversWhatTheyStoppedAndWarnsOnlyIfNoneNeedsIt)
   EXPECT_EQ(compare(waiver).code, 0);
 }
 
+TEST_F(Gate, ADisturbedRunIsRepeatedWholeAndThenRemoved) {
+  put("new", placed(at(recorded("busy-gpu"), "2026-01-02T10:00:00Z"), "node1"));
+  EXPECT_THAT(report().output, AllOf(HasSubstr("the whole run"), Not(HasSubstr("--device"))));
+  put("new", placed(at(healthy_record(), "2026-01-01T10:00:00Z"), "node1"));
+  put("new", placed(at(selecting(healthy_record(), "nvtx"), "2026-01-03T10:00:00Z"), "node1"));
+  EXPECT_THAT(report().output, Not(HasSubstr("remove the earlier")));
+  put("new", placed(at(healthy_record(), "2026-01-04T10:00:00Z"), "node1"));
+  const Finished again = report();
+  EXPECT_EQ(again.code, 3);
+  EXPECT_THAT(again.output, AllOf(HasSubstr("To remove the earlier record:\n  node1\n"),
+                                  HasSubstr("a later run passed")));
+}
+
+TEST_F(Gate, TheRatingsSayThatOneBusyGpuDecidesThem) {
+  put("new", placed(healthy_record(), "node1"));
+  put("new", placed(recorded("busy-gpu"), "node2"));
+  EXPECT_THAT(report().output, AllOf(HasSubstr("checks undecided"), HasSubstr("a single GPU"),
+                                     Not(HasSubstr("passes 0"))));
+}
+
+TEST_F(Gate, TheAdviceFitsAVariableAndAnOldDriverAndHidesNoOtherFailure) {
+  for (const char* host : {"node1", "node2"}) {
+    put("old", placed(at(quick_run(1), "2026-01-01T10:00:00Z", "570.1"), host));
+  }
+  const char* const later = "2026-01-02T10:00:00Z";
+  put("new", placed(at(quick_run(2), later, "570.1"), "node1"));
+  put("new", placed(at(recorded("cuda-launch-blocking"), later, "580.1"), "node2"));
+  const std::string rules = "expect: {driver: 580.1}";
+  for (const Finished& finished : {report(rules), compare(rules), compare()}) {
+    EXPECT_THAT(
+        finished.output,
+        AllOf(HasSubstr("To install the driver and rerun:\n  node1\n"),
+              HasSubstr("To unset the variable and rerun:\n  node2\n"), Not(HasSubstr("DRAIN")),
+              testing::ContainsRegex("\nFAIL: [^;]*1 (failed|regressed)")));
+  }
+  Record broken = placed(at(recorded("fast_events"), later, "580.1"), "node2");
+  broken.fault.clear();
+  put("new", broken);
+  for (const Finished& finished : {report(rules), compare(rules)}) {
+    EXPECT_THAT(finished.output, HasSubstr("NodeName='node2'"));
+  }
+}
+
 TEST_F(Gate, BothCommandsOpenWithWhatToDoAboutEachHost) {
   for (int node = 1; node <= 16; ++node) {
     const std::string host = fmt::format("gpu{:02}", node);
@@ -297,8 +340,8 @@ TEST_F(Gate, BothCommandsOpenWithWhatToDoAboutEachHost) {
     const std::string top = finished.output.substr(0, finished.output.find("gpu[03-04,12]\n"));
     EXPECT_LT(std::ranges::count(top, '\n'), 20) << top;
     EXPECT_THAT(top, testing::ContainsRegex(
-                         "fail +1 +gpu09 +drain .*incomplete +1 +gpu12 +rerun .*inconclusive +1 "
-                         "+gpu03 +rerun .*pass +12 .*NodeName='gpu09'"));
+                         "fail +1 +gpu09 +unset .*incomplete +1 +gpu12 +rerun .*inconclusive +1 "
+                         "+gpu03 +rerun .*pass +12 .*rerun:\n +gpu09\n"));
     EXPECT_THAT(finished.output, Not(HasSubstr("headroom")));
   }
   EXPECT_THAT(judged({"report", path("new"), "--headroom"}).output, HasSubstr("headroom"));

@@ -50,6 +50,18 @@ TEST_F(ReportCommand, ExitsAsTheRecordsDeserve) {
          HasSubstr("CUDA_LAUNCH_BLOCKING=1 is set"));
 }
 
+TEST_F(ReportCommand, TheVerdictLineSaysWhatLimitsIt) {
+  const auto report = [](const char* path) {
+    return "gputime report " + source_path(path).string();
+  };
+  expect(report("ctest/recordings/faulty/slightly_slow_launches.gputime.json"), 0,
+         EndsWith("\nPASS: 1 pass; partial run; injected fault\n"));
+  expect(report("tests/formats/synthetic-ranking-1.gputime.json"), 4,
+         HasSubstr("\nINCOMPLETE: synthetic/idle has no time; "));
+  expect("gputime report good.json", 0,
+         AllOf(EndsWith(" unsupported\n"), HasSubstr("witness column is from other executions")));
+}
+
 TEST_F(ReportCommand, AFolderWithoutRecordsIsBadInput) {
   expect("mkdir empty && gputime report empty", 2, HasSubstr("empty: the folder has no"));
   expect("gputime report good.json empty", 2, HasSubstr("BAD INPUT"));
@@ -144,7 +156,7 @@ TEST_F(RunCommand, NamesNeverCollide) {
 }
 
 TEST_F(RunCommand, SeveralGpusEndWithAnOverallVerdict) {
-  expect(run("--out out"), 0, EndsWith("\nPASS: 2 of 2 GPUs passed\n"));
+  expect(run("--out out"), 0, EndsWith("\nPASS: 2 of 2 GPUs passed; 2 partial runs\n"));
 }
 
 TEST_F(RunCommand, HoldsTheHostToThePolicyButNotTheRestOfTheFleet) {
@@ -173,7 +185,7 @@ TEST_F(RunCommand, PutsOneRecordALineOnStandardOutput) {
   expect(
       run("--out - 2>text >lines && tail -n 1 text && wc -l <lines && split -l 1 lines part && ") +
           "gputime report part* | tail -n 1",
-      0, "PASS: 2 of 2 GPUs passed\n2\nPASS: 2 of 2 GPUs passed\n");
+      0, "PASS: 2 of 2 GPUs passed; 2 partial runs\n2\nPASS: 2 of 2 GPUs passed; 2 partial runs\n");
   EXPECT_FALSE(fs::exists(scratch.path() / "-"));
 }
 

@@ -229,6 +229,64 @@ TEST(ComparedFleet, IsGroupedByCauseWithAHostList) {
                     HasSubstr("2 slower, 1 ok")));
 }
 
+/// Synthetic: `count` more checks with this verdict, each for a cause of its own.
+Judgement with_causes(Judgement judgement, int count, Verdict verdict) {
+  for (int number = 0; number < count; ++number) {
+    judgement.outcomes.push_back(test::outcome_of("many.case" + std::to_string(number), verdict, 50,
+                                                  "cause " + std::to_string(100 + number)));
+  }
+  return judgement;
+}
+
+TEST(ComparedFleet, CutsOnlyTheMildestBlockersAndNoneInHtml) {
+  const ComparisonReport report{
+      fleets({on(1), on(2)}, {on(1, with_causes(run_with(9000, 9000), 5, Verdict::fail)),
+                              on(2, with_causes(run_with(), 30, Verdict::inconclusive))})};
+  EXPECT_THAT(
+      gputime::text_of(report.document(), {}),
+      AllOf(HasSubstr("regression: launches are slower"), HasSubstr("inconclusive: cause 100"),
+            testing::Not(HasSubstr("inconclusive: cause 129"))));
+  std::ostringstream html;
+  write_html(report, {}, html);
+  EXPECT_THAT(html.str(), HasSubstr("inconclusive: cause 129"));
+}
+
+TEST(ComparedFleet, WithNoGpuOnBothSidesSaysSoAndAsksForNoRerun) {
+  EXPECT_THAT(text_of(fleets({on(1)}, {on(2)})),
+              AllOf(HasSubstr("INCOMPLETE: no GPU is on both sides"), HasSubstr("two files"),
+                    testing::Not(HasSubstr("rerun"))));
+  EXPECT_FALSE(fleets({on(1), on(2)}, {on(2)}).shares_no_gpu());
+}
+
+TEST(ComparedFleet, ANewGpuHasARemedyOnlyIfItMendsEveryFailure) {
+  Judgement added = on(2, with_causes(run_with(), 2, Verdict::fail));
+  const auto remedy = [&] { return fleets({on(1)}, {on(1), added}).host_groups().front().remedy; };
+  added.outcomes.at(2).cause.kind = CauseKind::variable_set;
+  EXPECT_EQ(remedy(), Remedy::none);
+  added.outcomes.at(3).cause.kind = CauseKind::variable_set;
+  EXPECT_EQ(remedy(), Remedy::unset_variable);
+}
+
+TEST(ComparisonSummary, TellsNewChecksFromChangesAndLeadsWithTheCause) {
+  EXPECT_THAT(text_of(compare(with_verdict(std::nullopt), run_with())),
+              HasSubstr("PASS: no regression; 1 new check, 0 verdicts changed"));
+  Judgement busy = run_with();
+  busy.record.measurements.clear();
+  busy.disturbances = {{CauseKind::starved_cpu, "the CPU is starved"}};
+  EXPECT_THAT(text_of(compare(run_with(), busy)),
+              AllOf(HasSubstr("INCONCLUSIVE: NEW was disturbed, so"),
+                    HasSubstr("no cost could be compared")));
+}
+
+TEST(CostTable, GivesTheChangeFirstAndNoFallOfMoreThanAll) {
+  Comparison comparison = compare(run_with(4000, 40'000), run_with());
+  ASSERT_LT(launch(comparison).share(launch(comparison).change().low), -1);
+  EXPECT_THAT(text_of(std::move(comparison)),
+              AllOf(testing::ContainsRegex("change +OLD +NEW"), HasSubstr(" -100% to "),
+                    HasSubstr("the smallest slowdown that this comparison detects: launches +"),
+                    HasSubstr("largest change: launch.")));
+}
+
 /// Calls `expect` for each ordered pair of a healthy recording and one of `others`, where both are
 /// of the same GPU model and level. Returns how many there were.
 int for_like_pairs(const std::vector<std::filesystem::path>& others, const auto& expect) {
