@@ -152,15 +152,10 @@ void add_output_options(CLI::App* parser, RenderOptions& options,
           ->check(CLI::IsMember(formats));
   parser->add_option("-o,--output", options.output, by_default)
       ->type_name("FILE")
-      ->check(require_path)
       ->each([&options, format, formats](const std::string& path) {
-        if (format->count() == 0) {
-          options.format = format_of_file(path).name;
-        }
-        if (format->count() == 0 && std::ranges::count(formats, options.format) == 0) {
-          throw CLI::ValidationError(
-              fmt::format("the name asks for {}, which this command cannot write; give --format",
-                          options.format));
+        if (const std::string_view named = format_of_file(path).name;
+            format->count() == 0 && std::ranges::count(formats, named) > 0) {
+          options.format = named;
         }
       });
 }
@@ -192,8 +187,7 @@ void add_run(Program& program) {
       ->capture_default_str();
   add_policy(parser, options->policy);
   parser->add_option("--inject", options->fault, "Inject one of selftest's faults")
-      ->type_name("FAULT")
-      ->check([](const std::string& fault) { return fault.empty() ? "the name is empty" : ""; });
+      ->type_name("FAULT");
 }
 
 void add_timers(Program& program) {
@@ -293,9 +287,7 @@ void add_selftest(Program& program) {
   parser->add_option("faults", options->faults, "Fault names or globs; all by default");
   add_level(parser, options->level, "With quick, skip the checks that need the full level");
   add_measure_options(parser, options->measure, "the first GPU by default");
-  parser->add_option("--out", options->out, "Keep the records here")
-      ->type_name("DIR")
-      ->check(require_path);
+  parser->add_option("--out", options->out, "Keep the records here")->type_name("DIR");
 }
 
 void add_doctor(Program& program) {

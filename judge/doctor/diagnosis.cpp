@@ -123,11 +123,10 @@ Diagnosis diagnose_software(const Inventory& inventory, bool has_nvidia) {
     seen.push_back({"CUPTI", inventory.cupti_problem, ExitCode::unfinished});
   }
   if (inventory.devices.empty()) {
-    seen.push_back(
-        {"GPUs", inventory.cuda_problem, ExitCode::unfinished,
-         has_nvidia
-             ? "make nvidia-smi work first; in a container, pass the GPUs through"
-             : "this machine has no NVIDIA GPU; report, compare, list and explain need none"});
+    seen.push_back({"GPUs", inventory.cuda_problem, ExitCode::unfinished,
+                    has_nvidia ? "make nvidia-smi work first; in a container, pass the GPUs through"
+                               : "this machine has no NVIDIA GPU; report, compare, list, explain, "
+                                 "`timers RECORD` and `trace --read` need none"});
   }
   return {"Software", std::move(seen)};
 }

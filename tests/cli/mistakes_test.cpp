@@ -35,16 +35,5 @@ TEST(Mistakes, TimersAsksForOneRecord) {
   expect_told({"timers", healthy_path().parent_path()}, 2, "one record");
 }
 
-TEST(Mistakes, AFileNameCannotAskForAFormatThatTheCommandLacks) {
-  const Scratch scratch;
-  for (const char* name : {"x.xml", "x.prom"}) {
-    const std::string file = scratch.path() / name;
-    expect_told({"trace", "--read", saved_trace(), "-o", file}, 2, "give --format");
-    EXPECT_FALSE(std::filesystem::exists(file));
-    EXPECT_EQ(run_gputime({"trace", "--read", saved_trace(), "-o", file, "--format", "text"}).code,
-              0);
-  }
-}
-
 }  // namespace
 }  // namespace gputime::test
