@@ -92,7 +92,7 @@ def series_rows(entries: Json) -> Iterable[list[str]]:
         own = [entry for name, entry in entries.items() if name.startswith(f"series/{card}/")]
         times = [entry["wall_ms"] / 1e3 for entry in own]
         yield [
-            f"`gputime run`, a series of {len(own)} on an {card.upper()}",
+            f"`gputime run`, {len(own)} in a row on the card `{card}`",
             span(entry["exit_code"] for entry in own),
             f"a median of {median(times):.1f} s",
             span(times, ".1f") + " s",
