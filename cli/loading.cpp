@@ -1,7 +1,5 @@
 #include "cli/loading.hpp"
 
-#include <malloc.h>
-
 #include <iostream>
 #include <map>
 #include <mutex>
@@ -15,8 +13,6 @@
 namespace gputime::cli {
 
 Loaded load_and_judge(const Inputs& inputs, const Policy& policy, const JudgementSink& sink) {
-  // With malloc's fast bins the heap splinters, and 20,000 records take a sixth longer.
-  mallopt(M_MXFAST, 0);
   Loaded loaded{.extent = inputs.has_folder || inputs.has_stream || inputs.files.size() > 1
                               ? Extent::whole_fleet
                               : Extent::one_file};

@@ -236,13 +236,14 @@ std::vector<BadInput> load_each(const Inputs& inputs, const RecordVisitor& visit
       }
     }
   };
-  std::vector<std::future<void>> others;
-  while (others.size() + 1 < std::min(usable_cores(), causes.size())) {
-    others.push_back(std::async(std::launch::async, work));
+  // This thread only waits. Listing a large folder leaves its arena of malloc full of holes, and
+  // records that are scattered over them take twice as long.
+  std::vector<std::future<void>> loaders;
+  while (loaders.size() < std::min(usable_cores(), causes.size())) {
+    loaders.push_back(std::async(std::launch::async, work));
   }
-  work();
-  for (std::future<void>& other : others) {
-    other.get();
+  for (std::future<void>& loader : loaders) {
+    loader.get();
   }
 
   std::vector<BadInput> bad = inputs.bad;
