@@ -22,7 +22,7 @@ LONG_KERNELS = ("scale", "attention", "lattice_serial", "lattice_parallel")
 KERNELS = (*LONG_KERNELS, "fill_direct", "fill_closure", "norm", "burst")
 KERNEL_SERIES = ("witness_ns", "witness_cycles", "reading_ns", "synced_ns", "events_ns", "cupti_ns")
 FLEET_GPUS = 100
-TRIALS = 40
+TRIALS = 200
 SEED = 1
 
 Runs = Sequence[Json]

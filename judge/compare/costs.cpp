@@ -1,5 +1,7 @@
 #include "judge/compare/costs.hpp"
 
+#include <cmath>
+
 #include "suites/catalogue.hpp"
 
 namespace gputime::comparing {
@@ -72,7 +74,7 @@ constexpr Sensitivity short_kernel{.threshold = {0.03},
                                    .reason = "Where its data lies in memory moves it by up to 2%."};
 constexpr Sensitivity two_kernels{
     .threshold = {0.04},
-    .spread = 0.019,
+    .spread = 0.015,
     .plus_clock_step = true,
     .reason = "It includes the gap between two kernels, which differs between processes."};
 constexpr Sensitivity many_kernels{.threshold = {0.2},
@@ -81,7 +83,7 @@ constexpr Sensitivity many_kernels{.threshold = {0.2},
                                    .plus_clock_step = true,
                                    .reason =
                                        "It is mostly the gaps between its kernels, which a healthy "
-                                       "card changes by 17% within a minute."};
+                                       "card changes by 15% within a minute."};
 
 SampleSource samples(const Series& series) {
   return [=](const Evidence& evidence) { return evidence.samples(series); };
@@ -104,14 +106,21 @@ Samples launches_per_host_work(const Evidence& evidence) {
   return ratios(launches, beside_each);
 }
 
-/// The witnesses of one process. Only a gate keeps the host out of the gaps between launches.
+/// The witnesses of one process. Only a gate is sure to keep the host out of the gaps between
+/// launches. So another method's count only if they are as short as the gated ones.
 Samples untraced_witnesses(const Evidence& evidence, const Kernel& kernel) {
+  // Where the host keeps up, the methods' medians differ by 2% as a standard deviation.
+  constexpr double as_short = 1.08;
+  const auto witnesses = [&](Method method) {
+    return evidence.samples_or_none(experiment::KernelTiming{method, kernel}.witness);
+  };
+  const double longest = kernel.several_launches
+                             ? as_short * median_if_any(witnesses(Method::events_gated)).value_or(0)
+                             : HUGE_VAL;
   Samples all;
   for (const MethodInfo& method : methods) {
-    if (kernel.several_launches ? method.value == Method::events_gated
-                                : method.clock != Clock::cupti) {
-      const Samples more =
-          evidence.samples_or_none(experiment::KernelTiming{method.value, kernel}.witness);
+    const Samples more = witnesses(method.value);
+    if (method.clock != Clock::cupti && !more.empty() && median(more) <= longest) {
       all.insert(all.end(), more.begin(), more.end());
     }
   }
@@ -180,7 +189,8 @@ std::vector<Cost> declare() {
            .name = "kernel: " + std::string{kernel.name},
            .samples =
                [=](const Evidence& evidence) { return untraced_witnesses(evidence, kernel); },
-           .quantile = 0.5,
+           // The host can only widen a gap between launches.
+           .quantile = kernel.several_launches ? 0.1 : 0.5,
            .sensitivity = sensitivity_of(kernel),
            .kernel = kernel});
     }

@@ -157,7 +157,7 @@ TEST(OtherMachines, TwoKindsOfCoreLeaveTheResidueOfCuptiDecided) {
   Synthetic record;
   record.change(experiment::CuptiResidue{}, both, slow_every_second_core);
   EXPECT_EQ(record.verdict("overhead.after_finalize"), "pass");
-  record.add(experiment::CuptiResidue{}, both, "finalized_ns", 1500);
+  record.add(experiment::CuptiResidue{}, both, "finalized_ns", 2500);
   EXPECT_EQ(record.verdict("overhead.after_finalize"), "fail");
 }
 

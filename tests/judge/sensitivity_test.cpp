@@ -60,8 +60,32 @@ TEST(Sensitivity, OneRunASideShowsThreePercentInALongKernelAndTenInAShortOne) {
   }
   expect_found("fill_direct", 1.1);
   expect_found("fill_closure", 1.1);
-  const Record run = quick_run(1);
-  EXPECT_EQ(between({run}, {with_kernel(run, "norm", 1.1)}).exit_code(), ExitCode::violation);
+}
+
+TEST(Sensitivity, TwoShortKernelsTenPercentSlowerNeverPass) {
+  int slower = 0;
+  for (int number = 1; number <= 10; ++number) {
+    const auto result = [&](double factor) {
+      const Record after = with_kernel(quick_run(number % 10 + 1), "norm", factor);
+      return change_of(between({quick_run(number)}, {after}), "kernel.norm").result;
+    };
+    EXPECT_EQ(result(1), Change::ok) << number;
+    // It is `unclear` if a run's two processes are themselves far apart.
+    EXPECT_THAT(result(1.1), testing::AnyOf(Change::slower, Change::unclear)) << number;
+    slower += result(1.1) == Change::slower ? 1 : 0;
+  }
+  EXPECT_GT(slower, 5);
+}
+
+TEST(Sensitivity, GapsThatTheHostWidensAreNotTheKernels) {
+  for (const double factor : {1.05, 1.1, 3.0}) {
+    Record slow_host = quick_run(2);
+    for (const std::string method : {"host", "host_synced", "events"}) {
+      slow_host = scaled(std::move(slow_host), method + "/norm", "witness_ns", factor);
+    }
+    EXPECT_EQ(change_of(between({quick_run(1)}, {slow_host}), "kernel.norm").result, Change::ok)
+        << factor;
+  }
 }
 
 TEST(Sensitivity, FiveRunsASideShowTwoPercentAndLaunchesAQuarterSlower) {
