@@ -77,7 +77,7 @@ def rows_of(part: str, options: Namespace) -> Iterator[Json]:
             for name in options.formats:
                 command = [program(options), part, *fleets, "--format", name, "-o", output]
                 # A machine's speed drifts, so a small fleet is timed for as long as the largest.
-                repeats = min(MOST_REPEATS, max(options.records) // count) if report else 1
+                repeats = min(MOST_REPEATS, max(options.records) // count) if report else 3
                 costs = sorted(
                     (cost_of(command) for _ in range(repeats)), key=lambda each: each.wall_s
                 )
@@ -128,7 +128,7 @@ def tables(results: Results) -> Iterator[str]:
     yield table(
         "Time and memory",
         f"On {CORES} cores. `compare` reads two folders, each with this many records. "
-        "A smaller fleet's row is the median of several runs.",
+        "Each row but the largest report's is the median of several runs.",
         ["Command", "Records", "Format", "Wall, s", "CPU, s", "Peak, MB", "Output, MB"],
         (
             [part, *(format(row[key], styles[key]) for key in styles), f"{row['output_mb']:.2f}"]
