@@ -10,27 +10,68 @@ namespace {
 
 /// JSON has all of them.
 constexpr std::size_t findings_shown = 20;
+constexpr std::size_t processes_shown = 8;
 
 std::string label_of(const Process& process) {
   return fmt::format("{} ({})", process.program, process.pid);
 }
 
+/// A finding, with the smaller ones of its kind in other processes. The workers of one job mostly
+/// have the same, which would crowd out the rest.
+struct SharedFinding {
+  const Finding* largest;
+  std::vector<const Finding*> others;
+
+  [[nodiscard]] bool takes(const Finding& finding) const {
+    const auto in_its_process = [&](const Finding* each) {
+      return each->process == finding.process;
+    };
+    // One without a time, such as a failed call, is told only by its own words.
+    return finding.explained > TraceTime{} && finding.id == largest->id &&
+           finding.part == largest->part && finding.remedy == largest->remedy &&
+           finding.process != nullptr && !in_its_process(largest) &&
+           std::ranges::none_of(others, in_its_process);
+  }
+};
+
+std::vector<SharedFinding> shared_findings(const std::vector<Finding>& findings) {
+  std::vector<SharedFinding> all;
+  for (const Finding& finding : findings) {
+    const auto same =
+        std::ranges::find_if(all, [&](const SharedFinding& each) { return each.takes(finding); });
+    if (same == all.end()) {
+      all.push_back({&finding});
+    } else {
+      same->others.push_back(&finding);
+    }
+  }
+  return all;
+}
+
 Section findings_section(std::string title, const std::vector<Finding>& findings, Tone tone,
                          bool ranked, bool one_process) {
   Section section{std::move(title)};
+  const std::vector<SharedFinding> shared = shared_findings(findings);
   std::size_t number = 0;
-  for (const Finding& finding : leading(findings, findings_shown)) {
+  for (const auto& [finding, others] : leading(shared, findings_shown)) {
     Facts facts;
-    if (!one_process && finding.process != nullptr) {
-      facts.entries.emplace_back("process", label_of(*finding.process));
+    if (!one_process && finding->process != nullptr) {
+      facts.entries.emplace_back("process", label_of(*finding->process));
+    }
+    std::vector<std::string> elsewhere;
+    for (const Finding* other : others) {
+      elsewhere.push_back(label_of(*other->process) + ": " + format_time(other->explained));
+    }
+    if (!elsewhere.empty()) {
+      facts.entries.emplace_back("also in", first_few(elsewhere, processes_shown));
     }
     facts.entries.insert(facts.entries.end(),
-                         {{"evidence", finding.evidence}, {"remedy", finding.remedy}});
+                         {{"evidence", finding->evidence}, {"remedy", finding->remedy}});
     const std::string rank = ranked ? fmt::format("{}. ", ++number) : "";
     section.blocks.insert(section.blocks.end(),
-                          {Subheading{{rank + finding.headline, tone}}, facts});
+                          {Subheading{{rank + finding->headline, tone}}, facts});
   }
-  note_left_out(section, findings.size(), findings_shown, "--format json");
+  note_left_out(section, shared.size(), findings_shown, "--format json");
   return section;
 }
 
@@ -55,7 +96,7 @@ std::string TraceReport::summary() const {
   for (const Profile& profile : profiles_) {
     kernels += profile.kernels;
   }
-  const std::size_t warnings = findings_.warnings.size();
+  const std::size_t warnings = shared_findings(findings_.warnings).size();
   std::string text = counted(kernels, "kernel");
   if (warnings > 0 || findings_.missing.empty()) {
     text += ", " + (warnings == 0 ? "no warning" : counted(warnings, "finding"));
