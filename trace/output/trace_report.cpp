@@ -28,9 +28,9 @@ struct SharedFinding {
     };
     // One without a time, such as a failed call, is told only by its own words.
     return finding.explained > TraceTime{} && finding.id == largest->id &&
-           finding.part == largest->part && finding.remedy == largest->remedy &&
-           finding.process != nullptr && !in_its_process(largest) &&
-           std::ranges::none_of(others, in_its_process);
+           finding.subject == largest->subject && finding.part == largest->part &&
+           finding.remedy == largest->remedy && finding.process != nullptr &&
+           !in_its_process(largest) && std::ranges::none_of(others, in_its_process);
   }
 };
 

@@ -59,6 +59,27 @@ TEST_F(SavedTraces, CompareSaysThatOnlyOneSideIsSerial) {
               HasSubstr("Only NEW was traced with --serial"));
 }
 
+TEST_F(SavedTraces, TwoProcessesShareAFindingOnlyIfTheyBlameOneKernel) {
+  const auto running = [](const char* kernel) {
+    SyntheticProgram program;
+    program.start_up();
+    program.launch(kernel, 500'000, 8, SyntheticProgram::one_thread);
+    program.wait();
+    return program.text();
+  };
+  const auto beside = [&](const char* kernel) {
+    const std::string first = running("scan");
+    const std::string second = running(kernel);
+    const std::string both = first.substr(0, first.find("ended ")) + "process 8 0 synthetic\n" +
+                             second.substr(second.find("cuda\n"));
+    return run_gputime({"trace", "--read", saved(kernel, both)}).output;
+  };
+  EXPECT_THAT(beside("scan"), HasSubstr("2 kernels, 1 finding"));
+  EXPECT_THAT(beside("sort"),
+              AllOf(HasSubstr("2 kernels, 2 findings"), HasSubstr("kernel scan, which ran on"),
+                    HasSubstr("kernel sort, which ran on")));
+}
+
 TEST_F(SavedTraces, ThePageCutsOffNoNameAndStaysSmall) {
   const std::string name = "cutlass_" + std::string(200, 'x') + "_128x64";
   SyntheticProgram program;

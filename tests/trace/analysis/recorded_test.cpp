@@ -63,8 +63,8 @@ TEST(RecordedExamples, AColdLaunchIsNotPutDownToTheProfiler) {
               AllOf(HasSubstr("on module loading"), Not(HasSubstr("inferred"))));
 }
 
-// The programs in recorded/ gave the truth from their own counts and clocks. They ran on an H100
-// that other processes were using too.
+// The counts and times in the comments below come from the traced programs themselves, and not from
+// gputime. They ran on an H100 that other processes were using too.
 
 double ms(const Json& nanoseconds) { return nanoseconds.get<double>() / 1e6; }
 
@@ -92,7 +92,7 @@ TEST(RecordedPrograms, WhatSeveralProcessesShareIsSaidOnce) {
   const std::string text = explained("recorded/forked_workers", "text");
   EXPECT_THAT(text, AllOf(HasSubstr("1. 992 ms of"), Not(HasSubstr("2. 959 ms of")),
                           HasSubstr("also in  python3 (1289): 959 ms, python3 (695): 392 ms"),
-                          HasSubstr("540 kernels, 3 findings")));
+                          HasSubstr("540 kernels, 4 findings")));
   EXPECT_EQ(summary_of("recorded/forked_workers").at("findings").size(), 6);
 }
 

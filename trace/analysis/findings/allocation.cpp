@@ -71,7 +71,8 @@ std::vector<Finding> find_churn(const Profile& profile) {
            .evidence = fmt::format("{}For comparison, all GPU work took {}.", evidence,
                                    format_time(profile.tables.work.total)),
            .remedy = "Create a few of them at start-up, and reuse them.",
-           .part = AccountPart::allocating}};
+           .part = AccountPart::allocating,
+           .subject = fmt::format("{}", fmt::join(kinds, " "))}};
 }
 
 std::vector<Finding> find_allocation(const Profile& profile) {

@@ -87,7 +87,8 @@ std::vector<Finding> find_autotuning(const Profile& profile) {
              format_time(trials.flushing)),
          .remedy = "Tune before you time or trace. If tuning comes back, tune on fewer keys, or "
                    "keep its results between runs.",
-         .part = AccountPart::computing});
+         .part = AccountPart::computing,
+         .subject = profile.names[name]});
   }
   return found;
 }

@@ -79,6 +79,7 @@ std::vector<Finding> find_context(const Profile& profile) {
   if (const CallTotal& reported = finding.warning ? hidden : creation;
       reported.longest != nullptr) {
     const Call& call = *reported.longest;
+    finding.subject = profile.name(call);
     finding.headline = fmt::format("{} of {} is context creation",
                                    format_time(reported.longest_part), profile.name(call));
     finding.evidence = fmt::format(

@@ -45,7 +45,8 @@ std::vector<Finding> find_early_ranges(const Profile& profile) {
                        ? "None: in a loop, the host should run ahead of the GPU. Use the range's "
                          "GPU time, and not its time on the host."
                        : "Use the times of the GPU activities in the range's table, or synchronize "
-                         "before the range ends."});
+                         "before the range ends.",
+         .subject = std::string{profile.name(range)}});
   }
   // Nested ranges would all repeat the same finding.
   const std::size_t most_findings = profile.steps ? 1 : 3;

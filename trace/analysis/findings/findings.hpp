@@ -22,6 +22,8 @@ struct Finding {
   std::string remedy;
   /// The part of the account that the finding is about, if it is about one.
   std::optional<AccountPart> part;
+  /// The kernel, call or range that the finding blames, if it blames one.
+  std::string subject;
   /// Null if the finding is about the whole trace.
   const Process* process = nullptr;
 };

@@ -128,7 +128,9 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
                                   "kernel is warmed up. Use the kernel's time in the GPU activity "
                                   "table, or profile a loop and ignore its first launch."
                                 : row_of(overhead_wordings, total.greatest()).remedy},
-      .part = row_of(overhead_wordings, total.greatest()).part};
+      .part = row_of(overhead_wordings, total.greatest()).part,
+      .subject = std::string{worst->kernel == nullptr ? profile.name(*worst->costliest_call)
+                                                      : profile.name(*worst->kernel)}};
   if (worst->inferred > worst->overhead.total() / 10) {
     finding.evidence += fmt::format(
         " Of the profiler's time, {} is inferred, not recorded: this was the first launch after "

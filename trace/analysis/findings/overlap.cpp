@@ -58,6 +58,7 @@ std::vector<Finding> find_overlap(const Profile& profile) {
   if (finding.warning) {
     const auto& [name, early] =
         *std::ranges::max_element(early_by_name, {}, [](const auto& each) { return each.second; });
+    finding.subject = profile.names[name];
     finding.evidence = fmt::format(
         "{} ran for {} before the kernel ahead of it in its stream had ended. Under programmatic "
         "dependent launch a kernel starts early and waits, and the table counts that wait as its "

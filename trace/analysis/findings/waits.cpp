@@ -125,7 +125,8 @@ bool describe_waits(const Profile& profile, const std::vector<const Wait*>& wait
            "follows.{}",
            serial ? spread_the_kernel : "", function,
            expected ? "" : " To time the two separately, synchronize after the launch."),
-       .part = AccountPart::computing});
+       .part = AccountPart::computing,
+       .subject = fmt::format("{} {}", function, kernel)});
   return serial;
 }
 
@@ -160,7 +161,8 @@ void describe_one_thread(const Profile& profile, std::vector<Finding>& found) {
                                  profile.name(*longest), format_time(longest->time.length())),
          .remedy =
              fmt::format("{}The rest of the GPU has nothing to do meanwhile.", spread_the_kernel),
-         .part = AccountPart::computing});
+         .part = AccountPart::computing,
+         .subject = std::string{profile.name(*longest)}});
   }
 }
 
