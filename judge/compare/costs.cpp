@@ -74,16 +74,17 @@ constexpr Sensitivity short_kernel{.threshold = {0.03},
                                    .reason = "Where its data lies in memory moves it by up to 2%."};
 constexpr Sensitivity two_kernels{
     .threshold = {0.04},
-    .spread = 0.015,
+    .spread = 0.016,
     .plus_clock_step = true,
     .reason = "It includes the gap between two kernels, which differs between processes."};
-constexpr Sensitivity many_kernels{.threshold = {0.2},
-                                   .spread = 0.045,
-                                   .drift = 0.02,
-                                   .plus_clock_step = true,
-                                   .reason =
-                                       "It is mostly the gaps between its kernels, which a healthy "
-                                       "card changes by 15% within a minute."};
+constexpr Sensitivity many_kernels{
+    .threshold = {0.25},
+    .spread = 0.045,
+    .drift = 0.02,
+    .plus_clock_step = true,
+    .reason =
+        "It is mostly the gaps between its kernels, which differ by 17% between healthy runs of "
+        "one card, and by 22% between cards."};
 
 SampleSource samples(const Series& series) {
   return [=](const Evidence& evidence) { return evidence.samples(series); };
@@ -107,20 +108,19 @@ Samples launches_per_host_work(const Evidence& evidence) {
 }
 
 /// The witnesses of one process. Only a gate is sure to keep the host out of the gaps between
-/// launches. So another method's count only if they are as short as the gated ones.
+/// launches. So another method's witnesses count only if they agree with the gated ones.
 Samples untraced_witnesses(const Evidence& evidence, const Kernel& kernel) {
   // Where the host keeps up, the methods' medians differ by 2% as a standard deviation.
-  constexpr double as_short = 1.08;
+  constexpr double agreement = 0.08;
   const auto witnesses = [&](Method method) {
     return evidence.samples_or_none(experiment::KernelTiming{method, kernel}.witness);
   };
-  const double longest = kernel.several_launches
-                             ? as_short * median_if_any(witnesses(Method::events_gated)).value_or(0)
-                             : HUGE_VAL;
+  const double gated = median_if_any(witnesses(Method::events_gated)).value_or(0);
   Samples all;
   for (const MethodInfo& method : methods) {
     const Samples more = witnesses(method.value);
-    if (method.clock != Clock::cupti && !more.empty() && median(more) <= longest) {
+    if (method.clock != Clock::cupti && !more.empty() &&
+        (!kernel.several_launches || std::abs(median(more) - gated) <= agreement * gated)) {
       all.insert(all.end(), more.begin(), more.end());
     }
   }
@@ -189,8 +189,7 @@ std::vector<Cost> declare() {
            .name = "kernel: " + std::string{kernel.name},
            .samples =
                [=](const Evidence& evidence) { return untraced_witnesses(evidence, kernel); },
-           // The host can only widen a gap between launches.
-           .quantile = kernel.several_launches ? 0.1 : 0.5,
+           .quantile = 0.5,
            .sensitivity = sensitivity_of(kernel),
            .kernel = kernel});
     }

@@ -88,6 +88,33 @@ TEST(Sensitivity, GapsThatTheHostWidensAreNotTheKernels) {
   }
 }
 
+TEST(Sensitivity, AKernelThatIsSlowerOnlyBehindTheGateIsSlower) {
+  for (const std::string kernel : {"norm", "burst"}) {
+    const Record after = scaled(quick_run(2), "events_gated/" + kernel, "witness_ns", 2);
+    EXPECT_EQ(change_of(between({quick_run(1)}, {after}), "kernel." + kernel).result,
+              Change::slower)
+        << kernel;
+  }
+}
+
+TEST(Sensitivity, AFewFastExecutionsDoNotHideTheSlowOnes) {
+  for (const std::string kernel : {"norm", "burst", "scale"}) {
+    Record after = quick_run(2);
+    for (Measurement& measurement : after.measurements) {
+      if (measurement.experiment.ends_with('/' + kernel) &&
+          measurement.series.contains("witness_ns")) {
+        auto& witnesses = measurement.series.at("witness_ns");
+        for (std::size_t index = 0; index < witnesses.size(); ++index) {
+          witnesses[index] *= index % 4 == 0 ? 1 : 2;
+        }
+      }
+    }
+    EXPECT_EQ(change_of(between({quick_run(1)}, {after}), "kernel." + kernel).result,
+              Change::slower)
+        << kernel;
+  }
+}
+
 TEST(Sensitivity, FiveRunsASideShowTwoPercentAndLaunchesAQuarterSlower) {
   const Comparison comparison = between(five_from(1), five_from(6, [](Record run) {
                                           for (const char* kernel : long_kernels) {
