@@ -59,6 +59,7 @@ Section findings_section(std::string title, const std::vector<Finding>& findings
       facts.entries.emplace_back("process", label_of(*finding->process));
     }
     std::vector<std::string> elsewhere;
+    elsewhere.reserve(others.size());
     for (const Finding* other : others) {
       elsewhere.push_back(label_of(*other->process) + ": " + format_time(other->explained));
     }

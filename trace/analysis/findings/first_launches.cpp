@@ -50,15 +50,19 @@ std::string main_overhead(const FirstUse& use) {
                      format_time(use.overhead[cause]), row_of(overhead_wordings, cause).name);
 }
 
+std::string_view name_of(const Profile& profile, const FirstUse& use) {
+  return use.kernel == nullptr ? profile.name(*use.costliest_call) : profile.name(*use.kernel);
+}
+
 std::string headline_of(const Profile& profile, const FirstUse& use) {
+  const std::string_view name = name_of(profile, use);
   if (use.kernel == nullptr) {
-    return fmt::format("{} {}.", profile.name(*use.costliest_call), main_overhead(use));
+    return fmt::format("{} {}.", name, main_overhead(use));
   }
   return use.single_shot
-             ? fmt::format("{} was launched only once while profiling, and that launch {}.",
-                           profile.name(*use.kernel), main_overhead(use))
-             : fmt::format("The first launch of {} {}.", profile.name(*use.kernel),
-                           main_overhead(use));
+             ? fmt::format("{} was launched only once while profiling, and that launch {}.", name,
+                           main_overhead(use))
+             : fmt::format("The first launch of {} {}.", name, main_overhead(use));
 }
 
 std::string call_evidence(const Profile& profile, const FirstUse& use) {
@@ -129,8 +133,7 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
                                   "table, or profile a loop and ignore its first launch."
                                 : row_of(overhead_wordings, total.greatest()).remedy},
       .part = row_of(overhead_wordings, total.greatest()).part,
-      .subject = std::string{worst->kernel == nullptr ? profile.name(*worst->costliest_call)
-                                                      : profile.name(*worst->kernel)}};
+      .subject = std::string{name_of(profile, *worst)}};
   if (worst->inferred > worst->overhead.total() / 10) {
     finding.evidence += fmt::format(
         " Of the profiler's time, {} is inferred, not recorded: this was the first launch after "
