@@ -77,14 +77,13 @@ constexpr Sensitivity two_kernels{
     .spread = 0.016,
     .plus_clock_step = true,
     .reason = "It includes the gap between two kernels, which differs between processes."};
-constexpr Sensitivity many_kernels{
-    .threshold = {0.25},
-    .spread = 0.045,
-    .drift = 0.02,
-    .plus_clock_step = true,
-    .reason =
-        "It is mostly the gaps between its kernels, which differ by 17% between healthy runs of "
-        "one card, and by 22% between cards."};
+constexpr Sensitivity many_kernels{.threshold = {0.25},
+                                   .spread = 0.045,
+                                   .drift = 0.02,
+                                   .plus_clock_step = true,
+                                   .reason =
+                                       "It is mostly the gaps between its kernels, in which "
+                                       "healthy runs of one model differ by 22%."};
 
 SampleSource samples(const Series& series) {
   return [=](const Evidence& evidence) { return evidence.samples(series); };

@@ -26,7 +26,7 @@ struct SharedFinding {
     const auto in_its_process = [&](const Finding* each) {
       return each->process == finding.process;
     };
-    // One without a time, such as a failed call, is told only by its own words.
+    // "also in" gives only a time, so a finding that has none, such as a failed call, stays apart.
     return finding.explained > TraceTime{} && finding.id == largest->id &&
            finding.subject == largest->subject && finding.part == largest->part &&
            finding.remedy == largest->remedy && finding.process != nullptr &&
