@@ -27,8 +27,9 @@ struct ContextState {
   Nanoseconds clock_step{};
   /// The clock that the GPU returns to when it rests.
   double rested_khz;
-  /// The reference kernels' series, by method, cache mode, and whether the stream is the default.
-  std::map<std::tuple<Method, Cache, bool>, Measurement> calibrations;
+  /// The reference kernels' series, by method, cache mode, whether the stream is the default, and
+  /// whether CUPTI is attached.
+  std::map<std::tuple<Method, Cache, bool, bool>, Measurement> calibrations;
 };
 
 /// Creates the calling thread's context if it has none. For one thread at a time.

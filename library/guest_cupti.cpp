@@ -10,6 +10,13 @@
 namespace gputime::own {
 namespace {
 
+/// CUPTI 13.0 leaks 0.6 MiB on the GPU and 0.1 MiB on the host each time that it detaches, even if
+/// it traced nothing. Left attached it leaks nothing, but adds 0.8 µs to each launch. So a program
+/// that measures a few times gets its launches back, and one that keeps measuring its memory.
+constexpr int most_detachments = 8;
+/// Guarded by the measuring lock.
+int detachments = 0;
+
 /// PyTorch's profiler makes CUPTI count the processor's cycles instead, for good.
 bool counts_nanoseconds() {
   constexpr std::chrono::microseconds wait{50};
@@ -41,8 +48,9 @@ void require_safe_cupti() {
 Detachment::~Detachment() {
   try {
     // The caller may have graphs.
-    if (cupti::is_attached() &&
+    if (cupti::is_attached() && detachments < most_detachments &&
         !cupti_defect::can_crash_on_finalize_with_graphs(cupti::version())) {
+      ++detachments;
       cupti::finalize_among_threads();
     }
   } catch (const std::exception& error) {

@@ -6,7 +6,7 @@ namespace gputime::own {
 /// Throws Unsupported if tracing could hang the process, or would give wrong times.
 void require_safe_cupti();
 
-/// Detaches CUPTI when the measurement ends, even if it ends with an exception.
+/// Detaches CUPTI when one of a process's first measurements ends, even with an exception.
 struct Detachment {
   Detachment() = default;
   Detachment(const Detachment&) = delete;

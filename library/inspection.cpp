@@ -110,6 +110,8 @@ std::string objection_to_serial(const Measurement& inspection) {
     return "the work's kernels may overlap, since the inspection failed: " + inspection.problem;
   }
   const Inspection declared;
+  // If CUPTI 13.0 traces a graph concurrently, then serially, and then detaches, the graph's next
+  // launch destroys the context.
   if (count_of(inspection, declared.graph_kernels) != 0) {
     return "serial tracing gives a graph's kernels no valid times, and can break its later "
            "launches";

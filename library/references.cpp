@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "harness/cupti/tracer.hpp"
 #include "judge/kernels/calibration.hpp"
 #include "judge/kernels/sm_clock.hpp"
 #include "kernels/factories.hpp"
@@ -115,7 +116,7 @@ Measurement calibration_for(GuestBench& guest, SamplingWay way) {
   // The default stream also waits for the context's other streams.
   cudaStream_t stream = guest.bench().stream();
   const std::tuple key{way.method, guest.options().cache,
-                       stream == nullptr || stream == cudaStreamLegacy};
+                       stream == nullptr || stream == cudaStreamLegacy, cupti::is_attached()};
   auto& kept = guest.state().calibrations;
   if (const auto earlier = kept.find(key);
       earlier == kept.end() || !still_holds(earlier->second, guest, way)) {

@@ -9,8 +9,7 @@
 namespace gputime::own {
 namespace {
 
-/// The readings of gated events cluster in modes 160 ns apart, so the interval of their median may
-/// never get narrower than this.
+/// The readings of gated events rise in steps of twice this, so a narrower interval gains little.
 constexpr double finest_half_width = 100;
 /// CUPTI's clock is scaled to the host's, and crystals are good to about this.
 constexpr double device_rate_error = 50e-6;
@@ -24,6 +23,15 @@ constexpr double steady_share = 0.02;
 /// Just beyond the gap between the modes of gated events, which is mostly 160 ns and at most 220.
 constexpr double mode_width = 256;
 
+/// The normal approximation, for samples that are many, or have no long tail.
+Estimate estimate_mean(const Samples& samples) {
+  constexpr double deviations_for_99_percent = 2.6;
+  const SampleSummary summary = summarise(samples);
+  const double reach =
+      deviations_for_99_percent * summary.deviation / std::sqrt(static_cast<double>(summary.count));
+  return {summary.mean, summary.mean - reach, summary.mean + reach};
+}
+
 /// The median would jump from one mode to the next, so this is the mean of the samples near it.
 Estimate centre(const Samples& samples, double clock_step) {
   const Estimate middle = estimate_median(samples);
@@ -31,16 +39,11 @@ Estimate centre(const Samples& samples, double clock_step) {
   std::ranges::copy_if(samples, std::back_inserter(near), [&](double sample) {
     return std::abs(sample - middle.value) <= std::max(mode_width, clock_step);
   });
+  // If these are nearly all, the median's jumps do not change which they are.
+  if (near.size() >= fewest_samples && 5 * near.size() >= 4 * samples.size()) {
+    return estimate_mean(near);
+  }
   return {near.empty() ? middle.value : summarise(near).mean, middle.low, middle.high};
-}
-
-/// The normal approximation, since the calls that differ are many.
-Estimate estimate_mean(const Samples& samples) {
-  constexpr double deviations_for_99_percent = 2.6;
-  const SampleSummary summary = summarise(samples);
-  const double reach =
-      deviations_for_99_percent * summary.deviation / std::sqrt(static_cast<double>(summary.count));
-  return {summary.mean, summary.mean - reach, summary.mean + reach};
 }
 
 double half_width(const Estimate& estimate) {
@@ -175,9 +178,9 @@ bool is_precise(const Samples& readings, double precision, double clock_step) {
   if (std::ssize(readings) < fewest_samples) {
     return false;
   }
-  const Estimate middle = estimate_median(readings);
-  return (middle.high - middle.low) / 2 <=
-         std::max({precision * middle.value, finest_half_width, clock_step});
+  const Estimate typical = centre(readings, clock_step);
+  return half_width(typical) <=
+         std::max({precision * typical.value, finest_half_width, clock_step});
 }
 
 double unshared_error(Method method, double reading, const WorkTraits& work) {

@@ -14,7 +14,8 @@ namespace gputime::own {
   return Microseconds{nanoseconds / 1e3};
 }
 
-/// Whether the median is known to the relative `precision`, or as well as a GPU's timers allow.
+/// Whether the typical reading is known to the relative `precision`, or as well as a GPU's timers
+/// allow.
 [[nodiscard]] bool is_precise(const Samples& readings, double precision, double clock_step);
 
 /// Whether some calls take much longer than others, so that no reading is typical of the work. The

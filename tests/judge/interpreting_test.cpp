@@ -60,7 +60,9 @@ TEST(Interpreting, RawFiguresStandBesideTheCalibratedOne) {
   const InNanoseconds best(timings.calibrated());
   EXPECT_NEAR(best.time, 20'000, rounding_ns);
   // Both intervals; the shape and two steps of the clock; 50 ppm.
-  EXPECT_NEAR(best.uncertainty, std::hypot(8, 8) + std::hypot(250, 64) + 1.035, rounding_ns);
+  const double reach = 2.6 * in_ns(traced.deviation) / std::sqrt(31);
+  EXPECT_NEAR(best.uncertainty, std::hypot(reach, reach) + std::hypot(250, 64) + 1.035,
+              rounding_ns);
 }
 
 TEST(Interpreting, OneReadingDoesNotTipTheTimeFromOneModeToTheOther) {
@@ -314,6 +316,20 @@ TEST(Stopping, NeedsAnIntervalAndHeedsTheTimersLimits) {
   EXPECT_TRUE(own::is_precise(spread, 0.01, 1024));
   EXPECT_FALSE(own::is_precise(Samples(8, 10'000), 0.01, 32));
   EXPECT_TRUE(own::is_precise({3000, 3160, 3000, 3160, 3000, 3160, 3000, 3160, 3000}, 0, 32));
+}
+
+TEST(Stopping, TwoModesOfGatedEventsNeedNoFurtherSamples) {
+  Samples readings(16, 10'240);
+  readings.resize(31, 10'464);
+  EXPECT_TRUE(own::is_precise(readings, 0.01, 32));
+}
+
+TEST(Stopping, HeedsTheLongerSideOfTheInterval) {
+  // The interval is 1.8% wide, and all of it lies above the median.
+  Samples readings(18, 36'000);
+  readings.resize(31, 36'650);
+  EXPECT_FALSE(own::is_precise(readings, 0.01, 32));
+  EXPECT_TRUE(own::is_precise(readings, 0.02, 32));
 }
 
 }  // namespace

@@ -98,7 +98,7 @@ TEST(Print, ShowsRawAndCalibratedTimesWithHistograms) {
   std::ostringstream out;
   out << SyntheticKernel{20'000, "saxpy"}.timings();
   EXPECT_THAT(out.str(), AllOf(HasSubstr("20.7 µs"), HasSubstr("histogram"), HasSubstr("▁"),
-                               HasSubstr("saxpy: 20.0 µs ± 270 ns by cupti_concurrent")));
+                               HasSubstr("saxpy: 20.0 µs ± 265 ns by cupti_concurrent")));
 }
 
 TEST(Print, ShowsTheClockAndTheRates) {

@@ -113,7 +113,7 @@ TEST_F(OwnKernels, EveryFormatShowsANotice) {
 
 TEST_F(OwnKernels, AnUnresolvedTimeIsABoundWithItsReason) {
   EXPECT_THAT(report({SyntheticKernel{-100}}).output,
-              HasSubstr("under 269 ns by cupti_concurrent, too short to resolve"));
+              HasSubstr("under 264 ns by cupti_concurrent, too short to resolve"));
   SyntheticKernel waits(5'000'000);
   waits.without_cupti().unsupported("events_gated");
   waits.set("call", "blocked", 1).set("call", "launch_ns", 5'011'000);

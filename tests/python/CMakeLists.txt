@@ -23,7 +23,7 @@ gputime_python_test(auditing python "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-in-
                     "${GPUTIME_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/auditing_test.py")
 
 # Each framework has a process of its own. The Python on the PATH is the one that has them.
-foreach(suite Plain Torch Profiler Triton Cupy Jax)
+foreach(suite Plain Torch Profiler LateProfiler Triton Cupy Jax)
   gputime_python_test(${suite} python_gpu "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
                       python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/gpu/frameworks_test.py"
                       "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" ${suite})

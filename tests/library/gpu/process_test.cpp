@@ -50,7 +50,8 @@ TEST_F(Process, ACallFromWithinTheWorkIsRefused) {
 
 TEST_F(Process, AGraphCanBeMeasuredAgainAndAgain) {
   const GraphExec graph = capture([](cudaStream_t stream) { spin(20us, stream); });
-  for (int call = 0; call < 5; ++call) {
+  // CUPTI is detached after the first calls, and stays attached after the later ones.
+  for (int call = 0; call < 12; ++call) {
     const Timings timings =
         measure([&](cudaStream_t stream) { CUDA_CHECK(cudaGraphLaunch(graph.get(), stream)); },
                 {.max_samples = 62, .inspect = call % 2 == 0});
@@ -90,6 +91,20 @@ TEST_F(Process, OtherThreadsSurviveCuptiBeingDetached) {
   for (int call = 0; call < 50; ++call) {
     EXPECT_TRUE(takes(measure(spinning(20us), {.until_timed = true}).calibrated(), 20us)) << call;
   }
+}
+
+TEST_F(Process, ManyCallsKeepNoMemory) {
+  const auto free_after = [](int calls) {
+    for (int call = 0; call < calls; ++call) {
+      static_cast<void>(measure(spinning(5us), {.until_timed = true}));
+    }
+    std::size_t free = 0;
+    std::size_t total = 0;
+    CUDA_CHECK(cudaMemGetInfo(&free, &total));
+    return free;
+  };
+  const std::size_t before = free_after(10);
+  EXPECT_EQ(free_after(100), before);
 }
 
 TEST_F(Process, ACaptureIsRefusedAndGoesOn) {

@@ -129,9 +129,13 @@ class Torch(Case):
 
 
 class Profiler(Case):
+    earlier_calls = 0
+
     def test_the_profiler_before_and_after(self):
         torch, work = importlib.import_module("torch"), spin(200)
         torch.ones(1, device="cuda")
+        for _ in range(self.earlier_calls):
+            gputime.measure(work)
         for _ in range(3):
             timing = gputime.measure(work, methods=["events_gated", "cupti_concurrent"])
             self.assert_takes(timing, 200)
@@ -151,6 +155,11 @@ class Profiler(Case):
                 if "witnessed" in each.name
             ]
             self.assertEqual([round(each / 10) for each in spans], [20] * 5)
+
+
+class LateProfiler(Profiler):
+    # After so many, gputime leaves CUPTI attached.
+    earlier_calls = 12
 
 
 class Triton(Case):
