@@ -76,7 +76,9 @@ def launch_bound() -> Loop:
     step = jax.jit(jnp.tanh)
 
     def loop(planted: bool) -> None:
-        jax.block_until_ready([step(row) for row in single_rows][-1] if planted else step(rows))
+        for each in single_rows if planted else [rows]:
+            result = step(each)
+        result.block_until_ready()
 
     return loop
 

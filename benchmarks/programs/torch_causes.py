@@ -19,7 +19,11 @@ def training(before_step: Callable[[], None]) -> Loop:
     layers = [torch.nn.Linear(4096, 4096) for _ in range(4)]
     model = torch.nn.Sequential(*layers).to("cuda", torch.bfloat16)
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-6)
-    batch = torch.randn(8192, 4096, device="cuda", dtype=torch.bfloat16)
+    batch = torch.ones(8192, 4096, device="cuda", dtype=torch.bfloat16)
+    # On random numbers the power cap would slow the twin, and spare a loop that pauses.
+    for layer in layers:
+        torch.nn.init.eye_(layer.weight)
+        torch.nn.init.zeros_(layer.bias)
 
     def loop(planted: bool) -> None:
         for step in range(20):

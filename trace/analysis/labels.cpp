@@ -1,5 +1,6 @@
 #include "trace/analysis/labels.hpp"
 
+#include <array>
 #include <cctype>
 #include <numeric>
 #include <unordered_map>
@@ -9,6 +10,8 @@ namespace {
 
 /// Two names, such as "fc1" and "fc2", are more often two things than a count.
 constexpr std::uint64_t fewest_counter_values = 3;
+/// Fewer names that repeat, such as "step 1" to "step 4", may be the stages of one turn.
+constexpr std::uint64_t fewest_turns = 10;
 /// Stands for a number in a pattern. A trace's text never has a line break.
 constexpr char number_mark = '\n';
 
@@ -42,6 +45,16 @@ NumberedName numbers_in(std::string_view name) {
   return split;
 }
 
+/// Whether the last number follows a word for a loop's turn, as in "train_step 7".
+bool numbers_turns(std::string_view pattern) {
+  std::string before{pattern.substr(0, pattern.rfind(number_mark))};
+  before.erase(before.find_last_not_of(" _-:=#") + 1);
+  std::ranges::transform(before, before.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  return std::ranges::any_of(std::array{"step", "iter", "iteration", "batch"},
+                             [&](const char* word) { return before.ends_with(word); });
+}
+
 /// The names that differ only in their numbers.
 struct NameFamily {
   /// The numbers that all the names share, and "N" for the others.
@@ -63,10 +76,13 @@ struct NameFamily {
   }
 
   /// A counter's values come once each, or far outnumber their uses, as batches do epochs. The
-  /// numbers of a model's layers come back in each step.
-  [[nodiscard]] bool counts() const {
+  /// numbers of a model's layers come back in each step, and only their name tells them from the
+  /// steps of short epochs.
+  [[nodiscard]] bool counts(std::string_view pattern) const {
     const std::uint64_t uses = ranges / names.size();
-    return names.size() >= (uses == 1 ? fewest_counter_values : 10 * uses);
+    return names.size() >= 10 * uses ||
+           (uses == 1 ? names.size() >= fewest_counter_values
+                      : names.size() >= fewest_turns && numbers_turns(pattern));
   }
 
   [[nodiscard]] std::string label(std::string_view pattern) const {
@@ -102,7 +118,7 @@ void assign_labels(Process& process, const std::function<NameId(const std::strin
     }
   }
   for (const auto& [pattern, family] : families) {
-    if (family.counts()) {
+    if (family.counts(pattern)) {
       const NameId label = intern(family.label(pattern));
       for (const NameId name : family.names) {
         labels[name] = label;

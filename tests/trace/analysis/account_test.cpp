@@ -50,6 +50,24 @@ TEST(SyntheticAccount, EachMomentGoesToOnePart) {
   EXPECT_NEAR(us(parts.total()), program.now - 1.1, 1e-6);
 }
 
+TEST(SyntheticAccount, AReadBackByAnotherThreadIsASyncButHidesNoLoader) {
+  for (const double loader_us : {0.0, 10'000.0}) {
+    SyntheticProgram program;
+    repeat(50, [&] {
+      program.thread = 7;
+      program.launch("kernel", 300);
+      program.now += 600;
+      program.thread = 8;
+      const int copy = program.call("cuMemcpyDtoHAsync_v2", 20);
+      program.transfer("DtoH", copy, program.now + 1, 2, 4, trace::CopyMemory::pinned);
+      program.now += 600 + loader_us;
+    });
+    const trace::PartTimes parts = Analysis(program).profile.account.whole;
+    EXPECT_NEAR(us(parts[AccountPart::syncing]), 50 * 900, 50 * 100) << loader_us;
+    EXPECT_NEAR(us(parts[AccountPart::outside_cuda]), 49 * loader_us, 49 * 200);
+  }
+}
+
 TEST(SyntheticAccount, AddsUpWhateverTheProgramDoes) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     std::mt19937 random{seed};

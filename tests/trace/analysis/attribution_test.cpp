@@ -89,6 +89,17 @@ TEST(SyntheticAttribution, OnlyCountersAreTakenOutOfLabels) {
                                   "layer 2", "resnet50 step N"));
 }
 
+TEST(SyntheticAttribution, StepsAreOneLabelEvenIfEachEpochNumbersThemAnew) {
+  SyntheticProgram program;
+  for (int turn = 0; turn < 100; ++turn) {
+    program.range(fmt::format("Train_Step #{}", turn % 10), [&] { program.now += 1; });
+    program.range(fmt::format("block {}", turn % 10), [&] { program.now += 1; });
+  }
+  const Analysis analysis(program);
+  EXPECT_EQ(range_named(analysis, "Train_Step #N").count, 100U);
+  EXPECT_EQ(range_named(analysis, "block 3").count, 10U);
+}
+
 TEST(SyntheticAttribution, StepsFollowTheGpuAndTheOddOnesAreNamed) {
   const SyntheticTraining training{.before_step = [](SyntheticProgram& program, int step) {
     if (step == 30) {

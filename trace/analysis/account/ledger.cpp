@@ -12,10 +12,41 @@ constexpr TraceTime longest_latency = 100us;
 /// A lost lead explains this much slow launching at most, which is a few hundred launches. A
 /// program that is slow for longer would be slow without the sync too.
 constexpr TraceTime longest_lead = 2ms;
+/// One thread wakes another, which then launches. In JAX that took about 0.5 ms on an H100's host.
+constexpr TraceTime longest_hand_over = 2 * longest_dispatch;
 
 bool reads_back(const Profile& profile, const GpuWork* work) {
   return work != nullptr && !work->is_kernel && work->call != GpuWork::no_call &&
          copies_to_host(profile.name(*work));
+}
+
+/// The call that was blocked until this read-back had ended, or null.
+const Call* awaiting(const Profile& profile, const GpuWork* work) {
+  if (!reads_back(profile, work)) {
+    return nullptr;
+  }
+  const Call* const copy = profile.process->call_of(*work);
+  const Call* const call = profile.process->call_at(copy->thread, work->time.end);
+  return call == copy || (call != nullptr && profile.role(*call) == CallRole::synchronize)
+             ? call
+             : nullptr;
+}
+
+/// The read-back on either side of a gap, if a thread makes it for another one, or else null. JAX
+/// does so, and its threads wait for each other in no CUDA call.
+const GpuWork* delegated_read_back(const Profile& profile, const GpuWork* previous,
+                                   const GpuWork* next) {
+  const Call* const before = previous == nullptr ? nullptr : profile.process->call_of(*previous);
+  const Call* const after = next == nullptr ? nullptr : profile.process->call_of(*next);
+  if (before == nullptr || after == nullptr || before->thread == after->thread) {
+    return nullptr;
+  }
+  for (const GpuWork* work : {previous, next}) {
+    if (reads_back(profile, work) && awaiting(profile, work) == nullptr) {
+      return work;
+    }
+  }
+  return nullptr;
 }
 
 /// `idle` is the call's time with an idle GPU. `has_run` says whether the recording has any earlier
@@ -95,14 +126,24 @@ void AccountLedger::add_gap(TraceTime until, const GpuWork* previous, const GpuW
     const Call* const nearest = launch == nullptr ? last : launch;
     const std::uint32_t thread = nearest == nullptr ? process_->pid : nearest->thread;
     const Call* const sync = review_calls(thread, launched, previous);
-    if (without_known_cause(launched) > longest_dispatch) {
+    const GpuWork* const read = delegated_read_back(*profile_, previous, next);
+    if (without_known_cause(launched) > (read == nullptr ? longest_dispatch : longest_hand_over)) {
+      if (read != nullptr) {
+        add_idle({now() + longest_dispatch, read->call, AccountPart::syncing});
+      }
       add_long_gap(thread, launched, launch, previous != nullptr);
     } else {
       add_idle(cause_of_short_gap(*profile_, launched, sync, previous, next));
     }
+    if (read != nullptr) {
+      lost_lead_ = {longest_dispatch, read->call, AccountPart::syncing};
+    }
   }
   if (next != nullptr && until - now() > longest_latency) {
     add_idle({until, next->call, AccountPart::queued});
+  } else if (const Call* const blocked = awaiting(*profile_, next)) {
+    // The GPU's switch from a kernel to the copy is a part of the round trip.
+    add_idle({until, process_->index_of(*blocked), AccountPart::syncing});
   }
   add({until, GpuWork::no_call, AccountPart::queued});
 }

@@ -31,6 +31,8 @@ bool is_expected(const Profile& profile, const Wait& wait) {
 /// single wait.
 struct KernelWait {
   TraceTime total{};
+  /// The whole time of those kernels, some of which may have passed before the waits began.
+  TraceTime ran{};
   std::uint64_t runs = 0;
   TraceTime longest{};
   const GpuWork* kernel = nullptr;
@@ -59,9 +61,11 @@ std::map<NameId, KernelWait> waits_by_kernel(const Profile& profile,
       if (const TraceTime part = work->time.overlap({std::max(from, during.start), during.end});
           work->is_kernel && part > TraceTime{}) {
         KernelWait& waited = by_kernel[work->name];
-        waited = part > waited.longest ? KernelWait{waited.total, waited.runs, part, work, wait}
-                                       : waited;
+        if (part > waited.longest) {
+          waited = {waited.total, waited.ran, waited.runs, part, work, wait};
+        }
         waited.total += part;
+        waited.ran += work->time.length();
         ++waited.runs;
       }
     }
@@ -98,7 +102,7 @@ bool describe_waits(const Profile& profile, const std::vector<const Wait*>& wait
   const Call& call = *most->wait->call;
   const std::string& function = profile.name(call);
   const std::string& kernel = profile.name(*most->kernel);
-  const TraceTime explained = serial ? most->total : total;
+  const TraceTime waited = serial ? most->total : total;
   const std::string cause =
       for_one ? fmt::format(
                     "One call took {}{}, and could not continue until that kernel had "
@@ -113,9 +117,10 @@ bool describe_waits(const Profile& profile, const std::vector<const Wait*>& wait
       {.id = "wait",
        // In a loop, a wait matters only if it leaves the GPU idle, and the account has that time.
        .warning = serial || (!expected && waits.size() < waits_of_a_loop),
-       .explained = explained,
+       // The wait for a full queue begins only once the host has filled it.
+       .explained = serial && most->wait->left_work_queued ? most->ran : waited,
        .headline =
-           fmt::format("{} of {} is waiting for {}.", format_time(explained), function,
+           fmt::format("{} of {} is waiting for {}.", format_time(waited), function,
                        for_one ? fmt::format("the earlier kernel {}{}", kernel,
                                              serial ? ", which ran on one thread" : "")
                                : fmt::format("the {} kernels that were queued before it", runs)),
