@@ -53,7 +53,14 @@ std::string typical_work(AuditSpan timers, Situation situation) {
       lengths.push_back(answer->second.work);
     }
   }
-  return lengths.empty() ? "-" : in_microseconds(median(lengths), false);
+  if (lengths.empty()) {
+    return "-";
+  }
+  // Some work depends on the timer: on its flush of the cache, or on how many calls it makes.
+  const auto [least, most] = std::ranges::minmax(lengths);
+  return most > 1.25 * least
+             ? fmt::format("{}-{}", in_microseconds(least, false), in_microseconds(most, false))
+             : in_microseconds(median(lengths), false);
 }
 
 Table table_of(AuditSpan timers) {
