@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cctype>
+#include <cstdlib>
 #include <numeric>
+#include <set>
 #include <unordered_map>
 
 namespace gputime::trace {
@@ -60,6 +62,7 @@ struct NameFamily {
   /// The numbers that all the names share, and "N" for the others.
   std::vector<std::string> numbers;
   std::vector<NameId> names;
+  std::set<std::uint64_t> last_numbers;
   std::uint64_t ranges = 0;
 
   void add(NameId name, const std::vector<std::string>& its_numbers, std::uint64_t its_ranges) {
@@ -72,6 +75,7 @@ struct NameFamily {
       }
     }
     names.push_back(name);
+    last_numbers.insert(std::strtoull(its_numbers.back().c_str(), nullptr, 10));
     ranges += its_ranges;
   }
 
@@ -80,9 +84,10 @@ struct NameFamily {
   /// steps of short epochs.
   [[nodiscard]] bool counts(std::string_view pattern) const {
     const std::uint64_t uses = ranges / names.size();
-    return names.size() >= 10 * uses ||
-           (uses == 1 ? names.size() >= fewest_counter_values
-                      : names.size() >= fewest_turns && numbers_turns(pattern));
+    // A sweep over sizes, as in "batch=64", skips numbers.
+    const bool in_a_row = *last_numbers.rbegin() - *last_numbers.begin() + 1 == last_numbers.size();
+    return names.size() >= (uses == 1 ? fewest_counter_values : 10 * uses) ||
+           (last_numbers.size() >= fewest_turns && in_a_row && numbers_turns(pattern));
   }
 
   [[nodiscard]] std::string label(std::string_view pattern) const {

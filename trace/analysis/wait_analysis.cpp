@@ -52,9 +52,14 @@ WaitAnalysis::WaitAnalysis(const Profile& profile)
     }
   }
   launched_.reserve(by_end_.size());
+  finished_.reserve(by_end_.size());
   for (const GpuWork* work : by_end_) {
     const Call* const launch = process_->call_of(*work);
-    launched_.push_back(launch == nullptr ? work->time.start : launch->time.start);
+    // A graph takes one place in the queue, however many kernels it has.
+    if (launch == nullptr || work == &process_->work_of(*launch).back()) {
+      launched_.push_back(launch == nullptr ? work->time.start : launch->time.start);
+      finished_.push_back(work->time.end);
+    }
   }
   order(launched_, std::identity{});
   for (const Call& call : process_->calls) {
@@ -101,8 +106,7 @@ void WaitAnalysis::examine(const Profile& profile, const Call& call) {
 
 bool WaitAnalysis::finds_queue_full(const Call& call) const {
   const auto launched = std::ranges::lower_bound(launched_, call.time.start) - launched_.begin();
-  const auto ended =
-      std::ranges::upper_bound(by_end_, call.time.start, {}, end_of) - by_end_.begin();
+  const auto ended = std::ranges::upper_bound(finished_, call.time.start) - finished_.begin();
   return launched - ended >= full_queue;
 }
 

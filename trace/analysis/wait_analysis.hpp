@@ -48,8 +48,9 @@ class WaitAnalysis {
 
   const Process* process_ = nullptr;
   std::vector<const GpuWork*> by_end_;
-  /// When each work was launched, in ascending order.
+  /// When each launch was made, and when its work ended, both in ascending order.
   std::vector<TraceTime> launched_;
+  std::vector<TraceTime> finished_;
   /// In the order of `Process::work`.
   std::vector<Neighbours> in_stream_;
   std::vector<Wait> waits_;

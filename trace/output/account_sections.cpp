@@ -84,14 +84,14 @@ Section steps_section(const Profile& profile, const std::string& suffix) {
                       lanes_drawing(profile, shown)}}}}};
   }
   const LoopSteps& steps = *profile.steps;
-  Section section{
-      "Steps" + suffix,
-      {Text{fmt::format("The range \"{}\" repeats {}. The median step takes {}, and the worst {}.",
-                        profile.names[steps.label], times(steps.count),
-                        format_time(steps.median.parts.total()),
-                        format_time(steps.worst.parts.total()))},
-       step_timeline(profile, "The median step", steps.median),
-       step_timeline(profile, "The worst step", steps.worst)}};
+  Section section{"Steps" + suffix,
+                  {Text{fmt::format("The range \"{}\" repeats {}. The median step takes {}, and "
+                                    "the worst after any warm-up {}.",
+                                    profile.names[steps.label], times(steps.count),
+                                    format_time(steps.median.parts.total()),
+                                    format_time(steps.worst.parts.total()))},
+                   step_timeline(profile, "The median step", steps.median),
+                   step_timeline(profile, "The worst step", steps.worst)}};
   Table median = table_of_parts(steps.median.parts, [](AccountPart) { return std::string{}; });
   median.header.back() = "part of the median step";
   section.blocks.insert(section.blocks.end(), {Text{}, std::move(median)});

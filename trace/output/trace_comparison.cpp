@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "record/record_json.hpp"
+#include "reports/common/phrases.hpp"
 #include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/account_drawings.hpp"
 #include "trace/output/report_sections.hpp"
@@ -16,7 +17,7 @@ namespace {
 constexpr std::size_t activities_shown = 20;
 
 std::string signed_time(TraceTime change) {
-  return (change < TraceTime{} ? "-" : "+") + format_time(std::chrono::abs(change));
+  return signed_duration(static_cast<double>(change.count()));
 }
 
 std::string from_to(TraceTime before, TraceTime after) {

@@ -93,11 +93,13 @@ TEST(SyntheticAttribution, StepsAreOneLabelEvenIfEachEpochNumbersThemAnew) {
   SyntheticProgram program;
   for (int turn = 0; turn < 100; ++turn) {
     program.range(fmt::format("Train_Step #{}", turn % 10), [&] { program.now += 1; });
-    program.range(fmt::format("block {}", turn % 10), [&] { program.now += 1; });
+    program.range(fmt::format("block {} batch=32", turn % 10), [&] { program.now += 1; });
+    program.range(fmt::format("batch={}", 1 << turn % 10), [&] { program.now += 1; });
   }
   const Analysis analysis(program);
   EXPECT_EQ(range_named(analysis, "Train_Step #N").count, 100U);
-  EXPECT_EQ(range_named(analysis, "block 3").count, 10U);
+  EXPECT_EQ(range_named(analysis, "block 3 batch=32").count, 10U);
+  EXPECT_EQ(range_named(analysis, "batch=64").count, 10U);
 }
 
 TEST(SyntheticAttribution, StepsFollowTheGpuAndTheOddOnesAreNamed) {

@@ -138,7 +138,7 @@ TEST(SyntheticFindings, TheCausesOfAFirstLaunchAreToldApart) {
     EXPECT_THAT(found.headline,
                 testing::AllOf(HasSubstr("launch of norm spent"), HasSubstr(words)));
     EXPECT_THAT(found.evidence,
-                HasSubstr("no slower: it ran for 160 µs the first time and 158 µs later"));
+                HasSubstr("about as fast: it ran for 160 µs the first time and 158 µs later"));
     EXPECT_NEAR(us(found.explained), 5300 - 8, 1e-6);
   }
 }

@@ -53,7 +53,7 @@ TEST(RecordedExamples, NameTheirCauses) {
               AllOf(HasSubstr("of cudaMemcpy is waiting"),
                     HasSubstr("lattice_serial, which ran on one thread")));
   EXPECT_THAT(top_finding("slow_first_call"),
-              AllOf(HasSubstr("on profiler start-up"), HasSubstr("was no slower")));
+              AllOf(HasSubstr("on profiler start-up"), HasSubstr("was about as fast")));
   EXPECT_THAT(top_finding("api_calls"), AllOf(HasSubstr("of cudaMalloc is context creation"),
                                               HasSubstr("of cudaDeviceReset is teardown")));
 }

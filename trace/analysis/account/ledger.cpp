@@ -20,20 +20,20 @@ bool reads_back(const Profile& profile, const GpuWork* work) {
          copies_to_host(profile.name(*work));
 }
 
-/// The call that was blocked until this read-back had ended, or null.
+/// The call that waited for this read-back and for nothing after it, or null.
 const Call* awaiting(const Profile& profile, const GpuWork* work) {
   if (!reads_back(profile, work)) {
     return nullptr;
   }
   const Call* const copy = profile.process->call_of(*work);
   const Call* const call = profile.process->call_at(copy->thread, work->time.end);
-  return call == copy || (call != nullptr && profile.role(*call) == CallRole::synchronize)
-             ? call
-             : nullptr;
+  const bool syncs_next = call != nullptr && profile.role(*call) == CallRole::synchronize &&
+                          profile.process->previous(*call) == copy;
+  return call == copy || syncs_next ? call : nullptr;
 }
 
-/// The read-back on either side of a gap, if a thread makes it for another one, or else null. JAX
-/// does so, and its threads wait for each other in no CUDA call.
+/// The read-back on either side of a gap, if it is made as JAX makes them, or else null: another
+/// thread queues the copy, and then a host function that wakes the thread which waits for it.
 const GpuWork* delegated_read_back(const Profile& profile, const GpuWork* previous,
                                    const GpuWork* next) {
   const Call* const before = previous == nullptr ? nullptr : profile.process->call_of(*previous);
@@ -41,8 +41,13 @@ const GpuWork* delegated_read_back(const Profile& profile, const GpuWork* previo
   if (before == nullptr || after == nullptr || before->thread == after->thread) {
     return nullptr;
   }
-  for (const GpuWork* work : {previous, next}) {
-    if (reads_back(profile, work) && awaiting(profile, work) == nullptr) {
+  const auto wakes = [&](const Call& call) {
+    return profile.name(call).ends_with("LaunchHostFunc");
+  };
+  for (const auto& [work, copy] : {std::pair{previous, before}, {next, after}}) {
+    const TimeInterval soon{copy->time.end, copy->time.end + longest_dispatch};
+    if (reads_back(profile, work) &&
+        std::ranges::any_of(profile.process->calls_within(copy->thread, soon), wakes)) {
       return work;
     }
   }
@@ -126,7 +131,10 @@ void AccountLedger::add_gap(TraceTime until, const GpuWork* previous, const GpuW
     const Call* const nearest = launch == nullptr ? last : launch;
     const std::uint32_t thread = nearest == nullptr ? process_->pid : nearest->thread;
     const Call* const sync = review_calls(thread, launched, previous);
-    const GpuWork* const read = delegated_read_back(*profile_, previous, next);
+    // A host that was back sooner did not wait for the copy.
+    const GpuWork* const read = launched - now() > longest_latency
+                                    ? delegated_read_back(*profile_, previous, next)
+                                    : nullptr;
     if (without_known_cause(launched) > (read == nullptr ? longest_dispatch : longest_hand_over)) {
       if (read != nullptr) {
         add_idle({now() + longest_dispatch, read->call, AccountPart::syncing});
@@ -136,7 +144,7 @@ void AccountLedger::add_gap(TraceTime until, const GpuWork* previous, const GpuW
       add_idle(cause_of_short_gap(*profile_, launched, sync, previous, next));
     }
     if (read != nullptr) {
-      lost_lead_ = {longest_dispatch, read->call, AccountPart::syncing};
+      lost_lead_ = {longest_latency, read->call, AccountPart::syncing};
     }
   }
   if (next != nullptr && until - now() > longest_latency) {

@@ -89,7 +89,7 @@ std::string kernel_evidence(const FirstUse& use) {
   return fmt::format(
       " Later launches took {}. The kernel itself was {}: it ran for {} the first time and {} "
       "later.",
-      format_time(use.later->launch), slower ? "slower too" : "no slower", format_time(run),
+      format_time(use.later->launch), slower ? "slower too" : "about as fast", format_time(run),
       format_time(use.later->run));
 }
 

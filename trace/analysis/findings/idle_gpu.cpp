@@ -38,7 +38,8 @@ void add_launching(const Profile& profile, std::vector<Finding>& found) {
   }
   const std::uint64_t late =
       calls_in(by_function(profile, AccountPart::launching, profile.account.working));
-  if (late == 0) {
+  // One late launch is no rate of launching.
+  if (late == 0 || (late == 1 && !finding->warning)) {
     return;
   }
   const TraceTime mean_gap = finding->explained / static_cast<double>(late);

@@ -77,6 +77,17 @@ bool is_long_on_one_thread(const GpuWork& work) {
   return work.is_kernel && work.on_one_thread() && work.time.length() >= long_for_one_thread;
 }
 
+/// How long the GPU ran nothing but long kernels on one thread.
+TraceTime time_on_one_thread(const Profile& profile) {
+  std::vector<TimeInterval> others;
+  for (const GpuWork& work : profile.process->work) {
+    if (!is_long_on_one_thread(work)) {
+      others.push_back(work.time);
+    }
+  }
+  return profile.gpu_busy - covered(std::move(others));
+}
+
 /// Returns whether it found a wait for a kernel on one thread.
 bool describe_waits(const Profile& profile, const std::vector<const Wait*>& waits, bool expected,
                     std::vector<Finding>& found) {
@@ -103,6 +114,13 @@ bool describe_waits(const Profile& profile, const std::vector<const Wait*>& wait
   const std::string& function = profile.name(call);
   const std::string& kernel = profile.name(*most->kernel);
   const TraceTime waited = serial ? most->total : total;
+  // The wait for a full queue begins only once the host has filled it.
+  const TraceTime explained =
+      serial && most->wait->left_work_queued
+          ? std::max(waited, std::min(most->ran, time_on_one_thread(profile)))
+          : waited;
+  const std::string remark =
+      ", which ran on one thread" + (explained > waited ? " for " + format_time(explained) : "");
   const std::string cause =
       for_one ? fmt::format(
                     "One call took {}{}, and could not continue until that kernel had "
@@ -117,13 +135,11 @@ bool describe_waits(const Profile& profile, const std::vector<const Wait*>& wait
       {.id = "wait",
        // In a loop, a wait matters only if it leaves the GPU idle, and the account has that time.
        .warning = serial || (!expected && waits.size() < waits_of_a_loop),
-       // The wait for a full queue begins only once the host has filled it.
-       .explained = serial && most->wait->left_work_queued ? most->ran : waited,
-       .headline =
-           fmt::format("{} of {} is waiting for {}.", format_time(waited), function,
-                       for_one ? fmt::format("the earlier kernel {}{}", kernel,
-                                             serial ? ", which ran on one thread" : "")
-                               : fmt::format("the {} kernels that were queued before it", runs)),
+       .explained = explained,
+       .headline = fmt::format(
+           "{} of {} is waiting for {}.", format_time(waited), function,
+           for_one ? fmt::format("the earlier kernel {}{}", kernel, serial ? remark : "")
+                   : fmt::format("the {} kernels that were queued before it", runs)),
        .evidence = fmt::format("{} waited {}. {}", function, times(waits.size()), cause),
        .remedy = fmt::format(
            "{}A launch only queues its kernel, so the kernel's time shows up in the {} that "
@@ -148,14 +164,7 @@ void describe_one_thread(const Profile& profile, std::vector<Finding>& found) {
   if (longest == nullptr) {
     return;
   }
-  std::vector<TimeInterval> others;
-  for (const GpuWork& work : profile.process->work) {
-    if (!is_long_on_one_thread(work)) {
-      others.push_back(work.time);
-    }
-  }
-  if (const TraceTime alone = profile.gpu_busy - covered(std::move(others));
-      significant(alone, profile)) {
+  if (const TraceTime alone = time_on_one_thread(profile); significant(alone, profile)) {
     found.push_back(
         {.id = "one_thread",
          .warning = true,
