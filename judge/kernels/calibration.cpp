@@ -1,5 +1,7 @@
 #include "judge/kernels/calibration.hpp"
 
+#include <boost/math/distributions/students_t.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -23,7 +25,7 @@ constexpr double steady_share = 0.02;
 /// Just beyond the gap between the modes of gated events, which is mostly 160 ns and at most 220.
 constexpr double mode_width = 256;
 
-/// The normal approximation, for samples that are many, or have no long tail.
+/// The normal approximation, since the calls that differ are many.
 Estimate estimate_mean(const Samples& samples) {
   constexpr double deviations_for_99_percent = 2.6;
   const SampleSummary summary = summarise(samples);
@@ -35,15 +37,29 @@ Estimate estimate_mean(const Samples& samples) {
 /// The median would jump from one mode to the next, so this is the mean of the samples near it.
 Estimate centre(const Samples& samples, double clock_step) {
   const Estimate middle = estimate_median(samples);
+  const double width = std::max(mode_width, clock_step);
   Samples near;
-  std::ranges::copy_if(samples, std::back_inserter(near), [&](double sample) {
-    return std::abs(sample - middle.value) <= std::max(mode_width, clock_step);
-  });
-  // If these are nearly all, the median's jumps do not change which they are.
-  if (near.size() >= fewest_samples && 5 * near.size() >= 4 * samples.size()) {
-    return estimate_mean(near);
+  Samples winsorized;
+  for (const double sample : samples) {
+    winsorized.push_back(std::clamp(sample, middle.value - width, middle.value + width));
+    if (winsorized.back() == sample) {
+      near.push_back(sample);
+    }
   }
-  return {near.empty() ? middle.value : summarise(near).mean, middle.low, middle.high};
+  const double value = near.empty() ? middle.value : summarise(near).mean;
+  // The median's jumps leave the mean alone if the others are few, or are the timer's outliers.
+  const std::size_t around = std::ranges::count_if(
+      samples, [&](double sample) { return std::abs(sample - middle.value) <= 8 * width; });
+  if (near.size() < fewest_samples || 10 * near.size() < 9 * around ||
+      4 * near.size() < 3 * samples.size()) {
+    return {value, middle.low, middle.high};
+  }
+  // As in Yuen's interval, the samples that are left out count at the window's edge.
+  const auto kept = static_cast<double>(near.size());
+  const double reach = quantile(boost::math::students_t{kept - 1}, 0.995) *
+                       summarise(winsorized).deviation *
+                       std::sqrt(static_cast<double>(samples.size())) / kept;
+  return {value, value - reach, value + reach};
 }
 
 double half_width(const Estimate& estimate) {

@@ -60,7 +60,8 @@ TEST(Interpreting, RawFiguresStandBesideTheCalibratedOne) {
   const InNanoseconds best(timings.calibrated());
   EXPECT_NEAR(best.time, 20'000, rounding_ns);
   // Both intervals; the shape and two steps of the clock; 50 ppm.
-  const double reach = 2.6 * in_ns(traced.deviation) / std::sqrt(31);
+  constexpr double students_t = 2.74999565;
+  const double reach = students_t * in_ns(traced.deviation) / std::sqrt(31);
   EXPECT_NEAR(best.uncertainty, std::hypot(reach, reach) + std::hypot(250, 64) + 1.035,
               rounding_ns);
 }

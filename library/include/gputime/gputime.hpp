@@ -34,8 +34,8 @@ struct Options {
   Cache cache = Cache::warm;
   /// Runs before every call of the work, and finishes before the work starts. It is not timed.
   Work set_up;
-  /// Sampling stops once the median is known to this relative precision, or to 0.1 µs or one step
-  /// of the clock.
+  /// Sampling stops once the typical reading is known to this relative precision, or to 0.1 µs or
+  /// one step of the clock.
   double precision = 0.01;
   int min_samples = 31;
   int max_samples = 1000;
