@@ -61,7 +61,8 @@ PythonTimers find_timers(const std::vector<std::string>& names, Nanoseconds limi
     const bool never_started = worker.exit_status() == 1 || worker.exit_status() == 127;
     throw std::runtime_error(fmt::format(
         "{} {} while it loaded the timers: {}{}", python_program(), *ending, last_words,
-        never_started ? "\nIt needs the gputime package; GPUTIME_PYTHON can name another Python."
+        never_started ? "\nIt needs the gputime package, which `pip install .` installs from the "
+                        "source; GPUTIME_PYTHON can name another Python."
                       : ""));
   }
   throw std::runtime_error(fmt::format("loading the timers was stopped after {}",

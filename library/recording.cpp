@@ -25,7 +25,8 @@ namespace {
 class Recorder {
  public:
   /// Makes the first calls.
-  Recorder(std::span<const Candidate> candidates, const Options& options) : guest_(options) {
+  Recorder(std::string_view function, std::span<const Candidate> candidates, const Options& options)
+      : record_(open_record(function)), guest_(options) {
     wait_until_rested(guest_);
     for (const Candidate& candidate : candidates) {
       const WorkRunner& runner =
@@ -116,7 +117,7 @@ class Recorder {
   MeasuringLock lock_{MeasuringLock::Patience{}};
   Nanoseconds start_ = host_now();
   /// Before any CUDA call, because it says why there is no GPU.
-  Record record_ = open_record("measure");
+  Record record_;
   Detachment detachment_;
   GuestBench guest_;
   std::vector<WorkRunner> runners_;
@@ -155,7 +156,7 @@ bool allows(const Options& options, Method method) {
 Record record_work(const Work& work, const Options& options) {
   // A copy of the work would not share its state with the caller's.
   const std::array candidates{Candidate{options.name, Work(std::cref(work))}};
-  Recorder recorder(candidates, options);
+  Recorder recorder("measure", candidates, options);
   const auto sample = [&](Method method) {
     recorder.sample(method, [&](SamplingWay way, std::span<Measurement> results) {
       sample_work(recorder.runners().front(), way, results.front());
@@ -191,7 +192,7 @@ Record record_work(const Work& work, const Options& options) {
 }
 
 Record record_ranking(const std::vector<Candidate>& candidates, const Options& options) {
-  Recorder recorder(candidates, options);
+  Recorder recorder("rank", candidates, options);
   Record& record = recorder.record();
   const RankingRounds declared{options.name};
   Measurement& heading =

@@ -78,10 +78,11 @@ Section glossary_section(std::string_view term) {
     };
     return std::ranges::equal(term, word, {}, folded, folded);
   };
-  for (const auto& entry : all_terms().entries) {
-    if (is_asked(entry.first)) {
-      return {"", {Facts{{entry}}}};
-    }
+  // A word may have two meanings, as `burst` has.
+  Facts meanings = all_terms();
+  std::erase_if(meanings.entries, [&](const auto& entry) { return !is_asked(entry.first); });
+  if (!meanings.entries.empty()) {
+    return {"", {std::move(meanings)}};
   }
   return is_asked("glossary") ? Section{"Glossary", {glossary_entries()}} : Section{};
 }

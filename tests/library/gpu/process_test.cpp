@@ -6,6 +6,7 @@
 #include "harness/cupti/loader.hpp"
 #include "harness/cupti/tracer.hpp"
 #include "kernels/cuda/graphs.hpp"
+#include "record/environment.hpp"
 #include "tests/library/gpu/spins.hpp"
 #include "tests/support/support.hpp"
 
@@ -17,6 +18,21 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 using Process = OnGpu;
+
+/// Runs the current test again in a new process, and returns true; in that process it returns
+/// false. A process loads CUPTI only once, and has it detached only a few times.
+bool ran_in_new_process(const std::string& cupti = variable_or("GPUTIME_CUPTI")) {
+  if (!variable_or("GPUTIME_TEST_IN_NEW_PROCESS").empty()) {
+    return false;
+  }
+  const std::string test = testing::UnitTest::GetInstance()->current_test_info()->name();
+  const Finished run =
+      run_program(built_program("library_gpu_tests"), {"--gtest_filter=Process." + test},
+                  {{"GPUTIME_TEST_IN_NEW_PROCESS", "1"}, {"GPUTIME_CUPTI", cupti}});
+  EXPECT_EQ(run.code, 0) << run.output;
+  EXPECT_THAT(run.output, HasSubstr("PASSED  ] 1 test"));
+  return true;
+}
 
 Work failing_at(int call) {
   return [call](cudaStream_t stream) mutable {
@@ -49,6 +65,9 @@ TEST_F(Process, ACallFromWithinTheWorkIsRefused) {
 }
 
 TEST_F(Process, AGraphCanBeMeasuredAgainAndAgain) {
+  if (ran_in_new_process()) {
+    return;
+  }
   const GraphExec graph = capture([](cudaStream_t stream) { spin(20us, stream); });
   // CUPTI is detached after the first calls, and stays attached after the later ones.
   for (int call = 0; call < 12; ++call) {
@@ -78,6 +97,9 @@ TEST_F(Process, TheLibrarysStreamLivesAsLongAsTheContext) {
 }
 
 TEST_F(Process, OtherThreadsSurviveCuptiBeingDetached) {
+  if (ran_in_new_process()) {
+    return;
+  }
   std::vector<std::jthread> others;
   others.reserve(4);
   while (others.size() < others.capacity()) {
@@ -115,14 +137,8 @@ TEST_F(Process, ACaptureIsRefusedAndGoesOn) {
 }
 
 TEST_F(Process, CuptiIsLeftDetached) {
-  // CUPTI is loaded once, so watching it takes a process of its own.
   const std::string watched = built_program("libwatched_cupti.so");
-  if (const char* chosen = std::getenv("GPUTIME_CUPTI"); chosen == nullptr || chosen != watched) {
-    const Finished run =
-        run_program(built_program("library_gpu_tests"),
-                    {"--gtest_filter=Process.CuptiIsLeftDetached"}, {{"GPUTIME_CUPTI", watched}});
-    EXPECT_EQ(run.code, 0) << run.output;
-    EXPECT_THAT(run.output, HasSubstr("PASSED  ] 1 test"));
+  if (ran_in_new_process(watched)) {
     return;
   }
   const auto open_attachments = SharedLibrary{watched}.require<int()>("open_attachments");
