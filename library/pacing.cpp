@@ -35,7 +35,13 @@ void wait_until_rested(GuestBench& guest) {
   }
   // A locked or hot GPU has a level of its own, which later calls need not wait to learn.
   if (clocks_differ(highest, rested)) {
-    rested = highest;
+    // Just after a load, one probe can read 2% above the GPU's highest clock.
+    Samples probes(5);
+    std::ranges::generate(probes, [&] {
+      busy_wait(1ms);
+      return guest.sm_khz();
+    });
+    rested = median(probes);
   }
 }
 
