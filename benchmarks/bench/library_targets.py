@@ -8,6 +8,7 @@ from bench import library_parts
 from bench.library_parts import CALLS_FOR_LEAKS, QUICK_SPINS_NS, ROUNDS, SETTINGS, TRIALS
 from bench.processes import Json
 from bench.results import Benchmark, Outcome, Results, table, verdict
+from bench.timers_targets import FLUSHED_QUICK_SPIN_ERROR_NS, SPIN_ERROR_NS
 from bench.varied_kernels import HELD_OUT, TUNED
 
 # The allocator's pools grow by this much without a leak. It is 4 KiB for each call.
@@ -38,12 +39,13 @@ def on_varied_kernels(results: Results, setting: str) -> Iterator[Outcome]:
         )
 
 
-def on_spins(results: Results, timer: str) -> Iterator[Outcome]:
+def on_spins(results: Results, timer: str, allowed_us: float) -> Iterator[Outcome]:
     rows = results.rows("spins", "time_us", timer=timer)
     whole = is_whole(results, "spins", rows, ROUNDS * len(QUICK_SPINS_NS))
     worst = max(map(error_of, rows), key=abs, default=0)
     figure = f"worst of {len(rows)}: {worst:+.3f} µs"
-    yield Outcome("spins within 0.1 µs", timer, figure, verdict(abs(worst) <= 0.1, whole))
+    holds = abs(worst) <= allowed_us
+    yield Outcome(f"spins within {allowed_us} µs", timer, figure, verdict(holds, whole))
     factors = [
         theirs / ours
         for each in QUICK_SPINS_NS
@@ -117,8 +119,8 @@ def on_leaks(results: Results) -> Outcome:
 def outcomes(results: Results) -> Iterator[Outcome]:
     for setting in SETTINGS:
         yield from on_varied_kernels(results, setting)
-    for timer in ("measure", "gputime.do_bench"):
-        yield from on_spins(results, timer)
+    yield from on_spins(results, "measure", SPIN_ERROR_NS / 1e3)
+    yield from on_spins(results, "gputime.do_bench", FLUSHED_QUICK_SPIN_ERROR_NS / 1e3)
     for cache in ("flushed", "flushed, persisting"):
         yield within(results, "caches", "cache", cache, "rotated", 0.15)
     yield within(results, "regimes", "regime", "sustained", "loop", 0.03)

@@ -9,6 +9,9 @@ from bench.results import Outcome, Results, median_of, verdict
 from bench.timers_parts import BARE, BARE_KERNELS, CALLS, TIMERS
 
 SPIN_ERROR_NS = 100
+# After a flush a kernel misses the caches before its first stamp and after its last, and two spins
+# of different code then differ by 0.2 µs. Without an inspection, the offset fits neither of them.
+FLUSHED_QUICK_SPIN_ERROR_NS = 250
 OTHER_ERROR_NS = 400
 OTHER_ERROR_SHARE = 0.005
 COVERAGE = 0.95
@@ -67,10 +70,10 @@ def is_spin(kernel: str) -> bool:
     return kernel.startswith("spin_")
 
 
-def error_share(estimate: Estimate) -> float:
+def error_share(estimate: Estimate, spin_error_ns: float) -> float:
     """The error, as a share of the error that the kernel is allowed."""
     other = max(OTHER_ERROR_NS, OTHER_ERROR_SHARE * estimate.witness)
-    return abs(estimate.error) / (SPIN_ERROR_NS if is_spin(estimate.kernel) else other)
+    return abs(estimate.error) / (spin_error_ns if is_spin(estimate.kernel) else other)
 
 
 def covered(found: Sequence[Estimate]) -> int:
@@ -78,13 +81,15 @@ def covered(found: Sequence[Estimate]) -> int:
 
 
 def accuracy(results: Results, part: str, spins: bool) -> Outcome:
-    target = "spins within 0.1 µs" if spins else "other kernels within 0.4 µs or 0.5%"
+    call = CALLS[part]
+    allowed = FLUSHED_QUICK_SPIN_ERROR_NS if call.flushed and not call.inspect else SPIN_ERROR_NS
+    target = f"spins within {allowed / 1e3} µs" if spins else "other kernels within 0.4 µs or 0.5%"
     if not (found := [each for each in estimates(results, part) if is_spin(each.kernel) == spins]):
         return Outcome(target, part)
-    worst = max(found, key=error_share)
+    worst = max(found, key=lambda each: error_share(each, allowed))
     figure = f"worst of {len(found)}: {worst.error / 1e3:+.3f} µs on {worst.kernel}"
     complete = is_complete(results, part, results.raw["kernels"])
-    return Outcome(target, part, figure, verdict(error_share(worst) <= 1, complete))
+    return Outcome(target, part, figure, verdict(error_share(worst, allowed) <= 1, complete))
 
 
 def coverage(results: Results, part: str) -> Outcome:
