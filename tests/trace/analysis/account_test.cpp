@@ -94,6 +94,20 @@ TEST(SyntheticAccount, ManyReadBacksBeforeOneSyncAreNoRoundTrips) {
   EXPECT_LT(us(Analysis(program).profile.account.whole[AccountPart::syncing]), 20);
 }
 
+TEST(SyntheticAccount, AllocationsBehindEarlierKernelsExplainALateLaunch) {
+  SyntheticProgram program;
+  repeat(4, [&] {
+    program.launch("kernel", 300);
+    program.call("cudaMalloc_v3020", 250);
+  });
+  program.launch("kernel", 20);
+  program.now += 500;
+  program.launch("late", 300);
+  const trace::PartTimes parts = Analysis(program).profile.account.whole;
+  EXPECT_GT(us(parts[AccountPart::allocating]), 300);
+  EXPECT_LT(us(parts[AccountPart::launching]), 20);
+}
+
 TEST(SyntheticAccount, AGraphTakesOnePlaceInTheLaunchQueue) {
   SyntheticProgram program;
   double free_at = 200;

@@ -130,7 +130,12 @@ void AccountLedger::add_gap(TraceTime until, const GpuWork* previous, const GpuW
     const Call* const last = previous == nullptr ? nullptr : process_->call_of(*previous);
     const Call* const nearest = launch == nullptr ? last : launch;
     const std::uint32_t thread = nearest == nullptr ? process_->pid : nearest->thread;
-    const Call* const sync = review_calls(thread, launched, previous);
+    // A thread that hands over to another, as to autograd's, hands over its delay too.
+    if (last != nullptr && last->thread != thread) {
+      review_calls(last->thread, launched);
+    }
+    const Call* const sync = review_calls(thread, launched);
+    reviewed_ = launched;
     // A host that was back sooner did not wait for the copy.
     const GpuWork* const read = launched - now() > longest_latency
                                     ? delegated_read_back(*profile_, previous, next)
@@ -156,16 +161,12 @@ void AccountLedger::add_gap(TraceTime until, const GpuWork* previous, const GpuW
   add({until, GpuWork::no_call, AccountPart::queued});
 }
 
-const Call* AccountLedger::review_calls(std::uint32_t thread, TraceTime until,
-                                        const GpuWork* previous) {
-  const Call* const last_launch = previous == nullptr ? nullptr : process_->call_of(*previous);
-  const TimeInterval busy{
-      std::max(reviewed_, last_launch == nullptr ? now() : last_launch->time.start), now()};
-  reviewed_ = until;
+const Call* AccountLedger::review_calls(std::uint32_t thread, TraceTime until) {
+  const TimeInterval busy{std::min(reviewed_, now()), now()};
   const Call* sync = nullptr;
   TraceTime total{};
-  LostLead longest;
-  for (const Call& call : calls_during(*process_, thread, {std::min(busy.start, now()), until})) {
+  LostLead longest = lost_lead_;
+  for (const Call& call : calls_during(*process_, thread, {busy.start, until})) {
     const CallRole role = profile_->role(call);
     const bool blocks =
         role == CallRole::synchronize ||
@@ -179,9 +180,7 @@ const Call* AccountLedger::review_calls(std::uint32_t thread, TraceTime until,
       }
     }
   }
-  if (total > lost_lead_.time) {
-    lost_lead_ = {std::min(total, longest_lead), longest.call, longest.part};
-  }
+  lost_lead_ = {std::min(lost_lead_.time + total, longest_lead), longest.call, longest.part};
   return sync;
 }
 

@@ -32,9 +32,9 @@ class AccountLedger {
     AccountPart part = AccountPart::syncing;
   };
 
-  /// Looks at the thread's calls since the GPU's last work was launched, and updates `lost_lead_`.
-  /// Returns the last call that synchronized with that work, or null.
-  const Call* review_calls(std::uint32_t thread, TraceTime until, const GpuWork* previous);
+  /// Looks at the thread's calls since the GPU last waited for a launch, and adds to `lost_lead_`.
+  /// Returns the last call that synchronized with the GPU's last work, or null.
+  const Call* review_calls(std::uint32_t thread, TraceTime until);
   [[nodiscard]] TraceTime without_known_cause(TraceTime until) const;
   void add_long_gap(std::uint32_t thread, TraceTime until, const Call* launch, bool has_run);
   /// Adds the entry, except where a known cause explains the time.
