@@ -88,7 +88,8 @@ def prepare(options: Namespace, _: RunPart) -> Json:
     require_built(options.programs / "gputime", "gputime_cli")
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
-    return {}
+    # The machine that replays the traces is not the one that they describe.
+    return {"host": []} if options.replay else {}
 
 
 def flaws(row: Json) -> list[str]:

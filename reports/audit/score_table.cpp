@@ -56,9 +56,9 @@ std::string typical_work(AuditSpan timers, Situation situation) {
   if (lengths.empty()) {
     return "-";
   }
-  // Some work depends on the timer: on its flush of the cache, or on how many calls it makes.
+  // Some work differs between timers: by a flush, by the number of calls, or by the host's delays.
   const auto [least, most] = std::ranges::minmax(lengths);
-  return most > 1.25 * least
+  return most > 1.05 * least
              ? fmt::format("{}-{}", in_microseconds(least, false), in_microseconds(most, false))
              : in_microseconds(median(lengths), false);
 }

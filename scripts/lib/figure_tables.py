@@ -179,6 +179,8 @@ GENERATORS: dict[str, Callable[[Sources], str]] = {
     "method-errors": method_errors,
     "headroom": headroom,
     "timers": lambda sources: sources.benchmark("timers"),
+    "library": lambda sources: sources.benchmark("library"),
+    "causes": lambda sources: sources.benchmark("causes"),
     "tracing": lambda sources: sources.benchmark("tracing"),
     "fleet": lambda sources: sources.benchmark("fleet"),
     "alarms": lambda sources: sources.benchmark("alarms"),

@@ -1,9 +1,10 @@
-"""Tests `benchmarks/run.py causes` with no GPU. All traces and timings in here are synthetic.
+"""Tests `benchmarks/run.py causes` with no GPU. Only the archive's traces are not synthetic.
 
 Usage: causes_test.py FOLDER-OF-THE-PROGRAMS
 """
 
 import importlib
+import json
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 BENCHMARKS = Path(__file__).resolve().parents[2] / "benchmarks"
+RECORDED = BENCHMARKS.parent / "tests/trace/analysis/recorded/planted_causes.tar.xz"
 PROGRAMS = Path(sys.argv.pop(1)).resolve()
 sys.path.insert(0, str(BENCHMARKS))
 causes = importlib.import_module("bench.planted_causes")
@@ -78,17 +80,30 @@ class Causes(unittest.TestCase):
         rows = self.measure("raise SystemExit('no GPU')")
         self.assertEqual(rows[0], {"problem": "slow_loader, planted: status 1: no GPU"})
 
-    def test_kept_traces_can_be_judged_again(self):
-        self.measure()
-        kept = (self.folder / "torch-slow_loader-twin.trace").read_text(encoding="utf-8")
-        self.assertIn("\ncommand torch_causes.py slow_loader twin\n", kept)
+    def replay(self):
         options = ["--programs", PROGRAMS, "--replay", self.folder, "--out", self.folder / "raw"]
-        done = subprocess.run(
+        return subprocess.run(
             [sys.executable, "-B", BENCHMARKS / "run.py", "causes", *options],
             capture_output=True,
             encoding="utf-8",
             check=False,
         )
+
+    def test_real_traces_get_their_causes_and_the_published_sizes(self):
+        subprocess.run(["tar", "-xf", RECORDED, "-C", self.folder], check=True)
+        done = self.replay()
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        fresh, published = (
+            json.loads(path.read_text(encoding="utf-8"))["parts"]
+            for path in (self.folder / "raw", BENCHMARKS / "results/causes.json")
+        )
+        self.assertEqual(fresh, published, "see Measuring again, in docs/figures.md")
+
+    def test_kept_traces_can_be_judged_again(self):
+        self.measure()
+        kept = (self.folder / "torch-slow_loader-twin.trace").read_text(encoding="utf-8")
+        self.assertIn("\ncommand torch_causes.py slow_loader twin\n", kept)
+        done = self.replay()
         self.assertEqual(done.returncode, 1)
         self.assertIn("host_work 100.0 ms; the truth is 100.0 ms | met |", done.stdout)
 

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include <map>
+
 #include "record/files.hpp"
 #include "record/record_json.hpp"
 #include "tests/library/synthetic_audit.hpp"
@@ -36,6 +38,26 @@ TEST_F(AuditRecords, TheSampleOfTheFormatOpensWhole) {
   EXPECT_EQ(code, 0);
   EXPECT_THAT(output, AllOf(HasSubstr("It reports a mean"), HasSubstr("Blind spot unjoined_stream"),
                             HasSubstr("PASS")));
+}
+
+TEST_F(AuditRecords, RealTimersGetTheirVerdictsAndHabits) {
+  const auto [code, output] = run_gputime(
+      {"report", test::source_path("benchmarks/recordings/audits"), "--format", "json"});
+  EXPECT_EQ(code, 1);
+  const auto report = nlohmann::json::parse(output);
+  std::map<std::string, nlohmann::json> timers;
+  for (const auto& timer : report.at("timers")) {
+    EXPECT_EQ(timer.at("status"), timer.at("name") == "host" ? "fail" : "pass") << timer["name"];
+    timers[timer.at("name")] = timer;
+  }
+  using Names = std::vector<std::string>;
+  EXPECT_EQ(timers.at("gputime").at("blind_spots"), Names{});
+  EXPECT_EQ(timers.at("triton").at("blind_spots"), Names{"unjoined_stream"});
+  EXPECT_EQ(timers.at("triton").at("habits").at("cache"), "cold");
+  EXPECT_EQ(timers.at("cudagraph").at("habits").at("host_delay"), "left out");
+  EXPECT_EQ(timers.at("inductor").at("habits").at("statistic"), "minimum");
+  EXPECT_EQ(timers.at("cupy").at("habits").at("statistic"), "median");
+  EXPECT_EQ(timers.at("profiler").at("habits").at("overlap"), "sum");
 }
 
 TEST_F(AuditRecords, SeveralMakeOneCardInEveryFormat) {
