@@ -127,30 +127,7 @@ void AccountLedger::add_gap(TraceTime until, const GpuWork* previous, const GpuW
     launched = until - launch->time.end <= longest_latency ? until : launch->time.end;
   }
   if (launched > now()) {
-    const Call* const last = previous == nullptr ? nullptr : process_->call_of(*previous);
-    const Call* const nearest = launch == nullptr ? last : launch;
-    const std::uint32_t thread = nearest == nullptr ? process_->pid : nearest->thread;
-    // A thread that hands over to another, as to autograd's, hands over its delay too.
-    if (last != nullptr && last->thread != thread) {
-      review_calls(last->thread, launched);
-    }
-    const Call* const sync = review_calls(thread, launched);
-    reviewed_ = launched;
-    // A host that was back sooner did not wait for the copy.
-    const GpuWork* const read = launched - now() > longest_latency
-                                    ? delegated_read_back(*profile_, previous, next)
-                                    : nullptr;
-    if (without_known_cause(launched) > (read == nullptr ? longest_dispatch : longest_hand_over)) {
-      if (read != nullptr) {
-        add_idle({now() + longest_dispatch, read->call, AccountPart::syncing});
-      }
-      add_long_gap(thread, launched, launch, previous != nullptr);
-    } else {
-      add_idle(cause_of_short_gap(*profile_, launched, sync, previous, next));
-    }
-    if (read != nullptr) {
-      lost_lead_ = {longest_latency, read->call, AccountPart::syncing};
-    }
+    add_late_launch(launched, previous, next);
   }
   if (next != nullptr && until - now() > longest_latency) {
     add_idle({until, next->call, AccountPart::queued});
@@ -159,6 +136,34 @@ void AccountLedger::add_gap(TraceTime until, const GpuWork* previous, const GpuW
     add_idle({until, process_->index_of(*blocked), AccountPart::syncing});
   }
   add({until, GpuWork::no_call, AccountPart::queued});
+}
+
+void AccountLedger::add_late_launch(TraceTime launched, const GpuWork* previous,
+                                    const GpuWork* next) {
+  const Call* const launch = next == nullptr ? nullptr : process_->call_of(*next);
+  const Call* const last = previous == nullptr ? nullptr : process_->call_of(*previous);
+  const Call* const nearest = launch == nullptr ? last : launch;
+  const std::uint32_t thread = nearest == nullptr ? process_->pid : nearest->thread;
+  // A thread that hands over to another, as to autograd's, hands over its delay too.
+  if (last != nullptr && last->thread != thread) {
+    review_calls(last->thread, launched);
+  }
+  const Call* const sync = review_calls(thread, launched);
+  reviewed_ = launched;
+  // A host that was back sooner did not wait for the copy.
+  const GpuWork* const read =
+      launched - now() > longest_latency ? delegated_read_back(*profile_, previous, next) : nullptr;
+  if (without_known_cause(launched) > (read == nullptr ? longest_dispatch : longest_hand_over)) {
+    if (read != nullptr) {
+      add_idle({now() + longest_dispatch, read->call, AccountPart::syncing});
+    }
+    add_long_gap(thread, launched, launch, previous != nullptr);
+  } else {
+    add_idle(cause_of_short_gap(*profile_, launched, sync, previous, next));
+  }
+  if (read != nullptr) {
+    lost_lead_ = {longest_latency, read->call, AccountPart::syncing};
+  }
 }
 
 const Call* AccountLedger::review_calls(std::uint32_t thread, TraceTime until) {

@@ -32,6 +32,8 @@ class AccountLedger {
     AccountPart part = AccountPart::syncing;
   };
 
+  /// The part of a gap in which the host had yet to launch `next`.
+  void add_late_launch(TraceTime launched, const GpuWork* previous, const GpuWork* next);
   /// Looks at the thread's calls since the GPU last waited for a launch, and adds to `lost_lead_`.
   /// Returns the last call that synchronized with the GPU's last work, or null.
   const Call* review_calls(std::uint32_t thread, TraceTime until);
