@@ -10,9 +10,9 @@
 namespace gputime::own {
 namespace {
 
-/// CUPTI 13.0 leaks 0.6 MiB on the GPU and 0.1 MiB on the host each time that it detaches, even if
-/// it traced nothing. Left attached it leaks nothing, but adds 0.8 µs to each launch. So a program
-/// that measures a few times gets its launches back, and one that keeps measuring its memory.
+/// CUPTI 13.0 leaks GPU and host memory each time that it detaches, and slows every launch while it
+/// stays attached. With this limit, a program that measures a few times launches at full speed
+/// afterwards, and one that measures thousands of times loses only a few MiB.
 constexpr int most_detachments = 8;
 /// Guarded by the measuring lock.
 int detachments = 0;

@@ -6,7 +6,8 @@ namespace gputime::own {
 /// Throws Unsupported if tracing could hang the process, or would give wrong times.
 void require_safe_cupti();
 
-/// Detaches CUPTI when one of a process's first measurements ends, even with an exception.
+/// Detaches CUPTI when the measurement ends, even with an exception. It does so only a few times in
+/// a process, because detaching leaks memory.
 struct Detachment {
   Detachment() = default;
   Detachment(const Detachment&) = delete;

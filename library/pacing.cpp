@@ -35,7 +35,7 @@ void wait_until_rested(GuestBench& guest) {
   }
   // A locked or hot GPU has a level of its own, which later calls need not wait to learn.
   if (clocks_differ(highest, rested)) {
-    // Just after a load, one probe can read 2% above the GPU's highest clock.
+    // Just after a load, a single probe can read above the GPU's highest clock.
     Samples probes(5);
     std::ranges::generate(probes, [&] {
       busy_wait(1ms);

@@ -9,8 +9,8 @@ from bench.results import Outcome, Results, median_of, verdict
 from bench.timers_parts import BARE, BARE_KERNELS, CALLS, TIMERS
 
 SPIN_ERROR_NS = 100
-# After a flush a kernel misses the caches before its first stamp and after its last, and two spins
-# of different code then differ by 0.2 µs. Without an inspection, the offset fits neither of them.
+# After a flush, the errors on two spins of different code are 0.2 µs apart, so no offset fits both.
+# The likely cause is that they miss the caches before their first stamp and after their last.
 FLUSHED_QUICK_SPIN_ERROR_NS = 250
 OTHER_ERROR_NS = 400
 OTHER_ERROR_SHARE = 0.005

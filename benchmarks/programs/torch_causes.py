@@ -20,7 +20,7 @@ def training(before_step: Callable[[], None]) -> Loop:
     model = torch.nn.Sequential(*layers).to("cuda", torch.bfloat16)
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-6)
     batch = torch.ones(8192, 4096, device="cuda", dtype=torch.bfloat16)
-    # On random numbers the power cap would slow the twin, and spare a loop that pauses.
+    # Random numbers draw more power. The cap would then slow the busy twin, and falsify the truth.
     for layer in layers:
         torch.nn.init.eye_(layer.weight)
         torch.nn.init.zeros_(layer.bias)

@@ -34,6 +34,15 @@ Estimate estimate_mean(const Samples& samples) {
   return {summary.mean, summary.mean - reach, summary.mean + reach};
 }
 
+/// Whether the `near` samples within `width` of the median are nearly all, apart from the timer's
+/// outliers. If not, their mean depends on where the median happened to fall.
+bool are_nearly_all(std::size_t near, const Samples& samples, double middle, double width) {
+  // The outliers are 6 µs late, which is far beyond eight widths.
+  const std::size_t ordinary = std::ranges::count_if(
+      samples, [&](double sample) { return std::abs(sample - middle) <= 8 * width; });
+  return near >= fewest_samples && 10 * near >= 9 * ordinary && 4 * near >= 3 * samples.size();
+}
+
 /// The median would jump from one mode to the next, so this is the mean of the samples near it.
 Estimate centre(const Samples& samples, double clock_step) {
   const Estimate middle = estimate_median(samples);
@@ -47,11 +56,7 @@ Estimate centre(const Samples& samples, double clock_step) {
     }
   }
   const double value = near.empty() ? middle.value : summarise(near).mean;
-  // The median's jumps leave the mean alone if the others are few, or are the timer's outliers.
-  const std::size_t around = std::ranges::count_if(
-      samples, [&](double sample) { return std::abs(sample - middle.value) <= 8 * width; });
-  if (near.size() < fewest_samples || 10 * near.size() < 9 * around ||
-      4 * near.size() < 3 * samples.size()) {
+  if (!are_nearly_all(near.size(), samples, middle.value, width)) {
     return {value, middle.low, middle.high};
   }
   // As in Yuen's interval, the samples that are left out count at the window's edge.

@@ -1,4 +1,4 @@
-"""Tests `benchmarks/run.py causes` with no GPU. Only the archive's traces are not synthetic.
+"""Tests `benchmarks/run.py causes` with no GPU. One test replays real traces; the rest are synthetic.
 
 Usage: causes_test.py FOLDER-OF-THE-PROGRAMS
 """

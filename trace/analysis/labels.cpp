@@ -12,8 +12,8 @@ namespace {
 
 /// Two names, such as "fc1" and "fc2", are more often two things than a count.
 constexpr std::uint64_t fewest_counter_values = 3;
-/// Fewer names that repeat, such as "step 1" to "step 4", may be the stages of one turn.
-constexpr std::uint64_t fewest_turns = 10;
+/// Fewer names that repeat, such as "step 1" to "step 4", may be the stages of one iteration.
+constexpr std::uint64_t fewest_step_numbers = 10;
 /// Stands for a number in a pattern. A trace's text never has a line break.
 constexpr char number_mark = '\n';
 
@@ -47,8 +47,8 @@ NumberedName numbers_in(std::string_view name) {
   return split;
 }
 
-/// Whether the last number follows a word for a loop's turn, as in "train_step 7".
-bool numbers_turns(std::string_view pattern) {
+/// Whether the last number follows a word for a loop's step, as in "train_step 7".
+bool ends_in_step_number(std::string_view pattern) {
   std::string before{pattern.substr(0, pattern.rfind(number_mark))};
   before.erase(before.find_last_not_of(" _-:=#") + 1);
   std::ranges::transform(before, before.begin(),
@@ -87,7 +87,7 @@ struct NameFamily {
     // A sweep over sizes, as in "batch=64", skips numbers.
     const bool in_a_row = *last_numbers.rbegin() - *last_numbers.begin() + 1 == last_numbers.size();
     return names.size() >= (uses == 1 ? fewest_counter_values : 10 * uses) ||
-           (last_numbers.size() >= fewest_turns && in_a_row && numbers_turns(pattern));
+           (last_numbers.size() >= fewest_step_numbers && in_a_row && ends_in_step_number(pattern));
   }
 
   [[nodiscard]] std::string label(std::string_view pattern) const {

@@ -144,7 +144,7 @@ void AccountLedger::add_late_launch(TraceTime launched, const GpuWork* previous,
   const Call* const last = previous == nullptr ? nullptr : process_->call_of(*previous);
   const Call* const nearest = launch == nullptr ? last : launch;
   const std::uint32_t thread = nearest == nullptr ? process_->pid : nearest->thread;
-  // A thread that hands over to another, as to autograd's, hands over its delay too.
+  // Autograd's thread starts later if the main thread was held up, so that thread counts too.
   if (last != nullptr && last->thread != thread) {
     review_calls(last->thread, launched);
   }
