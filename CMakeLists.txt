@@ -12,7 +12,7 @@ include(cmake/Toolkit.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-add_subdirectory(record)
+add_subdirectory(core)
 add_subdirectory(kernels)
 add_subdirectory(harness)
 add_subdirectory(suites)

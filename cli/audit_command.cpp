@@ -7,9 +7,9 @@
 #include "cli/measuring.hpp"
 #include "cli/python_timers.hpp"
 #include "cli/report_page.hpp"
+#include "core/files.hpp"
 #include "harness/system/interrupt.hpp"
-#include "record/files.hpp"
-#include "reports/audit/audit_report.hpp"
+#include "library/audit/wording/audit_report.hpp"
 #include "reports/document/destination.hpp"
 #include "reports/document/escape.hpp"
 

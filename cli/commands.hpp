@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "judge/exit_code.hpp"
-#include "record/errors.hpp"
-#include "record/experiment.hpp"
+#include "core/errors.hpp"
+#include "core/exit_code.hpp"
+#include "core/experiment.hpp"
 
 /// One function for each command. Bad input is thrown as InputError.
 namespace gputime::cli {

@@ -4,9 +4,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/loading.hpp"
+#include "library/measure/wording/kernel_comparison_report.hpp"
 #include "reports/compare/comparison_report.hpp"
 #include "reports/document/destination.hpp"
-#include "reports/kernels/kernel_comparison_report.hpp"
 #include "trace/analysis/reader.hpp"
 #include "trace/output/trace_comparison.hpp"
 

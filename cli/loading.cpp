@@ -4,9 +4,9 @@
 #include <map>
 #include <mutex>
 
+#include "core/errors.hpp"
 #include "judge/run/judge.hpp"
-#include "record/errors.hpp"
-#include "record/own_kernel.hpp"
+#include "library/measure/own_kernel.hpp"
 #include "reports/document/escape.hpp"
 #include "trace/analysis/reader.hpp"
 

@@ -3,12 +3,12 @@
 #include <functional>
 #include <vector>
 
-#include "judge/audit/timer_audit.hpp"
+#include "core/inputs.hpp"
 #include "judge/fleet/coverage.hpp"
-#include "judge/kernels/timed_kernels.hpp"
 #include "judge/policy/policy.hpp"
 #include "judge/verdict.hpp"
-#include "record/inputs.hpp"
+#include "library/audit/judging/timer_audit.hpp"
+#include "library/measure/judging/timed_kernels.hpp"
 
 namespace gputime::cli {
 

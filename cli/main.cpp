@@ -5,8 +5,8 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "record/record.hpp"
-#include "record/situations.hpp"
+#include "core/record.hpp"
+#include "core/situations.hpp"
 #include "reports/document/formats.hpp"
 
 namespace gputime::cli {

@@ -8,12 +8,12 @@
 #include <random>
 
 #include "cli/python_timers.hpp"
+#include "core/errors.hpp"
 #include "harness/system/interrupt.hpp"
-#include "judge/audit/timer_audit.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/run/steering.hpp"
 #include "judge/selftest/trials.hpp"
-#include "record/errors.hpp"
+#include "library/audit/judging/timer_audit.hpp"
 #include "reports/document/terminal.hpp"
 #include "suites/catalogue.hpp"
 

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/environment.hpp"
+#include "core/errors.hpp"
+#include "core/units.hpp"
 #include "harness/system/child.hpp"
 #include "harness/system/interrupt.hpp"
-#include "record/environment.hpp"
-#include "record/errors.hpp"
-#include "record/units.hpp"
 
 namespace gputime::cli {
 namespace {

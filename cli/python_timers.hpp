@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "record/record.hpp"
+#include "core/record.hpp"
 
 /// The timers of `gputime audit` are Python functions, which the package's worker loads.
 namespace gputime::cli {

@@ -3,9 +3,9 @@
 #include "cli/commands.hpp"
 #include "cli/loading.hpp"
 #include "judge/fleet/fleet_builder.hpp"
-#include "reports/audit/audit_report.hpp"
+#include "library/audit/wording/audit_report.hpp"
+#include "library/measure/wording/kernel_report.hpp"
 #include "reports/document/destination.hpp"
-#include "reports/kernels/kernel_report.hpp"
 #include "reports/run/run_report.hpp"
 
 namespace gputime::cli {

@@ -3,7 +3,7 @@
 #include <sstream>
 #include <string>
 
-#include "record/files.hpp"
+#include "core/files.hpp"
 #include "reports/document/formats.hpp"
 
 /// The HTML page that a measuring command keeps beside its records.

@@ -10,11 +10,11 @@
 #include "cli/measuring.hpp"
 #include "cli/report_page.hpp"
 #include "cli/side_by_side.hpp"
+#include "core/files.hpp"
+#include "core/record_json.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/selftest/trials.hpp"
-#include "record/files.hpp"
-#include "record/record_json.hpp"
 #include "reports/run/run_report.hpp"
 #include "suites/catalogue.hpp"
 

@@ -4,11 +4,11 @@
 
 #include "cli/commands.hpp"
 #include "cli/measuring.hpp"
+#include "core/errors.hpp"
+#include "core/files.hpp"
 #include "harness/system/interrupt.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
-#include "record/errors.hpp"
-#include "record/files.hpp"
 #include "reports/run/run_report.hpp"
 #include "reports/selftest/selftest_report.hpp"
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "record/record.hpp"
+#include "core/record.hpp"
 
 namespace gputime::cli {
 

@@ -3,11 +3,11 @@
 #include "cli/commands.hpp"
 #include "cli/loading.hpp"
 #include "cli/measuring.hpp"
+#include "core/files.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/policy/policy_values.hpp"
 #include "judge/run/judge.hpp"
-#include "record/files.hpp"
-#include "record/own_kernel.hpp"
+#include "library/measure/own_kernel.hpp"
 #include "reports/document/destination.hpp"
 #include "reports/timers/timers_report.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/loading.hpp"
-#include "record/files.hpp"
+#include "core/files.hpp"
 #include "reports/document/destination.hpp"
 #include "trace/analysis/reader.hpp"
 #include "trace/launcher.hpp"

@@ -19,7 +19,7 @@ set(gputime_package_folder lib/cmake/gputime)
 
 gputime_install_guest(gputime EXPORT gputime)
 target_include_directories(gputime INTERFACE "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-install(DIRECTORY library/include/gputime TYPE INCLUDE)
+install(DIRECTORY core/include/gputime library/include/gputime TYPE INCLUDE)
 
 # The library asks for no other package, so its exported target is the whole configuration.
 install(EXPORT gputime NAMESPACE gputime:: FILE gputimeConfig.cmake

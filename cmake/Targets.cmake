@@ -26,7 +26,7 @@ target_include_directories(gputime_fmt SYSTEM PUBLIC
 
 add_library(gputime_common INTERFACE)
 target_include_directories(gputime_common INTERFACE "${PROJECT_SOURCE_DIR}"
-                           "${PROJECT_SOURCE_DIR}/library/include")
+                           "${PROJECT_SOURCE_DIR}/core/include")
 target_link_libraries(gputime_common INTERFACE gputime_fmt Boost::headers Threads::Threads)
 # Declarations use designated initializers and leave out the fields that keep their defaults.
 target_compile_options(gputime_common INTERFACE

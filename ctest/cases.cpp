@@ -6,7 +6,7 @@
 #include <iostream>
 #include <optional>
 
-#include "record/errors.hpp"
+#include "core/errors.hpp"
 #include "reports/common/phrases.hpp"
 #include "reports/document/formats.hpp"
 #include "suites/catalogue.hpp"

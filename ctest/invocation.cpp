@@ -4,11 +4,11 @@
 #include <iostream>
 #include <system_error>
 
+#include "core/environment.hpp"
+#include "core/files.hpp"
 #include "harness/supervisor/supervisor.hpp"
 #include "harness/system/spawn.hpp"
 #include "judge/run/judge.hpp"
-#include "record/environment.hpp"
-#include "record/files.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::conformance {

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <iostream>
 
+#include "core/errors.hpp"
+#include "core/files.hpp"
 #include "ctest/cases.hpp"
 #include "harness/machine/host.hpp"
-#include "record/errors.hpp"
-#include "record/files.hpp"
 #include "reports/document/terminal.hpp"
 #include "suites/catalogue.hpp"
 

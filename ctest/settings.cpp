@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "record/environment.hpp"
-#include "record/errors.hpp"
+#include "core/environment.hpp"
+#include "core/errors.hpp"
 
 namespace gputime::conformance {
 namespace {

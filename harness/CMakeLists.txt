@@ -1,9 +1,9 @@
 # The next three libraries are also linked into the gputime command, which never loads CUDA.
 gputime_library(system system/*.cpp)
-target_link_libraries(gputime_system PUBLIC gputime_record ${CMAKE_DL_LIBS})
+target_link_libraries(gputime_system PUBLIC gputime_core ${CMAKE_DL_LIBS})
 
 gputime_library(host machine/host.cpp)
-target_link_libraries(gputime_host PUBLIC gputime_record)
+target_link_libraries(gputime_host PUBLIC gputime_core)
 
 gputime_library(supervisor supervisor/*.cpp)
 target_link_libraries(gputime_supervisor PUBLIC gputime_host gputime_system)

@@ -1,5 +1,5 @@
 gputime_library(judge *.cpp policy/policy.cpp policy/policy_values.cpp
-                run/*.cpp fleet/*.cpp timers/*.cpp compare/*.cpp kernels/*.cpp audit/*.cpp)
+                run/*.cpp fleet/*.cpp timers/*.cpp compare/*.cpp )
 # A separate object, so that libgputime does not link the list of faults.
 gputime_sources(gputime_judge selftest/*.cpp doctor/*.cpp)
 target_link_libraries(gputime_judge PUBLIC gputime_suites)

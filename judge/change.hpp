@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "record/named.hpp"
-#include "record/statistics.hpp"
+#include "core/named.hpp"
+#include "core/statistics.hpp"
 
 /// The one definition of "slower": for a driver's costs, a user's kernels, and a GPU among its
 /// peers. Durations are in nanoseconds.

@@ -8,8 +8,8 @@
 #include <map>
 #include <ranges>
 
-#include "record/errors.hpp"
-#include "record/version.hpp"
+#include "core/errors.hpp"
+#include "core/version.hpp"
 
 namespace gputime {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "judge/cause.hpp"
-#include "judge/exit_code.hpp"
+#include "core/cause.hpp"
+#include "core/exit_code.hpp"
 #include "suites/check.hpp"
 
 namespace gputime {

@@ -1,5 +1,5 @@
 gputime_library(cuda cuda/*.cpp)
-target_link_libraries(gputime_cuda PUBLIC gputime_record CUDA::cudart_static ${CMAKE_DL_LIBS})
+target_link_libraries(gputime_cuda PUBLIC gputime_core CUDA::cudart_static ${CMAKE_DL_LIBS})
 target_include_directories(gputime_cuda SYSTEM PUBLIC "${GPUTIME_NVTX_INCLUDE_DIR}")
 
 gputime_library(kernels *.cpp)
@@ -9,17 +9,17 @@ target_link_libraries(gputime_kernels PUBLIC gputime_cuda)
 
 # Without separable compilation each .cu file is a module of its own, which lazy loading loads on
 # its first launch. That is what lets one fresh process give a cold sample of every kernel.
-function(gputime_device_code name architectures)
+function(gputime_device_code library name architectures)
   add_library(${name} OBJECT ${ARGN})
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}")
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
   target_compile_options(${name} PRIVATE -Wno-deprecated-gpu-targets)
-  target_sources(gputime_kernels PRIVATE $<TARGET_OBJECTS:${name}>)
+  target_sources(${library} PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
 file(GLOB device_sources CONFIGURE_DEPENDS *.cu)
-list(FILTER device_sources EXCLUDE REGEX "/(ptx_only|relay|logged_work)\\.cu$")
-gputime_device_code(gputime_device_code "${gputime_architectures}" ${device_sources})
+list(FILTER device_sources EXCLUDE REGEX "/(ptx_only|relay)\\.cu$")
+gputime_device_code(gputime_kernels gputime_device_code "${gputime_architectures}" ${device_sources})
 # Dependent launch needs Hopper's instructions, whatever the build is for.
 set(relay_architectures ${gputime_architectures})
 # A keyword such as `native` must stand alone.
@@ -27,5 +27,6 @@ if(relay_architectures MATCHES "^[0-9]")
   list(APPEND relay_architectures 90-virtual)
 endif()
 list(REMOVE_DUPLICATES relay_architectures)
-gputime_device_code(gputime_relay "${relay_architectures}" relay.cu logged_work.cu)
-gputime_device_code(gputime_ptx_only "${gputime_oldest}-virtual" ptx_only.cu)
+set(relay_architectures ${relay_architectures} PARENT_SCOPE)
+gputime_device_code(gputime_kernels gputime_relay "${relay_architectures}" relay.cu)
+gputime_device_code(gputime_kernels gputime_ptx_only "${gputime_oldest}-virtual" ptx_only.cu)

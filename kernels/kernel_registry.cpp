@@ -30,7 +30,7 @@ constexpr auto factories = std::to_array<std::pair<Kernel, Factory>>({
     {ptx_only_kernel, make_ptx_only},
 });
 static_assert(factories.size() == canonical_kernels.size() + 1,
-              "each kernel of record/kernel.hpp needs a line here");
+              "each kernel of core/kernel.hpp needs a line here");
 
 }  // namespace
 

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <memory>
 
+#include "core/kernel.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/owners.hpp"
 #include "kernels/device_types.hpp"
-#include "record/kernel.hpp"
 
 namespace gputime {
 

@@ -3,15 +3,15 @@
 #include <cmath>
 #include <sstream>
 
+#include "core/files.hpp"
 #include "gputime/gputime.h"
 #include "gputime/gputime.hpp"
-#include "judge/kernels/interpretation.hpp"
 #include "library/audit/auditor.hpp"
 #include "library/audit/serve_audit.hpp"
+#include "library/audit/wording/audit_report.hpp"
 #include "library/json_options.hpp"
-#include "record/files.hpp"
-#include "reports/audit/audit_report.hpp"
-#include "reports/kernels/kernel_report.hpp"
+#include "library/measure/judging/interpretation.hpp"
+#include "library/measure/wording/kernel_report.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): the name is the C interface's.
 struct gputime_result {

@@ -5,15 +5,15 @@
 #include <ostream>
 #include <set>
 
-#include "judge/kernels/interpretation.hpp"
-#include "judge/kernels/ranking_verdicts.hpp"
+#include "core/files.hpp"
 #include "library/audit/auditor.hpp"
-#include "library/recording.hpp"
-#include "library/rounds.hpp"
-#include "record/files.hpp"
-#include "reports/audit/audit_report.hpp"
-#include "reports/audit/habit_phrases.hpp"
-#include "reports/kernels/kernel_report.hpp"
+#include "library/audit/wording/audit_report.hpp"
+#include "library/audit/wording/habit_phrases.hpp"
+#include "library/measure/judging/interpretation.hpp"
+#include "library/measure/judging/ranking_verdicts.hpp"
+#include "library/measure/recording.hpp"
+#include "library/measure/rounds.hpp"
+#include "library/measure/wording/kernel_report.hpp"
 
 namespace gputime {
 namespace {

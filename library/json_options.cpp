@@ -8,8 +8,8 @@
 #include <limits>
 #include <ranges>
 
-#include "judge/kernels/interpretation.hpp"
-#include "record/record_json.hpp"
+#include "core/record_json.hpp"
+#include "library/measure/judging/interpretation.hpp"
 
 namespace gputime::own {
 namespace {

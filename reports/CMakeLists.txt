@@ -1,5 +1,5 @@
 gputime_library(reports document/*.cpp document/*/*.cpp common/*.cpp run/*.cpp compare/*.cpp
-                timers/*.cpp kernels/*.cpp audit/*.cpp)
+                timers/*.cpp )
 # A separate object, so that libgputime does not link the list of faults.
 gputime_sources(gputime_reports catalogue/*.cpp selftest/*.cpp doctor/*.cpp)
 gputime_optimize_lightly(gputime_reports)

@@ -1,3 +1,3 @@
 gputime_library(suites *.cpp)
 gputime_optimize_lightly(gputime_suites)
-target_link_libraries(gputime_suites PUBLIC gputime_record)
+target_link_libraries(gputime_suites PUBLIC gputime_core)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "record/clock_properties.hpp"
+#include "core/clock_properties.hpp"
 #include "suites/allowances.hpp"
 #include "suites/claims.hpp"
 

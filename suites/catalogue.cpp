@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "record/errors.hpp"
-#include "record/situations.hpp"
+#include "core/errors.hpp"
+#include "core/situations.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime {

@@ -6,8 +6,9 @@
 #include <variant>
 #include <vector>
 
-#include "record/evidence.hpp"
-#include "record/units.hpp"
+#include "core/evidence.hpp"
+#include "core/result.hpp"
+#include "core/units.hpp"
 #include "suites/faults.hpp"
 
 namespace gputime {
@@ -15,12 +16,6 @@ namespace gputime {
 /// The `suite.claim` of a check's id.
 [[nodiscard]] inline std::string_view family_of(std::string_view id) {
   return id.substr(0, id.find('.', id.find('.') + 1));
-}
-
-enum class Side : std::uint8_t { at_most, at_least };
-
-[[nodiscard]] constexpr std::string_view phrase(Side side) {
-  return side == Side::at_most ? "at most" : "at least";
 }
 
 enum class Basis : std::uint8_t {

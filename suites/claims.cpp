@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "record/clock_properties.hpp"
+#include "core/clock_properties.hpp"
 
 namespace gputime::claims {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "record/kernel.hpp"
-#include "record/version.hpp"
+#include "core/kernel.hpp"
+#include "core/version.hpp"
 #include "suites/check.hpp"
 
 /// The suites, one in each file, and the helpers that they share.

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
-#include "record/clock_properties.hpp"
-#include "record/clock_reasons.hpp"
+#include "core/clock_properties.hpp"
+#include "core/clock_reasons.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime::claims {

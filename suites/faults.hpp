@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "record/named.hpp"
+#include "core/named.hpp"
 
 namespace gputime {
 

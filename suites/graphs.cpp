@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "record/cupti_defects.hpp"
-#include "record/version.hpp"
+#include "core/cupti_defects.hpp"
+#include "core/version.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime::claims {

@@ -1,4 +1,4 @@
-#include "record/version.hpp"
+#include "core/version.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime::claims {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "record/evidence.hpp"
-#include "record/situations.hpp"
+#include "core/evidence.hpp"
+#include "core/situations.hpp"
 
 /// An audited timer's answers, as the checks and the description both read them.
 namespace gputime::auditing {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "record/cupti_defects.hpp"
+#include "core/cupti_defects.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime::claims {

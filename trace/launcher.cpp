@@ -12,9 +12,9 @@
 #include <set>
 #include <thread>
 
-#include "record/environment.hpp"
-#include "record/errors.hpp"
-#include "record/files.hpp"
+#include "core/environment.hpp"
+#include "core/errors.hpp"
+#include "core/files.hpp"
 #include "reports/document/escape.hpp"
 #include "trace/trace_format.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "record/named.hpp"
+#include "core/named.hpp"
 
 /// Constants of the trace file, shared by the injected library, the launcher and the reader.
 /// docs/formats.md describes each kind of line.

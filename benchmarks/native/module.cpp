@@ -7,12 +7,12 @@
 #include <map>
 
 #include "benchmarks/native/bare.hpp"
+#include "core/kernel.hpp"
+#include "core/record_json.hpp"
 #include "gputime/gputime.hpp"
 #include "harness/experiments/bench.hpp"
 #include "harness/machine/inventory.hpp"
 #include "kernels/factories.hpp"
-#include "record/kernel.hpp"
-#include "record/record_json.hpp"
 
 namespace gputime::benchmark {
 namespace {

@@ -9,9 +9,9 @@
 #include <map>
 #include <random>
 
+#include "core/files.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/run/steering.hpp"
-#include "record/files.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime {

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "benchmarks/varied/varied_kernels.hpp"
+#include "core/statistics.hpp"
 #include "kernels/cuda/owners.hpp"
-#include "record/statistics.hpp"
 
 namespace varied {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <iostream>
 
+#include "core/units.hpp"
 #include "harness/methods/clock_reads.hpp"
 #include "kernels/workload.hpp"
-#include "record/units.hpp"
 
 // Declared here because the smaller CUDA toolkit packages do not include cuda_profiler_api.h.
 // NOLINTBEGIN(readability-identifier-naming)

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "record/errors.hpp"
+#include "core/errors.hpp"
 
 namespace gputime::cupti {
 namespace {

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "record/record.hpp"
+#include "core/record.hpp"
 
 namespace gputime::cupti {
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
+#include "core/experiments.hpp"
 #include "harness/cupti/activity.hpp"
-#include "record/experiments.hpp"
 
 /// Compares CUPTI's records with what was launched. This calls no CUDA, so it is tested without a
 /// GPU.

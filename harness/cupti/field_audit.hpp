@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "core/experiments.hpp"
 #include "harness/cupti/activity.hpp"
-#include "record/experiments.hpp"
 
 namespace gputime::cupti {
 

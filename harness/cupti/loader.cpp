@@ -5,8 +5,8 @@
 
 #include <filesystem>
 
-#include "record/environment.hpp"
-#include "record/errors.hpp"
+#include "core/environment.hpp"
+#include "core/errors.hpp"
 
 namespace gputime::cupti {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/statistics.hpp"
 #include "harness/methods/clock_reads.hpp"
-#include "record/statistics.hpp"
 
 namespace gputime {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "core/experiments.hpp"
 #include "harness/experiments/bench.hpp"
-#include "record/experiments.hpp"
 
 namespace gputime {
 

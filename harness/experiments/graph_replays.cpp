@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "core/cupti_defects.hpp"
 #include "harness/cupti/audit.hpp"
 #include "harness/cupti/loader.hpp"
 #include "harness/cupti/tracer.hpp"
@@ -7,7 +8,6 @@
 #include "harness/experiments/procedures.hpp"
 #include "harness/methods/clock_reads.hpp"
 #include "kernels/cuda/graphs.hpp"
-#include "record/cupti_defects.hpp"
 
 namespace gputime::experiment {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "record/record.hpp"
+#include "core/record.hpp"
 
 namespace gputime {
 

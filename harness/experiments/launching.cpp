@@ -4,11 +4,11 @@
 #include <optional>
 #include <system_error>
 
+#include "core/kernel.hpp"
 #include "harness/cupti/tracer.hpp"
 #include "harness/experiments/host_work.hpp"
 #include "harness/experiments/procedures.hpp"
 #include "harness/methods/clock_reads.hpp"
-#include "record/kernel.hpp"
 
 namespace gputime::experiment {
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/experiments.hpp"
 #include "harness/experiments/bench.hpp"
-#include "record/experiments.hpp"
 
-/// The code behind each declaration of record/experiments.hpp.
+/// The code behind each declaration of core/experiments.hpp.
 namespace gputime::experiment {
 
 void run(const KernelTiming& declared, Bench& bench, Measurement& result);

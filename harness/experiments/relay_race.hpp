@@ -3,9 +3,9 @@
 #include <functional>
 #include <optional>
 
+#include "core/stream_calls.hpp"
 #include "harness/experiments/bench.hpp"
 #include "kernels/relay.hpp"
-#include "record/stream_calls.hpp"
 
 namespace gputime::experiment {
 

@@ -3,9 +3,9 @@
 #include <chrono>
 #include <string>
 
+#include "core/experiments.hpp"
 #include "harness/experiments/bench.hpp"
 #include "harness/machine/nvml.hpp"
-#include "record/experiments.hpp"
 
 namespace gputime {
 

@@ -2,7 +2,7 @@
 
 # Left out: kernels that only some drivers can load, or that must be compiled when they first run.
 file(GLOB kernel_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/*.cu")
-list(FILTER kernel_sources EXCLUDE REGEX "/(logged_work|loop_body|ptx_only)\\.cu$")
+list(FILTER kernel_sources EXCLUDE REGEX "/(loop_body|ptx_only)\\.cu$")
 list(TRANSFORM kernel_sources REPLACE "(.+)" "#include \"\\1\"" OUTPUT_VARIABLE includes)
 list(JOIN includes "\n" includes)
 file(CONFIGURE OUTPUT kernel_sources.inc CONTENT "@includes@\n" @ONLY)

@@ -1,9 +1,9 @@
 #include <cmath>
 
+#include "core/clock_reasons.hpp"
 #include "harness/faults/altered_module.hpp"
 #include "harness/faults/cupti_hooks.hpp"
 #include "harness/faults/injectors.hpp"
-#include "record/clock_reasons.hpp"
 
 namespace gputime::fault_library {
 

@@ -1,8 +1,8 @@
 #include <tuple>
 
+#include "core/stream_calls.hpp"
 #include "harness/faults/driver_hooks.hpp"
 #include "harness/faults/injectors.hpp"
-#include "record/stream_calls.hpp"
 
 namespace gputime::fault_library {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "record/machine.hpp"
+#include "core/machine.hpp"
 
 namespace gputime {
 

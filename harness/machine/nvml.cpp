@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "record/errors.hpp"
+#include "core/errors.hpp"
 
 // NVML's ABI is stable and these few calls take plain types, so nvml.h, which many installations
 // of the toolkit lack, is not needed.

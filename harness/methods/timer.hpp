@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/method_info.hpp"
 #include "harness/methods/gate.hpp"
-#include "record/method_info.hpp"
 
 namespace gputime {
 

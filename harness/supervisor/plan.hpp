@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "core/experiment.hpp"
 #include "harness/system/child.hpp"
-#include "record/experiment.hpp"
 
 namespace gputime {
 

@@ -4,8 +4,8 @@
 
 #include <iostream>
 
-#include "record/errors.hpp"
-#include "record/record_json.hpp"
+#include "core/errors.hpp"
+#include "core/record_json.hpp"
 
 namespace gputime::protocol {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <variant>
 
+#include "core/record.hpp"
 #include "harness/machine/inventory.hpp"
-#include "record/record.hpp"
 
 /// What a worker tells its supervisor: one line for each message, on its standard output.
 namespace gputime::protocol {

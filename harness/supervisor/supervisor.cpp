@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
+#include "core/environment.hpp"
+#include "core/errors.hpp"
+#include "core/kernel.hpp"
+#include "core/units.hpp"
 #include "harness/faults/interface.hpp"
 #include "harness/machine/host.hpp"
 #include "harness/system/interrupt.hpp"
 #include "harness/system/scratch_folder.hpp"
-#include "record/environment.hpp"
-#include "record/errors.hpp"
-#include "record/kernel.hpp"
-#include "record/units.hpp"
 
 namespace gputime {
 namespace {

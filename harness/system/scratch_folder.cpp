@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "record/environment.hpp"
-#include "record/errors.hpp"
+#include "core/environment.hpp"
+#include "core/errors.hpp"
 
 namespace gputime {
 

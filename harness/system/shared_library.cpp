@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "record/errors.hpp"
+#include "core/errors.hpp"
 
 namespace gputime {
 

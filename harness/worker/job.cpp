@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "core/experiments.hpp"
 #include "harness/cupti/tracer.hpp"
 #include "harness/experiments/event_marks.hpp"
 #include "harness/experiments/experiment_registry.hpp"
@@ -11,7 +12,6 @@
 #include "harness/experiments/sentinel.hpp"
 #include "harness/machine/inventory.hpp"
 #include "harness/methods/clock_reads.hpp"
-#include "record/experiments.hpp"
 
 namespace gputime {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "core/clock_properties.hpp"
+#include "core/clock_reasons.hpp"
 #include "judge/compare/costs.hpp"
 #include "judge/fleet/keep_apart.hpp"
-#include "record/clock_properties.hpp"
-#include "record/clock_reasons.hpp"
 
 namespace gputime::comparing {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/evidence.hpp"
 #include "judge/change.hpp"
-#include "record/evidence.hpp"
 
 namespace gputime::comparing {
 

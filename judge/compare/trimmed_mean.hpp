@@ -1,6 +1,6 @@
 #pragma once
 
-#include "record/statistics.hpp"
+#include "core/statistics.hpp"
 
 /// Yuen's test on trimmed means, with a known spread to lean on where there are few values.
 namespace gputime::comparing {

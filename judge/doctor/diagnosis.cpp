@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "core/clock_reasons.hpp"
+#include "core/cupti_defects.hpp"
 #include "judge/run/disturbance.hpp"
-#include "record/clock_reasons.hpp"
-#include "record/cupti_defects.hpp"
 
 namespace gputime {
 namespace {

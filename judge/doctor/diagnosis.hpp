@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "judge/exit_code.hpp"
-#include "record/machine.hpp"
+#include "core/exit_code.hpp"
+#include "core/machine.hpp"
 
 /// What `gputime doctor` finds: what is here, what is missing, and what would disturb a run.
 namespace gputime {

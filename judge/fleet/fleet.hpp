@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "core/inputs.hpp"
 #include "judge/fleet/coverage.hpp"
 #include "judge/fleet/judged_record.hpp"
 #include "judge/fleet/outliers.hpp"
-#include "record/inputs.hpp"
 
 namespace gputime {
 

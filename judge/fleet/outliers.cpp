@@ -7,7 +7,7 @@
 #include <map>
 #include <tuple>
 
-#include "record/clock_properties.hpp"
+#include "core/clock_properties.hpp"
 
 namespace gputime {
 namespace {

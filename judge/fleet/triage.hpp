@@ -10,23 +10,6 @@
 /// Sorts a fleet's hosts into groups, each with one reason and one thing to do.
 namespace gputime {
 
-/// The most urgent comes first.
-enum class Action : std::uint8_t { drain, rerun, record_old_again, none };
-
-inline constexpr auto actions = std::to_array<Named<Action>>({
-    {Action::drain, "drain"},
-    {Action::rerun, "rerun"},
-    {Action::record_old_again, "record_old_again"},
-    {Action::none, "none"},
-});
-
-[[nodiscard]] constexpr std::string_view name(Action action) {
-  return row_of(actions, action).name;
-}
-
-/// A step that mends a problem more directly than its `Action`.
-enum class Remedy : std::uint8_t { none, unset_variable, install_driver, remove_record };
-
 /// For a check that gives this exit code, for this cause.
 [[nodiscard]] Action action_for(ExitCode code, CauseKind cause);
 [[nodiscard]] Remedy remedy_for(CauseKind cause);

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "core/encoding.hpp"
+#include "core/files.hpp"
 #include "judge/compare/costs.hpp"
 #include "judge/hostlist.hpp"
 #include "judge/policy/policy.hpp"
 #include "judge/policy/policy_values.hpp"
 #include "judge/policy/policy_yaml.hpp"
-#include "record/encoding.hpp"
-#include "record/files.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime {

@@ -8,8 +8,8 @@
 #include <cmath>
 #include <ctime>
 
-#include "record/errors.hpp"
-#include "record/version.hpp"
+#include "core/errors.hpp"
+#include "core/version.hpp"
 
 namespace gputime {
 namespace {

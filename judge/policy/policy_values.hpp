@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "record/units.hpp"
+#include "core/units.hpp"
 
 // The values that a policy writes as text. Each parser throws InputError that shows the right form.
 namespace gputime {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "record/errors.hpp"
+#include "core/errors.hpp"
 
 namespace gputime::yaml {
 

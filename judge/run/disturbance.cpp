@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "record/version.hpp"
+#include "core/version.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "judge/cause.hpp"
+#include "core/cause.hpp"
 #include "suites/check.hpp"
 
 namespace gputime {

@@ -8,9 +8,9 @@
 #include <set>
 #include <stdexcept>
 
+#include "core/errors.hpp"
 #include "judge/run/disturbance.hpp"
 #include "judge/run/evidence_gap.hpp"
-#include "record/errors.hpp"
 
 namespace gputime {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/errors.hpp"
 #include "judge/compare/comparison.hpp"
-#include "record/errors.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime {

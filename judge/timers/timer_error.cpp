@@ -4,7 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "record/clock_properties.hpp"
+#include "core/clock_properties.hpp"
 #include "suites/claims.hpp"
 
 namespace gputime {

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "record/evidence.hpp"
+#include "core/evidence.hpp"
 
 /// The one definition of a timer's error: its reading minus the witness of the same execution, on
 /// the reference kernels. Durations are in nanoseconds.

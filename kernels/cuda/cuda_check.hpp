@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "record/errors.hpp"
-#include "record/record.hpp"
+#include "core/errors.hpp"
+#include "core/record.hpp"
 
 namespace gputime {
 

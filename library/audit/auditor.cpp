@@ -9,10 +9,10 @@
 #include "harness/experiments/sentinel.hpp"
 #include "harness/methods/clock_reads.hpp"
 #include "harness/supervisor/protocol.hpp"
-#include "judge/audit/timer_audit.hpp"
 #include "judge/run/steering.hpp"
+#include "library/audit/judging/timer_audit.hpp"
 #include "library/audit/witnessed_work.hpp"
-#include "library/recording.hpp"
+#include "library/measure/recording.hpp"
 #include "reports/document/escape.hpp"
 #include "reports/document/terminal.hpp"
 

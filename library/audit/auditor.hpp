@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
+#include "core/record.hpp"
 #include "gputime/gputime.hpp"
-#include "record/record.hpp"
 
 namespace gputime::auditing {
 

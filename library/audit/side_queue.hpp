@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "record/record.hpp"
+#include "core/record.hpp"
 
 namespace gputime::auditing {
 

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "core/situations.hpp"
 #include "gputime/gputime.hpp"
-#include "kernels/logged_work.hpp"
-#include "record/situations.hpp"
+#include "library/audit/logged_work.hpp"
 
 namespace gputime::auditing {
 

@@ -7,7 +7,7 @@
 #include "harness/experiments/driver_api.hpp"
 #include "harness/methods/clock_reads.hpp"
 #include "kernels/cuda/launch.hpp"
-#include "kernels/guest_probes.hpp"
+#include "library/measure/guest_probes.hpp"
 
 namespace gputime::auditing {
 namespace {

@@ -6,8 +6,8 @@
 #include <cctype>
 #include <sstream>
 
-#include "record/kernel.hpp"
-#include "record/method_info.hpp"
+#include "core/kernel.hpp"
+#include "core/method_info.hpp"
 #include "suites/faults.hpp"
 
 namespace gputime {

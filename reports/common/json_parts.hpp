@@ -2,10 +2,10 @@
 
 #include <string_view>
 
+#include "core/inputs.hpp"
+#include "core/json_lines.hpp"
 #include "judge/fleet/coverage.hpp"
 #include "judge/verdict.hpp"
-#include "record/inputs.hpp"
-#include "record/json_lines.hpp"
 
 /// What the JSON of every command has in common.
 namespace gputime {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "record/kernel.hpp"
+#include "core/kernel.hpp"
 #include "reports/common/phrases.hpp"
 #include "reports/document/charts/charts.hpp"
 

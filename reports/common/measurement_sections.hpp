@@ -1,6 +1,6 @@
 #pragma once
 
-#include "record/evidence.hpp"
+#include "core/evidence.hpp"
 #include "reports/document/document.hpp"
 
 /// One record's samples as tables and charts. A section with nothing to show is empty.

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "judge/fleet/coverage.hpp"
-#include "record/own_kernel.hpp"
 #include "reports/document/escape.hpp"
 
 namespace gputime {
@@ -20,13 +19,12 @@ std::string place_of(const Record& record) {
 
 std::vector<Text> circumstances(const Record& record) {
   const Software& software = record.software;
-  std::vector<Text> lines{
-      fmt::format("driver {}, CUDA {}, CUPTI {}; {}{}, {}", software.driver, software.runtime,
-                  software.cupti.empty() ? "absent" : software.cupti,
-                  own::is_own_kernel(record) || record.is_audit()
-                      ? ""
-                      : fmt::format("{} level, ", name(record.level)),
-                  record.started, format_duration(static_cast<double>(record.elapsed.count())))};
+  std::vector<Text> lines{fmt::format(
+      "driver {}, CUDA {}, CUPTI {}; {}{}, {}", software.driver, software.runtime,
+      software.cupti.empty() ? "absent" : software.cupti,
+      record.selection.empty() || record.is_audit() ? ""
+                                                    : fmt::format("{} level, ", name(record.level)),
+      record.started, format_duration(static_cast<double>(record.elapsed.count())))};
   for (const auto& [variable, value] : record.host.variables) {
     lines.emplace_back(fmt::format("{}={}", variable, value));
   }

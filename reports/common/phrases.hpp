@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "core/inputs.hpp"
 #include "judge/verdict.hpp"
-#include "record/inputs.hpp"
 #include "reports/document/formats.hpp"
 
 /// Wording that every format shares.

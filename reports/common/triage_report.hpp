@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "core/json_lines.hpp"
 #include "judge/fleet/triage.hpp"
-#include "record/json_lines.hpp"
 #include "reports/document/formats.hpp"
 
 /// The answer that opens a report on several GPUs: which hosts need what, and why.

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "record/record_json.hpp"
+#include "core/record_json.hpp"
 #include "reports/common/json_parts.hpp"
 #include "reports/common/phrases.hpp"
 #include "reports/common/triage_report.hpp"

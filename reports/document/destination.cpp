@@ -8,8 +8,8 @@
 #include <sstream>
 #include <system_error>
 
-#include "record/errors.hpp"
-#include "record/files.hpp"
+#include "core/errors.hpp"
+#include "core/files.hpp"
 
 namespace gputime {
 namespace {

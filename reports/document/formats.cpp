@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "record/errors.hpp"
+#include "core/errors.hpp"
 
 namespace gputime {
 

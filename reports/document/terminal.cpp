@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "record/environment.hpp"
+#include "core/environment.hpp"
 
 namespace gputime {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/record_json.hpp"
 #include "judge/timers/rating.hpp"
-#include "record/record_json.hpp"
 #include "reports/common/json_parts.hpp"
 #include "reports/common/triage_report.hpp"
 #include "reports/run/run_report.hpp"

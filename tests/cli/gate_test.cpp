@@ -7,7 +7,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "record/record_json.hpp"
+#include "core/record_json.hpp"
 #include "tests/judge/synthetic_runs.hpp"
 #include "tests/support/stand_in.hpp"
 

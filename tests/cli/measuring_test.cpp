@@ -8,8 +8,8 @@
 #include <sstream>
 #include <thread>
 
+#include "core/files.hpp"
 #include "judge/run/judge.hpp"
-#include "record/files.hpp"
 #include "suites/catalogue.hpp"
 #include "tests/support/stand_in.hpp"
 

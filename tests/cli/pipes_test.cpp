@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "record/files.hpp"
+#include "core/files.hpp"
 #include "tests/support/stand_in.hpp"
 
 namespace gputime::test {

@@ -4,8 +4,8 @@
 
 #include <set>
 
+#include "core/files.hpp"
 #include "harness/supervisor/protocol.hpp"
-#include "record/files.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime::test {

@@ -4,9 +4,9 @@
 
 #include <set>
 
+#include "core/experiments.hpp"
+#include "core/files.hpp"
 #include "harness/system/cores.hpp"
-#include "record/experiments.hpp"
-#include "record/files.hpp"
 #include "tests/support/stand_in.hpp"
 
 namespace gputime::test {

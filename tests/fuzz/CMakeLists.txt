@@ -2,7 +2,7 @@
 
 foreach(program fuzz_policy fuzz_record fuzz_trace write_seeds)
   add_executable(${program} EXCLUDE_FROM_ALL ${program}.cpp)
-  target_link_libraries(${program} PRIVATE gputime_reports gputime_policy_file)
+  target_link_libraries(${program} PRIVATE gputime_library_reports gputime_policy_file)
 endforeach()
 target_link_options(fuzz_policy PRIVATE -fsanitize=fuzzer)
 target_link_options(fuzz_record PRIVATE -fsanitize=fuzzer)

@@ -1,7 +1,7 @@
 #include <cstdint>
 
+#include "core/files.hpp"
 #include "judge/run/judge.hpp"
-#include "record/files.hpp"
 #include "tests/fuzz/render.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

@@ -1,10 +1,10 @@
 #include <cstdint>
 
+#include "core/errors.hpp"
+#include "core/record_json.hpp"
 #include "judge/run/judge.hpp"
-#include "record/errors.hpp"
-#include "record/own_kernel.hpp"
-#include "record/record_json.hpp"
-#include "reports/audit/audit_report.hpp"
+#include "library/audit/wording/audit_report.hpp"
+#include "library/measure/own_kernel.hpp"
 #include "tests/fuzz/render.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

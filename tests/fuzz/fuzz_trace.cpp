@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "record/errors.hpp"
+#include "core/errors.hpp"
 #include "tests/fuzz/render.hpp"
 #include "trace/analysis/reader.hpp"
 #include "trace/output/timeline.hpp"

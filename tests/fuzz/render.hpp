@@ -5,9 +5,9 @@
 #include <sstream>
 
 #include "judge/fleet/fleet_builder.hpp"
+#include "library/measure/wording/kernel_comparison_report.hpp"
+#include "library/measure/wording/kernel_report.hpp"
 #include "reports/compare/comparison_report.hpp"
-#include "reports/kernels/kernel_comparison_report.hpp"
-#include "reports/kernels/kernel_report.hpp"
 #include "reports/run/run_report.hpp"
 #include "reports/timers/timers_report.hpp"
 

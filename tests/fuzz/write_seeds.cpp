@@ -6,8 +6,8 @@
 #include <iostream>
 #include <set>
 
-#include "record/files.hpp"
-#include "record/record_json.hpp"
+#include "core/files.hpp"
+#include "core/record_json.hpp"
 #include "suites/catalogue.hpp"
 #include "tests/library/synthetic.hpp"
 

@@ -6,10 +6,10 @@
 #include <cstdlib>
 #include <set>
 
+#include "core/evidence.hpp"
+#include "core/kernel.hpp"
 #include "harness/experiments/experiment_registry.hpp"
 #include "harness/machine/host.hpp"
-#include "record/evidence.hpp"
-#include "record/kernel.hpp"
 #include "suites/catalogue.hpp"
 #include "tests/support/stand_in.hpp"
 

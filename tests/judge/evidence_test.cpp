@@ -5,7 +5,7 @@
 #include <set>
 #include <span>
 
-#include "record/files.hpp"
+#include "core/files.hpp"
 #include "suites/catalogue.hpp"
 #include "tests/judge/altered_record.hpp"
 

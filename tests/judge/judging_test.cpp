@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "core/clock_reasons.hpp"
 #include "judge/run/judge.hpp"
-#include "record/clock_reasons.hpp"
 #include "suites/catalogue.hpp"
 #include "tests/judge/altered_record.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "record/clock_reasons.hpp"
+#include "core/clock_reasons.hpp"
 #include "tests/judge/altered_record.hpp"
 
 namespace gputime::altered {

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "core/files.hpp"
 #include "judge/hostlist.hpp"
 #include "judge/policy/policy.hpp"
 #include "judge/policy/policy_values.hpp"
-#include "record/files.hpp"
 #include "suites/catalogue.hpp"
 #include "tests/support/support.hpp"
 

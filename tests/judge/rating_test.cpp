@@ -4,10 +4,10 @@
 
 #include <cmath>
 
+#include "core/files.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/timers/assessment.hpp"
-#include "record/files.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime::test {

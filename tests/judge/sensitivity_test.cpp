@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "core/errors.hpp"
 #include "judge/compare/comparison.hpp"
 #include "judge/run/judge.hpp"
-#include "record/errors.hpp"
 #include "tests/judge/synthetic_runs.hpp"
 
 namespace gputime::comparing {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "record/files.hpp"
+#include "core/files.hpp"
 #include "tests/support/support.hpp"
 
 /// Real, healthy recordings with synthetic changes, for comparisons and fleets.

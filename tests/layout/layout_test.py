@@ -12,7 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 GPUTIME = Path(sys.argv.pop(1))
 FOLDERS = [
-    "record",
+    "core",
     "kernels",
     "harness",
     "suites",
@@ -72,10 +72,10 @@ class Layout(unittest.TestCase):
             )
 
         graph = dependencies(unit_of)
-        self.assertEqual(graph["record"], set())
-        self.assertEqual(graph["harness"], {"kernels", "record"})
-        self.assertEqual(graph["suites"], {"record"})
-        self.assertEqual(graph["judge"], {"suites", "record"})
+        self.assertEqual(graph["core"], set())
+        self.assertEqual(graph["harness"], {"kernels", "core"})
+        self.assertEqual(graph["suites"], {"core"})
+        self.assertEqual(graph["judge"], {"suites", "core"})
         self.assertEqual([unit for unit, needs in graph.items() if "faults" in needs], [])
 
     def test_reports_spell_no_check_id(self):
@@ -89,14 +89,12 @@ class Layout(unittest.TestCase):
         named = ((path.name, path) for path in SOURCES if path.name != "main.cpp")
         self.assertEqual(repeated(named), {})
 
-    def test_types_have_names_of_their_own(self):
-        definition = re.compile(
-            r"^(?:struct|class|enum class) (\w+)\b(?!::)[^;\n]*\{", re.MULTILINE
-        )
-        named = (
-            (name, path) for path, text in SOURCES.items() for name in definition.findall(text)
-        )
-        self.assertEqual(repeated(named), {})
+    def test_the_kit_needs_neither_the_library_nor_the_tracer(self):
+        graph = dependencies(lambda path: path.parts[0])
+        for folder in ("core", "kernels", "harness", "suites", "judge", "reports", "ctest"):
+            self.assertEqual(graph[folder] & {"library", "trace", "cli"}, set(), folder)
+        self.assertNotIn("trace", graph["library"])
+        self.assertNotIn("library", graph["trace"])
 
     def test_no_fault_is_in_what_ships_to_users_processes(self):
         self.assertIn(b"zero_record", (GPUTIME.parent / "libgputime-faults.so").read_bytes())

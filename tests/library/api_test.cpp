@@ -5,11 +5,11 @@
 #include <set>
 #include <sstream>
 
+#include "core/files.hpp"
 #include "gputime/gputime.hpp"
 #include "harness/machine/host.hpp"
-#include "library/rounds.hpp"
-#include "record/files.hpp"
-#include "reports/kernels/kernel_phrases.hpp"
+#include "library/measure/rounds.hpp"
+#include "library/measure/wording/kernel_phrases.hpp"
 #include "tests/library/synthetic.hpp"
 #include "tests/support/support.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "record/files.hpp"
-#include "record/record_json.hpp"
+#include "core/files.hpp"
+#include "core/record_json.hpp"
 #include "tests/library/synthetic_audit.hpp"
 
 namespace gputime::auditing {

@@ -2,12 +2,12 @@
 
 #include <set>
 
+#include "core/errors.hpp"
+#include "core/files.hpp"
+#include "core/record_json.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/run/steering.hpp"
-#include "record/errors.hpp"
-#include "record/files.hpp"
-#include "record/record_json.hpp"
-#include "reports/audit/habit_phrases.hpp"
+#include "library/audit/wording/habit_phrases.hpp"
 #include "tests/library/synthetic_audit.hpp"
 
 namespace gputime::auditing {

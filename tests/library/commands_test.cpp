@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "judge/kernels/kernel_comparison.hpp"
-#include "record/files.hpp"
-#include "record/record_json.hpp"
+#include "core/files.hpp"
+#include "core/record_json.hpp"
+#include "library/measure/judging/kernel_comparison.hpp"
 #include "tests/library/synthetic_ranking.hpp"
 #include "tests/support/support.hpp"
 

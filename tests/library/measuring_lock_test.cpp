@@ -1,4 +1,4 @@
-#include "library/measuring_lock.hpp"
+#include "library/measure/measuring_lock.hpp"
 
 #include <gmock/gmock.h>
 

@@ -7,9 +7,9 @@
 
 #include <map>
 
-#include "record/evidence.hpp"
-#include "record/files.hpp"
-#include "record/kernel.hpp"
+#include "core/evidence.hpp"
+#include "core/files.hpp"
+#include "core/kernel.hpp"
 #include "tests/library/synthetic.hpp"
 #include "tests/support/support.hpp"
 

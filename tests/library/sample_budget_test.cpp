@@ -1,4 +1,4 @@
-#include "library/sample_budget.hpp"
+#include "library/measure/sample_budget.hpp"
 
 #include <gmock/gmock.h>
 

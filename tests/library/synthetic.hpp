@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string>
 
-#include "judge/kernels/interpretation.hpp"
+#include "library/measure/judging/interpretation.hpp"
 
 /// Synthetic records of own kernels, with round figures.
 namespace gputime::test {

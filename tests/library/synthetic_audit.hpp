@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "judge/audit/timer_audit.hpp"
+#include "library/audit/judging/timer_audit.hpp"
 #include "library/audit/timer_trials.hpp"
 #include "tests/support/support.hpp"
 

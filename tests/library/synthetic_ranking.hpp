@@ -5,9 +5,9 @@
 #include <map>
 #include <random>
 
-#include "judge/kernels/ranking_verdicts.hpp"
-#include "record/evidence.hpp"
-#include "record/files.hpp"
+#include "core/evidence.hpp"
+#include "core/files.hpp"
+#include "library/measure/judging/ranking_verdicts.hpp"
 #include "tests/library/synthetic.hpp"
 #include "tests/support/support.hpp"
 

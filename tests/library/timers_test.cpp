@@ -5,9 +5,9 @@
 
 #include <cmath>
 
-#include "record/files.hpp"
-#include "record/record_json.hpp"
-#include "record/statistics.hpp"
+#include "core/files.hpp"
+#include "core/record_json.hpp"
+#include "core/statistics.hpp"
 #include "tests/support/stand_in.hpp"
 
 namespace gputime::test {

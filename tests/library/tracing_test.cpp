@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "core/errors.hpp"
 #include "harness/cupti/activity.hpp"
-#include "library/inspection.hpp"
-#include "record/errors.hpp"
+#include "library/measure/inspection.hpp"
 
 namespace gputime::test {
 namespace {

@@ -7,8 +7,8 @@
 #include <numeric>
 #include <random>
 
-#include "record/record_json.hpp"
-#include "record/statistics.hpp"
+#include "core/record_json.hpp"
+#include "core/statistics.hpp"
 
 namespace gputime {
 namespace {

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "record/experiments.hpp"
-#include "record/files.hpp"
-#include "record/record_json.hpp"
+#include "core/experiments.hpp"
+#include "core/files.hpp"
+#include "core/record_json.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime {

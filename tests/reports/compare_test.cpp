@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "core/files.hpp"
 #include "judge/run/judge.hpp"
-#include "record/files.hpp"
 #include "reports/compare/comparison_report.hpp"
 #include "tests/reports/synthetic.hpp"
 #include "tests/support/support.hpp"

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "core/files.hpp"
 #include "judge/run/judge.hpp"
-#include "record/files.hpp"
 #include "tests/reports/synthetic.hpp"
 #include "tests/support/support.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "core/files.hpp"
 #include "judge/run/judge.hpp"
-#include "record/files.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime {

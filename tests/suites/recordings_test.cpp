@@ -6,10 +6,10 @@
 #include <regex>
 #include <set>
 
+#include "core/files.hpp"
+#include "core/kernel.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/selftest/trials.hpp"
-#include "record/files.hpp"
-#include "record/kernel.hpp"
 #include "suites/catalogue.hpp"
 #include "tests/support/support.hpp"
 

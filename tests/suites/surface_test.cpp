@@ -5,7 +5,7 @@
 #include <regex>
 #include <set>
 
-#include "record/files.hpp"
+#include "core/files.hpp"
 #include "suites/catalogue.hpp"
 #include "tests/support/support.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/files.hpp"
 #include "harness/system/child.hpp"
-#include "record/files.hpp"
 
 namespace gputime::test {
 

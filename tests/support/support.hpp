@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/record.hpp"
 #include "harness/system/scratch_folder.hpp"
-#include "record/record.hpp"
 
 namespace gputime::test {
 

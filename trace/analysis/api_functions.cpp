@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "record/named.hpp"
+#include "core/named.hpp"
 
 namespace gputime::trace {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "record/errors.hpp"
+#include "core/errors.hpp"
 #include "trace/analysis/trace.hpp"
 
 namespace gputime::trace {

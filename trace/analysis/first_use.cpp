@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "record/statistics.hpp"
+#include "core/statistics.hpp"
 #include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
 

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <optional>
 
-#include "record/files.hpp"
+#include "core/files.hpp"
 #include "trace/analysis/process_reader.hpp"
 
 namespace gputime::trace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "record/units.hpp"
+#include "core/units.hpp"
 #include "trace/analysis/account/breakdown.hpp"
 #include "trace/analysis/tables.hpp"
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "record/cupti_defects.hpp"
+#include "core/cupti_defects.hpp"
 
 namespace gputime::trace {
 namespace {

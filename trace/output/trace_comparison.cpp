@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "record/record_json.hpp"
+#include "core/record_json.hpp"
 #include "reports/common/phrases.hpp"
 #include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/account_drawings.hpp"

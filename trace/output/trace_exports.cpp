@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "record/record_json.hpp"
+#include "core/record_json.hpp"
 #include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/json_string.hpp"
 #include "trace/output/trace_report.hpp"

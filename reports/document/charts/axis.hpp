@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "record/statistics.hpp"
-#include "record/units.hpp"
+#include "core/statistics.hpp"
+#include "core/units.hpp"
 
 namespace gputime {
 

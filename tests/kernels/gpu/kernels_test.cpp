@@ -1,8 +1,8 @@
 // Each witness here has just the room that its kernel asks for, so that an overrun shows.
 
+#include "core/kernel.hpp"
 #include "harness/experiments/experiment_registry.hpp"
 #include "harness/experiments/launch_counter.hpp"
-#include "record/kernel.hpp"
 #include "tests/support/on_gpu.hpp"
 
 namespace gputime::test {

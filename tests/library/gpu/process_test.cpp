@@ -3,10 +3,10 @@
 #include <set>
 #include <thread>
 
+#include "core/environment.hpp"
 #include "harness/cupti/loader.hpp"
 #include "harness/cupti/tracer.hpp"
 #include "kernels/cuda/graphs.hpp"
-#include "record/environment.hpp"
 #include "tests/library/gpu/spins.hpp"
 #include "tests/support/support.hpp"
 

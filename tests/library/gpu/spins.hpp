@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "gputime/gputime.hpp"
-#include "judge/kernels/interpretation.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/probes.hpp"
+#include "library/measure/judging/interpretation.hpp"
 #include "tests/support/on_gpu.hpp"
 
 namespace gputime::test {

@@ -18,9 +18,9 @@
 #include <fstream>
 #include <iostream>
 
+#include "core/experiments.hpp"
+#include "core/files.hpp"
 #include "harness/supervisor/protocol.hpp"
-#include "record/experiments.hpp"
-#include "record/files.hpp"
 
 namespace gputime {
 namespace {

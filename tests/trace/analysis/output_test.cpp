@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "record/files.hpp"
+#include "core/files.hpp"
 #include "tests/support/support.hpp"
 #include "tests/trace/analysis/training_loop.hpp"
 

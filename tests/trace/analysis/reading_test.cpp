@@ -6,8 +6,8 @@
 #include <set>
 #include <sstream>
 
-#include "record/errors.hpp"
-#include "record/files.hpp"
+#include "core/errors.hpp"
+#include "core/files.hpp"
 #include "tests/support/support.hpp"
 #include "tests/trace/analysis/synthetic.hpp"
 #include "trace/output/trace_report.hpp"

@@ -1,4 +1,4 @@
-#include "record/files.hpp"
+#include "core/files.hpp"
 #include "tests/support/examples.hpp"
 #include "tests/support/on_gpu.hpp"
 #include "tests/support/support.hpp"

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "core/files.hpp"
 #include "harness/system/child.hpp"
-#include "record/files.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime::test {

@@ -1,0 +1,4 @@
+gputime_library(core *.cpp)
+target_link_libraries(gputime_core PUBLIC nlohmann_json::nlohmann_json)
+set_source_files_properties(record.cpp PROPERTIES
+                            COMPILE_DEFINITIONS GPUTIME_VERSION="${PROJECT_VERSION}")

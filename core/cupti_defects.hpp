@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/version.hpp"
+
+/// Defects that CUPTI's release notes admit, by the version that `cuptiGetVersion` gives.
+namespace gputime::cupti_defect {
+
+/// The first release of CUDA 13.0, when concurrent kernel tracing is disabled.
+[[nodiscard]] inline bool can_deadlock_on_disable(std::string_view version) {
+  return version == "130000";
+}
+inline constexpr std::string_view deadlock_warning =
+    "CUPTI 13.0 can deadlock when tracing stops; use 13.0 Update 1 or later";
+
+/// Fixed in CUDA 12.4 Update 1. That gives the same version as 12.4, so all before 12.5 count.
+[[nodiscard]] inline bool can_crash_on_finalize_with_graphs(std::string_view version) {
+  return is_older(version, "23");
+}
+
+/// From CUDA 12.6 Update 2 until 13.1, once a timestamp callback is registered.
+[[nodiscard]] inline bool loses_own_clock_stamps(std::string_view version) {
+  return is_older(version, "130100") && !is_older(version, "24");
+}
+
+}  // namespace gputime::cupti_defect

@@ -1,0 +1,179 @@
+#include "core/evidence.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <string>
+
+namespace gputime {
+namespace {
+
+[[noreturn]] void throw_absent(const auto& wanted) {
+  throw std::domain_error("the record has no " + wanted.key + " for " + wanted.experiment);
+}
+
+const std::vector<std::int64_t>& stored(const Measurement& measurement, const Series& series) {
+  const auto entry = measurement.series.find(series.key);
+  if (entry == measurement.series.end() || entry->second.empty()) {
+    throw_absent(series);
+  }
+  return entry->second;
+}
+
+Series witness_beside(const Series& readings) {
+  return {readings.experiment, std::string{Experiment::witness_key}};
+}
+
+}  // namespace
+
+Evidence::Evidence(const Record& record) : record_(&record) {
+  auto index = std::make_shared<Index>();
+  index->reserve(record.measurements.size());
+  for (const Measurement& measurement : record.measurements) {
+    std::vector<const Measurement*>& attempts = (*index)[measurement.experiment];
+    attempts.reserve(round_count);
+    attempts.push_back(&measurement);
+  }
+  index_ = std::move(index);
+}
+
+void Evidence::for_measured(std::string_view experiment, const auto& visit) const {
+  if (const auto entry = index_->find(experiment); entry != index_->end()) {
+    for (const Measurement* attempt : entry->second) {
+      if (rounds_.test(attempt->round) && attempt->status == Status::measured) {
+        visit(*attempt);
+      }
+    }
+  }
+}
+
+Evidence Evidence::rounds(Rounds chosen) const {
+  Evidence view = *this;
+  view.rounds_ = chosen;
+  return view;
+}
+
+std::vector<const Measurement*> Evidence::attempts(std::string_view experiment) const {
+  const auto entry = index_->find(experiment);
+  if (entry == index_->end()) {
+    return {};
+  }
+  std::vector<const Measurement*> result = entry->second;
+  std::erase_if(result, [&](const Measurement* each) { return !rounds_.test(each->round); });
+  return result;
+}
+
+std::vector<const Measurement*> Evidence::measured(std::string_view experiment) const {
+  std::vector<const Measurement*> result = attempts(experiment);
+  std::erase_if(result, [](const Measurement* each) { return each->status != Status::measured; });
+  return result;
+}
+
+bool Evidence::has(const Series& series) const {
+  bool found = false;
+  for_measured(series.experiment, [&](const Measurement& attempt) {
+    found = found || attempt.series.contains(series.key);
+  });
+  return found;
+}
+
+std::pair<std::size_t, double> Evidence::count_and_least(const Series& series) const {
+  std::size_t count = 0;
+  double least = HUGE_VAL;
+  bool complete = true;
+  for_measured(series.experiment, [&](const Measurement& attempt) {
+    const auto entry = attempt.series.find(series.key);
+    if (entry == attempt.series.end() || entry->second.empty()) {
+      complete = false;
+    } else {
+      count += entry->second.size();
+      least = std::min(least, static_cast<double>(std::ranges::min(entry->second)));
+    }
+  });
+  return {complete ? count : 0, least};
+}
+
+Samples Evidence::samples(const Series& series) const {
+  Samples result;
+  for_measured(series.experiment, [&](const Measurement& attempt) {
+    const std::vector<std::int64_t>& more = stored(attempt, series);
+    result.insert(result.end(), more.begin(), more.end());
+  });
+  if (result.empty()) {
+    throw_absent(series);
+  }
+  return result;
+}
+
+Samples Evidence::counts(const Count& count) const {
+  Samples result;
+  for_measured(count.experiment,
+               [&](const Measurement& attempt) { result.push_back(count_of(attempt, count)); });
+  if (result.empty()) {
+    throw_absent(count);
+  }
+  return result;
+}
+
+double Evidence::total(const Count& count) const { return sum(counts(count)); }
+
+Samples Evidence::errors(const Series& readings) const {
+  return differences(samples(readings), samples(witness_beside(readings)));
+}
+
+Samples Evidence::samples_or_none(const Series& series) const {
+  try {
+    return has(series) ? samples(series) : Samples{};
+  } catch (const std::domain_error&) {
+    return {};
+  }
+}
+
+Samples Evidence::errors_or_none(const Series& readings) const {
+  const Samples read = samples_or_none(readings);
+  const Samples witness = samples_or_none(witness_beside(readings));
+  return read.size() == witness.size() ? differences(read, witness) : Samples{};
+}
+
+double Evidence::remembered(const std::string& figure,
+                            const std::function<double()>& compute) const {
+  const std::pair key{rounds_.to_ulong(), figure};
+  const auto known = figures_->find(key);
+  return known == figures_->end() ? figures_->emplace(key, compute()).first->second : known->second;
+}
+
+Samples samples_of(const Measurement& measurement, const Series& series) {
+  const std::vector<std::int64_t>& samples = stored(measurement, series);
+  return {samples.begin(), samples.end()};
+}
+
+double count_of(const Measurement& measurement, const Count& count) {
+  const auto entry = measurement.counts.find(count.key);
+  if (entry == measurement.counts.end()) {
+    throw_absent(count);
+  }
+  return static_cast<double>(entry->second);
+}
+
+std::optional<double> typical_witness(const Evidence& evidence, const Kernel& kernel) {
+  for (const MethodInfo& method : methods) {
+    const experiment::KernelTiming timing{method.value, kernel};
+    if (const auto witness = median_if_any(evidence.samples_or_none(timing.witness))) {
+      return witness;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<ColdStart> cold_starts(const Evidence& evidence, const experiment::ColdRuns& cold) {
+  const auto warm = [](const Samples& runs) { return median({runs.begin() + 1, runs.end()}); };
+  std::vector<ColdStart> result;
+  for (const Measurement* attempt : evidence.measured(cold)) {
+    const Samples witness = samples_of(*attempt, cold.witness);
+    const Samples share = differences(samples_of(*attempt, cold.synced), witness);
+    result.push_back({share.front(), warm(share), witness.front(), warm(witness)});
+  }
+  return result;
+}
+
+}  // namespace gputime

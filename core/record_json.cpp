@@ -1,0 +1,342 @@
+#include "core/record_json.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+#include <utility>
+
+#include "core/encoding.hpp"
+#include "core/errors.hpp"
+#include "core/integer_lists.hpp"
+#include "core/json_lines.hpp"
+#include "core/validate.hpp"
+
+namespace gputime {
+namespace {
+
+constexpr std::string_view format_name = "gputime.record";
+
+// Each part lists its fields once, for both the Writer and the Reader.
+
+void fields(auto& io, Gpu* /*part*/, auto& gpu) {
+  io("index", gpu.index);
+  io("name", gpu.name);
+  io("uuid", gpu.uuid);
+  io("compute_capability", gpu.compute_capability);
+  io("multiprocessors", gpu.multiprocessors);
+  io("memory_bytes", gpu.memory_bytes);
+  io("l2_bytes", gpu.l2_bytes);
+  io("peak_bytes_per_s", gpu.peak_bytes_per_s);
+  io("peak_sm_khz", gpu.peak_sm_khz);
+}
+
+void fields(auto& io, Software* /*part*/, auto& software) {
+  io("driver", software.driver);
+  io("driver_cuda", software.driver_cuda);
+  io("runtime", software.runtime);
+  io("cupti", software.cupti);
+  io("cupti_path", software.cupti_path);
+}
+
+void fields(auto& io, Host* /*part*/, auto& host) {
+  io("name", host.name);
+  io("cpu", host.cpu);
+  io("kernel", host.kernel);
+  io("clock_source", host.clock_source);
+  io("variables", host.variables);
+}
+
+void fields(auto& io, AuditSubject* /*part*/, auto& timer) {
+  io("name", timer.name);
+  io.unless_empty("claim", timer.claim);
+  io.unless_empty("version", timer.version);
+  io("unit", timer.unit);
+  io.unless_empty("must_see", timer.must_see);
+}
+
+void fields(auto& io, Measurement* /*part*/, auto& measurement) {
+  io("experiment", measurement.experiment);
+  io("round", measurement.round);
+  io("worker", measurement.worker);
+  io.named("status", measurement.status, statuses);
+  io.unless_empty("problem", measurement.problem);
+  io.unless_empty("stop", measurement.stop);
+  io.unless_empty("counts", measurement.counts);
+  io.unless_empty("series", measurement.series);
+  io.unless_empty("offenders", measurement.offenders);
+}
+
+void fields(auto& io, Record* /*part*/, auto& record) {
+  io("tool_version", record.tool_version);
+  io("catalogue_version", record.catalogue_version);
+  io("started", record.started);
+  io("elapsed_ns", record.elapsed);
+  io.named("level", record.level, levels);
+  io("selection", record.selection);
+  io("seed", record.seed);
+  io.unless_empty("fault", record.fault);
+  io("host", record.host);
+  io("gpu", record.gpu);
+  io("visible_gpus", record.visible_gpus);
+  io.unless_empty("device", record.device);
+  io.unless_default("jobs", record.jobs, 1);
+  io.unless_default("nvml_gpus", record.nvml_gpus.reachable, 0);
+  io.unless_default("mig_gpus", record.nvml_gpus.partitioned, 0);
+  io.unless_default("lost_gpus", record.nvml_gpus.lost, 0);
+  io.named_unless_first("sharing", record.sharing, sharings);
+  io.unless_default("workload_bytes", record.workload_bytes, 0);
+  io("software", record.software);
+  io.unless_empty("timer", record.timer);
+}
+
+struct Writer {
+  Json* json;
+
+  void operator()(const char* key, const auto& value) const { (*json)[key] = value; }
+  void operator()(const char* key, Nanoseconds value) const { (*json)[key] = value.count(); }
+  void named(const char* key, auto value, const auto& table) const {
+    (*json)[key] = row_of(table, value).name;
+  }
+  void named_unless_first(const char* key, auto value, const auto& table) const {
+    if (value != table.front().value) {
+      named(key, value, table);
+    }
+  }
+  void unless_default(const char* key, std::int64_t value, int by_default) const {
+    if (value != by_default) {
+      (*json)[key] = value;
+    }
+  }
+  void unless_empty(const char* key, const auto& value) const {
+    if (!value.empty()) {
+      (*json)[key] = value;
+    }
+  }
+};
+
+void expect(bool holds, std::string_view what) {
+  if (!holds) {
+    throw InputError(fmt::format("expected {}", what));
+  }
+}
+
+/// Runs `action`, and puts `place` in front of what goes wrong in it.
+void within(std::string_view place, const auto& action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", place, error.what()));
+  }
+}
+
+// A record's objects have under 20 keys, and its longest text is an error message. A full record
+// has a few thousand lists and objects.
+constexpr std::size_t max_json_keys = 256;
+constexpr std::size_t max_json_text_bytes = 65'536;
+constexpr std::size_t max_json_brackets = 1'000'000;
+
+void require_at_most(std::size_t amount, std::size_t limit, std::string_view what) {
+  if (amount > limit) {
+    throw InputError(fmt::format("exceeds the limit of {} {}", limit, what));
+  }
+}
+
+/// The parser adds each key through operator[], where a repeated key would silently replace a
+/// value. A parser callback could also see that, but it makes a list of objects take quadratic
+/// time.
+template <typename Key, typename Value, typename... Rest>
+struct UniqueKeyMap : std::map<Key, Value, Rest...> {  // NOLINT(misc-no-recursion): a JSON tree.
+  using std::map<Key, Value, Rest...>::map;
+
+  Value& operator[](const Key& key) {
+    require_at_most(key.size(), max_json_text_bytes, "bytes in a text");
+    require_at_most(this->size() + 1, max_json_keys, "keys in an object");
+    const auto [entry, is_new] = this->try_emplace(key);
+    if (!is_new) {
+      throw InputError(fmt::format("the key \"{:.80}\" is given twice", key));
+    }
+    return entry->second;
+  }
+};
+
+using InputJson = nlohmann::basic_json<UniqueKeyMap>;
+
+InputJson parse_json(const std::string& text, const IntegerLists& lists) {
+  // The parser takes a zero byte for the end of the text. A crash can leave zeros in a file.
+  if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
+    throw InputError(fmt::format("is damaged: byte {} is zero", zero + 1));
+  }
+  // The parser does not recurse, so deep nesting only costs memory, which this limit bounds.
+  const std::string& rest = lists.rest();
+  require_at_most(std::ranges::count(rest, '[') + std::ranges::count(rest, '{'), max_json_brackets,
+                  "opening brackets");
+  try {
+    InputJson json = InputJson::parse(rest, nullptr, false);
+    // The message must give the flaw's place in the file.
+    return json.is_discarded() ? InputJson::parse(text) : std::move(json);
+  } catch (const InputJson::exception& error) {
+    const auto* syntax = dynamic_cast<const InputJson::parse_error*>(&error);
+    if (syntax != nullptr && syntax->byte > text.size()) {
+      throw InputError(fmt::format("is cut short: it ends after {} bytes", text.size()));
+    }
+    // Leave out the library's prefix, such as "[json.exception.parse_error.101] ".
+    const std::string_view message = error.what();
+    throw InputError(fmt::format("not valid JSON: {:.200}", message.substr(message.find(' ') + 1)));
+  }
+}
+
+template <typename Part>
+void read_fields(const InputJson& json, Part& part);
+
+// Stricter than the library's conversions, which truncate fractions and wrap large numbers.
+template <typename Value>
+void read(const InputJson& json, Value& value) {
+  if constexpr (std::is_integral_v<Value>) {
+    expect(json.is_number_integer(), "a whole number");
+    expect(json.is_number_unsigned() ? std::in_range<Value>(json.get<std::uint64_t>())
+                                     : std::in_range<Value>(json.get<std::int64_t>()),
+           "a number within range");
+    value = json.get<Value>();
+  } else if constexpr (std::is_same_v<Value, Nanoseconds>) {
+    Nanoseconds::rep count = 0;
+    read(json, count);
+    value = Nanoseconds{count};
+  } else if constexpr (std::is_same_v<Value, std::string>) {
+    expect(json.is_string(), "text");
+    value = json.get<std::string>();
+    require_at_most(value.size(), max_json_text_bytes, "bytes in a text");
+  } else if constexpr (requires { typename Value::mapped_type; }) {
+    expect(json.is_object(), "an object");
+    for (const auto& item : json.items()) {
+      within(item.key(), [&] { read(item.value(), value[item.key()]); });
+    }
+  } else if constexpr (requires { typename Value::value_type; }) {
+    expect(json.is_array(), "a list");
+    value.reserve(json.size());
+    try {
+      for (const InputJson& element : json) {
+        read(element, value.emplace_back());
+      }
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("item {}: {}", value.size(), error.what()));
+    }
+  } else {
+    read_fields(json, value);
+  }
+}
+
+struct Reader {
+  const InputJson* json;
+
+  void operator()(const char* key, auto& value) const {
+    const auto entry = json->find(key);
+    if (entry == json->end()) {
+      throw InputError(fmt::format("\"{}\" is missing", key));
+    }
+    within(key, [&] { read(*entry, value); });
+  }
+  void named(const char* key, auto& value, const auto& table) const {
+    std::string text;
+    (*this)(key, text);
+    const auto known = value_named(table, text);
+    if (!known) {
+      throw InputError(fmt::format("{}: \"{:.80}\" is not known", key, text));
+    }
+    value = *known;
+  }
+  void named_unless_first(const char* key, auto& value, const auto& table) const {
+    if (json->contains(key)) {
+      named(key, value, table);
+    }
+  }
+  void unless_default(const char* key, auto& value, int /*by_default*/) const {
+    unless_empty(key, value);
+  }
+  void unless_empty(const char* key, auto& value) const {
+    if (json->contains(key)) {
+      (*this)(key, value);
+    }
+  }
+};
+
+template <typename Part>
+void write_fields(Json& json, const Part& part) {
+  const Writer writer{&json};
+  fields(writer, static_cast<Part*>(nullptr), part);
+}
+
+template <typename Part>
+void read_fields(const InputJson& json, Part& part) {
+  expect(json.is_object(), "an object");
+  const Reader reader{&json};
+  fields(reader, &part, part);
+}
+
+}  // namespace
+
+void to_json(Json& json, const Gpu& gpu) { write_fields(json, gpu); }
+void to_json(Json& json, const Software& software) { write_fields(json, software); }
+void to_json(Json& json, const Host& host) { write_fields(json, host); }
+void to_json(Json& json, const AuditSubject& timer) { write_fields(json, timer); }
+void to_json(Json& json, const Measurement& measurement) { write_fields(json, measurement); }
+void from_json(const Json& json, Gpu& gpu) { read_fields(InputJson(json), gpu); }
+void from_json(const Json& json, Software& software) { read_fields(InputJson(json), software); }
+void from_json(const Json& json, Host& host) { read_fields(InputJson(json), host); }
+void from_json(const Json& json, Measurement& measurement) {
+  read_fields(InputJson(json), measurement);
+}
+
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string serialise(const Record& record) {
+  Json head = {{"format", format_name}, {"format_version", record_format_version}};
+  write_fields(head, record);
+  std::ostringstream text;
+  JsonLines lines(text, head);
+  lines.list("measurements", record.measurements,
+             [](const Measurement& each) { return Json(each); });
+  lines.finish();
+  return std::move(text).str();
+}
+
+Record parse_record(std::string_view text) {
+  const std::string utf8 = to_utf8(std::string{text});
+  const std::size_t start = utf8.find_first_not_of(" \t\r\n");
+  if (start == std::string::npos) {
+    throw InputError("is empty");
+  }
+  if (utf8[start] != '{') {
+    throw InputError(
+        "not a gputime record: expected a JSON object; unpack a compressed file first");
+  }
+  IntegerLists lists(utf8);
+  const InputJson json = parse_json(utf8, lists);
+  if (const auto format = json.find("format"); format == json.end() || *format != format_name) {
+    throw InputError(
+        fmt::format(R"(not a gputime record: a record has "format": "{}")", format_name));
+  }
+  const Reader reader{&json};
+  int version = 0;
+  reader("format_version", version);
+  if (version != record_format_version) {
+    throw InputError(fmt::format("has format version {}, and gputime {} reads version {}", version,
+                                 tool_version(), record_format_version));
+  }
+  Record record;
+  read_fields(json, record);
+  reader("measurements", record.measurements);
+  for (Measurement& measurement : record.measurements) {
+    for (auto& [key, samples] : measurement.series) {
+      lists.restore(samples);
+    }
+  }
+  validate(record);
+  return record;
+}
+
+}  // namespace gputime

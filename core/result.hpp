@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/cause.hpp"
+#include "core/exit_code.hpp"
+#include "core/record.hpp"
+#include "core/statistics.hpp"
+#include "core/units.hpp"
+
+/// The one result: every command yields a list of items.
+namespace gputime {
+
+enum class Side : std::uint8_t { at_most, at_least };
+
+[[nodiscard]] constexpr std::string_view phrase(Side side) {
+  return side == Side::at_most ? "at most" : "at least";
+}
+
+/// What to do with a host. The most urgent comes first.
+enum class Action : std::uint8_t { drain, rerun, record_old_again, none };
+
+inline constexpr auto actions = std::to_array<Named<Action>>({
+    {Action::drain, "drain"},
+    {Action::rerun, "rerun"},
+    {Action::record_old_again, "record_old_again"},
+    {Action::none, "none"},
+});
+
+[[nodiscard]] constexpr std::string_view name(Action action) {
+  return row_of(actions, action).name;
+}
+
+/// A step that mends a problem more directly than its `Action`.
+enum class Remedy : std::uint8_t { none, unset_variable, install_driver, remove_record };
+
+/// What an item is about. Parts that do not apply are empty.
+struct Subject {
+  std::string host;
+  /// Gives the GPU, the driver and any injected fault. It must outlive the item.
+  const Record* record = nullptr;
+  std::string file;
+  /// A user's kernel, a timer or a process.
+  std::string name;
+};
+
+/// One thing that a command found.
+struct Item {
+  /// Such as `check`, `cost` or `bad_input`.
+  std::string_view kind;
+  Subject subject;
+  /// Of the check, the cost or the finding. Empty if the item is about the subject as a whole.
+  std::string id;
+  /// What this item alone would make the command exit with.
+  ExitCode status = ExitCode::pass;
+  /// In the words of its kind, such as `waived` or `slower`.
+  std::string_view verdict;
+  /// The figure and its bound are in this unit.
+  Unit unit = Unit::count;
+  std::optional<Estimate> figure;
+  Side side = Side::at_most;
+  std::optional<double> bound;
+  Cause cause;
+  Action action = Action::none;
+  Remedy remedy = Remedy::none;
+};
+
+}  // namespace gputime

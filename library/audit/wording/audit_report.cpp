@@ -1,0 +1,161 @@
+#include "library/audit/wording/audit_report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "library/audit/wording/habit_phrases.hpp"
+#include "library/audit/wording/score_table.hpp"
+#include "reports/common/phrases.hpp"
+#include "reports/common/problem_sections.hpp"
+#include "reports/run/run_sections.hpp"
+
+namespace gputime::auditing {
+namespace {
+
+Section habits_section(const TimerAudit& audit) {
+  List list;
+  for (std::string& sentence : description_of(audit)) {
+    list.items.emplace_back(std::move(sentence));
+  }
+  return listed("What this timer measures", std::move(list));
+}
+
+/// The checks that keep the audit from passing, and the waived ones, under their causes.
+Section findings_section(const TimerAudit& audit) {
+  std::map<std::pair<Verdict, std::string>, Facts> by_cause;
+  for (const Outcome& outcome : audit.judgement.outcomes) {
+    if (outcome.exit_code() == ExitCode::pass && outcome.verdict != Verdict::waived) {
+      continue;
+    }
+    std::vector<std::string> details = outcome.notes;
+    if (const auto& figure = outcome.figure) {
+      details.push_back(fmt::format("{}: {}, and it must be {}", figure->name,
+                                    with_interval(figure->estimate, figure->unit),
+                                    bound_of(*figure)));
+    }
+    const std::string detail =
+        details.empty() ? outcome.check->claim : fmt::format("{}", fmt::join(details, "; "));
+    by_cause[{outcome.verdict, outcome.cause.text}].entries.emplace_back(outcome.id(), detail);
+  }
+  Section section{"Checks that did not pass"};
+  for (auto& [key, facts] : by_cause) {
+    const auto& [verdict, cause] = key;
+    section.blocks.emplace_back(
+        Subheading{{fmt::format("{}: {}", name(verdict), cause), tone_of(verdict)}});
+    section.blocks.emplace_back(std::move(facts));
+  }
+  return section;
+}
+
+Section policy_section(const TimerAudits& audits) {
+  std::set<std::string> sentences;
+  for (const TimerAudit& audit : audits.timers) {
+    sentences.insert(audit.judgement.overrides.begin(), audit.judgement.overrides.end());
+    sentences.insert(audit.judgement.warnings.begin(), audit.judgement.warnings.end());
+  }
+  for (const TimerAudit& audit : audits.timers) {
+    for (const std::string& refuted : audit.judgement.refuted_warnings) {
+      sentences.erase(refuted);
+    }
+  }
+  List list;
+  for (const std::string& sentence : sentences) {
+    list.items.emplace_back(sentence, Tone::doubtful);
+  }
+  return listed("Overrides and warnings", std::move(list));
+}
+
+std::string what_it_is(const AuditSubject& timer) {
+  return timer.claim + (timer.claim.empty() || timer.version.empty() ? "" : " ") +
+         (timer.version.empty() ? "" : '(' + timer.version + ')');
+}
+
+void describe_timer(const TimerAudit& audit, Document& document) {
+  const Record& record = audit.judgement.record;
+  document.title = fmt::format("{} on {}", audit.timer().name, record.gpu.name);
+  document.context = circumstances(record);
+  if (const std::string about = what_it_is(audit.timer()); !about.empty()) {
+    document.context.emplace(document.context.begin(), about);
+  }
+  if (!audit.timer().must_see.empty()) {
+    document.context.emplace_back("it must see " + comma_separated(audit.timer().must_see));
+  }
+  for (const Cause& disturbance : audit.judgement.disturbances) {
+    document.context.emplace_back(disturbance.text, Tone::doubtful);
+  }
+  Section checks = section::suites(audit.judgement);
+  checks.title = "Every check";
+  checks.in_text = false;
+  document.sections.insert(document.sections.end(), {habits_section(audit), answer_table(audit),
+                                                     findings_section(audit), std::move(checks)});
+}
+
+void describe_timers(const std::vector<TimerAudit>& timers, Document& document) {
+  std::set<std::string> set_ups;
+  Facts claims;
+  Facts verdicts;
+  for (const TimerAudit& audit : timers) {
+    const Record& record = audit.judgement.record;
+    set_ups.insert(fmt::format("{}, driver {}", record.gpu.name, record.software.driver));
+    if (const std::string about = what_it_is(audit.timer()); !about.empty()) {
+      claims.entries.emplace_back(audit.timer().name, about);
+    }
+    if (const ExitCode code = audit.judgement.exit_code(); code != ExitCode::pass) {
+      verdicts.entries.emplace_back(audit.timer().name, Text{summary_of(audit), tone_of(code)});
+    }
+  }
+  document.title =
+      fmt::format("{} against work of known duration", counted(timers.size(), "timer"));
+  // That some timer fails is what the card is there to show.
+  if (document.code == ExitCode::violation) {
+    document.banner = "SCORE CARD";
+  }
+  document.context.assign(set_ups.begin(), set_ups.end());
+  const auto section_of = [](const char* title, const Facts& facts) {
+    return facts.entries.empty() ? Section{} : Section{title, {facts}};
+  };
+  document.sections.insert(document.sections.end(),
+                           {score_table(timers), section_of("What each says it measures", claims),
+                            section_of("Timers that did not pass", verdicts)});
+  for (const TimerAudit& audit : timers) {
+    Section detail{.title = audit.timer().name,
+                   .blocks = habits_section(audit).blocks,
+                   .folded = true,
+                   .in_text = false,
+                   .anchor = fmt::format("timer-{}", &audit - timers.data())};
+    std::ranges::move(findings_section(audit).blocks, std::back_inserter(detail.blocks));
+    document.sections.push_back(std::move(detail));
+  }
+}
+
+}  // namespace
+
+std::string AuditReport::summary() const {
+  const auto& timers = audits_.timers;
+  const std::string bad = audits_.bad_inputs.empty() ? ""
+                                                     : counted(audits_.bad_inputs.size(), "input") +
+                                                           " could not be used; ";
+  if (timers.size() == 1) {
+    return bad + summary_of(timers.front());
+  }
+  const auto passed = std::ranges::count(
+      timers, ExitCode::pass, [](const TimerAudit& each) { return each.judgement.exit_code(); });
+  return fmt::format("{}{} of {} passed", bad, passed, counted(timers.size(), "timer"));
+}
+
+Document AuditReport::document() const {
+  Document document{.code = audits_.exit_code(),
+                    .summary = summary(),
+                    .sections = {section::bad_inputs(audits_.bad_inputs), policy_section(audits_)}};
+  if (audits_.timers.size() == 1) {
+    describe_timer(audits_.timers.front(), document);
+  } else {
+    describe_timers(audits_.timers, document);
+  }
+  return document;
+}
+
+}  // namespace gputime::auditing

@@ -1,0 +1,90 @@
+#include "library/measure/guest_bench.hpp"
+
+namespace gputime::own {
+namespace {
+
+/// Finding the state waits for the device, which would end a capture with an error.
+ContextState& state_unless_capturing(const Options& options) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  if (options.stream) {
+    CUDA_CHECK(cudaStreamIsCapturing(*options.stream, &status));
+  }
+  if (status != cudaStreamCaptureStatusNone) {
+    throw std::invalid_argument(
+        "gputime: the stream is capturing a graph, so nothing would run; time the graph's launch");
+  }
+  return state_of_current_context();
+}
+
+}  // namespace
+
+GuestBench::GuestBench(const Options& options)
+    : options_(&options),
+      state_(&state_unless_capturing(options)),
+      bench_(Level::quick, 0, 0, options.stream.value_or(state_->stream.get())) {
+  if (state_->clock_step == Nanoseconds{}) {
+    state_->clock_step = gpu_clock_step(bench_);
+  }
+  if (options.cache == Cache::flushed) {
+    const std::size_t bytes = std::size_t{2} * device_attribute(cudaDevAttrL2CacheSize);
+    ballast_.emplace(bytes / sizeof(std::uint32_t)).fill_bytes(0, bench_.stream());
+    has_persisting_lines_ = device_attribute(cudaDevAttrMaxPersistingL2CacheSize) > 0;
+  }
+}
+
+void GuestBench::queue_cache_state() {
+  if (!ballast_) {
+    return;
+  }
+  if (has_persisting_lines_) {
+    CUDA_CHECK(cudaCtxResetPersistingL2Cache());
+  }
+  // A flush by writing leaves dirty lines, and the work would pay for writing them back.
+  launch_kernel(device::read_through_l2, bench_.sizing().whole_gpu(), bench_.stream(),
+                ballast_->data(), ballast_->size());
+}
+
+void GuestBench::take_sample(SamplingWay way, Timer& timer, const Launch& launch) {
+  // Behind a gate it does not matter how slowly the host launches.
+  if (way.method != Method::events_gated) {
+    bench_.prime();
+  }
+  if (!way.whole_device) {
+    timer.time(launch);
+    return;
+  }
+  timer.time([&] {
+    launch();
+    CUDA_CHECK(cudaDeviceSynchronize());
+  });
+}
+
+double GuestBench::sm_khz() {
+  // The two ends are each uncertain by some 20 cycles.
+  constexpr std::uint64_t duration_ns = 6000;
+  launch_kernel(device::count_cycles, {}, bench_.stream(), duration_ns, state_->cycle_count.get());
+  bench_.sync();
+  const auto [elapsed_ns, cycles] = *state_->cycle_count;
+  return 1e6 * static_cast<double>(cycles) / static_cast<double>(std::max(elapsed_ns, duration_ns));
+}
+
+Nanoseconds gpu_clock_step(Bench& bench) {
+  // This many reads take several microseconds, so even the coarsest healthy clock advances.
+  constexpr unsigned reads = 1024;
+  const DeviceArray<std::uint64_t> stamps(reads);
+  launch_kernel(device::read_clock, {}, bench.stream(), stamps.data(), reads, nullptr);
+  const std::vector<std::uint64_t> read = stamps.download(bench.stream());
+  std::optional<Nanoseconds> smallest;
+  for (std::size_t index = 1; index < read.size(); ++index) {
+    if (read[index] > read[index - 1]) {
+      smallest = std::min(smallest.value_or(Nanoseconds::max()),
+                          Nanoseconds{read[index] - read[index - 1]});
+    }
+  }
+  if (!smallest) {
+    throw std::runtime_error("the GPU's clock does not step; `gputime run clocks` says more");
+  }
+  return *smallest;
+}
+
+}  // namespace gputime::own

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "gputime/gputime.hpp"
+#include "harness/experiments/bench.hpp"
+#include "library/measure/context_state.hpp"
+
+namespace gputime::own {
+
+/// A method, as the library applies it.
+struct SamplingWay {
+  Method method;
+  /// Makes `host_synced` wait for every stream.
+  bool whole_device = false;
+};
+
+/// The bench for one call of `measure` or `rank`, in the caller's context and on their stream.
+class GuestBench {
+ public:
+  /// `options` must outlive the bench.
+  explicit GuestBench(const Options& options);
+  GuestBench(const GuestBench&) = delete;
+  GuestBench& operator=(const GuestBench&) = delete;
+  /// Waits for the device: work that threw may have left kernels running on the caller's data.
+  ~GuestBench() { warn_of_cuda_error(cudaDeviceSynchronize(), "waiting for the work"); }
+
+  [[nodiscard]] const Options& options() const { return *options_; }
+  [[nodiscard]] ContextState& state() const { return *state_; }
+  [[nodiscard]] Bench& bench() { return bench_; }
+
+  /// Queues the L2 flush, if one was requested. The device must be idle.
+  void queue_cache_state();
+  /// Takes one sample, after whatever the stream holds.
+  void take_sample(SamplingWay way, Timer& timer, const Launch& launch);
+  /// The SM clock once the stream is idle. It takes about 20 µs.
+  [[nodiscard]] double sm_khz();
+
+ private:
+  const Options* options_;
+  ContextState* state_;
+  Bench bench_;
+  std::optional<DeviceArray<std::uint32_t>> ballast_;
+  bool has_persisting_lines_ = false;
+};
+
+/// The smallest step of %globaltimer.
+[[nodiscard]] Nanoseconds gpu_clock_step(Bench& bench);
+
+}  // namespace gputime::own

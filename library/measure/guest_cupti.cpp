@@ -1,0 +1,61 @@
+#include "library/measure/guest_cupti.hpp"
+
+#include <iostream>
+
+#include "core/cupti_defects.hpp"
+#include "harness/cupti/loader.hpp"
+#include "harness/cupti/tracer.hpp"
+#include "harness/methods/clock_reads.hpp"
+
+namespace gputime::own {
+namespace {
+
+/// CUPTI 13.0 leaks GPU and host memory each time that it detaches, and slows every launch while it
+/// stays attached. With this limit, a program that measures a few times launches at full speed
+/// afterwards, and one that measures thousands of times loses only a few MiB.
+constexpr int most_detachments = 8;
+/// Guarded by the measuring lock.
+int detachments = 0;
+
+/// PyTorch's profiler makes CUPTI count the processor's cycles instead, for good.
+bool counts_nanoseconds() {
+  constexpr std::chrono::microseconds wait{50};
+  // The first read may start CUPTI.
+  static_cast<void>(cupti::now());
+  Nanoseconds counted{};
+  const Nanoseconds outer = host_time([&] {
+    const Nanoseconds start = cupti::now();
+    busy_wait(wait);
+    counted = cupti::now() - start;
+  });
+  // A time daemon slews the system's clock by less than a tenth.
+  return counted > wait * 0.9 && counted < outer * 1.1;
+}
+
+}  // namespace
+
+void require_safe_cupti() {
+  if (cupti_defect::can_deadlock_on_disable(cupti::version())) {
+    throw Unsupported(std::string{cupti_defect::deadlock_warning});
+  }
+  if (!counts_nanoseconds()) {
+    throw Unsupported(
+        "another profiler has given CUPTI a clock of its own, as torch.profiler does for the rest "
+        "of the process; measure before it, or in another process");
+  }
+}
+
+Detachment::~Detachment() {
+  try {
+    // The caller may have graphs.
+    if (cupti::is_attached() && detachments < most_detachments &&
+        !cupti_defect::can_crash_on_finalize_with_graphs(cupti::version())) {
+      ++detachments;
+      cupti::finalize_among_threads();
+    }
+  } catch (const std::exception& error) {
+    std::cerr << "gputime: CUPTI could not be detached: " << error.what() << '\n';
+  }
+}
+
+}  // namespace gputime::own

@@ -1,0 +1,49 @@
+#include "kernels/witness.cuh"
+#include "library/measure/guest_probes.hpp"
+
+namespace gputime::device {
+namespace {
+
+/// Returns the first reading of the clock that is beyond `moment_ns`.
+__device__ std::uint64_t tick_after(std::uint64_t moment_ns, long long last_cycle) {
+  std::uint64_t now_ns = 0;
+  do {
+    now_ns = global_time_ns();
+  } while (now_ns <= moment_ns && clock64() < last_cycle);
+  return now_ns;
+}
+
+}  // namespace
+
+__global__ void count_cycles(std::uint64_t duration_ns, CycleCount* result) {
+  // Ends the kernel even if the clock has stopped.
+  const long long last_cycle = clock64() + 1'000'000 + 8 * static_cast<long long>(duration_ns);
+  std::uint64_t end_ns = global_time_ns();
+  long long end_cycle = 0;
+  CycleCount count{};
+  // The first pass warms the code, the second finds a tick, and the third counts. One loop for
+  // both ends gives them the same latency.
+#pragma unroll 1
+  for (int pass = 0; pass < 3; ++pass) {
+    const std::uint64_t now_ns = tick_after(end_ns + (pass == 2 ? duration_ns : 0), last_cycle);
+    const long long cycle = clock64();
+    count = {now_ns - end_ns, static_cast<std::uint64_t>(cycle - end_cycle)};
+    end_ns = now_ns;
+    end_cycle = cycle;
+  }
+  *result = count;
+}
+
+__global__ void read_through_l2(std::uint32_t* data, std::size_t words) {
+  std::uint32_t seen = 0;
+  for_each_index(words / 4, [&](std::size_t index) {
+    const uint4 value = __ldcg(reinterpret_cast<const uint4*>(data) + index);
+    seen |= value.x | value.y | value.z | value.w;
+  });
+  // The data is all zeros. The store stops the compiler from removing the loads.
+  if (seen != 0) {
+    *data = seen;
+  }
+}
+
+}  // namespace gputime::device

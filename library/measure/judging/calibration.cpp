@@ -1,0 +1,233 @@
+#include "library/measure/judging/calibration.hpp"
+
+#include <boost/math/distributions/students_t.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/method_info.hpp"
+
+namespace gputime::own {
+namespace {
+
+/// The readings of gated events rise in steps of twice this, so a narrower interval gains little.
+constexpr double finest_half_width = 100;
+/// CUPTI's clock is scaled to the host's, and crystals are good to about this.
+constexpr double device_rate_error = 50e-6;
+/// The host wakes more slowly after a long kernel: by up to 20 µs after one of 18 ms.
+constexpr double host_rate_error = 1e-3;
+/// Tracing makes a launch up to this much slower, which is the bound of `overhead.launch_*`.
+constexpr double traced_launch_factor = 3;
+/// Less drift than this is within what boost clocks do to any kernel.
+constexpr double steady_share = 0.02;
+
+/// Just beyond the gap between the modes of gated events, which is mostly 160 ns and at most 220.
+constexpr double mode_width = 256;
+
+/// The normal approximation, since the calls that differ are many.
+Estimate estimate_mean(const Samples& samples) {
+  constexpr double deviations_for_99_percent = 2.6;
+  const SampleSummary summary = summarise(samples);
+  const double reach =
+      deviations_for_99_percent * summary.deviation / std::sqrt(static_cast<double>(summary.count));
+  return {summary.mean, summary.mean - reach, summary.mean + reach};
+}
+
+/// Whether the `near` samples within `width` of the median are nearly all, apart from the timer's
+/// outliers. If not, their mean depends on where the median happened to fall.
+bool are_nearly_all(std::size_t near, const Samples& samples, double middle, double width) {
+  // The outliers are 6 µs late, which is far beyond eight widths.
+  const std::size_t ordinary = std::ranges::count_if(
+      samples, [&](double sample) { return std::abs(sample - middle) <= 8 * width; });
+  return near >= fewest_samples && 10 * near >= 9 * ordinary && 4 * near >= 3 * samples.size();
+}
+
+/// The median would jump from one mode to the next, so this is the mean of the samples near it.
+Estimate centre(const Samples& samples, double clock_step) {
+  const Estimate middle = estimate_median(samples);
+  const double width = std::max(mode_width, clock_step);
+  Samples near;
+  Samples winsorized;
+  for (const double sample : samples) {
+    winsorized.push_back(std::clamp(sample, middle.value - width, middle.value + width));
+    if (winsorized.back() == sample) {
+      near.push_back(sample);
+    }
+  }
+  const double value = near.empty() ? middle.value : summarise(near).mean;
+  if (!are_nearly_all(near.size(), samples, middle.value, width)) {
+    return {value, middle.low, middle.high};
+  }
+  // As in Yuen's interval, the samples that are left out count at the window's edge.
+  const auto kept = static_cast<double>(near.size());
+  const double reach = quantile(boost::math::students_t{kept - 1}, 0.995) *
+                       summarise(winsorized).deviation *
+                       std::sqrt(static_cast<double>(samples.size())) / kept;
+  return {value, value - reach, value + reach};
+}
+
+double half_width(const Estimate& estimate) {
+  return std::max(estimate.value - estimate.low, estimate.high - estimate.value);
+}
+
+/// The offset with its sampling interval.
+Estimate offset_for(Breadth breadth, const References& references, double clock_step) {
+  const Estimate narrow = centre(references.narrow, clock_step);
+  if (breadth == Breadth::one_block) {
+    return narrow;
+  }
+  const Estimate wide = centre(references.wide, clock_step);
+  if (breadth == Breadth::whole_gpu) {
+    return wide;
+  }
+  return {std::midpoint(narrow.value, wide.value), std::midpoint(narrow.low, wide.low),
+          std::midpoint(narrow.high, wide.high)};
+}
+
+/// How far the work's cost of starting and finishing may be from that of the reference kernels.
+double shape_error(double time, const References& references, const WorkTraits& work) {
+  // A block of 1,024 threads, scattered atomics and stores to host memory are each off by 0.2 µs.
+  constexpr double any_shape = 250;
+  if (work.breadth == Breadth::one_block) {
+    return any_shape;
+  }
+  // A grid of 40,000 small blocks is off by 0.9 µs, and such a grid cannot be short.
+  const double large_grid = std::min(0.03 * time, 1000.0);
+  // A kernel of many blocks that writes little finishes nearly as fast as one of a single block.
+  const double between_references = std::abs(centre(references.wide, work.clock_step).value -
+                                             centre(references.narrow, work.clock_step).value);
+  return std::max({any_shape, large_grid, between_references});
+}
+
+/// How much of the host's time may be in a reading, beyond the reference kernels' share.
+double host_share(Method method, double reading, const WorkTraits& work) {
+  if (method == Method::events_gated) {
+    return 0;
+  }
+  if (clock_of(method) == Clock::cupti) {
+    return work.parts > 1 ? work.gaps.value_or(traced_launch_factor * work.launch) : 0;
+  }
+  return work.launch + host_rate_error * reading;
+}
+
+/// How many offsets the work may cost beyond the one that is subtracted.
+double further_offsets(Method method, const WorkTraits& work) {
+  if (work.parts > 1) {
+    // CUPTI's stamps widen every gap. Events also span a fork before the work and a join after it,
+    // which cost the `burst` kernel 0.6 of an offset.
+    return clock_of(method) == Clock::cupti ? work.parts : 1;
+  }
+  return work.transfers ? 1 : 0;
+}
+
+/// Except under concurrent tracing, the end of a kernel is noticed only every 400 cycles or so,
+/// counted from its start. So readings rise in steps that averaging cannot smooth.
+double polling_step(Method method, const WorkTraits& work) {
+  constexpr double cycles = 400;
+  constexpr double usual_khz = 2e6;
+  return method == Method::cupti_concurrent
+             ? 0
+             : cycles * 1e6 / (work.sm_khz > 0 ? work.sm_khz : usual_khz);
+}
+
+Estimate typical_reading(const Samples& readings, const WorkTraits& work) {
+  return work.calls_differ ? estimate_mean(readings) : centre(readings, work.clock_step);
+}
+
+/// How far the time may be from that of another call, by chance and by the clocks.
+double scatter(const Samples& readings, const References& references, const WorkTraits& work) {
+  const Estimate reading = typical_reading(readings, work);
+  const Estimate offset = offset_for(work.breadth, references, work.clock_step);
+  // Most of the offset is a fixed number of cycles.
+  const double clock_ratio =
+      work.sm_khz > 0 && references.sm_khz > 0 ? references.sm_khz / work.sm_khz : 1;
+  // Only the first two are independent noise. The other terms are bounds, and are added.
+  return std::hypot(half_width(reading), half_width(offset)) +
+         std::abs(drift(readings, work.clock_step)) + work.clock_doubt * std::abs(reading.value) +
+         std::abs((clock_ratio - 1) * offset.value);
+}
+
+// On a healthy GPU up to one reading in ten is 6 µs late. So a small difference between calls must
+// be more common than that, and a rare one must be larger.
+constexpr double small_difference = 2e3;
+constexpr double large_difference = 15e3;
+
+std::size_t count_beyond(const Samples& readings, double distance) {
+  const double middle = median(readings);
+  return std::ranges::count_if(readings, [&](double reading) {
+    // A power cap moves a kernel by less than a quarter.
+    return std::abs(reading - middle) > std::max(middle / 4, distance);
+  });
+}
+
+}  // namespace
+
+bool calls_differ(const Samples& readings) {
+  const std::size_t near = count_beyond(readings, small_difference);
+  return count_beyond(readings, large_difference) >=
+             std::max<std::size_t>(3, readings.size() / 50) ||
+         (near > 0 && estimate_share(near, readings.size()).low > 0.15);
+}
+
+bool calls_may_differ(const Samples& readings) {
+  return readings.size() < 100 && count_beyond(readings, large_difference) > 0;
+}
+
+bool is_mean_precise(const Samples& readings, double precision) {
+  const Estimate mean = estimate_mean(readings);
+  return half_width(mean) <= precision * mean.value;
+}
+
+bool offset_holds(const Samples& earlier, const Samples& fresh, double clock_step) {
+  // Nine readings of gated events give their centre to about this. A profiler adds far more.
+  constexpr double tolerance = 150;
+  return std::abs(centre(earlier, clock_step).value - centre(fresh, clock_step).value) <=
+         std::max(tolerance, clock_step);
+}
+
+double drift(const Samples& readings, double clock_step) {
+  const auto half = readings.begin() + std::ssize(readings) / 2;
+  const Estimate early = estimate_median({readings.begin(), half});
+  const Estimate moved = estimate_median({half, readings.end()}) - early;
+  // Eight steps of Hopper's clock exceed the 160 ns between the modes of gated events.
+  return magnitude(moved).low > std::max(steady_share * early.value, 8 * clock_step) ? moved.value
+                                                                                     : 0;
+}
+
+bool is_precise(const Samples& readings, double precision, double clock_step) {
+  if (std::ssize(readings) < fewest_samples) {
+    return false;
+  }
+  const Estimate typical = centre(readings, clock_step);
+  return half_width(typical) <=
+         std::max({precision * typical.value, finest_half_width, clock_step});
+}
+
+double unshared_error(Method method, double reading, const WorkTraits& work) {
+  // Rounding to the clock's step averages out, except for what trimming the samples keeps of it.
+  return polling_step(method, work) / 2 + work.clock_step / 4 +
+         host_share(method, std::abs(reading), work);
+}
+
+double comparison_uncertainty(Method method, const Samples& readings, const References& references,
+                              const WorkTraits& work) {
+  return scatter(readings, references, work) + unshared_error(method, median(readings), work);
+}
+
+Calibrated calibrate(Method method, const Samples& readings, const References& references,
+                     const WorkTraits& work) {
+  const double reading = typical_reading(readings, work).value;
+  const double offset = offset_for(work.breadth, references, work.clock_step).value;
+  const double time = std::max(reading - offset, 0.0);
+  // These three are unrelated. The reading and the offset are each rounded to a step of the clock.
+  const double fixed_errors = std::hypot(shape_error(time, references, work),
+                                         polling_step(method, work) / 2, 2 * work.clock_step);
+  const double uncertainty = scatter(readings, references, work) + fixed_errors +
+                             device_rate_error * std::abs(reading) +
+                             host_share(method, std::abs(reading), work) +
+                             further_offsets(method, work) * std::abs(offset);
+  return {.time = from_ns(time), .uncertainty = from_ns(uncertainty), .offset = from_ns(offset)};
+}
+
+}  // namespace gputime::own

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/statistics.hpp"
+#include "gputime/timings.hpp"
+
+/// Estimates the work's own time from a method's readings. All durations are in nanoseconds.
+namespace gputime::own {
+
+[[nodiscard]] constexpr double in_ns(Microseconds duration) { return duration.count() * 1e3; }
+[[nodiscard]] constexpr Microseconds from_ns(double nanoseconds) {
+  return Microseconds{nanoseconds / 1e3};
+}
+
+/// Whether the typical reading is known to the relative `precision`, or as well as a GPU's timers
+/// allow.
+[[nodiscard]] bool is_precise(const Samples& readings, double precision, double clock_step);
+
+/// Whether some calls take much longer than others, so that no reading is typical of the work. The
+/// readings must not include the host's time, whose outliers would count.
+[[nodiscard]] bool calls_differ(const Samples& readings);
+/// Whether some readings are far from the rest, but there are too few to say if the calls differ.
+[[nodiscard]] bool calls_may_differ(const Samples& readings);
+/// Whether the mean is known to the relative `precision`.
+[[nodiscard]] bool is_mean_precise(const Samples& readings, double precision);
+
+/// Whether fresh errors on the narrow reference show that an earlier calibration still holds.
+[[nodiscard]] bool offset_holds(const Samples& earlier, const Samples& fresh, double clock_step);
+
+/// How far the later readings lie from the earlier ones. Zero unless that is beyond chance, and
+/// beyond what boost clocks do to any kernel.
+[[nodiscard]] double drift(const Samples& readings, double clock_step);
+
+/// Starting and finishing a kernel costs more the more of the GPU it takes.
+enum class Breadth : std::uint8_t { one_block, whole_gpu, unknown };
+
+/// What is known of the work, apart from its readings.
+struct WorkTraits {
+  Breadth breadth = Breadth::unknown;
+  /// Kernels, copies and memsets.
+  double parts = 1;
+  /// Copies and memsets, for which there is no reference.
+  bool transfers = false;
+  /// The host's time in one warm call.
+  double launch = 0;
+  double clock_step = 0;
+  /// The typical time between the parts, if CUPTI has measured it.
+  std::optional<double> gaps;
+  bool calls_differ = false;
+  /// The SM clock during the samples, in kHz. Zero if it is not known.
+  double sm_khz = 0;
+  /// The share by which the SM clock may differ in another call.
+  double clock_doubt = 0;
+};
+
+/// The method's errors on the reference kernels.
+struct References {
+  Samples narrow;
+  Samples wide;
+  /// Their SM clock. Zero if it is not known.
+  double sm_khz = 0;
+};
+
+/// How far a method's typical reading can be off by what differs from one work to the next, even if
+/// they share a calibration, and however many samples there are.
+[[nodiscard]] double unshared_error(Method method, double reading, const WorkTraits& work);
+
+/// The part of the uncertainty that stays when two calibrated times are subtracted.
+[[nodiscard]] double comparison_uncertainty(Method method, const Samples& readings,
+                                            const References& references, const WorkTraits& work);
+
+[[nodiscard]] Calibrated calibrate(Method method, const Samples& readings,
+                                   const References& references, const WorkTraits& work);
+
+}  // namespace gputime::own

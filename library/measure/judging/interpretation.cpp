@@ -1,0 +1,171 @@
+#include "library/measure/judging/interpretation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "core/errors.hpp"
+#include "core/units.hpp"
+
+namespace gputime::own {
+namespace {
+
+bool sees_the_work(const WorkRecord& work, Method method, const Timings& so_far) {
+  // Serial tracing undoes any overlap of the parts.
+  if (method == Method::host || (method == Method::cupti_serial && work.traits(method).parts > 1)) {
+    return false;
+  }
+  // A reading by CUPTI proves that there was work, on whichever stream.
+  if (clock_of(method) == Clock::cupti) {
+    return true;
+  }
+  return work.count_or_zero(method, &MethodReadings::whole_device) != 0 ||
+         !(so_far.noticed(Notice::Kind::launches_nothing) ||
+           so_far.noticed(Notice::Kind::other_stream));
+}
+
+Timing timing_of(const WorkRecord& work, Method method, const Timings& so_far, Offsets offsets) {
+  if (!work.has(method)) {
+    return {.method = method, .problem = work.attempt(method)->problem};
+  }
+  const Samples readings = work.samples(method, &MethodReadings::reading);
+  const SampleSummary summary = summarise(readings);
+  const Estimate middle = estimate_median(readings);
+  Timing timing{.method = method,
+                .first = from_ns(work.count(method, &MethodReadings::first)),
+                .min = from_ns(summary.min),
+                .median = from_ns(summary.median),
+                .mean = from_ns(summary.mean),
+                .deviation = from_ns(summary.deviation),
+                .max = from_ns(summary.max),
+                .low = from_ns(middle.low),
+                .high = from_ns(middle.high),
+                .converged = work.count(method, &MethodReadings::converged) != 0};
+  std::ranges::transform(readings, std::back_inserter(timing.samples), from_ns);
+  if (sees_the_work(work, method, so_far) && std::ssize(readings) >= fewest_samples) {
+    WorkTraits traits = work.traits(method);
+    traits.breadth = offsets == Offsets::shared ? Breadth::unknown : traits.breadth;
+    timing.calibrated = calibrate(method, readings, work.references(method), traits);
+  }
+  return timing;
+}
+
+/// The least uncertain method that agrees with gated events. Gated events are the reference,
+/// because only they neither alter the kernel nor include host time.
+std::optional<Method> choose_best(Timings& timings) {
+  const auto reference = calibrated_by(Method::events_gated, timings);
+  std::optional<Method> best;
+  Microseconds least = Microseconds::max();
+  for (const Timing& timing : timings.methods) {
+    const auto& found = timing.calibrated;
+    if (!found) {
+      continue;
+    }
+    if (reference && std::chrono::abs(found->time - reference->time) >
+                         found->uncertainty + reference->uncertainty) {
+      timings.notices.push_back(
+          {Notice::Kind::methods_disagree,
+           fmt::format("{} gives {}, and events_gated {}. The work does not run the same way under "
+                       "both: tracing can slow a kernel of many short blocks, and clocks move.",
+                       name(timing.method), format_duration(in_ns(found->time)),
+                       format_duration(in_ns(reference->time)))});
+    } else if (found->uncertainty < least) {
+      least = found->uncertainty;
+      best = timing.method;
+    }
+  }
+  return best;
+}
+
+void conclude_by(Method method, const WorkRecord& work, Timings& timings) {
+  timings.best = method;
+  std::ranges::move(notices_on_samples(work, method), std::back_inserter(timings.notices));
+  const auto calibrated = timings.calibrated();
+  const auto rate_of = [&](Count FirstCalls::* amount) -> std::optional<double> {
+    const double each_call = work.first_calls_or_zero(amount);
+    return each_call > 0 && calibrated && calibrated->resolved()
+               ? std::optional{each_call / in_ns(calibrated->time) * 1e9}
+               : std::nullopt;
+  };
+  timings.bytes_per_s = rate_of(&FirstCalls::bytes);
+  timings.operations_per_s = rate_of(&FirstCalls::operations);
+}
+
+/// That of the best method, or else of the first that has one.
+std::optional<double> sm_clock_mhz(const WorkRecord& work, const Timings& timings) {
+  const auto by = [&](Method method) {
+    return median_if_any(work.samples_or_none(method, &MethodReadings::sm_khz));
+  };
+  std::optional<double> khz = timings.best ? by(*timings.best) : std::nullopt;
+  for (const Timing& timing : timings.methods) {
+    khz = khz ? khz : by(timing.method);
+  }
+  return khz ? std::optional{*khz / 1e3} : std::nullopt;
+}
+
+}  // namespace
+
+Timings interpret(const Record& record, Offsets offsets, std::optional<Method> preferred) {
+  const WorkRecord work(record);
+  Timings timings{
+      .name = work.name(),
+      .cache = work.first_calls(&FirstCalls::flushed) != 0 ? Cache::flushed : Cache::warm,
+      .first_call = from_ns(work.first_calls(&FirstCalls::first)),
+      .notices = notices_on_work(work),
+      .regime = work.first_calls_or_zero(&FirstCalls::sustained) != 0 ? Regime::sustained
+                                                                      : Regime::burst};
+  for (const MethodInfo& method : methods) {
+    if (work.attempt(method.value) != nullptr) {
+      timings.methods.push_back(timing_of(work, method.value, timings, offsets));
+    }
+  }
+  if (timings.methods.empty()) {
+    throw std::domain_error("it has no method's readings");
+  }
+  if (const auto best = choose_best(timings)) {
+    conclude_by(preferred && calibrated_by(*preferred, timings) ? *preferred : *best, work,
+                timings);
+  }
+  timings.sm_clock_mhz = sm_clock_mhz(work, timings);
+  return timings;
+}
+
+Timings timings_of(Record record) {
+  try {
+    Timings timings = interpret(record);
+    timings.record = std::make_shared<const Record>(std::move(record));
+    return timings;
+  } catch (const std::domain_error& flaw) {
+    throw InputError(fmt::format("is an incomplete record of a kernel: {}", flaw.what()));
+  }
+}
+
+std::optional<Calibrated> calibrated_by(Method method, const Timings& timings) {
+  const auto found = std::ranges::find(timings.methods, method, &Timing::method);
+  return found == timings.methods.end() ? std::nullopt : found->calibrated;
+}
+
+ExitCode exit_code_of(const Timings& timings) {
+  // `host` never has a calibrated time, so a record with only `host` lacks nothing.
+  const bool timed = timings.best || std::ranges::all_of(timings.methods, [](const Timing& each) {
+                       return each.method == Method::host && each.measured();
+                     });
+  if (!timed || timings.noticed(Notice::Kind::launch_failed)) {
+    return ExitCode::unfinished;
+  }
+  return timings.noticed(Notice::Kind::gpu_shared) ? ExitCode::inconclusive : ExitCode::pass;
+}
+
+std::string label_of(const Timings& timings) {
+  return timings.name + (timings.cache == Cache::flushed ? ", flushed L2" : "") +
+         (timings.regime == Regime::sustained ? ", sustained" : "");
+}
+
+Samples samples_ns(const Timing& timing) {
+  Samples samples(timing.samples.size());
+  std::ranges::transform(timing.samples, samples.begin(), in_ns);
+  return samples;
+}
+
+}  // namespace gputime::own

@@ -1,0 +1,242 @@
+#include "library/measure/judging/notices.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/units.hpp"
+#include "library/measure/judging/sm_clock.hpp"
+
+namespace gputime::own {
+namespace {
+
+using Kind = Notice::Kind;
+using Notices = std::vector<Notice>;
+constexpr Method gated = Method::events_gated;
+
+/// An idle device answers a sync in a few microseconds.
+constexpr double idle_sync_ns = 50e3;
+/// Three empty launches and a sync take 25 µs. Another process's time slice takes over 1 ms.
+constexpr double shared_round_trip_ns = 500e3;
+/// An empty kernel reads up to 0.3 µs below the narrow reference's offset. So that offset must
+/// exceed an idle stream's reading by this much to tell an empty kernel from no kernel.
+constexpr double telling_gap_ns = 1e3;
+/// Cold caches and page tables make a first run longer, but not by this factor and this time.
+constexpr double cold_factor = 3;
+constexpr double cold_extra_ns = 30e3;
+/// Any launch takes the host about this long, so it is no news that a shorter kernel waits for it.
+constexpr double plain_launch_ns = 10e3;
+
+bool has_kind(const Notices& notices, Kind kind) {
+  return std::ranges::count(notices, kind, &Notice::kind) > 0;
+}
+
+double gated_median(const WorkRecord& work, Series MethodReadings::* series) {
+  return median(work.samples(gated, series));
+}
+
+/// Whether the reading is nearer to that of two events with nothing between them than to that of
+/// the shortest kernel.
+bool reads_as_idle(const WorkRecord& work) {
+  if (!work.has(gated) || calls_differ(work.samples(gated, &MethodReadings::reading))) {
+    return false;
+  }
+  const double idle = gated_median(work, &MethodReadings::idle);
+  const double shortest = gated_median(work, &MethodReadings::narrow);
+  return shortest - idle > std::max(4 * work.traits(gated).clock_step, telling_gap_ns) &&
+         gated_median(work, &MethodReadings::reading) < (idle + shortest) / 2;
+}
+
+/// Whether some readings are well above what any kernel's start and finish cost.
+bool reads_as_busy(const WorkRecord& work) {
+  return work.has(gated) &&
+         (work.traits(gated).calls_differ ||
+          gated_median(work, &MethodReadings::reading) >
+              2 * (gated_median(work, &MethodReadings::wide) + work.traits(gated).clock_step));
+}
+
+Notice on_other_stream() {
+  return {Kind::other_stream,
+          "Work runs outside the given stream's order, where events miss it. If you can, launch on "
+          "that stream, or fork from it and join it with events."};
+}
+
+void review_first_calls(const WorkRecord& work, Notices& notices) {
+  if (work.first_calls(&FirstCalls::blocked) != 0) {
+    notices.push_back(
+        {Kind::synchronizes,
+         "The work waits for the GPU: a sync, a free, a copy with pageable memory, or over a "
+         "thousand launches. host and events then include that wait. Move it out of the work."});
+  }
+  if (const double trip = work.first_calls(&FirstCalls::round_trip); trip > shared_round_trip_ns) {
+    notices.push_back(
+        {Kind::gpu_shared,
+         fmt::format("Empty launches took {} to come back: something else is using the GPU, and "
+                     "its time may be in every reading.",
+                     format_duration(trip))});
+  }
+}
+
+/// Without CUPTI, the timings still show the most obvious cases.
+void review_without_inspection(const WorkRecord& work, std::string_view reason, Notices& notices) {
+  notices.push_back(
+      {Kind::not_inspected,
+       fmt::format("What the work launches is not known: {}. A failed launch, several "
+                   "kernels, or brief work on another stream would go unseen.",
+                   reason)});
+  if (work.first_calls(&FirstCalls::beyond_stream) > idle_sync_ns) {
+    notices.push_back(on_other_stream());
+  } else if (reads_as_idle(work)) {
+    notices.push_back({Kind::launches_nothing,
+                       "The readings match those of an idle stream: the work launches nothing on "
+                       "the stream that it is given."});
+  }
+}
+
+void review_inspection(const WorkRecord& work, const Measurement& seen, Notices& notices) {
+  if (const double failed = work.inspected(&Inspection::failed); failed > 0) {
+    notices.push_back(
+        {Kind::launch_failed,
+         fmt::format("{} of the work failed when it was inspected, and no time includes what did "
+                     "not run: {}.",
+                     counted(static_cast<std::size_t>(failed), "CUDA call"),
+                     seen.offenders.empty() ? "the error is not known" : seen.offenders.front())});
+  }
+  const double kernels = work.inspected(&Inspection::kernels);
+  const double transfers = work.inspected(&Inspection::transfers);
+  if (kernels + transfers == 0 && reads_as_busy(work)) {
+    review_without_inspection(
+        work, "CUPTI saw nothing in the call that it traced, as happens with a prefetch", notices);
+    return;
+  }
+  if (kernels + transfers == 0) {
+    notices.push_back({Kind::launches_nothing,
+                       "The work launches no kernel, copy or memset, so the readings are the "
+                       "timers' own cost."});
+  }
+  if (kernels + transfers > 1) {
+    notices.push_back(
+        {Kind::several_kernels,
+         fmt::format("The work has several parts (kernels: {:.0f}, copies and "
+                     "memsets: {:.0f}). Readings span them all, with the gaps between.",
+                     kernels, transfers)});
+  }
+  if (work.inspected(&Inspection::escaped) != 0) {
+    notices.push_back(on_other_stream());
+  }
+}
+
+void review_later_calls(const WorkRecord& work, Notices& notices) {
+  const Samples times = work.gpu_times();
+  if (times.empty()) {
+    return;
+  }
+  const SampleSummary later = summarise(times);
+  if (calls_differ(times)) {
+    notices.push_back(
+        {Kind::calls_differ,
+         fmt::format("The calls differ: they read from {} to {}, with a median of {}. The "
+                     "calibrated time is their mean.",
+                     format_duration(later.min), format_duration(later.max),
+                     format_duration(later.median))});
+  } else if (const double first = work.first_calls_or_zero(&FirstCalls::first_tail);
+             first > cold_factor * later.median + cold_extra_ns) {
+    notices.push_back(
+        {Kind::does_less_later,
+         fmt::format(
+             "The first call kept the GPU busy for at least {}, and later calls read {}. If "
+             "the work uses up its input, restore the input in set_up.",
+             format_duration(first), format_duration(later.median))});
+  }
+}
+
+void review_clock(const WorkRecord& work, Method method, Notices& notices) {
+  const Samples clocks = work.samples_or_none(method, &MethodReadings::sm_khz);
+  if (clocks.empty()) {
+    return;
+  }
+  const double rested = work.first_calls_or_zero(&FirstCalls::rested_khz);
+  const bool unsettled = work.count_or_zero(method, &MethodReadings::unsettled) != 0;
+  if (clock_swing(clocks) == 0 && !clocks_differ(median(clocks), rested) && !unsettled) {
+    return;
+  }
+  notices.push_back(
+      {Kind::clock_moved,
+       fmt::format(
+           "The SM clock moved: the work ran at {:.0f} to {:.0f} MHz, and the rested GPU at "
+           "{:.0f} MHz{}. Power or heat limits the clock, so compare only times of one regime.",
+           quantile(clocks, 0.1) / 1e3, quantile(clocks, 0.9) / 1e3, rested / 1e3,
+           unsettled ? "; it had not settled when sampling began" : "")});
+}
+
+}  // namespace
+
+Notices notices_on_work(const WorkRecord& work) {
+  Notices notices;
+  review_first_calls(work, notices);
+  if (const Measurement* seen = work.inspection(); seen == nullptr) {
+    review_without_inspection(work, "inspection is off", notices);
+  } else if (seen->status != Status::measured) {
+    review_without_inspection(work, seen->problem, notices);
+  } else {
+    review_inspection(work, *seen, notices);
+  }
+  review_later_calls(work, notices);
+  return notices;
+}
+
+bool is_shown_idle(const WorkRecord& work) {
+  const Notices notices = notices_on_work(work);
+  return has_kind(notices, Kind::launches_nothing) && !has_kind(notices, Kind::not_inspected);
+}
+
+bool may_leave_its_stream(const WorkRecord& work) {
+  const Notices notices = notices_on_work(work);
+  return has_kind(notices, Kind::other_stream) ||
+         (has_kind(notices, Kind::launches_nothing) && has_kind(notices, Kind::not_inspected));
+}
+
+Notices notices_on_samples(const WorkRecord& work, Method method) {
+  Notices notices;
+  const Samples readings = work.samples(method, &MethodReadings::reading);
+  const WorkTraits traits = work.traits(method);
+  // The interval of a median assumes that the work did not change while it was sampled.
+  if (const double moved = drift(readings, traits.clock_step); moved != 0) {
+    notices.push_back(
+        {Kind::unsteady,
+         fmt::format("The later readings are {} {} than the earlier ones, which is added to the "
+                     "uncertainty. The clocks may be changing, or the work depends on its earlier "
+                     "runs.",
+                     format_duration(std::abs(moved)), moved > 0 ? "longer" : "shorter")});
+  }
+  review_clock(work, method, notices);
+  // The host's time is only that of launching if the work is known not to wait for the GPU.
+  if (work.has(gated) && work.inspected(&Inspection::escaped) == 0 && !reads_as_idle(work)) {
+    const double on_gpu = summarise(work.samples(gated, &MethodReadings::reading)).mean;
+    if (traits.launch > on_gpu + plain_launch_ns) {
+      notices.push_back(
+          {Kind::host_bound,
+           fmt::format(
+               "The host needs {} to queue one call, so it cannot keep up: a loop would take "
+               "that long for each call, {:.1f} times what the GPU needs. Launch less often, "
+               "or replay a CUDA graph.",
+               format_duration(traits.launch), traits.launch / std::max(on_gpu, 1.0))});
+    }
+  }
+  return notices;
+}
+
+std::string_view objection_to_comparing(const Timings& timings) {
+  constexpr auto objections = std::to_array<Named<Kind>>({
+      {Kind::launch_failed, "a launch failed"},
+      {Kind::launches_nothing, "no launch was seen"},
+      {Kind::gpu_shared, "something else was using the GPU"},
+      {Kind::does_less_later, "later calls did less work than the first"},
+  });
+  const auto* const found = std::ranges::find_if(
+      objections, [&](const Named<Kind>& each) { return timings.noticed(each.value); });
+  return found == objections.end() ? "" : found->name;
+}
+
+}  // namespace gputime::own

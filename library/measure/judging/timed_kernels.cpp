@@ -1,0 +1,38 @@
+#include "library/measure/judging/timed_kernels.hpp"
+
+#include "library/measure/judging/interpretation.hpp"
+#include "library/measure/judging/ranking_verdicts.hpp"
+
+namespace gputime::own {
+
+TimedKernels TimedKernels::of(Record record) {
+  if (is_ranking(record)) {
+    return {.rankings = {ranking_of(std::move(record))}};
+  }
+  return {.kernels = {timings_of(std::move(record))}};
+}
+
+void TimedKernels::append(TimedKernels other) {
+  std::ranges::move(other.kernels, std::back_inserter(kernels));
+  std::ranges::move(other.rankings, std::back_inserter(rankings));
+}
+
+std::vector<Timings> TimedKernels::all() const {
+  std::vector<Timings> found = kernels;
+  for (const Ranking& ranking : rankings) {
+    for (const Timings& candidate : ranking.candidates) {
+      found.emplace_back(candidate).name = ranking.name + '/' + candidate.name;
+    }
+  }
+  return found;
+}
+
+ExitCode TimedKernels::exit_code() const {
+  ExitCode code = bad_inputs.empty() ? ExitCode::pass : ExitCode::bad_input;
+  for (const Timings& timings : all()) {
+    code = worse(code, exit_code_of(timings));
+  }
+  return code;
+}
+
+}  // namespace gputime::own

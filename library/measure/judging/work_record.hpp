@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+
+#include "library/measure/judging/calibration.hpp"
+#include "library/measure/own_kernel.hpp"
+
+namespace gputime::own {
+
+/// A view of the record of one kernel, which must outlive it. Every member throws
+/// std::domain_error if the record lacks what it needs.
+class WorkRecord {
+ public:
+  explicit WorkRecord(const Record& record);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  [[nodiscard]] double first_calls(Count FirstCalls::* count) const;
+  /// For the counts that older records lack.
+  [[nodiscard]] double first_calls_or_zero(Count FirstCalls::* count) const;
+
+  /// Null if there was no attempt.
+  [[nodiscard]] const Measurement* inspection() const;
+  /// Zero if the work was not inspected.
+  [[nodiscard]] double inspected(Count Inspection::* count) const;
+
+  /// Null if there was no attempt.
+  [[nodiscard]] const Measurement* attempt(Method method) const;
+  [[nodiscard]] bool has(Method method) const;
+  [[nodiscard]] Samples samples(Method method, Series MethodReadings::* series) const;
+  [[nodiscard]] Samples samples_or_none(Method method, Series MethodReadings::* series) const;
+  [[nodiscard]] double count(Method method, Count MethodReadings::* count) const;
+  [[nodiscard]] double count_or_zero(Method method, Count MethodReadings::* count) const;
+
+  /// The readings that show the GPU's time in each call, without the host's. Empty if there are
+  /// none.
+  [[nodiscard]] Samples gpu_times() const;
+  [[nodiscard]] WorkTraits traits(Method method) const;
+  [[nodiscard]] References references(Method method) const;
+
+ private:
+  [[nodiscard]] const Measurement* find(const Experiment& experiment) const;
+  [[nodiscard]] const Measurement& measured(Method method) const;
+
+  const Record* record_;
+  const Measurement* call_ = nullptr;
+  std::string name_;
+};
+
+/// The names of the kernels that the record has, in its order.
+[[nodiscard]] std::vector<std::string> kernels_in(const Record& record);
+
+/// The record that one of those kernels would have by itself.
+[[nodiscard]] Record part_of(const Record& record, const std::string& kernel);
+
+}  // namespace gputime::own

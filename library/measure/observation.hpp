@@ -1,0 +1,10 @@
+#pragma once
+
+#include "library/measure/work_runner.hpp"
+
+namespace gputime::own {
+
+/// Measures the first calls without CUPTI, for `own::FirstCalls`. The work must not have run yet.
+[[nodiscard]] Measurement watch_calls(const WorkRunner& runner);
+
+}  // namespace gputime::own

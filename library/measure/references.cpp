@@ -1,0 +1,128 @@
+#include "library/measure/references.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/evidence.hpp"
+#include "harness/cupti/tracer.hpp"
+#include "kernels/factories.hpp"
+#include "library/measure/judging/calibration.hpp"
+#include "library/measure/judging/sm_clock.hpp"
+#include "library/measure/own_kernel.hpp"
+
+namespace gputime::own {
+namespace {
+
+/// Enough to keep every block busy writing, for a few microseconds.
+constexpr std::size_t wide_bytes = std::size_t{16} << 20U;
+
+struct ReferenceRun {
+  const Series* series;
+  /// Null for a sample with nothing in it.
+  Workload* kernel;
+
+  [[nodiscard]] unsigned stamps() const { return kernel == nullptr ? 0 : kernel->stamp_count(); }
+};
+
+/// Adds each run's error to its series. The references store a result, as any useful kernel does: a
+/// store adds 80 ns to gated events.
+Measurement time_references(GuestBench& guest, SamplingWay way,
+                            const std::vector<ReferenceRun>& runs) {
+  Bench& bench = guest.bench();
+  unsigned stamps = 0;
+  for (const ReferenceRun& run : runs) {
+    stamps += run.stamps();
+  }
+  // Each launch has stamps of its own, since fetching them takes longer than a sample.
+  WitnessBuffer witness(stamps, bench.stream());
+  const auto timer = bench.timer(way.method, std::nullopt);
+  // Loading or instrumenting a kernel behind a gate would wait for the gate.
+  for (const Series* loaded = nullptr; const auto& [series, kernel] : runs) {
+    if (std::exchange(loaded, series) != series && kernel != nullptr) {
+      kernel->launch(bench.stream(), nullptr);
+    }
+  }
+  Measurement result;
+  if (clock_of(way.method) == Clock::cupti) {
+    result[MethodReadings{way.method}.clock_step] = gpu_clock_step(bench).count();
+  }
+  CUDA_CHECK(cudaDeviceSynchronize());
+
+  for (device::Stamp* own = witness.stamps(); const ReferenceRun& run : runs) {
+    guest.queue_cache_state();
+    guest.take_sample(way, *timer, [&] {
+      if (run.kernel != nullptr) {
+        run.kernel->launch(bench.stream(), own);
+      }
+    });
+    own += run.stamps();
+  }
+  const std::vector<Nanoseconds> readings = timer->finish();
+  const std::vector<Span> spans = witness.take_each(stamps);
+  auto next = spans.begin();
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    const unsigned blocks = runs[index].stamps();
+    const Nanoseconds own =
+        blocks == 0 ? Nanoseconds{} : enclosing({next, next + blocks}).duration();
+    result.add(*runs[index].series, readings.at(index) - own);
+    next += blocks;
+  }
+  return result;
+}
+
+Measurement calibrate_anew(GuestBench& guest, SamplingWay way) {
+  const MethodReadings declared{way.method};
+  const Sizing& sizing = guest.bench().sizing();
+  const auto wide = make_scale_of(std::min(wide_bytes, sizing.budget_bytes), sizing);
+  std::vector<ReferenceRun> runs;
+  for (const auto& spin : guest.state().spins) {
+    runs.push_back({&declared.narrow, spin.get()});
+  }
+  runs.insert(runs.end(), runs.size(), {&declared.wide, wide.get()});
+  if (way.method == Method::events_gated) {
+    runs.insert(runs.end(), fewest_samples, {&declared.idle, nullptr});
+  }
+  Measurement result = time_references(guest, way, runs);
+  result[declared.reference_khz] = std::llround(guest.sm_khz());
+  return result;
+}
+
+/// The fresh samples show what the clock does not, such as a profiler that has attached since.
+bool still_holds(const Measurement& earlier, GuestBench& guest, SamplingWay way) {
+  const MethodReadings declared{way.method};
+  if (clocks_differ(count_of(earlier, declared.reference_khz), guest.sm_khz())) {
+    return false;
+  }
+  std::vector<ReferenceRun> runs(fewest_samples, {&declared.narrow, nullptr});
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    runs[index].kernel = guest.state().spins.at(index).get();
+  }
+  return offset_holds(samples_of(earlier, declared.narrow),
+                      samples_of(time_references(guest, way, runs), declared.narrow),
+                      static_cast<double>(guest.state().clock_step.count()));
+}
+
+}  // namespace
+
+Measurement calibration_for(GuestBench& guest, SamplingWay way) {
+  if (way.method == Method::host) {
+    return {};
+  }
+  // The other methods' offsets include the host's time, which drifts by itself.
+  if (way.method != Method::events_gated && clock_of(way.method) != Clock::cupti) {
+    return calibrate_anew(guest, way);
+  }
+  // The default stream also waits for the context's other streams.
+  cudaStream_t stream = guest.bench().stream();
+  const std::tuple key{way.method, guest.options().cache,
+                       stream == nullptr || stream == cudaStreamLegacy, cupti::is_attached()};
+  auto& kept = guest.state().calibrations;
+  if (const auto earlier = kept.find(key);
+      earlier == kept.end() || !still_holds(earlier->second, guest, way)) {
+    kept.insert_or_assign(key, calibrate_anew(guest, way));
+  }
+  return kept.at(key);
+}
+
+}  // namespace gputime::own

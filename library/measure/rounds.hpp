@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "library/measure/work_runner.hpp"
+
+/// Times the candidates of a ranking in rounds, in which each has one turn.
+namespace gputime::own {
+
+/// The orders of `count` rounds of `count` candidates, in which each has each place once.
+[[nodiscard]] std::vector<std::vector<std::size_t>> balanced_orders(std::size_t count,
+                                                                    std::mt19937& random);
+
+/// How many samples a candidate gives in one turn.
+[[nodiscard]] int samples_per_turn(Regime regime);
+
+/// Fills one result for each runner. After each batch it asks whether the results so far need more.
+void take_rounds(std::span<const WorkRunner> runners, SamplingWay way,
+                 std::span<Measurement> results, const std::function<bool()>& needs_more);
+
+}  // namespace gputime::own

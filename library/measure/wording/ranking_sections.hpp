@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/record_json.hpp"
+#include "gputime/ranking.hpp"
+#include "reports/document/document.hpp"
+
+namespace gputime::own {
+
+/// The ranked table, its chart and the notices.
+[[nodiscard]] Section ranking_section(const Ranking& ranking, bool with_set_up);
+/// One sentence on who won.
+[[nodiscard]] std::string outcome_of(const Ranking& ranking);
+
+/// `first_place` is where the candidates begin in the report's list of kernels.
+[[nodiscard]] Json json_of(const Ranking& ranking, std::size_t first_place);
+/// An infinite end is null.
+[[nodiscard]] Json json_of(const Ratio& ratio);
+
+}  // namespace gputime::own

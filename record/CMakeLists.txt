@@ -1,4 +1,0 @@
-gputime_library(record *.cpp)
-target_link_libraries(gputime_record PUBLIC nlohmann_json::nlohmann_json)
-set_source_files_properties(record.cpp PROPERTIES
-                            COMPILE_DEFINITIONS GPUTIME_VERSION="${PROJECT_VERSION}")
