@@ -6,7 +6,6 @@
 #include "core/clock_properties.hpp"
 #include "core/clock_reasons.hpp"
 #include "judge/compare/costs.hpp"
-#include "judge/fleet/keep_apart.hpp"
 
 namespace gputime::comparing {
 namespace {
@@ -89,7 +88,7 @@ void RunSetBuilder::add(std::size_t index, std::string path, Judgement judgement
                          [&](const Cost& cost) { return reading_of(cost, evidence); });
   fleet_.add(index, std::move(path), std::move(judgement));
   const std::scoped_lock lock{mutex_};
-  keep_apart(runs_, index, run);
+  runs_.emplace(index, std::move(run));
 }
 
 RunSet RunSetBuilder::finish(std::vector<BadInput> bad_inputs, const Expectations& expect,

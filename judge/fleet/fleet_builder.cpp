@@ -6,8 +6,6 @@
 #include <unordered_set>
 #include <utility>
 
-#include "judge/fleet/keep_apart.hpp"
-
 namespace gputime {
 namespace {
 
@@ -120,7 +118,7 @@ void FleetBuilder::add(std::size_t index, std::string path, Judgement judgement)
   }
   refuted_.insert(whole->refuted_warnings.begin(), whole->refuted_warnings.end());
   judged.whole = entries_.size() < most_whole ? whole : nullptr;
-  keep_apart(entries_, index, entry);
+  entries_.emplace(index, std::move(entry));
 }
 
 void FleetBuilder::summarise(Fleet& fleet,
