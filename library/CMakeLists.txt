@@ -15,11 +15,12 @@ target_link_libraries(gputime_measuring PUBLIC gputime_experiments gputime_devic
 # Shared, with all but the API hidden, so that its CUDA runtime and {fmt} cannot clash with the
 # user's.
 add_library(gputime SHARED)
-gputime_sources(gputime gputime.cpp c_interface.cpp first_abi.cpp)
+gputime_sources(gputime gputime.cpp c_interface.cpp)
 add_library(gputime::gputime ALIAS gputime)
 target_link_libraries(gputime PRIVATE gputime_measuring)
 gputime_guest(gputime exports.map)
 target_compile_features(gputime INTERFACE cxx_std_17)
 target_include_directories(gputime INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
                            "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>")
-set_target_properties(gputime PROPERTIES CXX_VISIBILITY_PRESET hidden SOVERSION 0)
+# Raise SOVERSION whenever a structure or a function of the C++ headers changes.
+set_target_properties(gputime PROPERTIES CXX_VISIBILITY_PRESET hidden SOVERSION 1)

@@ -121,8 +121,6 @@ ScoreCard card_of(auditing::TimerAudit audit) {
 
 }  // namespace
 
-inline namespace abi2 {
-
 Timings measure(const Work& work, const Options& options) {
   const Validator validator{"measure"};
   validator.require(static_cast<bool>(work), "the work is empty");
@@ -186,5 +184,4 @@ std::filesystem::path save(const Ranking& ranking, const std::filesystem::path& 
   return save_in(require_record(ranking.record), folder);
 }
 
-}  // namespace abi2
 }  // namespace gputime

@@ -19,9 +19,9 @@ class Fleet(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.raw = self.folder / "raw.json"
 
-    def command(self, script, *arguments):
+    def command(self, *arguments):
         return subprocess.run(
-            [sys.executable, "-B", BENCHMARKS / script, *arguments, "--out", self.raw],
+            [sys.executable, "-B", BENCHMARKS / "run.py", "fleet", *arguments, "--out", self.raw],
             cwd=self.folder,
             capture_output=True,
             encoding="utf-8",
@@ -34,28 +34,24 @@ class Fleet(unittest.TestCase):
 
     def test_times_both_commands(self):
         sizes = ("--records", "3", "9", "--formats", "csv")
-        done = self.command("run.py", "fleet", "--programs", PROGRAMS, *sizes)
+        done = self.command("--programs", PROGRAMS, *sizes)
         wanted = {"report": [(3, "csv"), (9, "csv")], "compare": [(3, "csv")]}
         self.assertEqual(self.measured(), wanted)
         self.assertIn("| compare | 3 | csv |", done.stdout)
 
-    def test_the_released_command_times_only_report(self):
-        self.command("fleet.py", "--gputime", PROGRAMS / "gputime", "--records", "1")
-        self.assertEqual(self.measured(), {"report": [(1, "html"), (1, "json"), (1, "csv")]})
-
     def test_makes_a_fleet(self):
-        done = self.command("fleet.py", "--make", "made", "--records", "9")
+        done = self.command("--only", "report", "--make", "made", "--records", "9")
         names = sorted(path.name for path in (self.folder / "made").iterdir())
         self.assertEqual((done.returncode, len(names)), (0, 9))
         self.assertEqual(names[-1], "synthetic0001-gpu0.gputime.json")
 
     def test_a_program_that_misses_the_failures_meets_no_target(self):
-        done = self.command("fleet.py", "--gputime", "true", "--records", "1")
+        done = self.command("--only", "report", "--gputime", "true", "--records", "1")
         self.assertEqual(done.returncode, 1)
         self.assertIn("- report: gputime exited 0, not 1", done.stdout)
 
     def test_names_a_missing_program(self):
-        done = self.command("run.py", "fleet", "--programs", self.folder)
+        done = self.command("--programs", self.folder)
         self.assertEqual(done.returncode, 4)
         self.assertIn("gputime is missing", done.stderr)
 
@@ -71,12 +67,12 @@ class Fleet(unittest.TestCase):
                 row = {"records": records, "wall_s": wall_s, "peak_mb": peak_mb}
                 row |= {"format": "synthetic", "cpu_s": 1, "output_mb": 1}
                 self.raw.write_text(json.dumps({"benchmark": "fleet", "parts": {"report": [row]}}))
-                done = self.command("run.py", "fleet", "--render", self.raw)
+                done = self.command("--render", self.raw)
                 self.assertEqual((done.returncode, done.stderr), (status, ""))
 
     def test_refuses_a_run_of_another_benchmark(self):
         self.raw.write_text('{"benchmark": "tracing", "parts": {}}')
-        done = self.command("run.py", "fleet", "--render", self.raw)
+        done = self.command("--render", self.raw)
         self.assertEqual((done.returncode, done.stdout), (2, ""))
 
 

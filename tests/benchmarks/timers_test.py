@@ -30,9 +30,9 @@ processes, results, native, parts, targets = (
 METHODS = [method for methods in parts.BARE.values() for method in methods]
 
 
-def command(*arguments, script=("run.py", "timers")):
+def command(*arguments):
     return subprocess.run(
-        [sys.executable, "-B", *script, "--programs", PROGRAMS, *arguments],
+        [sys.executable, "-B", "run.py", "timers", "--programs", PROGRAMS, *arguments],
         cwd=BENCHMARKS,
         capture_output=True,
         encoding="utf-8",
@@ -135,19 +135,15 @@ class Targets(unittest.TestCase):
         ]
         self.assertEqual(found, [(each, verdict) for each in wanted])
 
-    def render(self, *arguments, **how):
+    def render(self, *arguments):
         with tempfile.TemporaryDirectory() as scratch:
             results.save(self.raw, Path(scratch, "synthetic.json"))
-            return command("--render", Path(scratch, "synthetic.json"), *arguments, **how)
+            return command("--render", Path(scratch, "synthetic.json"), *arguments)
 
     def test_a_perfect_run_meets_all(self):
         done = self.render()
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         self.assertIn("| spin_7us | 7.000 |" + " +0.000 |" * 6 + "\n", done.stdout)
-
-    def test_the_released_command_still_works(self):
-        done = self.render(script=["timers.py"])
-        self.assertEqual((done.returncode, done.stdout), (0, self.render().stdout))
 
     def test_a_compact_copy_gives_the_same_figures(self):
         timing = self.rows("gated", "scale")[0]["methods"]["events_gated"]

@@ -39,9 +39,9 @@ def synthetic_program(lost="nothing"):
     return [sys.executable, "-B", "-c", SYNTHETIC_PROGRAM, lost]
 
 
-def command(*arguments, script=("run.py", "tracing")):
+def command(*arguments):
     return subprocess.run(
-        [sys.executable, "-B", *script, "--programs", PROGRAMS, *arguments],
+        [sys.executable, "-B", "run.py", "tracing", "--programs", PROGRAMS, *arguments],
         cwd=BENCHMARKS,
         capture_output=True,
         encoding="utf-8",
@@ -129,7 +129,7 @@ class Measuring(unittest.TestCase):
 
     def test_a_failed_part_loses_no_other(self):
         out = self.folder / "raw.json"
-        done = command("--only", "launches", "million", "--out", out, script=["tracing.py"])
+        done = command("--only", "launches", "million", "--out", out)
         self.assertEqual(done.returncode, 1)
         self.assertNotIn("| met |", done.stdout)
         self.assertRegex(done.stdout, "- million: gputime trace: status 1: tracing_launches: cuda")

@@ -66,10 +66,6 @@ struct Candidate {
 
 #pragma GCC visibility push(default)
 
-// The namespace changes whenever a structure grows, so that programs which were built against the
-// smaller one still find their own functions.
-inline namespace abi2 {
-
 /// Calls `work` many times on the current device, which should be idle. Calls from several threads
 /// take turns. Throws std::invalid_argument for bad options or a call from within the work after
 /// its first call, and std::runtime_error if CUDA fails. Exceptions from `work` are rethrown.
@@ -96,8 +92,6 @@ std::ostream& operator<<(std::ostream& out, const ScoreCard& card);
 std::filesystem::path save(const Timings& timings, const std::filesystem::path& folder);
 std::filesystem::path save(const Ranking& ranking, const std::filesystem::path& folder);
 std::filesystem::path save(const ScoreCard& card, const std::filesystem::path& folder);
-
-}  // namespace abi2
 
 #pragma GCC visibility pop
 
