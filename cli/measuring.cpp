@@ -1,10 +1,9 @@
 #include "cli/measuring.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <iostream>
+#include <functional>
 #include <random>
 
 #include "cli/python_timers.hpp"
@@ -14,24 +13,12 @@
 #include "judge/run/steering.hpp"
 #include "judge/selftest/trials.hpp"
 #include "library/audit/judging/timer_audit.hpp"
-#include "reports/document/terminal.hpp"
+#include "reports/document/progress_line.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::cli {
-namespace {
 
 using namespace std::chrono_literals;
-
-std::vector<Experiment> undecided_by(const std::function<Judgement()>& judging) {
-  try {
-    return undecided_experiments(judging());
-  } catch (const InputError&) {
-    // The record must be saved first. Judging it then reports the flaw.
-    return {};
-  }
-}
-
-}  // namespace
 
 Measuring::Measuring(MeasureOptions options) : options_(std::move(options)) {
   catch_interrupts();
@@ -79,7 +66,7 @@ Record Measuring::checks(const Gpu& gpu, const std::vector<std::string>& pattern
   running.undecided = [&](Record so_far) {
     so_far.selection = patterns;
     so_far.catalogue_version = catalogue_version();
-    return undecided_by([&] { return judge(std::move(so_far), policy); });
+    return undecided_experiments(judge(std::move(so_far), policy));
   };
   Record record = measure(std::move(running), gpu,
                           {.experiments = needs_of(selected),
@@ -105,28 +92,17 @@ Record Measuring::audit(const Gpu& gpu, const AuditSubject& timer, const Policy&
   running.worker_arguments.insert(running.worker_arguments.end(), {"serve", timer.name});
   // A timer that hangs in one situation does so once in each round, and is still worth auditing.
   running.most_hangs = round_count + 1;
-  running.undecided = [&](Record so_far) {
-    auditing::label_as_audit(so_far, timer);
-    return undecided_by([&] { return auditing::judge_audit(std::move(so_far), policy).judgement; });
-  };
-  Record record = measure(std::move(running), gpu, {.experiments = auditing::all_trials()});
-  auditing::label_as_audit(record, timer);
-  return record;
+  return auditing::run_audit(timer, policy, [&](const auto& trials, const Steering& undecided) {
+    running.undecided = undecided;
+    return measure(running, gpu, {.experiments = trials});
+  });
 }
 
 Record Measuring::measure(Supervisor running, const Gpu& gpu, Request request) const {
   request.seed = std::random_device{}();
-  const bool watched = isatty(STDERR_FILENO) != 0;
-  if (watched) {
-    running.progress = [&](std::string_view step, int done, int total) {
-      std::cerr << fmt::format("{}GPU {}  {:>3}%  {:.60}", clear_line, gpu.index,
-                               100 * done / std::max(total, 1), step);
-    };
-  }
+  ProgressLine line(fmt::format("GPU {}", gpu.index), false);
+  running.progress = std::bind_front(&ProgressLine::show, &line);
   Record record = running.measure(request, inventory_, gpu);
-  if (watched) {
-    std::cerr << clear_line;
-  }
   record.catalogue_version = catalogue_version();
   record.device = options_.device;
   return record;

@@ -199,10 +199,10 @@ gputime_status gputime_rank(size_t count, const char* const* names, const gputim
 gputime_status gputime_audit(const gputime_timer* timer, const char* options,
                              gputime_result** result) {
   return give_result(result, [&] {
-    const gputime::ScoreCard card =
-        gputime::audit(gputime::own::timer_of(timer),
-                       gputime::own::audit_options_from_json(options == nullptr ? "{}" : options));
-    return gputime_result{.audit = gputime::auditing::judge_audit(*card.record)};
+    return gputime_result{
+        .audit = gputime::auditing::audit_in_process(
+            gputime::own::timer_of(timer),
+            gputime::own::audit_options_from_json(options == nullptr ? "{}" : options))};
   });
 }
 

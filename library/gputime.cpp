@@ -94,17 +94,6 @@ std::filesystem::path save_in(const Record& record, const std::filesystem::path&
   return save_record(record, folder);
 }
 
-AuditSubject subject_of(const AuditOptions& options) {
-  AuditSubject subject{.name = options.name, .unit = options.unit, .must_see = options.must_see};
-  try {
-    auditing::validate(subject);
-  } catch (const InputError& error) {
-    throw std::invalid_argument(fmt::format("gputime::audit: {}", error.what()));
-  }
-  subject.must_see = options.strict ? auditing::blind_spot_names() : options.must_see;
-  return subject;
-}
-
 ScoreCard card_of(auditing::TimerAudit audit) {
   const ExitCode code = audit.judgement.exit_code();
   ScoreCard card{.passed = code == ExitCode::pass,
@@ -153,8 +142,7 @@ Ranking rank(const std::vector<Candidate>& candidates, const Options& options) {
 
 ScoreCard audit(const WorkTimer& timer, const AuditOptions& options) {
   Validator{"audit"}.require(static_cast<bool>(timer), "the timer is empty");
-  return card_of(
-      auditing::judge_audit(auditing::record_audit(timer, subject_of(options), options.progress)));
+  return card_of(auditing::audit_in_process(timer, options));
 }
 
 std::ostream& operator<<(std::ostream& out, const Timings& timings) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/errors.hpp"
+
 namespace gputime {
 namespace {
 
@@ -70,6 +72,19 @@ std::vector<Assignment> plan(const Request& request, const std::string& scratch)
     }
   }
   return assignments;
+}
+
+void take_rounds(Request request, const Record& so_far, const Steering& undecided,
+                 const std::function<bool(const Request&)>& take) {
+  while (!request.experiments.empty() && take(request) && undecided &&
+         (request.first_round += request.rounds) < most_rounds) {
+    try {
+      request.experiments = undecided(so_far);
+    } catch (const InputError&) {
+      // The record must be saved first. Judging it then reports the flaw.
+      return;
+    }
+  }
 }
 
 }  // namespace gputime

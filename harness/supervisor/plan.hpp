@@ -1,9 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "core/experiment.hpp"
+#include "core/record.hpp"
 #include "harness/system/child.hpp"
 
 namespace gputime {
@@ -28,5 +29,13 @@ struct Request {
 /// Distributes the experiments over as few workers as their stages allow, since each costs a CUDA
 /// start-up. Private JIT caches go under `scratch`.
 [[nodiscard]] std::vector<Assignment> plan(const Request& request, const std::string& scratch);
+
+/// Returns the experiments that a record so far leaves undecided.
+using Steering = std::function<std::vector<Experiment>(const Record&)>;
+
+/// Has `take` add the request's rounds to `so_far`, and then further rounds of the undecided
+/// experiments, up to `most_rounds`. `take` returns whether it could take more.
+void take_rounds(Request request, const Record& so_far, const Steering& undecided,
+                 const std::function<bool(const Request&)>& take);
 
 }  // namespace gputime

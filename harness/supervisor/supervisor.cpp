@@ -293,17 +293,10 @@ Record Supervisor::measure(const Request& request, const Inventory& inventory,
   // Only the JIT check needs the folder, and that check reports a cache that does not work.
   const ScratchFolder scratch{"gputime", ScratchFolder::Need::best_effort};
   GpuRun run(*this, request, record);
-  run.carry_out(plan(request, scratch.path()));
-  Request further = request;
-  for (further.first_round = request.rounds;
-       undecided && further.first_round < most_rounds && run.has_time_for_more();
-       further.first_round += further.rounds) {
-    further.experiments = undecided(record);
-    if (further.experiments.empty()) {
-      break;
-    }
-    run.carry_out(plan(further, scratch.path()));
-  }
+  take_rounds(request, record, undecided, [&](const Request& rounds) {
+    run.carry_out(plan(rounds, scratch.path()));
+    return run.has_time_for_more();
+  });
   record.elapsed = steady_clock::now() - start;
   return record;
 }

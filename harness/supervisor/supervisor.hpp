@@ -27,8 +27,8 @@ struct Supervisor {
   Progress progress;
   /// Called when the first worker reports a crowded GPU before it measures. True ends the run.
   std::function<bool(const Record&)> is_busy;
-  /// Asked after each set of rounds. Returns the experiments to repeat in further rounds.
-  std::function<std::vector<Experiment>(const Record&)> undecided;
+  /// Asked after each set of rounds. Without it there are no further rounds.
+  Steering undecided;
 
   /// GPUTIME_WORKER, or the one that was built or installed with this program.
   [[nodiscard]] static std::filesystem::path default_worker();

@@ -1,47 +1,21 @@
 #include "library/audit/auditor.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <iostream>
-#include <set>
+#include <algorithm>
+#include <optional>
 
+#include "core/errors.hpp"
 #include "harness/experiments/sentinel.hpp"
 #include "harness/methods/clock_reads.hpp"
+#include "harness/supervisor/plan.hpp"
 #include "harness/supervisor/protocol.hpp"
-#include "judge/run/steering.hpp"
-#include "library/audit/judging/timer_audit.hpp"
 #include "library/audit/witnessed_work.hpp"
 #include "library/measure/recording.hpp"
-#include "reports/document/escape.hpp"
-#include "reports/document/terminal.hpp"
+#include "reports/document/progress_line.hpp"
 
 namespace gputime::auditing {
 namespace {
-
-/// The work, and the sentinel that watches for disturbances between its situations.
-class AuditBench {
- public:
-  AuditBench(const WorkTimer& timer, const Gpu& gpu)
-      : timer_(&timer), sentinel_(bench_, gpu.uuid) {}
-
-  [[nodiscard]] Measurement take(Situation situation, const std::function<void()>& before_trial) {
-    return take_trials(situation, work_, *timer_, before_trial);
-  }
-  /// Throws if the context is unusable.
-  void look() {
-    CUDA_CHECK(cudaDeviceSynchronize());
-    sentinel_.look();
-  }
-  /// Needs a look since the last time.
-  [[nodiscard]] Measurement conditions() { return sentinel_.report(); }
-
- private:
-  const WorkTimer* timer_;
-  Bench bench_{Level::quick, 0};
-  Sentinel sentinel_;
-  WitnessedWork work_;
-};
 
 Situation situation_named(std::string_view experiment) {
   const auto situation = situation_of(experiment);
@@ -52,122 +26,134 @@ Situation situation_named(std::string_view experiment) {
   return *situation;
 }
 
-/// On a terminal, a line that is rewritten. In a log, a line for each quarter.
-class ProgressLine {
+/// The work, and the sentinel that watches for disturbances between its situations.
+class AuditBench {
  public:
-  ProgressLine(std::string_view timer, bool shown) : timer_(printable(timer)), shown_(shown) {}
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() { std::cerr << (shown_ && on_terminal_ ? clear_line : ""); }
+  AuditBench(const WorkTimer& timer, const Gpu& gpu)
+      : timer_(&timer), sentinel_(bench_, gpu.uuid) {}
 
-  void expect(std::size_t more) { total_ += more; }
-  void start(Situation situation) {
-    const std::size_t percent = 100 * done_++ / total_;
-    if (shown_ && on_terminal_) {
-      std::cerr << fmt::format("{}{:.40}  {:>3}%  {}", clear_line, timer_, percent,
-                               info_of(situation).title);
-    } else if (shown_ && percent >= next_percent_) {
-      std::cerr << fmt::format("gputime: auditing {}, {}%\n", timer_, percent);
-      next_percent_ += 25;
+  /// Gives `keep` each experiment's measurement, and then the conditions. `announce` is told each
+  /// step. Throws std::runtime_error once the context is unusable.
+  void take_round(std::span<const std::string> experiments,
+                  const std::function<void(const std::string&)>& announce,
+                  const std::function<void(Measurement)>& keep) {
+    for (const std::string& id : experiments) {
+      announce(id);
+      // Announcing each call of the timer gives it the whole time limit of a step.
+      keep(take_trials(situation_named(id), work_, *timer_, [&] { announce(id); }));
+      if (const cudaError_t state = cudaDeviceSynchronize(); state != cudaSuccess) {
+        if (id != experiments.front()) {
+          keep(sentinel_.report());
+        }
+        check_cuda(state, "cudaDeviceSynchronize");
+      }
+      sentinel_.look();
     }
+    announce("finishing");
+    keep(sentinel_.report());
   }
 
  private:
-  std::string timer_;
-  bool shown_;
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  std::size_t done_ = 0;
-  std::size_t total_ = 0;
-  std::size_t next_percent_ = 0;
+  const WorkTimer* timer_;
+  Bench bench_{Level::quick, 0};
+  Sentinel sentinel_;
+  WitnessedWork work_;
 };
 
-class InProcessAudit {
+/// Stands in for the supervisor where the timer cannot be moved to another process.
+class InProcessRun {
  public:
-  InProcessAudit(const WorkTimer& timer, Record& record, bool shows_progress)
-      : record_(&record), bench_(timer, record.gpu), progress_(record.timer.name, shows_progress) {}
-
-  /// Takes `round_count` rounds of the experiments. The plain kernels have all of theirs first,
-  /// because other work may leave a timer unable to go on.
-  void take_rounds(const std::vector<Experiment>& experiments, int first_round) {
-    std::set<Situation> plain;
-    std::set<Situation> others;
-    for (const Experiment& experiment : experiments) {
-      const Situation situation = situation_named(experiment.id);
-      (info_of(situation).is_plain() ? plain : others).insert(situation);
-    }
-    progress_.expect(round_count * (plain.size() + others.size()));
-    for (const std::set<Situation>& group : {plain, others}) {
-      for (int round = first_round; round < first_round + round_count; ++round) {
-        take_round(group, round);
-      }
+  InProcessRun(const WorkTimer& timer, const AuditOptions& options, Record& record)
+      : record_(&record), bench_(timer, record.gpu) {
+    if (options.progress) {
+      progress_.emplace("auditing " + options.name, true);
     }
   }
 
-  [[nodiscard]] bool can_go_on() const { return !context_lost_; }
-
- private:
-  void take_round(const std::set<Situation>& group, int round) {
-    const auto keep = [&](Measurement measurement) {
-      measurement.round = round;
-      record_->measurements.push_back(std::move(measurement));
-    };
-    bool looked = false;
-    for (const Situation situation : group) {
-      progress_.start(situation);
-      if (context_lost_) {
-        keep({.experiment = TimerTrials{situation}.experiment.id,
-              .status = Status::error,
-              .problem = "not run: the CUDA context is unusable"});
-        continue;
-      }
-      keep(bench_.take(situation, [] {}));
-      try {
-        bench_.look();
-        looked = true;
-      } catch (const std::runtime_error&) {
-        context_lost_ = true;
+  /// Returns whether the context is still usable. The plain kernels have all of their rounds first,
+  /// because other work may break the timer, and there is no fresh process to go on in.
+  bool take(const Request& request) {
+    total_ += request.rounds * static_cast<int>(request.experiments.size());
+    for (const bool plain : {true, false}) {
+      Request group = request;
+      std::erase_if(group.experiments, [&](const Experiment& each) {
+        return info_of(situation_named(each.id)).is_plain() != plain;
+      });
+      std::ranges::sort(group.experiments, {},
+                        [](const Experiment& each) { return situation_named(each.id); });
+      for (const Assignment& assignment : plan(group, {})) {
+        carry_out(assignment);
       }
     }
-    if (looked) {
-      keep(bench_.conditions());
+    return !context_lost_;
+  }
+
+ private:
+  void carry_out(const Assignment& assignment) {
+    std::vector<std::string> left = assignment.experiments;
+    const auto announce = [&](const std::string& step) {
+      if (progress_) {
+        progress_->show(step, done_, total_);
+      }
+    };
+    const auto keep = [&](Measurement measurement) {
+      done_ += static_cast<int>(std::erase(left, measurement.experiment));
+      measurement.round = assignment.round;
+      record_->measurements.push_back(std::move(measurement));
+    };
+    try {
+      if (!context_lost_) {
+        bench_.take_round(assignment.experiments, announce, keep);
+      }
+    } catch (const std::runtime_error&) {
+      context_lost_ = true;
+    }
+    while (!left.empty()) {
+      keep({.experiment = left.front(),
+            .status = Status::error,
+            .problem = "not run: the CUDA context is unusable"});
     }
   }
 
   Record* record_;
   AuditBench bench_;
-  ProgressLine progress_;
+  std::optional<ProgressLine> progress_;
   bool context_lost_ = false;
+  int done_ = 0;
+  int total_ = 0;
 };
+
+AuditSubject subject_of(const AuditOptions& options) {
+  AuditSubject subject{.name = options.name, .unit = options.unit, .must_see = options.must_see};
+  try {
+    validate(subject);
+  } catch (const InputError& error) {
+    throw std::invalid_argument(fmt::format("gputime::audit: {}", error.what()));
+  }
+  subject.must_see = options.strict ? blind_spot_names() : options.must_see;
+  return subject;
+}
 
 }  // namespace
 
-Record record_audit(const WorkTimer& timer, AuditSubject subject, bool shows_progress) {
-  const Nanoseconds start = host_now();
-  Record record = own::open_record("audit");
-  label_as_audit(record, std::move(subject));
-  InProcessAudit audit(timer, record, shows_progress);
-  std::vector<Experiment> experiments = all_trials();
-  for (int round = 0; round < most_rounds && !experiments.empty() && audit.can_go_on();
-       round += round_count) {
-    audit.take_rounds(experiments, round);
-    experiments = undecided_experiments(judge_audit(record).judgement);
-  }
-  record.elapsed = host_now() - start;
-  return record;
+TimerAudit audit_in_process(const WorkTimer& timer, const AuditOptions& options) {
+  const auto measure = [&](const std::vector<Experiment>& trials, const Steering& undecided) {
+    const Nanoseconds start = host_now();
+    Record record = own::open_record("audit");
+    InProcessRun run(timer, options, record);
+    take_rounds({.experiments = trials}, record, undecided,
+                [&](const Request& rounds) { return run.take(rounds); });
+    record.elapsed = host_now() - start;
+    return record;
+  };
+  return judge_audit(run_audit(subject_of(options), {}, measure));
 }
 
 void serve_audit(const WorkTimer& timer, std::span<const std::string> experiments) {
-  protocol::send(protocol::Step{"starting CUDA"});
-  AuditBench bench(timer, own::open_record("audit").gpu);
-  for (const std::string& id : experiments) {
-    // Each call of the timer gets the whole time limit of a step.
-    const auto announce = [&] { protocol::send(protocol::Step{id}); };
-    announce();
-    protocol::send(bench.take(situation_named(id), announce));
-    bench.look();
-  }
-  protocol::send(protocol::Step{"finishing"});
-  protocol::send(bench.conditions());
+  const auto announce = [](const std::string& step) { protocol::send(protocol::Step{step}); };
+  announce("starting CUDA");
+  AuditBench(timer, own::open_record("audit").gpu)
+      .take_round(experiments, announce, protocol::send);
 }
 
 }  // namespace gputime::auditing

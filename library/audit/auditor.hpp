@@ -3,14 +3,14 @@
 #include <span>
 #include <string>
 
-#include "core/record.hpp"
 #include "gputime/gputime.hpp"
+#include "library/audit/judging/timer_audit.hpp"
 
 namespace gputime::auditing {
 
-/// Measures all rounds in this process. The caller has checked the subject.
-[[nodiscard]] Record record_audit(const WorkTimer& timer, AuditSubject subject,
-                                  bool shows_progress);
+/// Measures all rounds in this process, and judges them. Throws std::invalid_argument for bad
+/// options.
+[[nodiscard]] TimerAudit audit_in_process(const WorkTimer& timer, const AuditOptions& options);
 
 /// Measures one round as a worker of `gputime audit`, which reads its standard output. Throws once
 /// the context is unusable, so that a new worker can take the remaining experiments.

@@ -8,9 +8,6 @@
 
 namespace gputime {
 
-/// For a line of progress that is written over.
-inline constexpr std::string_view clear_line = "\r\x1b[K";
-
 /// Colours, or plain text.
 struct Style {
   bool colour = false;

@@ -130,7 +130,7 @@ inline Record synthetic_audit(const SourcedTimer& timer, AuditSubject subject = 
                 .host = {.name = "synthetic"},
                 .gpu = {.name = "synthetic GPU", .compute_capability = "9.0"},
                 .software = {.driver = "0.0", .runtime = "0.0"}};
-  auditing::label_as_audit(record, std::move(subject));
+  record = auditing::run_audit(subject, {}, [&](const auto&, const auto&) { return record; });
   SyntheticWork source;
   for (int round = 0; round < round_count; ++round) {
     for (const auditing::SituationInfo& situation : auditing::situations) {

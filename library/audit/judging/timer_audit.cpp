@@ -1,9 +1,11 @@
 #include "library/audit/judging/timer_audit.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/errors.hpp"
 #include "judge/run/judge.hpp"
+#include "judge/run/steering.hpp"
 
 namespace gputime::auditing {
 namespace {
@@ -18,7 +20,7 @@ void apply_must_see(const AuditSubject& timer, const Policy& policy, Outcome& ou
     const auto situation = value_named(situations, name);
     return situation && is_about(declared, *situation);
   });
-  // To raise an error for the work is not to miss it.
+  // A timer that refuses the work has not missed it, so the check is not required.
   if (outcome.cause.kind != CauseKind::not_applicable) {
     outcome.required = policy.lists(declared);
   }
@@ -102,18 +104,12 @@ ExitCode TimerAudits::exit_code() const {
   return bad_inputs.empty() ? code : ExitCode::bad_input;
 }
 
-void label_as_audit(Record& record, AuditSubject timer) {
-  record.catalogue_version = catalogue_version(audit_catalogue());
-  record.selection = {"*"};
-  record.timer = std::move(timer);
-}
-
 TimerAudit judge_audit(Record record, const Policy& policy) {
   // An audit has all of its checks, whatever the file says.
   record.selection = {"*"};
   TimerAudit audit{judge(std::move(record), policy, audit_catalogue())};
   for (Outcome& outcome : audit.judgement.outcomes) {
-    // One check cannot be run alone.
+    // An audit always runs all of its checks, so no command reruns a single one.
     outcome.rerun.clear();
     if (!outcome.check->must_pass) {
       apply_must_see(audit.timer(), policy, outcome);
@@ -133,13 +129,21 @@ TimerAudit judge_audit(Record record, const Policy& policy) {
   return audit;
 }
 
-std::vector<Experiment> all_trials() {
-  std::vector<Experiment> all;
-  all.reserve(situations.size());
-  for (const SituationInfo& situation : situations) {
-    all.emplace_back(TimerTrials{situation.value});
-  }
-  return all;
+Record run_audit(const AuditSubject& timer, const Policy& policy, const AuditRunner& run) {
+  const auto labelled = [&](Record record) {
+    record.catalogue_version = catalogue_version(audit_catalogue());
+    record.selection = {"*"};
+    record.timer = timer;
+    return record;
+  };
+  // The plain kernels come first, because other work may leave a timer unable to go on.
+  std::vector<Experiment> trials;
+  std::ranges::transform(situations, std::back_inserter(trials), [](const SituationInfo& each) {
+    return TimerTrials{each.value}.experiment;
+  });
+  return labelled(run(trials, [&](const Record& so_far) {
+    return undecided_experiments(judge_audit(labelled(so_far), policy).judgement);
+  }));
 }
 
 }  // namespace gputime::auditing

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "core/inputs.hpp"
@@ -40,14 +41,17 @@ struct TimerAudits {
   [[nodiscard]] ExitCode exit_code() const;
 };
 
-/// Gives the record what it needs to be judged as this timer's audit.
-void label_as_audit(Record& record, AuditSubject timer);
+/// Measures the rounds of `trials`, and further rounds of what `undecided` returns.
+using AuditRunner =
+    std::function<Record(const std::vector<Experiment>& trials,
+                         const std::function<std::vector<Experiment>(const Record&)>& undecided)>;
+
+/// The record of the timer's audit, whether `run` measures in this process or in workers.
+[[nodiscard]] Record run_audit(const AuditSubject& timer, const Policy& policy,
+                               const AuditRunner& run);
 
 /// A blind spot that neither the record nor the policy requires is `unsupported`, and not a
 /// failure. Throws InputError if the record cannot be judged.
 [[nodiscard]] TimerAudit judge_audit(Record record, const Policy& policy = {});
-
-/// What a round measures, with the plain kernels first: other work may leave a timer broken.
-[[nodiscard]] std::vector<Experiment> all_trials();
 
 }  // namespace gputime::auditing
