@@ -63,7 +63,7 @@ ExitCode audit_timers(const AuditCommandOptions& options) {
   const std::string page = page_path_of(last_path);
   write_page(report, page);
   std::cerr << "report: " << printable(page) << '\n';
-  return report.audits().exit_code();
+  return report.exit_code();
 }
 
 }  // namespace gputime::cli

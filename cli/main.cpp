@@ -275,7 +275,9 @@ void add_trace(Program& program) {
       ->type_name("FILE")
       ->check(require_path)
       ->excludes(serial, from_start, save);
-  add_output_options(parser, options->render, {"text", "json", "markdown", "html", "csv", "chrome"},
+  std::vector<std::string> names = format_names();
+  names.emplace_back("chrome");
+  add_output_options(parser, options->render, names,
                      "Standard error by default, and standard output with --read");
 }
 

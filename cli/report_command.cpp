@@ -29,7 +29,7 @@ ExitCode report(const ReportOptions& options) {
     }
     const auditing::AuditReport audits({std::move(loaded.audits), std::move(loaded.bad)});
     output.write(audits);
-    return audits.audits().exit_code();
+    return audits.exit_code();
   }
   if (loaded.timed.size() > 0) {
     if (loaded.runs == 0) {
@@ -37,7 +37,7 @@ ExitCode report(const ReportOptions& options) {
       loaded.timed.bad_inputs = std::move(loaded.bad);
       const own::KernelReport kernels(std::move(loaded.timed));
       output.write(kernels);
-      return kernels.timed().exit_code();
+      return kernels.exit_code();
     }
     // Records of own kernels have no checks, so they must not count as a judged GPU.
     std::cerr << "gputime: left out " << counted(loaded.timed.size(), "record")

@@ -59,8 +59,9 @@ ExitCode timers(const TimersOptions& options) {
   const Output output(options.render.format, options.render.output, {options.record});
 
   const TimerAssessment assessment(fleet_of(judge(measure_or_load(options)), options.record));
-  output.write(TimersReport{assessment, question});
-  return assessment.exit_code();
+  const TimersReport report(assessment, question);
+  output.write(report);
+  return report.exit_code();
 }
 
 }  // namespace gputime::cli

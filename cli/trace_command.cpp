@@ -17,14 +17,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void render(const trace::Trace& traced, std::string_view format, const Destination& destination) {
+ExitCode render(const trace::Trace& traced, std::string_view format,
+                const Destination& destination) {
+  const trace::TraceReport report(traced);
   destination.write([&](const Style& style, std::ostream& out) {
     if (format == "chrome") {
       trace::write_timeline(traced, out);
     } else {
-      format_named(format).write(trace::TraceReport{traced}, style, out);
+      format_named(format).write(report, style, out);
     }
   });
+  return report.exit_code();
 }
 
 void require_apart(const std::string& saved, const std::string& summary) {
@@ -109,8 +112,7 @@ ExitCode trace_program(const TraceOptions& options) {
     }
     const Destination destination(options.render.output, {options.read});
     refuse_record(options.read);
-    render(trace::load_trace(options.read), options.render.format, destination);
-    return ExitCode::pass;
+    return render(trace::load_trace(options.read), options.render.format, destination);
   }
   if (options.command.empty()) {
     throw InputError("name a program, as in `gputime trace -- ./app`, or a trace with --read");

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <functional>
 #include <utility>
 
 namespace gputime {
@@ -9,6 +10,16 @@ namespace gputime {
 JsonLines::JsonLines(std::ostream& out, const Json& head) : out_(&out) {
   for (const auto& item : head.items()) {
     out << std::exchange(separator_, ",\n") << '"' << item.key() << "\": " << dump(item.value());
+  }
+}
+
+void JsonLines::add(const Json& object) {
+  for (const auto& item : object.items()) {
+    if (item.value().is_array()) {
+      list(item.key(), item.value(), std::identity{});
+    } else {
+      *out_ << ",\n\"" << item.key() << "\": " << dump(item.value());
+    }
   }
 }
 

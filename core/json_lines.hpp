@@ -23,6 +23,9 @@ class JsonLines {
     *out_ << "\n]";
   }
 
+  /// Adds the keys of an object.
+  void add(const Json& object);
+
   void finish() { *out_ << "}\n"; }
 
  private:

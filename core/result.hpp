@@ -4,6 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <variant>
+#include <vector>
 
 #include "core/cause.hpp"
 #include "core/exit_code.hpp"
@@ -47,6 +50,15 @@ struct Subject {
   std::string name;
 };
 
+/// Nothing, text or a number.
+using Field = std::variant<std::monostate, std::string, std::int64_t, double>;
+
+/// A value that only some kinds of item have. Its name is a key in JSON and a column in CSV.
+struct Extra {
+  std::string_view name;
+  Field value;
+};
+
 /// One thing that a command found.
 struct Item {
   /// Such as `check`, `cost` or `bad_input`.
@@ -66,6 +78,38 @@ struct Item {
   Cause cause;
   Action action = Action::none;
   Remedy remedy = Remedy::none;
+  /// Only for a check.
+  std::optional<bool> required;
+  std::optional<double> headroom;
+  /// Not a pass, yet it does not change the exit code: a waived check, a warning, an outlier.
+  bool advisory = false;
+  /// Its suite in JUnit, within which `id` names it. If empty, the suite is `kind`, and the name
+  /// also gives the subject.
+  std::string suite;
+  std::vector<Extra> extras;
+
+  /// Adds an extra value, unless the text is empty.
+  Item& add(std::string_view key, std::string_view text) {
+    if (!text.empty()) {
+      extras.push_back({key, std::string{text}});
+    }
+    return *this;
+  }
+  template <typename Number>
+    requires std::is_arithmetic_v<Number>
+  Item& add(std::string_view key, Number number) {
+    using Stored = std::conditional_t<std::is_integral_v<Number>, std::int64_t, double>;
+    extras.push_back({key, static_cast<Stored>(number)});
+    return *this;
+  }
 };
+
+[[nodiscard]] inline ExitCode worst_status(const std::vector<Item>& items) {
+  ExitCode code = ExitCode::pass;
+  for (const Item& item : items) {
+    code = worse(code, item.status);
+  }
+  return code;
+}
 
 }  // namespace gputime

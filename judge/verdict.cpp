@@ -1,10 +1,20 @@
 #include "judge/verdict.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 namespace gputime {
+
+std::string describe(const Tally& tally) {
+  std::string text;
+  for (const auto& [verdict, count] : tally) {
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, name(verdict));
+  }
+  return tally.empty() ? "no checks" : text;
+}
 
 double Figure::worst() const {
   const double sign = side == Side::at_most ? 1 : -1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,10 @@ inline constexpr auto verdicts = std::to_array<Named<Verdict>>({
 [[nodiscard]] constexpr std::string_view name(Verdict verdict) {
   return row_of(verdicts, verdict).name;
 }
+
+using Tally = std::map<Verdict, int>;
+/// "2 fail, 212 pass"
+[[nodiscard]] std::string describe(const Tally& tally);
 
 /// The one number that a check rests on, and its bound.
 struct Figure {

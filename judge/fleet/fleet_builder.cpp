@@ -1,7 +1,6 @@
 #include "judge/fleet/fleet_builder.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -66,17 +65,8 @@ FleetBuilder::OutcomeKey FleetBuilder::key_of(const CheckResult& result) {
 }
 
 void FleetBuilder::keep(const Outcome& outcome, std::size_t index, JudgedRecord& judged) {
-  CheckResult& result = judged.results.emplace_back(
-      CheckResult{outcome.check, &*storage_->causes.insert(outcome.cause).first, outcome.verdict,
-                  outcome.exit_code(), outcome.required, outcome.unselected});
-  if (const auto& figure = outcome.figure) {
-    result.measured = true;
-    result.unit = figure->unit;
-    result.side = figure->side;
-    result.estimate = figure->estimate;
-    result.bound = figure->bound;
-    result.headroom = figure->headroom().value_or(NAN);
-  }
+  const CheckResult& result = judged.results.emplace_back(
+      CheckResult::of(outcome, &*storage_->causes.insert(outcome.cause).first));
   const auto [entry, is_new] = tightest_.try_emplace(key_of(result));
   Tightest& kept = entry->second;
   if (is_new || std::pair{outcome.margin(), index} < std::pair{kept.outcome.margin(), kept.index}) {

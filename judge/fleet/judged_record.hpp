@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bitset>
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,6 +30,21 @@ struct CheckResult {
   double bound = 0;
   /// NaN where no factor applies.
   double headroom = 0;
+
+  [[nodiscard]] static CheckResult of(const Outcome& outcome, const Cause* cause) {
+    CheckResult result{outcome.check,    cause,
+                       outcome.verdict,  outcome.exit_code(),
+                       outcome.required, outcome.unselected};
+    if (const auto& figure = outcome.figure) {
+      result.measured = true;
+      result.unit = figure->unit;
+      result.side = figure->side;
+      result.estimate = figure->estimate;
+      result.bound = figure->bound;
+      result.headroom = figure->headroom().value_or(NAN);
+    }
+    return result;
+  }
 };
 
 /// What is kept of one judged record.

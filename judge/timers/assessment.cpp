@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/fleet/triage.hpp"
+#include "judge/items.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime {
@@ -48,24 +50,36 @@ TimerAssessment::TimerAssessment(Fleet of_one_record) : fleet(std::move(of_one_r
   }
 }
 
-ExitCode TimerAssessment::exit_code() const {
-  ExitCode code = fleet.exit_code();
-  const bool stopped_as_busy =
-      std::ranges::count(fleet.only()->record.measurements,
-                         row_of(worker_stops, WorkerStop::busy_gpu).name, &Measurement::stop) > 0;
-  for (const auto& [rating, error] : timers) {
-    const bool is_expected = rating.method->times_the_kernel() &&
-                             rating.method->since <= fleet.records.front().record.catalogue_version;
-    if (rating.reads_short) {
-      code = worse(code, ExitCode::violation);
-    } else if (is_expected && !(error && rating.checked_against_witness)) {
-      // A run stops at once on a busy GPU, and its checks are then inconclusive.
-      code = worse(code, stopped_as_busy ? ExitCode::inconclusive : ExitCode::unfinished);
-    } else if (rating.negative_offset) {
-      code = worse(code, ExitCode::inconclusive);
-    }
+Item TimerAssessment::item_of(const AssessedTimer& timer) const {
+  const auto& [rating, error] = timer;
+  const Record& record = fleet.only()->record;
+  Item item{.kind = "timer",
+            .subject = subject_of(fleet.records.front()),
+            .id = std::string{rating.method->name},
+            .verdict = name(rating.soundness),
+            .unit = Unit::nanoseconds,
+            .figure = error ? std::optional{Estimate::exact(error->offset.typical)} : std::nullopt,
+            .advisory = rating.method->times_the_kernel() && rating.soundness != Soundness::sound,
+            .suite = "timers"};
+  const bool is_expected =
+      rating.method->times_the_kernel() && rating.method->since <= record.catalogue_version;
+  if (rating.reads_short) {
+    item.status = ExitCode::violation;
+    item.cause = {CauseKind::violation, "it reads less than the kernel's own time"};
+  } else if (is_expected && !(error && rating.checked_against_witness)) {
+    // A run stops at once on a busy GPU, and its checks are then inconclusive.
+    const bool stopped_as_busy =
+        std::ranges::count(record.measurements, row_of(worker_stops, WorkerStop::busy_gpu).name,
+                           &Measurement::stop) > 0;
+    item.status = stopped_as_busy ? ExitCode::inconclusive : ExitCode::unfinished;
+    item.cause = {stopped_as_busy ? CauseKind::gpu_neighbour : CauseKind::too_little_evidence,
+                  "it was not checked on all reference kernels"};
+  } else if (rating.negative_offset) {
+    item.status = ExitCode::inconclusive;
+    item.cause = {CauseKind::undecided, "its offset is negative, within the clocks' resolution"};
   }
-  return code;
+  item.action = action_for(item.status, item.cause.kind);
+  return item;
 }
 
 std::vector<Method> TimerAssessment::good_enough(const TimerQuestion& question) const {

@@ -30,9 +30,8 @@ struct TimerAssessment {
   /// The fleet must have one record.
   explicit TimerAssessment(Fleet of_one_record);
 
-  /// The checks' exit code, made worse if a timer reads short, has a negative offset, or was not
-  /// checked.
-  [[nodiscard]] ExitCode exit_code() const;
+  /// It does not pass if the timer reads short, has a negative offset, or was not checked.
+  [[nodiscard]] Item item_of(const AssessedTimer& timer) const;
   /// The usable methods that are good enough, the most accurate first.
   [[nodiscard]] std::vector<Method> good_enough(const TimerQuestion& question) const;
 

@@ -118,36 +118,6 @@ Facts facts_under_cause(const Outcome& outcome, const Html& gauge) {
   return outcome_facts(outcome, false, gauge);
 }
 
-TestCase test_case_of(const BadInput& input) {
-  return {"inputs", input.path, ExitCode::bad_input, false, describe(input)};
-}
-
-TestCase test_case_of(const Outcome& outcome) {
-  TestCase test{.suite = outcome.check->suite(),
-                .name = outcome.id(),
-                .code = outcome.exit_code(),
-                .skipped = outcome.verdict != Verdict::pass,
-                .detail = text_of(facts_of(outcome))};
-  if (outcome.verdict == Verdict::pass) {
-    return test;
-  }
-  test.message = verdict_label(outcome.verdict, outcome.required) + ": " + outcome.cause.text;
-  if (const auto& figure = outcome.figure) {
-    test.message +=
-        fmt::format("; {} is {}, and must be {}", figure->name,
-                    format_quantity(figure->estimate.value, figure->unit), bound_of(*figure));
-  }
-  return test;
-}
-
-std::string describe(const Tally& tally) {
-  std::string text;
-  for (const auto& [verdict, count] : tally) {
-    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, name(verdict));
-  }
-  return tally.empty() ? "no checks" : text;
-}
-
 std::string tally_of(const Judgement& judgement) {
   Tally counting;
   Tally others;
@@ -160,23 +130,5 @@ std::string tally_of(const Judgement& judgement) {
   return fmt::format("{}not required: {}", counting.empty() ? "" : describe(counting) + "; ",
                      describe(others));
 }
-
-std::string_view unit_word(Unit unit) {
-  switch (unit) {
-    case Unit::nanoseconds:
-      return "ns";
-    case Unit::ratio:
-      return "ratio";
-    case Unit::percent:
-      return "percent";
-    case Unit::ppm:
-      return "ppm";
-    case Unit::count:
-      break;
-  }
-  return "count";
-}
-
-std::string_view side_word(Side side) { return side == Side::at_most ? "at_most" : "at_least"; }
 
 }  // namespace gputime

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <string>
 
-#include "core/inputs.hpp"
 #include "judge/verdict.hpp"
 #include "reports/document/formats.hpp"
 
@@ -35,21 +32,11 @@ namespace gputime {
 /// The same without the cause, for a section whose title gives that. `gauge` follows the bound in
 /// formats that can draw.
 [[nodiscard]] Facts facts_under_cause(const Outcome& outcome, const Html& gauge);
-[[nodiscard]] TestCase test_case_of(const Outcome& outcome);
-[[nodiscard]] TestCase test_case_of(const BadInput& input);
 
 /// Shortens a list of check ids: several cases of one claim become "suite.claim ×13".
 [[nodiscard]] std::vector<std::string> by_family(const std::vector<std::string>& ids);
 
-using Tally = std::map<Verdict, int>;
-/// "2 fail, 212 pass"
-[[nodiscard]] std::string describe(const Tally& tally);
-/// The same for a whole record, with how many of those that did not pass are not required.
+/// "2 fail, 212 pass; not required: 1 unsupported"
 [[nodiscard]] std::string tally_of(const Judgement& judgement);
-
-/// ns, ratio, percent, ppm or count.
-[[nodiscard]] std::string_view unit_word(Unit unit);
-/// at_most or at_least.
-[[nodiscard]] std::string_view side_word(Side side);
 
 }  // namespace gputime

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/record_json.hpp"
+#include "judge/items.hpp"
 #include "reports/common/json_parts.hpp"
 #include "reports/common/phrases.hpp"
 #include "reports/common/triage_report.hpp"
@@ -23,28 +24,51 @@ std::string cause_of(const VerdictChange& change) {
   return change.after == nullptr ? "" : change.cause().text;
 }
 
-TestCase case_of(const GpuComparison& gpu) {
-  TestCase test{.suite = "compare",
-                .name = place_of(gpu.record()),
-                .code = gpu.code,
-                .skipped = gpu.pairing != Pairing::compared,
-                .message = gpu.pairing == Pairing::compared ? "" : "was compared with nothing"};
+Item gpu_item(const GpuComparison& gpu) {
+  Item item{.kind = "gpu",
+            .subject = {gpu.record().host.name, &gpu.record()},
+            .status = gpu.code,
+            .verdict = name(gpu.pairing),
+            .advisory = gpu.pairing != Pairing::compared};
   std::vector<std::string> worst;
   for (const Blocker& blocker : gpu.blockers) {
-    test.detail += printable(line_of(blocker)) + '\n';
     if (blocker.code == gpu.code) {
       worst.push_back(line_of(blocker));
+      item.action = std::min(item.action, blocker.action);
     }
   }
-  if (!worst.empty()) {
-    test.message = first_few(worst, 3);
+  item.cause = {.summary = worst.empty() && item.advisory ? "was compared with nothing"
+                                                          : first_few(worst, 3)};
+  return item;
+}
+
+/// What was compared on one GPU.
+void add_details(const GpuComparison& gpu, const ItemSink& sink) {
+  const Subject subject{gpu.record().host.name, &gpu.record()};
+  for (const SetupChange& each : gpu.setup) {
+    sink(Item{"setup", subject, std::string{each.what}}
+             .add("old", each.before)
+             .add("new", each.after));
   }
-  for (const SetupChange& change : gpu.setup) {
-    test.detail +=
-        printable(fmt::format("set-up, {}: {} → {}", change.what, change.before, change.after)) +
-        '\n';
+  for (const VerdictChange& each : gpu.verdicts) {
+    Item item{"check", subject, std::string{each.id}, each.code, verdict_name(each.after)};
+    item.cause = each.cause();
+    sink(item.add("old", verdict_name(each.before)).add("new", verdict_name(each.after)));
   }
-  return test;
+  for (const CostChange& each : gpu.cost_changes) {
+    sink(Item{.kind = "cost",
+              .subject = subject,
+              .id = std::string{each.cost->id},
+              .verdict = name(each.result),
+              .unit = Unit::nanoseconds,
+              .figure = each.change(),
+              .bound = each.threshold,
+              .cause = {.summary = std::string{each.cost->name}}}
+             .add("old", each.before.value)
+             .add("new", each.after.value)
+             .add("change_percent", 100 * each.rise())
+             .add("detectable_percent", 100 * each.detectable_rise()));
+  }
 }
 
 Json json_of(const Runs& runs) {
@@ -80,9 +104,9 @@ Json json_of(const GpuComparison& gpu) {
     cost_changes.push_back(
         {{"id", each.cost->id},
          {"result", name(each.result)},
-         {"old", json_in_ns(each.before)},
-         {"new", json_in_ns(each.after)},
-         {"change", json_in_ns(each.change())},
+         {"old", estimate_json(each.before)},
+         {"new", estimate_json(each.after)},
+         {"change", estimate_json(each.change())},
          {"floor_ns", each.threshold},
          {"change_percent", 100 * each.rise()},
          {"detectable_percent", 100 * each.detectable_rise()},
@@ -125,113 +149,57 @@ Json json_of(const GpuPool& like) {
 
 }  // namespace
 
-std::vector<TestCase> ComparisonReport::test_cases() const {
-  std::vector<TestCase> cases;
-  for (const BadInput& input : comparison_.bad_inputs()) {
-    cases.push_back(test_case_of(input));
-  }
-  for (const HostFinding& each : comparison_.after.fleet.shortfalls) {
-    cases.push_back({"expected", each.message, ExitCode::unfinished, false, each.describe()});
-  }
-  for (const HostFinding& each : comparison_.notices()) {
-    cases.push_back(
-        {std::string{name(each.kind)}, each.message, ExitCode::pass, true, each.describe()});
-  }
-  for (const GpuComparison& gpu : comparison_.gpus) {
-    cases.push_back(case_of(gpu));
-  }
-  return cases;
+ReportKind ComparisonReport::kind() const {
+  return {"comparison",
+          {"old", "new", "change_percent", "detectable_percent"},
+          "gputime_compare_exit_code"};
 }
 
-void ComparisonReport::rows(const RowSink& sink) const {
-  const std::vector<Field> header{"host",
-                                  "gpu",
-                                  "uuid",
-                                  "kind",
-                                  "item",
-                                  "result",
-                                  "detail",
-                                  "old",
-                                  "new",
-                                  "change_ns",
-                                  "low_ns",
-                                  "high_ns",
-                                  "floor_ns",
-                                  "change_percent",
-                                  "detectable_percent"};
-  sink(header);
-  const auto put = [&](std::vector<Field> row, std::initializer_list<Field> rest) {
-    row.insert(row.end(), rest);
-    row.resize(header.size());
-    sink(row);
-  };
-  const std::vector<Field> nowhere(3);
-  for (const BadInput& input : comparison_.bad_inputs()) {
-    put(nowhere, {"input", input.path, "bad_input", input.cause});
+std::vector<Item> ComparisonReport::items() const {
+  std::vector<Item> items = items_of(comparison_.bad_inputs());
+  add_findings(items, comparison_.after.fleet.shortfalls, ExitCode::unfinished);
+  add_findings(items, comparison_.notices(), ExitCode::pass);
+  if (comparison_.before.runs.empty()) {
+    items.push_back({.kind = "no_baseline",
+                     .status = ExitCode::unfinished,
+                     .cause = {.summary = "OLD has no record of a run"}});
   }
-  for (const HostFinding& each : comparison_.after.fleet.shortfalls) {
-    put(nowhere, {"shortfall", name(each.kind), "incomplete", each.describe()});
-  }
-  for (const HostFinding& each : comparison_.notices()) {
-    put(nowhere, {"notice", name(each.kind), {}, each.describe()});
-  }
+  std::ranges::transform(comparison_.gpus, std::back_inserter(items), gpu_item);
+  return items;
+}
+
+void ComparisonReport::all_items(const ItemSink& sink) const {
+  Report::all_items(sink);
   for (const GpuComparison& gpu : comparison_.gpus) {
-    const Record& record = gpu.record();
-    const std::vector<Field> place{record.host.name, static_cast<double>(record.gpu.index),
-                                   record.gpu.uuid};
-    put(place, {"gpu", name(gpu.pairing), status_word(gpu.code), case_of(gpu).message});
-    for (const SetupChange& each : gpu.setup) {
-      put(place, {"setup", each.what, {}, {}, each.before, each.after});
-    }
-    for (const VerdictChange& each : gpu.verdicts) {
-      put(place, {"check", each.id, status_word(each.code), cause_of(each),
-                  verdict_name(each.before), verdict_name(each.after)});
-    }
-    for (const CostChange& each : gpu.cost_changes) {
-      const Estimate change = each.change();
-      put(place, {"cost", each.cost->id, name(each.result), each.cost->name, each.before.value,
-                  each.after.value, change.value, change.low, change.high, each.threshold,
-                  100 * each.rise(), 100 * each.detectable_rise()});
-    }
+    add_details(gpu, sink);
   }
   for (const GpuPool& like : comparison_.pools) {
     for (const PooledChange& each : like.changes) {
-      put(nowhere, {"pooled_cost",
-                    each.cost->id,
-                    name(each.result),
-                    like.model,
-                    {},
-                    {},
-                    {},
-                    {},
-                    {},
-                    {},
-                    100 * each.change.value,
-                    100 * each.detectable});
+      sink(Item{.kind = "pooled_cost",
+                .subject = {.name = like.model},
+                .id = std::string{each.cost->id},
+                .verdict = name(each.result)}
+               .add("change_percent", 100 * each.change.value)
+               .add("detectable_percent", 100 * each.detectable));
     }
   }
 }
 
-void ComparisonReport::json(std::ostream& out) const {
+void ComparisonReport::tables(JsonLines& json) const {
   Json outliers = Json::array();
   for (const Outlier& outlier : comparison_.after.fleet.outliers) {
     outliers.push_back({{"path", outlier.judged->path}, {"message", outlier.describe()}});
   }
-  Json head = json_heading("gputime.comparison", comparison_format_version, comparison_.exit_code(),
-                           summary());
-  head.update({{"hostlist", hostlist(comparison_.hosts_to_hold())},
-               {"bad_inputs", comparison_.bad_inputs()},
-               {"shortfalls", comparison_.after.fleet.shortfalls},
-               {"notices", comparison_.notices()},
-               {"outliers", outliers}});
-  head.update(triage_json(comparison_.host_groups()));
-  JsonLines writer(out, head);
-  writer.list("pools", comparison_.pools, [](const GpuPool& like) { return json_of(like); });
-  writer.list("gpus", comparison_.gpus, [](const GpuComparison& gpu) { return json_of(gpu); });
-  writer.finish();
+  json.add({{"hostlist", hostlist(comparison_.hosts_to_hold())},
+            {"shortfalls", comparison_.after.fleet.shortfalls},
+            {"notices", comparison_.notices()},
+            {"outliers", outliers}});
+  json.add(triage_json(comparison_.host_groups()));
+  json.list("pools", comparison_.pools, [](const GpuPool& like) { return json_of(like); });
+  json.list("gpus", comparison_.gpus, [](const GpuComparison& gpu) { return json_of(gpu); });
 }
 
-std::vector<Metric> ComparisonReport::metrics() const {
+std::vector<Metric> ComparisonReport::gauges() const {
   Metric codes{"gputime_compare_gpu_exit_code", "The exit code of one GPU's comparison."};
   Metric changes{"gputime_compare_cost_change_ratio",
                  "NEW's cost minus OLD's, as a share of OLD's."};
@@ -246,12 +214,7 @@ std::vector<Metric> ComparisonReport::metrics() const {
       detectable.values[labels] = each.detectable_rise();
     }
   }
-  return {{"gputime_compare_exit_code",
-           "0 pass, 1 regression, 2 bad input, 3 inconclusive, 4 incomplete.",
-           {{{}, static_cast<double>(comparison_.exit_code())}}},
-          host_metric("gputime_compare_host_exit_code", comparison_.host_groups()),
-          codes,
-          changes,
+  return {host_metric("gputime_compare_host_exit_code", comparison_.host_groups()), codes, changes,
           detectable};
 }
 

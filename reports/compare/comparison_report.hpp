@@ -8,22 +8,20 @@
 
 namespace gputime::comparing {
 
-inline constexpr int comparison_format_version = 1;
-
 /// What `compare` has to say, in every format.
 class ComparisonReport final : public Report {
  public:
   explicit ComparisonReport(Comparison comparison) : comparison_(std::move(comparison)) {}
 
   [[nodiscard]] const Comparison& comparison() const { return comparison_; }
-  /// What follows the headline.
-  [[nodiscard]] std::string summary() const;
 
+  [[nodiscard]] ReportKind kind() const override;
+  [[nodiscard]] std::string summary() const override;
   [[nodiscard]] Document document() const override;
-  [[nodiscard]] std::vector<TestCase> test_cases() const override;
-  void rows(const RowSink& sink) const override;
-  void json(std::ostream& out) const override;
-  [[nodiscard]] std::vector<Metric> metrics() const override;
+  [[nodiscard]] std::vector<Item> items() const override;
+  void all_items(const ItemSink& sink) const override;
+  void tables(JsonLines& json) const override;
+  [[nodiscard]] std::vector<Metric> gauges() const override;
 
  private:
   Comparison comparison_;

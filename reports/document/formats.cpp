@@ -8,18 +8,6 @@
 
 namespace gputime {
 
-std::vector<TestCase> Report::test_cases() const {
-  const Document said = document();
-  return {{"gputime", said.title, said.code, false, said.summary, said.summary}};
-}
-
-std::vector<Metric> Report::metrics() const {
-  const Document said = document();
-  return {{"gputime_result_exit_code",
-           "The exit code of a command about timers or own kernels.",
-           {{{{"title", said.title}}, static_cast<double>(said.code)}}}};
-}
-
 std::vector<std::string> format_names() {
   std::vector<std::string> names;
   names.reserve(formats.size());
@@ -50,8 +38,15 @@ const Format& format_of_file(const std::string& path) {
   return formats.front();
 }
 
-void write_json(const Report& report, const Style& /*style*/, std::ostream& out) {
-  report.json(out);
+std::string_view unit_word(Unit unit) {
+  constexpr auto words = std::to_array<Named<Unit>>({{Unit::nanoseconds, "ns"},
+                                                     {Unit::ratio, "ratio"},
+                                                     {Unit::percent, "percent"},
+                                                     {Unit::ppm, "ppm"},
+                                                     {Unit::count, "count"}});
+  return row_of(words, unit).name;
 }
+
+std::string_view side_word(Side side) { return side == Side::at_most ? "at_most" : "at_least"; }
 
 }  // namespace gputime

@@ -1,36 +1,20 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <map>
 #include <ostream>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
+#include "core/json_lines.hpp"
+#include "core/result.hpp"
 #include "reports/document/document.hpp"
 #include "reports/document/terminal.hpp"
 
 namespace gputime {
-
-/// One line of a CI system's test list.
-struct TestCase {
-  std::string suite;
-  std::string name;
-  /// What this case alone would make the command exit with. It decides between a failure, an error
-  /// and neither, so that the list agrees with the exit code.
-  ExitCode code = ExitCode::pass;
-  /// For a case that did not pass and does not count.
-  bool skipped = false;
-  std::string message;
-  /// May have several lines.
-  std::string detail;
-};
-
-/// Nothing, text or a number.
-using Field = std::variant<std::monostate, std::string_view, double>;
-using RowSink = std::function<void(const std::vector<Field>&)>;
 
 using Labels = std::vector<std::pair<std::string_view, std::string>>;
 
@@ -46,19 +30,37 @@ inline void keep_worse(double& kept, ExitCode code) {
   kept = static_cast<double>(worse(static_cast<ExitCode>(kept), code));
 }
 
-/// A command's result, in the forms from which every output format is written.
+/// What programs know a report by.
+struct ReportKind {
+  /// JSON's `format` is "gputime." and this name.
+  std::string_view name;
+  /// The extra values of its items that CSV has as columns, after the shared ones.
+  std::vector<std::string_view> columns;
+  /// The gauge of its exit code, if that is not `gputime_result_exit_code`.
+  std::string_view exit_gauge;
+  int version = 1;
+};
+
+using ItemSink = std::function<void(const Item&)>;
+
+/// A command's result. The formats for people show its document, and those for programs its items.
 class Report {
  public:
   virtual ~Report() = default;
 
+  [[nodiscard]] virtual ReportKind kind() const = 0;
+  /// What follows the headline.
+  [[nodiscard]] virtual std::string summary() const = 0;
   [[nodiscard]] virtual Document document() const = 0;
-  /// By default, a single test case with the document's verdict.
-  [[nodiscard]] virtual std::vector<TestCase> test_cases() const;
-  /// The header, then the rows one by one, since there may be millions.
-  virtual void rows(const RowSink& sink) const = 0;
-  virtual void json(std::ostream& out) const = 0;
-  /// By default, only the exit code.
-  [[nodiscard]] virtual std::vector<Metric> metrics() const;
+  /// For JSON, JUnit and Prometheus. The list must stay short, even for a large fleet.
+  [[nodiscard]] virtual std::vector<Item> items() const = 0;
+  /// For CSV, which may have millions of rows: also the items that `items` sums up or leaves out.
+  virtual void all_items(const ItemSink& sink) const { std::ranges::for_each(items(), sink); }
+  /// The worst status among the items. An override may only find it faster.
+  [[nodiscard]] virtual ExitCode exit_code() const { return worst_status(items()); }
+  /// The JSON keys and the gauges that only this report has.
+  virtual void tables(JsonLines& /*json*/) const {}
+  [[nodiscard]] virtual std::vector<Metric> gauges() const { return {}; }
 };
 
 using FormatWriter = void(const Report& report, const Style& style, std::ostream& out);
@@ -73,7 +75,7 @@ struct Format {
 FormatWriter write_text, write_json, write_markdown, write_html, write_junit, write_csv,
     write_prometheus;
 
-/// A new format is a file under formats/ and its entry here. Every command but `trace` then has it.
+/// A new format is a file under formats/ and its entry here. Every command then has it.
 inline constexpr auto formats = std::to_array<Format>({
     {"text", write_text, {".txt"}},
     {"json", write_json, {".json"}},
@@ -89,6 +91,11 @@ inline constexpr auto formats = std::to_array<Format>({
 [[nodiscard]] const Format& format_named(std::string_view name);
 /// The format that a file's name asks for. Text if it asks for none.
 [[nodiscard]] const Format& format_of_file(const std::string& path);
+
+/// ns, ratio, percent, ppm or count.
+[[nodiscard]] std::string_view unit_word(Unit unit);
+/// at_most or at_least.
+[[nodiscard]] std::string_view side_word(Side side);
 
 // The text format, and its parts for a command that prints as it goes.
 [[nodiscard]] std::string text_of(const Document& document, const Style& style);

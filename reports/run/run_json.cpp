@@ -11,17 +11,13 @@
 namespace gputime {
 namespace {
 
-/// The items of the report's lists. They refer to a record by its index.
+/// The entries of the report's lists. They refer to a record by its index.
 struct FleetJson {
   const Fleet* fleet;
 
   [[nodiscard]] std::ptrdiff_t index_of(const JudgedRecord* judged) const {
     return judged - fleet->records.data();
   }
-
-  static Json json_of(const BadInput& input) { return input; }
-
-  static Json json_of(const HostFinding& finding) { return finding; }
 
   static Json json_of(const TimerRating& rating) {
     const Offset offset = rating.offset.value_or(Offset{NAN, NAN});
@@ -103,21 +99,16 @@ struct FleetJson {
 
 }  // namespace
 
-void RunReport::json(std::ostream& out) const {
-  Json head = json_heading("gputime.report", report_format_version, fleet_.exit_code(), summary());
-  head["hostlist"] = hostlist(fleet_.hosts_to_hold());
-  head.update(triage_json(triage(fleet_)));
-  JsonLines writer(out, head);
-  const auto item = [json = FleetJson{&fleet_}](const auto& each) { return json.json_of(each); };
-  writer.list("bad_inputs", fleet_.bad_inputs, item);
-  writer.list("shortfalls", fleet_.shortfalls, item);
-  writer.list("notices", fleet_.notices, item);
-  writer.list("causes", fleet_.causes, item);
-  writer.list("outliers", fleet_.outliers, item);
-  writer.list("timers", rate_timers(fleet_), item);
-  writer.list("checks", fleet_.checks, item);
-  writer.list("records", fleet_.records, item);
-  writer.finish();
+void RunReport::tables(JsonLines& json) const {
+  json.add({{"hostlist", hostlist(fleet_.hosts_to_hold())}});
+  json.add(triage_json(triage(fleet_)));
+  json.add({{"shortfalls", fleet_.shortfalls}, {"notices", fleet_.notices}});
+  const auto entry = [lists = FleetJson{&fleet_}](const auto& each) { return lists.json_of(each); };
+  json.list("causes", fleet_.causes, entry);
+  json.list("outliers", fleet_.outliers, entry);
+  json.list("timers", rate_timers(fleet_), entry);
+  json.list("checks", fleet_.checks, entry);
+  json.list("records", fleet_.records, entry);
 }
 
 }  // namespace gputime

@@ -12,7 +12,7 @@ Labels with(Labels labels, std::string_view label, std::string_view value) {
 
 }  // namespace
 
-std::vector<Metric> RunReport::metrics() const {
+std::vector<Metric> RunReport::gauges() const {
   Metric gpu_codes{"gputime_gpu_exit_code", "The worst exit code among a GPU's records."};
   Metric check_codes{"gputime_check_exit_code",
                      "The exit code of a check that keeps a GPU from passing."};
@@ -58,10 +58,7 @@ std::vector<Metric> RunReport::metrics() const {
       }
     }
   }
-  return {{"gputime_exit_code",
-           "0 pass, 1 violation, 2 bad input, 3 inconclusive, 4 incomplete.",
-           {{{}, static_cast<double>(fleet_.exit_code())}}},
-          {"gputime_bad_inputs",
+  return {{"gputime_bad_inputs",
            "How many files or folders could not be used.",
            {{{}, static_cast<double>(fleet_.bad_inputs.size())}}},
           host_metric("gputime_host_exit_code", triage(fleet_)),

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "judge/items.hpp"
 #include "reports/common/measurement_sections.hpp"
 #include "reports/common/phrases.hpp"
 #include "reports/common/problem_sections.hpp"
@@ -172,6 +173,20 @@ Document RunReport::document() const {
     std::ranges::move(charts_by_record(fleet_), std::back_inserter(document.sections));
   }
   return document;
+}
+
+std::vector<Item> RunReport::items() const { return items_of(fleet_); }
+
+void RunReport::all_items(const ItemSink& sink) const {
+  std::ranges::for_each(findings_of(fleet_, PerHost::yes), sink);
+  Item item;
+  for (const JudgedRecord& judged : fleet_.records) {
+    item.subject = subject_of(judged);
+    for (const CheckResult& result : judged.results) {
+      assign(item, result);
+      sink(item);
+    }
+  }
 }
 
 Document RunReport::conclusion() const {

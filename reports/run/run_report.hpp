@@ -7,8 +7,6 @@
 
 namespace gputime {
 
-inline constexpr int report_format_version = 1;
-
 /// What `run` and `report` have to say, of one record or of thousands.
 class RunReport final : public Report {
  public:
@@ -17,16 +15,19 @@ class RunReport final : public Report {
       : fleet_(std::move(fleet)), headroom_(headroom) {}
 
   [[nodiscard]] const Fleet& fleet() const { return fleet_; }
-  /// What follows the headline.
-  [[nodiscard]] std::string summary() const;
   /// The closing summary of a run on several GPUs, after each GPU has had its own report.
   [[nodiscard]] Document conclusion() const;
 
+  [[nodiscard]] ReportKind kind() const override {
+    return {.name = "report", .exit_gauge = "gputime_exit_code"};
+  }
+  [[nodiscard]] std::string summary() const override;
   [[nodiscard]] Document document() const override;
-  [[nodiscard]] std::vector<TestCase> test_cases() const override;
-  void rows(const RowSink& sink) const override;
-  void json(std::ostream& out) const override;
-  [[nodiscard]] std::vector<Metric> metrics() const override;
+  [[nodiscard]] std::vector<Item> items() const override;
+  void all_items(const ItemSink& sink) const override;
+  [[nodiscard]] ExitCode exit_code() const override { return fleet_.exit_code(); }
+  void tables(JsonLines& json) const override;
+  [[nodiscard]] std::vector<Metric> gauges() const override;
 
  private:
   Fleet fleet_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/items.hpp"
 #include "reports/common/json_parts.hpp"
 #include "reports/common/measurement_sections.hpp"
 #include "reports/common/phrases.hpp"
@@ -81,15 +82,19 @@ std::vector<std::string> names_of(const std::vector<Method>& chosen) {
   return names;
 }
 
-/// The figures of JSON and CSV, with their keys.
-std::vector<std::pair<std::string_view, double>> figures(const TimerError& error) {
-  return {{"offset_ns", error.offset.typical},
-          {"worst_offset_ns", std::abs(error.offset.worst)},
-          {"spread_ns", error.offset.spread},
-          {"rate_error_ppm", 1e6 * error.rate},
-          {"resolution_ns", error.resolution},
-          {"shortest_within_1_percent_ns", error.shortest_within(0.01)},
-          {"shortest_within_5_percent_ns", error.shortest_within(0.05)}};
+/// The values of JSON and CSV. A figure that is not known is left empty.
+std::vector<Extra> extras_of(const AssessedTimer& timer) {
+  const TimerError error = timer.error.value_or(TimerError{});
+  const auto known = [&](double value) { return timer.error ? Field{value} : Field{}; };
+  return {{"method", std::string{timer.rating.method->name}},
+          {"standing", std::string{name(timer.rating.soundness)}},
+          {"offset_ns", known(error.offset.typical)},
+          {"worst_offset_ns", known(std::abs(error.offset.worst))},
+          {"spread_ns", known(error.offset.spread)},
+          {"rate_error_ppm", known(1e6 * error.rate)},
+          {"resolution_ns", known(error.resolution)},
+          {"shortest_within_1_percent_ns", known(error.shortest_within(0.01))},
+          {"shortest_within_5_percent_ns", known(error.shortest_within(0.05))}};
 }
 
 }  // namespace
@@ -142,10 +147,11 @@ Document TimersReport::document() const {
   Record set_up = assessment_->fleet.records.front().record;
   // This command always runs only some checks, and the table says how many.
   set_up.selection.clear();
+  const ExitCode code = exit_code();
   Document document{
       .title = title_of(set_up),
-      .code = assessment_->exit_code(),
-      .banner = assessment_->exit_code() == ExitCode::pass ? Text{"TIMERS"} : Text{},
+      .code = code,
+      .banner = code == ExitCode::pass ? Text{"TIMERS"} : Text{},
       .summary = summary(),
       .context = circumstances(set_up),
       .sections = {meanings(), errors_section(assessment_->timers, question_),
@@ -158,44 +164,41 @@ Document TimersReport::document() const {
   return document;
 }
 
-void TimersReport::rows(const RowSink& sink) const {
-  std::vector<Field> header{"method", "standing"};
-  for (const auto& [key, value] : figures({})) {
-    header.emplace_back(key);
-  }
-  sink(header);
-  for (const auto& [rating, error] : assessment_->timers) {
-    std::vector<Field> row{rating.method->name, name(rating.soundness)};
-    for (const auto& [key, value] : figures(error.value_or(TimerError{}))) {
-      row.push_back(error ? Field{value} : Field{});
-    }
-    sink(row);
-  }
+ReportKind TimersReport::kind() const {
+  ReportKind kind{"timers"};
+  std::ranges::transform(extras_of(assessment_->timers.front()), std::back_inserter(kind.columns),
+                         &Extra::name);
+  return kind;
 }
 
-void TimersReport::json(std::ostream& out) const {
+std::vector<Item> TimersReport::items() const {
+  std::vector<Item> items = items_of(assessment_->fleet);
+  std::erase_if(items, [](const Item& item) {
+    return item.status == ExitCode::pass && item.kind != name(FindingKind::fault);
+  });
+  for (const AssessedTimer& timer : assessment_->timers) {
+    items.emplace_back(assessment_->item_of(timer)).extras = extras_of(timer);
+  }
+  return items;
+}
+
+void TimersReport::tables(JsonLines& json) const {
   const Record& record = assessment_->fleet.records.front().record;
-  Json json =
-      json_heading("gputime.timers", timers_format_version, assessment_->exit_code(), summary());
-  json["host"] = record.host;
-  json["gpu"] = record.gpu;
-  json["software"] = record.software;
-  json["fault"] = record.fault;
-  for (const auto& [rating, error] : assessment_->timers) {
-    Json each = {{"method", rating.method->name},
-                 {"measures", rating.method->measures},
-                 {"standing", name(rating.soundness)}};
-    for (const auto& [key, value] : figures(error.value_or(TimerError{}))) {
-      each[std::string{key}] = error ? Json(value) : Json{};
-    }
-    json["methods"].push_back(std::move(each));
-  }
+  json.add({{"host", record.host},
+            {"gpu", record.gpu},
+            {"software", record.software},
+            {"fault", record.fault}});
+  json.list("methods", assessment_->timers, [](const AssessedTimer& timer) {
+    Json each = extras_json({.extras = extras_of(timer)});
+    each["measures"] = timer.rating.method->measures;
+    return each;
+  });
   if (question_) {
-    json["question"] = {{"duration_ns", question_->duration},
-                        {"within_percent", 100 * question_->share},
-                        {"good_enough", names_of(assessment_->good_enough(*question_))}};
+    json.add({{"question",
+               {{"duration_ns", question_->duration},
+                {"within_percent", 100 * question_->share},
+                {"good_enough", names_of(assessment_->good_enough(*question_))}}}});
   }
-  out << dump(json, 1) << '\n';
 }
 
 }  // namespace gputime

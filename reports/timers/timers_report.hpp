@@ -7,8 +7,6 @@
 
 namespace gputime {
 
-inline constexpr int timers_format_version = 1;
-
 /// What `timers` has to say.
 class TimersReport final : public Report {
  public:
@@ -16,12 +14,13 @@ class TimersReport final : public Report {
   TimersReport(const TimerAssessment& assessment, std::optional<TimerQuestion> question)
       : assessment_(&assessment), question_(question) {}
 
+  [[nodiscard]] ReportKind kind() const override;
+  [[nodiscard]] std::string summary() const override;
   [[nodiscard]] Document document() const override;
-  void rows(const RowSink& sink) const override;
-  void json(std::ostream& out) const override;
+  [[nodiscard]] std::vector<Item> items() const override;
+  void tables(JsonLines& json) const override;
 
  private:
-  [[nodiscard]] std::string summary() const;
   [[nodiscard]] std::string recommendation() const;
 
   const TimerAssessment* assessment_;

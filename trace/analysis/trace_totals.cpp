@@ -6,7 +6,7 @@ namespace gputime::trace {
 
 TraceTotals totals_of(const Trace& trace) {
   const std::vector<Profile> profiles(trace.processes.begin(), trace.processes.end());
-  TraceTotals totals{.command = trace.command};
+  TraceTotals totals{.command = trace.command, .ending = trace.ending};
   for (const Finding& gap : find_missing(trace, profiles)) {
     totals.missing.push_back(gap.headline);
   }

@@ -20,6 +20,7 @@ struct TraceTotals {
   };
 
   std::string command;
+  std::string ending;
   /// Whether some process ran its kernels one at a time.
   bool serial = false;
   /// A sentence for each thing that the trace lacks.

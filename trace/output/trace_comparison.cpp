@@ -4,11 +4,12 @@
 
 #include <functional>
 
-#include "core/record_json.hpp"
+#include "reports/common/json_parts.hpp"
 #include "reports/common/phrases.hpp"
 #include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/account_drawings.hpp"
 #include "trace/output/report_sections.hpp"
+#include "trace/output/trace_report.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -32,6 +33,7 @@ std::string mean_of(const TraceTotals::Activity& activity) {
 
 Json side_json(const TraceTotals& side) {
   return {{"command", side.command},
+          {"ending", side.ending},
           {"serial", side.serial},
           {"missing", side.missing},
           {"total_ns", side.account.total().count()},
@@ -66,10 +68,6 @@ TraceComparisonReport::TraceComparisonReport(TraceTotals before, TraceTotals aft
   }
 }
 
-ExitCode TraceComparisonReport::exit_code() const {
-  return before_.missing.empty() && after_.missing.empty() ? ExitCode::pass : ExitCode::unfinished;
-}
-
 std::string TraceComparisonReport::summary() const {
   const Move& most = parts_.front();
   return fmt::format(
@@ -86,9 +84,9 @@ Document TraceComparisonReport::document() const {
       .banner = exit_code() == ExitCode::pass ? Text{"COMPARED"} : Text{},
       .summary = summary(),
       .context = {{"Each side is a single run, so a small change may be noise.", Tone::faint}}};
-  for (const auto& [label, side] : {std::pair{"OLD", &before_}, {"NEW", &after_}}) {
-    for (const std::string& gap : side->missing) {
-      document.context.emplace_back(fmt::format("{}: {}", label, gap), Tone::bad);
+  for (const Item& item : items()) {
+    if (item.status != ExitCode::pass) {
+      document.context.emplace_back(item.subject.name + ": " + item.cause.text, Tone::bad);
     }
   }
   if (before_.serial != after_.serial) {
@@ -128,48 +126,48 @@ Document TraceComparisonReport::document() const {
   return document;
 }
 
-void TraceComparisonReport::rows(const RowSink& sink) const {
-  sink({"table", "name", "old_ns", "new_ns", "change_ns", "old_calls", "new_calls"});
-  for (const TraceTotals* side : {&before_, &after_}) {
+Item TraceComparisonReport::Move::item(bool is_activity) const {
+  Item item{.kind = is_activity ? "gpu_activities" : "account",
+            .id = name,
+            .unit = Unit::nanoseconds,
+            .figure = Estimate::exact(change().count())};
+  item.add("old_ns", before.total.count()).add("new_ns", after.total.count());
+  return is_activity ? item.add("old_calls", before.calls).add("new_calls", after.calls) : item;
+}
+
+std::vector<Item> TraceComparisonReport::items() const {
+  std::vector<Item> items;
+  for (const auto& [label, side] : {std::pair{"OLD", &before_}, {"NEW", &after_}}) {
+    items.push_back(program_item(label, side->ending));
     for (const std::string& gap : side->missing) {
-      sink({side == &before_ ? "old_missing" : "new_missing", gap, {}, {}, {}, {}, {}});
+      items.push_back({.kind = "missing",
+                       .subject = {.name = label},
+                       .status = ExitCode::unfinished,
+                       .cause = {.summary = gap}});
     }
   }
-  for (const Move& move : parts_) {
-    sink({"account", move.name, move.before.total.count(), move.after.total.count(),
-          move.change().count(), Field{}, Field{}});
-  }
-  for (const Move& move : activities_) {
-    sink({"gpu_activities", move.name, move.before.total.count(), move.after.total.count(),
-          move.change().count(), static_cast<double>(move.before.calls),
-          static_cast<double>(move.after.calls)});
+  return items;
+}
+
+void TraceComparisonReport::all_items(const ItemSink& sink) const {
+  Report::all_items(sink);
+  for (const std::vector<Move>* moves : {&parts_, &activities_}) {
+    for (const Move& move : *moves) {
+      sink(move.item(moves == &activities_));
+    }
   }
 }
 
-void TraceComparisonReport::json(std::ostream& out) const {
-  const auto move_json = [](const Move& move) {
-    return Json{{"name", move.name},
-                {"old_ns", move.before.total.count()},
-                {"new_ns", move.after.total.count()},
-                {"change_ns", move.change().count()}};
-  };
-  Json json = {{"format", "gputime.trace_comparison"},
-               {"format_version", comparison_format_version},
-               {"tool_version", tool_version()},
-               {"exit_code", static_cast<int>(exit_code())},
-               {"summary", summary()},
-               {"old", side_json(before_)},
-               {"new", side_json(after_)},
-               {"account", Json::array()},
-               {"gpu_activities", Json::array()}};
-  std::ranges::transform(parts_, std::back_inserter(json["account"]), move_json);
-  for (const Move& move : activities_) {
-    Json row = move_json(move);
-    row["old_calls"] = move.before.calls;
-    row["new_calls"] = move.after.calls;
-    json["gpu_activities"].push_back(std::move(row));
+void TraceComparisonReport::tables(JsonLines& json) const {
+  json.add({{"old", side_json(before_)}, {"new", side_json(after_)}});
+  for (const std::vector<Move>* moves : {&parts_, &activities_}) {
+    const bool of_activities = moves == &activities_;
+    json.list(of_activities ? "gpu_activities" : "account", *moves, [&](const Move& move) {
+      Json row = {{"name", move.name}, {"change_ns", move.change().count()}};
+      row.update(extras_json(move.item(of_activities)));
+      return row;
+    });
   }
-  out << dump(json, 1) << '\n';
 }
 
 }  // namespace gputime::trace

@@ -8,19 +8,20 @@
 
 namespace gputime::trace {
 
-inline constexpr int comparison_format_version = 1;
-
 /// Which parts of the account and which kernels moved between two traces. One trace on each side
-/// cannot tell a change from noise, so nothing passes or fails.
+/// cannot tell a change from noise, so no change fails.
 class TraceComparisonReport final : public Report {
  public:
   TraceComparisonReport(TraceTotals before, TraceTotals after);
 
-  /// `unfinished` if something is missing from either trace.
-  [[nodiscard]] ExitCode exit_code() const;
+  [[nodiscard]] ReportKind kind() const override {
+    return {"trace_comparison", {"old_ns", "new_ns", "old_calls", "new_calls"}};
+  }
+  [[nodiscard]] std::string summary() const override;
   [[nodiscard]] Document document() const override;
-  void rows(const RowSink& sink) const override;
-  void json(std::ostream& out) const override;
+  [[nodiscard]] std::vector<Item> items() const override;
+  void all_items(const ItemSink& sink) const override;
+  void tables(JsonLines& json) const override;
 
  private:
   struct Move {
@@ -31,9 +32,9 @@ class TraceComparisonReport final : public Report {
     TraceTotals::Activity after;
 
     [[nodiscard]] TraceTime change() const { return after.total - before.total; }
+    /// Only a GPU activity has calls.
+    [[nodiscard]] Item item(bool is_activity) const;
   };
-
-  [[nodiscard]] std::string summary() const;
 
   TraceTotals before_;
   TraceTotals after_;

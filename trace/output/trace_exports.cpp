@@ -149,56 +149,94 @@ Json json_of(const Profile& profile) {
   return json;
 }
 
+Item finding_item(std::string_view kind, const Finding& finding) {
+  Item item{.kind = kind,
+            .subject = {.name = finding.subject},
+            .id = std::string{finding.id},
+            .unit = Unit::nanoseconds,
+            .cause = {.summary = finding.headline}};
+  if (finding.explained > TraceTime{}) {
+    item.figure = Estimate::exact(finding.explained.count());
+  }
+  if (finding.process != nullptr) {
+    item.add("pid", finding.process->pid);
+  }
+  return item.add("evidence", finding.evidence).add("remedy", finding.remedy);
+}
+
+void add_rows(const Profile& profile, std::string_view range, const SummaryTables& tables,
+              const ItemSink& sink) {
+  for (const auto& [kind, totals] :
+       {std::pair{"gpu_activities", &tables.work}, {"api_calls", &tables.calls}}) {
+    for (const SummaryRow& row : totals->rows) {
+      sink(Item{.kind = kind,
+                .id = profile.process->names[row.name],
+                .unit = Unit::nanoseconds,
+                .figure = Estimate::exact(row.total.count())}
+               .add("pid", profile.process->pid)
+               .add("range", range)
+               .add("calls", row.count)
+               .add("mean_ns", row.mean().count())
+               .add("min_ns", row.min.count())
+               .add("max_ns", row.max.count()));
+    }
+  }
+}
+
 }  // namespace
 
 std::string json_string(const std::string& text) { return dump(Json(text)); }
 
-void TraceReport::json(std::ostream& out) const {
-  Json json = {{"format", "gputime.trace_summary"},
-               {"format_version", summary_format_version},
-               {"tool_version", tool_version()},
-               {"summary", summary()},
-               {"command", trace_->command},
-               {"ending", trace_->ending},
-               {"missing", json_of(findings_.missing)},
-               {"findings", json_of(findings_.warnings)},
-               {"notes", json_of(findings_.notes)},
-               {"processes", Json::array()}};
-  for (const Profile& profile : profiles_) {
-    json["processes"].push_back(json_of(profile));
+Item program_item(const std::string& command, const std::string& ending) {
+  Item item{.kind = "program", .subject = {.name = command}};
+  if (!ending.empty() && ending != "exited with status 0") {
+    item.status = ExitCode::unfinished;
+    item.cause = {.summary = "the program " + ending};
   }
-  out << dump(json, 1) << '\n';
+  return item;
 }
 
-void TraceReport::rows(const RowSink& sink) const {
-  sink({"pid", "range", "table", "name", "calls", "total_ns", "mean_ns", "min_ns", "max_ns"});
-  for (const Finding& gap : findings_.missing) {
-    sink({gap.process == nullptr ? Field{} : Field{static_cast<double>(gap.process->pid)},
-          {},
-          "missing",
-          gap.headline,
-          {},
-          {},
-          {},
-          {},
-          {}});
+ReportKind TraceReport::kind() const {
+  return {"trace_summary", {"pid", "range", "calls", "mean_ns", "min_ns", "max_ns"}};
+}
+
+std::vector<Item> TraceReport::items() const {
+  std::vector<Item> items{program_item(trace_->command, trace_->ending)};
+  for (const Finding& finding : findings_.missing) {
+    items.emplace_back(finding_item("missing", finding)).status = ExitCode::unfinished;
   }
+  if (!used_cuda() && findings_.missing.empty()) {
+    items.push_back({.kind = "missing",
+                     .id = "no_cuda",
+                     .status = ExitCode::unfinished,
+                     .cause = {.summary = "The program never used CUDA, or found no driver."}});
+  }
+  for (const Finding& finding : findings_.warnings) {
+    items.emplace_back(finding_item("finding", finding)).advisory = true;
+  }
+  for (const Finding& finding : findings_.notes) {
+    items.push_back(finding_item("note", finding));
+  }
+  return items;
+}
+
+void TraceReport::all_items(const ItemSink& sink) const {
+  Report::all_items(sink);
   for (const Profile& profile : profiles_) {
-    const auto add = [&](std::string_view range, const SummaryTables& tables) {
-      for (const auto& [table, totals] :
-           {std::pair{"gpu_activities", &tables.work}, {"api_calls", &tables.calls}}) {
-        for (const SummaryRow& row : totals->rows) {
-          sink({static_cast<double>(profile.process->pid), range, table,
-                profile.process->names[row.name], static_cast<double>(row.count), row.total.count(),
-                row.mean().count(), row.min.count(), row.max.count()});
-        }
-      }
-    };
-    add("", profile.tables);
+    add_rows(profile, "", profile.tables, sink);
     for (const RangeSummary& range : profile.ranges.longest) {
-      add(profile.name(range), range.tables);
+      add_rows(profile, profile.name(range), range.tables, sink);
     }
   }
+}
+
+void TraceReport::tables(JsonLines& json) const {
+  json.add({{"command", trace_->command},
+            {"ending", trace_->ending},
+            {"missing", json_of(findings_.missing)},
+            {"findings", json_of(findings_.warnings)},
+            {"notes", json_of(findings_.notes)}});
+  json.list("processes", profiles_, [](const Profile& profile) { return json_of(profile); });
 }
 
 }  // namespace gputime::trace

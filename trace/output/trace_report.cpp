@@ -100,7 +100,11 @@ std::string TraceReport::summary() const {
   const std::size_t warnings = shared_findings(findings_.warnings).size();
   std::string text = counted(kernels, "kernel");
   if (warnings > 0 || findings_.missing.empty()) {
-    text += ", " + (warnings == 0 ? "no warning" : counted(warnings, "finding"));
+    text += ", " + (warnings == 0 ? "no finding" : counted(warnings, "finding"));
+  }
+  if (const Item program = program_item(trace_->command, trace_->ending);
+      program.status != ExitCode::pass) {
+    text += "; " + program.cause.text;
   }
   if (!trace_->survivors.empty()) {
     text += "; some processes outlived the program";
@@ -111,15 +115,14 @@ std::string TraceReport::summary() const {
 Document TraceReport::document() const {
   const bool alone = profiles_.size() <= 1;
   Document document{.title = "Trace of " + trace_->command,
-                    .code = ExitCode::pass,
+                    .code = exit_code(),
                     .banner = {"TRACED"},
                     .summary = summary(),
                     .sections = {findings_section("What is missing", findings_.missing, Tone::bad,
                                                   false, alone)}};
-  if (!findings_.missing.empty()) {
-    document.banner = {"INCOMPLETE", Tone::doubtful};
-  } else if (!used_cuda()) {
-    document.banner = {"NOTHING TRACED", Tone::doubtful};
+  if (document.code != ExitCode::pass) {
+    const bool nothing = !used_cuda() && findings_.missing.empty();
+    document.banner = {nothing ? "NOTHING TRACED" : "INCOMPLETE", Tone::doubtful};
   }
   if (!trace_->ending.empty()) {
     document.context.emplace_back(fmt::format("The program {}.", trace_->ending), Tone::faint);

@@ -96,14 +96,6 @@ std::vector<Situation> TimerAudit::blind_spots() const {
   return missed;
 }
 
-ExitCode TimerAudits::exit_code() const {
-  ExitCode code = timers.empty() ? ExitCode::unfinished : ExitCode::pass;
-  for (const TimerAudit& timer : timers) {
-    code = worse(code, timer.judgement.exit_code());
-  }
-  return bad_inputs.empty() ? code : ExitCode::bad_input;
-}
-
 TimerAudit judge_audit(Record record, const Policy& policy) {
   // An audit has all of its checks, whatever the file says.
   record.selection = {"*"};

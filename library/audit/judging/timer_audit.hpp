@@ -37,8 +37,6 @@ struct TimerAudit {
 struct TimerAudits {
   std::vector<TimerAudit> timers;
   std::vector<BadInput> bad_inputs;
-
-  [[nodiscard]] ExitCode exit_code() const;
 };
 
 /// Measures the rounds of `trials`, and further rounds of what `undecided` returns.

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "judge/items.hpp"
 #include "library/audit/wording/audit_report.hpp"
 #include "library/audit/wording/habit_phrases.hpp"
 #include "reports/common/json_parts.hpp"
-#include "reports/common/phrases.hpp"
 
 namespace gputime::auditing {
 namespace {
@@ -64,54 +64,58 @@ Json timer_json(const TimerAudit& audit) {
   return json;
 }
 
+Subject timer_subject(const TimerAudit& audit) {
+  const Record& record = audit.judgement.record;
+  return {.host = record.host.name, .record = &record, .name = audit.timer().name};
+}
+
 }  // namespace
 
-void AuditReport::json(std::ostream& out) const {
-  JsonLines writer(
-      out, json_heading("gputime.audit", audit_format_version, audits_.exit_code(), summary()));
-  writer.list("bad_inputs", audits_.bad_inputs, [](const BadInput& each) { return Json(each); });
-  writer.list("timers", audits_.timers, timer_json);
-  writer.finish();
-}
+void AuditReport::tables(JsonLines& json) const { json.list("timers", audits_.timers, timer_json); }
 
-std::vector<TestCase> AuditReport::test_cases() const {
-  std::vector<TestCase> tests;
-  tests.reserve(audits_.bad_inputs.size());
-  for (const BadInput& input : audits_.bad_inputs) {
-    tests.push_back(test_case_of(input));
+std::vector<Item> AuditReport::items() const {
+  std::vector<Item> items = items_of(audits_.bad_inputs);
+  if (audits_.timers.empty()) {
+    items.push_back({.kind = name(FindingKind::nothing_passed),
+                     .status = ExitCode::unfinished,
+                     .cause = {.summary = "no timer was audited"}});
   }
   for (const TimerAudit& audit : audits_.timers) {
+    const std::string& timer = audit.timer().name;
+    ExitCode of_checks = ExitCode::pass;
     for (const Outcome& outcome : audit.judgement.outcomes) {
-      tests.emplace_back(test_case_of(outcome)).suite = audit.timer().name;
+      Item& item = items.emplace_back(item_of(outcome, timer_subject(audit))).add("timer", timer);
+      item.suite = timer;
+      // The timer is at fault, and not the host.
+      item.action = Action::none;
+      of_checks = worse(of_checks, item.status);
+    }
+    if (const ExitCode code = audit.judgement.exit_code(); code != of_checks) {
+      items.push_back({.kind = name(FindingKind::nothing_passed),
+                       .subject = timer_subject(audit),
+                       .status = code,
+                       .cause = {.summary = "no required check passed"}});
     }
   }
-  return tests;
+  return items;
 }
 
-void AuditReport::rows(const RowSink& sink) const {
-  const Field nothing;
-  sink({"kind", "timer", "id", "verdict", "required", "unit", "value", "bound", "work", "message"});
-  for (const BadInput& input : audits_.bad_inputs) {
-    sink({"bad_input", nothing, nothing, name(Verdict::error), nothing, nothing, nothing, nothing,
-          nothing, describe(input)});
-  }
+void AuditReport::all_items(const ItemSink& sink) const {
+  Report::all_items(sink);
   for (const TimerAudit& audit : audits_.timers) {
-    const std::string_view timer = audit.timer().name;
-    for (const Outcome& outcome : audit.judgement.outcomes) {
-      const auto& figure = outcome.figure;
-      sink({"check", timer, outcome.id(), name(outcome.verdict),
-            outcome.required ? "true" : "false", figure ? unit_word(figure->unit) : nothing,
-            figure ? figure->estimate.value : nothing, figure ? figure->bound : nothing, nothing,
-            outcome.cause.text});
-    }
     for (const auto& [situation, answer] : audit.answers) {
-      sink({"answer", timer, info_of(situation).name, nothing, nothing,
-            unit_word(Unit::nanoseconds), answer.reading, nothing, answer.work, nothing});
+      sink(Item{.kind = "answer",
+                .subject = timer_subject(audit),
+                .id = std::string{info_of(situation).name},
+                .unit = Unit::nanoseconds,
+                .figure = Estimate::exact(answer.reading)}
+               .add("timer", audit.timer().name)
+               .add("work", answer.work));
     }
   }
 }
 
-std::vector<Metric> AuditReport::metrics() const {
+std::vector<Metric> AuditReport::gauges() const {
   Metric codes{"gputime_audit_exit_code", "The worst exit code among a timer's audits on a GPU."};
   for (const TimerAudit& audit : audits_.timers) {
     const Record& record = audit.judgement.record;
@@ -119,9 +123,7 @@ std::vector<Metric> AuditReport::metrics() const {
         {"timer", audit.timer().name}, {"host", record.host.name}, {"uuid", record.gpu.uuid}}];
     keep_worse(code, audit.judgement.exit_code());
   }
-  std::vector<Metric> all = Report::metrics();
-  all.push_back(std::move(codes));
-  return all;
+  return {codes};
 }
 
 }  // namespace gputime::auditing

@@ -147,7 +147,7 @@ std::string AuditReport::summary() const {
 }
 
 Document AuditReport::document() const {
-  Document document{.code = audits_.exit_code(),
+  Document document{.code = exit_code(),
                     .summary = summary(),
                     .sections = {section::bad_inputs(audits_.bad_inputs), policy_section(audits_)}};
   if (audits_.timers.size() == 1) {

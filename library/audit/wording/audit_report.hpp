@@ -5,22 +5,18 @@
 
 namespace gputime::auditing {
 
-inline constexpr int audit_format_version = 1;
-
 /// One timer in full, or the score card of several.
 class AuditReport final : public Report {
  public:
   explicit AuditReport(TimerAudits audits) : audits_(std::move(audits)) {}
 
-  [[nodiscard]] const TimerAudits& audits() const { return audits_; }
-  /// What follows the headline.
-  [[nodiscard]] std::string summary() const;
-
+  [[nodiscard]] ReportKind kind() const override { return {"audit", {"timer", "work"}}; }
+  [[nodiscard]] std::string summary() const override;
   [[nodiscard]] Document document() const override;
-  [[nodiscard]] std::vector<TestCase> test_cases() const override;
-  void rows(const RowSink& sink) const override;
-  void json(std::ostream& out) const override;
-  [[nodiscard]] std::vector<Metric> metrics() const override;
+  [[nodiscard]] std::vector<Item> items() const override;
+  void all_items(const ItemSink& sink) const override;
+  void tables(JsonLines& json) const override;
+  [[nodiscard]] std::vector<Metric> gauges() const override;
 
  private:
   TimerAudits audits_;

@@ -27,12 +27,4 @@ std::vector<Timings> TimedKernels::all() const {
   return found;
 }
 
-ExitCode TimedKernels::exit_code() const {
-  ExitCode code = bad_inputs.empty() ? ExitCode::pass : ExitCode::bad_input;
-  for (const Timings& timings : all()) {
-    code = worse(code, exit_code_of(timings));
-  }
-  return code;
-}
-
 }  // namespace gputime::own

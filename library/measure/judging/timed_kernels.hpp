@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "core/exit_code.hpp"
 #include "core/inputs.hpp"
 #include "gputime/ranking.hpp"
 
@@ -23,7 +22,6 @@ struct TimedKernels {
   [[nodiscard]] std::size_t size() const { return kernels.size() + rankings.size(); }
   /// The kernels, and then the candidates of the rankings, which are named "ranking/candidate".
   [[nodiscard]] std::vector<Timings> all() const;
-  [[nodiscard]] ExitCode exit_code() const;
 };
 
 }  // namespace gputime::own

@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "judge/items.hpp"
 #include "library/measure/judging/difference.hpp"
 #include "library/measure/wording/kernel_phrases.hpp"
 #include "library/measure/wording/ranking_sections.hpp"
@@ -79,34 +80,34 @@ Document KernelComparisonReport::document() const {
                        {"Calibrated times", {times, readings}}}};
 }
 
-std::vector<TestCase> KernelComparisonReport::test_cases() const {
-  std::vector<TestCase> cases = Report::test_cases();
+std::vector<Item> KernelComparisonReport::items() const {
+  std::vector<Item> items = items_of(comparison_.bad_inputs);
+  bool any_pair = false;
   for (const KernelChange& change : comparison_.changes) {
-    cases.push_back({"kernels", change.label, change.code, false, result_of(change),
-                     change.method ? movement(change) : ""});
-  }
-  return cases;
-}
-
-void KernelComparisonReport::rows(const RowSink& sink) const {
-  sink({"kernel", "result", "remark", "method", "old_ns", "new_ns"});
-  for (const BadInput& input : comparison_.bad_inputs) {
-    sink({input.path, "bad_input", input.cause, {}, {}, {}});
-  }
-  for (const KernelChange& change : comparison_.changes) {
+    Item& item = items.emplace_back(Item{.kind = "kernel",
+                                         .subject = {.name = change.label},
+                                         .status = change.code,
+                                         .verdict = change.result,
+                                         .unit = Unit::ratio,
+                                         .cause = {.summary = change.remark}});
     if (change.method) {
-      sink({change.label, change.result, change.remark, name(*change.method), change.before.value,
-            change.after.value});
-    } else {
-      sink({change.label, change.result, change.remark, {}, {}, {}});
+      any_pair = true;
+      item.figure = {change.ratio.value, change.ratio.low, change.ratio.high};
+      item.add("method", name(*change.method))
+          .add("old_ns", change.before.value)
+          .add("new_ns", change.after.value);
     }
   }
+  if (!any_pair) {
+    items.push_back({.kind = "no_baseline",
+                     .status = ExitCode::unfinished,
+                     .cause = {.summary = "no kernel has a time on both sides"}});
+  }
+  return items;
 }
 
-void KernelComparisonReport::json(std::ostream& out) const {
-  Json json = json_heading("gputime.kernel_comparison", comparison_format_version,
-                           comparison_.exit_code(), summary());
-  json["bad_inputs"] = comparison_.bad_inputs;
+void KernelComparisonReport::tables(JsonLines& writer) const {
+  Json json;
   json["setup"] = Json::array();
   for (const auto& [what, before, after] : comparison_.setup) {
     json["setup"].push_back({{"what", what}, {"old", before}, {"new", after}});
@@ -116,14 +117,14 @@ void KernelComparisonReport::json(std::ostream& out) const {
     Json each = {{"kernel", change.label}, {"result", change.result}, {"remark", change.remark}};
     if (change.method) {
       each["method"] = name(*change.method);
-      each["old"] = json_in_ns(change.before);
-      each["new"] = json_in_ns(change.after);
+      each["old"] = estimate_json(change.before);
+      each["new"] = estimate_json(change.after);
       each["ratio"] = json_of(change.ratio);
       each["verdict"] = row_of(ranking_verdicts, change.verdict).name;
     }
     json["kernels"].push_back(std::move(each));
   }
-  out << dump(json, 1) << '\n';
+  writer.add(json);
 }
 
 }  // namespace gputime::own

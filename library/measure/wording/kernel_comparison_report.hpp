@@ -5,8 +5,6 @@
 
 namespace gputime::own {
 
-inline constexpr int comparison_format_version = 1;
-
 /// What `compare` has to say of users' own kernels.
 class KernelComparisonReport final : public Report {
  public:
@@ -15,14 +13,15 @@ class KernelComparisonReport final : public Report {
 
   [[nodiscard]] const KernelComparison& comparison() const { return comparison_; }
 
+  [[nodiscard]] ReportKind kind() const override {
+    return {"kernel_comparison", {"method", "old_ns", "new_ns"}};
+  }
+  [[nodiscard]] std::string summary() const override;
   [[nodiscard]] Document document() const override;
-  [[nodiscard]] std::vector<TestCase> test_cases() const override;
-  void rows(const RowSink& sink) const override;
-  void json(std::ostream& out) const override;
+  [[nodiscard]] std::vector<Item> items() const override;
+  void tables(JsonLines& writer) const override;
 
  private:
-  [[nodiscard]] std::string summary() const;
-
   KernelComparison comparison_;
 };
 

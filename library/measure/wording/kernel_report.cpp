@@ -1,7 +1,6 @@
 #include "library/measure/wording/kernel_report.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +8,6 @@
 #include "library/measure/judging/interpretation.hpp"
 #include "library/measure/wording/kernel_phrases.hpp"
 #include "library/measure/wording/ranking_sections.hpp"
-#include "reports/common/json_parts.hpp"
 #include "reports/common/phrases.hpp"
 #include "reports/common/problem_sections.hpp"
 #include "reports/document/charts/charts.hpp"
@@ -120,81 +118,23 @@ Section section_of(const Timings& timings, bool with_set_up) {
   return section;
 }
 
-Json json_of(const Timing& timing) {
-  Json json = {{"method", name(timing.method)}};
-  if (!timing.measured()) {
-    json["problem"] = timing.problem;
-    return json;
-  }
-  for (const auto& [key, value] : {std::pair{"first_ns", timing.first},
-                                   {"min_ns", timing.min},
-                                   {"median_ns", timing.median},
-                                   {"mean_ns", timing.mean},
-                                   {"deviation_ns", timing.deviation},
-                                   {"max_ns", timing.max},
-                                   {"low_ns", timing.low},
-                                   {"high_ns", timing.high}}) {
-    json[key] = in_ns(value);
-  }
-  json["samples"] = timing.samples.size();
-  json["converged"] = timing.converged;
-  if (const auto& calibrated = timing.calibrated) {
-    json["calibrated"] = {{"time_ns", in_ns(calibrated->time)},
-                          {"uncertainty_ns", in_ns(calibrated->uncertainty)},
-                          {"offset_ns", in_ns(calibrated->offset)},
-                          {"resolved", calibrated->resolved()}};
-  }
-  return json;
-}
-
-Json json_of(const Timings& timings) {
-  const Record& record = *timings.record;
-  Json json = {{"name", timings.name},
-               {"cache", row_of(caches, timings.cache).name},
-               {"started", record.started},
-               {"host", record.host},
-               {"gpu", record.gpu},
-               {"software", record.software},
-               {"first_call_ns", in_ns(timings.first_call)},
-               {"best", timings.best ? Json(name(*timings.best)) : Json{}},
-               {"notices", Json::array()},
-               {"methods", Json::array()},
-               {"regime", row_of(regimes, timings.regime).name}};
-  for (const auto& [key, value] : {std::pair{"sm_clock_mhz", timings.sm_clock_mhz},
-                                   {"bytes_per_s", timings.bytes_per_s},
-                                   {"operations_per_s", timings.operations_per_s}}) {
-    json[key] = value ? Json(*value) : Json{};
-  }
-  for (const Notice& notice : timings.notices) {
-    json["notices"].push_back(
-        {{"kind", row_of(notice_kinds, notice.kind).name}, {"message", notice.message}});
-  }
-  for (const Timing& timing : timings.methods) {
-    json["methods"].push_back(json_of(timing));
-  }
-  return json;
-}
-
 /// Why the exit code is not zero.
-std::string problem_of(const TimedKernels& timed) {
-  if (!timed.bad_inputs.empty()) {
-    return counted(timed.bad_inputs.size(), "input") + " could not be used";
+std::string problem_of(const std::vector<Item>& items) {
+  const ExitCode code = worst_status(items);
+  if (code == ExitCode::bad_input) {
+    return counted(std::ranges::count(items, code, &Item::status), "input") + " could not be used";
   }
-  if (timed.exit_code() == ExitCode::inconclusive) {
-    return "something else was using the GPU";
-  }
-  const std::vector<Timings> all = timed.all();
-  const Timings& first = *std::ranges::find(all, ExitCode::unfinished, exit_code_of);
-  return label_of(first) +
-         (first.noticed(Notice::Kind::launch_failed) ? " failed to launch" : " has no time");
+  const Item& first = *std::ranges::find(items, code, &Item::status);
+  return (code == ExitCode::unfinished ? first.subject.name + ' ' : "") + first.cause.text;
 }
 
 }  // namespace
 
 Document KernelReport::document() const {
+  const ExitCode code = exit_code();
   Document document{.title = "Own kernels",
-                    .code = timed_.exit_code(),
-                    .banner = timed_.exit_code() == ExitCode::pass ? Text{"TIMED"} : Text{},
+                    .code = code,
+                    .banner = code == ExitCode::pass ? Text{"TIMED"} : Text{},
                     .summary = counted(timed_.size(), "record"),
                     .sections = {section::bad_inputs(timed_.bad_inputs)}};
   const bool single = timed_.size() == 1;
@@ -227,66 +167,9 @@ Document KernelReport::document() const {
     document.sections.push_back({"All kernels", {overview}});
   }
   if (document.code != ExitCode::pass) {
-    document.summary = problem_of(timed_) + "; " + document.summary;
+    document.summary = problem_of(items()) + "; " + document.summary;
   }
   return document;
-}
-
-std::vector<TestCase> KernelReport::test_cases() const {
-  std::vector<TestCase> cases = Report::test_cases();
-  for (const Timings& timings : timed_.all()) {
-    cases.push_back({"kernels", label_of(timings), exit_code_of(timings), false,
-                     conclusion(timings), notice_names(timings)});
-  }
-  return cases;
-}
-
-void KernelReport::rows(const RowSink& sink) const {
-  sink({"kernel", "cache", "gpu", "method", "samples", "min_ns", "median_ns", "mean_ns",
-        "deviation_ns", "max_ns", "calibrated_ns", "uncertainty_ns", "problem", "best", "notices",
-        "regime", "sm_clock_mhz"});
-  for (const BadInput& input : timed_.bad_inputs) {
-    sink({input.path, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, input.cause, {}, {}, {}, {}});
-  }
-  for (const Timings& timings : timed_.all()) {
-    const std::string notices = notice_names(timings);
-    for (const Timing& each : timings.methods) {
-      std::vector<Field> row{timings.name, row_of(caches, timings.cache).name,
-                             timings.record->gpu.name, name(each.method),
-                             static_cast<double>(each.samples.size())};
-      for (const Microseconds value :
-           {each.min, each.median, each.mean, each.deviation, each.max}) {
-        row.push_back(each.measured() ? Field{in_ns(value)} : Field{});
-      }
-      const auto& calibrated = each.calibrated;
-      row.insert(row.end(), {calibrated ? Field{in_ns(calibrated->time)} : Field{},
-                             calibrated ? Field{in_ns(calibrated->uncertainty)} : Field{},
-                             each.problem, timings.best == each.method ? "true" : "false", notices,
-                             row_of(regimes, timings.regime).name,
-                             timings.sm_clock_mhz ? Field{*timings.sm_clock_mhz} : Field{}});
-      sink(row);
-    }
-  }
-}
-
-void KernelReport::json(std::ostream& out) const {
-  Json json = json_heading("gputime.kernels", report_format_version, timed_.exit_code(),
-                           document().summary);
-  json["bad_inputs"] = timed_.bad_inputs;
-  json["checks"] = Json::array();
-  Json& all = json["kernels"] = Json::array();
-  for (const Timings& timings : timed_.kernels) {
-    all.push_back(json_of(timings));
-  }
-  Json rankings = Json::array();
-  for (const Ranking& ranking : timed_.rankings) {
-    rankings.push_back(json_of(ranking, all.size()));
-    for (const Timings& candidate : ranking.candidates) {
-      all.push_back(json_of(candidate));
-    }
-  }
-  json["rankings"] = std::move(rankings);
-  out << dump(json, 1) << '\n';
 }
 
 }  // namespace gputime::own

@@ -8,18 +8,16 @@
 /// Reports on users' own kernels. Their records have no checks, so nothing here is a violation.
 namespace gputime::own {
 
-inline constexpr int report_format_version = 1;
-
 class KernelReport final : public Report {
  public:
   explicit KernelReport(TimedKernels timed) : timed_(std::move(timed)) {}
 
-  [[nodiscard]] const TimedKernels& timed() const { return timed_; }
-
+  [[nodiscard]] ReportKind kind() const override;
+  [[nodiscard]] std::string summary() const override { return document().summary; }
   [[nodiscard]] Document document() const override;
-  [[nodiscard]] std::vector<TestCase> test_cases() const override;
-  void rows(const RowSink& sink) const override;
-  void json(std::ostream& out) const override;
+  [[nodiscard]] std::vector<Item> items() const override;
+  void all_items(const ItemSink& sink) const override;
+  void tables(JsonLines& json) const override;
 
  private:
   TimedKernels timed_;

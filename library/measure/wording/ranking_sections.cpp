@@ -159,26 +159,4 @@ Json json_of(const Ratio& ratio) {
   return {{"value", ratio.value}, {"low", ratio.low}, {"high", ratio.high}};
 }
 
-Json json_of(const Ranking& ranking, std::size_t first_place) {
-  Json json = {{"name", ranking.name},
-               {"winner", ranking.winner ? Json(*ranking.winner) : Json{}},
-               {"method", ranking.method ? Json(name(*ranking.method)) : Json{}},
-               {"rounds", ranking.rounds},
-               {"margin", ranking.margin},
-               {"least_margin_ns", in_ns(ranking.least_margin)},
-               {"candidates", Json::array()},
-               {"pairs", Json::array()}};
-  for (std::size_t index = 0; index < ranking.candidates.size(); ++index) {
-    json["candidates"].push_back(first_place + index);
-  }
-  for (const Ranking::Pair& pair : ranking.pairs) {
-    json["pairs"].push_back({{"candidate", pair.candidate},
-                             {"other", pair.other},
-                             {"verdict", row_of(ranking_verdicts, pair.verdict).name},
-                             {"ratio", pair.ratio ? json_of(*pair.ratio) : Json{}},
-                             {"remark", pair.remark}});
-  }
-  return json;
-}
-
 }  // namespace gputime::own

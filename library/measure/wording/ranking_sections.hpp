@@ -11,8 +11,6 @@ namespace gputime::own {
 /// One sentence on who won.
 [[nodiscard]] std::string outcome_of(const Ranking& ranking);
 
-/// `first_place` is where the candidates begin in the report's list of kernels.
-[[nodiscard]] Json json_of(const Ranking& ranking, std::size_t first_place);
 /// An infinite end is null.
 [[nodiscard]] Json json_of(const Ratio& ratio);
 

@@ -1,14 +1,16 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <sstream>
+#include <type_traits>
 
+#include "reports/common/phrases.hpp"
 #include "reports/document/formats.hpp"
 
 namespace gputime {
 namespace {
 
-struct Group {
+struct JunitSuite {
   std::string name;
   std::string cases;
   int tests = 0;
@@ -16,13 +18,13 @@ struct Group {
   int errors = 0;
   int skipped = 0;
 
-  void count(const TestCase& test) {
+  void count(const Item& item) {
     ++tests;
-    if (test.code == ExitCode::violation) {
+    if (item.status == ExitCode::violation) {
       ++failures;
-    } else if (test.code != ExitCode::pass) {
+    } else if (item.status != ExitCode::pass) {
       ++errors;
-    } else if (test.skipped) {
+    } else if (item.advisory) {
       ++skipped;
     }
   }
@@ -33,42 +35,86 @@ struct Group {
   }
 };
 
-std::string escape_lines(const std::string& text) {
-  std::istringstream lines{text};
-  std::string result;
-  for (std::string line; std::getline(lines, line);) {
-    result += escape_markup(line) + '\n';
-  }
-  return result;
+std::string without_gaps(std::vector<std::string> parts, std::string_view separator) {
+  std::erase(parts, "");
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
-std::string body_of(const TestCase& test) {
-  const std::string message = escape_markup(test.message);
-  const std::string detail = escape_lines(test.detail);
-  if (test.code != ExitCode::pass) {
-    return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)",
-                       test.code == ExitCode::violation ? "failure" : "error", headline(test.code),
-                       message, detail);
+std::string where(const Subject& subject) {
+  return subject.record != nullptr ? place_of(*subject.record)
+                                   : without_gaps({subject.host, subject.file}, ": ");
+}
+
+std::string case_name(const Item& item) {
+  if (!item.suite.empty()) {
+    return item.id;
   }
-  return (test.skipped ? fmt::format(R"(<skipped message="{}"/>)", message) : "") +
+  const bool only_cause_tells_apart = item.id.empty() && item.subject.name.empty() &&
+                                      item.subject.record == nullptr && item.subject.file.empty();
+  return without_gaps({item.subject.name.empty() ? where(item.subject) : item.subject.name,
+                       only_cause_tells_apart ? item.cause.summary : item.id},
+                      ": ");
+}
+
+std::string detail_of(const Item& item, const std::string& figure, const std::string& bound) {
+  std::string text;
+  const auto add = [&](std::string_view label, const auto& value) {
+    if constexpr (!std::is_same_v<decltype(value), const std::monostate&>) {
+      const std::string words = fmt::to_string(value);
+      text += words.empty() ? "" : fmt::format("{}: {}\n", label, escape_markup(words));
+    }
+  };
+  add("where", where(item.subject));
+  add("figure", figure);
+  add("bound", bound);
+  add("cause", item.cause.text);
+  add("action", item.action == Action::none ? "" : name(item.action));
+  for (const Extra& extra : item.extras) {
+    std::visit([&](const auto& value) { add(extra.name, value); }, extra.value);
+  }
+  return text;
+}
+
+std::string body_of(const Item& item) {
+  const std::string figure = item.figure ? with_interval(*item.figure, item.unit) : "";
+  const std::string bound =
+      item.bound ? fmt::format("{} {}", phrase(item.side), format_quantity(*item.bound, item.unit))
+                 : "";
+  const std::string verdict =
+      std::string{item.verdict} + (item.required.value_or(true) ? "" : " (not required)");
+  const std::string message = escape_markup(
+      without_gaps({verdict, item.cause.text}, ": ") +
+      (bound.empty() ? "" : fmt::format("; the figure is {}, and must be {}", figure, bound)));
+  const std::string detail = detail_of(item, figure, bound);
+  if (item.status != ExitCode::pass) {
+    return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)",
+                       item.status == ExitCode::violation ? "failure" : "error",
+                       headline(item.status), message, detail);
+  }
+  return (item.advisory ? fmt::format(R"(<skipped message="{}"/>)", message) : "") +
          (detail.empty() ? "" : "<system-out>" + detail + "</system-out>");
 }
 
 }  // namespace
 
 void write_junit(const Report& report, const Style& /*style*/, std::ostream& out) {
-  Group all{.name = "gputime"};
-  std::vector<Group> suites;
-  for (const TestCase& test : report.test_cases()) {
-    const auto known = std::ranges::find(suites, test.suite, &Group::name);
-    Group& suite = known == suites.end() ? suites.emplace_back(Group{.name = test.suite}) : *known;
-    all.count(test);
-    suite.count(test);
+  JunitSuite all{.name = "gputime"};
+  std::vector<JunitSuite> suites;
+  for (const Item& item : report.items()) {
+    const std::string title = item.suite.empty() ? std::string{item.kind} : item.suite;
+    const auto known = std::ranges::find(suites, title, &JunitSuite::name);
+    JunitSuite& suite = known == suites.end() ? suites.emplace_back(JunitSuite{title}) : *known;
+    all.count(item);
+    suite.count(item);
     suite.cases += fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
-                               escape_markup(test.suite), escape_markup(test.name), body_of(test));
+                               escape_markup(title), escape_markup(case_name(item)), body_of(item));
+  }
+  if (!suites.empty()) {
+    suites.front().cases +=
+        "    <system-out>" + escape_markup(report.summary()) + "</system-out>\n";
   }
   out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites " << all.attributes() << ">\n";
-  for (const Group& suite : suites) {
+  for (const JunitSuite& suite : suites) {
     out << "  <testsuite " << suite.attributes() << ">\n" << suite.cases << "  </testsuite>\n";
   }
   out << "</testsuites>\n";

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "reports/document/escape.hpp"
 #include "reports/document/formats.hpp"
@@ -20,11 +22,41 @@ std::string labels_text(const Labels& labels) {
   return text.empty() ? text : text + '}';
 }
 
+/// The exit code and the items that do not pass, then the report's own gauges. The labels `report`
+/// and `title` keep the series of different commands apart, as all their files may share a folder.
+std::vector<Metric> metrics_of(const Report& report) {
+  const ReportKind kind = report.kind();
+  const bool shares_gauge = kind.exit_gauge.empty();
+  const Labels source{{"report", std::string{kind.name}},
+                      {"title", shares_gauge ? report.document().title : ""}};
+  Metric item_codes{"gputime_item_exit_code", "The exit code of an item that does not pass."};
+  for (const Item& item : report.items()) {
+    if (item.status != ExitCode::pass) {
+      const Record* const record = item.subject.record;
+      Labels labels = source;
+      labels.insert(labels.end(),
+                    {{"kind", std::string{item.kind}},
+                     {"id", item.id},
+                     {"subject", item.subject.name},
+                     {"host", item.subject.host},
+                     {"gpu", record == nullptr ? "" : std::to_string(record->gpu.index)}});
+      keep_worse(item_codes.values[labels], item.status);
+    }
+  }
+  std::vector<Metric> all{
+      {shares_gauge ? "gputime_result_exit_code" : kind.exit_gauge,
+       "0 pass, 1 violation or regression, 2 bad input, 3 inconclusive, 4 incomplete.",
+       {{shares_gauge ? source : Labels{}, static_cast<double>(report.exit_code())}}},
+      std::move(item_codes)};
+  std::ranges::move(report.gauges(), std::back_inserter(all));
+  return all;
+}
+
 }  // namespace
 
 // The node exporter refuses a text file with timestamps, or with a series that occurs twice.
 void write_prometheus(const Report& report, const Style& /*style*/, std::ostream& out) {
-  for (const Metric& metric : report.metrics()) {
+  for (const Metric& metric : metrics_of(report)) {
     // Two names may differ only in what cannot be printed.
     std::map<std::string, double> series;
     for (const auto& [labels, value] : metric.values) {

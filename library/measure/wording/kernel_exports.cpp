@@ -1,0 +1,190 @@
+// Own kernels for programs. docs/formats.md lists the keys.
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "judge/items.hpp"
+#include "library/measure/judging/interpretation.hpp"
+#include "library/measure/wording/kernel_phrases.hpp"
+#include "library/measure/wording/kernel_report.hpp"
+#include "library/measure/wording/ranking_sections.hpp"
+#include "reports/common/json_parts.hpp"
+
+namespace gputime::own {
+namespace {
+
+Subject kernel_subject(const Timings& timings) {
+  return {
+      .host = timings.record->host.name, .record = timings.record.get(), .name = label_of(timings)};
+}
+
+std::optional<Estimate> interval_of(const std::optional<Calibrated>& calibrated) {
+  if (!calibrated) {
+    return std::nullopt;
+  }
+  const double time = in_ns(calibrated->time);
+  const double uncertainty = in_ns(calibrated->uncertainty);
+  return Estimate{time, time - uncertainty, time + uncertainty};
+}
+
+Item kernel_item(const Timings& timings) {
+  Item item{.kind = "kernel",
+            .subject = kernel_subject(timings),
+            .status = exit_code_of(timings),
+            .unit = Unit::nanoseconds,
+            .figure = interval_of(timings.calibrated())};
+  if (item.status == ExitCode::inconclusive) {
+    item.cause = {CauseKind::gpu_neighbour, "something else was using the GPU"};
+  } else if (item.status != ExitCode::pass) {
+    item.cause = {CauseKind::measuring_error, timings.noticed(Notice::Kind::launch_failed)
+                                                  ? "failed to launch"
+                                                  : "has no time"};
+  }
+  item.add("cache", row_of(caches, timings.cache).name)
+      .add("regime", row_of(regimes, timings.regime).name)
+      .add("method", timings.best ? name(*timings.best) : "")
+      .add("notices", notice_names(timings));
+  if (timings.sm_clock_mhz) {
+    item.add("sm_clock_mhz", *timings.sm_clock_mhz);
+  }
+  return item;
+}
+
+/// Its figure is the calibrated time, and its extra values describe the raw readings.
+Item method_item(const Timing& timing, const Timings& timings) {
+  Item item{.kind = "method",
+            .subject = kernel_subject(timings),
+            .id = std::string{name(timing.method)},
+            .verdict = timings.best == timing.method ? "best" : "",
+            .unit = Unit::nanoseconds,
+            .figure = interval_of(timing.calibrated),
+            .cause = {.summary = timing.problem}};
+  item.add("method", item.id);
+  if (timing.measured()) {
+    item.add("samples", timing.samples.size())
+        .add("first_ns", in_ns(timing.first))
+        .add("min_ns", in_ns(timing.min))
+        .add("median_ns", in_ns(timing.median))
+        .add("mean_ns", in_ns(timing.mean))
+        .add("deviation_ns", in_ns(timing.deviation))
+        .add("max_ns", in_ns(timing.max))
+        .add("low_ns", in_ns(timing.low))
+        .add("high_ns", in_ns(timing.high));
+  }
+  return item;
+}
+
+Json json_of(const Timing& timing, const Timings& timings) {
+  Json json = extras_json(method_item(timing, timings));
+  if (!timing.measured()) {
+    json["problem"] = timing.problem;
+    return json;
+  }
+  json["converged"] = timing.converged;
+  if (const auto& calibrated = timing.calibrated) {
+    json["calibrated"] = {{"time_ns", in_ns(calibrated->time)},
+                          {"uncertainty_ns", in_ns(calibrated->uncertainty)},
+                          {"offset_ns", in_ns(calibrated->offset)},
+                          {"resolved", calibrated->resolved()}};
+  }
+  return json;
+}
+
+Json json_of(const Timings& timings) {
+  const Record& record = *timings.record;
+  Json json = {{"name", timings.name},
+               {"cache", row_of(caches, timings.cache).name},
+               {"started", record.started},
+               {"host", record.host},
+               {"gpu", record.gpu},
+               {"software", record.software},
+               {"first_call_ns", in_ns(timings.first_call)},
+               {"best", timings.best ? Json(name(*timings.best)) : Json{}},
+               {"notices", Json::array()},
+               {"methods", Json::array()},
+               {"regime", row_of(regimes, timings.regime).name},
+               {"sm_clock_mhz", timings.sm_clock_mhz.value_or(NAN)},
+               {"bytes_per_s", timings.bytes_per_s.value_or(NAN)},
+               {"operations_per_s", timings.operations_per_s.value_or(NAN)}};
+  for (const Notice& notice : timings.notices) {
+    json["notices"].push_back(
+        {{"kind", row_of(notice_kinds, notice.kind).name}, {"message", notice.message}});
+  }
+  for (const Timing& timing : timings.methods) {
+    json["methods"].push_back(json_of(timing, timings));
+  }
+  return json;
+}
+
+/// `first_place` is where the candidates begin in the report's list of kernels.
+Json json_of(const Ranking& ranking, std::size_t first_place) {
+  Json json = {{"name", ranking.name},
+               {"winner", ranking.winner ? Json(*ranking.winner) : Json{}},
+               {"method", ranking.method ? Json(name(*ranking.method)) : Json{}},
+               {"rounds", ranking.rounds},
+               {"margin", ranking.margin},
+               {"least_margin_ns", in_ns(ranking.least_margin)},
+               {"candidates", Json::array()},
+               {"pairs", Json::array()}};
+  for (std::size_t index = 0; index < ranking.candidates.size(); ++index) {
+    json["candidates"].push_back(first_place + index);
+  }
+  for (const Ranking::Pair& pair : ranking.pairs) {
+    json["pairs"].push_back({{"candidate", pair.candidate},
+                             {"other", pair.other},
+                             {"verdict", row_of(ranking_verdicts, pair.verdict).name},
+                             {"ratio", pair.ratio ? own::json_of(*pair.ratio) : Json{}},
+                             {"remark", pair.remark}});
+  }
+  return json;
+}
+
+}  // namespace
+
+ReportKind KernelReport::kind() const {
+  return {"kernels",
+          {"cache", "regime", "sm_clock_mhz", "notices", "method", "samples", "min_ns", "median_ns",
+           "mean_ns", "deviation_ns", "max_ns"}};
+}
+
+std::vector<Item> KernelReport::items() const {
+  std::vector<Item> items = items_of(timed_.bad_inputs);
+  for (const Timings& timings : timed_.all()) {
+    items.push_back(kernel_item(timings));
+    for (const Notice& notice : timings.notices) {
+      items.push_back({.kind = "notice",
+                       .subject = kernel_subject(timings),
+                       .id = std::string{row_of(notice_kinds, notice.kind).name},
+                       .cause = {.summary = notice.message},
+                       .advisory = true});
+    }
+  }
+  return items;
+}
+
+void KernelReport::all_items(const ItemSink& sink) const {
+  Report::all_items(sink);
+  for (const Timings& timings : timed_.all()) {
+    for (const Timing& timing : timings.methods) {
+      sink(method_item(timing, timings));
+    }
+  }
+}
+
+void KernelReport::tables(JsonLines& json) const {
+  Json kernels = Json::array();
+  for (const Timings& timings : timed_.kernels) {
+    kernels.push_back(json_of(timings));
+  }
+  Json rankings = Json::array();
+  for (const Ranking& ranking : timed_.rankings) {
+    rankings.push_back(json_of(ranking, kernels.size()));
+    for (const Timings& candidate : ranking.candidates) {
+      kernels.push_back(json_of(candidate));
+    }
+  }
+  json.add({{"checks", Json::array()}, {"kernels", kernels}, {"rankings", rankings}});
+}
+
+}  // namespace gputime::own
