@@ -103,7 +103,7 @@ struct BackToBackLaunches {
   Experiment experiment{Stage::bare, {"launches"}};
   Series launch = experiment.host_times("launch_ns");
   /// The time of a fixed piece of work on the same core, straight after each burst of launches.
-  /// Records of release 0.1.0 lack it.
+  /// Older records lack it.
   Series host_work = experiment.host_times("host_work_ns");
 };
 
@@ -203,7 +203,7 @@ struct Conditions {
 // Tracing
 
 /// What became of the CUPTI records of known launches.
-struct AuditCounts {
+struct RecordCounts {
   Experiment experiment;
   Count expected = experiment.count("expected");
   /// How many really ran, as counted on the device.
@@ -215,7 +215,7 @@ struct AuditCounts {
   Count reversed = experiment.count("reversed");
   Count doubled = experiment.count("doubled");
   Count misattributed = experiment.count("misattributed");
-  /// Only in audits that accept records without a launch's correlation id.
+  /// Only in experiments that accept records without a launch's correlation id.
   Count untagged = experiment.count("untagged");
 
   [[nodiscard]] auto flaws() const {
@@ -223,7 +223,7 @@ struct AuditCounts {
   }
 };
 
-enum class AuditedWork : std::uint8_t {
+enum class CountedWork : std::uint8_t {
   kernels,
   copies,
   memsets,
@@ -233,47 +233,47 @@ enum class AuditedWork : std::uint8_t {
   soak,
 };
 
-inline constexpr auto audited_works = std::to_array<Named<AuditedWork>>({
-    {AuditedWork::kernels, "kernels"},
-    {AuditedWork::copies, "copies"},
-    {AuditedWork::memsets, "memsets"},
-    {AuditedWork::driver_launches, "driver_launches"},
-    {AuditedWork::threads, "threads"},
-    {AuditedWork::reattach, "reattach"},
-    {AuditedWork::soak, "soak"},
+inline constexpr auto counted_works = std::to_array<Named<CountedWork>>({
+    {CountedWork::kernels, "kernels"},
+    {CountedWork::copies, "copies"},
+    {CountedWork::memsets, "memsets"},
+    {CountedWork::driver_launches, "driver_launches"},
+    {CountedWork::threads, "threads"},
+    {CountedWork::reattach, "reattach"},
+    {CountedWork::soak, "soak"},
 });
 
 /// Corrupt records have been reported after a million in one attach.
 inline constexpr int soak_launches = 1'100'000;
 
-struct TraceAudit {
-  AuditedWork work;
-  Experiment experiment{work == AuditedWork::reattach ? Stage::reattach : Stage::traced,
-                        {"audit", row_of(audited_works, work).name}};
-  AuditCounts counts{experiment};
+struct TraceCompleteness {
+  CountedWork work;
+  Experiment experiment{work == CountedWork::reattach ? Stage::reattach : Stage::traced,
+                        {"audit", row_of(counted_works, work).name}};
+  RecordCounts counts{experiment};
 };
 
-enum class AuditedGraph : std::uint8_t { replay, serial, while_node, late_attach, reattach };
+enum class TracedGraph : std::uint8_t { replay, serial, while_node, late_attach, reattach };
 
-inline constexpr auto audited_graphs = std::to_array<Named<AuditedGraph>>({
-    {AuditedGraph::replay, "replay"},
-    {AuditedGraph::serial, "serial"},
-    {AuditedGraph::while_node, "while_node"},
-    {AuditedGraph::late_attach, "late_attach"},
-    {AuditedGraph::reattach, "reattach"},
+inline constexpr auto traced_graphs = std::to_array<Named<TracedGraph>>({
+    {TracedGraph::replay, "replay"},
+    {TracedGraph::serial, "serial"},
+    {TracedGraph::while_node, "while_node"},
+    {TracedGraph::late_attach, "late_attach"},
+    {TracedGraph::reattach, "reattach"},
 });
 
-constexpr bool has_while_node(AuditedGraph graph) {
-  return graph == AuditedGraph::while_node || graph == AuditedGraph::late_attach;
+constexpr bool has_while_node(TracedGraph graph) {
+  return graph == TracedGraph::while_node || graph == TracedGraph::late_attach;
 }
 
-struct GraphAudit {
-  AuditedGraph graph;
-  Experiment experiment{graph == AuditedGraph::late_attach || graph == AuditedGraph::reattach
+struct GraphCompleteness {
+  TracedGraph graph;
+  Experiment experiment{graph == TracedGraph::late_attach || graph == TracedGraph::reattach
                             ? Stage::reattach
                             : Stage::traced,
-                        {"graph_audit", row_of(audited_graphs, graph).name}};
-  AuditCounts counts{experiment};
+                        {"graph_audit", row_of(traced_graphs, graph).name}};
+  RecordCounts counts{experiment};
 };
 
 struct NvtxRanges {

@@ -9,8 +9,8 @@ gputime_library(supervisor supervisor/*.cpp)
 target_link_libraries(gputime_supervisor PUBLIC gputime_host gputime_system)
 gputime_optimize_lightly(gputime_supervisor)
 
-# CUPTI's loader and buffers, which the tracer of `gputime trace` uses without the CUDA runtime.
-gputime_library(cupti_loader cupti/loader.cpp cupti/buffers.cpp)
+# CUPTI's loader, buffers and decoder, which `gputime trace` uses without the CUDA runtime.
+gputime_library(cupti_loader cupti/loader.cpp cupti/buffers.cpp cupti/decoder.cpp)
 target_link_libraries(gputime_cupti_loader PUBLIC gputime_system CUDA::toolkit)
 target_include_directories(gputime_cupti_loader SYSTEM PUBLIC "${GPUTIME_CUPTI_INCLUDE_DIR}"
                            "${GPUTIME_NVTX_INCLUDE_DIR}")
@@ -18,8 +18,8 @@ target_sources(gputime_cupti_loader PRIVATE cupti/built_cupti.cpp)
 target_compile_definitions(gputime_cupti_loader
                            PRIVATE GPUTIME_BUILT_CUPTI="${GPUTIME_CUPTI_LIBRARY}")
 
-gputime_library(cupti cupti/activity.cpp cupti/audit.cpp cupti/describe.cpp
-                cupti/field_audit.cpp cupti/tracer.cpp)
+gputime_library(cupti cupti/activity.cpp cupti/completeness.cpp cupti/field_comparison.cpp
+                cupti/tracer.cpp)
 target_link_libraries(gputime_cupti PUBLIC gputime_cupti_loader gputime_cuda)
 
 gputime_library(devices machine/inventory.cpp machine/nvml.cpp)

@@ -99,10 +99,11 @@ inline constexpr Excuse before_hopper{
     "the GPU's compute capability is below 9.0",
     [](const Record& record) { return is_older(record.gpu.compute_capability, "9.0"); }};
 
-[[nodiscard]] double flawed_records(const Evidence& evidence, const experiment::AuditCounts& audit);
+[[nodiscard]] double flawed_records(const Evidence& evidence,
+                                    const experiment::RecordCounts& records);
 /// The skeleton of a check that CUPTI gave one valid record for each launch.
 [[nodiscard]] Check completeness_check(std::string id, std::string claim,
-                                       const experiment::AuditCounts& audit);
+                                       const experiment::RecordCounts& records);
 
 /// The experiment's first offender, as a note.
 [[nodiscard]] std::function<std::string(const Evidence&)> first_offender(Experiment experiment);

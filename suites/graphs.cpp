@@ -10,9 +10,9 @@
 namespace gputime::claims {
 namespace {
 
-using experiment::AuditCounts;
-using experiment::AuditedGraph;
+using experiment::RecordCounts;
 using experiment::TimedGraph;
+using experiment::TracedGraph;
 
 std::vector<Excuse> excuses_for(bool needs_while_node) {
   const Excuse no_while_nodes{
@@ -23,9 +23,9 @@ std::vector<Excuse> excuses_for(bool needs_while_node) {
   return needs_while_node ? std::vector{no_while_nodes} : std::vector<Excuse>{};
 }
 
-std::vector<Excuse> excuses_for(AuditedGraph graph) {
+std::vector<Excuse> excuses_for(TracedGraph graph) {
   std::vector<Excuse> excuses = excuses_for(has_while_node(graph));
-  if (experiment::GraphAudit{graph}.experiment.stage == Stage::reattach) {
+  if (experiment::GraphCompleteness{graph}.experiment.stage == Stage::reattach) {
     excuses.push_back({"CUPTI is older than CUDA 12.5's, and can crash when it detaches",
                        [](const Record& record) {
                          return cupti_defect::can_crash_on_finalize_with_graphs(
@@ -35,23 +35,23 @@ std::vector<Excuse> excuses_for(AuditedGraph graph) {
   return excuses;
 }
 
-/// Whether every kernel ran, and all of the audit's flaws are of these kinds.
-bool only_flaws_are(const Evidence& evidence, const AuditCounts& audit,
-                    const std::vector<Count AuditCounts::*>& kinds) {
+/// Whether every kernel ran, and all of the records' flaws are of these kinds.
+bool only_flaws_are(const Evidence& evidence, const RecordCounts& records,
+                    const std::vector<Count RecordCounts::*>& kinds) {
   double explained = 0;
   for (const auto flaw : kinds) {
-    explained += evidence.total(audit.*flaw);
+    explained += evidence.total(records.*flaw);
   }
-  return evidence.total(audit.executed) == evidence.total(audit.expected) &&
-         explained == flawed_records(evidence, audit);
+  return evidence.total(records.executed) == evidence.total(records.expected) &&
+         explained == flawed_records(evidence, records);
 }
 
-/// Describes the limit, if it explains the flaws of a while node's audit.
-std::string untraced_while_node(const Evidence& evidence, const AuditCounts& audit) {
+/// Describes the limit, if it explains the flaws of a while node's records.
+std::string untraced_while_node(const Evidence& evidence, const RecordCounts& records) {
   const Software& software = evidence.record().software;
   // CUPTI gives its version as 26 in CUDA 12.8.
   const bool too_old = is_older(software.driver, "565") || is_older(software.cupti, "26");
-  return too_old && only_flaws_are(evidence, audit, {&AuditCounts::missing})
+  return too_old && only_flaws_are(evidence, records, {&RecordCounts::missing})
              ? "tracing the kernels of a while node needs driver 565 and the CUPTI of CUDA 12.8"
              : "";
 }
@@ -109,25 +109,25 @@ Check events_enclose(TimedGraph graph) {
   };
 }
 
-Check traced(AuditedGraph graph) {
+Check traced(TracedGraph graph) {
   Check check = completeness_check(
-      id("graphs.traced", row_of(experiment::audited_graphs, graph).name),
+      id("graphs.traced", row_of(experiment::traced_graphs, graph).name),
       "Concurrent tracing gives a valid record for every kernel of every replay.",
-      experiment::GraphAudit{graph}.counts);
+      experiment::GraphCompleteness{graph}.counts);
   check.vouches_for = {Method::cupti_concurrent};
   check.excuses = excuses_for(graph);
   if (has_while_node(graph)) {
     check.known_limit = [=](const Evidence& evidence) {
-      return untraced_while_node(evidence, experiment::GraphAudit{graph}.counts);
+      return untraced_while_node(evidence, experiment::GraphCompleteness{graph}.counts);
     };
   }
   return check;
 }
 
-Check traced_untagged(AuditedGraph graph, std::string_view why) {
+Check traced_untagged(TracedGraph graph, std::string_view why) {
   Check check = traced(graph);
   check.note = [counts = check.note, graph](const Evidence& evidence) {
-    const double untagged = evidence.total(experiment::GraphAudit{graph}.counts.untagged);
+    const double untagged = evidence.total(experiment::GraphCompleteness{graph}.counts.untagged);
     return counts(evidence) +
            (untagged > 0 ? fmt::format("; {:.0f} carry no launch's correlation id", untagged) : "");
   };
@@ -137,11 +137,11 @@ Check traced_untagged(AuditedGraph graph, std::string_view why) {
 
 /// A check that CUPTI is known to fail. The failure counts as a known limit only if all flaws are
 /// of the `excused` kinds, and at least `valid_share` of the records are valid.
-Check limited(std::string id, std::string claim, AuditedGraph graph,
-              const std::vector<Count AuditCounts::*>& excused, double valid_share,
+Check limited(std::string id, std::string claim, TracedGraph graph,
+              const std::vector<Count RecordCounts::*>& excused, double valid_share,
               const char* limit) {
-  const AuditCounts audit = experiment::GraphAudit{graph}.counts;
-  Check check = completeness_check(std::move(id), std::move(claim), audit);
+  const RecordCounts records = experiment::GraphCompleteness{graph}.counts;
+  Check check = completeness_check(std::move(id), std::move(claim), records);
   check.basis = Basis::observed;
   check.reason =
       fmt::format("Known limit: {}. That alone is `unsupported`; any other flaw fails.", limit);
@@ -150,9 +150,9 @@ Check limited(std::string id, std::string claim, AuditedGraph graph,
   check.must_pass = false;
   check.known_limit = [=](const Evidence& evidence) -> std::string {
     const bool enough =
-        evidence.total(audit.valid) >= std::floor(valid_share * evidence.total(audit.expected));
-    if (!enough || !only_flaws_are(evidence, audit, excused)) {
-      return has_while_node(graph) ? untraced_while_node(evidence, audit) : "";
+        evidence.total(records.valid) >= std::floor(valid_share * evidence.total(records.expected));
+    if (!enough || !only_flaws_are(evidence, records, excused)) {
+      return has_while_node(graph) ? untraced_while_node(evidence, records) : "";
     }
     return fmt::format("a known limit of CUPTI {}: {}", evidence.record().software.cupti, limit);
   };
@@ -166,21 +166,21 @@ void graphs(Declarations& suite) {
   suite.add(events(TimedGraph::while_node));
   suite.add(events_enclose(TimedGraph::replay));
   suite.add(events_enclose(TimedGraph::while_node));
-  suite.add(traced(AuditedGraph::replay));
-  suite.add(traced_untagged(AuditedGraph::while_node,
+  suite.add(traced(TracedGraph::replay));
+  suite.add(traced_untagged(TracedGraph::while_node,
                             "CUPTI gives kernels inside a loop no correlation id"));
   suite.add(
-      traced_untagged(AuditedGraph::reattach,
+      traced_untagged(TracedGraph::reattach,
                       "After a new attach, CUPTI before 13.1 Update 1 may give a graph's kernels "
                       "wrong correlation ids"));
   suite.add(limited("graphs.serial_tracing",
                     "Serial tracing gives valid records for a graph's kernels.",
-                    AuditedGraph::serial, {&AuditCounts::zero, &AuditCounts::reversed}, 0,
+                    TracedGraph::serial, {&RecordCounts::zero, &RecordCounts::reversed}, 0,
                     "serial tracing gives graph kernels invalid times"));
   suite.add(
       limited("graphs.late_attach",
               "Tracing that starts after instantiation sees every pass of a while node.",
-              AuditedGraph::late_attach, {&AuditCounts::missing}, 0.1,
+              TracedGraph::late_attach, {&RecordCounts::missing}, 0.1,
               "a while node that was instantiated before tracing began is traced once per launch"));
 }
 

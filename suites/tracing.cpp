@@ -9,15 +9,15 @@
 namespace gputime::claims {
 namespace {
 
-using experiment::AuditedWork;
+using experiment::CountedWork;
 using experiment::RecordType;
 using experiment::TracedThing;
 
-Check complete(AuditedWork work, std::vector<Fault> more_faults = {}) {
+Check complete(CountedWork work, std::vector<Fault> more_faults = {}) {
   Check check =
-      completeness_check(id("tracing.complete", row_of(experiment::audited_works, work).name),
+      completeness_check(id("tracing.complete", row_of(experiment::counted_works, work).name),
                          "Valid records = launches = a counter kept on the device.",
-                         experiment::TraceAudit{work}.counts);
+                         experiment::TraceCompleteness{work}.counts);
   check.vouches_for = methods_on(Clock::cupti);
   check.faults.insert(check.faults.end(), more_faults.begin(), more_faults.end());
   return check;
@@ -155,29 +155,30 @@ Check true_fields(RecordType type) {
 
 }  // namespace
 
-double flawed_records(const Evidence& evidence, const experiment::AuditCounts& audit) {
-  const double expected = evidence.total(audit.expected);
+double flawed_records(const Evidence& evidence, const experiment::RecordCounts& records) {
+  const double expected = evidence.total(records.expected);
   double flawed = 0;
-  for (const Count& flaw : audit.flaws()) {
+  for (const Count& flaw : records.flaws()) {
     flawed += evidence.total(flaw);
   }
-  return std::max({flawed, std::abs(evidence.total(audit.valid) - expected),
-                   std::abs(evidence.total(audit.executed) - expected)});
+  return std::max({flawed, std::abs(evidence.total(records.valid) - expected),
+                   std::abs(evidence.total(records.executed) - expected)});
 }
 
-Check completeness_check(std::string id, std::string claim, const experiment::AuditCounts& audit) {
+Check completeness_check(std::string id, std::string claim,
+                         const experiment::RecordCounts& records) {
   return {
       .id = std::move(id),
       .claim = std::move(claim),
       .basis = Basis::documented,
-      .needs = {audit},
+      .needs = {records},
       // Enough to show a fault that affects one record in a thousand.
-      .least = {{audit.expected, 1000}},
+      .least = {{records.expected, 1000}},
       .counts_records = true,
       .logic = Logic::invariant,
       .figure = {"records missing, dropped, zero, reversed, doubled or misattributed", Unit::count,
                  [=](const Evidence& evidence) {
-                   return Estimate::exact(flawed_records(evidence, audit));
+                   return Estimate::exact(flawed_records(evidence, records));
                  }},
       .bound = none(),
       .reason = "A profile with one wrong record is wrong, and nothing in it says so.",
@@ -187,33 +188,33 @@ Check completeness_check(std::string id, std::string claim, const experiment::Au
       .note =
           [=](const Evidence& evidence) {
             std::string text = fmt::format(
-                "{:.0f} launched, {:.0f} ran, {:.0f} valid", evidence.total(audit.expected),
-                evidence.total(audit.executed), evidence.total(audit.valid));
-            for (const Count& flaw : audit.flaws()) {
+                "{:.0f} launched, {:.0f} ran, {:.0f} valid", evidence.total(records.expected),
+                evidence.total(records.executed), evidence.total(records.valid));
+            for (const Count& flaw : records.flaws()) {
               if (const double count = evidence.total(flaw); count > 0) {
                 text += fmt::format(", {:.0f} {}", count, flaw.key);
               }
             }
-            const std::string offender = first_offender(audit)(evidence);
+            const std::string offender = first_offender(records)(evidence);
             return offender.empty() ? text : text + "; " + offender;
           },
   };
 }
 
 void tracing(Declarations& suite) {
-  Check soak = complete(AuditedWork::soak);
+  Check soak = complete(CountedWork::soak);
   soak.level = Level::full;
-  soak.least = {
-      {experiment::TraceAudit{AuditedWork::soak}.counts.expected, experiment::soak_launches}};
+  soak.least = {{experiment::TraceCompleteness{CountedWork::soak}.counts.expected,
+                 experiment::soak_launches}};
   soak.faults = {Fault::corrupt_after_million};
-  suite.add(complete(AuditedWork::kernels,
+  suite.add(complete(CountedWork::kernels,
                      {Fault::reversed_record, Fault::misattributed_record, Fault::lost_record,
                       Fault::refused_buffer, Fault::other_profiler, Fault::worker_crash}));
-  suite.add(complete(AuditedWork::copies, {Fault::misattributed_record}));
-  suite.add(complete(AuditedWork::memsets, {Fault::misattributed_record}));
-  suite.add(complete(AuditedWork::driver_launches));
-  suite.add(complete(AuditedWork::threads));
-  suite.add(complete(AuditedWork::reattach, {Fault::deaf_after_reattach}));
+  suite.add(complete(CountedWork::copies, {Fault::misattributed_record}));
+  suite.add(complete(CountedWork::memsets, {Fault::misattributed_record}));
+  suite.add(complete(CountedWork::driver_launches));
+  suite.add(complete(CountedWork::threads));
+  suite.add(complete(CountedWork::reattach, {Fault::deaf_after_reattach}));
   suite.add(std::move(soak));
   for (const auto& thing : experiment::traced_things) {
     suite.add(true_duration(thing.value));

@@ -12,17 +12,31 @@
 
 namespace gputime::cupti {
 
-/// The fields of a CUPTI activity record that the harness uses.
+/// The part of a `DecodedRecord` that timing needs. It is small, since a log may hold millions.
 struct Activity {
-  enum class Kind : std::uint8_t { kernel, copy, memset, call, tag, range_start, range_end };
+  enum class Kind : std::uint8_t {
+    kernel,
+    copy,
+    memset,
+    call,
+    tag,
+    range_start,
+    range_end,
+    allocation,
+    release,
+    pool,
+    overhead
+  };
 
   Kind kind = Kind::kernel;
   std::uint32_t correlation = 0;
   Nanoseconds start{};
   Nanoseconds end{};
-  /// Blocks of a kernel, bytes of a copy or memset, the number of a tag, or the id of a range.
+  /// Blocks of a kernel, bytes of a transfer or allocation, the number of a tag, or the id of a
+  /// range.
   std::uint64_t value = 0;
-  /// A range's label or a failed call's name, which CUPTI owns until it is finalized.
+  /// A kernel's mangled name, a range's label or, in a log, a failed call's name. CUPTI owns it
+  /// until it is finalized.
   const char* label = nullptr;
   /// What a call returned. The runtime's codes and the driver's agree where both have the error.
   int error = 0;

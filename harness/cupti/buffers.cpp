@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <new>
@@ -19,6 +20,7 @@ struct Buffer {
 // CUPTI's buffer callbacks take no user pointer, so this state is global.
 std::mutex sink_mutex;
 BufferSink* current_sink = nullptr;
+std::atomic<bool> owns_overhead_data = false;
 std::atomic<Buffers> policy = Buffers::fresh;
 /// The spare buffers use no mutex, because a forked child could inherit it locked.
 std::array<std::atomic<Buffer*>, 4> spares{};
@@ -68,7 +70,16 @@ void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
   CUpti_Activity* record = nullptr;
   CUptiResult result = CUPTI_SUCCESS;
   while ((result = library().next_record(bytes, valid_size, &record)) == CUPTI_SUCCESS) {
-    current_sink->take(*record);
+    if (const auto decoded = decode(*record)) {
+      current_sink->take(*decoded);
+    }
+#if CUPTI_API_VERSION >= 22
+    if (const auto* const overhead = reinterpret_cast<const CUpti_ActivityOverhead3*>(record);
+        owns_overhead_data && record->kind == CUPTI_ACTIVITY_KIND_OVERHEAD &&
+        overhead->overheadKind == CUPTI_ACTIVITY_OVERHEAD_COMMAND_BUFFER_FULL) {
+      std::free(overhead->overheadData);
+    }
+#endif
   }
   if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) {
     current_sink->lost(1);
@@ -79,6 +90,7 @@ void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
 
 void deliver_to(BufferSink& sink, Buffers buffers) {
   policy = buffers;
+  owns_overhead_data = version_number() >= cuda_12_4;
   CUPTI_CHECK(register_callbacks(give_buffer, take_buffer));
   const std::scoped_lock lock{sink_mutex};
   current_sink = &sink;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cupti.h>
-
 #include <cstddef>
 #include <cstdint>
+
+#include "harness/cupti/decoder.hpp"
 
 /// Handles CUPTI's activity buffers. A BufferSink decides what to do with the records.
 namespace gputime::cupti {
@@ -16,7 +16,7 @@ class BufferSink {
   virtual ~BufferSink() = default;
 
   // CUPTI's threads call these one at a time. They must not call CUDA.
-  virtual void take(const CUpti_Activity& record) = 0;
+  virtual void take(const DecodedRecord& record) = 0;
   /// Records that CUPTI dropped, or 1 for a buffer that it could not read to its end.
   virtual void lost(std::size_t records) = 0;
 };
@@ -32,19 +32,5 @@ enum class Flush : std::uint8_t { all, complete_buffers };
 /// Delivers what CUPTI holds, and its count of dropped records.
 void flush(Flush extent = Flush::all);
 void stop_delivery() noexcept;
-
-// Newer versions of these records only add fields at the end. So the layouts of CUDA 12 can read
-// the records of whichever CUPTI is loaded.
-using KernelRecord = CUpti_ActivityKernel9;
-using CopyRecord = CUpti_ActivityMemcpy5;
-using PeerCopyRecord = CUpti_ActivityMemcpyPtoP4;
-using MemsetRecord = CUpti_ActivityMemset4;
-using MemoryRecord = CUpti_ActivityMemory3;
-using MarkerRecord = CUpti_ActivityMarker2;
-
-template <typename Specific>
-[[nodiscard]] const Specific& as(const CUpti_Activity& record) {
-  return reinterpret_cast<const Specific&>(record);
-}
 
 }  // namespace gputime::cupti

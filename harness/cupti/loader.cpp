@@ -96,12 +96,10 @@ std::uint32_t version_number() {
 
 std::string version() { return std::to_string(version_number()); }
 
-const char* function_of(const CUpti_ActivityAPI& call) {
-  const bool is_runtime = call.kind == CUPTI_ACTIVITY_KIND_RUNTIME;
-  const char* name = nullptr;
-  const CUptiResult result = library().get_callback_name(
-      is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API, call.cbid, &name);
-  return result == CUPTI_SUCCESS ? name : nullptr;
+std::chrono::nanoseconds now() {
+  std::uint64_t timestamp = 0;
+  CUPTI_CHECK(get_timestamp(&timestamp));
+  return std::chrono::nanoseconds{timestamp};
 }
 
 void check(CUptiResult result, std::string_view call) {

@@ -2,6 +2,7 @@
 
 #include <cupti.h>
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -51,9 +52,12 @@ struct Library {
 /// The loaded library's API version: 130001 for CUDA 13.0 Update 1, 28 for 12.9 Update 1.
 [[nodiscard]] std::string version();
 [[nodiscard]] std::uint32_t version_number();
+/// From this version on, CUPTI reports its fatal errors, and some overhead records point to memory
+/// that the client must free.
+inline constexpr std::uint32_t cuda_12_4 = 22;
 
-/// Ends in the function's version, as in cudaMalloc_v3020. Null if CUPTI does not know it.
-[[nodiscard]] const char* function_of(const CUpti_ActivityAPI& call);
+/// The clock of the records' time stamps.
+[[nodiscard]] std::chrono::nanoseconds now();
 
 /// Throws Unsupported, with the cause and its remedy, where CUPTI cannot attach, and
 /// std::runtime_error for any other failure.

@@ -6,14 +6,11 @@
 #include <utility>
 
 #include "harness/cupti/buffers.hpp"
-#include "harness/cupti/describe.hpp"
-#include "harness/cupti/loader.hpp"
+#include "harness/cupti/field_comparison.hpp"
 #include "kernels/cuda/cuda_check.hpp"
 
 namespace gputime::cupti {
 namespace {
-
-using Kind = Activity::Kind;
 
 constexpr CUpti_ExternalCorrelationKind tag_kind = CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0;
 
@@ -22,53 +19,6 @@ bool attached = false;
 void warn_unless_ok(CUptiResult result, const char* call) noexcept {
   if (result != CUPTI_SUCCESS) {
     std::cerr << "gputime: " << call << " failed with CUPTI error " << result << '\n';
-  }
-}
-
-Activity interval(Kind kind, const auto& record, std::uint64_t value) {
-  return {kind, record.correlationId, Nanoseconds{record.start}, Nanoseconds{record.end}, value};
-}
-
-Activity call_of(const CUpti_ActivityAPI& record) {
-  Activity call = interval(Kind::call, record, 0);
-  call.error = static_cast<int>(record.returnValue);
-  call.label = call.error != 0 ? function_of(record) : nullptr;
-  return call;
-}
-
-std::optional<Activity> decode(const CUpti_Activity& record) {
-  switch (record.kind) {
-    case CUPTI_ACTIVITY_KIND_KERNEL:
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
-      const auto& kernel = as<KernelRecord>(record);
-      Activity activity =
-          interval(Kind::kernel, kernel, std::int64_t{kernel.gridX} * kernel.gridY * kernel.gridZ);
-      activity.in_graph = kernel.graphId != 0;
-      return activity;
-    }
-    case CUPTI_ACTIVITY_KIND_MEMCPY:
-      return interval(Kind::copy, as<CopyRecord>(record), as<CopyRecord>(record).bytes);
-    case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      return interval(Kind::copy, as<PeerCopyRecord>(record), as<PeerCopyRecord>(record).bytes);
-    case CUPTI_ACTIVITY_KIND_MEMSET:
-      return interval(Kind::memset, as<MemsetRecord>(record), as<MemsetRecord>(record).bytes);
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-    case CUPTI_ACTIVITY_KIND_DRIVER:
-      return call_of(as<CUpti_ActivityAPI>(record));
-    case CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION: {
-      const auto& link = as<CUpti_ActivityExternalCorrelation>(record);
-      return Activity{
-          .kind = Kind::tag, .correlation = link.correlationId, .value = link.externalId};
-    }
-    case CUPTI_ACTIVITY_KIND_MARKER: {
-      const auto& marker = as<MarkerRecord>(record);
-      const bool opens = (marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_START) != 0;
-      const Nanoseconds moment{marker.timestamp};
-      return Activity{
-          opens ? Kind::range_start : Kind::range_end, 0, moment, moment, marker.id, marker.name};
-    }
-    default:
-      return std::nullopt;
   }
 }
 
@@ -145,10 +95,9 @@ class Tracer::Collector final : public BufferSink {
   }
 
  private:
-  void take(const CUpti_Activity& record) override {
-    if (const auto activity = decode(record)) {
-      trace_.activities.push_back(*activity);
-    }
+  void take(const DecodedRecord& record) override {
+    Activity& kept = trace_.activities.emplace_back(record);
+    kept.label = record.error != 0 ? function_of(record) : record.label;
     if (auto description = describes_ ? describe(record) : std::nullopt) {
       trace_.descriptions.push_back(std::move(*description));
     }
@@ -223,12 +172,6 @@ void finalize_among_threads() {
   check(enabled, "cuptiEnableCallback");
   check_cuda(waited, "cudaDeviceSynchronize");
   check(result.value_or(CUPTI_ERROR_UNKNOWN), "cuptiFinalize");
-}
-
-Nanoseconds now() {
-  std::uint64_t timestamp = 0;
-  CUPTI_CHECK(get_timestamp(&timestamp));
-  return Nanoseconds{timestamp};
 }
 
 void use_clock(std::uint64_t (*clock)()) {

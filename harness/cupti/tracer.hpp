@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "harness/cupti/activity.hpp"
+#include "harness/cupti/loader.hpp"
 
 namespace gputime::cupti {
 
@@ -49,9 +50,6 @@ void finalize();
 /// The same for a process whose other threads may be in CUDA calls. It detaches at the exit of a
 /// CUDA call, as CUPTI's manual asks.
 void finalize_among_threads();
-
-/// The clock of the records' time stamps.
-[[nodiscard]] Nanoseconds now();
 
 /// Makes CUPTI stamp records by `clock`, in nanoseconds, as PyTorch's profiler does. This cannot be
 /// undone, and no Tracer may be running.

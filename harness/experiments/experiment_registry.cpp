@@ -30,11 +30,11 @@ Procedures bench_procedures() {
   for (const Clock clock : {Clock::gpu, Clock::events, Clock::cupti}) {
     add(ClockRate{clock});
   }
-  for (const auto& work : audited_works) {
-    add(TraceAudit{work.value});
+  for (const auto& work : counted_works) {
+    add(TraceCompleteness{work.value});
   }
-  for (const auto& graph : audited_graphs) {
-    add(GraphAudit{graph.value});
+  for (const auto& graph : traced_graphs) {
+    add(GraphCompleteness{graph.value});
   }
   for (const auto& graph : timed_graphs) {
     add(GraphEvents{graph.value});

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "core/cupti_defects.hpp"
-#include "harness/cupti/audit.hpp"
+#include "harness/cupti/completeness.hpp"
 #include "harness/cupti/loader.hpp"
 #include "harness/cupti/tracer.hpp"
 #include "harness/experiments/launch_counter.hpp"
@@ -113,8 +113,8 @@ void run(const GraphEvents& declared, Bench& bench, Measurement& result) {
   }
 }
 
-void run(const GraphAudit& declared, Bench& bench, Measurement& result) {
-  const AuditedGraph variant = declared.graph;
+void run(const GraphCompleteness& declared, Bench& bench, Measurement& result) {
+  const TracedGraph variant = declared.graph;
   const bool loops = has_while_node(variant);
   const std::size_t records_each = loops ? loop_passes : chain_length;
   const std::size_t replays = bench.by_level(1200, 12'000) / records_each;
@@ -126,11 +126,11 @@ void run(const GraphAudit& declared, Bench& bench, Measurement& result) {
 
   const LaunchCounter counter(bench.stream());
   std::unique_ptr<cupti::Tracer> tracer;
-  if (variant == AuditedGraph::late_attach) {
+  if (variant == TracedGraph::late_attach) {
     cupti::finalize();
   } else {
     tracer = std::make_unique<cupti::Tracer>(
-        cupti::TracerOptions{.serial = variant == AuditedGraph::serial});
+        cupti::TracerOptions{.serial = variant == TracedGraph::serial});
   }
   const GraphExec graph = loops ? make_loop(2us, counter, nullptr) : make_chain(counter);
   const auto replay_all = [&] {
@@ -139,9 +139,9 @@ void run(const GraphAudit& declared, Bench& bench, Measurement& result) {
       launch_graph(graph, bench.stream());
     }
   };
-  if (variant == AuditedGraph::reattach) {
+  if (variant == TracedGraph::reattach) {
     replay_all();
-    cupti::audit_untagged(tracer->stop(), replays, records_each, declared.counts, result);
+    cupti::count_untagged_records(tracer->stop(), replays, records_each, declared.counts, result);
     tracer.reset();
     cupti::finalize();
   }
@@ -149,14 +149,14 @@ void run(const GraphAudit& declared, Bench& bench, Measurement& result) {
     tracer = std::make_unique<cupti::Tracer>();
   }
   replay_all();
-  if (loops || variant == AuditedGraph::reattach) {
-    cupti::audit_untagged(tracer->stop(), replays, records_each, declared.counts, result);
+  if (loops || variant == TracedGraph::reattach) {
+    cupti::count_untagged_records(tracer->stop(), replays, records_each, declared.counts, result);
   } else {
-    cupti::audit_work(tracer->stop(),
-                      {.launches = replays,
-                       .records_each = records_each,
-                       .signature = [](std::size_t) { return 1U; }},
-                      declared.counts, result);
+    cupti::count_records(tracer->stop(),
+                         {.launches = replays,
+                          .records_each = records_each,
+                          .signature = [](std::size_t) { return 1U; }},
+                         declared.counts, result);
   }
   result[declared.counts.executed] = counter.read();
 }

@@ -6,7 +6,7 @@
 
 namespace gputime {
 
-/// Counts kernels on the device, so that an audit does not rely on the host's count.
+/// Counts kernels on the device, so that CUPTI is not compared with the host's count alone.
 class LaunchCounter {
  public:
   explicit LaunchCounter(cudaStream_t stream) : stream_(stream) {

@@ -5,7 +5,7 @@
 #include <future>
 #include <memory>
 
-#include "harness/cupti/field_audit.hpp"
+#include "harness/cupti/field_comparison.hpp"
 #include "harness/cupti/loader.hpp"
 #include "harness/cupti/tracer.hpp"
 #include "harness/experiments/driver_api.hpp"
@@ -279,7 +279,7 @@ void run(const TraceFields& declared, Bench& bench, Measurement& result) {
       allocate_from_pool(script, bench);
       break;
   }
-  cupti::audit_fields(tracer.stop(), script.expected(), declared, result);
+  cupti::compare_fields(tracer.stop(), script.expected(), declared, result);
 }
 
 }  // namespace gputime::experiment

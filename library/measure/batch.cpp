@@ -8,13 +8,15 @@
 
 namespace gputime::own {
 
-Batch::Batch(GuestBench& guest, SamplingWay way)
-    : guest_(&guest), way_(way), timer_(guest.bench().timer(way.method, std::nullopt)) {}
+Batch::Batch(GuestBench& guest, SamplingMethod sampling)
+    : guest_(&guest),
+      sampling_(sampling),
+      timer_(guest.bench().timer(sampling.method, std::nullopt)) {}
 
 void Batch::time(const WorkRunner& runner, Measurement& into, bool is_sample) {
   runner.prepare();
   const Nanoseconds took =
-      host_time([&] { guest_->take_sample(way_, *timer_, [&] { runner.launch(); }); });
+      host_time([&] { guest_->take_sample(sampling_, *timer_, [&] { runner.launch(); }); });
   taken_.push_back({&into, is_sample, guest_->sm_khz()});
   if (guest_->options().regime == Regime::burst) {
     rest_after_sample(*guest_, took, taken_.back().sm_khz);
@@ -22,7 +24,7 @@ void Batch::time(const WorkRunner& runner, Measurement& into, bool is_sample) {
 }
 
 void Batch::finish() {
-  const MethodReadings declared{way_.method};
+  const MethodReadings declared{sampling_.method};
   const std::vector<Nanoseconds> readings = timer_->finish();
   const std::vector<Nanoseconds> gaps = timer_->gaps();
   const std::vector<std::size_t> parts = timer_->parts();
@@ -32,7 +34,7 @@ void Batch::finish() {
       into[declared.parts] =
           std::max(into[declared.parts], static_cast<std::int64_t>(parts.at(index)));
     }
-    if (way_.whole_device) {
+    if (sampling_.whole_device) {
       into[declared.whole_device] = 1;
     }
     if (!taken_[index].is_sample) {

@@ -10,7 +10,7 @@ namespace gputime::own {
 /// Samples under one timer, of one work or of several. CUPTI gives its readings only at the end.
 class Batch {
  public:
-  Batch(GuestBench& guest, SamplingWay way);
+  Batch(GuestBench& guest, SamplingMethod sampling);
 
   /// A reading that is not a sample, since the timer or the code may be cold. `into` must stay in
   /// place until `finish`.
@@ -30,7 +30,7 @@ class Batch {
   void time(const WorkRunner& runner, Measurement& into, bool is_sample);
 
   GuestBench* guest_;
-  SamplingWay way_;
+  SamplingMethod sampling_;
   std::unique_ptr<Timer> timer_;
   std::vector<Taken> taken_;
 };

@@ -44,12 +44,12 @@ void GuestBench::queue_cache_state() {
                 ballast_->data(), ballast_->size());
 }
 
-void GuestBench::take_sample(SamplingWay way, Timer& timer, const Launch& launch) {
+void GuestBench::take_sample(SamplingMethod sampling, Timer& timer, const Launch& launch) {
   // Behind a gate it does not matter how slowly the host launches.
-  if (way.method != Method::events_gated) {
+  if (sampling.method != Method::events_gated) {
     bench_.prime();
   }
-  if (!way.whole_device) {
+  if (!sampling.whole_device) {
     timer.time(launch);
     return;
   }

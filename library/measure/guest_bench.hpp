@@ -9,7 +9,7 @@
 namespace gputime::own {
 
 /// A method, as the library applies it.
-struct SamplingWay {
+struct SamplingMethod {
   Method method;
   /// Makes `host_synced` wait for every stream.
   bool whole_device = false;
@@ -32,7 +32,7 @@ class GuestBench {
   /// Queues the L2 flush, if one was requested. The device must be idle.
   void queue_cache_state();
   /// Takes one sample, after whatever the stream holds.
-  void take_sample(SamplingWay way, Timer& timer, const Launch& launch);
+  void take_sample(SamplingMethod sampling, Timer& timer, const Launch& launch);
   /// The SM clock once the stream is idle. It takes about 20 µs.
   [[nodiscard]] double sm_khz();
 

@@ -25,7 +25,7 @@ struct FirstCalls {
   /// 1 if the L2 was flushed before each sample.
   Count flushed = experiment.count("flushed");
 
-  // Records of release 0.1.0 lack the rest.
+  // Older records lack the rest.
   /// How long the GPU still ran after the very first call had returned.
   Count first_tail = experiment.count("first_tail_ns");
   /// 1 in the sustained regime.
@@ -51,7 +51,7 @@ struct Inspection {
   /// The grid's size if there was one kernel, and otherwise 0.
   Count blocks = experiment.count("blocks");
 
-  // Records of release 0.1.0 lack the rest.
+  // Older records lack the rest.
   /// How many kernels of CUDA graphs were seen, in the set-up too.
   Count graph_kernels = experiment.count("graph_kernels");
   /// How many calls that queue work returned an error. The offenders name them.
@@ -76,7 +76,7 @@ struct MethodReadings {
   /// Only for CUPTI: the step of the GPU's clock while it traces, which is finer before Hopper.
   Count clock_step = experiment.count("clock_step_ns");
 
-  // Records of release 0.1.0 lack the rest.
+  // Older records lack the rest.
   /// The SM clock just after each sample, and at which the reference kernels ran.
   Series sm_khz = experiment.series("sm_khz");
   Count reference_khz = experiment.count("reference_khz");

@@ -63,12 +63,13 @@ class Recorder {
   }
 
   /// Has `take` fill a new measurement for each work. They are the record's last.
-  void sample(Method method, const std::function<void(SamplingWay, std::span<Measurement>)>& take) {
+  void sample(Method method,
+              const std::function<void(SamplingMethod, std::span<Measurement>)>& take) {
     // Tracing shows what the work does at no further cost, and whether serial tracing is safe.
     if (clock_of(method) == Clock::cupti) {
       inspect_all();
     }
-    const SamplingWay way{method, method == Method::host_synced && leaves_the_stream()};
+    const SamplingMethod sampling{method, method == Method::host_synced && leaves_the_stream()};
     for (const WorkRunner& runner : runners_) {
       record_.measurements.push_back(
           {.experiment = MethodReadings{method, runner.name()}.experiment.id});
@@ -76,7 +77,7 @@ class Recorder {
     const auto results = std::span{record_.measurements}.last(runners_.size());
     Measurement outcome = attempt("", [&](Measurement&) {
       require_usable(method);
-      take(way, results);
+      take(sampling, results);
     });
     for (Measurement& result : results) {
       if (outcome.status != Status::measured) {
@@ -158,8 +159,8 @@ Record record_work(const Work& work, const Options& options) {
   const std::array candidates{Candidate{options.name, Work(std::cref(work))}};
   Recorder recorder("measure", candidates, options);
   const auto sample = [&](Method method) {
-    recorder.sample(method, [&](SamplingWay way, std::span<Measurement> results) {
-      sample_work(recorder.runners().front(), way, results.front());
+    recorder.sample(method, [&](SamplingMethod sampling, std::span<Measurement> results) {
+      sample_work(recorder.runners().front(), sampling, results.front());
     });
   };
   const auto inspect_if_asked = [&] {
@@ -217,8 +218,8 @@ Record record_ranking(const std::vector<Candidate>& candidates, const Options& o
       break;
     }
     RankingStep last_look = RankingStep::another_method;
-    recorder.sample(method, [&](SamplingWay way, std::span<Measurement> results) {
-      take_rounds(recorder.runners(), way, results, [&] {
+    recorder.sample(method, [&](SamplingMethod sampling, std::span<Measurement> results) {
+      take_rounds(recorder.runners(), sampling, results, [&] {
         last_look = next_step(record, method);
         return last_look == RankingStep::more_rounds;
       });

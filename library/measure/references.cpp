@@ -27,7 +27,7 @@ struct ReferenceRun {
 
 /// Adds each run's error to its series. The references store a result, as any useful kernel does: a
 /// store adds 80 ns to gated events.
-Measurement time_references(GuestBench& guest, SamplingWay way,
+Measurement time_references(GuestBench& guest, SamplingMethod sampling,
                             const std::vector<ReferenceRun>& runs) {
   Bench& bench = guest.bench();
   unsigned stamps = 0;
@@ -36,7 +36,7 @@ Measurement time_references(GuestBench& guest, SamplingWay way,
   }
   // Each launch has stamps of its own, since fetching them takes longer than a sample.
   WitnessBuffer witness(stamps, bench.stream());
-  const auto timer = bench.timer(way.method, std::nullopt);
+  const auto timer = bench.timer(sampling.method, std::nullopt);
   // Loading or instrumenting a kernel behind a gate would wait for the gate.
   for (const Series* loaded = nullptr; const auto& [series, kernel] : runs) {
     if (std::exchange(loaded, series) != series && kernel != nullptr) {
@@ -44,14 +44,14 @@ Measurement time_references(GuestBench& guest, SamplingWay way,
     }
   }
   Measurement result;
-  if (clock_of(way.method) == Clock::cupti) {
-    result[MethodReadings{way.method}.clock_step] = gpu_clock_step(bench).count();
+  if (clock_of(sampling.method) == Clock::cupti) {
+    result[MethodReadings{sampling.method}.clock_step] = gpu_clock_step(bench).count();
   }
   CUDA_CHECK(cudaDeviceSynchronize());
 
   for (device::Stamp* own = witness.stamps(); const ReferenceRun& run : runs) {
     guest.queue_cache_state();
-    guest.take_sample(way, *timer, [&] {
+    guest.take_sample(sampling, *timer, [&] {
       if (run.kernel != nullptr) {
         run.kernel->launch(bench.stream(), own);
       }
@@ -71,8 +71,8 @@ Measurement time_references(GuestBench& guest, SamplingWay way,
   return result;
 }
 
-Measurement calibrate_anew(GuestBench& guest, SamplingWay way) {
-  const MethodReadings declared{way.method};
+Measurement calibrate_anew(GuestBench& guest, SamplingMethod sampling) {
+  const MethodReadings declared{sampling.method};
   const Sizing& sizing = guest.bench().sizing();
   const auto wide = make_scale_of(std::min(wide_bytes, sizing.budget_bytes), sizing);
   std::vector<ReferenceRun> runs;
@@ -80,17 +80,17 @@ Measurement calibrate_anew(GuestBench& guest, SamplingWay way) {
     runs.push_back({&declared.narrow, spin.get()});
   }
   runs.insert(runs.end(), runs.size(), {&declared.wide, wide.get()});
-  if (way.method == Method::events_gated) {
+  if (sampling.method == Method::events_gated) {
     runs.insert(runs.end(), fewest_samples, {&declared.idle, nullptr});
   }
-  Measurement result = time_references(guest, way, runs);
+  Measurement result = time_references(guest, sampling, runs);
   result[declared.reference_khz] = std::llround(guest.sm_khz());
   return result;
 }
 
 /// The fresh samples show what the clock does not, such as a profiler that has attached since.
-bool still_holds(const Measurement& earlier, GuestBench& guest, SamplingWay way) {
-  const MethodReadings declared{way.method};
+bool still_holds(const Measurement& earlier, GuestBench& guest, SamplingMethod sampling) {
+  const MethodReadings declared{sampling.method};
   if (clocks_differ(count_of(earlier, declared.reference_khz), guest.sm_khz())) {
     return false;
   }
@@ -99,28 +99,28 @@ bool still_holds(const Measurement& earlier, GuestBench& guest, SamplingWay way)
     runs[index].kernel = guest.state().spins.at(index).get();
   }
   return offset_holds(samples_of(earlier, declared.narrow),
-                      samples_of(time_references(guest, way, runs), declared.narrow),
+                      samples_of(time_references(guest, sampling, runs), declared.narrow),
                       static_cast<double>(guest.state().clock_step.count()));
 }
 
 }  // namespace
 
-Measurement calibration_for(GuestBench& guest, SamplingWay way) {
-  if (way.method == Method::host) {
+Measurement calibration_for(GuestBench& guest, SamplingMethod sampling) {
+  if (sampling.method == Method::host) {
     return {};
   }
   // The other methods' offsets include the host's time, which drifts by itself.
-  if (way.method != Method::events_gated && clock_of(way.method) != Clock::cupti) {
-    return calibrate_anew(guest, way);
+  if (sampling.method != Method::events_gated && clock_of(sampling.method) != Clock::cupti) {
+    return calibrate_anew(guest, sampling);
   }
   // The default stream also waits for the context's other streams.
   cudaStream_t stream = guest.bench().stream();
-  const std::tuple key{way.method, guest.options().cache,
+  const std::tuple key{sampling.method, guest.options().cache,
                        stream == nullptr || stream == cudaStreamLegacy, cupti::is_attached()};
   auto& kept = guest.state().calibrations;
   if (const auto earlier = kept.find(key);
-      earlier == kept.end() || !still_holds(earlier->second, guest, way)) {
-    kept.insert_or_assign(key, calibrate_anew(guest, way));
+      earlier == kept.end() || !still_holds(earlier->second, guest, sampling)) {
+    kept.insert_or_assign(key, calibrate_anew(guest, sampling));
   }
   return kept.at(key);
 }

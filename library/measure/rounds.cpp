@@ -50,12 +50,12 @@ std::vector<std::vector<std::size_t>> balanced_orders(std::size_t count, std::mt
 
 int samples_per_turn(Regime regime) { return regime == Regime::sustained ? fewest_samples : 1; }
 
-void take_rounds(std::span<const WorkRunner> runners, SamplingWay way,
+void take_rounds(std::span<const WorkRunner> runners, SamplingMethod sampling,
                  std::span<Measurement> results, const std::function<bool()>& needs_more) {
-  const MethodReadings declared{way.method};
+  const MethodReadings declared{sampling.method};
   GuestBench& guest = runners.front().guest();
   const Options& options = guest.options();
-  const Measurement calibration = calibration_for(guest, way);
+  const Measurement calibration = calibration_for(guest, sampling);
   const bool settled = options.regime != Regime::sustained || settle(runners.front());
   for (Measurement& result : results) {
     add_calibration(calibration, result);
@@ -67,7 +67,7 @@ void take_rounds(std::span<const WorkRunner> runners, SamplingWay way,
   std::vector<std::vector<std::size_t>> orders;
   bool decided = false;
   for (SampleBudget budget(options); !decided && budget.start_batch();) {
-    Batch batch(guest, way);
+    Batch batch(guest, sampling);
     for (std::size_t index = 0; index < runners.size(); ++index) {
       batch.warm_up(runners[index], results[index]);
     }

@@ -18,7 +18,7 @@ namespace gputime::own {
 [[nodiscard]] int samples_per_turn(Regime regime);
 
 /// Fills one result for each runner. After each batch it asks whether the results so far need more.
-void take_rounds(std::span<const WorkRunner> runners, SamplingWay way,
+void take_rounds(std::span<const WorkRunner> runners, SamplingMethod sampling,
                  std::span<Measurement> results, const std::function<bool()>& needs_more);
 
 }  // namespace gputime::own

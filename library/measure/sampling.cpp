@@ -25,9 +25,9 @@ bool is_known_well(const Samples& readings, Method method, const GuestBench& gue
 
 }  // namespace
 
-void sample_work(const WorkRunner& runner, SamplingWay way, Measurement& result) {
+void sample_work(const WorkRunner& runner, SamplingMethod sampling, Measurement& result) {
   using namespace std::chrono_literals;
-  const MethodReadings declared{way.method};
+  const MethodReadings declared{sampling.method};
   GuestBench& guest = runner.guest();
   const Options& options = guest.options();
   const bool sustained = options.regime == Regime::sustained;
@@ -39,7 +39,7 @@ void sample_work(const WorkRunner& runner, SamplingWay way, Measurement& result)
                                                     options.min_samples);
   bool converged = false;
   for (SampleBudget budget(options); !converged && budget.start_batch();) {
-    Batch batch(guest, way);
+    Batch batch(guest, sampling);
     batch.warm_up(runner, result);
     do {
       if (sustained) {
@@ -48,11 +48,11 @@ void sample_work(const WorkRunner& runner, SamplingWay way, Measurement& result)
       batch.take(runner, result);
     } while (budget.count_one());
     batch.finish();
-    converged = is_known_well(samples_of(result, declared.reading), way.method, guest);
+    converged = is_known_well(samples_of(result, declared.reading), sampling.method, guest);
   }
   result[declared.converged] = converged ? 1 : 0;
   // Among the samples, the references would evict the work's data from the caches.
-  add_calibration(calibration_for(guest, way), result);
+  add_calibration(calibration_for(guest, sampling), result);
 }
 
 }  // namespace gputime::own

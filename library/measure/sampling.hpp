@@ -5,6 +5,6 @@
 namespace gputime::own {
 
 /// Takes a method's readings of the work, until they are precise enough or a limit is reached.
-void sample_work(const WorkRunner& runner, SamplingWay way, Measurement& result);
+void sample_work(const WorkRunner& runner, SamplingMethod sampling, Measurement& result);
 
 }  // namespace gputime::own

@@ -90,16 +90,17 @@ TEST(Judging, AKnownLimitExcusesNoOtherFlaw) {
   const Edit drop = [](Measurement& each) { each.counts.at("dropped") = 1; };
   EXPECT_EQ(Synthetic{}.verdict("graphs.serial_tracing"), "unsupported");
   EXPECT_EQ(Synthetic{}
-                .change(experiment::GraphAudit{experiment::AuditedGraph::serial}, 0, drop)
+                .change(experiment::GraphCompleteness{experiment::TracedGraph::serial}, 0, drop)
                 .verdict("graphs.serial_tracing"),
             "fail");
 }
 
 TEST(Judging, AKnownLimitInOneRoundDoesNotExcuseACrashInTheOther) {
-  EXPECT_EQ(Synthetic{}
-                .lose(experiment::GraphAudit{experiment::AuditedGraph::serial}, 1, Status::error)
-                .verdict("graphs.serial_tracing"),
-            "error");
+  EXPECT_EQ(
+      Synthetic{}
+          .lose(experiment::GraphCompleteness{experiment::TracedGraph::serial}, 1, Status::error)
+          .verdict("graphs.serial_tracing"),
+      "error");
 }
 
 TEST(Judging, AKnownLimitDoesNotExcuseLosingEveryRecord) {
@@ -107,11 +108,11 @@ TEST(Judging, AKnownLimitDoesNotExcuseLosingEveryRecord) {
     each.counts.at("valid") = 0;
     each.counts.at("missing") = each.counts.at("expected");
   };
-  EXPECT_EQ(
-      Synthetic{}
-          .change(experiment::GraphAudit{experiment::AuditedGraph::late_attach}, both, lose_all)
-          .verdict("graphs.late_attach"),
-      "fail");
+  EXPECT_EQ(Synthetic{}
+                .change(experiment::GraphCompleteness{experiment::TracedGraph::late_attach}, both,
+                        lose_all)
+                .verdict("graphs.late_attach"),
+            "fail");
 }
 
 TEST(Judging, ALowerSmClockIsNoTracingOverhead) {

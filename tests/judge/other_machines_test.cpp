@@ -18,7 +18,7 @@ Outcome with_untraced_while_node(const char* driver, const char* cupti, const ch
   record.record().software.driver = driver;
   record.record().software.cupti = cupti;
   return record
-      .change(experiment::GraphAudit{experiment::AuditedGraph::while_node}, both,
+      .change(experiment::GraphCompleteness{experiment::TracedGraph::while_node}, both,
               [=](Measurement& each) {
                 each.counts.at(flaw) = each.counts.at("expected");
                 each.counts.at("valid") = 0;
@@ -246,7 +246,8 @@ TEST(OtherMachines, OnlyACuptiThatCanCrashNeedNotDetachFromGraphs) {
   for (const auto& [version, required] : {std::pair{"22", false}, {"23", true}, {"130001", true}}) {
     Synthetic record;
     record.record().software.cupti = version;
-    record.lose(experiment::GraphAudit{experiment::AuditedGraph::reattach}, both, Status::excused);
+    record.lose(experiment::GraphCompleteness{experiment::TracedGraph::reattach}, both,
+                Status::excused);
     EXPECT_EQ(record.outcome("graphs.traced.reattach").required, required) << version;
   }
 }

@@ -57,9 +57,10 @@ TEST(Healthy, EveryRequiredCheckPassesAndOnlyKnownLimitsAreLeft) {
 
 TEST(Healthy, AQuickRecordIsSmallAndAuditsTenThousandKernelsARound) {
   EXPECT_LT(std::filesystem::file_size(test::healthy_path()), 400'000U);
-  EXPECT_THAT(Evidence(test::healthy_record())
-                  .counts(experiment::TraceAudit{experiment::AuditedWork::kernels}.counts.valid),
-              testing::Each(testing::Ge(10'000)));
+  EXPECT_THAT(
+      Evidence(test::healthy_record())
+          .counts(experiment::TraceCompleteness{experiment::CountedWork::kernels}.counts.valid),
+      testing::Each(testing::Ge(10'000)));
 }
 
 /// Whether the series was read off a clock of the GPU: its own, events or CUPTI.

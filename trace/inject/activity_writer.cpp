@@ -1,26 +1,12 @@
 #include "trace/inject/activity_writer.hpp"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
-#include <memory>
+#include <array>
 #include <optional>
-
-#include "harness/cupti/loader.hpp"
 
 namespace gputime::trace {
 namespace {
 
-using cupti::as;
-
-std::string demangled(const char* name) {
-  const std::unique_ptr<char, decltype(&std::free)> plain{
-      std::string_view{name}.starts_with("_Z")
-          ? abi::__cxa_demangle(name, nullptr, nullptr, nullptr)
-          : nullptr,
-      std::free};
-  return one_line(plain ? plain.get() : name);
-}
+using cupti::DecodedRecord;
 
 const char* copy_name(std::size_t kind) {
   // In the order of CUpti_ActivityMemcpyKind.
@@ -30,9 +16,9 @@ const char* copy_name(std::size_t kind) {
   return names.at(kind < names.size() ? kind : 0);
 }
 
-CopyMemory host_memory_of(const cupti::CopyRecord& copy) {
-  const auto has = [&](CUpti_ActivityMemoryKind kind) {
-    return copy.srcKind == kind || copy.dstKind == kind;
+CopyMemory host_memory_of(const DecodedRecord& record) {
+  const auto has = [&](std::uint32_t kind) {
+    return record.source_memory == kind || record.target_memory == kind;
   };
   if (has(CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE)) {
     return CopyMemory::pageable;
@@ -64,22 +50,19 @@ std::optional<OverheadKind> overhead_kind(CUpti_ActivityOverheadKind kind) {
 
 /// Recording starts or stops inside these calls, so CUPTI may have seen only their start or only
 /// their end.
-bool switches_recording(const CUpti_ActivityAPI& record) {
-  if (record.kind == CUPTI_ACTIVITY_KIND_RUNTIME) {
-    return record.cbid == CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStart_v4000 ||
-           record.cbid == CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStop_v4000;
+bool switches_recording(const DecodedRecord& call) {
+  if (call.api == CUPTI_CB_DOMAIN_RUNTIME_API) {
+    return call.function == CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStart_v4000 ||
+           call.function == CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStop_v4000;
   }
-  return record.cbid == CUPTI_DRIVER_TRACE_CBID_cuInit ||
-         record.cbid == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart ||
-         record.cbid == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop;
+  return call.function == CUPTI_DRIVER_TRACE_CBID_cuInit ||
+         call.function == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart ||
+         call.function == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop;
 }
 
 }  // namespace
 
-ActivityWriter::ActivityWriter(Spool& spool, std::uint64_t origin)
-    : spool_(&spool), origin_(origin), owns_overhead_data_(cupti::version_number() >= cuda_12_4) {}
-
-void ActivityWriter::take(const CUpti_Activity& record) noexcept {
+void ActivityWriter::take(const DecodedRecord& record) noexcept {
   try {
     write(record);
   } catch (const std::exception&) {
@@ -95,118 +78,55 @@ void ActivityWriter::lost(std::size_t records) noexcept {
   }
 }
 
-void ActivityWriter::write(const CUpti_Activity& record) {
-  switch (record.kind) {
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-    case CUPTI_ACTIVITY_KIND_DRIVER:
-      call(as<CUpti_ActivityAPI>(record));
-      break;
-    case CUPTI_ACTIVITY_KIND_KERNEL:
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      kernel(as<cupti::KernelRecord>(record));
-      break;
-    case CUPTI_ACTIVITY_KIND_MEMCPY: {
-      const auto& copy = as<cupti::CopyRecord>(record);
-      transfer(copy_name(copy.copyKind), copy, host_memory_of(copy));
-      break;
-    }
-    case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      transfer(copy_name(CUPTI_ACTIVITY_MEMCPY_KIND_PTOP), as<cupti::PeerCopyRecord>(record));
-      break;
-    case CUPTI_ACTIVITY_KIND_MEMSET:
-      transfer("[memset]", as<cupti::MemsetRecord>(record));
-      break;
-    case CUPTI_ACTIVITY_KIND_OVERHEAD:
-      overhead(record);
-      break;
-    case CUPTI_ACTIVITY_KIND_JIT: {
-      const auto& jit = as<CUpti_ActivityJit>(record);
-      spool_->line("cost jit 0 {} {}", since_origin(jit.start), since_origin(jit.end));
-      break;
-    }
-    case CUPTI_ACTIVITY_KIND_MEMORY2:
-      memory(as<cupti::MemoryRecord>(record));
-      break;
-    case CUPTI_ACTIVITY_KIND_MEMORY_POOL: {
-      const auto& pool = as<CUpti_ActivityMemoryPool2>(record);
-      // An imported pool has no size.
-      if (pool.memoryPoolType != CUPTI_ACTIVITY_MEMORY_POOL_TYPE_LOCAL) {
-        break;
-      }
-      const bool gone =
-          pool.memoryPoolOperationType == CUPTI_ACTIVITY_MEMORY_POOL_OPERATION_TYPE_DESTROYED;
-      spool_->line("pool {} {} {} {}", since_origin(pool.timestamp), pool.deviceId, pool.address,
-                   gone ? 0 : pool.size);
-      break;
-    }
-    default:
-      break;
+void ActivityWriter::write(const DecodedRecord& record) {
+  using Kind = cupti::Activity::Kind;
+  const std::int64_t start = since_origin(record.start);
+  const std::int64_t end = since_origin(record.end);
+  const auto transfer = [&](const char* name, CopyMemory memory) {
+    spool_->line("transfer {} {} {} {} {} {} {} {}", number_of(name), record.correlation, start,
+                 end, record.device, record.stream, record.value, static_cast<int>(memory));
+  };
+  if (record.kind == Kind::call) {
+    write_call(record);
+  } else if (record.kind == Kind::kernel) {
+    spool_->line("kernel {} {} {} {} {} {} {} {} {} {} {} {} {}", number_of(record.label),
+                 record.correlation, start, end, record.device, record.stream, record.grid[0],
+                 record.grid[1], record.grid[2], record.block[0], record.block[1], record.block[2],
+                 record.registers);
+  } else if (record.kind == Kind::copy) {
+    transfer(copy_name(record.copy_kind), host_memory_of(record));
+  } else if (record.kind == Kind::memset) {
+    transfer("[memset]", CopyMemory::none_or_unknown);
+  } else if (const auto kind = overhead_kind(record.overhead)) {
+    spool_->line("cost {} {} {} {}", row_of(overhead_kinds, *kind).name, record.thread, start, end);
+  } else if (host_memory_of(record) != CopyMemory::none_or_unknown) {
+    // Allocations of host memory are not traced.
+    return;
+  } else if (record.kind == Kind::allocation) {
+    spool_->line("allocate {} {} {} {} {} {:d}", start, record.device, record.address, record.value,
+                 record.context, record.pool.has_value());
+  } else if (record.kind == Kind::release) {
+    spool_->line("release {} {}", start, record.address);
+  }
+  if (record.pool) {
+    spool_->line("pool {} {} {} {}", start, record.device, record.pool->address,
+                 record.pool->bytes);
   }
 }
 
-void ActivityWriter::call(const CUpti_ActivityAPI& record) {
-  if ((record.start == 0 || record.end == 0) && switches_recording(record)) {
+void ActivityWriter::write_call(const DecodedRecord& call) {
+  if (!call.is_timed() && switches_recording(call)) {
     return;
   }
-  const std::uint64_t key = std::uint64_t{record.cbid} << 32U | record.kind;
+  const std::uint64_t key = std::uint64_t{call.function} << 32U | call.api;
   auto known = functions_.find(key);
   if (known == functions_.end()) {
-    const char* const name = cupti::function_of(record);
-    const std::string fallback = fmt::format("[function {}]", record.cbid);
+    const char* const name = cupti::function_of(call);
+    const std::string fallback = fmt::format("[function {}]", call.function);
     known = functions_.emplace(key, number_of(name != nullptr ? name : fallback.c_str())).first;
   }
-  spool_->line("call {} {} {} {} {} {}", known->second, record.correlationId,
-               since_origin(record.start), since_origin(record.end), record.threadId,
-               record.returnValue);
-}
-
-void ActivityWriter::kernel(const cupti::KernelRecord& record) {
-  spool_->line("kernel {} {} {} {} {} {} {} {} {} {} {} {} {}", number_of(record.name),
-               record.correlationId, since_origin(record.start), since_origin(record.end),
-               record.deviceId, record.streamId, static_cast<std::uint32_t>(record.gridX),
-               static_cast<std::uint32_t>(record.gridY), static_cast<std::uint32_t>(record.gridZ),
-               static_cast<std::uint32_t>(record.blockX), static_cast<std::uint32_t>(record.blockY),
-               static_cast<std::uint32_t>(record.blockZ), record.registersPerThread);
-}
-
-void ActivityWriter::transfer(const char* name, const auto& record, CopyMemory memory) {
-  spool_->line("transfer {} {} {} {} {} {} {} {}", number_of(name), record.correlationId,
-               since_origin(record.start), since_origin(record.end), record.deviceId,
-               record.streamId, record.bytes, static_cast<int>(memory));
-}
-
-void ActivityWriter::overhead(const CUpti_Activity& record) {
-  const auto& cost = as<CUpti_ActivityOverhead>(record);
-  if (const auto kind = overhead_kind(cost.overheadKind)) {
-    const bool of_thread = cost.objectKind == CUPTI_ACTIVITY_OBJECT_THREAD;
-    spool_->line("cost {} {} {} {}", row_of(overhead_kinds, *kind).name,
-                 of_thread ? cost.objectId.pt.threadId : 0, since_origin(cost.start),
-                 since_origin(cost.end));
-  }
-#if CUPTI_API_VERSION >= 22
-  if (owns_overhead_data_ && cost.overheadKind == CUPTI_ACTIVITY_OVERHEAD_COMMAND_BUFFER_FULL) {
-    std::free(as<CUpti_ActivityOverhead3>(record).overheadData);
-  }
-#endif
-}
-
-void ActivityWriter::memory(const cupti::MemoryRecord& record) {
-  if (record.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
-      record.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED) {
-    return;
-  }
-  const std::int64_t time = since_origin(record.timestamp);
-  const auto& pool = record.memoryPoolConfig;
-  const bool pooled = pool.memoryPoolType == CUPTI_ACTIVITY_MEMORY_POOL_TYPE_LOCAL;
-  if (record.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION) {
-    spool_->line("allocate {} {} {} {} {} {:d}", time, record.deviceId, record.address,
-                 record.bytes, record.contextId, pooled);
-  } else {
-    spool_->line("release {} {}", time, record.address);
-  }
-  if (pooled) {
-    spool_->line("pool {} {} {} {}", time, record.deviceId, pool.address, pool.pool.size);
-  }
+  spool_->line("call {} {} {} {} {} {}", known->second, call.correlation, since_origin(call.start),
+               since_origin(call.end), call.thread, static_cast<std::uint32_t>(call.error));
 }
 
 std::uint32_t ActivityWriter::number_of(const char* name) {
@@ -215,7 +135,7 @@ std::uint32_t ActivityWriter::number_of(const char* name) {
     return known->second;
   }
   const auto number = static_cast<std::uint32_t>(names_.size());
-  spool_->line("name {} {}", number, demangled(text));
+  spool_->line("name {} {}", number, one_line(cupti::demangled(text).c_str()));
   names_.emplace(text, number);
   return number;
 }

@@ -120,7 +120,7 @@ void Session::enable_callbacks() {
   }
 #if CUPTI_API_VERSION >= 22
   // The program may have loaded a CUPTI that is older than the headers of this build.
-  if (cupti::version_number() >= cuda_12_4) {
+  if (cupti::version_number() >= cupti::cuda_12_4) {
     CUPTI_CHECK(
         enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR));
   }

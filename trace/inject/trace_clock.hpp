@@ -1,7 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
+
+#include "harness/cupti/loader.hpp"
 
 namespace gputime::trace {
 
@@ -9,20 +12,29 @@ namespace gputime::trace {
 /// host's clock until CUDA starts, because CUPTI must not be called before a fork.
 class TraceClock {
  public:
-  TraceClock();
-
   /// The origin by the wall clock, which all processes share.
-  [[nodiscard]] std::uint64_t origin() const { return host_origin_; }
+  [[nodiscard]] std::int64_t origin() const { return host_origin_.count(); }
   /// Throws if CUPTI fails.
-  [[nodiscard]] std::int64_t now() const;
+  [[nodiscard]] std::int64_t now() const {
+    return (follows_cupti_ ? cupti::now() - cupti_origin_ : wall_now() - host_origin_).count();
+  }
 
   /// Goes on by CUPTI's clock, and returns the origin by that clock.
-  std::uint64_t follow_cupti();
+  std::chrono::nanoseconds follow_cupti() {
+    const std::chrono::nanoseconds stamp = cupti::now();
+    cupti_origin_ = stamp - (wall_now() - host_origin_);
+    follows_cupti_ = true;
+    return cupti_origin_;
+  }
   void leave_cupti() { follows_cupti_ = false; }
 
  private:
-  std::uint64_t host_origin_;
-  std::uint64_t cupti_origin_ = 0;
+  static std::chrono::nanoseconds wall_now() {
+    return std::chrono::system_clock::now().time_since_epoch();
+  }
+
+  std::chrono::nanoseconds host_origin_ = wall_now();
+  std::chrono::nanoseconds cupti_origin_{};
   std::atomic<bool> follows_cupti_ = false;
 };
 

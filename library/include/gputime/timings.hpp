@@ -101,7 +101,7 @@ struct Timings {
   /// The raw data, for `save`.
   std::shared_ptr<const Record> record;
   Regime regime = Regime::burst;
-  /// The median over the best method's samples. Records of release 0.1.0 lack it.
+  /// The median over the best method's samples. Older records lack it.
   std::optional<double> sm_clock_mhz;
   /// Present if the options gave the amount, and the best calibrated time is resolved.
   std::optional<double> bytes_per_s;

@@ -96,9 +96,9 @@ std::vector<Finding> find_allocation(const Profile& profile) {
   });
   const bool repeats = frees >= fewest_frees;
   finding->warning = finding->warning && repeats;
-  finding->headline =
-      fmt::format("The GPU is idle for {} while the host allocates{}.",
-                  sized(profile, finding->explained), repeats ? " and frees again and again" : "");
+  finding->headline = fmt::format("The GPU is idle for {} while the host allocates{}.",
+                                  time_and_share(profile, finding->explained),
+                                  repeats ? " and frees again and again" : "");
   finding->evidence = fmt::format("The GPU lost {}.", itemised(profile, shares));
   finding->remedy =
       repeats ? "Allocate once and reuse, or use a pool such as cudaMallocAsync's. Do not empty a "

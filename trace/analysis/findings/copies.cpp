@@ -43,7 +43,7 @@ std::vector<Finding> find_copies(const Profile& profile) {
   });
   finding->warning = finding->warning && with_host > finding->explained / 2;
   finding->headline = fmt::format("The GPU only copies for {}, with no kernel running.",
-                                  sized_in_whole(profile, finding->explained));
+                                  time_and_share_of_whole(profile, finding->explained));
   std::vector<std::string> sentences;
   for (const CopyRow& row : std::views::take(rows, most_rows)) {
     const std::string_view memory = memory_name(row.host_memory);

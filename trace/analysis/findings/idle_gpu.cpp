@@ -47,7 +47,7 @@ void add_launching(const Profile& profile, std::vector<Finding>& found) {
                               significant(finding->explained - late * tracing_margin, profile);
   finding->warning = (finding->warning || late >= many_gaps) && beyond_tracing;
   finding->headline = fmt::format("The GPU is idle for {} because the host launches too slowly.",
-                                  sized(profile, finding->explained));
+                                  time_and_share(profile, finding->explained));
   finding->evidence = fmt::format(
       "{} came after the GPU had run out of work, by {} on average.{} {}",
       late == 1 ? "One launch" : fmt::format("{} launches", late), format_time(mean_gap),
@@ -67,7 +67,7 @@ void add_syncing(const Profile& profile, std::vector<Finding>& found) {
   finding->warning = finding->warning || calls_in(shares) >= many_gaps;
   finding->headline =
       fmt::format("The GPU is idle for {} because the host keeps synchronizing with it.",
-                  sized(profile, finding->explained));
+                  time_and_share(profile, finding->explained));
   finding->evidence = fmt::format(
       "The host waited for the GPU or read a result back, and only then launched more work. The "
       "GPU lost {}.{}",

@@ -25,7 +25,7 @@ std::vector<Finding> find_late_starts(const Profile& profile) {
   const DurationStatistics held = statistics_of(delays);
   finding->warning = held.total >= lasting && significant(held.total, profile);
   finding->headline = fmt::format("The GPU is idle for {} although work is queued.",
-                                  sized(profile, finding->explained));
+                                  time_and_share(profile, finding->explained));
   if (held.total > finding->explained / 2 || finding->warning) {
     finding->evidence =
         fmt::format("Work started late {}, by up to {}.", times(held.count), format_time(held.max));

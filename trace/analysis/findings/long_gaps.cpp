@@ -38,7 +38,7 @@ std::vector<Finding> find_host_work(const Profile& profile) {
     return {};
   }
   finding->headline = fmt::format("The GPU is idle for {} while the host is outside CUDA.",
-                                  sized(profile, finding->explained));
+                                  time_and_share(profile, finding->explained));
   finding->evidence = lulls_of(profile, lull_sites(profile, AccountPart::outside_cuda)) +
                       "The launching thread made no CUDA call in that time.";
   finding->remedy = profile.process->work.empty()
@@ -75,7 +75,7 @@ std::vector<Finding> find_slow_start_up(const Profile& profile) {
        .headline = fmt::format(
            "The GPU is idle for {} while the host is outside CUDA, before or after the main "
            "work.",
-           sized_in_whole(profile, time)),
+           time_and_share_of_whole(profile, time)),
        .evidence = fmt::format("{}The main work took {}.", lulls_of(profile, sites),
                                format_time(account.steady.total())),
        .remedy = fmt::format("Shorten it, or leave it out of the trace with --from-start off. {}",
@@ -91,7 +91,7 @@ std::vector<Finding> find_compilation(const Profile& profile) {
   }
   const std::size_t loads = HostCompilers{profile}.loads();
   finding->headline = fmt::format("The GPU is idle for {} while the host compiles and loads code.",
-                                  sized_in_whole(profile, finding->explained));
+                                  time_and_share_of_whole(profile, finding->explained));
   finding->evidence = fmt::format(
       "{}The program loaded {}. Of this time, {} is inferred to be compilation: it passed outside "
       "CUDA, just before a module was loaded or around XLA's range for its compiler.",
@@ -111,7 +111,7 @@ std::vector<Finding> find_slow_calls(const Profile& profile) {
   }
   finding->headline =
       fmt::format("The GPU is idle for {} while the host is in calls that run nothing on it.",
-                  sized(profile, finding->explained));
+                  time_and_share(profile, finding->explained));
   finding->evidence = fmt::format(
       "The GPU lost {}.",
       itemised(profile, by_function(profile, AccountPart::other_calls, profile.account.working)));

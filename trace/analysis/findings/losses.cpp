@@ -71,17 +71,17 @@ std::optional<Finding> finding_of(const Profile& profile, std::string_view id, A
   return Finding{.id = id, .warning = time >= lasting, .explained = time, .part = part};
 }
 
-std::string sized_in_whole(const Profile& profile, TraceTime time) {
+std::string time_and_share_of_whole(const Profile& profile, TraceTime time) {
   return fmt::format("{} ({} of the traced time)", format_time(time),
                      percent(time, profile.account.whole.total()));
 }
 
-std::string sized(const Profile& profile, TraceTime time) {
+std::string time_and_share(const Profile& profile, TraceTime time) {
   const TraceTime steady = profile.account.steady.total();
   return steady < profile.account.whole.total()
              ? fmt::format("{} ({} of the time after start-up)", format_time(time),
                            percent(time, steady))
-             : sized_in_whole(profile, time);
+             : time_and_share_of_whole(profile, time);
 }
 
 std::string itemised(const Profile& profile, const std::vector<FunctionShare>& shares) {

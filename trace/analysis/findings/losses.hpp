@@ -38,9 +38,9 @@ inline constexpr TraceTime lasting = std::chrono::milliseconds{5};
 [[nodiscard]] std::optional<Finding> whole_finding_of(const Profile& profile, std::string_view id,
                                                       AccountPart part);
 /// Such as "420 ms (12.0% of the traced time)".
-[[nodiscard]] std::string sized_in_whole(const Profile& profile, TraceTime time);
+[[nodiscard]] std::string time_and_share_of_whole(const Profile& profile, TraceTime time);
 /// A time within the main work, such as "420 ms (35.0% of the time after start-up)".
-[[nodiscard]] std::string sized(const Profile& profile, TraceTime time);
+[[nodiscard]] std::string time_and_share(const Profile& profile, TraceTime time);
 /// Such as "300 ms at 60 calls of cudaFree; 120 ms at 60 calls of cudaMalloc".
 [[nodiscard]] std::string itemised(const Profile& profile,
                                    const std::vector<FunctionShare>& shares);

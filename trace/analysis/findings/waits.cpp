@@ -170,7 +170,7 @@ void describe_one_thread(const Profile& profile, std::vector<Finding>& found) {
          .warning = true,
          .explained = alone,
          .headline = fmt::format("For {}, the GPU runs nothing but kernels on one thread.",
-                                 sized(profile, alone)),
+                                 time_and_share(profile, alone)),
          .evidence = fmt::format("Such kernels ran {}. The longest was {}, at {}.", times(runs),
                                  profile.name(*longest), format_time(longest->time.length())),
          .remedy =

@@ -3,9 +3,12 @@
 #include <optional>
 
 #include "core/experiments.hpp"
-#include "harness/cupti/activity.hpp"
+#include "harness/cupti/decoder.hpp"
 
 namespace gputime::cupti {
+
+/// The fields that profilers read from a record, besides its times. Nothing for other records.
+[[nodiscard]] std::optional<Description> describe(const DecodedRecord& record);
 
 /// What the record of one tagged call, or of one named range, must say.
 struct ExpectedRecord {
@@ -18,7 +21,7 @@ struct ExpectedRecord {
 };
 
 /// Record n belongs to the call with tag n. This calls no CUDA, so it is tested without a GPU.
-void audit_fields(const ActivityLog& log, const std::vector<ExpectedRecord>& expected,
-                  const experiment::TraceFields& declared, Measurement& result);
+void compare_fields(const ActivityLog& log, const std::vector<ExpectedRecord>& expected,
+                    const experiment::TraceFields& declared, Measurement& result);
 
 }  // namespace gputime::cupti

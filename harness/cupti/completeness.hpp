@@ -10,7 +10,7 @@
 /// GPU.
 namespace gputime::cupti {
 
-/// The launches that an audit expects. Launch n has tag n.
+/// The launches whose records are expected. Launch n has tag n.
 struct Launched {
   Activity::Kind kind = Activity::Kind::kernel;
   std::size_t launches = 0;
@@ -23,14 +23,14 @@ struct Launched {
 /// Adds to all counts but `executed`. Each record counts as exactly one of valid, zero, reversed,
 /// doubled and misattributed. A record is misattributed if it belongs to the wrong launch, or lies
 /// outside the traced time.
-void audit_work(const ActivityLog& trace, const Launched& launched,
-                const experiment::AuditCounts& counts, Measurement& result);
+void count_records(const ActivityLog& trace, const Launched& launched,
+                   const experiment::RecordCounts& counts, Measurement& result);
 
 /// For one-block kernels whose records may have no launch's correlation id, as inside a graph's
-/// while node. Audits all records as one launch, and counts those that match no launch as
+/// while node. Takes all records as those of one launch, and counts those that match no launch as
 /// `untagged`.
-void audit_untagged(ActivityLog trace, std::size_t launches, std::size_t records_each,
-                    const experiment::AuditCounts& counts, Measurement& result);
+void count_untagged_records(ActivityLog trace, std::size_t launches, std::size_t records_each,
+                            const experiment::RecordCounts& counts, Measurement& result);
 
 /// One pass pushes "outer n", launches, pushes "inner n", launches, pops, launches, pops and
 /// launches. All four launches carry tag n, and the k-th has k blocks.
@@ -45,6 +45,6 @@ struct RangePass {
 };
 
 /// Sets the counts of `experiment::NvtxRanges`.
-void audit_ranges(const ActivityLog& trace, std::size_t passes, Measurement& result);
+void count_flawed_ranges(const ActivityLog& trace, std::size_t passes, Measurement& result);
 
 }  // namespace gputime::cupti

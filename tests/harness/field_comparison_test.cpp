@@ -1,4 +1,4 @@
-#include "harness/cupti/field_audit.hpp"
+#include "harness/cupti/field_comparison.hpp"
 
 #include <gmock/gmock.h>
 
@@ -9,7 +9,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 /// Synthetic records of copies, each beside what was asked for.
-class FieldAudit : public testing::Test {
+class FieldComparison : public testing::Test {
  protected:
   void add_copy(int stream, const char* stream_id, const char* bytes = "1200") {
     const auto correlation = static_cast<std::uint32_t>(100 + expected.size());
@@ -22,7 +22,7 @@ class FieldAudit : public testing::Test {
   std::vector<std::string> offenders() {
     const experiment::TraceFields declared{experiment::RecordType::copies};
     Measurement result;
-    audit_fields(log, expected, declared, result);
+    compare_fields(log, expected, declared, result);
     EXPECT_EQ(result[declared.compared], std::ssize(expected));
     EXPECT_EQ(result[declared.wrong], std::ssize(result.offenders));
     return result.offenders;
@@ -32,7 +32,7 @@ class FieldAudit : public testing::Test {
   std::vector<ExpectedRecord> expected;
 };
 
-TEST_F(FieldAudit, AcceptsAnyNumberingOfStreamsInAnyOrderOfRecords) {
+TEST_F(FieldComparison, AcceptsAnyNumberingOfStreamsInAnyOrderOfRecords) {
   add_copy(0, "13");
   add_copy(1, "7");
   add_copy(0, "13");
@@ -40,14 +40,14 @@ TEST_F(FieldAudit, AcceptsAnyNumberingOfStreamsInAnyOrderOfRecords) {
   EXPECT_THAT(offenders(), IsEmpty());
 }
 
-TEST_F(FieldAudit, NamesAWrongFieldUnlessItsValueIsAnAlternative) {
+TEST_F(FieldComparison, NamesAWrongFieldUnlessItsValueIsAnAlternative) {
   add_copy(0, "7", "2400");
   EXPECT_THAT(offenders(), ElementsAre(R"(copy 0: bytes is "2400", not "1200")"));
   expected[0].fields.emplace("bytes", "2400");
   EXPECT_THAT(offenders(), IsEmpty());
 }
 
-TEST_F(FieldAudit, FindsStreamsThatAreMergedOrSplit) {
+TEST_F(FieldComparison, FindsStreamsThatAreMergedOrSplit) {
   add_copy(0, "7");
   add_copy(1, "7");
   add_copy(0, "8");
@@ -55,7 +55,7 @@ TEST_F(FieldAudit, FindsStreamsThatAreMergedOrSplit) {
                                        "copy 2: streamId 8 is not that of its stream alone"));
 }
 
-TEST_F(FieldAudit, ARecordOfAnotherCallOrTypeIsMissing) {
+TEST_F(FieldComparison, ARecordOfAnotherCallOrTypeIsMissing) {
   add_copy(0, "7");
   add_copy(0, "7");
   log.descriptions[0].correlation = 999;

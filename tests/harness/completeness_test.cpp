@@ -1,4 +1,4 @@
-#include "harness/cupti/audit.hpp"
+#include "harness/cupti/completeness.hpp"
 
 #include <gmock/gmock.h>
 
@@ -25,8 +25,8 @@ ActivityLog synthetic_launches(std::uint32_t count) {
   return trace;
 }
 
-const experiment::AuditCounts audited =
-    experiment::TraceAudit{experiment::AuditedWork::kernels}.counts;
+const experiment::RecordCounts audited =
+    experiment::TraceCompleteness{experiment::CountedWork::kernels}.counts;
 
 Counts nonzero(const Measurement& result) {
   Counts counts{result.counts.begin(), result.counts.end()};
@@ -39,7 +39,7 @@ Counts audit_ten(const std::function<void(ActivityLog&)>& damage) {
   ActivityLog trace = synthetic_launches(10);
   damage(trace);
   Measurement result;
-  audit_work(trace, {.launches = 10, .signature = blocks_of}, audited, result);
+  count_records(trace, {.launches = 10, .signature = blocks_of}, audited, result);
   return nonzero(result);
 }
 
@@ -81,7 +81,7 @@ TEST(Audit, ACoarseTimersInstantKernelIsValid) {
 
 TEST(Audit, CountsEveryOffenderAndDescribesTheFirstHundred) {
   Measurement result;
-  audit_work({}, {.launches = 250, .signature = blocks_of}, audited, result);
+  count_records({}, {.launches = 250, .signature = blocks_of}, audited, result);
   EXPECT_EQ(result.counts.at("missing"), 250);
   EXPECT_EQ(result.offenders.size(), 100U);
 }
@@ -92,7 +92,7 @@ TEST(Audit, ADoubledRecordDoesNotMakeUpForALostOneInALoop) {
     trace.activities.push_back({Kind::kernel, 0, start, start + 2us, 1});
   }
   Measurement result;
-  audit_untagged(trace, 1, 3, audited, result);
+  count_untagged_records(trace, 1, 3, audited, result);
   EXPECT_EQ(nonzero(result), (Counts{{"valid", 2}, {"doubled", 1}, {"untagged", 3}}));
 }
 
@@ -109,7 +109,7 @@ Counts audit_pass(const std::function<void(ActivityLog&)>& damage) {
   }
   damage(trace);
   Measurement result;
-  audit_ranges(trace, 1, result);
+  count_flawed_ranges(trace, 1, result);
   return {{"broken", result.counts.at("broken_ranges")},
           {"misplaced", result.counts.at("misplaced_launches")}};
 }

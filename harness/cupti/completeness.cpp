@@ -1,4 +1,4 @@
-#include "harness/cupti/audit.hpp"
+#include "harness/cupti/completeness.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 namespace gputime::cupti {
 namespace {
 
-using experiment::AuditCounts;
+using experiment::RecordCounts;
 using Kind = Activity::Kind;
 
 std::string describe(const Activity& record, std::string_view what) {
@@ -18,7 +18,7 @@ std::string describe(const Activity& record, std::string_view what) {
 }
 
 /// The flaw of `records[position]`, or null if it is valid. All of `records` are of one launch.
-const Count* flaw_of(const AuditCounts& counts, const ActivityLog& trace,
+const Count* flaw_of(const RecordCounts& counts, const ActivityLog& trace,
                      std::span<const Activity> records, std::size_t position,
                      std::uint64_t signature, std::size_t records_each) {
   const Activity& record = records[position];
@@ -82,8 +82,8 @@ std::optional<Interval> find_interval(const Map& intervals, const typename Map::
 
 }  // namespace
 
-void audit_work(const ActivityLog& trace, const Launched& launched, const AuditCounts& counts,
-                Measurement& result) {
+void count_records(const ActivityLog& trace, const Launched& launched, const RecordCounts& counts,
+                   Measurement& result) {
   for (const Count& flaw : counts.flaws()) {
     result.counts.try_emplace(flaw.key, 0);
   }
@@ -114,8 +114,8 @@ void audit_work(const ActivityLog& trace, const Launched& launched, const AuditC
   }
 }
 
-void audit_untagged(ActivityLog trace, std::size_t launches, std::size_t records_each,
-                    const AuditCounts& counts, Measurement& result) {
+void count_untagged_records(ActivityLog trace, std::size_t launches, std::size_t records_each,
+                            const RecordCounts& counts, Measurement& result) {
   result[counts.untagged] += std::ssize(trace.by_tag(Kind::kernel, launches).back());
   for (Activity& activity : trace.activities) {
     activity.correlation = 0;
@@ -123,14 +123,14 @@ void audit_untagged(ActivityLog trace, std::size_t launches, std::size_t records
       activity.value = 0;
     }
   }
-  audit_work(trace,
-             {.launches = 1,
-              .records_each = launches * records_each,
-              .signature = [](std::size_t) { return 1U; }},
-             counts, result);
+  count_records(trace,
+                {.launches = 1,
+                 .records_each = launches * records_each,
+                 .signature = [](std::size_t) { return 1U; }},
+                counts, result);
 }
 
-void audit_ranges(const ActivityLog& trace, std::size_t passes, Measurement& result) {
+void count_flawed_ranges(const ActivityLog& trace, std::size_t passes, Measurement& result) {
   const experiment::NvtxRanges counts;
   result[counts.ranges] = static_cast<std::int64_t>(2 * passes);
   result[counts.launches] = static_cast<std::int64_t>(RangePass::launches * passes);

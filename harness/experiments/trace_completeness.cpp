@@ -2,7 +2,7 @@
 #include <future>
 #include <utility>
 
-#include "harness/cupti/audit.hpp"
+#include "harness/cupti/completeness.hpp"
 #include "harness/cupti/tracer.hpp"
 #include "harness/experiments/driver_api.hpp"
 #include "harness/experiments/launch_counter.hpp"
@@ -20,13 +20,13 @@ using Kind = cupti::Activity::Kind;
 
 unsigned blocks_of(std::size_t launch) { return static_cast<unsigned>(1 + launch % 7); }
 
-/// Traces `launch_all(counter)`, which makes `count` tagged launches, and audits the records.
-void audit_kernels(const AuditCounts& counts, Bench& bench, std::size_t count,
+/// Traces `launch_all(counter)`, which makes `count` tagged launches, and counts the records.
+void trace_kernels(const RecordCounts& counts, Bench& bench, std::size_t count,
                    const auto& launch_all, Measurement& result) {
   const LaunchCounter counter(bench.stream());
   cupti::Tracer tracer;
   launch_all(counter);
-  cupti::audit_work(tracer.stop(), {.launches = count, .signature = blocks_of}, counts, result);
+  cupti::count_records(tracer.stop(), {.launches = count, .signature = blocks_of}, counts, result);
   result[counts.executed] += counter.read();
 }
 
@@ -38,15 +38,15 @@ void launch_tagged(const LaunchCounter& counter, std::size_t first, std::size_t 
   }
 }
 
-void audit_runtime_launches(const AuditCounts& counts, Bench& bench, std::size_t count,
+void trace_runtime_launches(const RecordCounts& counts, Bench& bench, std::size_t count,
                             Measurement& result) {
-  audit_kernels(
+  trace_kernels(
       counts, bench, count,
       [&](const LaunchCounter& counter) { launch_tagged(counter, 0, count, bench.stream()); },
       result);
 }
 
-void audit_driver_launches(const AuditCounts& counts, Bench& bench, std::size_t count,
+void trace_driver_launches(const RecordCounts& counts, Bench& bench, std::size_t count,
                            Measurement& result) {
   const DriverFunction<decltype(cuLaunchKernel)> launch_by_driver{"cuLaunchKernel"};
   CUfunction function = driver_handle(device::count_launch);
@@ -59,10 +59,10 @@ void audit_driver_launches(const AuditCounts& counts, Bench& bench, std::size_t 
                        nullptr);
     }
   };
-  audit_kernels(counts, bench, count, launch_all, result);
+  trace_kernels(counts, bench, count, launch_all, result);
 }
 
-void audit_threads(const AuditCounts& counts, Bench& bench, std::size_t count,
+void trace_threads(const RecordCounts& counts, Bench& bench, std::size_t count,
                    Measurement& result) {
   constexpr std::size_t threads = 4;
   int device = 0;
@@ -83,20 +83,20 @@ void audit_threads(const AuditCounts& counts, Bench& bench, std::size_t count,
       each.get();
     }
   };
-  audit_kernels(counts, bench, count, launch_all, result);
+  trace_kernels(counts, bench, count, launch_all, result);
 }
 
-void audit_reattaching(const AuditCounts& counts, Bench& bench, Measurement& result) {
+void trace_reattaching(const RecordCounts& counts, Bench& bench, Measurement& result) {
   for (int cycle = 0; cycle < bench.by_level(4, 40); ++cycle) {
     if (cycle % 2 == 1) {
       cupti::finalize();
     }
-    audit_runtime_launches(counts, bench, 500, result);
+    trace_runtime_launches(counts, bench, 500, result);
   }
 }
 
 /// Transfer n writes the start of cell n, so the cells show which transfers really ran.
-void audit_transfers(const AuditCounts& counts, Bench& bench, Kind kind, std::size_t count,
+void trace_transfers(const RecordCounts& counts, Bench& bench, Kind kind, std::size_t count,
                      Measurement& result) {
   constexpr std::size_t cell_bytes = 64;
   constexpr int mark = 0x5a;
@@ -118,8 +118,8 @@ void audit_transfers(const AuditCounts& counts, Bench& bench, Kind kind, std::si
       CUDA_CHECK(cudaMemsetAsync(cell, mark, bytes_of(transfer), bench.stream()));
     }
   }
-  cupti::audit_work(tracer.stop(), {.kind = kind, .launches = count, .signature = bytes_of}, counts,
-                    result);
+  cupti::count_records(tracer.stop(), {.kind = kind, .launches = count, .signature = bytes_of},
+                       counts, result);
 
   const auto written = cells.download(bench.stream());
   std::int64_t& executed = result[counts.executed];
@@ -131,30 +131,30 @@ void audit_transfers(const AuditCounts& counts, Bench& bench, Kind kind, std::si
 
 }  // namespace
 
-void run(const TraceAudit& declared, Bench& bench, Measurement& result) {
-  const AuditCounts& counts = declared.counts;
+void run(const TraceCompleteness& declared, Bench& bench, Measurement& result) {
+  const RecordCounts& counts = declared.counts;
   const std::size_t count = bench.by_level(2000, 20'000);
   switch (declared.work) {
-    case AuditedWork::kernels:
-      audit_runtime_launches(counts, bench, 5 * count, result);
+    case CountedWork::kernels:
+      trace_runtime_launches(counts, bench, 5 * count, result);
       break;
-    case AuditedWork::soak:
-      audit_runtime_launches(counts, bench, soak_launches, result);
+    case CountedWork::soak:
+      trace_runtime_launches(counts, bench, soak_launches, result);
       break;
-    case AuditedWork::driver_launches:
-      audit_driver_launches(counts, bench, count, result);
+    case CountedWork::driver_launches:
+      trace_driver_launches(counts, bench, count, result);
       break;
-    case AuditedWork::threads:
-      audit_threads(counts, bench, count, result);
+    case CountedWork::threads:
+      trace_threads(counts, bench, count, result);
       break;
-    case AuditedWork::reattach:
-      audit_reattaching(counts, bench, result);
+    case CountedWork::reattach:
+      trace_reattaching(counts, bench, result);
       break;
-    case AuditedWork::copies:
-      audit_transfers(counts, bench, Kind::copy, count, result);
+    case CountedWork::copies:
+      trace_transfers(counts, bench, Kind::copy, count, result);
       break;
-    case AuditedWork::memsets:
-      audit_transfers(counts, bench, Kind::memset, count, result);
+    case CountedWork::memsets:
+      trace_transfers(counts, bench, Kind::memset, count, result);
       break;
   }
 }
@@ -185,7 +185,7 @@ void run(const NvtxRanges& declared, Bench& bench, Measurement& result) {
     });
     result.add(declared.cost, total / batch_size);
   }
-  cupti::audit_ranges(tracer.stop(), passes, result);
+  cupti::count_flawed_ranges(tracer.stop(), passes, result);
 }
 
 }  // namespace gputime::experiment
