@@ -54,10 +54,10 @@ Check order(const Kernel& kernel) {
       .cause = "a timer misplaces its stamps, or runs at the wrong rate",
       .exposure = Exposure::nothing,
       // Events around `burst` also span its fork and join, which would hide a padded CUPTI time.
-      .faults = {kernel == kernel_named("burst") ? Fault::short_events : Fault::padded_records},
+      .faults = {kernel == kernel_named("burst") ? "short_events"_fault : "padded_records"_fault},
   };
   if (nested.finds_rare_faults()) {
-    check.faults.push_back(Fault::rare_short_event);
+    check.faults.push_back("rare_short_event"_fault);
   }
   return check;
 }
@@ -146,7 +146,7 @@ Check never_short(const Allowance& allowance, std::span<const Kernel> kernels) {
     check.least.insert(check.least.end(), {timing.reading, timing.witness});
   }
   if (clock_of(method) == Clock::events) {
-    check.faults.push_back(Fault::slow_events);
+    check.faults.push_back("slow_events"_fault);
   }
   return check;
 }

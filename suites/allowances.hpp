@@ -20,16 +20,16 @@ struct Allowance {
 
 inline constexpr auto allowances = std::to_array<Allowance>({
     {Method::host_synced, 50 * us, 150 * us,
-     "syncs return late: the driver sleeps where it should spin", Fault::late_sync,
-     Fault::early_sync},
+     "syncs return late: the driver sleeps where it should spin", "late_sync"_fault,
+     "early_sync"_fault},
     {Method::events, 25 * us, 60 * us, "the host is slow between recording an event and launching",
-     Fault::padded_events, Fault::short_events},
+     "padded_events"_fault, "short_events"_fault},
     {Method::events_gated, 10 * us, 25 * us, "events are not stamped when the stream reaches them",
-     Fault::slightly_padded_events, Fault::short_events},
+     "slightly_padded_events"_fault, "short_events"_fault},
     {Method::cupti_concurrent, 5 * us, 12 * us, "CUPTI's stamps enclose more than the kernel",
-     Fault::padded_records, Fault::short_records},
+     "padded_records"_fault, "short_records"_fault},
     {Method::cupti_serial, 5 * us, 15 * us, "CUPTI's stamps enclose more than the kernel",
-     Fault::padded_records, Fault::short_records},
+     "padded_records"_fault, "short_records"_fault},
 });
 
 }  // namespace gputime::claims

@@ -22,7 +22,7 @@ Check launch_shorter(const Kernel& kernel) {
       .reason = "A launch that waits for its kernel cannot be shorter than it.",
       .cause = blocking_cause,
       .suspects = {"CUDA_LAUNCH_BLOCKING"},
-      .faults = {Fault::launch_blocking, Fault::neighbour, Fault::starved_cpu},
+      .faults = {"launch_blocking"_fault, "neighbour"_fault, "starved_cpu"_fault},
   };
 }
 
@@ -49,7 +49,7 @@ Check launch_flat(const Kernel& kernel) {
       .reason = "On kernels of 1 ms or more that is at least 10 µs, well above a launch's jitter.",
       .cause = blocking_cause,
       .suspects = {"CUDA_LAUNCH_BLOCKING"},
-      .faults = {Fault::launch_blocking},
+      .faults = {"launch_blocking"_fault},
   };
 }
 

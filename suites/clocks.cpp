@@ -25,7 +25,7 @@ Check fine_steps(Clock clock) {
       .reason = "GPUs before Hopper step by 1.024 µs, and later ones by 32 ns.",
       .cause = clock == Clock::host ? "the host's clock source ticks with the scheduler"
                                     : "the GPU's timer is coarsened, as some hypervisors do",
-      .faults = {Fault::coarse_clocks},
+      .faults = {"coarse_clocks"_fault},
   };
 }
 
@@ -46,7 +46,7 @@ Check read_cost(Clock clock) {
       .cause = clock == Clock::host || clock == Clock::cupti
                    ? "the host's clock source is not the TSC"
                    : "the driver or a virtualization layer traps the access",
-      .faults = {Fault::slow_clock_reads},
+      .faults = {"slow_clock_reads"_fault},
   };
 }
 
@@ -65,7 +65,7 @@ Check forward(Clock clock) {
           "the clock was stepped, or stamps come from clocks that are out of step, as under "
           "confidential computing",
       .exposure = Exposure::nothing,
-      .faults = {clock == Clock::events ? Fault::negative_event : Fault::backward_clocks},
+      .faults = {clock == Clock::events ? "negative_event"_fault : "backward_clocks"_fault},
       .note = first_offender(readings),
   };
 }
@@ -87,7 +87,7 @@ Check same_rate(Clock clock) {
       .cause =
           "a clock is scaled wrongly; if all three rates fail it is the host's, as has been "
           "seen under WSL2",
-      .faults = {Fault::fast_host_clock},
+      .faults = {"fast_host_clock"_fault},
       .note =
           [=](const Evidence& evidence) {
             const double error = error_ppm(evidence).value;
@@ -95,9 +95,9 @@ Check same_rate(Clock clock) {
           },
   };
   if (clock == Clock::events) {
-    check.faults.push_back(Fault::fast_events);
+    check.faults.push_back("fast_events"_fault);
   } else if (clock == Clock::cupti) {
-    check.faults.push_back(Fault::slewing_clock);
+    check.faults.push_back("slewing_clock"_fault);
   }
   return check;
 }
@@ -134,7 +134,7 @@ Check long_rate(Level level) {
       .bound = at_most(rate_tolerance * 1e6, Unit::ppm),
       .reason = "Crystals are good to about 50 ppm.",
       .cause = "long event times are scaled wrongly, or a counter wraps",
-      .faults = {is_quick ? Fault::drifting_events : Fault::wrapping_events},
+      .faults = {is_quick ? "drifting_events"_fault : "wrapping_events"_fault},
       .note =
           [=](const Evidence& evidence) {
             return "over up to " +
@@ -166,7 +166,7 @@ Check causality(Clock clock) {
           "Two clocks cannot be aligned more closely than a message takes between them. The margin "
           "is for their drift between two alignments.",
       .cause = "GPU time is mapped onto host time with an offset, or the host's clock was stepped",
-      .faults = {Fault::skewed_clocks},
+      .faults = {"skewed_clocks"_fault},
   };
 }
 
@@ -264,7 +264,7 @@ Check steady_clock() {
           "worse.",
       .cause = "the GPU throttles: check its cooling and its power supply",
       .exposure = Exposure::gpu_neighbour,
-      .faults = {Fault::flipping_clock},
+      .faults = {"flipping_clock"_fault},
       .note =
           [](const Evidence& evidence) {
             const auto [low, high] =
@@ -294,7 +294,7 @@ Check steady_canary() {
       .cause = "the GPU flips between two speeds, or shares its SMs through MPS",
       .suspects = {"CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"},
       .exposure = Exposure::gpu_neighbour,
-      .faults = {Fault::flipping_canary},
+      .faults = {"flipping_canary"_fault},
   };
 }
 
@@ -324,7 +324,7 @@ Check no_slowdown() {
           "second never counts.",
       .cause = "the card is too hot, or its power supply is failing",
       .exposure = Exposure::nothing,
-      .faults = {Fault::power_brake},
+      .faults = {"power_brake"_fault},
       .note =
           [](const Evidence& evidence) {
             return clock_reason::describe(clock_reason::seen(evidence));

@@ -71,8 +71,8 @@ Check events(TimedGraph graph) {
           "Event nodes cost what gated events do. Events around a while node also include the "
           "graph's launch. Either bound is under half of what the graph runs for.",
       .cause = "the graph is slow to start, or its event nodes are stamped late",
-      .faults = {graph == TimedGraph::replay ? Fault::slightly_padded_events
-                                             : Fault::padded_events},
+      .faults = {graph == TimedGraph::replay ? "slightly_padded_events"_fault
+                                             : "padded_events"_fault},
   };
 }
 
@@ -105,7 +105,7 @@ Check events_enclose(TimedGraph graph) {
       .reason = "The reading and the witness may each be off by one clock step.",
       .cause = "event nodes are not recorded at each replay, or run beside the kernels",
       .exposure = Exposure::nothing,
-      .faults = {Fault::short_events},
+      .faults = {"short_events"_fault},
   };
 }
 
@@ -145,7 +145,7 @@ Check limited(std::string id, std::string claim, TracedGraph graph,
   check.basis = Basis::observed;
   check.reason =
       fmt::format("Known limit: {}. That alone is `unsupported`; any other flaw fails.", limit);
-  check.faults = {Fault::doubled_record};
+  check.faults = {"doubled_record"_fault};
   check.excuses = excuses_for(graph);
   check.must_pass = false;
   check.known_limit = [=](const Evidence& evidence) -> std::string {

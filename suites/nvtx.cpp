@@ -35,7 +35,7 @@ Check cost() {
           "Two stamps and two records take well under a microsecond. The bound is the cost of a "
           "launch.",
       .cause = "the host's clock is slow to read, or a second tool hooks NVTX",
-      .faults = {Fault::slow_ranges},
+      .faults = {"slow_ranges"_fault},
   };
 }
 
@@ -44,10 +44,10 @@ Check cost() {
 void nvtx(Declarations& suite) {
   const experiment::NvtxRanges ranges;
   suite.add(flawless("nvtx.nesting", "Every range is recorded whole, inside its parent.",
-                     "passes with a broken range", ranges.broken_ranges, Fault::unclosed_range));
+                     "passes with a broken range", ranges.broken_ranges, "unclosed_range"_fault));
   suite.add(flawless(
       "nvtx.attribution", "Ranges enclose their own launches, and so get the right kernels.",
-      "launches in the wrong ranges", ranges.misplaced_launches, Fault::shifted_ranges));
+      "launches in the wrong ranges", ranges.misplaced_launches, "shifted_ranges"_fault));
   suite.add(cost());
 }
 

@@ -34,7 +34,7 @@ Check launch_cost(Method tracing, const Kernel& kernel) {
           "Tracing kernels and API calls adds 3 to 4 µs, however fast the launch itself is. The "
           "rest is room for two processes to differ.",
       .cause = "this CUPTI and driver trace slowly, or a second tool hooks every call",
-      .faults = {Fault::costly_tracing},
+      .faults = {"costly_tracing"_fault},
   };
 }
 
@@ -75,7 +75,7 @@ Check duration_cost(Method tracing, const Kernel& kernel) {
           "percent between processes.",
       .cause = "CUPTI's instrumentation is heavy",
       .exposure = Exposure::gpu_neighbour,
-      .faults = {Fault::tracing_slows_kernels},
+      .faults = {"tracing_slows_kernels"_fault},
   };
 }
 
@@ -96,7 +96,7 @@ Check first_launch() {
           "CUPTI allocates its buffers and instruments the module then, in a few "
           "milliseconds. Users have reported 85 ms.",
       .cause = "CUPTI is slow to allocate device buffers or to instrument code",
-      .faults = {Fault::slow_attach},
+      .faults = {"slow_attach"_fault},
       .note =
           [=](const Evidence& evidence) {
             return fmt::format(
@@ -122,7 +122,7 @@ Check after_disable() {
       .bound = at_most(2, Unit::ratio),
       .reason = "Its hooks stay in the driver and make launches about a third slower.",
       .cause = "CUPTI goes on working after cuptiActivityDisable",
-      .faults = {Fault::costly_residue},
+      .faults = {"costly_residue"_fault},
   };
 }
 
@@ -141,7 +141,7 @@ Check after_finalize() {
           "busy, so both phases visit the same cores in turn. 15% covers the noise that is left, "
           "and is below what remains after CUPTI is only disabled.",
       .cause = "cuptiFinalize does not detach, so a job stays slower once it was profiled",
-      .faults = {Fault::tracing_left_on},
+      .faults = {"tracing_left_on"_fault},
   };
 }
 
@@ -165,7 +165,7 @@ Check closure() {
       .reason = "The device code is the same. Only where the two arrays lie in memory differs.",
       .cause = "the compiler does not inline the closure",
       .exposure = Exposure::gpu_neighbour,
-      .faults = {Fault::slow_closure},
+      .faults = {"slow_closure"_fault},
       .note =
           [=](const Evidence& evidence) {
             const auto count = [&](const Count& which) { return largest(evidence.counts(which)); };

@@ -23,11 +23,11 @@ struct QueuingFaults {
 };
 
 constexpr auto queuing_faults = std::to_array<QueuingFaults>({
-    {QueuedKind::launch, Fault::blocking_launches, Fault::unordered_launches},
-    {QueuedKind::stream_wait, Fault::blocking_stream_waits, Fault::ignored_stream_waits},
-    {QueuedKind::graph, Fault::blocking_graphs, Fault::unordered_graphs},
-    {QueuedKind::transfer, Fault::blocking_transfers, Fault::unordered_transfers},
-    {QueuedKind::host_function, Fault::blocking_host_functions, Fault::unordered_host_functions},
+    {QueuedKind::launch, "blocking_launches"_fault, "unordered_launches"_fault},
+    {QueuedKind::stream_wait, "blocking_stream_waits"_fault, "ignored_stream_waits"_fault},
+    {QueuedKind::graph, "blocking_graphs"_fault, "unordered_graphs"_fault},
+    {QueuedKind::transfer, "blocking_transfers"_fault, "unordered_transfers"_fault},
+    {QueuedKind::host_function, "blocking_host_functions"_fault, "unordered_host_functions"_fault},
 });
 
 Check returns_early(const QueueCallInfo& call) {
@@ -69,7 +69,7 @@ Check in_order(const QueueCallInfo& call) {
       .note = first_offender(work),
   };
   if (call.value == QueueCall::legacy_barrier) {
-    check.faults.push_back(Fault::no_legacy_barrier);
+    check.faults.push_back("no_legacy_barrier"_fault);
   }
   return check;
 }
@@ -101,7 +101,7 @@ Check events_around(const QueueCallInfo& call) {
           "3 µs. A handover to a copy engine and back adds up to 15.",
       .cause = "events do not wait for this kind of work, or it does not wait for them",
       .suspects = {"CUDA_LAUNCH_BLOCKING"},
-      .faults = {transfers ? Fault::padded_events : Fault::slightly_padded_events},
+      .faults = {transfers ? "padded_events"_fault : "slightly_padded_events"_fault},
   };
 }
 
@@ -124,7 +124,7 @@ Check dependent_overlaps(Method method) {
           "The second kernel starts a few microseconds into the first one's 200, or not at all.",
       .cause = "the driver, or this method, keeps a dependent kernel from starting early",
       .suspects = {"CUDA_LAUNCH_BLOCKING"},
-      .faults = {Fault::no_dependent_overlap},
+      .faults = {"no_dependent_overlap"_fault},
       .note =
           [=](const Evidence& evidence) {
             return fmt::format("reads {} for a pair that takes {}", typical(evidence, pair.reading),
@@ -140,7 +140,7 @@ Check dependent_serialized() {
   check.bound = at_most(0.1, Unit::ratio);
   check.cause = "CUPTI traces concurrently though serial tracing was asked for";
   check.suspects = {};
-  check.faults = {Fault::swapped_tracing};
+  check.faults = {"swapped_tracing"_fault};
   return check;
 }
 
@@ -197,7 +197,7 @@ Check dependent_waits() {
       .reason = "Two SMs may read the clock one step apart.",
       .cause = "cudaGridDependencySynchronize does not wait",
       .exposure = Exposure::nothing,
-      .faults = {Fault::unordered_launches},
+      .faults = {"unordered_launches"_fault},
   };
 }
 

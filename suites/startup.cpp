@@ -21,7 +21,7 @@ Check context() {
       .reason = "A context takes tens or hundreds of milliseconds, and an allocation microseconds.",
       .cause = "something made the context earlier, such as an injected tool",
       .suspects = {"CUDA_INJECTION64_PATH"},
-      .faults = {Fault::early_context},
+      .faults = {"early_context"_fault},
       .note =
           [=](const Evidence& evidence) {
             return "starting the driver takes " +
@@ -69,7 +69,7 @@ Check lazy_loading() {
           "Loading a module costs ten launches or so. First runs that load nothing differ by up to "
           "a factor of two.",
       .cause = "the driver ignores CUDA_MODULE_LOADING",
-      .faults = {Fault::eager_loading},
+      .faults = {"eager_loading"_fault},
   };
 }
 
@@ -90,7 +90,7 @@ Check jit_cache() {
       .bound = at_least(4, Unit::ratio),
       .reason = "Compiling takes tens of milliseconds, and reading the cache about one.",
       .cause = "the driver cannot write its cache: check that the temporary folder has room",
-      .faults = {Fault::jit_cache_off},
+      .faults = {"jit_cache_off"_fault},
   };
 }
 
@@ -106,7 +106,7 @@ Check warm_l2() {
       .reason = "The L2 is at least twice as fast as memory. Without a difference, the ratio is 1.",
       .cause = "flushing does not evict, or the L2 does not keep data between kernels",
       .exposure = Exposure::gpu_neighbour,
-      .faults = {Fault::no_flush},
+      .faults = {"no_flush"_fault},
   };
 }
 
@@ -134,7 +134,7 @@ Check bandwidth() {
           "The peak is physical: memory clock × bus width. Real kernels reach 80 to 93% of it.",
       .cause = "the timer reads short, or the data never left a cache",
       .exposure = Exposure::gpu_neighbour,
-      .faults = {Fault::short_events},
+      .faults = {"short_events"_fault},
   };
 }
 

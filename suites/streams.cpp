@@ -36,7 +36,7 @@ Check overlap() {
       .reason = "Full overlap gives 0.5, and streams that share one hardware queue 0.75.",
       .cause = "the streams share a queue, or tracing serializes them",
       .suspects = {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS"},
-      .faults = {Fault::one_queue, Fault::swapped_tracing},
+      .faults = {"one_queue"_fault, "swapped_tracing"_fault},
   };
 }
 
@@ -54,7 +54,7 @@ Check no_overlap() {
           "Serial execution gives just over 1, and any overlap of these kernels gives 0.75 or "
           "less.",
       .cause = "CUPTI traces concurrently though serial tracing was asked for",
-      .faults = {Fault::swapped_tracing},
+      .faults = {"swapped_tracing"_fault},
   };
 }
 
@@ -70,7 +70,7 @@ Check starts_unsynced() {
       .reason =
           "It takes about 10 µs. A driver that batches holds work for milliseconds, or for ever.",
       .cause = "the driver batches launches until a sync, as WDDM does under WSL2",
-      .faults = {Fault::late_start},
+      .faults = {"late_start"_fault},
   };
 }
 
@@ -83,14 +83,14 @@ std::vector<Method> resting_on(SyncCall call) {
 
 Fault early_fault(SyncCall call) {
   if (call == SyncCall::copy_to_host) {
-    return Fault::early_copy;
+    return "early_copy"_fault;
   }
   if (call == SyncCall::host_function) {
-    return Fault::unordered_host_functions;
+    return "unordered_host_functions"_fault;
   }
   return row_of(experiment::sync_calls, call).waiting == experiment::Waiting::polls
-             ? Fault::early_poll
-             : Fault::early_sync;
+             ? "early_poll"_fault
+             : "early_sync"_fault;
 }
 
 Check sync_waits(SyncCall call) {
@@ -141,7 +141,7 @@ Check sync_prompt(SyncCall call) {
                          "hundreds.",
       .cause = sleeps ? "the GPU's interrupts are lost or late, and the driver wakes by a timeout"
                       : "the driver sleeps or polls slowly where it should spin",
-      .faults = {sleeps ? Fault::slow_wakeup : Fault::late_sync},
+      .faults = {sleeps ? "slow_wakeup"_fault : "late_sync"_fault},
   };
 }
 
@@ -159,7 +159,7 @@ Check next_call_waits() {
       .reason = "A copy that waits takes all of the kernel's 1 ms, and one that does not about 1%.",
       .cause = "the launch already waited, or the copy does not",
       .suspects = {"CUDA_LAUNCH_BLOCKING"},
-      .faults = {Fault::launch_blocking},
+      .faults = {"launch_blocking"_fault},
   };
 }
 
@@ -174,7 +174,7 @@ Check pinned_copy() {
       .bound = at_most(0.25, Unit::ratio),
       .reason = "Queuing takes under 1% of the kernel's 1 ms, and waiting all of it.",
       .cause = "copies go through a bounce buffer, as under confidential computing",
-      .faults = {Fault::pageable_staging},
+      .faults = {"pageable_staging"_fault},
   };
 }
 
@@ -191,7 +191,7 @@ Check queue_depth() {
       .reason = "The queue holds about 1,020, and the next smaller setting halves that.",
       .cause = "the launch queue is short, so the host cannot run ahead of the GPU",
       .suspects = {"CUDA_SCALE_LAUNCH_QUEUES"},
-      .faults = {Fault::short_queue},
+      .faults = {"short_queue"_fault},
   };
 }
 
@@ -213,7 +213,7 @@ Check no_stalls() {
           "A healthy host loses its core for milliseconds a few times in 100,000 launches. "
           "Stalls at this rate would double the cost of launching.",
       .cause = "the driver stalls, or something that polls it holds its lock",
-      .faults = {Fault::stalling_launches},
+      .faults = {"stalling_launches"_fault},
       .note =
           [](const Evidence& evidence) {
             const Samples costs = evidence.samples(experiment::BackToBackLaunches{}.launch);
@@ -236,7 +236,7 @@ Check other_stream() {
       .reason = "They see only the launch call, which is about 1% of the kernel's 1 ms.",
       .cause = "non-blocking streams wait for each other",
       .suspects = {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS"},
-      .faults = {Fault::launch_blocking},
+      .faults = {"launch_blocking"_fault},
   };
 }
 
@@ -259,7 +259,7 @@ Check host_delay(Method events) {
       .reason = "Of a 500 µs delay, gated events see under 1% and plain events all.",
       .cause = gated ? "the gate does not hold the stream"
                      : "the driver holds events back until a launch",
-      .faults = {Fault::swapped_gate},
+      .faults = {"swapped_gate"_fault},
   };
 }
 

@@ -30,9 +30,9 @@ bool is_on_host(TracedThing thing) {
 
 Fault halving_fault(TracedThing thing) {
   if (thing == TracedThing::range) {
-    return Fault::halved_ranges;
+    return "halved_ranges"_fault;
   }
-  return is_on_host(thing) ? Fault::halved_calls : Fault::halved_work;
+  return is_on_host(thing) ? "halved_calls"_fault : "halved_work"_fault;
 }
 
 /// The most time that the kernels on either side may see beyond the work itself. It is about 4 µs
@@ -100,7 +100,7 @@ Check true_duration(TracedThing thing) {
   };
   if (thing == TracedThing::own_clock) {
     check.subject = "a kernel, stamped by a clock that the profiler gave to CUPTI";
-    check.faults.push_back(Fault::ignored_trace_clock);
+    check.faults.push_back("ignored_trace_clock"_fault);
     check.known_limit = [=](const Evidence& evidence) -> std::string {
       const std::string& version = evidence.record().software.cupti;
       const Samples errors = duration_errors(evidence, timed);
@@ -120,17 +120,17 @@ Check true_duration(TracedThing thing) {
 std::vector<Fault> field_faults(RecordType type) {
   switch (type) {
     case RecordType::kernels:
-      return {Fault::wrong_names, Fault::wrong_streams, Fault::wrong_shapes};
+      return {"wrong_names"_fault, "wrong_streams"_fault, "wrong_shapes"_fault};
     case RecordType::copies:
     case RecordType::memsets:
-      return {Fault::wrong_sizes, Fault::wrong_streams};
+      return {"wrong_sizes"_fault, "wrong_streams"_fault};
     case RecordType::calls:
     case RecordType::ranges:
-      return {Fault::wrong_names, Fault::wrong_threads};
+      return {"wrong_names"_fault, "wrong_threads"_fault};
     case RecordType::allocations:
       break;
   }
-  return {Fault::wrong_sizes};
+  return {"wrong_sizes"_fault};
 }
 
 Check true_fields(RecordType type) {
@@ -184,7 +184,7 @@ Check completeness_check(std::string id, std::string claim,
       .reason = "A profile with one wrong record is wrong, and nothing in it says so.",
       .cause = "CUPTI loses or corrupts records with this driver",
       .exposure = Exposure::nothing,
-      .faults = {Fault::zero_record, Fault::doubled_record},
+      .faults = {"zero_record"_fault, "doubled_record"_fault},
       .note =
           [=](const Evidence& evidence) {
             std::string text = fmt::format(
@@ -206,15 +206,15 @@ void tracing(Declarations& suite) {
   soak.level = Level::full;
   soak.least = {{experiment::TraceCompleteness{CountedWork::soak}.counts.expected,
                  experiment::soak_launches}};
-  soak.faults = {Fault::corrupt_after_million};
+  soak.faults = {"corrupt_after_million"_fault};
   suite.add(complete(CountedWork::kernels,
-                     {Fault::reversed_record, Fault::misattributed_record, Fault::lost_record,
-                      Fault::refused_buffer, Fault::other_profiler, Fault::worker_crash}));
-  suite.add(complete(CountedWork::copies, {Fault::misattributed_record}));
-  suite.add(complete(CountedWork::memsets, {Fault::misattributed_record}));
+                     {"reversed_record"_fault, "misattributed_record"_fault, "lost_record"_fault,
+                      "refused_buffer"_fault, "other_profiler"_fault, "worker_crash"_fault}));
+  suite.add(complete(CountedWork::copies, {"misattributed_record"_fault}));
+  suite.add(complete(CountedWork::memsets, {"misattributed_record"_fault}));
   suite.add(complete(CountedWork::driver_launches));
   suite.add(complete(CountedWork::threads));
-  suite.add(complete(CountedWork::reattach, {Fault::deaf_after_reattach}));
+  suite.add(complete(CountedWork::reattach, {"deaf_after_reattach"_fault}));
   suite.add(std::move(soak));
   for (const auto& thing : experiment::traced_things) {
     suite.add(true_duration(thing.value));

@@ -36,7 +36,7 @@ Check host_share(const Kernel& kernel) {
           "Loading a module costs ten launches or so, and warm runs differ by far less than 50%. "
           "Cold starts are few, so the ratio is taken within each process.",
       .cause = "warm launches are slow, or something loaded the module before its first launch",
-      .faults = {Fault::slow_warm_runs},
+      .faults = {"slow_warm_runs"_fault},
   };
 }
 
@@ -80,7 +80,7 @@ Check device_time(const Kernel& kernel) {
           "and a share of a memory-bound kernel.",
       .cause = "memory is mapped on first touch, or the memory clock is slow to rise",
       .exposure = Exposure::gpu_neighbour,
-      .faults = {Fault::slow_first_run},
+      .faults = {"slow_first_run"_fault},
   };
 }
 

@@ -20,7 +20,8 @@ nanoseconds scaled(nanoseconds time, double factor) {
   return nanoseconds{std::llround(static_cast<double>(time.count()) * factor)};
 }
 
-/// Each clock has its own counter. With a shared one, every hundredth read could miss one clock.
+/// Each clock counts its own reads. With a shared count, a clock that is read in turn with another
+/// might never get the hundredth read.
 template <Clock clock>
 bool one_in_a_hundred() {
   static thread_local int reads = 0;
@@ -65,7 +66,7 @@ void alter_record_times(nanoseconds (*alter)(nanoseconds)) {
   });
 }
 
-/// From its first reading on.
+/// A clock that agrees with the true one when it is first read, and runs fast from then on.
 template <int parts_per_thousand>
 nanoseconds gaining(nanoseconds time) {
   static const nanoseconds start = time;
@@ -95,71 +96,65 @@ void report_power_brake() {
 
 }  // namespace
 
-bool inject_clock_fault(Fault fault) {
-  switch (fault) {
-    case Fault::padded_events:
-      alter_event_times([](nanoseconds time) { return scaled(time, 1.002) + 120us; });
-      return true;
-    case Fault::slightly_padded_events:
-      alter_event_times([](nanoseconds time) { return scaled(time, 1.002) + 60us; });
-      return true;
-    case Fault::short_events:
-      alter_event_times([](nanoseconds time) { return scaled(time, 0.7); });
-      return true;
-    case Fault::slow_events:
-      alter_event_times([](nanoseconds time) { return scaled(time, 0.9975); });
-      return true;
-    case Fault::fast_events:
-      alter_event_times([](nanoseconds time) { return scaled(time, 1.002); });
-      return true;
-    case Fault::drifting_events:
-      alter_event_times([](nanoseconds time) { return time > 100ms ? scaled(time, 1.002) : time; });
-      return true;
-    case Fault::wrapping_events:
-      alter_event_times([](nanoseconds time) { return time % nanoseconds{1LL << 32U}; });
-      return true;
-    case Fault::rare_short_event:
-      alter_event_times(
-          [](nanoseconds time) { return one_in_a_hundred<Clock::events>() ? time / 4 : time; });
-      return true;
-    case Fault::negative_event:
-      alter_event_times(
-          [](nanoseconds time) { return one_in_a_hundred<Clock::events>() ? -time : time; });
-      return true;
-    case Fault::fast_host_clock:
-      alter_host_clock([](nanoseconds time) { return time + time / 500; });
-      // Otherwise the wall clock would seem to slew.
-      alter_wall_clock(gaining<2>, Readers::program);
-      return true;
-    case Fault::slewing_clock:
-      alter_wall_clock(gaining<10>, Readers::whole_process);
-      return true;
-    case Fault::coarse_clocks:
-      alter_host_clock(coarsened);
-      alter_event_times(coarsened);
-      alter_record_times(coarsened);
-      alter_kernels({.step_ns = coarse_step.count()});
-      return true;
-    case Fault::backward_clocks:
-      alter_host_clock(sometimes_earlier<Clock::host>);
-      alter_cupti_clock(sometimes_earlier<Clock::cupti>);
-      alter_kernels({.step_back_ns = step_back.count()});
-      return true;
-    case Fault::slow_clock_reads:
-      slow_clock_reads();
-      return true;
-    case Fault::skewed_clocks:
-      alter_record_times([](nanoseconds time) { return time + skew; });
-      // The handshake with the host keeps the true clock, or the skew would cancel.
-      alter_kernels({.late_ns = skew.count()},
-                    [](CUfunction kernel) { return !is_kernel(kernel, "answer_pings"); });
-      return true;
-    case Fault::power_brake:
-      report_power_brake();
-      return true;
-    default:
-      return false;
-  }
+Injectors clock_faults() {
+  return {
+      {"padded_events"_fault,
+       [] { alter_event_times([](nanoseconds time) { return scaled(time, 1.002) + 120us; }); }},
+      {"slightly_padded_events"_fault,
+       [] { alter_event_times([](nanoseconds time) { return scaled(time, 1.002) + 60us; }); }},
+      {"short_events"_fault,
+       [] { alter_event_times([](nanoseconds time) { return scaled(time, 0.7); }); }},
+      {"slow_events"_fault,
+       [] { alter_event_times([](nanoseconds time) { return scaled(time, 0.9975); }); }},
+      {"fast_events"_fault,
+       [] { alter_event_times([](nanoseconds time) { return scaled(time, 1.002); }); }},
+      {"drifting_events"_fault,
+       [] {
+         alter_event_times(
+             [](nanoseconds time) { return time > 100ms ? scaled(time, 1.002) : time; });
+       }},
+      {"wrapping_events"_fault,
+       [] { alter_event_times([](nanoseconds time) { return time % nanoseconds{1LL << 32U}; }); }},
+      {"rare_short_event"_fault,
+       [] {
+         alter_event_times(
+             [](nanoseconds time) { return one_in_a_hundred<Clock::events>() ? time / 4 : time; });
+       }},
+      {"negative_event"_fault,
+       [] {
+         alter_event_times(
+             [](nanoseconds time) { return one_in_a_hundred<Clock::events>() ? -time : time; });
+       }},
+      {"fast_host_clock"_fault,
+       [] {
+         alter_host_clock([](nanoseconds time) { return time + time / 500; });
+         // The wall clock must gain as much, or the sentinel would report that it is being slewed.
+         alter_wall_clock(gaining<2>, Readers::program);
+       }},
+      {"slewing_clock"_fault, [] { alter_wall_clock(gaining<10>, Readers::whole_process); }},
+      {"coarse_clocks"_fault,
+       [] {
+         alter_host_clock(coarsened);
+         alter_event_times(coarsened);
+         alter_record_times(coarsened);
+         alter_kernels({.step_ns = coarse_step.count()});
+       }},
+      {"backward_clocks"_fault,
+       [] {
+         alter_host_clock(sometimes_earlier<Clock::host>);
+         alter_cupti_clock(sometimes_earlier<Clock::cupti>);
+         alter_kernels({.step_back_ns = step_back.count()});
+       }},
+      {"slow_clock_reads"_fault, slow_clock_reads},
+      {"skewed_clocks"_fault,
+       [] {
+         alter_record_times([](nanoseconds time) { return time + skew; });
+         // The handshake with the host keeps the true clock, or the skew would cancel.
+         alter_kernels({.late_ns = skew.count()},
+                       [](CUfunction kernel) { return !is_kernel(kernel, "answer_pings"); });
+       }},
+      {"power_brake"_fault, report_power_brake},
+  };
 }
 
 }  // namespace gputime::fault_library

@@ -3,8 +3,6 @@
 #include <utility>
 #include <vector>
 
-#include "harness/cupti/buffers.hpp"
-
 namespace gputime::fault_library {
 namespace {
 
@@ -30,38 +28,22 @@ RecordFields pass_through_hooks(RecordKind kind, RecordFields fields) {
   return fields;
 }
 
-template <typename Work>
-int alter_work(CUpti_Activity& record, RecordKind kind = RecordKind::gpu_work) {
-  auto& work = reinterpret_cast<Work&>(record);
-  const RecordFields fields = pass_through_hooks(kind, {work.start, work.end, work.correlationId});
-  work.start = fields.start_ns;
-  work.end = fields.end_ns;
-  work.correlationId = fields.correlation;
-  return fields.deliveries;
-}
-
 /// Returns how often the record is to be delivered.
 int alter_record(CUpti_Activity& record) {
-  if (traces_kernels(record.kind)) {
-    return alter_work<cupti::KernelRecord>(record);
-  }
-  if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-    return alter_work<cupti::CopyRecord>(record);
-  }
-  if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
-    return alter_work<cupti::MemsetRecord>(record);
-  }
-  if (traces_calls(record.kind)) {
-    return alter_work<CUpti_ActivityAPI>(record, RecordKind::call);
-  }
-  if (record.kind != CUPTI_ACTIVITY_KIND_MARKER) {
-    return 1;
-  }
-  auto& marker = reinterpret_cast<cupti::MarkerRecord&>(record);
-  const bool starts = (marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_START) != 0;
-  const RecordFields fields = pass_through_hooks(
-      starts ? RecordKind::range_start : RecordKind::range_end, {marker.timestamp, 0, marker.id});
-  marker.timestamp = fields.start_ns;
+  RecordFields fields{};
+  visit_record(record, [&](auto& work) -> decltype(void(work.start)) {
+    fields = pass_through_hooks(traces_calls(record.kind) ? RecordKind::call : RecordKind::gpu_work,
+                                {work.start, work.end, work.correlationId});
+    work.start = fields.start_ns;
+    work.end = fields.end_ns;
+    work.correlationId = fields.correlation;
+  });
+  visit_record(record, [&](cupti::MarkerRecord& marker) {
+    const bool starts = (marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_START) != 0;
+    fields = pass_through_hooks(starts ? RecordKind::range_start : RecordKind::range_end,
+                                {marker.timestamp, 0, marker.id});
+    marker.timestamp = fields.start_ns;
+  });
   return fields.deliveries;
 }
 

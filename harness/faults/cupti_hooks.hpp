@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "harness/cupti/decoder.hpp"
 #include "harness/faults/interception.hpp"
 
 /// The points in CUPTI's API at which several faults act.
@@ -16,6 +17,24 @@ namespace gputime::fault_library {
 
 [[nodiscard]] constexpr bool traces_calls(CUpti_ActivityKind kind) {
   return kind == CUPTI_ACTIVITY_KIND_RUNTIME || kind == CUPTI_ACTIVITY_KIND_DRIVER;
+}
+
+/// Calls `alter` with the record as its own type, if `alter` accepts that type.
+void visit_record(CUpti_Activity& record, const auto& alter) {
+  const auto offer = [&]<typename Typed>(bool is_of_type, Typed* typed) {
+    if constexpr (requires { alter(*typed); }) {
+      if (is_of_type) {
+        alter(*typed);
+      }
+    }
+  };
+  offer(traces_kernels(record.kind), reinterpret_cast<cupti::KernelRecord*>(&record));
+  offer(traces_calls(record.kind), reinterpret_cast<CUpti_ActivityAPI*>(&record));
+  offer(record.kind == CUPTI_ACTIVITY_KIND_MEMCPY, reinterpret_cast<cupti::CopyRecord*>(&record));
+  offer(record.kind == CUPTI_ACTIVITY_KIND_MEMSET, reinterpret_cast<cupti::MemsetRecord*>(&record));
+  offer(record.kind == CUPTI_ACTIVITY_KIND_MEMORY2,
+        reinterpret_cast<cupti::MemoryRecord*>(&record));
+  offer(record.kind == CUPTI_ACTIVITY_KIND_MARKER, reinterpret_cast<cupti::MarkerRecord*>(&record));
 }
 
 struct TracingState {

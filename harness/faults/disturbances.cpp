@@ -72,20 +72,17 @@ void starve_this_thread() {
 
 }  // namespace
 
-bool inject_disturbance(Fault fault) {
-  switch (fault) {
-    case Fault::neighbour:
-      start_neighbour();
-      return true;
-    case Fault::starved_cpu:
-      before_launch([](KernelLaunch&) {
-        static std::once_flag once;
-        std::call_once(once, starve_this_thread);
-      });
-      return true;
-    default:
-      return false;
-  }
+Injectors disturbances() {
+  return {
+      {"neighbour"_fault, start_neighbour},
+      {"starved_cpu"_fault,
+       [] {
+         before_launch([](KernelLaunch&) {
+           static std::once_flag once;
+           std::call_once(once, starve_this_thread);
+         });
+       }},
+  };
 }
 
 }  // namespace gputime::fault_library

@@ -18,11 +18,15 @@ bool inject(const FaultInfo& fault) {
       return each.name == nullptr || setenv(each.name, each.value, 1) == 0;
     });
   }
-  constexpr std::array injectors{inject_stream_fault, inject_queuing_fault, inject_kernel_fault,
-                                 inject_clock_fault,  inject_tracing_fault, inject_record_fault,
-                                 inject_field_fault,  inject_disturbance};
   intercept_driver_lookups();
-  return std::ranges::any_of(injectors, [&](Injector* each) { return each(fault.value); });
+  for (Topic* topic : {stream_faults, queuing_faults, kernel_faults, clock_faults, tracing_faults,
+                       record_faults, field_faults, disturbances}) {
+    if (const auto injector = topic().extract(fault.value)) {
+      injector.mapped()();
+      return true;
+    }
+  }
+  return false;
 }
 
 __attribute__((constructor)) void inject_named_fault() {

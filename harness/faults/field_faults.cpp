@@ -1,27 +1,8 @@
-#include "harness/cupti/buffers.hpp"
 #include "harness/faults/cupti_hooks.hpp"
 #include "harness/faults/injectors.hpp"
 
 namespace gputime::fault_library {
 namespace {
-
-/// Calls `alter` with the record as its own type, if `alter` accepts that type.
-void visit_record(CUpti_Activity& record, const auto& alter) {
-  const auto offer = [&]<typename Typed>(bool is_of_type, Typed* typed) {
-    if constexpr (requires { alter(*typed); }) {
-      if (is_of_type) {
-        alter(*typed);
-      }
-    }
-  };
-  offer(traces_kernels(record.kind), reinterpret_cast<cupti::KernelRecord*>(&record));
-  offer(traces_calls(record.kind), reinterpret_cast<CUpti_ActivityAPI*>(&record));
-  offer(record.kind == CUPTI_ACTIVITY_KIND_MEMCPY, reinterpret_cast<cupti::CopyRecord*>(&record));
-  offer(record.kind == CUPTI_ACTIVITY_KIND_MEMSET, reinterpret_cast<cupti::MemsetRecord*>(&record));
-  offer(record.kind == CUPTI_ACTIVITY_KIND_MEMORY2,
-        reinterpret_cast<cupti::MemoryRecord*>(&record));
-  offer(record.kind == CUPTI_ACTIVITY_KIND_MARKER, reinterpret_cast<cupti::MarkerRecord*>(&record));
-}
 
 void change_names(CUpti_Activity& record) {
   visit_record(record, [](auto& named) -> decltype(void(named.name)) {
@@ -63,26 +44,14 @@ void merge_threads(CUpti_Activity& record) {
 
 }  // namespace
 
-bool inject_field_fault(Fault fault) {
-  switch (fault) {
-    case Fault::wrong_names:
-      alter_whole_records(change_names);
-      return true;
-    case Fault::wrong_streams:
-      alter_whole_records(merge_streams);
-      return true;
-    case Fault::wrong_shapes:
-      alter_whole_records(swap_grid);
-      return true;
-    case Fault::wrong_sizes:
-      alter_whole_records(double_sizes);
-      return true;
-    case Fault::wrong_threads:
-      alter_whole_records(merge_threads);
-      return true;
-    default:
-      return false;
-  }
+Injectors field_faults() {
+  return {
+      {"wrong_names"_fault, [] { alter_whole_records(change_names); }},
+      {"wrong_streams"_fault, [] { alter_whole_records(merge_streams); }},
+      {"wrong_shapes"_fault, [] { alter_whole_records(swap_grid); }},
+      {"wrong_sizes"_fault, [] { alter_whole_records(double_sizes); }},
+      {"wrong_threads"_fault, [] { alter_whole_records(merge_threads); }},
+  };
 }
 
 }  // namespace gputime::fault_library

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <map>
+
 #include "suites/faults.hpp"
 
 namespace gputime::fault_library {
 
-/// Injects the fault. Returns false if another injector is responsible for it.
-using Injector = bool(Fault fault);
+/// The function that puts each fault of one topic in place.
+using Injectors = std::map<Fault, void (*)()>;
+using Topic = Injectors();
 
-Injector inject_stream_fault, inject_queuing_fault, inject_kernel_fault, inject_clock_fault,
-    inject_tracing_fault, inject_record_fault, inject_field_fault, inject_disturbance;
+Topic stream_faults, queuing_faults, kernel_faults, clock_faults, tracing_faults, record_faults,
+    field_faults, disturbances;
 
 }  // namespace gputime::fault_library

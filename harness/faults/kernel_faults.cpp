@@ -25,34 +25,33 @@ auto every_second_launch_of(std::string_view name) {
 
 }  // namespace
 
-bool inject_kernel_fault(Fault fault) {
-  switch (fault) {
-    case Fault::slow_first_run:
-      alter_kernels({.extra_share = 0.6F, .extra_ns = 40'000}, is_first_launch);
-      return true;
-    case Fault::slow_closure:
-      alter_kernels({.extra_share = 0.12F},
-                    [](CUfunction kernel) { return is_kernel(kernel, "fill_closure"); });
-      return true;
-    case Fault::tracing_slows_kernels:
-      alter_kernels({.extra_share = 0.1F, .extra_ns = 6000},
-                    [tracing = &watch_tracing()](CUfunction) { return tracing->enabled; });
-      return true;
-    case Fault::flipping_canary:
-      // The canary fills the FMA units, so its cycles grow with its threads.
-      learn_kernel_names();
-      before_launch([is_chosen = every_second_launch_of("canary")](KernelLaunch& launch) {
-        if (is_chosen(launch.kernel)) {
-          launch.block_threads += launch.block_threads * 3 / 8;
-        }
-      });
-      return true;
-    case Fault::flipping_clock:
-      alter_kernels({.half_the_cycles = true}, every_second_launch_of("watch"));
-      return true;
-    default:
-      return false;
-  }
+Injectors kernel_faults() {
+  return {
+      {"slow_first_run"_fault,
+       [] { alter_kernels({.extra_share = 0.6F, .extra_ns = 40'000}, is_first_launch); }},
+      {"slow_closure"_fault,
+       [] {
+         alter_kernels({.extra_share = 0.12F},
+                       [](CUfunction kernel) { return is_kernel(kernel, "fill_closure"); });
+       }},
+      {"tracing_slows_kernels"_fault,
+       [] {
+         alter_kernels({.extra_share = 0.1F, .extra_ns = 6000},
+                       [tracing = &watch_tracing()](CUfunction) { return tracing->enabled; });
+       }},
+      {"flipping_canary"_fault,
+       [] {
+         // The canary fills the FMA units, so its cycles grow with its threads.
+         learn_kernel_names();
+         before_launch([is_chosen = every_second_launch_of("canary")](KernelLaunch& launch) {
+           if (is_chosen(launch.kernel)) {
+             launch.block_threads += launch.block_threads * 3 / 8;
+           }
+         });
+       }},
+      {"flipping_clock"_fault,
+       [] { alter_kernels({.half_the_cycles = true}, every_second_launch_of("watch")); }},
+  };
 }
 
 }  // namespace gputime::fault_library

@@ -94,53 +94,36 @@ void misqueue_host_functions(Misqueuing how) {
 
 }  // namespace
 
-bool inject_queuing_fault(Fault fault) {
-  switch (fault) {
-    case Fault::blocking_launches:
-      misqueue_launches(Misqueuing::blocks);
-      return true;
-    case Fault::unordered_launches:
-      misqueue_launches(Misqueuing::leaves_stream);
-      return true;
-    case Fault::blocking_stream_waits:
-      INTERCEPT(cuStreamWaitEvent, misqueuing(Misqueuing::blocks, every_call));
-      return true;
-    case Fault::ignored_stream_waits:
-      INTERCEPT(cuStreamWaitEvent, [](auto...) { return CUDA_SUCCESS; });
-      return true;
-    case Fault::blocking_graphs:
-      misqueue_graphs(Misqueuing::blocks);
-      return true;
-    case Fault::unordered_graphs:
-      misqueue_graphs(Misqueuing::leaves_stream);
-      return true;
-    case Fault::blocking_transfers:
-      misqueue_transfers(Misqueuing::blocks);
-      return true;
-    case Fault::unordered_transfers:
-      misqueue_transfers(Misqueuing::leaves_stream);
-      return true;
-    case Fault::blocking_host_functions:
-      misqueue_host_functions(Misqueuing::blocks);
-      return true;
-    case Fault::unordered_host_functions:
-      misqueue_host_functions(Misqueuing::leaves_stream);
-      return true;
-    case Fault::no_legacy_barrier:
-      INTERCEPT(cuStreamCreate, [](auto original, CUstream* stream, unsigned /*flags*/) {
-        return original(stream, CU_STREAM_NON_BLOCKING);
-      });
-      return true;
-    case Fault::no_dependent_overlap:
-      INTERCEPT(cuLaunchKernelEx, [](auto original, const CUlaunchConfig* config, auto... rest) {
-        CUlaunchConfig plain = *config;
-        plain.numAttrs = 0;
-        return original(&plain, rest...);
-      });
-      return true;
-    default:
-      return false;
-  }
+Injectors queuing_faults() {
+  return {
+      {"blocking_launches"_fault, [] { misqueue_launches(Misqueuing::blocks); }},
+      {"unordered_launches"_fault, [] { misqueue_launches(Misqueuing::leaves_stream); }},
+      {"blocking_stream_waits"_fault,
+       [] { INTERCEPT(cuStreamWaitEvent, misqueuing(Misqueuing::blocks, every_call)); }},
+      {"ignored_stream_waits"_fault,
+       [] { INTERCEPT(cuStreamWaitEvent, [](auto...) { return CUDA_SUCCESS; }); }},
+      {"blocking_graphs"_fault, [] { misqueue_graphs(Misqueuing::blocks); }},
+      {"unordered_graphs"_fault, [] { misqueue_graphs(Misqueuing::leaves_stream); }},
+      {"blocking_transfers"_fault, [] { misqueue_transfers(Misqueuing::blocks); }},
+      {"unordered_transfers"_fault, [] { misqueue_transfers(Misqueuing::leaves_stream); }},
+      {"blocking_host_functions"_fault, [] { misqueue_host_functions(Misqueuing::blocks); }},
+      {"unordered_host_functions"_fault,
+       [] { misqueue_host_functions(Misqueuing::leaves_stream); }},
+      {"no_legacy_barrier"_fault,
+       [] {
+         INTERCEPT(cuStreamCreate, [](auto original, CUstream* stream, unsigned /*flags*/) {
+           return original(stream, CU_STREAM_NON_BLOCKING);
+         });
+       }},
+      {"no_dependent_overlap"_fault,
+       [] {
+         INTERCEPT(cuLaunchKernelEx, [](auto original, const CUlaunchConfig* config, auto... rest) {
+           CUlaunchConfig plain = *config;
+           plain.numAttrs = 0;
+           return original(&plain, rest...);
+         });
+       }},
+  };
 }
 
 }  // namespace gputime::fault_library

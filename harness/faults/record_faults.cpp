@@ -47,64 +47,59 @@ void halve_ranges() {
 
 }  // namespace
 
-bool inject_record_fault(Fault fault) {
-  switch (fault) {
-    case Fault::padded_records:
-      alter_records(RecordKind::gpu_work, [](RecordFields& record) {
-        record.end_ns += 30'000 + (record.end_ns - record.start_ns) / 500;
-      });
-      return true;
-    case Fault::short_records:
-      alter_records(RecordKind::gpu_work, [](RecordFields& record) {
-        record.end_ns -= std::min<std::uint64_t>(5000, record.end_ns - record.start_ns);
-      });
-      return true;
-    case Fault::halved_work:
-      alter_records(RecordKind::gpu_work, halve);
-      return true;
-    case Fault::halved_calls:
-      alter_records(RecordKind::call, halve);
-      return true;
-    case Fault::halved_ranges:
-      halve_ranges();
-      return true;
-    case Fault::zero_record:
-      alter_one_record_in_a_thousand(
-          [](RecordFields& record) { record.start_ns = record.end_ns = 0; });
-      return true;
-    case Fault::reversed_record:
-      alter_one_record_in_a_thousand(
-          [](RecordFields& record) { std::swap(record.start_ns, record.end_ns); });
-      return true;
-    case Fault::doubled_record:
-      alter_one_record_in_a_thousand([](RecordFields& record) { record.deliveries = 2; });
-      return true;
-    case Fault::lost_record:
-      alter_one_record_in_a_thousand([](RecordFields& record) { record.deliveries = 0; });
-      return true;
-    case Fault::misattributed_record:
-      alter_records(RecordKind::gpu_work, misattribute);
-      return true;
-    case Fault::corrupt_after_million:
-      alter_records(RecordKind::gpu_work, [](RecordFields& record) {
-        if (record.number > 1'000'000) {
-          record.start_ns = record.end_ns = 0;
-        }
-      });
-      return true;
-    case Fault::shifted_ranges:
-      for (const RecordKind kind : {RecordKind::range_start, RecordKind::range_end}) {
-        alter_records(kind, [](RecordFields& record) { record.start_ns += 2000; });
-      }
-      return true;
-    case Fault::unclosed_range:
-      alter_records(RecordKind::range_end, [](RecordFields& record) {
-        record.deliveries = record.number % 100 == 0 ? 0 : 1;
-      });
-      return true;
-    default:
-      return false;
-  }
+Injectors record_faults() {
+  return {
+      {"padded_records"_fault,
+       [] {
+         alter_records(RecordKind::gpu_work, [](RecordFields& record) {
+           record.end_ns += 30'000 + (record.end_ns - record.start_ns) / 500;
+         });
+       }},
+      {"short_records"_fault,
+       [] {
+         alter_records(RecordKind::gpu_work, [](RecordFields& record) {
+           record.end_ns -= std::min<std::uint64_t>(5000, record.end_ns - record.start_ns);
+         });
+       }},
+      {"halved_work"_fault, [] { alter_records(RecordKind::gpu_work, halve); }},
+      {"halved_calls"_fault, [] { alter_records(RecordKind::call, halve); }},
+      {"halved_ranges"_fault, halve_ranges},
+      {"zero_record"_fault,
+       [] {
+         alter_one_record_in_a_thousand(
+             [](RecordFields& record) { record.start_ns = record.end_ns = 0; });
+       }},
+      {"reversed_record"_fault,
+       [] {
+         alter_one_record_in_a_thousand(
+             [](RecordFields& record) { std::swap(record.start_ns, record.end_ns); });
+       }},
+      {"doubled_record"_fault,
+       [] { alter_one_record_in_a_thousand([](RecordFields& record) { record.deliveries = 2; }); }},
+      {"lost_record"_fault,
+       [] { alter_one_record_in_a_thousand([](RecordFields& record) { record.deliveries = 0; }); }},
+      {"misattributed_record"_fault, [] { alter_records(RecordKind::gpu_work, misattribute); }},
+      {"corrupt_after_million"_fault,
+       [] {
+         alter_records(RecordKind::gpu_work, [](RecordFields& record) {
+           if (record.number > 1'000'000) {
+             record.start_ns = record.end_ns = 0;
+           }
+         });
+       }},
+      {"shifted_ranges"_fault,
+       [] {
+         for (const RecordKind kind : {RecordKind::range_start, RecordKind::range_end}) {
+           alter_records(kind, [](RecordFields& record) { record.start_ns += 2000; });
+         }
+       }},
+      {"unclosed_range"_fault,
+       [] {
+         alter_records(RecordKind::range_end, [](RecordFields& record) {
+           record.deliveries = record.number % 100 == 0 ? 0 : 1;
+         });
+       }},
+  };
 }
 
 }  // namespace gputime::fault_library

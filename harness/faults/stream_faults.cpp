@@ -138,64 +138,44 @@ void skip_large_memsets() {
 
 }  // namespace
 
-bool inject_stream_fault(Fault fault) {
-  switch (fault) {
-    case Fault::slow_launches:
-      before_launch([](KernelLaunch&) { stall(5us); });
-      return true;
-    case Fault::slightly_slow_launches:
-      INTERCEPT(cuLaunchKernel, [](auto original, auto... arguments) {
-        const auto start = std::chrono::steady_clock::now();
-        const CUresult result = original(arguments...);
-        stall((std::chrono::steady_clock::now() - start) / 4);
-        return result;
-      });
-      return true;
-    case Fault::stalling_launches:
-      before_launch([](KernelLaunch&) {
-        static thread_local int launches = 0;
-        if (++launches % 100 == 0) {
-          stall(2ms);
-        }
-      });
-      return true;
-    case Fault::slow_warm_runs:
-      before_first_launch_after_sync([](const KernelLaunch&) { stall(2ms); });
-      return true;
-    case Fault::late_start:
-      hold_work_back();
-      return true;
-    case Fault::early_sync:
-      around_sync([](auto /*wait*/) { return CUDA_SUCCESS; });
-      return true;
-    case Fault::early_poll:
-      after_query(
-          [](CUresult state) { return state == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : state; });
-      return true;
-    case Fault::early_copy:
-      copy_without_waiting();
-      return true;
-    case Fault::slow_wakeup:
-      wake_slowly();
-      return true;
-    case Fault::late_sync:
-      return_late();
-      return true;
-    case Fault::pageable_staging:
-      copy_through_pageable_memory();
-      return true;
-    case Fault::swapped_gate:
-      swap_gating();
-      return true;
-    case Fault::early_context:
-      create_context_with_driver();
-      return true;
-    case Fault::no_flush:
-      skip_large_memsets();
-      return true;
-    default:
-      return false;
-  }
+Injectors stream_faults() {
+  return {
+      {"slow_launches"_fault, [] { before_launch([](KernelLaunch&) { stall(5us); }); }},
+      {"slightly_slow_launches"_fault,
+       [] {
+         INTERCEPT(cuLaunchKernel, [](auto original, auto... arguments) {
+           const auto start = std::chrono::steady_clock::now();
+           const CUresult result = original(arguments...);
+           stall((std::chrono::steady_clock::now() - start) / 4);
+           return result;
+         });
+       }},
+      {"stalling_launches"_fault,
+       [] {
+         before_launch([](KernelLaunch&) {
+           static thread_local int launches = 0;
+           if (++launches % 100 == 0) {
+             stall(2ms);
+           }
+         });
+       }},
+      {"slow_warm_runs"_fault,
+       [] { before_first_launch_after_sync([](const KernelLaunch&) { stall(2ms); }); }},
+      {"late_start"_fault, hold_work_back},
+      {"early_sync"_fault, [] { around_sync([](auto /*wait*/) { return CUDA_SUCCESS; }); }},
+      {"early_poll"_fault,
+       [] {
+         after_query(
+             [](CUresult state) { return state == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : state; });
+       }},
+      {"early_copy"_fault, copy_without_waiting},
+      {"slow_wakeup"_fault, wake_slowly},
+      {"late_sync"_fault, return_late},
+      {"pageable_staging"_fault, copy_through_pageable_memory},
+      {"swapped_gate"_fault, swap_gating},
+      {"early_context"_fault, create_context_with_driver},
+      {"no_flush"_fault, skip_large_memsets},
+  };
 }
 
 }  // namespace gputime::fault_library

@@ -93,51 +93,42 @@ void subscribe_a_rival_first() {
 
 }  // namespace
 
-bool inject_tracing_fault(Fault fault) {
-  switch (fault) {
-    case Fault::refused_buffer:
-      refuse_buffers_after_first();
-      return true;
-    case Fault::deaf_after_reattach:
-      ignore_second_attach();
-      return true;
-    case Fault::swapped_tracing:
-      swap_tracing_modes();
-      return true;
-    case Fault::costly_tracing:
-      before_launch(
-          [tracing = &watch_tracing()](KernelLaunch&) { stall(tracing->enabled ? 20us : 0us); });
-      return true;
-    case Fault::costly_residue:
-      before_launch([tracing = &watch_tracing()](KernelLaunch&) {
-        stall(tracing->attaches > 0 ? 10us : 0us);
-      });
-      return true;
-    case Fault::slow_attach:
-      slow_first_launch_after_attach();
-      return true;
-    case Fault::tracing_left_on:
-      INTERCEPT(cuptiActivityDisable, [](auto...) { return CUPTI_SUCCESS; });
-      INTERCEPT(cuptiFinalize, [](auto...) { return CUPTI_SUCCESS; });
-      return true;
-    case Fault::ignored_trace_clock:
-      INTERCEPT(cuptiActivityRegisterTimestampCallback, [](auto...) { return CUPTI_SUCCESS; });
-      return true;
-    case Fault::slow_ranges:
-      slow_range_pushes();
-      return true;
-    case Fault::other_profiler:
-      subscribe_a_rival_first();
-      return true;
-    case Fault::worker_crash:
-      INTERCEPT(cuptiSubscribe, [](auto...) {
-        static_cast<void>(std::raise(SIGKILL));
-        return CUPTI_ERROR_UNKNOWN;
-      });
-      return true;
-    default:
-      return false;
-  }
+Injectors tracing_faults() {
+  return {
+      {"refused_buffer"_fault, refuse_buffers_after_first},
+      {"deaf_after_reattach"_fault, ignore_second_attach},
+      {"swapped_tracing"_fault, swap_tracing_modes},
+      {"costly_tracing"_fault,
+       [] {
+         before_launch(
+             [tracing = &watch_tracing()](KernelLaunch&) { stall(tracing->enabled ? 20us : 0us); });
+       }},
+      {"costly_residue"_fault,
+       [] {
+         before_launch([tracing = &watch_tracing()](KernelLaunch&) {
+           stall(tracing->attaches > 0 ? 10us : 0us);
+         });
+       }},
+      {"slow_attach"_fault, slow_first_launch_after_attach},
+      {"tracing_left_on"_fault,
+       [] {
+         INTERCEPT(cuptiActivityDisable, [](auto...) { return CUPTI_SUCCESS; });
+         INTERCEPT(cuptiFinalize, [](auto...) { return CUPTI_SUCCESS; });
+       }},
+      {"ignored_trace_clock"_fault,
+       [] {
+         INTERCEPT(cuptiActivityRegisterTimestampCallback, [](auto...) { return CUPTI_SUCCESS; });
+       }},
+      {"slow_ranges"_fault, slow_range_pushes},
+      {"other_profiler"_fault, subscribe_a_rival_first},
+      {"worker_crash"_fault,
+       [] {
+         INTERCEPT(cuptiSubscribe, [](auto...) {
+           static_cast<void>(std::raise(SIGKILL));
+           return CUPTI_ERROR_UNKNOWN;
+         });
+       }},
+  };
 }
 
 }  // namespace gputime::fault_library

@@ -80,7 +80,7 @@ std::vector<std::string> control_checks(const std::vector<Trial>& trials, Level 
 }
 
 std::string objection_to(const FaultInfo& fault, Sharing sharing) {
-  if (fault.value != Fault::neighbour || sharing == Sharing::time_sliced) {
+  if (fault.value != "neighbour"_fault || sharing == Sharing::time_sliced) {
     return {};
   }
   return fmt::format("{}, so {}", row_of(sharings, sharing).description,

@@ -21,7 +21,7 @@ Finished environment_under(std::string_view fault, Environment variables = {}) {
 TEST(FaultLibrary, KnowsEveryFaultAndSetsItsVariables) {
   for (const FaultInfo& fault : faults) {
     // That one starts a second process on the GPU.
-    if (fault.value == Fault::neighbour) {
+    if (fault.value == "neighbour"_fault) {
       continue;
     }
     const Finished run = environment_under(fault.name);
