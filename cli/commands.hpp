@@ -109,6 +109,7 @@ struct TraceOptions {
   std::string save;
   bool serial = false;
   bool from_start = true;
+  bool keep_arguments = false;
   RenderOptions render;
 };
 /// If it runs a program, it returns that program's exit status, which may be any number.

@@ -267,6 +267,8 @@ void add_trace(Program& program) {
               "With off, trace only between cudaProfilerStart and cudaProfilerStop")
           ->check(CLI::IsMember({"on", "off"}))
           ->default_str("on");
+  parser->add_flag("--keep-arguments", options->keep_arguments,
+                   "Keep and show all of the program's arguments, which may hold secrets");
   CLI::Option* const save =
       parser->add_option("--save", options->save, "Keep the trace, for --read")
           ->type_name("FILE")

@@ -17,8 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-ExitCode render(const trace::Trace& traced, std::string_view format,
-                const Destination& destination) {
+ExitCode render(trace::Trace traced, const TraceOptions& options, const Destination& destination) {
+  const std::string& format = options.render.format;
+  if (options.keep_arguments) {
+    traced.command = traced.whole_command;
+  }
   const trace::TraceReport report(traced);
   destination.write([&](const Style& style, std::ostream& out) {
     if (format == "chrome") {
@@ -63,7 +66,7 @@ void deliver(trace::TracedProgram& launch, const TraceOptions& options,
     });
   }
   if (!text.empty()) {
-    attempt([&] { render(trace::parse_trace(text), options.render.format, destination); });
+    attempt([&] { render(trace::parse_trace(text), options, destination); });
   }
   if (failed && !saved && launch.has_folder()) {
     attempt([&] {
@@ -97,7 +100,8 @@ Ending run_and_report(const TraceOptions& options) {
   // Constructed only to check, before the program runs, that the file can be written.
   const Destination saved(options.save, program);
 
-  trace::TracedProgram launch(options.command, {options.serial, options.from_start});
+  trace::TracedProgram launch(options.command,
+                              {options.serial, options.from_start, options.keep_arguments});
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   deliver(launch, options, destination);
   return launch.ending();
@@ -112,7 +116,7 @@ ExitCode trace_program(const TraceOptions& options) {
     }
     const Destination destination(options.render.output, {options.read});
     refuse_record(options.read);
-    return render(trace::load_trace(options.read), options.render.format, destination);
+    return render(trace::load_trace(options.read), options, destination);
   }
   if (options.command.empty()) {
     throw InputError("name a program, as in `gputime trace -- ./app`, or a trace with --read");

@@ -16,6 +16,7 @@
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "reports/document/escape.hpp"
+#include "trace/analysis/command_line.hpp"
 #include "trace/trace_format.hpp"
 
 namespace gputime::trace {
@@ -108,7 +109,11 @@ Ending run(const std::vector<std::string>& command, const Variables& variables) 
     if (const int code = error.code().value(); code == EAGAIN || code == ENOMEM || code == EMFILE) {
       throw;
     }
-    throw InputError(error.what());
+    // A whole command in quotes, or TOKEN=x before the program, fails here.
+    const std::string& name = command.front();
+    const std::size_t end = std::min(name.find_first_of(" ="), name.size() - 1) + 1;
+    throw InputError(fmt::format("cannot start {}{}: {}", name.substr(0, end),
+                                 end < name.size() ? "..." : "", error.code().message()));
   }
   return signals.wait_for(program);
 }
@@ -151,27 +156,19 @@ std::string survivor_lines(const fs::path& folder) {
   }
   std::string lines;
   for (const fs::path& process : survivors) {
-    std::string name;
-    std::getline(std::ifstream{process / "comm"}, name);
+    // Not its title, which a process may set to its whole command line.
+    std::error_code ignored;
+    const std::string name = fs::read_symlink(process / "exe", ignored).filename();
     lines += fmt::format("survivor {} {}\n", process.filename().string(), printable(name));
   }
   return lines;
 }
 
-std::string command_line(const std::vector<std::string>& command) {
-  std::string line;
-  for (const std::string& word : command) {
-    const bool plain = !word.empty() && word.find_first_of(" \t\n") == std::string::npos;
-    line += fmt::format("{0}{1}{2}{1}", line.empty() ? "" : " ", plain ? "" : "'", word);
-  }
-  return printable(line);
-}
-
 }  // namespace
 
-TracedProgram::TracedProgram(std::vector<std::string> command, const TraceSettings& settings)
-    : command_(std::move(command)),
-      ending_(run(command_, variables_for(settings, folder_.path()))),
+TracedProgram::TracedProgram(const std::vector<std::string>& command, const TraceSettings& settings)
+    : command_(command_line(command, settings.keep_arguments)),
+      ending_(run(command, variables_for(settings, folder_.path()))),
       survivors_(survivor_lines(folder_.path())) {}
 
 bool TracedProgram::has_folder() const {
@@ -186,8 +183,7 @@ std::string TracedProgram::collect() const {
                     "another folder",
                     folder_.path().string()));
   }
-  std::string text =
-      fmt::format("{} {}\ncommand {}\n", format_name, format_version, command_line(command_));
+  std::string text = fmt::format("{} {}\ncommand {}\n", format_name, format_version, command_);
   const std::set<fs::path> files{fs::directory_iterator{folder_.path()}, fs::directory_iterator{}};
   for (const fs::path& file : files) {
     const std::string lines =

@@ -12,13 +12,14 @@ namespace gputime::trace {
 struct TraceSettings {
   bool serial = false;
   bool from_start = true;
+  bool keep_arguments = false;
 };
 
 /// One run of a program with the tracer loaded, and the folder that its processes write to.
 class TracedProgram {
  public:
   /// Returns when the program has ended. Throws InputError if it cannot be started.
-  TracedProgram(std::vector<std::string> command, const TraceSettings& settings);
+  TracedProgram(const std::vector<std::string>& command, const TraceSettings& settings);
 
   [[nodiscard]] const Ending& ending() const { return ending_; }
   /// False if the folder was removed while the program ran.
@@ -29,7 +30,7 @@ class TracedProgram {
   [[nodiscard]] const std::filesystem::path& keep_folder();
 
  private:
-  std::vector<std::string> command_;
+  std::string command_;
   ScratchFolder folder_{"gputime-trace"};
   Ending ending_;
   /// The trace's lines for the processes that outlived the program.

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/files.hpp"
+#include "trace/analysis/command_line.hpp"
 #include "trace/analysis/process_reader.hpp"
 
 namespace gputime::trace {
@@ -53,7 +54,8 @@ class TraceReader {
     } else if (process_) {
       process_->take(kind, fields);
     } else if (kind == "command") {
-      trace_.command = fields.text();
+      trace_.whole_command = fields.text();
+      trace_.command = without_arguments(trace_.whole_command);
     } else {
       throw InputError("a \"process\" line must come before this line");
     }

@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <span>
 #include <string>
@@ -22,6 +23,16 @@ using NameId = std::uint32_t;
 
 inline constexpr TraceTime forever{std::numeric_limits<double>::infinity()};
 
+/// The sum of `value` over the items.
+template <typename Value = std::identity>
+[[nodiscard]] auto total_of(const auto& items, const Value& value = {}) {
+  std::remove_cvref_t<decltype(std::invoke(value, *items.begin()))> total{};
+  for (const auto& item : items) {
+    total += std::invoke(value, item);
+  }
+  return total;
+}
+
 struct TimeInterval {
   TraceTime start{};
   TraceTime end{};
@@ -34,6 +45,32 @@ struct TimeInterval {
   [[nodiscard]] TimeInterval with(const TimeInterval& other) const {
     return {std::min(start, other.start), std::max(end, other.end)};
   }
+};
+
+/// A time for each of the first `size` values of an enumeration.
+template <typename Enum, std::size_t size>
+struct TimesBy {
+  [[nodiscard]] TraceTime& operator[](Enum key) { return parts.at(static_cast<std::size_t>(key)); }
+  [[nodiscard]] TraceTime operator[](Enum key) const {
+    return parts.at(static_cast<std::size_t>(key));
+  }
+  void operator+=(const TimesBy& other) {
+    std::ranges::transform(parts, other.parts, parts.begin(), std::plus{});
+  }
+  [[nodiscard]] TraceTime total() const { return total_of(parts); }
+  [[nodiscard]] Enum greatest() const {
+    return static_cast<Enum>(std::ranges::max_element(parts) - parts.begin());
+  }
+  /// The values that have any time, the one with the most first.
+  [[nodiscard]] std::vector<Enum> ranked() const {
+    std::vector<Enum> all;
+    for (TimesBy left = *this; left[left.greatest()] > TraceTime{}; left[all.back()] = {}) {
+      all.push_back(left.greatest());
+    }
+    return all;
+  }
+
+  std::array<TraceTime, size> parts{};
 };
 
 /// One call to the CUDA runtime API or driver API.
@@ -188,7 +225,9 @@ struct Process {
 };
 
 struct Trace {
+  /// The program and its script. `whole_command` has any other arguments that the file holds.
   std::string command;
+  std::string whole_command;
   /// How the program ended, such as "exited with status 0". Empty if the file is cut short.
   std::string ending;
   std::vector<Process> processes;

@@ -2,6 +2,7 @@
 // that program or let an exception escape into it.
 
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -154,8 +155,11 @@ void open_file() noexcept {
     const auto age = std::chrono::steady_clock::now().time_since_epoch().count();
     auto* const own = new ProcessTracer(fmt::format("{}/{:020}-{}", folder, age, getpid()));
     own->inherited = std::exchange(last_tracer, own);
+    // Not argv[0], which a process may overwrite with a title that holds its arguments.
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const std::string program = one_line(reinterpret_cast<const char*>(getauxval(AT_EXECFN)));
     own->spool.line("process {} {:d} {}\norigin {}{}", getpid(), is_set(serial_variable),
-                    one_line(program_invocation_short_name), own->clock.origin(),
+                    program.substr(program.rfind('/') + 1), own->clock.origin(),
                     is_set(from_start_variable) ? "\nresume 0" : "");
     own->spool.flush();
     if (own->inherited == nullptr) {
