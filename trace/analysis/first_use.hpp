@@ -11,24 +11,7 @@ namespace gputime::trace {
 struct Profile;
 
 /// Host time for each kind of overhead. No time counts for two kinds.
-struct OverheadTimes {
-  [[nodiscard]] TraceTime& operator[](OverheadKind kind) {
-    return parts.at(static_cast<std::size_t>(kind));
-  }
-  [[nodiscard]] TraceTime operator[](OverheadKind kind) const {
-    return parts.at(static_cast<std::size_t>(kind));
-  }
-  OverheadTimes& operator+=(const OverheadTimes& other) {
-    std::ranges::transform(parts, other.parts, parts.begin(), std::plus{});
-    return *this;
-  }
-  [[nodiscard]] TraceTime total() const { return parts[0] + parts[1] + parts[2]; }
-  [[nodiscard]] OverheadKind greatest() const {
-    return static_cast<OverheadKind>(std::ranges::max_element(parts) - parts.begin());
-  }
-
-  std::array<TraceTime, overhead_kinds.size()> parts{};
-};
+using OverheadTimes = TimesBy<OverheadKind, overhead_kinds.size()>;
 
 /// The time that one call spent on module loading, JIT compilation and the profiler, according to
 /// CUPTI's records.

@@ -1,9 +1,6 @@
 #include "trace/analysis/memory.hpp"
 
-#include <boost/accumulators/framework/accumulator_set.hpp>
-#include <boost/accumulators/framework/features.hpp>
-#include <boost/accumulators/statistics/max.hpp>
-
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -31,25 +28,9 @@ class MemoryTracker {
     }
   }
 
-  [[nodiscard]] std::map<std::uint32_t, MemoryPeaks> peaks() const {
-    using boost::accumulators::max;
-    std::map<std::uint32_t, MemoryPeaks> result;
-    for (const auto& [device, peak] : peaks_) {
-      result[device] = {max(peak.allocated), max(peak.pool_used), max(peak.pool_reserved)};
-    }
-    return result;
-  }
+  [[nodiscard]] const std::map<std::uint32_t, MemoryPeaks>& peaks() const { return peaks_; }
 
  private:
-  using PeakBytes = boost::accumulators::accumulator_set<
-      std::uint64_t, boost::accumulators::features<boost::accumulators::tag::max>>;
-
-  struct RunningPeaks {
-    PeakBytes allocated;
-    PeakBytes pool_used;
-    PeakBytes pool_reserved;
-  };
-
   void allocate(const MemoryEvent& event) {
     // If the address is still in use, the release of its last allocation was not recorded.
     release(event.address);
@@ -83,17 +64,16 @@ class MemoryTracker {
 
   void note_peaks(std::uint32_t device) {
     const MemoryPeaks& now = now_[device];
-    RunningPeaks& peak = peaks_[device];
-    peak.allocated(now.allocated);
-    peak.pool_used(now.pool_used);
-    peak.pool_reserved(now.pool_reserved);
+    MemoryPeaks& peak = peaks_[device];
+    peak = {std::max(peak.allocated, now.allocated), std::max(peak.pool_used, now.pool_used),
+            std::max(peak.pool_reserved, now.pool_reserved)};
   }
 
   std::unordered_map<std::uint64_t, const MemoryEvent*> live_;
   std::unordered_map<std::uint32_t, std::vector<const MemoryEvent*>> of_context_;
   std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint64_t> pools_;
   std::map<std::uint32_t, MemoryPeaks> now_;
-  std::map<std::uint32_t, RunningPeaks> peaks_;
+  std::map<std::uint32_t, MemoryPeaks> peaks_;
 };
 
 }  // namespace

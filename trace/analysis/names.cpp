@@ -1,5 +1,6 @@
 #include "trace/analysis/names.hpp"
 
+#include <boost/algorithm/string/erase.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -68,15 +69,6 @@ std::string with_distinctive_arguments(std::string_view name) {
     }
   }
   return result;
-}
-
-std::string without(std::string_view text, std::string_view part) {
-  std::string result;
-  for (std::size_t at = 0; (at = text.find(part)) != std::string_view::npos;) {
-    result += text.substr(0, at);
-    text.remove_prefix(at + part.size());
-  }
-  return result.append(text);
 }
 
 /// Also removes the namespaces within template arguments.
@@ -154,7 +146,8 @@ std::string shorten(std::string_view demangled) {
   if (demangled.starts_with("void ")) {
     demangled.remove_prefix(std::string_view{"void "}.size());
   }
-  std::string name = without(without_parameters(demangled), "(anonymous namespace)::");
+  std::string name =
+      boost::erase_all_copy(std::string{without_parameters(demangled)}, "(anonymous namespace)::");
   if (name.size() > preferred_length) {
     name = without_namespaces(name);
   }

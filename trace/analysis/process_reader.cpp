@@ -169,10 +169,10 @@ void ProcessReader::take_context(LineFields& fields, bool created) {
 
 void ProcessReader::take_memory(LineFields& fields, MemoryEvent::Operation kind) {
   MemoryEvent event{.time = fields.time(), .kind = kind};
-  const bool sized = kind != MemoryEvent::Operation::release;
-  event.device = sized ? fields.number() : 0;
+  const bool has_size = kind != MemoryEvent::Operation::release;
+  event.device = has_size ? fields.number() : 0;
   event.address = fields.number<std::uint64_t>();
-  event.bytes = sized ? fields.number<std::uint64_t>() : 0;
+  event.bytes = has_size ? fields.number<std::uint64_t>() : 0;
   if (kind == MemoryEvent::Operation::allocate) {
     event.context = fields.number();
     event.pooled = fields.number() != 0;

@@ -96,11 +96,7 @@ std::vector<TimeInterval> merged(std::vector<TimeInterval> intervals) {
 }
 
 TraceTime covered(std::vector<TimeInterval> intervals) {
-  TraceTime total{};
-  for (const TimeInterval& each : merged(std::move(intervals))) {
-    total += each.length();
-  }
-  return total;
+  return total_of(merged(std::move(intervals)), &TimeInterval::length);
 }
 
 }  // namespace gputime::trace

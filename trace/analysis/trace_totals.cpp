@@ -12,9 +12,7 @@ TraceTotals totals_of(const Trace& trace) {
   }
   for (const Profile& profile : profiles) {
     totals.serial = totals.serial || profile.process->serial;
-    for (const AccountPartName& part : account_parts) {
-      totals.account[part.value] += profile.account.whole[part.value];
-    }
+    totals.account += profile.account.whole;
     if (profile.steps && !totals.median_step) {
       totals.median_step = profile.steps->median.parts.total();
     }

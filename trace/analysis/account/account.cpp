@@ -1,7 +1,5 @@
 #include "trace/analysis/account/account.hpp"
 
-#include <functional>
-
 #include "trace/analysis/account/ledger.hpp"
 #include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
@@ -46,17 +44,6 @@ class GpuSweep {
 
 }  // namespace
 
-std::vector<AccountPart> PartTimes::ranked() const {
-  std::vector<AccountPart> all;
-  for (const AccountPartName& part : account_parts) {
-    if ((*this)[part.value] > TraceTime{}) {
-      all.push_back(part.value);
-    }
-  }
-  std::ranges::stable_sort(all, std::greater{}, [this](AccountPart part) { return (*this)[part]; });
-  return all;
-}
-
 PartTimes TimeAccount::within(TimeInterval interval) const {
   PartTimes times;
   each_within(interval, [&](const AccountEntry& entry, const TimeInterval& time) {
@@ -85,6 +72,9 @@ TimeAccount account_of(const Profile& profile) {
   TimeAccount account{.entries = std::move(ledger).finish(), .working = phases.working};
   account.whole = account.within({-forever, forever});
   account.steady = account.within(account.working);
+  account.each_within(account.extent(), [&](const AccountEntry& entry, const TimeInterval& time) {
+    account.compiling += entry.compiling ? time.length() : TraceTime{};
+  });
   return account;
 }
 

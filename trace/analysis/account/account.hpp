@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <numeric>
 #include <string_view>
 #include <vector>
 
@@ -51,22 +50,7 @@ inline constexpr auto account_parts = std::to_array<AccountPartName>({
     {AccountPart::tracing, "tracing", "GPU idle: host in the tracer"},
 });
 
-/// The time of each part.
-struct PartTimes {
-  [[nodiscard]] TraceTime& operator[](AccountPart part) {
-    return parts.at(static_cast<std::size_t>(part));
-  }
-  [[nodiscard]] TraceTime operator[](AccountPart part) const {
-    return parts.at(static_cast<std::size_t>(part));
-  }
-  [[nodiscard]] TraceTime total() const {
-    return std::accumulate(parts.begin(), parts.end(), TraceTime{});
-  }
-  /// The parts that have any time, largest first.
-  [[nodiscard]] std::vector<AccountPart> ranked() const;
-
-  std::array<TraceTime, account_parts.size()> parts{};
-};
+using PartTimes = TimesBy<AccountPart, account_parts.size()>;
 
 /// A stretch of time in one part. It begins where the entry before it ends.
 struct AccountEntry {
@@ -102,6 +86,8 @@ struct TimeAccount {
   PartTimes whole;
   /// The parts within `working`. Findings are judged against their total.
   PartTimes steady;
+  /// The part of the loading that is inferred to be compilation on the host.
+  TraceTime compiling{};
 };
 
 /// The profile's `first_uses`, and all that they need, must be set.

@@ -113,7 +113,7 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
   // A profile of only a few launches can be much shorter than `noticeable`, so it has a lower
   // limit.
   const TraceTime least = worst->first_in_short_window ? untraced_launch : noticeable;
-  const bool compiles = host_compilation(profile) > profile.account.whole[AccountPart::loading] / 2;
+  const bool compiles = profile.account.compiling > profile.account.whole[AccountPart::loading] / 2;
   // If most of the loading is compilation on the host, the finding `compilation` includes this one.
   const bool warning =
       !compiles && (in_main_work >= std::max(least, profile.account.steady.total() / 10) ||

@@ -11,14 +11,6 @@ constexpr std::uint64_t many_gaps = 100;
 /// the gaps are no longer than this, the untraced program may have none.
 constexpr TraceTime tracing_margin = std::chrono::microseconds{3};
 
-std::uint64_t calls_in(const std::vector<FunctionShare>& shares) {
-  std::uint64_t calls = 0;
-  for (const FunctionShare& share : shares) {
-    calls += share.calls;
-  }
-  return calls;
-}
-
 /// The mean time of the process's kernels, as a sentence.
 std::string kernel_size(const Profile& profile) {
   TraceTime total{};
@@ -36,8 +28,8 @@ void add_launching(const Profile& profile, std::vector<Finding>& found) {
   if (!finding) {
     return;
   }
-  const std::uint64_t late =
-      calls_in(by_function(profile, AccountPart::launching, profile.account.working));
+  const std::uint64_t late = total_of(
+      by_function(profile, AccountPart::launching, profile.account.working), &FunctionShare::calls);
   // One late launch is no rate of launching.
   if (late == 0 || (late == 1 && !finding->warning)) {
     return;
@@ -64,7 +56,7 @@ void add_syncing(const Profile& profile, std::vector<Finding>& found) {
     return;
   }
   const auto shares = by_function(profile, AccountPart::syncing, profile.account.working);
-  finding->warning = finding->warning || calls_in(shares) >= many_gaps;
+  finding->warning = finding->warning || total_of(shares, &FunctionShare::calls) >= many_gaps;
   finding->headline =
       fmt::format("The GPU is idle for {} because the host keeps synchronizing with it.",
                   time_and_share(profile, finding->explained));

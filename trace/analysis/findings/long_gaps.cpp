@@ -61,10 +61,7 @@ std::vector<Finding> find_slow_start_up(const Profile& profile) {
     return {};
   }
   const std::vector<LullSite> sites = lull_sites(profile, AccountPart::start_up);
-  TraceTime time{};
-  for (const LullSite& site : sites) {
-    time += site.time;
-  }
+  const TraceTime time = total_of(sites, &LullSite::time);
   if (time < usual_for_any_program || !significant(time, account.whole.total())) {
     return {};
   }
@@ -85,18 +82,17 @@ std::vector<Finding> find_slow_start_up(const Profile& profile) {
 
 std::vector<Finding> find_compilation(const Profile& profile) {
   std::optional<Finding> finding = whole_finding_of(profile, "compilation", AccountPart::loading);
-  const TraceTime compiling = host_compilation(profile);
+  const TraceTime compiling = profile.account.compiling;
   if (!finding || compiling <= finding->explained / 2) {
     return {};
   }
-  const std::size_t loads = HostCompilers{profile}.loads();
   finding->headline = fmt::format("The GPU is idle for {} while the host compiles and loads code.",
                                   time_and_share_of_whole(profile, finding->explained));
   finding->evidence = fmt::format(
       "{}The program loaded {}. Of this time, {} is inferred to be compilation: it passed outside "
       "CUDA, just before a module was loaded or around XLA's range for its compiler.",
-      lulls_of(profile, lull_sites(profile, AccountPart::loading)), counted(loads, "module"),
-      format_time(compiling));
+      lulls_of(profile, lull_sites(profile, AccountPart::loading)),
+      counted(HostCompilers{profile}.loads(), "module"), format_time(compiling));
   finding->remedy =
       "Compile once: keep shapes and static arguments the same, and create jitted functions "
       "outside the loop. JAX_LOG_COMPILES=1 or TORCH_LOGS=recompiles says what is compiled. A "

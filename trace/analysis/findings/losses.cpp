@@ -19,11 +19,7 @@ constexpr std::array host_losses{AccountPart::copying,     AccountPart::loading,
 /// Whether the host left the GPU without kernels for less than a fifth of the main work.
 bool kept_gpu_busy(const Profile& profile) {
   const PartTimes& steady = profile.account.steady;
-  TraceTime lost{};
-  for (const AccountPart part : host_losses) {
-    lost += steady[part];
-  }
-  return lost < steady.total() / 5;
+  return total_of(host_losses, [&](AccountPart part) { return steady[part]; }) < steady.total() / 5;
 }
 
 }  // namespace
@@ -42,15 +38,6 @@ bool is_large_or_dwarfs_work(const Profile& profile, AccountPart part) {
   const TimeAccount& account = profile.account;
   const TraceTime once = account.whole[part] - account.steady[part];
   return is_large(profile, part) || once > std::max(3 * account.steady.total(), noticeable);
-}
-
-TraceTime host_compilation(const Profile& profile) {
-  TraceTime total{};
-  profile.account.each_within({-forever, forever},
-                              [&](const AccountEntry& entry, const TimeInterval& time) {
-                                total += entry.compiling ? time.length() : TraceTime{};
-                              });
-  return total;
 }
 
 std::optional<Finding> whole_finding_of(const Profile& profile, std::string_view id,

@@ -28,8 +28,6 @@ inline constexpr TraceTime lasting = std::chrono::milliseconds{5};
 [[nodiscard]] bool is_large(const Profile& profile, AccountPart part);
 /// Whether the part is large in the main work, or dwarfs the main work before that begins.
 [[nodiscard]] bool is_large_or_dwarfs_work(const Profile& profile, AccountPart part);
-/// The time that is inferred to be compilation on the host.
-[[nodiscard]] TraceTime host_compilation(const Profile& profile);
 
 /// A finding of the part's size with no text yet, if the part is large.
 [[nodiscard]] std::optional<Finding> finding_of(const Profile& profile, std::string_view id,

@@ -9,14 +9,10 @@ std::vector<Finding> find_profiler_cost(const Profile& profile) {
   if (!process.has_records()) {
     return {};
   }
-  TraceTime recorded{};
-  for (const CallOverhead& entry : profile.call_overheads) {
-    recorded += entry.overhead[OverheadKind::profiler];
-  }
-  TraceTime inferred{};
-  for (const FirstUse& use : profile.first_uses) {
-    inferred += use.inferred;
-  }
+  const TraceTime recorded = total_of(profile.call_overheads, [](const CallOverhead& entry) {
+    return entry.overhead[OverheadKind::profiler];
+  });
+  const TraceTime inferred = total_of(profile.first_uses, &FirstUse::inferred);
   const TraceTime known = recorded + inferred;
   return {{.id = "profiler_cost",
            .explained = known,
