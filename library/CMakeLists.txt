@@ -4,7 +4,7 @@ gputime_sources(gputime_library_reports measure/wording/*.cpp audit/wording/*.cp
 target_include_directories(gputime_library_reports PUBLIC include)
 target_link_libraries(gputime_library_reports PUBLIC gputime_reports)
 
-gputime_library(measuring measure/*.cpp audit/*.cpp json_options.cpp)
+gputime_library(measuring measure/*.cpp audit/*.cpp options.cpp)
 gputime_device_code(gputime_measuring gputime_guest_probes "${gputime_architectures}"
                     measure/guest_probes.cu)
 gputime_device_code(gputime_measuring gputime_logged_work "${relay_architectures}"

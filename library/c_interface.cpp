@@ -9,9 +9,9 @@
 #include "library/audit/auditor.hpp"
 #include "library/audit/serve_audit.hpp"
 #include "library/audit/wording/audit_report.hpp"
-#include "library/json_options.hpp"
 #include "library/measure/judging/interpretation.hpp"
 #include "library/measure/wording/kernel_report.hpp"
+#include "library/options.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): the name is the C interface's.
 struct gputime_result {

@@ -27,14 +27,12 @@ def _plain_number(value: Any) -> float:
         return float(value)
 
 
-def _run(
-    call: Callable[..., int],
-    works: Mapping[str, Work],
-    set_up: Work | None,
-    stream: object,
-    options: dict[str, object],
-) -> Result:
-    """`call` takes the works, the set-up, the options and the place for the result."""
+def _run(call: Callable[..., int], works: Mapping[str, Work], options: dict[str, Any]) -> Result:
+    """`call` takes the works, the set-up, the options and the place for the result.
+
+    `options` has the caller's arguments by name. Those that are None are left to the library.
+    """
+    set_up, stream = options.pop("set_up"), options.pop("stream")
     callbacks = Callbacks()
     c_works = [callbacks.of(fully_queued(work, role)) for role, work in works.items()]
     c_set_up = None if set_up is None else callbacks.of(fully_queued(set_up, "set_up"))
@@ -77,21 +75,8 @@ def measure(
     `inspect=False` answers sooner, and notices less. Raises Error if there is no usable GPU, and
     passes on whatever the work raises.
     """
-    options: dict[str, object] = {
-        "name": name,
-        "cache": cache,
-        "regime": regime,
-        "bytes": bytes,
-        "operations": operations,
-        "methods": methods,
-        "until_timed": methods is None,
-        "inspect": inspect,
-        "precision": precision,
-        "min_samples": min_samples,
-        "max_samples": max_samples,
-        "time_limit_s": time_limit_s,
-    }
-    result = _run(library().gputime_measure, {"work": work}, set_up, stream, options)
+    options = {**locals(), "work": None, "until_timed": methods is None}
+    result = _run(library().gputime_measure, {"work": work}, options)
     return Timing(result, result.report()["kernels"][0])
 
 
@@ -117,28 +102,16 @@ def rank(
     Two times are the same if they differ by at most `margin`, which is 0.005 by default, or by
     50 ns. The other options are those of `measure`, and the samples count rounds.
     """
+    options = {**locals(), "candidates": None}
     if not isinstance(candidates, Mapping) or not all(isinstance(key, str) for key in candidates):
         raise TypeError('the candidates must map names to work, as in {"a": work_a, "b": work_b}')
     names = (c_char_p * len(candidates))(*(c_text(key.encode()) for key in candidates))
-    options: dict[str, object] = {
-        "name": name,
-        "cache": cache,
-        "regime": regime,
-        "margin": margin,
-        "bytes": bytes,
-        "operations": operations,
-        "methods": methods,
-        "inspect": inspect,
-        "min_samples": min_samples,
-        "max_samples": max_samples,
-        "time_limit_s": time_limit_s,
-    }
 
     def call(*arguments: object) -> int:
         return int(library().gputime_rank(len(names), names, *arguments))
 
     works = {f"the candidate {key!r}": work for key, work in candidates.items()}
-    result = _run(call, works, set_up, stream, options)
+    result = _run(call, works, options)
     return Ranking(result, result.report())
 
 
