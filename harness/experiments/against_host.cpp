@@ -1,7 +1,8 @@
 #include <algorithm>
+#include <vector>
 
 #include "harness/cupti/tracer.hpp"
-#include "harness/experiments/handshake.hpp"
+#include "harness/experiments/bench.hpp"
 #include "harness/experiments/procedures.hpp"
 #include "harness/methods/clock_reads.hpp"
 
@@ -10,6 +11,46 @@ namespace gputime::experiment {
 using namespace std::chrono_literals;
 
 namespace {
+
+/// One moment on two clocks.
+struct Moment {
+  /// The middle of the host's interval around the other clock's reading.
+  Nanoseconds host;
+  Nanoseconds other;
+  /// The length of that interval. `host` is uncertain by at most half of it.
+  Nanoseconds round_trip;
+};
+
+/// Asks a running kernel for %globaltimer through mapped memory, `count` times.
+std::vector<Moment> handshake(Bench& bench, unsigned count) {
+  constexpr Nanoseconds deadline = std::chrono::seconds{2};
+  // The first answer also waits for the kernel to start.
+  constexpr unsigned discarded = 1;
+
+  bench.gate().require_asynchronous_launches(bench.stream());
+  const Pinned<device::Mailbox> mailbox;
+  std::vector<Moment> moments;
+  moments.reserve(count);
+  launch_kernel(device::answer_pings, {}, bench.stream(), mailbox.get(), count + discarded,
+                deadline.count());
+  for (unsigned ping = 1; ping <= count + discarded; ++ping) {
+    mailbox->time_ns = 0;
+    const Nanoseconds sent = host_now();
+    mailbox->ping = ping;
+    while (mailbox->time_ns == 0) {
+      if (host_now() - sent > deadline) {
+        bench.sync();
+        throw std::runtime_error("the GPU did not answer through mapped memory");
+      }
+    }
+    const Nanoseconds trip = host_now() - sent;
+    if (ping > discarded) {
+      moments.push_back({sent + trip / 2, Nanoseconds{mailbox->time_ns}, trip});
+    }
+  }
+  bench.sync();
+  return moments;
+}
 
 /// Pair n is the n-th time stamp before the wait and the n-th after it. Both stamps include the
 /// same latency, so it cancels in their difference.
@@ -50,10 +91,13 @@ std::vector<cupti::Activity> tagged_kernels(cupti::Tracer& tracer, std::size_t t
   return kernels;
 }
 
-void note_pair(const ClockRate& declared, Nanoseconds elapsed, Nanoseconds host_elapsed,
-               Measurement& result) {
-  result.add(declared.elapsed, elapsed);
-  result.add(declared.host_elapsed, host_elapsed);
+/// `elapsed(first, second)` is the other clock's time between two of the marks.
+void note_pairs(const ClockRate& declared, const std::vector<Nanoseconds>& host,
+                const auto& elapsed, Measurement& result) {
+  for (unsigned pair = 0; pair < pairs; ++pair) {
+    result.add(declared.elapsed, elapsed(pair, pairs + pair));
+    result.add(declared.host_elapsed, host[pairs + pair] - host[pair]);
+  }
 }
 
 void gpu_rate(const ClockRate& declared, Bench& bench, Measurement& result) {
@@ -61,8 +105,8 @@ void gpu_rate(const ClockRate& declared, Bench& bench, Measurement& result) {
   wait_between(bench);
   const auto late = handshake(bench, pairs);
   for (unsigned pair = 0; pair < pairs; ++pair) {
-    note_pair(declared, late[pair].other - early[pair].other, late[pair].host - early[pair].host,
-              result);
+    result.add(declared.elapsed, late[pair].other - early[pair].other);
+    result.add(declared.host_elapsed, late[pair].host - early[pair].host);
   }
 }
 
@@ -71,10 +115,10 @@ void event_rate(const ClockRate& declared, Bench& bench, Measurement& result) {
   std::ranges::generate(events, [] { return make_event(); });
   const auto host =
       mark_pairs(bench, [&](unsigned index) { record_event(events[index], bench.stream()); });
-  for (unsigned pair = 0; pair < pairs; ++pair) {
-    note_pair(declared, event_time(events[pair], events[pairs + pair]),
-              host[pairs + pair] - host[pair], result);
-  }
+  const auto elapsed = [&](unsigned from, unsigned to) {
+    return event_time(events[from], events[to]);
+  };
+  note_pairs(declared, host, elapsed, result);
 }
 
 void cupti_rate(const ClockRate& declared, Bench& bench, Measurement& result) {
@@ -84,10 +128,10 @@ void cupti_rate(const ClockRate& declared, Bench& bench, Measurement& result) {
     launch_kernel(device::noop, {}, bench.stream());
   });
   const auto kernels = tagged_kernels(tracer, host.size());
-  for (unsigned pair = 0; pair < pairs; ++pair) {
-    note_pair(declared, kernels[pairs + pair].start - kernels[pair].start,
-              host[pairs + pair] - host[pair], result);
-  }
+  const auto elapsed = [&](unsigned from, unsigned to) {
+    return kernels[to].start - kernels[from].start;
+  };
+  note_pairs(declared, host, elapsed, result);
 }
 
 Moment tightest_handshake(Bench& bench) {

@@ -33,12 +33,7 @@ std::vector<Nanoseconds> read_in_batches(const ClockReadings& declared, const au
   std::vector<Nanoseconds> stamps;
   stamps.reserve(std::size_t{batches} * batch_size);
   for (int batch = 0; batch < batches; ++batch) {
-    const Nanoseconds total = host_time([&] {
-      for (int index = 0; index < batch_size; ++index) {
-        stamps.push_back(read());
-      }
-    });
-    result.add(declared.read_cost, total / batch_size);
+    result.add(declared.read_cost, host_time_each(batch_size, [&] { stamps.push_back(read()); }));
   }
   return stamps;
 }
@@ -46,17 +41,6 @@ std::vector<Nanoseconds> read_in_batches(const ClockReadings& declared, const au
 /// Kernel durations in steps of 16 ns and of 2 µs, up to about 40 µs, so that both a fine and a
 /// very coarse timer show their resolution.
 Nanoseconds sweep(int sample) { return (sample % 20) * 2us + (sample / 20 % 20) * 16ns; }
-
-int sweep_length(const Bench& bench) { return bench.by_level(400, 4000); }
-
-void note_reading(const ClockReadings& declared, Nanoseconds reading, Measurement& result) {
-  ++result[declared.reads];
-  result.add(declared.reading, reading);
-  if (reading < 0ns) {
-    result.count_offender(declared.backward,
-                          "a reading of " + std::to_string(reading.count()) + " ns");
-  }
-}
 
 void read_host(const ClockReadings& declared, Measurement& result) {
   std::vector<Nanoseconds> stamps = read_in_batches(declared, host_now, result);
@@ -101,7 +85,7 @@ void note_traced_steps(const ClockReadings& declared, Bench& bench, Measurement&
 
 void time_sweep(const ClockReadings& declared, Bench& bench, Method method, Measurement& result) {
   const auto timer = bench.timer(method);
-  for (int sample = 0; sample < sweep_length(bench); ++sample) {
+  for (int sample = 0; sample < bench.by_level(400, 4000); ++sample) {
     timer->time(
         [&] { launch_kernel(device::delay, {}, bench.stream(), sweep(sample).count(), nullptr); });
   }
@@ -109,21 +93,21 @@ void time_sweep(const ClockReadings& declared, Bench& bench, Method method, Meas
     note_traced_steps(declared, bench, result);
   }
   for (const Nanoseconds reading : timer->finish()) {
-    note_reading(declared, reading, result);
+    ++result[declared.reads];
+    result.add(declared.reading, reading);
+    if (reading < 0ns) {
+      result.count_offender(declared.backward,
+                            "a reading of " + std::to_string(reading.count()) + " ns");
+    }
   }
 }
 
 void read_events(const ClockReadings& declared, Bench& bench, Measurement& result) {
   time_sweep(declared, bench, Method::events, result);
-  constexpr int batch_size = 20;
   const Event event = make_event();
   for (int batch = 0; batch < batches; ++batch) {
-    const Nanoseconds total = host_time([&] {
-      for (int index = 0; index < batch_size; ++index) {
-        record_event(event, bench.stream());
-      }
-    });
-    result.add(declared.read_cost, total / batch_size);
+    result.add(declared.read_cost,
+               host_time_each(20, [&] { record_event(event, bench.stream()); }));
     bench.sync();
   }
 }

@@ -4,6 +4,17 @@
 #include "harness/experiments/procedures.hpp"
 
 namespace gputime {
+namespace {
+
+/// Adds the declaration once for each row of the table of its argument.
+template <typename Declaration>
+void add_each(const auto& table, const auto& add) {
+  for (const auto& row : table) {
+    add(Declaration{row.value});
+  }
+}
+
+}  // namespace
 
 Procedures bench_procedures() {
   using namespace experiment;
@@ -24,33 +35,17 @@ Procedures bench_procedures() {
   }
   add(ColdRuns{ptx_only_kernel, Stage::jit_empty});
   add(ColdRuns{ptx_only_kernel, Stage::jit_filled});
-  for (const auto& clock : clocks) {
-    add(ClockReadings{clock.value});
-  }
+  add_each<ClockReadings>(clocks, add);
   for (const Clock clock : {Clock::gpu, Clock::events, Clock::cupti}) {
     add(ClockRate{clock});
   }
-  for (const auto& work : counted_works) {
-    add(TraceCompleteness{work.value});
-  }
-  for (const auto& graph : traced_graphs) {
-    add(GraphCompleteness{graph.value});
-  }
-  for (const auto& graph : timed_graphs) {
-    add(GraphEvents{graph.value});
-  }
-  for (const auto& call : sync_calls) {
-    add(SyncWait{call.value});
-  }
-  for (const auto& call : queue_calls) {
-    add(QueuedWork{call.value});
-  }
-  for (const auto& thing : traced_things) {
-    add(TracedDuration{thing.value});
-  }
-  for (const auto& type : record_types) {
-    add(TraceFields{type.value});
-  }
+  add_each<TraceCompleteness>(counted_works, add);
+  add_each<GraphCompleteness>(traced_graphs, add);
+  add_each<GraphEvents>(timed_graphs, add);
+  add_each<SyncWait>(sync_calls, add);
+  add_each<QueuedWork>(queue_calls, add);
+  add_each<TracedDuration>(traced_things, add);
+  add_each<TraceFields>(record_types, add);
   for (const MethodInfo& method : methods) {
     add(DependentLaunch{method.value, DependentPart::pair});
     add(DependentLaunch{method.value, DependentPart::second});

@@ -22,13 +22,9 @@ constexpr int burst_size = 50;
 void launch_noop(const Bench& bench) { launch_kernel(device::noop, {}, bench.stream()); }
 
 Nanoseconds cost_in_burst(const Bench& bench) {
-  const Nanoseconds total = host_time([&] {
-    for (int launch = 0; launch < burst_size; ++launch) {
-      launch_noop(bench);
-    }
-  });
+  const Nanoseconds each = host_time_each(burst_size, [&] { launch_noop(bench); });
   bench.sync();
-  return total / burst_size;
+  return each;
 }
 
 /// Moves this thread to its `turn`-th allowed core, and then restores its affinity mask. Launches

@@ -41,15 +41,8 @@ void run(const DependentLaunch& declared, Bench& bench, Measurement& result) {
     launch_kernel(device::primary, {}, bench.stream(), first_duration.count(), stamps.data());
   };
   const Launch second = [&] {
-    cudaLaunchAttribute may_overlap{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
-    may_overlap.val.programmaticStreamSerializationAllowed = 1;
-    launch_extended(device::dependent,
-                    {.gridDim = {1},
-                     .blockDim = {1},
-                     .stream = bench.stream(),
-                     .attrs = &may_overlap,
-                     .numAttrs = 1},
-                    second_duration.count(), &stamps[1], &stamps[2]);
+    launch_dependent(device::dependent, bench.stream(), second_duration.count(), &stamps[1],
+                     &stamps[2]);
   };
   const Launch both = [&] {
     first();

@@ -83,12 +83,9 @@ void run(const QueueDepth& declared, Bench& bench, Measurement& result) {
   bench.gate().require_asynchronous_launches(bench.stream());
   bench.prime();
   // Time for several times the usual depth, however fast this host launches.
-  const Nanoseconds hundred_launches = host_time([&] {
-    for (int launch = 0; launch < 100; ++launch) {
-      launch_kernel(device::noop, {}, bench.stream());
-    }
-  });
-  const auto deadline = std::clamp<Nanoseconds>(40 * hundred_launches, 15ms, 200ms);
+  const Nanoseconds launch =
+      host_time_each(100, [&] { launch_kernel(device::noop, {}, bench.stream()); });
+  const auto deadline = std::clamp<Nanoseconds>(4000 * launch, 15ms, 200ms);
   bench.sync();
   int depth = 0;
   {

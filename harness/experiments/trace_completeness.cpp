@@ -176,14 +176,8 @@ void run(const NvtxRanges& declared, Bench& bench, Measurement& result) {
     }
     counter.launch(4, bench.stream());
   }
-  constexpr int batch_size = 20;
   for (int batch = 0; batch < 31; ++batch) {
-    const Nanoseconds total = host_time([] {
-      for (int index = 0; index < batch_size; ++index) {
-        const NvtxRange range("cost");
-      }
-    });
-    result.add(declared.cost, total / batch_size);
+    result.add(declared.cost, host_time_each(20, [] { const NvtxRange range("cost"); }));
   }
   cupti::count_flawed_ranges(tracer.stop(), passes, result);
 }

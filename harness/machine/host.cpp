@@ -1,5 +1,6 @@
 #include "harness/machine/host.hpp"
 
+#include <fmt/chrono.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -7,7 +8,6 @@
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
-#include <iomanip>
 #include <sstream>
 
 namespace gputime {
@@ -99,12 +99,6 @@ bool has_nvidia_traces(const fs::path& root) {
   });
 }
 
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::ostringstream text;
-  text << std::put_time(gmtime_r(&now, &parts), "%FT%TZ");
-  return text.str();
-}
+std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
 
 }  // namespace gputime

@@ -24,6 +24,15 @@ template <typename Action>
   return host_now() - start;
 }
 
+/// The mean time of `count` calls in a row, between only two reads of the clock.
+[[nodiscard]] Nanoseconds host_time_each(int count, const auto& action) {
+  const Nanoseconds start = host_now();
+  for (int call = 0; call < count; ++call) {
+    action();
+  }
+  return (host_now() - start) / count;
+}
+
 /// Does not sleep, because a thread that has slept launches slowly for a while.
 inline void busy_wait(Nanoseconds duration) {
   const Nanoseconds end = host_now() + duration;

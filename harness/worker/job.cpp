@@ -104,7 +104,7 @@ void run_job(const Job& job) {
       const NvtxRange range(id);
       procedure->second.run(bench, result);
     }));
-    // Throws after an error that has poisoned the context.
+    // Throws after an error that has made the context unusable.
     CUDA_CHECK(cudaDeviceSynchronize());
     sentinel.look_if_due();
     if (marks) {

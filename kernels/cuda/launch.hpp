@@ -30,6 +30,18 @@ void launch_extended(void (*kernel)(Parameters...), const cudaLaunchConfig_t& co
   CUDA_CHECK(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(kernel), addresses.data()));
 }
 
+/// A programmatic dependent launch of one thread: it may start before the kernel ahead has ended.
+template <typename... Parameters>
+void launch_dependent(void (*kernel)(Parameters...), cudaStream_t stream,
+                      std::type_identity_t<Parameters>... arguments) {
+  cudaLaunchAttribute may_overlap{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+  may_overlap.val.programmaticStreamSerializationAllowed = 1;
+  launch_extended(
+      kernel,
+      {.gridDim = {1}, .blockDim = {1}, .stream = stream, .attrs = &may_overlap, .numAttrs = 1},
+      arguments...);
+}
+
 /// Also loads the kernel, which under lazy loading would otherwise wait for the first launch.
 template <typename... Parameters>
 cudaFuncAttributes attributes_of(void (*kernel)(Parameters...)) {

@@ -104,12 +104,8 @@ void WitnessedWork::spin(cudaStream_t stream, Nanoseconds duration, std::uint32_
 void WitnessedWork::launch_dependent_pair(cudaStream_t stream) const {
   launch_kernel(device::logged_spin, {}, stream, log(), tag(0), length_.count(),
                 device::Dependency::primary);
-  cudaLaunchAttribute may_overlap{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
-  may_overlap.val.programmaticStreamSerializationAllowed = 1;
-  launch_extended(
-      device::logged_spin,
-      {.gridDim = {1}, .blockDim = {1}, .stream = stream, .attrs = &may_overlap, .numAttrs = 1},
-      log(), tag(1), length_.count(), device::Dependency::dependent);
+  launch_dependent(device::logged_spin, stream, log(), tag(1), length_.count(),
+                   device::Dependency::dependent);
 }
 
 void WitnessedWork::launch_forked(cudaStream_t stream, Nanoseconds on_stream) const {
