@@ -8,7 +8,7 @@
 
 namespace gputime::own {
 
-/// A method, as the library applies it.
+/// A timing method, with what the library adds to it for the work at hand.
 struct SamplingMethod {
   Method method;
   /// Makes `host_synced` wait for every stream.

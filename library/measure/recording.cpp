@@ -51,7 +51,7 @@ class Recorder {
             result = inspect(runner, gated_[inspected_]);
           }));
       against_serial_ = objection_to_serial(record_.measurements.back());
-      require_sound_context();
+      require_usable_context();
     }
   }
 
@@ -85,7 +85,7 @@ class Recorder {
         result = outcome;
       }
     }
-    require_sound_context();
+    require_usable_context();
   }
 
   [[nodiscard]] Record finish() {
@@ -94,8 +94,8 @@ class Recorder {
   }
 
  private:
-  /// Throws after an error that has poisoned the context.
-  static void require_sound_context() { CUDA_CHECK(cudaDeviceSynchronize()); }
+  /// Throws after an error that has made the context unusable.
+  static void require_usable_context() { CUDA_CHECK(cudaDeviceSynchronize()); }
 
   void require_usable(Method method) const {
     if (method == Method::events_gated && any_blocks_) {

@@ -11,14 +11,14 @@ namespace {
 
 using namespace std::chrono_literals;
 using cupti::Activity;
-using Kind = Activity::Kind;
 using testing::HasSubstr;
 
-void add(cupti::ActivityLog& trace, Kind kind, std::uint64_t tag, Nanoseconds start,
+void add(cupti::ActivityLog& trace, Activity::Kind kind, std::uint64_t tag, Nanoseconds start,
          Nanoseconds end) {
   const auto correlation = static_cast<std::uint32_t>(trace.activities.size() + 1);
   trace.activities.push_back({kind, correlation, start, end});
-  trace.activities.push_back({.kind = Kind::tag, .correlation = correlation, .value = tag});
+  trace.activities.push_back(
+      {.kind = Activity::Kind::tag, .correlation = correlation, .value = tag});
 }
 
 void expect_refusal(const cupti::ActivityLog& trace, const char* cause) {
@@ -28,12 +28,12 @@ void expect_refusal(const cupti::ActivityLog& trace, const char* cause) {
 
 TEST(WorkByTag, GathersEachCallsWorkAndLeavesOutHousekeeping) {
   cupti::ActivityLog trace;
-  add(trace, Kind::kernel, 2, 50us, 60us);
-  add(trace, Kind::copy, 1, 20us, 25us);
-  add(trace, Kind::kernel, cupti::untimed_tag, 0us, 0us);
-  add(trace, Kind::call, 1, 1us, 99us);
-  add(trace, Kind::kernel, 1, 12us, 20us);
-  add(trace, Kind::memset, 1, 10us, 11us);
+  add(trace, Activity::Kind::kernel, 2, 50us, 60us);
+  add(trace, Activity::Kind::copy, 1, 20us, 25us);
+  add(trace, Activity::Kind::kernel, cupti::untimed_tag, 0us, 0us);
+  add(trace, Activity::Kind::call, 1, 1us, 99us);
+  add(trace, Activity::Kind::kernel, 1, 12us, 20us);
+  add(trace, Activity::Kind::memset, 1, 10us, 11us);
   const auto groups = trace.work_by_tag(4);
   EXPECT_THAT(groups, testing::ElementsAre(testing::IsEmpty(), testing::SizeIs(3),
                                            testing::SizeIs(1), testing::IsEmpty()));
@@ -42,10 +42,10 @@ TEST(WorkByTag, GathersEachCallsWorkAndLeavesOutHousekeeping) {
 
 TEST(WorkByTag, RefusesATraceThatIsNotWhole) {
   expect_refusal({.dropped = 1}, "dropped");
-  expect_refusal({.activities = {{Kind::kernel, 7, 1us, 2us}}}, "cannot match");
+  expect_refusal({.activities = {{Activity::Kind::kernel, 7, 1us, 2us}}}, "cannot match");
   for (const auto& [start, end] : {std::pair{0us, 0us}, {5us, 4us}}) {
     cupti::ActivityLog trace;
-    add(trace, Kind::kernel, 1, start, end);
+    add(trace, Activity::Kind::kernel, 1, start, end);
     expect_refusal(trace, "invalid times");
   }
 }
@@ -54,11 +54,11 @@ TEST(WorkByTag, AnotherThreadsWorkBelongsToTheCallThatWasRunning) {
   cupti::ActivityLog trace;
   for (const auto call : {5us, 15us, 25us, 35us, 45us}) {
     const auto correlation = static_cast<std::uint32_t>(100 + call.count());
-    trace.activities.push_back({Kind::call, correlation, call, call + 1us});
-    trace.activities.push_back({Kind::kernel, correlation, call + 50us, call + 51us});
+    trace.activities.push_back({Activity::Kind::call, correlation, call, call + 1us});
+    trace.activities.push_back({Activity::Kind::kernel, correlation, call + 50us, call + 51us});
   }
   // The measuring thread's own tag holds, whenever its call was made.
-  add(trace, Kind::kernel, cupti::untimed_tag, 16us, 17us);
+  add(trace, Activity::Kind::kernel, cupti::untimed_tag, 16us, 17us);
   const std::array<cupti::TaggedTime, 2> times{{{1, 10us, 20us}, {2, 30us, 40us}}};
   trace.tag_other_threads(times);
   const auto starts_at = [](Nanoseconds start) {
@@ -72,12 +72,14 @@ TEST(WorkByTag, ARefusedLaunchIsNamedOnceAndIsNoWork) {
   constexpr int invalid_value = 1;
   constexpr int not_ready = 600;
   cupti::ActivityLog trace;
-  add(trace, Kind::kernel, 1, 10us, 10us);
-  trace.activities.push_back({Kind::call, 1, 2us, 3us, 0, "cuLaunchKernel", invalid_value});
+  add(trace, Activity::Kind::kernel, 1, 10us, 10us);
   trace.activities.push_back(
-      {Kind::call, 1, 1us, 4us, 0, "__cudaLaunchKernel_v13000", invalid_value});
-  add(trace, Kind::kernel, 1, 20us, 30us);
-  trace.activities.push_back({Kind::call, 5, 5us, 6us, 0, "cudaEventQuery_v3020", not_ready});
+      {Activity::Kind::call, 1, 2us, 3us, 0, "cuLaunchKernel", invalid_value});
+  trace.activities.push_back(
+      {Activity::Kind::call, 1, 1us, 4us, 0, "__cudaLaunchKernel_v13000", invalid_value});
+  add(trace, Activity::Kind::kernel, 1, 20us, 30us);
+  trace.activities.push_back(
+      {Activity::Kind::call, 5, 5us, 6us, 0, "cudaEventQuery_v3020", not_ready});
   trace.drop_refused_work();
   EXPECT_EQ(cupti::span_of(trace.work_by_tag(2).at(1)), 10us);
   EXPECT_THAT(
@@ -85,7 +87,9 @@ TEST(WorkByTag, ARefusedLaunchIsNamedOnceAndIsNoWork) {
       testing::ElementsAre("cudaLaunchKernel returned cudaErrorInvalidValue (invalid argument)"));
 }
 
-Activity kernel(Nanoseconds start, Nanoseconds end) { return {Kind::kernel, 0, start, end}; }
+Activity kernel(Nanoseconds start, Nanoseconds end) {
+  return {Activity::Kind::kernel, 0, start, end};
+}
 
 /// The gate opens at 300 µs, and the stream goes on at 400 µs.
 auto counts_of(std::vector<Activity> work, bool gated = true) {
@@ -96,8 +100,8 @@ auto counts_of(std::vector<Activity> work, bool gated = true) {
 
 TEST(Inspection, WorkInTheStreamsOrderHasNotEscaped) {
   // A coarse clock may put the ends a step out of order.
-  const auto counts =
-      counts_of({kernel(350us, 401us), kernel(299us, 350us), {Kind::copy, 0, 310us, 360us}});
+  const auto counts = counts_of(
+      {kernel(350us, 401us), kernel(299us, 350us), {Activity::Kind::copy, 0, 310us, 360us}});
   EXPECT_EQ(counts.at("kernels"), 2);
   EXPECT_EQ(counts.at("transfers"), 1);
   EXPECT_EQ(counts.at("escaped"), 0);
@@ -111,8 +115,9 @@ TEST(Inspection, WorkThatDoesNotWaitOrIsNotWaitedForHasEscaped) {
 }
 
 TEST(Inspection, OnlyALoneKernelHasANumberOfBlocks) {
-  const Activity many_blocks{Kind::kernel, 0, 310us, 320us, 300};
-  EXPECT_EQ(counts_of({{Kind::copy, 0, 305us, 310us, 4096}, many_blocks}).at("blocks"), 300);
+  const Activity many_blocks{Activity::Kind::kernel, 0, 310us, 320us, 300};
+  EXPECT_EQ(counts_of({{Activity::Kind::copy, 0, 305us, 310us, 4096}, many_blocks}).at("blocks"),
+            300);
   EXPECT_EQ(counts_of({many_blocks, many_blocks}).at("blocks"), 0);
 }
 

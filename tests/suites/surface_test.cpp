@@ -38,7 +38,7 @@ TEST(Surface, ListsEveryCallOfTheLibraryAndTheTracerThatCanChangeATime) {
     listed += item.item;
   }
   std::string code = read_file(test::source_path("harness/cupti/loader.hpp"));
-  for (const char* folder : {"library", "harness/methods", "trace/inject"}) {
+  for (const char* folder : {"library/measure", "harness/methods", "trace/inject"}) {
     for (const auto& entry : std::filesystem::directory_iterator{test::source_path(folder)}) {
       code += entry.is_regular_file() ? read_file(entry.path()) : "";
     }

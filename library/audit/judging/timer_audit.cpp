@@ -60,7 +60,7 @@ std::map<Situation, TypicalAnswer> typical_answers(const TimerAudit& audit,
       continue;
     }
     const auto middle = [&](const auto& value) { return median(each_of(answers, value)); };
-    // In such work the median execution is not the typical call.
+    // In this work the calls differ, so it is described by their mean and not by a median witness.
     const bool calls_differ = situation.value == Situation::unjoined_stream ||
                               situation.value == Situation::slow_first_call ||
                               situation.value == Situation::occasional_work ||
@@ -97,7 +97,7 @@ std::vector<Situation> TimerAudit::blind_spots() const {
 }
 
 TimerAudit judge_audit(Record record, const Policy& policy) {
-  // An audit has all of its checks, whatever the file says.
+  // An edited record must not be able to leave checks out.
   record.selection = {"*"};
   TimerAudit audit{judge(std::move(record), policy, audit_catalogue())};
   for (Outcome& outcome : audit.judgement.outcomes) {
