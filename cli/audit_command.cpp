@@ -37,12 +37,10 @@ std::vector<AuditSubject> subjects_of(PythonTimers timers, const AuditCommandOpt
 ExitCode audit_timers(const AuditCommandOptions& options) {
   const RenderOptions& render = options.render;
   const Policy policy = policy_or_default(render.policy);
+  const Output output(render.format, render.output);
   const Measuring measuring(options.measure);
-  PythonTimers timers = find_timers(options.timers, measuring.run_limit());
-  std::vector<std::filesystem::path> inputs{timers.sources.begin(), timers.sources.end()};
-  inputs.emplace_back(render.policy);
-  const Output output(render.format, render.output, inputs);
-  const std::vector<AuditSubject> subjects = subjects_of(std::move(timers), options);
+  const std::vector<AuditSubject> subjects =
+      subjects_of(find_timers(options.timers, measuring.run_limit()), options);
   const Gpu gpu = measuring.gpus().front();
   prepare_folder(options.out);
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -81,7 +80,7 @@ ExitCode compare(const CompareOptions& options);
 struct TimersOptions {
   /// The path of a saved record. If it is empty, the command measures.
   std::string record;
-  std::optional<std::string> duration;
+  std::string duration;
   double within_percent = 5;
   MeasureOptions measure;
   RenderOptions render;

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/loading.hpp"
+#include "core/files.hpp"
 #include "library/measure/wording/kernel_comparison_report.hpp"
 #include "reports/compare/comparison_report.hpp"
 #include "reports/document/destination.hpp"
@@ -39,8 +40,7 @@ ExitCode compare_traces(const CompareOptions& options) {
   if (!options.render.policy.empty()) {
     throw InputError("a policy is for the records of runs, and not for traces");
   }
-  const Output output(options.render.format, options.render.output,
-                      {options.before, options.after});
+  const Output output(options.render.format, options.render.output);
   trace::TraceTotals before = trace::totals_of(trace::load_trace(options.before));
   trace::TraceTotals after = trace::totals_of(trace::load_trace(options.after));
   const trace::TraceComparisonReport report(std::move(before), std::move(after));
@@ -72,7 +72,8 @@ void separate(Inputs& first, Inputs& second) {
 }  // namespace
 
 ExitCode compare(const CompareOptions& options) {
-  if (trace::is_trace_file(options.before) || trace::is_trace_file(options.after)) {
+  if (kind_of_file(options.before) == FileKind::trace ||
+      kind_of_file(options.after) == FileKind::trace) {
     return compare_traces(options);
   }
   const RenderOptions& render = options.render;
@@ -80,10 +81,7 @@ ExitCode compare(const CompareOptions& options) {
   Inputs old_inputs = gather_records({options.before});
   Inputs new_inputs = gather_records({options.after});
   separate(old_inputs, new_inputs);
-  std::vector<fs::path> sources = old_inputs.sources();
-  std::ranges::move(new_inputs.sources(), std::back_inserter(sources));
-  sources.emplace_back(render.policy);
-  const Output output(render.format, render.output, sources);
+  const Output output(render.format, render.output);
 
   comparing::RunSetBuilder old_runs;
   comparing::RunSetBuilder new_runs;

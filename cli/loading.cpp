@@ -4,13 +4,14 @@
 #include <map>
 #include <mutex>
 
-#include "core/errors.hpp"
+#include "core/files.hpp"
 #include "judge/run/judge.hpp"
 #include "library/measure/own_kernel.hpp"
 #include "reports/document/escape.hpp"
-#include "trace/analysis/reader.hpp"
 
 namespace gputime::cli {
+
+constexpr const char* advice_on_trace = "is a saved trace; `gputime trace --read FILE` explains it";
 
 Loaded load_and_judge(const Inputs& inputs, const Policy& policy, const JudgementSink& sink) {
   Loaded loaded{.extent = inputs.has_folder || inputs.has_stream || inputs.files.size() > 1
@@ -41,17 +42,16 @@ Loaded load_and_judge(const Inputs& inputs, const Policy& policy, const Judgemen
     loaded.audits.push_back(std::move(audit));
   }
   for (BadInput& input : loaded.bad) {
-    input.cause = advice_on_trace(input.path).value_or(input.cause);
+    input.cause = kind_of_file(input.path) == FileKind::trace ? advice_on_trace : input.cause;
     std::cerr << "gputime: " << printable(describe(input)) << '\n';
   }
   return loaded;
 }
 
-std::optional<std::string> advice_on_trace(const std::filesystem::path& path) {
-  if (std::error_code ignored; is_regular_file(path, ignored) && trace::is_trace_file(path)) {
-    return "is a saved trace; `gputime trace --read FILE` explains it";
+void refuse_trace(const std::filesystem::path& path) {
+  if (kind_of_file(path) == FileKind::trace) {
+    throw FileError(path, advice_on_trace);
   }
-  return std::nullopt;
 }
 
 void refuse_policy_for_kernels(const std::string& policy_path) {

@@ -29,9 +29,8 @@ using JudgementSink = std::function<void(std::size_t index, Judgement judgement)
 [[nodiscard]] Loaded load_and_judge(const Inputs& inputs, const Policy& policy,
                                     const JudgementSink& sink);
 
-/// What to tell a user who gives this file in place of a record or a program. Nothing unless the
-/// file is a saved trace.
-[[nodiscard]] std::optional<std::string> advice_on_trace(const std::filesystem::path& path);
+/// Throws FileError if a saved trace was given in place of a record or a program.
+void refuse_trace(const std::filesystem::path& path);
 
 /// Throws InputError if a policy was given. Own kernels have no checks, so the policy would seem to
 /// pass although nothing was checked.

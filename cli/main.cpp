@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/failure.hpp"
 #include "core/record.hpp"
 #include "core/situations.hpp"
 #include "reports/document/formats.hpp"
@@ -18,6 +19,17 @@ struct Command {
   CLI::App* parser;
   Options* options;
 };
+
+/// An unset shell variable must not switch an option off.
+void refuse_empty(const std::vector<std::string>& words) {
+  for (std::size_t index = 1; index < words.size(); ++index) {
+    const std::string& word = words[index];
+    if (word.empty() || (word.starts_with("--") && word.find('=') == word.size() - 1)) {
+      throw InputError(fmt::format("the argument after \"{}\" is empty",
+                                   word.empty() ? words[index - 1] : word));
+    }
+  }
+}
 
 class Program {
  public:
@@ -46,27 +58,59 @@ class Program {
     passed_words_ = &words;
   }
 
-  ExitCode run(int argc, char** argv) {
-    if (argc < 2) {
+  ExitCode run(const std::vector<std::string>& words) {
+    try {
+      const ExitCode code = dispatch(words);
+      if (!std::cout.flush()) {
+        throw std::runtime_error("cannot write to standard output");
+      }
+      return code;
+    } catch (const InputError& error) {
+      return fail(ExitCode::bad_input, error.what());
+    } catch (const std::exception& error) {
+      return fail(ExitCode::unfinished, error.what());
+    }
+  }
+
+ private:
+  ExitCode dispatch(std::vector<std::string> words) {
+    if (words.empty()) {
       std::cerr << app_.help();
       return ExitCode::bad_input;
     }
-    if (std::string_view{argv[1]} == "help") {
-      std::cout << (argc == 2 ? app_.help() : command_named(argv[2]).help(app_.get_name()));
+    if (words[0] == "help") {
+      std::cout << (words.size() == 1 ? app_.help() : command_named(words[1]).help("gputime"));
       return ExitCode::pass;
     }
-    if (*argv[1] != '-') {
-      command_named(argv[1]);
+    command_ = words[0];
+    const std::vector<std::string> passed_on = take_passed_words(words);
+    const auto takes_no_output = [&](CLI::App* parser) {
+      return parser->check_name(words[0]) && parser->get_option_no_throw("-o") == nullptr;
+    };
+    if (app_.get_subcommands(takes_no_output).empty()) {
+      output_ = output_among({words.begin() + 1, words.end()}, passed_on);
     }
+    if (!words[0].starts_with('-')) {
+      command_named(words[0]);
+    }
+    refuse_empty(words);
     try {
-      app_.parse(set_passed_words_aside(argc, argv), argv);
+      app_.parse(std::vector(words.rbegin(), words.rend()));
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return ExitCode::pass;
     } catch (const CLI::ParseError& error) {
-      return app_.exit(error) == 0 ? ExitCode::pass : ExitCode::bad_input;
+      throw InputError(fmt::format("{}\nRun with --help for more information.", error.what()));
     }
     return code_;
   }
 
- private:
+  [[nodiscard]] ExitCode fail(ExitCode code, const std::string& cause) const {
+    complain(cause);
+    report_failure(command_, output_, code, cause);
+    return code;
+  }
+
   /// Throws InputError if there is none. CLI11's own message does not name the word.
   CLI::App& command_named(const std::string& name) {
     try {
@@ -76,27 +120,27 @@ class Program {
     }
   }
 
-  /// Returns the number of arguments that CLI11 must still parse.
-  int set_passed_words_aside(int argc, char** argv) const {
-    if (argc < 2 || passing_parser_ == nullptr || !passing_parser_->check_name(argv[1])) {
-      return argc;
+  /// Leaves in `words` what CLI11 must still parse.
+  std::vector<std::string> take_passed_words(std::vector<std::string>& words) const {
+    if (!passing_parser_->check_name(words[0])) {
+      return {};
     }
-    const auto is_mark = [&](int at) { return at < argc && std::string_view{argv[at]} == "--"; };
-    int end = 2;
-    while (end < argc && *argv[end] == '-' && !is_mark(end)) {
-      const CLI::Option* const option = passing_parser_->get_option_no_throw(argv[end++]);
-      if (option != nullptr && option->get_items_expected_min() > 0 && end < argc &&
-          !is_mark(end)) {
-        ++end;
-      }
+    const auto mark = std::ranges::find(words, "--");
+    auto end = words.begin() + 1;
+    while (end != mark && end->starts_with('-')) {
+      const CLI::Option* const option = passing_parser_->get_option_no_throw(*end++);
+      end += option != nullptr && option->get_items_expected_min() > 0 && end != mark ? 1 : 0;
     }
-    passed_words_->assign(argv + end + (is_mark(end) ? 1 : 0), argv + argc);
-    return end;
+    passed_words_->assign(end == mark && end != words.end() ? end + 1 : end, words.end());
+    words.erase(end, words.end());
+    return *passed_words_;
   }
 
   const CLI::App* passing_parser_ = nullptr;
   std::vector<std::string>* passed_words_ = nullptr;
   CLI::App app_{"Can the GPU timers on this machine, with this driver, be believed?", "gputime"};
+  std::string command_;
+  RenderOptions output_;
   ExitCode code_ = ExitCode::unfinished;
 };
 
@@ -104,11 +148,6 @@ class Program {
 std::string above_zero_up_to(int most, const std::string& text) {
   const double number = std::strtod(text.c_str(), nullptr);
   return number > 0 && number <= most ? "" : "must be above 0 and at most " + std::to_string(most);
-}
-
-/// An unset shell variable must not switch an option off.
-std::string require_path(const std::string& path) {
-  return path.empty() ? "the path is empty" : "";
 }
 
 void add_level(CLI::App* parser, Level& level, const char* help) {
@@ -124,8 +163,7 @@ void add_measure_options(CLI::App* parser, MeasureOptions& options, const char* 
   parser
       ->add_option("--device", options.device,
                    std::string{"A GPU index or UUID; "} + default_device)
-      ->type_name("ID")
-      ->check([](const std::string& id) { return id.empty() ? "the id is empty" : ""; });
+      ->type_name("ID");
   parser
       ->add_option(
           "--timeout", options.timeout_s,
@@ -138,8 +176,7 @@ void add_measure_options(CLI::App* parser, MeasureOptions& options, const char* 
 
 void add_policy(CLI::App* parser, std::string& policy) {
   parser->add_option("--policy", policy, "Tolerances, waivers, and what the records must cover")
-      ->type_name("FILE")
-      ->check(require_path);
+      ->type_name("FILE");
 }
 
 void add_output_options(CLI::App* parser, RenderOptions& options,
@@ -200,11 +237,7 @@ void add_timers(Program& program) {
       "record", options->record, "A record of `gputime run` to read instead of measuring");
   CLI::Option* const duration =
       parser
-          ->add_option_function<std::string>(
-              "--duration",
-              // If bound directly to the optional, newer CLI11 versions treat "" as no value.
-              [all = options](const std::string& text) { all->duration = text; },
-              "Recommend a method for a kernel this long")
+          ->add_option("--duration", options->duration, "Recommend a method for a kernel this long")
           ->type_name("TIME");
   parser->add_option("--within", options->within_percent, "The largest acceptable error")
       ->type_name("PERCENT")
@@ -242,7 +275,6 @@ void add_audit(Program& program) {
       ->capture_default_str();
   parser->add_option("--out", options->out, "Folder for the records and the HTML report")
       ->type_name("DIR")
-      ->check(require_path)
       ->capture_default_str();
   add_render_options(parser, options->render);
 }
@@ -270,12 +302,9 @@ void add_trace(Program& program) {
   parser->add_flag("--keep-arguments", options->keep_arguments,
                    "Keep and show all of the program's arguments, which may hold secrets");
   CLI::Option* const save =
-      parser->add_option("--save", options->save, "Keep the trace, for --read")
-          ->type_name("FILE")
-          ->check(require_path);
+      parser->add_option("--save", options->save, "Keep the trace, for --read")->type_name("FILE");
   parser->add_option("--read", options->read, "Explain a saved trace, which needs no GPU")
       ->type_name("FILE")
-      ->check(require_path)
       ->excludes(serial, from_start, save);
   std::vector<std::string> names = format_names();
   names.emplace_back("chrome");
@@ -354,35 +383,18 @@ void add_compare(Program& program) {
   add_render_options(parser, options->render);
 }
 
-ExitCode complain(const std::exception& error, ExitCode code) {
-  std::istringstream lines{error.what()};
-  std::cerr << "gputime: ";
-  for (std::string line; std::getline(lines, line);) {
-    std::cerr << printable(line) << '\n';
+ExitCode run_program(const std::vector<std::string>& words) {
+  Program program;
+  for (const auto add : {add_run, add_timers, add_audit, add_trace, add_selftest, add_doctor,
+                         add_catalogue, add_report, add_compare}) {
+    add(program);
   }
-  return code;
-}
-
-ExitCode run_program(int argc, char** argv) {
-  try {
-    Program program;
-    for (const auto add : {add_run, add_timers, add_audit, add_trace, add_selftest, add_doctor,
-                           add_catalogue, add_report, add_compare}) {
-      add(program);
-    }
-    const ExitCode code = program.run(argc, argv);
-    if (!std::cout.flush()) {
-      throw std::runtime_error("cannot write to standard output");
-    }
-    return code;
-  } catch (const InputError& error) {
-    return complain(error, ExitCode::bad_input);
-  } catch (const std::exception& error) {
-    return complain(error, ExitCode::unfinished);
-  }
+  return program.run(words);
 }
 
 }  // namespace
 }  // namespace gputime::cli
 
-int main(int argc, char** argv) { return static_cast<int>(gputime::cli::run_program(argc, argv)); }
+int main(int argc, char** argv) {
+  return static_cast<int>(gputime::cli::run_program({argv + 1, argv + argc}));
+}

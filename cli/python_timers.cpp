@@ -18,7 +18,7 @@ PythonTimers timers_in(const nlohmann::json& answer) {
   if (answer.contains("error")) {
     throw InputError(answer.at("error").get<std::string>());
   }
-  PythonTimers timers{.absent = answer.at("absent"), .sources = answer.at("sources")};
+  PythonTimers timers{.absent = answer.at("absent")};
   for (const nlohmann::json& timer : answer.at("found")) {
     timers.found.push_back({.name = timer.at("name"),
                             .claim = timer.at("claim"),

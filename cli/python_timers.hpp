@@ -17,7 +17,6 @@ struct PythonTimers {
   std::vector<AuditSubject> found;
   /// Why each of the other adapters is left out.
   std::vector<std::string> absent;
-  std::vector<std::string> sources;
 };
 
 /// Looks up adapters and MODULE:FUNCTION names, or all adapters if there is no name. Throws

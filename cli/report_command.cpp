@@ -14,9 +14,7 @@ ExitCode report(const ReportOptions& options) {
   const RenderOptions& render = options.render;
   const Policy policy = policy_or_default(render.policy);
   const Inputs inputs = gather_records(options.paths);
-  std::vector<std::filesystem::path> protected_files = inputs.sources();
-  protected_files.emplace_back(render.policy);
-  const Output output(render.format, render.output, protected_files);
+  const Output output(render.format, render.output);
 
   FleetBuilder builder;
   Loaded loaded = load_and_judge(inputs, policy, [&](std::size_t index, Judgement judgement) {

@@ -82,22 +82,22 @@ class Archive {
   ExitCode code_ = ExitCode::pass;
 };
 
-/// The text for people. If they stop reading, as `head` does, the run goes on.
-class Audience {
+/// Prints the text of a run. If its reader goes away, as `head` does, the run goes on.
+class TextOutput {
  public:
-  explicit Audience(bool on_standard_error)
+  explicit TextOutput(bool on_standard_error)
       : out_(on_standard_error ? &std::cerr : &std::cout),
         style_(Style::for_descriptor(on_standard_error ? STDERR_FILENO : STDOUT_FILENO)) {
     // Not SIG_IGN, which the workers would inherit.
     static_cast<void>(std::signal(SIGPIPE, [](int /*signal*/) {}));
   }
 
-  void tell(const std::string& text) const {
+  void print(const std::string& text) const {
     if (!(*out_ << text << std::flush) && errno == EPIPE) {
       out_->clear();
     }
   }
-  void tell(const Document& document) const { tell(text_of(document, style_)); }
+  void print(const Document& document) const { print(text_of(document, style_)); }
 
  private:
   std::ostream* out_;
@@ -116,7 +116,7 @@ ExitCode run(const RunOptions& options) {
   const FaultInfo* const fault = options.fault.empty() ? nullptr : &fault_named(options.fault);
   const Policy policy = policy_or_default(options.policy);
   Archive archive(options.out);
-  const Audience people(archive.streams());
+  const TextOutput text(archive.streams());
 
   const Measuring measuring(options.measure);
   const std::vector<Gpu> gpus = measuring.gpus();
@@ -130,8 +130,8 @@ ExitCode run(const RunOptions& options) {
     const std::string path = archive.keep(record);
     Judgement judgement = judge(std::move(record), policy);
     if (gpus.size() > 1) {
-      people.tell(RunReport{fleet_of(judgement)}.document());
-      people.tell(path_line("record", path) + '\n');
+      text.print(RunReport{fleet_of(judgement)}.document());
+      text.print(path_line("record", path) + '\n');
     }
     builder.add(kept++, path, std::move(judgement));
   });
@@ -144,11 +144,11 @@ ExitCode run(const RunOptions& options) {
     verdict.summary = "the results could not all be saved; " + verdict.summary;
   }
   if (gpus.size() > 1) {
-    people.tell(page);
-    people.tell(verdict);
+    text.print(page);
+    text.print(verdict);
   } else {
-    people.tell(verdict);
-    people.tell(path_line("record", report.fleet().records.front().path) + page);
+    text.print(verdict);
+    text.print(path_line("record", report.fleet().records.front().path) + page);
   }
   return verdict.code;
 }

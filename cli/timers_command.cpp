@@ -39,9 +39,7 @@ Record measure_or_load(const TimersOptions& options) {
   if (std::error_code ignored; std::filesystem::is_directory(options.record, ignored)) {
     throw FileError(options.record, "is a folder; give `timers` one record of `gputime run`");
   }
-  if (const auto advice = advice_on_trace(options.record)) {
-    throw FileError(options.record, *advice);
-  }
+  refuse_trace(options.record);
   Record record = load_record(options.record);
   if (own::is_own_kernel(record)) {
     throw InputError(options.record + ": is the record of an own kernel, not of `gputime run`");
@@ -53,10 +51,10 @@ Record measure_or_load(const TimersOptions& options) {
 
 ExitCode timers(const TimersOptions& options) {
   std::optional<TimerQuestion> question;
-  if (options.duration) {
-    question = {nanoseconds_in(*options.duration), options.within_percent / 100};
+  if (!options.duration.empty()) {
+    question = {nanoseconds_in(options.duration), options.within_percent / 100};
   }
-  const Output output(options.render.format, options.render.output, {options.record});
+  const Output output(options.render.format, options.render.output);
 
   const TimerAssessment assessment(fleet_of(judge(measure_or_load(options)), options.record));
   const TimersReport report(assessment, question);

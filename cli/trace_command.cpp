@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/failure.hpp"
 #include "cli/loading.hpp"
 #include "core/files.hpp"
 #include "reports/document/destination.hpp"
@@ -17,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-ExitCode render(trace::Trace traced, const TraceOptions& options, const Destination& destination) {
+void render(trace::Trace traced, const TraceOptions& options, const Destination& destination) {
   const std::string& format = options.render.format;
   if (options.keep_arguments) {
     traced.command = traced.whole_command;
@@ -30,7 +31,6 @@ ExitCode render(trace::Trace traced, const TraceOptions& options, const Destinat
       format_named(format).write(report, style, out);
     }
   });
-  return report.exit_code();
 }
 
 void require_apart(const std::string& saved, const std::string& summary) {
@@ -43,19 +43,18 @@ void require_apart(const std::string& saved, const std::string& summary) {
   }
 }
 
-/// Saves and reports the trace. A failure here keeps the records, and does not change the exit
-/// status, which is the traced program's.
-void deliver(trace::TracedProgram& launch, const TraceOptions& options,
+/// Saves and reports the trace, and returns whether both worked. A failure keeps the records.
+bool deliver(trace::TracedProgram& launch, const TraceOptions& options,
              const Destination& destination) {
   std::string text;
   bool saved = false;
-  bool failed = false;
+  std::string failure;
   const auto attempt = [&](const auto& step) {
     try {
       step();
     } catch (const std::exception& error) {
-      std::cerr << "gputime: " << printable(error.what()) << '\n';
-      failed = true;
+      failure = error.what();
+      complain(failure);
     }
   };
   attempt([&] { text = launch.collect(); });
@@ -68,7 +67,7 @@ void deliver(trace::TracedProgram& launch, const TraceOptions& options,
   if (!text.empty()) {
     attempt([&] { render(trace::parse_trace(text), options, destination); });
   }
-  if (failed && !saved && launch.has_folder()) {
+  if (!failure.empty() && !saved && launch.has_folder()) {
     attempt([&] {
       const fs::path& folder = launch.keep_folder();
       std::cerr << "gputime: the records are kept in " << printable(folder.string()) << '\n';
@@ -78,33 +77,30 @@ void deliver(trace::TracedProgram& launch, const TraceOptions& options,
       }
     });
   }
-}
-
-/// A pipe is not tried, because it can be read only once.
-void refuse_record(const std::string& path) {
-  if (std::error_code ignored;
-      fs::is_regular_file(path, ignored) && !trace::is_trace_file(path) &&
-      load_each(gather_records({path}), [](std::size_t /*index*/, const Record& /*record*/) {
-      }).empty()) {
-    throw FileError(path, "is a record, not a trace; `gputime report FILE` reads it");
+  if (!failure.empty()) {
+    report_failure("trace", options.render, ExitCode::unfinished, failure);
   }
+  return failure.empty();
 }
 
+/// A program that failed keeps its own status, whatever became of its trace.
 Ending run_and_report(const TraceOptions& options) {
-  if (const auto advice = advice_on_trace(options.command.front())) {
-    throw FileError(options.command.front(), *advice);
-  }
+  refuse_trace(options.command.front());
   require_apart(options.save, options.render.output);
-  const std::vector<fs::path> program{options.command.front()};
-  const Destination destination(options.render.output, program, STDERR_FILENO);
-  // Constructed only to check, before the program runs, that the file can be written.
-  const Destination saved(options.save, program);
+  const Destination destination(options.render.output, STDERR_FILENO);
+  if (!options.save.empty()) {
+    refuse_input(options.save, options.command);
+    require_replaceable(options.save);
+  }
 
   trace::TracedProgram launch(options.command,
                               {options.serial, options.from_start, options.keep_arguments});
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  deliver(launch, options, destination);
-  return launch.ending();
+  Ending ending = launch.ending();
+  if (!deliver(launch, options, destination) && ending.status == 0) {
+    ending.status = static_cast<int>(ExitCode::unfinished);
+  }
+  return ending;
 }
 
 }  // namespace
@@ -114,11 +110,14 @@ ExitCode trace_program(const TraceOptions& options) {
     if (!options.command.empty()) {
       throw InputError("--read explains a saved trace, and runs no program");
     }
-    const Destination destination(options.render.output, {options.read});
-    refuse_record(options.read);
-    return render(trace::load_trace(options.read), options, destination);
+    const Destination destination(options.render.output);
+    if (kind_of_file(options.read) == FileKind::record) {
+      throw FileError(options.read, "is a record, not a trace; `gputime report FILE` reads it");
+    }
+    render(trace::load_trace(options.read), options, destination);
+    return ExitCode::pass;
   }
-  if (options.command.empty()) {
+  if (options.command.empty() || options.command.front().empty()) {
     throw InputError("name a program, as in `gputime trace -- ./app`, or a trace with --read");
   }
   const Ending ending = run_and_report(options);

@@ -1,6 +1,7 @@
 #include "core/files.hpp"
 
 #include <fmt/format.h>
+#include <iconv.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -34,18 +35,26 @@ void check_errno(bool succeeded) {
   }
 }
 
-/// Follows links, even to a file that does not exist yet. Stops at a link such as /proc/self/fd/1,
-/// which refers to an open stream.
-fs::path link_target(fs::path path) {
-  // fs::is_other throws if the links form a loop.
-  while (!fs::is_other(path) && fs::is_symlink(path)) {
-    const fs::path folder = fs::canonical(fs::absolute(path).parent_path());
-    if (folder.native().starts_with("/proc/")) {
-      break;
-    }
-    path = folder / fs::read_symlink(path);
+std::string from_utf16(std::string bytes) {
+  std::string text(2 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  check_errno(reinterpret_cast<std::intptr_t>(converter) != -1);
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread > 0) {
+    throw InputError("is not valid UTF-16 text: save the file as UTF-8");
   }
-  return path;
+  return {text.data(), to};
+}
+
+void require_size(std::size_t bytes, std::size_t max_bytes) {
+  if (bytes > max_bytes) {
+    throw InputError(fmt::format("is larger than the limit of {} MiB", max_bytes >> 20));
+  }
 }
 
 /// Uses stdio, because std::ofstream has no descriptor for fsync.
@@ -62,7 +71,7 @@ void write_all(std::FILE* file, std::string_view content) {
 }
 
 void replace_file(const fs::path& path, std::string_view content) {
-  const fs::path draft = path.parent_path() / fmt::format(".gputime-{}.tmp", random_tag());
+  const fs::path draft = path.parent_path() / fmt::format("{}{}.tmp", draft_prefix, random_tag());
   const auto file = open_stream(draft, "wxe");
   std::error_code ignored;
   try {
@@ -80,31 +89,32 @@ void replace_file(const fs::path& path, std::string_view content) {
 
 }  // namespace
 
+std::string cause_of(const InputError& error) {
+  const auto* const of_file = dynamic_cast<const FileError*>(&error);
+  return of_file == nullptr ? error.what() : of_file->cause;
+}
+
+std::string read_text(std::istream& stream, std::size_t max_bytes) {
+  std::string bytes;
+  for (std::array<char, 65536> block{}; stream.read(block.data(), block.size()).gcount() > 0;) {
+    require_size(bytes.append(block.data(), stream.gcount()).size(), max_bytes);
+  }
+  check_errno(!stream.bad());
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    return from_utf16(std::move(bytes));
+  }
+  bytes.erase(0, bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  return bytes;
+}
+
 std::string read_file(const fs::path& path, std::size_t max_bytes) {
-  const auto require_within_limit = [&](std::size_t bytes) {
-    if (bytes > max_bytes) {
-      throw FileError(path, fmt::format("is larger than the limit of {} MiB", max_bytes >> 20));
-    }
-  };
   try {
-    // Opening a pipe waits until it has a writer. To avoid the wait, be a writer for a moment.
-    std::fstream writer;
-    if (fs::is_fifo(path)) {
-      writer.open(path);
-    } else if (fs::is_other(path)) {
-      throw FileError(path, "is a device or a socket, not a file");
-    } else {
-      require_within_limit(fs::file_size(path));
-    }
+    require_size(fs::is_other(path) ? 0 : fs::file_size(path), max_bytes);
     std::ifstream file{path};
     check_errno(file.is_open());
-    writer.close();
-    file.exceptions(std::ios::badbit);
-    std::string content;
-    for (std::array<char, 65536> block{}; file.read(block.data(), block.size()).gcount() > 0;) {
-      require_within_limit(content.append(block.data(), file.gcount()).size());
-    }
-    return content;
+    return read_text(file, max_bytes);
+  } catch (const InputError& error) {
+    throw FileError(path, error.what());
   } catch (const std::system_error& error) {
     throw FileError(path, error.code().message());
   }
@@ -119,13 +129,34 @@ Record load_record(const fs::path& path) {
   }
 }
 
+FileKind kind_of_file(const fs::path& path) {
+  // Enough to hold the format's name, even if a record's keys were sorted.
+  std::string head(1024, '\0');
+  if (std::error_code ignored; fs::is_regular_file(path, ignored)) {
+    std::ifstream{path}.read(head.data(), std::ssize(head));
+  }
+  if (head.starts_with("#!") || head.starts_with("\177ELF")) {
+    return FileKind::program;
+  }
+  // This leaves the same text of every encoding that `read_text` takes.
+  std::erase_if(head, [](unsigned char byte) { return std::isgraph(byte) == 0; });
+  if (head.starts_with('{') && head.find(R"("format":"gputime.record")") != std::string::npos) {
+    return FileKind::record;
+  }
+  return head.starts_with("gputime.trace") ? FileKind::trace : FileKind::other;
+}
+
+bool is_stream(const fs::path& path) {
+  const bool of_system = path.native().starts_with("/dev/") || path.native().starts_with("/proc/");
+  return fs::is_other(path) || (of_system && fs::is_symlink(path));
+}
+
 void write_file(const fs::path& path, std::string_view content) {
   try {
-    const fs::path target = link_target(path);
-    if (fs::is_symlink(target) || fs::is_other(target)) {
-      write_all(open_stream(target, "ae").get(), content);
+    if (is_stream(path)) {
+      write_all(open_stream(path, "ae").get(), content);
     } else {
-      replace_file(target, content);
+      replace_file(fs::weakly_canonical(path), content);
     }
   } catch (const std::system_error& error) {
     throw std::system_error(error.code(), "cannot write " + path.string());

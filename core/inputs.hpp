@@ -24,16 +24,16 @@ struct Inputs {
   /// Whether a record came as a line of `run --out -`, which should be followed by the run's
   /// others.
   bool has_stream = false;
-  /// The files that were split into records, and the text of each of the `files` that came of it.
-  std::vector<std::filesystem::path> streams;
+  /// The text of each of the `files` that is one record of a stream.
   std::map<std::filesystem::path, std::string> piped;
-
-  /// All that is read, and so must not be written over.
-  [[nodiscard]] std::vector<std::filesystem::path> sources() const;
 };
 
-/// Takes files as they are, `-` as the records on standard input, and from folders every record at
-/// any depth. A folder without one is bad input.
+/// Whether the name is that of a record, of JSON Lines or of an archive.
+[[nodiscard]] bool may_hold_records(const std::filesystem::path& path);
+
+/// A file named *.json is one record. Any other file, and `-` for standard input, is a stream of
+/// records. Folders are searched at any depth, by name. A folder without a record is bad input, and
+/// so is an archive.
 [[nodiscard]] Inputs gather_records(const std::vector<std::string>& paths);
 
 using RecordVisitor = std::function<void(std::size_t index, Record record)>;

@@ -8,9 +8,7 @@
 #include <sstream>
 #include <utility>
 
-#include "core/encoding.hpp"
 #include "core/errors.hpp"
-#include "core/integer_lists.hpp"
 #include "core/json_lines.hpp"
 #include "core/validate.hpp"
 
@@ -18,8 +16,10 @@ namespace gputime {
 namespace {
 
 constexpr std::string_view format_name = "gputime.record";
+constexpr std::string_view spaces = " \t\r\n";
 
-// Each part lists its fields once, for both the Writer and the Reader.
+// Each part lists its fields once, for both the Writer and the Reader. An optional field is left
+// out while it has its default value.
 
 void fields(auto& io, Gpu* /*part*/, auto& gpu) {
   io("index", gpu.index);
@@ -51,22 +51,22 @@ void fields(auto& io, Host* /*part*/, auto& host) {
 
 void fields(auto& io, AuditSubject* /*part*/, auto& timer) {
   io("name", timer.name);
-  io.unless_empty("claim", timer.claim);
-  io.unless_empty("version", timer.version);
+  io.optional("claim", timer.claim);
+  io.optional("version", timer.version);
   io("unit", timer.unit);
-  io.unless_empty("must_see", timer.must_see);
+  io.optional("must_see", timer.must_see);
 }
 
 void fields(auto& io, Measurement* /*part*/, auto& measurement) {
   io("experiment", measurement.experiment);
   io("round", measurement.round);
   io("worker", measurement.worker);
-  io.named("status", measurement.status, statuses);
-  io.unless_empty("problem", measurement.problem);
-  io.unless_empty("stop", measurement.stop);
-  io.unless_empty("counts", measurement.counts);
-  io.unless_empty("series", measurement.series);
-  io.unless_empty("offenders", measurement.offenders);
+  io("status", measurement.status);
+  io.optional("problem", measurement.problem);
+  io.optional("stop", measurement.stop);
+  io.optional("counts", measurement.counts);
+  io.optional("series", measurement.series);
+  io.optional("offenders", measurement.offenders);
 }
 
 void fields(auto& io, Record* /*part*/, auto& record) {
@@ -74,45 +74,44 @@ void fields(auto& io, Record* /*part*/, auto& record) {
   io("catalogue_version", record.catalogue_version);
   io("started", record.started);
   io("elapsed_ns", record.elapsed);
-  io.named("level", record.level, levels);
+  io("level", record.level);
   io("selection", record.selection);
   io("seed", record.seed);
-  io.unless_empty("fault", record.fault);
+  io.optional("fault", record.fault);
   io("host", record.host);
   io("gpu", record.gpu);
   io("visible_gpus", record.visible_gpus);
-  io.unless_empty("device", record.device);
-  io.unless_default("jobs", record.jobs, 1);
-  io.unless_default("nvml_gpus", record.nvml_gpus.reachable, 0);
-  io.unless_default("mig_gpus", record.nvml_gpus.partitioned, 0);
-  io.unless_default("lost_gpus", record.nvml_gpus.lost, 0);
-  io.named_unless_first("sharing", record.sharing, sharings);
-  io.unless_default("workload_bytes", record.workload_bytes, 0);
+  io.optional("device", record.device);
+  io.optional("jobs", record.jobs, 1);
+  io.optional("nvml_gpus", record.nvml_gpus.reachable);
+  io.optional("mig_gpus", record.nvml_gpus.partitioned);
+  io.optional("lost_gpus", record.nvml_gpus.lost);
+  io.optional("sharing", record.sharing);
+  io.optional("workload_bytes", record.workload_bytes);
   io("software", record.software);
-  io.unless_empty("timer", record.timer);
+  io.optional("timer", record.timer);
 }
+
+const auto& names_for(Level /*value*/) { return levels; }
+const auto& names_for(Sharing /*value*/) { return sharings; }
+const auto& names_for(Status /*value*/) { return statuses; }
 
 struct Writer {
   Json* json;
 
-  void operator()(const char* key, const auto& value) const { (*json)[key] = value; }
+  template <typename Value>
+  void operator()(const char* key, const Value& value) const {
+    if constexpr (std::is_enum_v<Value>) {
+      (*json)[key] = row_of(names_for(value), value).name;
+    } else {
+      (*json)[key] = value;
+    }
+  }
   void operator()(const char* key, Nanoseconds value) const { (*json)[key] = value.count(); }
-  void named(const char* key, auto value, const auto& table) const {
-    (*json)[key] = row_of(table, value).name;
-  }
-  void named_unless_first(const char* key, auto value, const auto& table) const {
-    if (value != table.front().value) {
-      named(key, value, table);
-    }
-  }
-  void unless_default(const char* key, std::int64_t value, int by_default) const {
+  template <typename Value>
+  void optional(const char* key, const Value& value, const Value& by_default = {}) const {
     if (value != by_default) {
-      (*json)[key] = value;
-    }
-  }
-  void unless_empty(const char* key, const auto& value) const {
-    if (!value.empty()) {
-      (*json)[key] = value;
+      (*this)(key, value);
     }
   }
 };
@@ -164,19 +163,18 @@ struct UniqueKeyMap : std::map<Key, Value, Rest...> {  // NOLINT(misc-no-recursi
 
 using InputJson = nlohmann::basic_json<UniqueKeyMap>;
 
-InputJson parse_json(const std::string& text, const IntegerLists& lists) {
+InputJson parse_json(std::string_view text) {
   // The parser takes a zero byte for the end of the text. A crash can leave zeros in a file.
   if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
     throw InputError(fmt::format("is damaged: byte {} is zero", zero + 1));
   }
   // The parser does not recurse, so deep nesting only costs memory, which this limit bounds.
-  const std::string& rest = lists.rest();
-  require_at_most(std::ranges::count(rest, '[') + std::ranges::count(rest, '{'), max_json_brackets,
-                  "opening brackets");
+  if (text.size() > max_json_brackets) {
+    require_at_most(std::ranges::count(text, '[') + std::ranges::count(text, '{'),
+                    max_json_brackets, "opening brackets");
+  }
   try {
-    InputJson json = InputJson::parse(rest, nullptr, false);
-    // The message must give the flaw's place in the file.
-    return json.is_discarded() ? InputJson::parse(text) : std::move(json);
+    return InputJson::parse(text);
   } catch (const InputJson::exception& error) {
     const auto* syntax = dynamic_cast<const InputJson::parse_error*>(&error);
     if (syntax != nullptr && syntax->byte > text.size()) {
@@ -204,6 +202,14 @@ void read(const InputJson& json, Value& value) {
     Nanoseconds::rep count = 0;
     read(json, count);
     value = Nanoseconds{count};
+  } else if constexpr (std::is_enum_v<Value>) {
+    std::string text;
+    read(json, text);
+    const auto known = value_named(names_for(value), text);
+    if (!known) {
+      throw InputError(fmt::format("\"{:.80}\" is not known", text));
+    }
+    value = *known;
   } else if constexpr (std::is_same_v<Value, std::string>) {
     expect(json.is_string(), "text");
     value = json.get<std::string>();
@@ -238,24 +244,7 @@ struct Reader {
     }
     within(key, [&] { read(*entry, value); });
   }
-  void named(const char* key, auto& value, const auto& table) const {
-    std::string text;
-    (*this)(key, text);
-    const auto known = value_named(table, text);
-    if (!known) {
-      throw InputError(fmt::format("{}: \"{:.80}\" is not known", key, text));
-    }
-    value = *known;
-  }
-  void named_unless_first(const char* key, auto& value, const auto& table) const {
-    if (json->contains(key)) {
-      named(key, value, table);
-    }
-  }
-  void unless_default(const char* key, auto& value, int /*by_default*/) const {
-    unless_empty(key, value);
-  }
-  void unless_empty(const char* key, auto& value) const {
+  void optional(const char* key, auto& value, int /*by_default*/ = 0) const {
     if (json->contains(key)) {
       (*this)(key, value);
     }
@@ -304,18 +293,32 @@ std::string serialise(const Record& record) {
   return std::move(text).str();
 }
 
+std::vector<std::string> split_records(const std::string& text) {
+  std::vector<std::string> records;
+  std::istringstream stream{text};
+  nlohmann::detail::json_sax_acceptor<Json> skip;
+  for (std::size_t start = text.find_first_not_of(spaces); start != std::string::npos;) {
+    stream.seekg(static_cast<std::streamoff>(start));
+    const bool whole = text[start] == '{' &&
+                       Json::sax_parse(stream, &skip, Json::input_format_t::json, /*strict=*/false);
+    const std::size_t end =
+        whole ? static_cast<std::size_t>(stream.tellg()) : text.find("\n{\"format\"", start);
+    records.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(spaces, end);
+  }
+  return records.empty() ? std::vector{text} : std::move(records);
+}
+
 Record parse_record(std::string_view text) {
-  const std::string utf8 = to_utf8(std::string{text});
-  const std::size_t start = utf8.find_first_not_of(" \t\r\n");
+  const std::size_t start = text.find_first_not_of(spaces);
   if (start == std::string::npos) {
     throw InputError("is empty");
   }
-  if (utf8[start] != '{') {
+  if (text[start] != '{') {
     throw InputError(
         "not a gputime record: expected a JSON object; unpack a compressed file first");
   }
-  IntegerLists lists(utf8);
-  const InputJson json = parse_json(utf8, lists);
+  const InputJson json = parse_json(text);
   if (const auto format = json.find("format"); format == json.end() || *format != format_name) {
     throw InputError(
         fmt::format(R"(not a gputime record: a record has "format": "{}")", format_name));
@@ -330,11 +333,6 @@ Record parse_record(std::string_view text) {
   Record record;
   read_fields(json, record);
   reader("measurements", record.measurements);
-  for (Measurement& measurement : record.measurements) {
-    for (auto& [key, samples] : measurement.series) {
-      lists.restore(samples);
-    }
-  }
   validate(record);
   return record;
 }

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/record.hpp"
 
@@ -30,6 +31,9 @@ inline constexpr int record_format_version = 1;
 
 /// JSON with one measurement a line.
 [[nodiscard]] std::string serialise(const Record& record);
+/// The texts of records that follow each other, as in JSON Lines. Any other text between them is an
+/// entry too, for `parse_record` to refuse. Never empty.
+[[nodiscard]] std::vector<std::string> split_records(const std::string& text);
 /// Throws InputError that names the cause.
 [[nodiscard]] Record parse_record(std::string_view text);
 

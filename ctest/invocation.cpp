@@ -6,6 +6,7 @@
 
 #include "core/environment.hpp"
 #include "core/files.hpp"
+#include "core/inputs.hpp"
 #include "harness/supervisor/supervisor.hpp"
 #include "harness/system/spawn.hpp"
 #include "judge/run/judge.hpp"
@@ -32,14 +33,12 @@ int Invocation::gputime(std::vector<std::string> arguments) const {
 int Invocation::measure(const std::vector<std::string>& checks) const {
   std::vector<std::string> arguments{"run", "--level=" + std::string{name(settings_.level)},
                                      "--out=" + folder_.string()};
-  if (!settings_.device.empty()) {
-    arguments.push_back("--device=" + settings_.device);
-  }
-  if (!settings_.jobs.empty()) {
-    arguments.push_back("--jobs=" + settings_.jobs);
-  }
-  if (!settings_.timeout.empty()) {
-    arguments.push_back("--timeout=" + settings_.timeout);
+  for (const auto& [option, variable] : {std::pair{"--device=", "GPUTIME_DEVICE"},
+                                         {"--jobs=", "GPUTIME_JOBS"},
+                                         {"--timeout=", "GPUTIME_TIMEOUT"}}) {
+    if (const std::string value = variable_or(variable); !value.empty()) {
+      arguments.push_back(option + value);
+    }
   }
   arguments.insert(arguments.end(), checks.begin(), checks.end());
   const int code = gputime(arguments);
@@ -65,22 +64,10 @@ int Invocation::measure(const std::vector<std::string>& checks) const {
   return code == static_cast<int>(of_checks) ? 0 : code;
 }
 
-std::vector<fs::path> Invocation::records() const {
-  std::vector<fs::path> paths;
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, absent)) {
-    if (entry.path().string().ends_with(record_suffix)) {
-      paths.push_back(entry.path());
-    }
-  }
-  std::ranges::sort(paths);
-  return paths;
-}
-
 std::vector<Judgement> Invocation::judgements() const {
   const Policy policy = policy_or_default(settings_.policy);
   std::vector<Judgement> judged;
-  for (const fs::path& path : records()) {
+  for (const Inputs inputs = gather_records({folder_}); const fs::path& path : inputs.files) {
     judged.push_back(judge(load_record(path), policy));
   }
   return judged;
@@ -91,10 +78,10 @@ bool Invocation::may_skip() const {
 }
 
 fs::path Invocation::write_reports() const {
-  for (const auto& [format, file] : {std::pair{"html", "report.html"}, {"junit", "report.xml"}}) {
-    // The exit code is the records' verdict, so only the file tells whether this worked.
-    static_cast<void>(gputime({"report", folder_, "--format", format, "-o", folder_ / file}));
-    if (!fs::exists(folder_ / file)) {
+  for (const char* file : {"report.html", "report.xml"}) {
+    // Any other exit code may be the records' verdict.
+    const int code = gputime({"report", folder_, "-o", folder_ / file});
+    if (code == static_cast<int>(ExitCode::bad_input) || !fs::exists(folder_ / file)) {
       throw std::runtime_error("no report was written to " + folder_.string());
     }
   }

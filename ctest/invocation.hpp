@@ -32,7 +32,6 @@ class Invocation {
   [[nodiscard]] std::filesystem::path write_reports() const;
 
  private:
-  [[nodiscard]] std::vector<std::filesystem::path> records() const;
   /// Runs the gputime beside this program, under the policy, and returns its exit code.
   [[nodiscard]] int gputime(std::vector<std::string> arguments) const;
 

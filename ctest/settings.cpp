@@ -23,10 +23,7 @@ Settings Settings::from_environment(const std::filesystem::path& home) {
     throw InputError("GPUTIME_LEVEL is \"" + level + "\", and must be quick or full");
   }
   Settings settings{.level = *known_level,
-                    .device = variable_or("GPUTIME_DEVICE"),
                     .policy = path_variable("GPUTIME_POLICY"),
-                    .timeout = variable_or("GPUTIME_TIMEOUT"),
-                    .jobs = variable_or("GPUTIME_JOBS"),
                     .out = path_variable("GPUTIME_OUT", home / "gputime-results"),
                     .require_gpu = variable_or("GPUTIME_REQUIRE_GPU", "0") != "0"};
   std::istringstream patterns{variable_or("GPUTIME_CHECKS")};

@@ -8,14 +8,12 @@
 
 namespace gputime::conformance {
 
-/// The GPUTIME_* variables. An empty one counts as unset.
+/// The GPUTIME_* variables, but for those that only pass to `gputime run`. An empty one counts as
+/// unset.
 struct Settings {
   Level level = Level::quick;
   std::vector<std::string> checks;
-  std::string device;
   std::string policy;
-  std::string timeout;
-  std::string jobs;
   /// Each call of ctest gets its own folder under this one.
   std::filesystem::path out;
   /// Whether a machine without any NVIDIA device or driver fails too.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/encoding.hpp"
 #include "core/files.hpp"
 #include "judge/compare/costs.hpp"
 #include "judge/hostlist.hpp"
@@ -224,7 +223,7 @@ void read_lists(const Element& root, const RuleReader& reader, Policy& policy) {
 Policy parse_policy(std::string_view text, const std::string& file_name,
                     std::chrono::year_month_day today, std::chrono::seconds time_of_day) {
   try {
-    const Element root = yaml::parse(to_utf8(std::string{text}));
+    const Element root = yaml::parse(std::string{text});
     require_known_format(root);
     root.allow({"format_version", "expect", "required", "optional", "tolerances", "waivers"});
     Policy policy{.today = today};

@@ -1,12 +1,13 @@
 #include "judge/policy/policy_yaml.hpp"
 
-#include <boost/nowide/utf/utf.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -14,50 +15,36 @@
 namespace gputime::yaml {
 namespace {
 
-constexpr int max_depth = 16;
-constexpr std::string_view too_deep = "nested deeper than the limit of 16 levels";
-/// The size of a document with its aliases written out: its text, plus a fixed size for each node.
-constexpr std::size_t max_expanded_bytes = std::size_t{8} << 20;
-constexpr std::size_t bytes_per_node = 128;
-
-/// Gives the text plain line ends and spaces. Refuses control characters, because yaml-cpp takes
-/// some of them for the end of the file.
-std::string normalised(std::string_view text) {
-  namespace utf = boost::nowide::utf;
-  std::string result;
-  for (const char* next = text.begin(); next != text.end();) {
-    const char* const start = next;
-    const utf::code_point code = utf::utf_traits<char>::decode(next, text.end());
-    if (code == '\r') {
-      result += next != text.end() && *next == '\n' ? "" : "\n";
-    } else if (code == U'\u00a0') {
-      result += ' ';
-    } else if (!utf::is_valid_codepoint(code) || (code < ' ' && code != '\n' && code != '\t')) {
-      throw LineError(static_cast<int>(std::ranges::count(result, '\n')) + 1,
-                      code < ' ' ? "not text: there is a control character"
-                                 : "not UTF-8 text: save the file as UTF-8");
-    } else if (code != U'\ufeff' || !result.empty()) {
-      result.append(start, next);
+/// yaml-cpp takes some control characters for the end of the file.
+void require_text(const std::string& source) {
+  std::istringstream lines{source};
+  int number = 1;
+  for (std::string line; std::getline(lines, line); ++number) {
+    if (std::ranges::any_of(line, [](unsigned char byte) { return byte < ' ' && byte != '\t'; })) {
+      throw LineError(number, "not text: there is a control character");
+    }
+    if (boost::locale::conv::utf_to_utf<char>(line) != line) {
+      throw LineError(number, "not UTF-8 text: save the file as UTF-8");
     }
   }
-  return result;
 }
 
-/// Notes where a document starts, and whether it has any content.
-struct DocumentScanner : YAML::EventHandler {
+/// YAML::LoadAll never returns from a stray comma, where it finds one empty document after another.
+struct StallDetector : YAML::EventHandler {
   using Mark = YAML::Mark;
   using Anchor = YAML::anchor_t;
 
-  Mark start;
-  bool has_content = false;
+  int previous_start = -1;
 
-  // NOLINTBEGIN(readability-named-parameter): only the kind of each event matters.
-  void OnDocumentStart(const Mark& mark) override { start = mark; }
-  void OnScalar(const Mark&, const std::string&, Anchor, const std::string&) override {
-    has_content = true;
+  void OnDocumentStart(const Mark& start) override {
+    if (std::exchange(previous_start, start.pos) == start.pos) {
+      throw YAML::ParserException(start, "unexpected text");
+    }
   }
-  void OnSequenceEnd() override { has_content = true; }
-  void OnMapEnd() override { has_content = true; }
+  // NOLINTBEGIN(readability-named-parameter): the other events do not matter.
+  void OnScalar(const Mark&, const std::string&, Anchor, const std::string&) override {}
+  void OnSequenceEnd() override {}
+  void OnMapEnd() override {}
   void OnSequenceStart(const Mark&, const std::string&, Anchor,
                        YAML::EmitterStyle::value) override {}
   void OnMapStart(const Mark&, const std::string&, Anchor, YAML::EmitterStyle::value) override {}
@@ -67,58 +54,19 @@ struct DocumentScanner : YAML::EventHandler {
   // NOLINTEND(readability-named-parameter)
 };
 
-/// YAML::Load ignores all text after the first document, and YAML::LoadAll never returns from a
-/// stray comma. So the documents are counted first.
-YAML::Node load_only_document(std::string source) {
-  // Without the end marker, yaml-cpp lets an unclosed quote take in the rest of the file.
-  source += "\n...\n";
+/// YAML::Load would ignore all text after the first document.
+YAML::Node load_only_document(const std::string& source) {
   std::istringstream stream{source};
-  YAML::Parser parser{stream};
-  DocumentScanner scanner;
-  std::optional<int> start;
-  for (int previous = -1; parser.HandleNextDocument(scanner); previous = scanner.start.pos) {
-    if (scanner.start.pos == previous) {
-      throw YAML::ParserException(scanner.start, "unexpected text");
-    }
-    if (std::exchange(scanner.has_content, false) && std::exchange(start, scanner.start.pos)) {
-      throw LineError(scanner.start.line + 1,
-                      "a second document starts here, but a policy must be a single document");
-    }
+  StallDetector detector;
+  for (YAML::Parser parser{stream}; parser.HandleNextDocument(detector);) {
   }
-  // Blank out any empty documents that come first, and keep the line numbers.
-  std::replace_if(
-      source.begin(), source.begin() + start.value_or(0),
-      [](char letter) { return letter != '\n'; }, ' ');
-  return YAML::Load(source);
-}
-
-/// Refuses tags and repeated keys, and enforces the limits. The walk follows aliases, so the limits
-/// also stop an alias that contains itself or that doubles at each level.
-// NOLINTNEXTLINE(misc-no-recursion): at most max_depth levels.
-void check_tree(const Element& element, int depth, std::size_t& bytes) {
-  const YAML::Node& node = element.node;
-  bytes += bytes_per_node + node.Scalar().size();
-  if (bytes > max_expanded_bytes) {
-    element.fail("too many values, counting those that aliases repeat");
+  std::vector<YAML::Node> documents;
+  std::ranges::copy_if(YAML::LoadAll(source), std::back_inserter(documents),
+                       [](const YAML::Node& each) { return !each.IsNull(); });
+  if (documents.size() > 1) {
+    Element{documents[1]}.fail("a second document starts here, but a policy is a single document");
   }
-  if (depth > max_depth) {
-    element.fail(too_deep);
-  }
-  // The tags "?" and "!" only mark plain and quoted values.
-  if (node.Tag().size() > 1 && node.Tag() != "tag:yaml.org,2002:str") {
-    element.fail("a value that starts with ! is a YAML tag: put it in quotes");
-  }
-  std::set<std::string> keys;
-  for (const auto& child : node) {
-    if (node.IsMap()) {
-      const Element key{child.first};
-      check_tree(key, depth + 1, bytes);
-      if (!keys.insert(key.text()).second) {
-        key.fail(fmt::format("\"{:.80}\" is given twice", key.text()));
-      }
-    }
-    check_tree({node.IsMap() ? child.second : YAML::Node{child}}, depth + 1, bytes);
-  }
+  return documents.empty() ? YAML::Node{} : documents.front();
 }
 
 /// Adds the usual remedy to yaml-cpp's message.
@@ -154,8 +102,13 @@ void Element::allow(std::initializer_list<std::string_view> keys) const {
   if (!node.IsMap()) {
     fail("expected keys among " + known);
   }
+  std::set<std::string> seen;
   for (const auto& entry : node) {
-    if (const Element name{entry.first}; std::ranges::count(keys, name.text()) == 0) {
+    const Element name{entry.first};
+    if (!seen.insert(name.text()).second) {
+      name.fail(fmt::format("\"{}\" is given twice", name.text()));
+    }
+    if (std::ranges::count(keys, name.text()) == 0) {
       name.fail(fmt::format("unknown key \"{:.80}\"; the keys here are {}", name.text(), known));
     }
   }
@@ -190,6 +143,10 @@ std::vector<Element> Element::items() const {
 }
 
 std::string Element::text() const {
+  // The tags "?" and "!" only mark plain and quoted values.
+  if (node.Tag().size() > 1 && node.Tag() != "tag:yaml.org,2002:str") {
+    fail("a value that starts with ! is a YAML tag: put it in quotes");
+  }
   std::istringstream words{node.Scalar()};
   std::string joined;
   for (std::string word; words >> word;) {
@@ -201,22 +158,19 @@ std::string Element::text() const {
   return joined;
 }
 
-Element parse(std::string_view text) {
-  const std::string source = normalised(text);
-  const auto line_of = [&](const YAML::Exception& error) {
-    // An error at the end marker belongs to the last line of the file.
-    const auto last = std::ranges::count(source, '\n') + (source.ends_with('\n') ? 0 : 1);
-    return std::clamp(error.mark.line + 1, 1, static_cast<int>(last));
-  };
+Element parse(std::string text) {
+  // yaml-cpp knows neither a lone CR as a line's end, nor the no-break space of a pasted example.
+  boost::replace_all(text, "\r\n", "\n");
+  std::ranges::replace(text, '\r', '\n');
+  boost::replace_all(text, "\u00a0", " ");
+  require_text(text);
   try {
-    Element root{load_only_document(source)};
-    std::size_t bytes = 0;
-    check_tree(root, 1, bytes);
-    return root;
-  } catch (const YAML::DeepRecursion& error) {
-    throw LineError(line_of(error), too_deep);
+    // Without the end marker, yaml-cpp lets an unclosed quote take in the rest of the file.
+    return {load_only_document(text + "\n...\n")};
   } catch (const YAML::Exception& error) {
-    throw LineError(line_of(error), "not valid YAML: " + with_remedy(error.msg, source));
+    const auto last = std::ranges::count(text, '\n') + (text.ends_with('\n') ? 0 : 1);
+    throw LineError(std::clamp(error.mark.line + 1, 1, static_cast<int>(last)),
+                    "not valid YAML: " + with_remedy(error.msg, text));
   }
 }
 

@@ -29,7 +29,7 @@ struct Element {
 
   [[noreturn]] void fail(std::string_view cause) const;
 
-  /// Requires a map that has no other keys than these.
+  /// Requires a map that has no other keys than these, and none of them twice.
   void allow(std::initializer_list<std::string_view> keys) const;
   [[nodiscard]] std::optional<Element> find(std::string_view name) const;
   [[nodiscard]] Element at(std::string_view name) const;
@@ -49,8 +49,8 @@ struct Element {
   }
 };
 
-/// Reads the single document in UTF-8 text. Refuses what yaml-cpp would silently ignore: repeated
-/// keys, tags, further documents and an unclosed quote.
-[[nodiscard]] Element parse(std::string_view text);
+/// Reads the single document in UTF-8 text. Refuses what yaml-cpp would silently ignore: further
+/// documents, an unclosed quote, and the text after a control character.
+[[nodiscard]] Element parse(std::string text);
 
 }  // namespace gputime::yaml

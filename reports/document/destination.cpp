@@ -4,53 +4,70 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstring>
 #include <iostream>
 #include <sstream>
 #include <system_error>
 
 #include "core/errors.hpp"
 #include "core/files.hpp"
+#include "core/inputs.hpp"
 
 namespace gputime {
 namespace {
 
 namespace fs = std::filesystem;
 
-void require_writable(const fs::path& path) {
-  if (fs::is_directory(path)) {
-    throw std::system_error(EISDIR, std::generic_category());
-  }
-  if (fs::exists(path) && access(path.c_str(), W_OK) != 0) {
-    throw std::system_error(errno, std::generic_category());
-  }
-  if (!fs::is_other(path)) {
-    // fs::canonical throws for a missing folder, which must not be created here.
-    prepare_folder(fs::canonical(fs::weakly_canonical(fs::absolute(path)).parent_path()));
-  }
+[[noreturn]] void refuse_output(const std::string& path, std::string_view cause) {
+  throw InputError(fmt::format("cannot write {}: {}", path, cause));
 }
 
 }  // namespace
 
-Destination::Destination(const std::string& path, const std::vector<fs::path>& inputs, int stream)
+void require_replaceable(const std::string& path) {
+  const fs::path ending = fs::path{path}.extension();
+  if (may_hold_records(path) || ending == ".yaml" || ending == ".yml" || ending == ".py") {
+    refuse_output(path, "that is a name for records, an archive, a policy or a script");
+  }
+  if (const FileKind kind = kind_of_file(path);
+      kind == FileKind::record || kind == FileKind::program) {
+    refuse_output(path, kind == FileKind::record ? "it is a record" : "it is a program");
+  }
+  try {
+    if (fs::is_directory(path) || (fs::exists(path) && access(path.c_str(), W_OK) != 0)) {
+      refuse_output(path, std::strerror(fs::is_directory(path) ? EISDIR : errno));
+    }
+    // A full disk passes this test, so that the command goes on to remove an earlier report.
+    if (!is_stream(path) &&
+        access((fs::weakly_canonical(fs::absolute(path)).parent_path() / "").c_str(), W_OK) != 0) {
+      refuse_output(path, std::strerror(errno));
+    }
+  } catch (const fs::filesystem_error& error) {
+    refuse_output(path, error.code().message());
+  }
+}
+
+void refuse_input(const std::string& path, const std::vector<std::string>& arguments) {
+  std::error_code ignored;
+  for (const std::string& word : arguments) {
+    if (fs::is_regular_file(path, ignored) &&
+        (fs::equivalent(word, path, ignored) ||
+         fs::equivalent(word.substr(word.find('=') + 1), path, ignored))) {
+      refuse_output(path, "it is also an input");
+    }
+  }
+}
+
+Destination::Destination(const std::string& path, int stream)
     : stream_(path.empty() ? stream : STDOUT_FILENO) {
   if (path.empty() || path == "-" || path == "/dev/stdout") {
     return;
   }
-  if (path.ends_with(record_suffix)) {
-    throw InputError(
-        fmt::format("cannot write {}: only records may be named *{}", path, record_suffix));
+  if (kind_of_file(path) == FileKind::trace) {
+    refuse_output(path, "it is a saved trace");
   }
+  require_replaceable(path);
   path_ = path;
-  try {
-    require_writable(path_);
-  } catch (const std::system_error& error) {
-    throw InputError(fmt::format("cannot write {}: {}", path, error.code().message()));
-  }
-  for (const fs::path& input : inputs) {
-    if (std::error_code ignored; fs::equivalent(input, path_, ignored)) {
-      throw InputError(fmt::format("cannot write {}: it is also an input", path));
-    }
-  }
 }
 
 void Destination::write(const std::function<void(const Style&, std::ostream&)>& writer) const {

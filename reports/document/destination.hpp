@@ -11,13 +11,18 @@
 
 namespace gputime {
 
+/// Throws InputError if the file cannot be written, or if it is a record, a policy or a program, by
+/// its name or its content.
+void require_replaceable(const std::string& path);
+/// Throws InputError if one of the arguments names this file, alone or after an equals sign.
+void refuse_input(const std::string& path, const std::vector<std::string>& arguments);
+
 /// Where a report goes. Create it before the work starts, so that a bad path wastes no time.
 class Destination {
  public:
   /// The path `-` is standard output. An empty path means `stream`, which is standard output or
-  /// standard error. Throws InputError if the path cannot be written or is one of `inputs`.
-  Destination(const std::string& path, const std::vector<std::filesystem::path>& inputs,
-              int stream = STDOUT_FILENO);
+  /// standard error. Throws as `require_replaceable` does, and for a saved trace.
+  explicit Destination(const std::string& path, int stream = STDOUT_FILENO);
 
   /// Replaces a file whole or not at all; a device, a pipe or /dev/stdout is written in place.
   /// Throws std::runtime_error.
@@ -33,9 +38,8 @@ class Destination {
 class Output {
  public:
   /// Also throws InputError if the format is unknown.
-  Output(std::string_view format, const std::string& path,
-         const std::vector<std::filesystem::path>& inputs = {})
-      : format_(&format_named(format)), destination_(path, inputs) {}
+  Output(std::string_view format, const std::string& path)
+      : format_(&format_named(format)), destination_(path) {}
 
   void write(const Report& report) const;
 

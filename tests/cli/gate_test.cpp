@@ -221,19 +221,28 @@ TEST_F(Gate, AnOlderGputimeInNewIsIncompleteAndNoRegression) {
   EXPECT_EQ(compare().code, 4);
 }
 
-TEST_F(Gate, ARenamedRecordIsJudgedAndAPackedOneIsNamed) {
+TEST_F(Gate, NothingThatMayHoldARecordIsPassedOver) {
   put("new", healthy_record());
-  static_cast<void>(write("new/notes.json", "{}"));
-  EXPECT_EQ(report().code, 0);
-  for (const char* name :
-       {"x.gputime (1).json", "X.GPUTIME.JSON", "renamed.json", "x.txt", "x.gputime.json.bak"}) {
-    const std::string file = write(std::string{"new/"} + name, read_file(blocking_path()));
-    EXPECT_EQ(report().code, 1) << name;
-    std::filesystem::remove(file);
+  for (const char* name : {"notes.json", "report.html", "report.xml", "logs/a.log", "status/a"}) {
+    static_cast<void>(write(std::string{"new/"} + name, "{}"));
   }
-  const std::string packed = write("new/x.gputime.json.gz", "\x1f\x8b\x08synthetic");
-  EXPECT_EQ(report().code, 2);
-  EXPECT_THAT(report().output, HasSubstr(packed));
+  EXPECT_EQ(report().code, 0);
+  const auto expect_code = [&](const char* name, const std::string& content, int code) {
+    const std::string file = write(std::string{"new/"} + name, content);
+    EXPECT_EQ(report().code, code) << name;
+    std::filesystem::remove(file);
+  };
+  for (const char* name :
+       {"x.gputime (1).json", "X.GPUTIME.JSON", "x.gputime.json.bak", "x.jsonl"}) {
+    expect_code(name, read_file(blocking_path()), 1);
+  }
+  for (const char* name : {"renamed.json", "x.txt"}) {
+    expect_code(name, read_file(blocking_path()), 2);
+  }
+  for (const char* name :
+       {"x.gputime.json.gz", "x.json.gz", "rack.tar.gz", "rack.tar", "RACK.ZIP"}) {
+    expect_code(name, "synthetic", 2);
+  }
 }
 
 TEST_F(Gate, ARecordMustBeRecentIfThePolicySaysSo) {

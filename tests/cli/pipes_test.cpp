@@ -32,7 +32,7 @@ TEST(Pipes, ReportReadsWhatRunStreams) {
 
 TEST(Pipes, AStreamMayBeSavedAndMustBeWhole) {
   const Scratch out;
-  const std::string saved = out.path() / "node1.out";
+  const std::string saved = out.path() / "node1.jsonl";
   ASSERT_EQ(run_script(R"("$0" run nvtx --out - >"$1")", {saved},
                        stand_in(healthy_path(), {{"STAND_IN_GPUS", "2"}}))
                 .code,

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <map>
 #include <set>
 
 #include "core/files.hpp"
@@ -103,13 +104,98 @@ TEST_F(ReportCommand, WritesToStreamsInPlace) {
          HasSubstr("PASS"));
 }
 
-TEST_F(ReportCommand, AFailedWriteIsAnErrorAndLeavesTheOldFile) {
+TEST_F(ReportCommand, AFailedWriteIsAnErrorAndLeavesNoEarlierReport) {
   expect("gputime report good.json -o /dev/full", 4, HasSubstr("No space left"));
   expect("gputime report good.json >/dev/full", 4, HasSubstr("cannot write"));
   put("out/page", "old");
   expect("trap '' XFSZ && ulimit -f 1 && gputime report good.json --format html -o out/page", 4,
          HasSubstr("cannot write"));
-  expect("ls -A out && cat out/page", 0, "page\nold\n");
+  expect("ls -A out", 0, "");
+}
+
+using Failing = InScratch;
+
+TEST_F(Failing, ReplacesAnEarlierPass) {
+  put("bad.yaml", "bad: [");
+  const std::vector<std::pair<std::string, int>> commands{
+      {"report good.json --policy bad.yaml", 2},
+      {"report good.json --policy ''", 2},
+      {"report good.json --no-such-option", 2},
+      {"report good.json --format no-such-format", 2},
+      {"report", 2},
+      {"reprot good.json", 2},
+      {"compare good.json good.json --policy bad.yaml", 2},
+      {"timers absent.json", 2},
+      {"trace --read absent.trace", 2},
+      {"trace --save /dev/full", 2},
+      {"timers", 4},
+      {"audit", 4},
+  };
+  for (const auto& [command, code] : commands) {
+    put("g.prom", "gputime_exit_code 0\n");
+    expect("gputime " + command + " -o g.prom", code, StartsWith("gputime: "));
+    const std::string name = command.substr(0, command.find(' '));
+    const std::map<std::string, std::string> own_gauges{{"report", "gputime_exit_code"},
+                                                        {"run", "gputime_exit_code"},
+                                                        {"compare", "gputime_compare_exit_code"}};
+    const std::string gauge =
+        own_gauges.contains(name) ? own_gauges.at(name) : "gputime_result_exit_code[^\n]*";
+    EXPECT_THAT(read_file(scratch.path() / "g.prom"),
+                AllOf(testing::ContainsRegex('\n' + gauge + ' ' + std::to_string(code) + '\n'),
+                      Not(HasSubstr(" 0\n"))))
+        << command;
+  }
+}
+
+TEST_F(Failing, SaysSoInEveryFormat) {
+  for (const std::string& format : formats_with_words) {
+    expect("gputime report good.json --policy absent --format " + format +
+               " -o out 2>/dev/null; cat out",
+           0, AllOf(HasSubstr("absent: No such file"), Not(HasSubstr("PASS"))));
+  }
+}
+
+TEST_F(Failing, ATraceThatWasNotDeliveredIsNoSuccess) {
+  const std::string trace = "TMPDIR=$PWD gputime trace ";
+  expect(trace + "--save /dev/full -o t.json -- true", 4, HasSubstr("No space left"));
+  EXPECT_THAT(read_file(scratch.path() / "t.json"), HasSubstr("No space left"));
+  expect(trace + "-o /dev/full -- true", 4, HasSubstr("No space left"));
+  expect(trace + "--save /dev/full -- sh -c 'exit 7'", 7, HasSubstr("No space left"));
+}
+
+TEST_F(Failing, NeitherAReportNorAFailureReplacesAUsersFile) {
+  const std::string saved = read_file(source_path("tests/formats/synthetic-1.trace"));
+  const std::string record = read_file(healthy_path());
+  const std::vector<std::tuple<std::string, std::string, std::string>> cases{
+      {"old", record, "report good.json -o old"},
+      {"old", record, "report --no-such-option -o old"},
+      {"old", record, "trace --save old -- true"},
+      {"old", saved, "trace -o old -- true"},
+      {"old", saved, "report absent -o old"},
+      {"old", "#!/bin/sh", "trace -o old"},
+      {"old", "synthetic", "trace -o old -- cat old"},
+      {"old", "synthetic", "trace --save old -- cat --file=old"},
+      {"old", "bad: [", "report good.json --policy=old -o ./old"},
+      {"old", "bad: [", "report --no-such-option --policy old -o old"},
+      {"site.yaml", "format_version: 1", "report good.json -o site.yaml"},
+      {"rack.tar.gz", "synthetic", "report good.json -o rack.tar.gz"},
+  };
+  for (const auto& [name, content, command] : cases) {
+    put(name, content);
+    expect("gputime " + command, 2, StartsWith("gputime: "));
+    EXPECT_TRUE(read_file(scratch.path() / name) == content) << command;
+  }
+}
+
+TEST_F(Failing, AnEmptyArgumentIsRefusedUnlessItIsTheTracedPrograms) {
+  for (const std::string command :
+       {"report good.json -o ''", "report good.json --output= x", "report good.json ''",
+        "run --inject ''", "run --out ''", "run ''", "selftest --out ''", "timers ''", "list ''",
+        "timers good.json --duration ''", "compare '' good.json", "trace --save '' -- true"}) {
+    expect("gputime " + command, 2, HasSubstr("is empty"));
+  }
+  expect("gputime trace -- ''", 2, HasSubstr("name a program"));
+  expect("gputime trace -- test -z ''", 0, Not(HasSubstr("is empty")));
 }
 
 /// `run` with a stand-in for the worker, which shows two GPUs and replays the healthy recording.

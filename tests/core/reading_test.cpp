@@ -7,8 +7,8 @@
 
 #include <csignal>
 #include <limits>
+#include <sstream>
 
-#include "core/encoding.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/inputs.hpp"
@@ -33,9 +33,14 @@ std::string frozen_with(const std::string& from, const std::string& to) {
   return text.replace(text.find(from), from.size(), to);
 }
 
+std::string decoded(const std::string& bytes) {
+  std::istringstream stream{bytes};
+  return read_text(stream, max_record_bytes);
+}
+
 std::string refusal(const std::string& text) {
   try {
-    static_cast<void>(parse_record(text));
+    static_cast<void>(parse_record(decoded(text)));
   } catch (const InputError& error) {
     return error.what();
   }
@@ -91,7 +96,10 @@ TEST(RecordFormat, ReadsAsWindowsSavesIt) {
     big += {'\0', letter};
   }
   for (const std::string& text : {"\xEF\xBB\xBF" + crlf, little, big}) {
-    EXPECT_EQ(parse_record(text), parse_record(frozen()));
+    const test::Scratch scratch;
+    const std::string path = scratch.write("saved", text);
+    EXPECT_EQ(load_record(path), parse_record(frozen()));
+    EXPECT_EQ(kind_of_file(path), FileKind::record);
   }
 }
 
@@ -116,8 +124,8 @@ TEST(RecordFormat, AMeasurementReadsBackFromItsJson) {
 }
 
 TEST(Encoding, Utf16KeepsCharactersBeyondAscii) {
-  EXPECT_EQ(to_utf8("\xFF\xFE\xB5\x00\x3D\xD8\x42\xDE"s), "µ🙂");
-  EXPECT_EQ(to_utf8("\xFE\xFF\x00\xB5\xD8\x3D\xDE\x42"s), "µ🙂");
+  EXPECT_EQ(decoded("\xFF\xFE\xB5\x00\x3D\xD8\x42\xDE"s), "µ🙂");
+  EXPECT_EQ(decoded("\xFE\xFF\x00\xB5\xD8\x3D\xDE\x42"s), "µ🙂");
 }
 
 TEST(RecordFormat, KeepsAbsurdDurationsForTheJudge) {
@@ -145,7 +153,7 @@ TEST(BadRecord, NamesTheCause) {
       {frozen() + "\0\0"s, "is damaged"},
       {frozen_with("Synthetic CPU", "caf\xE9"), "ill-formed UTF-8"},
       {frozen_with("Synthetic CPU", "caf\xE9"), "line 12"},
-      {"\xFF\xFE{", "in the middle of a UTF-16 character"},
+      {"\xFF\xFE{", "not valid UTF-16"},
       {"\xFF\xFE\x00\xDC"s, "not valid UTF-16"},
       {frozen_with("\"missing\":1", R"("missing":1,"missing":0)"), "\"missing\" is given twice"},
       {frozen_with("\"format_version\": 1", "\"format_version\": 2"), "has format version 2"},
@@ -185,12 +193,8 @@ TEST(BadFile, IsNamedWithItsCause) {
   const test::Scratch scratch;
   expect_unreadable(scratch.path() / "absent", "No such file");
   expect_unreadable(scratch.path(), "Is a directory");
-  expect_unreadable("/dev/zero", "is a device");
+  expect_unreadable("/dev/zero", "larger than the limit");
   expect_unreadable(scratch.write("empty", ""), "is empty");
-
-  const fs::path idle = scratch.path() / "pipe";
-  ASSERT_EQ(mkfifo(idle.c_str(), 0600), 0);
-  expect_unreadable(idle, "is empty");
 
   const fs::path large = scratch.write("large", frozen());
   fs::resize_file(large, max_record_bytes + 1);
@@ -202,6 +206,15 @@ TEST(BadFile, IsListedWithPathAndCauseApart) {
   const std::string path = scratch.write("empty", "");
   const auto bad = load_each(gather_records({path}), [](std::size_t, const Record&) {});
   EXPECT_THAT(bad, ElementsAre(testing::FieldsAre(path, "is empty")));
+}
+
+TEST(Stream, IsSplitIntoItsRecordsAndWhatLiesBetween) {
+  std::string line = frozen();
+  std::erase(line, '\n');
+  const std::string cut = line.substr(0, 100);
+  EXPECT_THAT(split_records("Welcome\n" + line + "\r\n" + cut + '\n' + line + frozen() + "\nbye"),
+              ElementsAre("Welcome", line, cut, line, StartsWith("{\n"), "bye"));
+  EXPECT_THAT(split_records("\n"), ElementsAre("\n"));
 }
 
 TEST(Pipe, CarriesARecord) {
@@ -252,7 +265,9 @@ TEST(Writing, APipeIsWrittenToAndNotReplaced) {
   const int reader = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   write_file(path, "text");
   EXPECT_TRUE(fs::is_fifo(path));
-  EXPECT_EQ(read_file(path), "text");
+  std::string received(8, '\0');
+  received.resize(read(reader, received.data(), received.size()));
+  EXPECT_EQ(received, "text");
   close(reader);
 }
 
@@ -267,11 +282,8 @@ TEST(Writing, KeepsLinksAndPermissions) {
   EXPECT_TRUE(fs::is_symlink(scratch.path() / "link"));
 }
 
-TEST(Writing, FollowsALinkToANewFileAndRefusesALoop) {
+TEST(Writing, RefusesALoopOfLinks) {
   const test::Scratch scratch;
-  fs::create_symlink("new", scratch.path() / "link");
-  write_file(scratch.path() / "link", "text");
-  EXPECT_EQ(read_file(scratch.path() / "new"), "text");
   fs::create_symlink("loop", scratch.path() / "loop");
   EXPECT_THROW(write_file(scratch.path() / "loop", "text"), std::system_error);
 }

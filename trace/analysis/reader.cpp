@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
 #include <optional>
 
 #include "core/files.hpp"
@@ -11,12 +10,6 @@
 
 namespace gputime::trace {
 namespace {
-
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-std::string_view without_mark(std::string_view text) {
-  return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-}
 
 /// Returns the format's version.
 int read_heading(LineFields fields) {
@@ -87,7 +80,6 @@ std::string_view take_line(std::string_view& text) {
 }  // namespace
 
 Trace parse_trace(std::string_view text) {
-  text = without_mark(text);
   TraceReader reader(read_heading(LineFields{take_line(text)}));
   // A last line without a newline may have been cut within a number, so ignore that line.
   if (const std::string_view tail = text.substr(text.rfind('\n') + 1);
@@ -104,16 +96,6 @@ Trace parse_trace(std::string_view text) {
     }
   }
   return std::move(reader).finish();
-}
-
-bool is_trace_file(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) {
-    return path.extension() == ".trace" && !std::filesystem::is_directory(path, ignored);
-  }
-  std::string start(byte_order_mark.size() + format_name.size() + 1, ' ');
-  std::ifstream{path}.read(start.data(), static_cast<std::streamsize>(start.size()));
-  return LineFields{without_mark(start)}.word() == format_name;
 }
 
 Trace load_trace(const std::filesystem::path& path) {

@@ -93,10 +93,7 @@ def find(names: list[str]) -> dict[str, object]:
             if names:
                 return {"error": str(error).encode(errors="replace").decode()}
             absent.append(str(error))
-    # The files of the user's own modules, so that no report is written over one.
-    places = (name.rpartition(":")[0] for name in names)
-    sources = [getattr(sys.modules.get(place), "__file__", None) or place for place in places]
-    return {"found": found, "absent": absent, "sources": list(filter(str.isprintable, sources))}
+    return {"found": found, "absent": absent}
 
 
 def start_on_gpu(package: str) -> None:

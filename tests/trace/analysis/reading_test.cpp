@@ -137,7 +137,7 @@ TEST(TraceReading, TakesWhatAnEditorAdds) {
   for (const char letter : read_file(sample_path())) {
     text += letter == '\n' ? " \r\n" : std::string{letter};
   }
-  const trace::Trace traced = trace::parse_trace(text + "\r\n");
+  const trace::Trace traced = trace::load_trace(Scratch{}.write("edited", text + "\r\n"));
   EXPECT_EQ(traced.processes.at(0).program, "synthetic");
   EXPECT_EQ(traced.processes.at(0).work.size(), 2);
 }
