@@ -40,7 +40,7 @@ set_target_properties(synthetic-nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/synthetic-nvml")
 add_dependencies(harness_tests other-allocator synthetic-nvml gputime-worker)
 gputime_test(suites gputime_policy_file)
-gputime_test(judge gputime_policy_file)
+gputime_test(judge gputime_reports gputime_policy_file)
 gputime_test(reports gputime_reports gputime_policy_file)
 gputime_test(library gputime gputime_measuring gputime_reports gputime_policy_file)
 gputime_test(trace/analysis gputime_trace_analysis)

@@ -8,6 +8,7 @@
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/timers/assessment.hpp"
+#include "reports/timers/timers_report.hpp"
 #include "tests/support/support.hpp"
 
 namespace gputime::test {
