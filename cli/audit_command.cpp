@@ -4,9 +4,9 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/failure.hpp"
 #include "cli/measuring.hpp"
 #include "cli/python_timers.hpp"
-#include "cli/report_page.hpp"
 #include "core/files.hpp"
 #include "harness/system/interrupt.hpp"
 #include "library/audit/wording/audit_report.hpp"
@@ -22,7 +22,7 @@ std::vector<AuditSubject> subjects_of(PythonTimers timers, const AuditCommandOpt
     throw InputError("--unit is for your own function; the adapters return milliseconds");
   }
   for (const std::string& reason : timers.absent) {
-    std::cerr << "gputime: " << printable(reason) << '\n';
+    tell(reason);
   }
   for (AuditSubject& timer : timers.found) {
     timer.unit = timer.unit.empty() ? options.unit : timer.unit;
@@ -56,10 +56,10 @@ ExitCode audit_timers(const AuditCommandOptions& options) {
     last_path = save_record(record, options.out);
     audits.timers.push_back(auditing::judge_audit(std::move(record), policy));
   }
-  const auditing::AuditReport report(std::move(audits));
+  const PlainReport report = auditing::audit_report(audits);
   output.write(report);
   const std::string page = page_path_of(last_path);
-  write_page(report, page);
+  Output{"html", page}.write(report);
   std::cerr << "report: " << printable(page) << '\n';
   return report.exit_code();
 }

@@ -17,6 +17,17 @@ struct MeasureOptions {
   double timeout_s = 0;
 };
 
+/// The options of every command that gives a result.
+struct RenderOptions {
+  std::string format = "text";
+  /// Empty for standard output.
+  std::string output;
+  std::string policy;
+
+  /// Whether neither a file nor a format for programs was asked for.
+  [[nodiscard]] bool is_for_terminal() const { return format == "text" && output.empty(); }
+};
+
 struct RunOptions {
   std::vector<std::string> patterns;
   Level level = Level::quick;
@@ -24,8 +35,8 @@ struct RunOptions {
   /// `-` for standard output.
   std::string out = "gputime-results";
   std::string fault;
-  std::string policy;
   int jobs = 1;
+  RenderOptions render;
 };
 ExitCode run(const RunOptions& options);
 
@@ -35,6 +46,7 @@ struct SelftestOptions {
   MeasureOptions measure;
   /// Empty to keep no records.
   std::string out;
+  RenderOptions render;
 };
 ExitCode selftest(const SelftestOptions& options);
 
@@ -42,6 +54,7 @@ struct DoctorOptions {
   MeasureOptions measure;
   /// Only say whether there is an NVIDIA device or driver at all.
   bool presence = false;
+  RenderOptions render;
 };
 ExitCode doctor(const DoctorOptions& options);
 
@@ -54,14 +67,6 @@ struct ListOptions {
 ExitCode list(const ListOptions& options);
 
 ExitCode explain(const std::string& subject);
-
-/// The options of every command that reads records.
-struct RenderOptions {
-  std::string format = "text";
-  /// Empty for standard output.
-  std::string output;
-  std::string policy;
-};
 
 struct ReportOptions {
   std::vector<std::string> paths;

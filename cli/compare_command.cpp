@@ -41,9 +41,9 @@ ExitCode compare_traces(const CompareOptions& options) {
     throw InputError("a policy is for the records of runs, and not for traces");
   }
   const Output output(options.render.format, options.render.output);
-  trace::TraceTotals before = trace::totals_of(trace::load_trace(options.before));
-  trace::TraceTotals after = trace::totals_of(trace::load_trace(options.after));
-  const trace::TraceComparisonReport report(std::move(before), std::move(after));
+  const trace::TraceTotals before = trace::totals_of(trace::load_trace(options.before));
+  const trace::TraceTotals after = trace::totals_of(trace::load_trace(options.after));
+  const PlainReport report = trace::comparison_report(before, after);
   output.write(report);
   return report.exit_code();
 }

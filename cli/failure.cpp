@@ -9,36 +9,20 @@
 #include "core/files.hpp"
 #include "reports/document/destination.hpp"
 #include "reports/document/escape.hpp"
+#include "reports/document/plain_report.hpp"
 
 namespace gputime::cli {
 namespace {
 
-class FailureReport : public Report {
- public:
-  FailureReport(std::string command, ExitCode code, std::string cause)
-      : command_(std::move(command)), code_(code), cause_(std::move(cause)) {}
-
-  /// An alert watches the gauge that the command writes when it finishes.
-  [[nodiscard]] ReportKind kind() const override {
-    if (command_ == "run" || command_ == "report") {
-      return {.name = "failure", .exit_gauge = "gputime_exit_code"};
-    }
-    return {.name = "failure",
-            .exit_gauge = command_ == "compare" ? "gputime_compare_exit_code" : ""};
-  }
-  [[nodiscard]] std::string summary() const override { return cause_; }
-  [[nodiscard]] Document document() const override {
-    return {.title = "gputime " + command_, .code = code_, .summary = cause_};
-  }
-  [[nodiscard]] std::vector<Item> items() const override {
-    return {{.kind = "failure", .status = code_, .verdict = "error", .cause = {.summary = cause_}}};
-  }
-
- private:
-  std::string command_;
-  ExitCode code_;
-  std::string cause_;
-};
+PlainReport failure_report(const std::string& command, ExitCode code, const std::string& cause) {
+  // An alert watches the gauge that the command writes when it finishes.
+  const char* const gauge = command == "compare" ? "gputime_compare_exit_code" : "";
+  return ReportParts{
+      .kind = {.name = "failure",
+               .exit_gauge = command == "run" || command == "report" ? "gputime_exit_code" : gauge},
+      .items = {{.kind = "failure", .id = command, .status = code, .cause = {.summary = cause}}},
+      .document = {.title = "gputime " + command, .summary = cause}};
+}
 
 }  // namespace
 
@@ -60,7 +44,7 @@ RenderOptions output_among(std::vector<std::string> arguments,
   return render;
 }
 
-void complain(const std::string& message) {
+void tell(const std::string& message) {
   std::istringstream lines{message};
   std::cerr << "gputime: ";
   for (std::string line; std::getline(lines, line);) {
@@ -73,9 +57,8 @@ void report_failure(const std::string& command, const RenderOptions& render, Exi
   try {
     if (!render.output.empty() && render.output != "-" && !is_stream(render.output)) {
       const bool known = std::ranges::count(format_names(), render.format) > 0;
-      Output{known ? std::string_view{render.format} : format_of_file(render.output).name,
-             render.output}
-          .write(FailureReport{command, code, cause});
+      Output{known ? render.format : std::string{format_of_file(render.output).name}, render.output}
+          .write(failure_report(command, code, cause));
     }
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the file must stay as it is.
   } catch (const std::exception&) {

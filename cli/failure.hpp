@@ -15,7 +15,7 @@ namespace gputime::cli {
                                          const std::vector<std::string>& passed_on);
 
 /// Prints each line on standard error, the first after "gputime: ".
-void complain(const std::string& message);
+void tell(const std::string& message);
 
 /// Writes the cause to the output file, or else removes that file. Leaves alone a stream, and any
 /// file that a report must not replace.

@@ -13,13 +13,6 @@
 namespace gputime::cli {
 namespace {
 
-/// The options of one command, and what to do with them once they are parsed.
-template <typename Options>
-struct Command {
-  CLI::App* parser;
-  Options* options;
-};
-
 /// An unset shell variable must not switch an option off.
 void refuse_empty(const std::vector<std::string>& words) {
   for (std::size_t index = 1; index < words.size(); ++index) {
@@ -41,9 +34,10 @@ class Program {
         "finish.\nSee `gputime COMMAND --help` for examples.");
   }
 
+  /// Returns the parser of the new command, and the options that `action` will get.
   template <typename Options>
-  Command<Options> add(const char* name, const char* summary, ExitCode (*action)(const Options&),
-                       const char* examples) {
+  std::pair<CLI::App*, Options*> add(const char* name, const char* summary,
+                                     ExitCode (*action)(const Options&), const char* examples) {
     const auto options = std::make_shared<Options>();
     CLI::App* const parser = app_.add_subcommand(name, summary);
     parser->footer(std::string{"Examples:\n"} + examples);
@@ -106,7 +100,7 @@ class Program {
   }
 
   [[nodiscard]] ExitCode fail(ExitCode code, const std::string& cause) const {
-    complain(cause);
+    tell(cause);
     report_failure(command_, output_, code, cause);
     return code;
   }
@@ -154,7 +148,10 @@ void add_level(CLI::App* parser, Level& level, const char* help) {
   parser
       ->add_option_function<std::string>(
           "--level",
-          [&](const std::string& text) { level = value_named(levels, text).value_or(level); }, help)
+          [&](const std::string& text) {
+            level = value_named(enumerators<Level>, text).value_or(level);
+          },
+          help)
       ->check(CLI::IsMember({"quick", "full"}))
       ->default_str(std::string{name(level)});
 }
@@ -172,11 +169,6 @@ void add_measure_options(CLI::App* parser, MeasureOptions& options, const char* 
               default_time_limit(Level::quick).count(), default_time_limit(Level::full).count()))
       ->type_name("SECONDS")
       ->check([](const std::string& text) { return above_zero_up_to(1'000'000, text); });
-}
-
-void add_policy(CLI::App* parser, std::string& policy) {
-  parser->add_option("--policy", policy, "Tolerances, waivers, and what the records must cover")
-      ->type_name("FILE");
 }
 
 void add_output_options(CLI::App* parser, RenderOptions& options,
@@ -199,7 +191,10 @@ void add_output_options(CLI::App* parser, RenderOptions& options,
 
 void add_render_options(CLI::App* parser, RenderOptions& options) {
   add_output_options(parser, options);
-  add_policy(parser, options.policy);
+  parser
+      ->add_option("--policy", options.policy,
+                   "Tolerances, waivers, and what the records must cover")
+      ->type_name("FILE");
 }
 
 void add_run(Program& program) {
@@ -222,7 +217,7 @@ void add_run(Program& program) {
       ->type_name("N")
       ->check(CLI::Range(1, 1024))
       ->capture_default_str();
-  add_policy(parser, options->policy);
+  add_render_options(parser, options->render);
   parser->add_option("--inject", options->fault, "Inject one of selftest's faults")
       ->type_name("FAULT");
 }
@@ -321,6 +316,7 @@ void add_selftest(Program& program) {
   add_level(parser, options->level, "With quick, skip the checks that need the full level");
   add_measure_options(parser, options->measure, "the first GPU by default");
   parser->add_option("--out", options->out, "Keep the records here")->type_name("DIR");
+  add_output_options(parser, options->render);
 }
 
 void add_doctor(Program& program) {
@@ -330,6 +326,8 @@ void add_doctor(Program& program) {
   add_measure_options(parser, options->measure, "every visible GPU by default");
   parser->add_flag("--presence", options->presence,
                    "Only print `present` or `absent`: is there any NVIDIA device or driver?");
+  add_output_options(parser, options->render);
+  parser->get_option("--presence")->excludes("--format", "--output");
 }
 
 void add_catalogue(Program& program) {
@@ -347,10 +345,10 @@ void add_catalogue(Program& program) {
       program.add("explain", "Explain a check, a cost, or a term of the glossary", explain,
                   "  gputime explain agreement.order.scale\n"
                   "  gputime explain witness");
-  one.parser
+  one.first
       ->add_option_function<std::vector<std::string>>(
           "check",
-          [subject = one.options](const auto& words) {
+          [subject = one.second](const auto& words) {
             *subject = fmt::to_string(fmt::join(words, " "));
           },
           "An id, a suite, a glob, a term, or `glossary`")

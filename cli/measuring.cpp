@@ -37,11 +37,10 @@ Supervisor Measuring::supervisor(Level level) const {
   return result;
 }
 
-std::vector<Gpu> Measuring::gpus() const {
+std::vector<Gpu> Measuring::gpus(std::string_view offline) const {
   if (inventory_.devices.empty()) {
-    throw std::runtime_error(
-        fmt::format("no usable GPU: {}\nTo judge a saved record, use `gputime report`.",
-                    inventory_.cuda_problem));
+    throw std::runtime_error(fmt::format("no usable GPU: {}\nTo judge a saved record, use {}.",
+                                         inventory_.cuda_problem, offline));
   }
   return choose_gpus(inventory_, options_.device);
 }

@@ -17,8 +17,9 @@ class Measuring {
   explicit Measuring(MeasureOptions options);
 
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
-  /// The chosen GPUs. Throws, with the cause, if there are none.
-  [[nodiscard]] std::vector<Gpu> gpus() const;
+  /// The chosen GPUs. Throws, with the cause, if there are none. The message points to the
+  /// command that needs only a saved record.
+  [[nodiscard]] std::vector<Gpu> gpus(std::string_view offline = "`gputime report`") const;
   /// Why the fault must not be injected on one of `gpus()`. Empty if it may be.
   [[nodiscard]] std::string objection(const FaultInfo& fault, const Gpu& gpu) const;
 

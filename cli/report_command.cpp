@@ -20,39 +20,36 @@ ExitCode report(const ReportOptions& options) {
   Loaded loaded = load_and_judge(inputs, policy, [&](std::size_t index, Judgement judgement) {
     builder.add(index, inputs.files[index], std::move(judgement));
   });
+  const auto deliver = [&](const Report& report) {
+    output.write(report);
+    return report.exit_code();
+  };
   if (!loaded.audits.empty()) {
     // Leaving the audits out could hide a failure.
     if (loaded.runs + loaded.timed.size() > 0) {
       throw InputError("the records of audits must be reported apart from other records");
     }
-    const auditing::AuditReport audits({std::move(loaded.audits), std::move(loaded.bad)});
-    output.write(audits);
-    return audits.exit_code();
+    return deliver(auditing::audit_report({std::move(loaded.audits), std::move(loaded.bad)}));
   }
   if (loaded.timed.size() > 0) {
     if (loaded.runs == 0) {
       refuse_policy_for_kernels(render.policy);
       loaded.timed.bad_inputs = std::move(loaded.bad);
-      const own::KernelReport kernels(std::move(loaded.timed));
-      output.write(kernels);
-      return kernels.exit_code();
+      return deliver(own::kernel_report(loaded.timed));
     }
     // Records of own kernels have no checks, so they must not count as a judged GPU.
     std::cerr << "gputime: left out " << counted(loaded.timed.size(), "record")
               << " of own kernels; report them in a separate call\n";
   }
-
   const RunReport result(
       std::move(builder).finish(std::move(loaded.bad), policy.expect, loaded.extent),
       options.headroom);
   const Fleet& fleet = result.fleet();
   // If nothing was judged, text on the terminal would only repeat the errors. A file or another
   // format is still written, because a program may expect it.
-  if (!fleet.records.empty() || !fleet.shortfalls.empty() || render.format != "text" ||
-      !render.output.empty()) {
-    output.write(result);
-  }
-  return fleet.exit_code();
+  const bool is_redundant =
+      fleet.records.empty() && fleet.shortfalls.empty() && render.is_for_terminal();
+  return is_redundant ? result.exit_code() : deliver(result);
 }
 
 }  // namespace gputime::cli

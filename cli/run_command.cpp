@@ -7,80 +7,47 @@
 #include <system_error>
 
 #include "cli/commands.hpp"
+#include "cli/failure.hpp"
 #include "cli/measuring.hpp"
-#include "cli/report_page.hpp"
 #include "cli/side_by_side.hpp"
 #include "core/files.hpp"
 #include "core/record_json.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/selftest/trials.hpp"
+#include "reports/document/destination.hpp"
 #include "reports/run/run_report.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::cli {
 namespace {
 
-/// Keeps the records and the HTML report. A failure is printed and remembered, not thrown, so that
-/// the verdicts are still printed.
-class Archive {
- public:
-  explicit Archive(const std::string& out) : out_(out), streams_(out == "-") {
-    if (!streams()) {
-      prepare_folder(out_);
-    }
+/// Returns the path, or nothing if the record went to standard output.
+std::string save_or_stream(const Record& record, const std::string& folder) {
+  if (folder != "-") {
+    return save_record(record, folder);
   }
+  std::string line = serialise(record);
+  std::erase(line, '\n');
+  Output{"", "-"}.write([&](const Style& /*style*/, std::ostream& out) { out << line << '\n'; });
+  return "";
+}
 
-  /// Whether standard output is taken by the records.
-  [[nodiscard]] bool streams() const { return streams_; }
-  [[nodiscard]] ExitCode exit_code() const { return code_; }
-
-  /// Returns the path, or nothing if there is no file.
-  std::string keep(const Record& record) {
-    if (streams()) {
-      std::string line = serialise(record);
-      std::erase(line, '\n');
-      if (!(std::cout << line << '\n' << std::flush)) {
-        code_ = ExitCode::unfinished;
-      }
-      return "";
-    }
-    return attempt([&] { return save_record(record, out_); });
+/// Returns the path of the HTML report, or nothing if no record was saved for it to lie beside.
+std::string save_page(const RunReport& report) {
+  const auto& records = report.fleet().records;
+  const auto saved =
+      std::ranges::find_if(records, [](const JudgedRecord& each) { return !each.path.empty(); });
+  if (saved == records.end()) {
+    return "";
   }
-
-  std::string keep(const RunReport& report) {
-    const auto& records = report.fleet().records;
-    const auto saved =
-        std::ranges::find_if(records, [](const JudgedRecord& each) { return !each.path.empty(); });
-    if (saved == records.end()) {
-      return "";
-    }
-    std::string path = page_path_of(saved->path);
-    if (const std::string gpu = fmt::format("-gpu{}-", saved->record.gpu.index);
-        records.size() > 1) {
-      path.replace(path.rfind(gpu), gpu.size(), "-");
-    }
-    return attempt([&] {
-      write_page(report, path);
-      return path;
-    });
+  std::string path = page_path_of(saved->path);
+  if (const std::string gpu = fmt::format("-gpu{}-", saved->record.gpu.index); records.size() > 1) {
+    path.replace(path.rfind(gpu), gpu.size(), "-");
   }
-
- private:
-  std::string attempt(const auto& save) {
-    try {
-      return save();
-    } catch (const std::system_error& error) {
-      std::cerr << "gputime: " << printable(error.what()) << '\n';
-      code_ = ExitCode::unfinished;
-      return "";
-    }
-  }
-
-  std::filesystem::path out_;
-  bool streams_;
-  ExitCode code_ = ExitCode::pass;
-};
+  Output{"html", path}.write(report);
+  return path;
+}
 
 /// Prints the text of a run. If its reader goes away, as `head` does, the run goes on.
 class TextOutput {
@@ -114,9 +81,26 @@ ExitCode run(const RunOptions& options) {
   const auto patterns = options.patterns.empty() ? std::vector<std::string>{"*"} : options.patterns;
   static_cast<void>(select_strictly(patterns, options.level));
   const FaultInfo* const fault = options.fault.empty() ? nullptr : &fault_named(options.fault);
-  const Policy policy = policy_or_default(options.policy);
-  Archive archive(options.out);
-  const TextOutput text(archive.streams());
+  const Policy policy = policy_or_default(options.render.policy);
+  const Output output(options.render.format, options.render.output);
+  const bool streams_report = !options.render.is_for_terminal() && !output.has_path();
+  if (options.out != "-") {
+    prepare_folder(options.out);
+  } else if (streams_report) {
+    throw InputError("--out - takes standard output, so the report needs -o FILE");
+  }
+  const TextOutput text(options.out == "-" || streams_report);
+  // The verdicts are still printed if saving fails.
+  bool all_saved = true;
+  const auto attempt = [&](const auto& save) -> std::string {
+    try {
+      return save();
+    } catch (const std::runtime_error& error) {
+      tell(error.what());
+      all_saved = false;
+      return "";
+    }
+  };
 
   const Measuring measuring(options.measure);
   const std::vector<Gpu> gpus = measuring.gpus();
@@ -127,7 +111,7 @@ ExitCode run(const RunOptions& options) {
   };
   std::size_t kept = 0;
   measure_side_by_side(gpus, options.jobs, measure, [&](Record record) {
-    const std::string path = archive.keep(record);
+    const std::string path = attempt([&] { return save_or_stream(record, options.out); });
     Judgement judgement = judge(std::move(record), policy);
     if (gpus.size() > 1) {
       text.print(RunReport{fleet_of(judgement)}.document());
@@ -136,21 +120,21 @@ ExitCode run(const RunOptions& options) {
     builder.add(kept++, path, std::move(judgement));
   });
 
-  const RunReport report(std::move(builder).finish({}, policy.expect, Extent::one_run));
-  const std::string page = path_line("report", archive.keep(report));
-  Document verdict = gpus.size() > 1 ? report.conclusion() : report.document();
-  if (archive.exit_code() != ExitCode::pass) {
-    verdict.code = worse(verdict.code, archive.exit_code());
-    verdict.summary = "the results could not all be saved; " + verdict.summary;
-  }
+  RunReport report(std::move(builder).finish({}, policy.expect, Extent::one_run));
+  report.all_saved = all_saved;
+  const std::string page = path_line("report", attempt([&] { return save_page(report); }));
+  report.all_saved = all_saved;
   if (gpus.size() > 1) {
     text.print(page);
-    text.print(verdict);
+    text.print(report.conclusion());
   } else {
-    text.print(verdict);
+    text.print(report.document());
     text.print(path_line("record", report.fleet().records.front().path) + page);
   }
-  return verdict.code;
+  if (!options.render.is_for_terminal()) {
+    output.write(report);
+  }
+  return report.exit_code();
 }
 
 }  // namespace gputime::cli

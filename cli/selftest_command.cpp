@@ -1,27 +1,30 @@
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/failure.hpp"
 #include "cli/measuring.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "harness/system/interrupt.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
+#include "reports/document/destination.hpp"
 #include "reports/run/run_report.hpp"
 #include "reports/selftest/selftest_report.hpp"
 
 namespace gputime::cli {
 
 ExitCode selftest(const SelftestOptions& options) {
-  const std::vector<Trial> trials = plan_trials(options.faults, options.level);
+  std::vector<Trial> trials = plan_trials(options.faults, options.level);
+  const Output output(options.render.format, options.render.output);
   if (!options.out.empty()) {
     prepare_folder(options.out);
   }
   const Measuring measuring(options.measure);
   const Gpu gpu = measuring.gpus().front();
-  const Style style = Style::for_descriptor(STDOUT_FILENO);
+
   const auto measure = [&](const std::vector<std::string>& checks, Level level,
                            const FaultInfo* fault) {
     Record record = measuring.checks(gpu, checks, level, fault);
@@ -34,38 +37,32 @@ ExitCode selftest(const SelftestOptions& options) {
     return judge(std::move(record));
   };
 
-  SelftestTally tally;
-  for (const auto& level : levels) {
+  std::vector<Judgement> controls;
+  for (const auto& level : enumerators<Level>) {
     if (const auto checks = control_checks(trials, level.value); !checks.empty()) {
-      const Judgement control = measure(checks, level.value, nullptr);
-      tally.control = worse(tally.control, control.exit_code());
-      std::cout << (control.exit_code() == ExitCode::pass
-                        ? control_text(control)
-                        : text_of(RunReport{fleet_of(control)}.document(), style));
+      controls.push_back(measure(checks, level.value, nullptr));
     }
   }
-  std::cout << '\n';
-  for (const Trial& trial : trials) {
-    if (const std::string objection = measuring.objection(*trial.fault, gpu); !objection.empty()) {
-      ++tally.skipped;
-      std::cout << skip_text(trial, objection);
+  for (std::size_t number = 0; Trial & trial : trials) {
+    tell(fmt::format("trying {} ({} of {})", trial.fault->name, ++number, trials.size()));
+    trial.reason = measuring.objection(*trial.fault, gpu);
+    if (!trial.reason.empty()) {
       continue;
     }
-    ++tally.trials;
-    TrialResult result;
     try {
       const Judgement faulty = measure(trial.checks, trial.level, trial.fault);
-      result = trial.fault->symptom == Symptom::regression
-                   ? judge_trial_against(measure(trial.checks, trial.level, nullptr), faulty)
-                   : judge_trial(trial, faulty);
+      if (trial.fault->symptom == Symptom::regression) {
+        judge_trial_against(trial, measure(trial.checks, trial.level, nullptr), faulty);
+      } else {
+        judge_trial(trial, faulty);
+      }
     } catch (const Unsupported& obstacle) {
-      result.obstacle = obstacle.what();
+      trial.miss(obstacle.what());
     }
-    tally.caught += result.caught ? 1 : 0;
-    std::cout << trial_text(trial, result, style) << std::flush;
   }
-  std::cout << tally_text(tally);
-  return tally.exit_code();
+  const PlainReport report = selftest_report(controls, trials);
+  output.write(report);
+  return report.exit_code();
 }
 
 }  // namespace gputime::cli

@@ -29,12 +29,9 @@ double nanoseconds_in(const std::string& text) {
 Record measure_or_load(const TimersOptions& options) {
   if (options.record.empty()) {
     const Measuring measuring(options.measure);
-    if (const Inventory& inventory = measuring.inventory(); inventory.devices.empty()) {
-      throw std::runtime_error(
-          fmt::format("no usable GPU: {}\nTo use a saved record, run `gputime timers RECORD`.",
-                      inventory.cuda_problem));
-    }
-    return measuring.checks(measuring.gpus().front(), assessment_checks(), Level::quick);
+
+    return measuring.checks(measuring.gpus("`gputime timers RECORD`").front(), assessment_checks(),
+                            Level::quick);
   }
   if (std::error_code ignored; std::filesystem::is_directory(options.record, ignored)) {
     throw FileError(options.record, "is a folder; give `timers` one record of `gputime run`");
@@ -57,7 +54,7 @@ ExitCode timers(const TimersOptions& options) {
   const Output output(options.render.format, options.render.output);
 
   const TimerAssessment assessment(fleet_of(judge(measure_or_load(options)), options.record));
-  const TimersReport report(assessment, question);
+  const PlainReport report = timers_report(assessment, question);
   output.write(report);
   return report.exit_code();
 }

@@ -18,19 +18,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void render(trace::Trace traced, const TraceOptions& options, const Destination& destination) {
-  const std::string& format = options.render.format;
+void render(trace::Trace traced, const TraceOptions& options, const Output& output) {
   if (options.keep_arguments) {
     traced.command = traced.whole_command;
   }
-  const trace::TraceReport report(traced);
-  destination.write([&](const Style& style, std::ostream& out) {
-    if (format == "chrome") {
-      trace::write_timeline(traced, out);
-    } else {
-      format_named(format).write(report, style, out);
-    }
-  });
+  if (options.render.format == "chrome") {
+    output.write(
+        [&](const Style& /*style*/, std::ostream& out) { trace::write_timeline(traced, out); });
+  } else {
+    output.write(trace::TraceReport{traced});
+  }
 }
 
 void require_apart(const std::string& saved, const std::string& summary) {
@@ -44,8 +41,7 @@ void require_apart(const std::string& saved, const std::string& summary) {
 }
 
 /// Saves and reports the trace, and returns whether both worked. A failure keeps the records.
-bool deliver(trace::TracedProgram& launch, const TraceOptions& options,
-             const Destination& destination) {
+bool deliver(trace::TracedProgram& launch, const TraceOptions& options, const Output& output) {
   std::string text;
   bool saved = false;
   std::string failure;
@@ -54,7 +50,7 @@ bool deliver(trace::TracedProgram& launch, const TraceOptions& options,
       step();
     } catch (const std::exception& error) {
       failure = error.what();
-      complain(failure);
+      tell(failure);
     }
   };
   attempt([&] { text = launch.collect(); });
@@ -65,15 +61,15 @@ bool deliver(trace::TracedProgram& launch, const TraceOptions& options,
     });
   }
   if (!text.empty()) {
-    attempt([&] { render(trace::parse_trace(text), options, destination); });
+    attempt([&] { render(trace::parse_trace(text), options, output); });
   }
   if (!failure.empty() && !saved && launch.has_folder()) {
     attempt([&] {
       const fs::path& folder = launch.keep_folder();
-      std::cerr << "gputime: the records are kept in " << printable(folder.string()) << '\n';
+      tell("the records are kept in " + folder.string());
       if (!text.empty()) {
         write_file(folder / "whole.trace", text);
-        std::cerr << "gputime: `gputime trace --read` opens whole.trace there\n";
+        tell("`gputime trace --read` opens whole.trace there");
       }
     });
   }
@@ -87,7 +83,7 @@ bool deliver(trace::TracedProgram& launch, const TraceOptions& options,
 Ending run_and_report(const TraceOptions& options) {
   refuse_trace(options.command.front());
   require_apart(options.save, options.render.output);
-  const Destination destination(options.render.output, STDERR_FILENO);
+  const Output output(options.render.format, options.render.output, STDERR_FILENO);
   if (!options.save.empty()) {
     refuse_input(options.save, options.command);
     require_replaceable(options.save);
@@ -97,7 +93,7 @@ Ending run_and_report(const TraceOptions& options) {
                               {options.serial, options.from_start, options.keep_arguments});
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   Ending ending = launch.ending();
-  if (!deliver(launch, options, destination) && ending.status == 0) {
+  if (!deliver(launch, options, output) && ending.status == 0) {
     ending.status = static_cast<int>(ExitCode::unfinished);
   }
   return ending;
@@ -110,11 +106,11 @@ ExitCode trace_program(const TraceOptions& options) {
     if (!options.command.empty()) {
       throw InputError("--read explains a saved trace, and runs no program");
     }
-    const Destination destination(options.render.output);
+    const Output output(options.render.format, options.render.output);
     if (kind_of_file(options.read) == FileKind::record) {
       throw FileError(options.read, "is a record, not a trace; `gputime report FILE` reads it");
     }
-    render(trace::load_trace(options.read), options, destination);
+    render(trace::load_trace(options.read), options, output);
     return ExitCode::pass;
   }
   if (options.command.empty() || options.command.front().empty()) {

@@ -55,10 +55,7 @@ Evidence Evidence::rounds(Rounds chosen) const {
 
 std::vector<const Measurement*> Evidence::attempts(std::string_view experiment) const {
   const auto entry = index_->find(experiment);
-  if (entry == index_->end()) {
-    return {};
-  }
-  std::vector<const Measurement*> result = entry->second;
+  auto result = entry == index_->end() ? std::vector<const Measurement*>{} : entry->second;
   std::erase_if(result, [&](const Measurement* each) { return !rounds_.test(each->round); });
   return result;
 }
@@ -75,22 +72,6 @@ bool Evidence::has(const Series& series) const {
     found = found || attempt.series.contains(series.key);
   });
   return found;
-}
-
-std::pair<std::size_t, double> Evidence::count_and_least(const Series& series) const {
-  std::size_t count = 0;
-  double least = HUGE_VAL;
-  bool complete = true;
-  for_measured(series.experiment, [&](const Measurement& attempt) {
-    const auto entry = attempt.series.find(series.key);
-    if (entry == attempt.series.end() || entry->second.empty()) {
-      complete = false;
-    } else {
-      count += entry->second.size();
-      least = std::min(least, static_cast<double>(std::ranges::min(entry->second)));
-    }
-  });
-  return {complete ? count : 0, least};
 }
 
 Samples Evidence::samples(const Series& series) const {

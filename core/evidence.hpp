@@ -50,9 +50,6 @@ class Evidence {
   /// The error of each reading: the reading minus the witness of the same execution.
   [[nodiscard]] Samples errors(const Series& readings) const;
 
-  /// How many samples there are, and the smallest. A count of zero if there are none.
-  [[nodiscard]] std::pair<std::size_t, double> count_and_least(const Series& series) const;
-
   // For callers that can work without the samples. These return nothing if the samples are absent
   // or unpaired; the checks that need them report the problem.
   [[nodiscard]] Samples samples_or_none(const Series& series) const;

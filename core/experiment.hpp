@@ -14,11 +14,6 @@ namespace gputime {
 
 enum class Level : std::uint8_t { quick, full };
 
-inline constexpr auto levels =
-    std::to_array<Named<Level>>({{Level::quick, "quick"}, {Level::full, "full"}});
-
-[[nodiscard]] constexpr std::string_view name(Level level) { return row_of(levels, level).name; }
-
 /// For all of one GPU's workers together, unless the user sets another limit.
 [[nodiscard]] constexpr std::chrono::seconds default_time_limit(Level level) {
   return std::chrono::seconds{level == Level::quick ? 120 : 600};

@@ -298,18 +298,6 @@ enum class TracedThing : std::uint8_t {
   own_clock,
 };
 
-inline constexpr auto traced_things = std::to_array<Named<TracedThing>>({
-    {TracedThing::graph, "graph"},
-    {TracedThing::copy_to_device, "copy_to_device"},
-    {TracedThing::copy_to_host, "copy_to_host"},
-    {TracedThing::copy_on_device, "copy_on_device"},
-    {TracedThing::memset, "memset"},
-    {TracedThing::runtime_call, "runtime_call"},
-    {TracedThing::driver_call, "driver_call"},
-    {TracedThing::range, "range"},
-    {TracedThing::own_clock, "own_clock"},
-});
-
 constexpr Stage stage_of(TracedThing thing) {
   if (thing == TracedThing::range) {
     return Stage::annotated;
@@ -320,7 +308,7 @@ constexpr Stage stage_of(TracedThing thing) {
 /// The times in CUPTI's records of something that another clock times too.
 struct TracedDuration {
   TracedThing thing;
-  Experiment experiment{stage_of(thing), {"traced_duration", row_of(traced_things, thing).name}, 2};
+  Experiment experiment{stage_of(thing), {"traced_duration", name(thing)}, 2};
   /// The sum of the records' durations. Zero if there is no record with times.
   Series traced =
       experiment.series("traced_ns", thing == TracedThing::own_clock ? SampleRange::not_negative
@@ -335,21 +323,11 @@ struct TracedDuration {
 
 enum class RecordType : std::uint8_t { kernels, copies, memsets, calls, ranges, allocations };
 
-inline constexpr auto record_types = std::to_array<Named<RecordType>>({
-    {RecordType::kernels, "kernels"},
-    {RecordType::copies, "copies"},
-    {RecordType::memsets, "memsets"},
-    {RecordType::calls, "calls"},
-    {RecordType::ranges, "ranges"},
-    {RecordType::allocations, "allocations"},
-});
-
 /// The fields of CUPTI's records, other than their times, beside what the program asked for.
 struct TraceFields {
   RecordType type;
-  Experiment experiment{type == RecordType::ranges ? Stage::annotated : Stage::traced,
-                        {"fields", row_of(record_types, type).name},
-                        2};
+  Experiment experiment{
+      type == RecordType::ranges ? Stage::annotated : Stage::traced, {"fields", name(type)}, 2};
   Count compared = experiment.count("compared");
   Count wrong = experiment.count("wrong");
 
@@ -363,12 +341,9 @@ struct TraceFields {
 
 enum class TimedGraph : std::uint8_t { replay, while_node };
 
-inline constexpr auto timed_graphs = std::to_array<Named<TimedGraph>>(
-    {{TimedGraph::replay, "replay"}, {TimedGraph::while_node, "while_node"}});
-
 struct GraphEvents {
   TimedGraph graph;
-  Experiment experiment{Stage::bare, {"graph_events", row_of(timed_graphs, graph).name}};
+  Experiment experiment{Stage::bare, {"graph_events", name(graph)}};
   Series reading = experiment.series("reading_ns");
   Series witness = experiment.witness();
   Series launch = experiment.host_times("launch_ns");
@@ -430,16 +405,13 @@ struct QueuedWork {
 
 enum class DependentPart : std::uint8_t { pair, second };
 
-inline constexpr auto dependent_parts = std::to_array<Named<DependentPart>>(
-    {{DependentPart::pair, "pair"}, {DependentPart::second, "second"}});
-
 /// Programmatic dependent launch: a short kernel may start while a long one runs, and waits for it
 /// from within. The method times both, or only the second.
 struct DependentLaunch {
   Method method;
   DependentPart timed;
   Experiment experiment{stage_for(clock_of(method)),
-                        {"dependent", row_of(dependent_parts, timed).name, name(method)},
+                        {"dependent", name(timed), name(method)},
                         std::max(2, row_of(methods, method).since)};
   Series reading = experiment.series("reading_ns");
   /// From the start of what is timed to the second kernel's end.
@@ -455,12 +427,9 @@ struct DependentLaunch {
 
 enum class HostMemory : std::uint8_t { pageable, pinned };
 
-inline constexpr auto host_memories = std::to_array<Named<HostMemory>>(
-    {{HostMemory::pageable, "pageable"}, {HostMemory::pinned, "pinned"}});
-
 struct CopyBehindKernel {
   HostMemory memory;
-  Experiment experiment{Stage::bare, {"copy_behind", row_of(host_memories, memory).name}};
+  Experiment experiment{Stage::bare, {"copy_behind", name(memory)}};
   /// The host's time in the copy call.
   Series call = experiment.host_times("call_ns");
   Series witness = experiment.witness();

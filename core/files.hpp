@@ -54,6 +54,11 @@ void write_file(const std::filesystem::path& path, std::string_view content);
 /// run. Throws InputError.
 void prepare_folder(const std::filesystem::path& folder);
 
+/// The HTML page beside a record is named after it, since records' names are unique.
+[[nodiscard]] inline std::string page_path_of(const std::string& record_path) {
+  return record_path.substr(0, record_path.size() - record_suffix.size()) + ".html";
+}
+
 /// Saves under a name that no other host, GPU or run has, and returns the path.
 std::filesystem::path save_record(const Record& record, const std::filesystem::path& folder);
 

@@ -2,6 +2,7 @@
 
 #include <ostream>
 #include <string_view>
+#include <utility>
 
 #include "core/record_json.hpp"
 
@@ -11,14 +12,13 @@ namespace gputime {
 /// large is built in memory, and `grep` finds whole items.
 class JsonLines {
  public:
-  /// Starts with the keys of the object `head`.
-  JsonLines(std::ostream& out, const Json& head);
+  explicit JsonLines(std::ostream& out) : out_(&out) {}
 
   /// `to_json` gives an item's JSON.
   void list(std::string_view key, const auto& items, const auto& to_json) {
-    start_list(key);
-    for (const auto& item : items) {
-      write_item(to_json(item));
+    start(key) << '[';
+    for (const char* separator = "\n"; const auto& item : items) {
+      *out_ << std::exchange(separator, ",\n") << dump(to_json(item));
     }
     *out_ << "\n]";
   }
@@ -29,8 +29,7 @@ class JsonLines {
   void finish() { *out_ << "}\n"; }
 
  private:
-  void start_list(std::string_view key);
-  void write_item(const Json& item);
+  std::ostream& start(std::string_view key);
 
   std::ostream* out_;
   const char* separator_ = "{\n";

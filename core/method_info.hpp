@@ -11,13 +11,6 @@ namespace gputime {
 
 enum class Clock : std::uint8_t { host, gpu, events, cupti };
 
-inline constexpr auto clocks = std::to_array<Named<Clock>>({
-    {Clock::host, "host"},
-    {Clock::gpu, "gpu"},
-    {Clock::events, "events"},
-    {Clock::cupti, "cupti"},
-});
-
 struct MethodInfo {
   Method value;
   std::string_view name;
@@ -43,7 +36,6 @@ inline constexpr auto methods = std::to_array<MethodInfo>({
      "the kernel, which CUPTI runs alone between two time stamps"},
 });
 
-[[nodiscard]] constexpr std::string_view name(Clock clock) { return row_of(clocks, clock).name; }
 [[nodiscard]] constexpr std::string_view name(Method method) {
   return row_of(methods, method).name;
 }

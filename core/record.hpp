@@ -91,24 +91,8 @@ enum class Status : std::uint8_t {
   error,
 };
 
-inline constexpr auto statuses = std::to_array<Named<Status>>({
-    {Status::measured, "measured"},
-    {Status::unsupported, "unsupported"},
-    {Status::excused, "excused"},
-    {Status::error, "error"},
-});
-
 /// Why a worker did not finish an experiment.
 enum class WorkerStop : std::uint8_t { crash, hang, time_limit, interrupt, busy_gpu, lost_records };
-
-inline constexpr auto worker_stops = std::to_array<Named<WorkerStop>>({
-    {WorkerStop::crash, "crash"},
-    {WorkerStop::hang, "hang"},
-    {WorkerStop::time_limit, "time_limit"},
-    {WorkerStop::interrupt, "interrupt"},
-    {WorkerStop::busy_gpu, "busy_gpu"},
-    {WorkerStop::lost_records, "lost_records"},
-});
 
 /// What one worker saw in one experiment.
 struct Measurement {
@@ -120,7 +104,7 @@ struct Measurement {
   Status status = Status::measured;
   /// Why it was not measured.
   std::string problem;
-  /// A name from `worker_stops`, if the problem is that the worker did not finish.
+  /// A name from `WorkerStop`, if the problem is that the worker did not finish.
   std::string stop;
   std::map<std::string, std::vector<std::int64_t>, std::less<>> series;
   std::map<std::string, std::int64_t, std::less<>> counts;

@@ -10,7 +10,7 @@
 
 #include "core/errors.hpp"
 #include "core/json_lines.hpp"
-#include "core/validate.hpp"
+#include "core/situations.hpp"
 
 namespace gputime {
 namespace {
@@ -92,17 +92,13 @@ void fields(auto& io, Record* /*part*/, auto& record) {
   io.optional("timer", record.timer);
 }
 
-const auto& names_for(Level /*value*/) { return levels; }
-const auto& names_for(Sharing /*value*/) { return sharings; }
-const auto& names_for(Status /*value*/) { return statuses; }
-
 struct Writer {
   Json* json;
 
   template <typename Value>
   void operator()(const char* key, const Value& value) const {
     if constexpr (std::is_enum_v<Value>) {
-      (*json)[key] = row_of(names_for(value), value).name;
+      (*json)[key] = name(value);
     } else {
       (*json)[key] = value;
     }
@@ -131,17 +127,8 @@ void within(std::string_view place, const auto& action) {
   }
 }
 
-// A record's objects have under 20 keys, and its longest text is an error message. A full record
-// has a few thousand lists and objects.
-constexpr std::size_t max_json_keys = 256;
-constexpr std::size_t max_json_text_bytes = 65'536;
-constexpr std::size_t max_json_brackets = 1'000'000;
-
-void require_at_most(std::size_t amount, std::size_t limit, std::string_view what) {
-  if (amount > limit) {
-    throw InputError(fmt::format("exceeds the limit of {} {}", limit, what));
-  }
-}
+// A full record has a few thousand lists and objects.
+constexpr std::ptrdiff_t max_json_brackets = 1'000'000;
 
 /// The parser adds each key through operator[], where a repeated key would silently replace a
 /// value. A parser callback could also see that, but it makes a list of objects take quadratic
@@ -151,8 +138,6 @@ struct UniqueKeyMap : std::map<Key, Value, Rest...> {  // NOLINT(misc-no-recursi
   using std::map<Key, Value, Rest...>::map;
 
   Value& operator[](const Key& key) {
-    require_at_most(key.size(), max_json_text_bytes, "bytes in a text");
-    require_at_most(this->size() + 1, max_json_keys, "keys in an object");
     const auto [entry, is_new] = this->try_emplace(key);
     if (!is_new) {
       throw InputError(fmt::format("the key \"{:.80}\" is given twice", key));
@@ -169,9 +154,9 @@ InputJson parse_json(std::string_view text) {
     throw InputError(fmt::format("is damaged: byte {} is zero", zero + 1));
   }
   // The parser does not recurse, so deep nesting only costs memory, which this limit bounds.
-  if (text.size() > max_json_brackets) {
-    require_at_most(std::ranges::count(text, '[') + std::ranges::count(text, '{'),
-                    max_json_brackets, "opening brackets");
+  if (std::ssize(text) > max_json_brackets &&
+      std::ranges::count(text, '[') + std::ranges::count(text, '{') > max_json_brackets) {
+    throw InputError(fmt::format("exceeds the limit of {} opening brackets", max_json_brackets));
   }
   try {
     return InputJson::parse(text);
@@ -205,7 +190,7 @@ void read(const InputJson& json, Value& value) {
   } else if constexpr (std::is_enum_v<Value>) {
     std::string text;
     read(json, text);
-    const auto known = value_named(names_for(value), text);
+    const auto known = value_named(enumerators<Value>, text);
     if (!known) {
       throw InputError(fmt::format("\"{:.80}\" is not known", text));
     }
@@ -213,7 +198,7 @@ void read(const InputJson& json, Value& value) {
   } else if constexpr (std::is_same_v<Value, std::string>) {
     expect(json.is_string(), "text");
     value = json.get<std::string>();
-    require_at_most(value.size(), max_json_text_bytes, "bytes in a text");
+
   } else if constexpr (requires { typename Value::mapped_type; }) {
     expect(json.is_object(), "an object");
     for (const auto& item : json.items()) {
@@ -251,6 +236,36 @@ struct Reader {
   }
 };
 
+/// Refuses values that no run writes and that judging would ignore. Absurd durations are accepted,
+/// because a bad driver does produce them.
+void validate(const Record& record) {
+  const auto require = [](std::string_view key, std::int64_t value, int least) {
+    if (value < least) {
+      throw InputError(fmt::format("{}: expected a number from {}", key, least));
+    }
+  };
+  require("catalogue_version", record.catalogue_version, 1);
+  require("elapsed_ns", record.elapsed.count(), 0);
+  require("gpu: index", record.gpu.index, 0);
+  require("visible_gpus", record.visible_gpus, 0);
+  require("jobs", record.jobs, 1);
+  if (record.is_audit()) {
+    auditing::validate(record.timer);
+  }
+  for (const Measurement& each : record.measurements) {
+    if (each.round < 0 || each.round >= most_rounds) {
+      throw InputError(fmt::format("{:.80}: round {} is not from 0 to {}", each.experiment,
+                                   each.round, most_rounds - 1));
+    }
+    for (const auto& [key, count] : each.counts) {
+      // A negative count could cancel a real violation when the counts are summed.
+      if (count < 0 && !key.ends_with("_ns")) {
+        throw InputError(fmt::format("{:.80}: the count {:.80} is negative", each.experiment, key));
+      }
+    }
+  }
+}
+
 template <typename Part>
 void write_fields(Json& json, const Part& part) {
   const Writer writer{&json};
@@ -286,7 +301,8 @@ std::string serialise(const Record& record) {
   Json head = {{"format", format_name}, {"format_version", record_format_version}};
   write_fields(head, record);
   std::ostringstream text;
-  JsonLines lines(text, head);
+  JsonLines lines(text);
+  lines.add(head);
   lines.list("measurements", record.measurements,
              [](const Measurement& each) { return Json(each); });
   lines.finish();

@@ -88,6 +88,12 @@ struct Item {
   std::string suite;
   std::vector<Extra> extras;
 
+  /// Sets the figure to a duration that has no interval.
+  Item& set_ns(double nanoseconds) {
+    unit = Unit::nanoseconds;
+    figure = Estimate::exact(nanoseconds);
+    return *this;
+  }
   /// Adds an extra value, unless the text is empty.
   Item& add(std::string_view key, std::string_view text) {
     if (!text.empty()) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/errors.hpp"
+#include "core/ranges.hpp"
 
 namespace gputime::auditing {
 
@@ -15,9 +16,7 @@ Nanoseconds drifted_length(std::uint32_t call) {
 }
 
 std::vector<std::string> names_of(std::span<const Situation> chosen) {
-  std::vector<std::string> names(chosen.size());
-  std::ranges::transform(chosen, names.begin(), [](Situation each) { return info_of(each).name; });
-  return names;
+  return mapped(chosen, [](Situation each) { return std::string{name(each)}; });
 }
 
 std::optional<Situation> situation_of(std::string_view experiment) {

@@ -18,7 +18,7 @@ std::string path_variable(const char* key, const std::string& fallback = "") {
 
 Settings Settings::from_environment(const std::filesystem::path& home) {
   const std::string level = variable_or("GPUTIME_LEVEL", "quick");
-  const auto known_level = value_named(levels, level);
+  const auto known_level = value_named(enumerators<Level>, level);
   if (!known_level) {
     throw InputError("GPUTIME_LEVEL is \"" + level + "\", and must be quick or full");
   }

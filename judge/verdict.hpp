@@ -15,19 +15,6 @@ namespace gputime {
 /// The most serious comes first, which is the order of reports.
 enum class Verdict : std::uint8_t { fail, error, unsupported, inconclusive, waived, pass };
 
-inline constexpr auto verdicts = std::to_array<Named<Verdict>>({
-    {Verdict::fail, "fail"},
-    {Verdict::error, "error"},
-    {Verdict::unsupported, "unsupported"},
-    {Verdict::inconclusive, "inconclusive"},
-    {Verdict::waived, "waived"},
-    {Verdict::pass, "pass"},
-});
-
-[[nodiscard]] constexpr std::string_view name(Verdict verdict) {
-  return row_of(verdicts, verdict).name;
-}
-
 using Tally = std::map<Verdict, int>;
 /// "2 fail, 212 pass"
 [[nodiscard]] std::string describe(const Tally& tally);

@@ -230,9 +230,9 @@ gputime_status gputime_render(gputime_result* result, const char* format, const 
     std::ostringstream out;
     gputime::FormatWriter* const write = gputime::own::format_for(format).write;
     if (const auto& audit = given(result, "result")->audit) {
-      write(gputime::auditing::AuditReport{{{*audit}}}, {}, out);
+      write(gputime::auditing::audit_report({{*audit}}), {}, out);
     } else {
-      write(gputime::own::KernelReport{result->timed}, {}, out);
+      write(gputime::own::kernel_report(result->timed), {}, out);
     }
     result->lent_text = std::move(out).str();
     *given(text, "text") = result->lent_text.c_str();

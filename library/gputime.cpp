@@ -37,8 +37,8 @@ const Record& require_record(const std::shared_ptr<const Record>& record) {
   return *record;
 }
 
-std::ostream& print(std::ostream& out, own::TimedKernels timed) {
-  return out << text_of(own::KernelReport{std::move(timed)}.document(), {});
+std::ostream& print(std::ostream& out, const own::TimedKernels& timed) {
+  return out << text_of(own::kernel_report(timed).document(), {});
 }
 
 std::filesystem::path save_in(const Record& record, const std::filesystem::path& folder) {
@@ -107,8 +107,8 @@ std::ostream& operator<<(std::ostream& out, const Ranking& ranking) {
 }
 
 std::ostream& operator<<(std::ostream& out, const ScoreCard& card) {
-  const auditing::AuditReport report({{auditing::judge_audit(require_record(card.record))}});
-  return out << text_of(report.document(), {});
+  const auditing::TimerAudits audits{{auditing::judge_audit(require_record(card.record))}};
+  return out << text_of(auditing::audit_report(audits).document(), {});
 }
 
 std::filesystem::path save(const ScoreCard& card, const std::filesystem::path& folder) {

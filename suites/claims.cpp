@@ -28,7 +28,7 @@ void Declarations::add(Check check) {
     check.since = std::max(check.since, need.since);
   }
   // Many bounds allow for a clock's resolution.
-  for (const auto& clock : gputime::clocks) {
+  for (const auto& clock : enumerators<Clock>) {
     if (const experiment::ClockReadings readings{clock.value};
         std::ranges::count(check.needs, readings.experiment) > 0) {
       check.least.emplace_back(readings.reading);

@@ -59,7 +59,7 @@ std::string untraced_while_node(const Evidence& evidence, const RecordCounts& re
 Check events(TimedGraph graph) {
   const experiment::GraphEvents timed{graph};
   return {
-      .id = id("graphs.events", row_of(experiment::timed_graphs, graph).name),
+      .id = id("graphs.events", name(graph)),
       .claim = "Events read only a bounded time above a graph's kernels.",
       .needs = {timed},
       .least = {timed.reading, timed.witness},
@@ -79,7 +79,7 @@ Check events(TimedGraph graph) {
 Check events_enclose(TimedGraph graph) {
   const experiment::GraphEvents timed{graph};
   return {
-      .id = id("graphs.events_enclose", row_of(experiment::timed_graphs, graph).name),
+      .id = id("graphs.events_enclose", name(graph)),
       .claim = "At every replay, events are stamped anew and enclose the graph's kernels.",
       .basis = Basis::documented,
       .needs = {timed, experiment::ClockReadings{Clock::gpu},

@@ -77,7 +77,7 @@ Check true_duration(TracedThing thing) {
   const experiment::TracedDuration timed{thing};
   const double allowance = handover_allowance(thing);
   Check check{
-      .id = id("tracing.duration", row_of(experiment::traced_things, thing).name),
+      .id = id("tracing.duration", name(thing)),
       .claim = "A record has the duration that another clock saw, and lies where it happened.",
       .needs = {timed},
       .least = {timed.traced, timed.truth, timed.lead, timed.lag},
@@ -136,7 +136,7 @@ std::vector<Fault> field_faults(RecordType type) {
 Check true_fields(RecordType type) {
   const experiment::TraceFields fields{type};
   return {
-      .id = id("tracing.fields", row_of(experiment::record_types, type).name),
+      .id = id("tracing.fields", name(type)),
       .claim =
           "A record's names, streams, threads, sizes and shapes are what the program asked for.",
       .basis = Basis::documented,
@@ -216,10 +216,10 @@ void tracing(Declarations& suite) {
   suite.add(complete(CountedWork::threads));
   suite.add(complete(CountedWork::reattach, {"deaf_after_reattach"_fault}));
   suite.add(std::move(soak));
-  for (const auto& thing : experiment::traced_things) {
+  for (const auto& thing : enumerators<experiment::TracedThing>) {
     suite.add(true_duration(thing.value));
   }
-  for (const auto& type : experiment::record_types) {
+  for (const auto& type : enumerators<experiment::RecordType>) {
     suite.add(true_fields(type.value));
   }
 }

@@ -35,17 +35,17 @@ Procedures bench_procedures() {
   }
   add(ColdRuns{ptx_only_kernel, Stage::jit_empty});
   add(ColdRuns{ptx_only_kernel, Stage::jit_filled});
-  add_each<ClockReadings>(clocks, add);
+  add_each<ClockReadings>(enumerators<Clock>, add);
   for (const Clock clock : {Clock::gpu, Clock::events, Clock::cupti}) {
     add(ClockRate{clock});
   }
   add_each<TraceCompleteness>(counted_works, add);
   add_each<GraphCompleteness>(traced_graphs, add);
-  add_each<GraphEvents>(timed_graphs, add);
+  add_each<GraphEvents>(enumerators<TimedGraph>, add);
   add_each<SyncWait>(sync_calls, add);
   add_each<QueuedWork>(queue_calls, add);
-  add_each<TracedDuration>(traced_things, add);
-  add_each<TraceFields>(record_types, add);
+  add_each<TracedDuration>(enumerators<TracedThing>, add);
+  add_each<TraceFields>(enumerators<RecordType>, add);
   for (const MethodInfo& method : methods) {
     add(DependentLaunch{method.value, DependentPart::pair});
     add(DependentLaunch{method.value, DependentPart::second});
@@ -89,7 +89,7 @@ Measurement attempt(const std::string& experiment,
     return {.experiment = experiment,
             .status = Status::error,
             .problem = lost.what(),
-            .stop = std::string{row_of(worker_stops, WorkerStop::lost_records).name}};
+            .stop = std::string{name(WorkerStop::lost_records)}};
   } catch (const std::exception& error) {
     return {.experiment = experiment, .status = Status::error, .problem = error.what()};
   }

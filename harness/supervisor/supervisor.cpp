@@ -31,7 +31,7 @@ struct Stoppage {
     return {.experiment = experiment,
             .status = Status::error,
             .problem = problem,
-            .stop = std::string{row_of(worker_stops, stop).name}};
+            .stop = std::string{name(stop)}};
   }
 };
 

@@ -22,8 +22,9 @@ void run_worker(const std::vector<std::string>& words) {
     protocol::send(inventory);
     return;
   }
-  const auto level =
-      words.size() >= 3 && words[0] == "measure" ? value_named(levels, words[1]) : std::nullopt;
+  const auto level = words.size() >= 3 && words[0] == "measure"
+                         ? value_named(enumerators<Level>, words[1])
+                         : std::nullopt;
   if (!level) {
     throw std::invalid_argument("this program is only for the gputime command of the same build");
   }

@@ -26,32 +26,51 @@ constexpr auto hazards = std::to_array<Hazard>({
     {"CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "only a part of the GPU is available"},
 });
 
+/// `problem` is set for any problem, even one that does not change the exit code.
+Item observed(std::string id, std::string state, std::optional<ExitCode> problem = {},
+              std::string_view remedy = "") {
+  return Item{.kind = "observation",
+              .id = std::move(id),
+              .status = problem.value_or(ExitCode::pass),
+              .cause = {.summary = std::move(state)},
+              .advisory = problem == ExitCode::pass}
+      .add("remedy", remedy);
+}
+
+Diagnosis about(const std::string& part, Diagnosis seen) {
+  for (Item& item : seen) {
+    item.subject.name = item.suite = part;
+  }
+  return seen;
+}
+
 experiment::KernelTiming trial_of(Method method) { return {method, kernel_named("empty")}; }
 
-void observe_usage(const Device& device, std::vector<Observation>& seen) {
+void observe_usage(const Device& device, Diagnosis& seen) {
   const auto gib = [](std::int64_t bytes) { return static_cast<double>(bytes) / (1U << 30U); };
   if (!device.usage) {
-    seen.push_back({"memory", fmt::format("{:.1f} GiB; without NVML its use is unknown",
-                                          gib(device.gpu.memory_bytes))});
+    seen.push_back(observed("memory", fmt::format("{:.1f} GiB; without NVML its use is unknown",
+                                                  gib(device.gpu.memory_bytes))));
     return;
   }
   seen.push_back(
-      {"memory", fmt::format("{:.1f} of {:.1f} GiB in use", gib(device.usage->used_bytes),
-                             gib(device.gpu.memory_bytes))});
+      observed("memory", fmt::format("{:.1f} of {:.1f} GiB in use", gib(device.usage->used_bytes),
+                                     gib(device.gpu.memory_bytes))));
   if (const std::optional<int> processes = device.usage->processes; !processes) {
-    seen.push_back({"processes", "unknown: NVML does not list them here"});
+    seen.push_back(observed("processes", "unknown: NVML does not list them here"));
   } else if (*processes > 0) {
-    seen.push_back({"processes", fmt::format("{} with a context on this GPU", *processes),
-                    ExitCode::pass,
-                    "they disturb only while they run kernels; nvidia-smi lists them"});
+    seen.push_back(observed("processes", fmt::format("{} with a context on this GPU", *processes),
+                            ExitCode::pass,
+                            "they disturb only while they run kernels; nvidia-smi lists them"));
   }
 }
 
-void observe_sharing(Sharing sharing, std::vector<Observation>& seen) {
+void observe_sharing(Sharing sharing, Diagnosis& seen) {
   if (sharing != Sharing::time_sliced) {
-    seen.push_back({"sharing", std::string{row_of(sharings, sharing).description}, ExitCode::pass,
-                    sharing == Sharing::mps ? "drain the node, as gputime cannot see other clients"
-                                            : "stop any process that has a context on this GPU"});
+    seen.push_back(
+        observed("sharing", std::string{row_of(sharings, sharing).description}, ExitCode::pass,
+                 sharing == Sharing::mps ? "drain the node, as gputime cannot see other clients"
+                                         : "stop any process that has a context on this GPU"));
   }
 }
 
@@ -63,72 +82,68 @@ const char* remedy_for(CauseKind disturbance) {
                                                  : "give gputime two idle cores";
 }
 
-void observe_disturbances(const Evidence& evidence, std::vector<Observation>& seen) {
+void observe_disturbances(const Evidence& evidence, Diagnosis& seen) {
   for (const Cause& cause : find_disturbances(evidence)) {
-    seen.push_back({"disturbance", cause.text, ExitCode::inconclusive, remedy_for(cause.kind)});
+    seen.push_back(
+        observed("disturbance", cause.text, ExitCode::inconclusive, remedy_for(cause.kind)));
   }
   if (const std::int64_t reasons = clock_reason::seen(evidence);
       (reasons & clock_reason::trouble(evidence.record())) != 0) {
-    seen.push_back({"disturbance", clock_reason::describe(reasons), ExitCode::inconclusive,
-                    "check the card's cooling and power supply"});
+    seen.push_back(observed("disturbance", clock_reason::describe(reasons), ExitCode::inconclusive,
+                            "check the card's cooling and power supply"));
   }
 }
 
 }  // namespace
 
-ExitCode Diagnosis::exit_code() const {
-  ExitCode code = ExitCode::pass;
-  for (const Observation& each : observations) {
-    code = worse(code, each.problem.value_or(ExitCode::pass));
-  }
-  return code;
-}
-
 Diagnosis diagnose_host(const Host& host) {
-  std::vector<Observation> seen{
-      {"CPU", host.cpu}, {"Linux", host.kernel}, {"clock source", host.clock_source}};
+  Diagnosis seen{observed("CPU", host.cpu), observed("Linux", host.kernel),
+                 observed("clock source", host.clock_source)};
   if (host.clock_source == "hpet" || host.clock_source == "acpi_pm" ||
       host.clock_source == "jiffies") {
-    seen.back() = {"clock source", host.clock_source + ", which is slow or coarse",
-                   ExitCode::inconclusive, "find out from dmesg why Linux stopped using the TSC"};
+    seen.back() =
+        observed("clock source", host.clock_source + ", which is slow or coarse",
+                 ExitCode::inconclusive, "find out from dmesg why Linux stopped using the TSC");
   }
   for (const auto& [variable, value] : host.variables) {
     const auto* const hazard = std::ranges::find(hazards, variable, &Hazard::variable);
     const std::string setting = fmt::format("{}={}", variable, value);
     if (hazard != hazards.end() && host.sets(variable)) {
-      seen.push_back({"environment", fmt::format("{}: {}", setting, hazard->effect), ExitCode::pass,
-                      "unset it, unless jobs run that way"});
+      seen.push_back(observed("environment", fmt::format("{}: {}", setting, hazard->effect),
+                              ExitCode::pass, "unset it, unless jobs run that way"));
     } else {
-      seen.push_back({"environment", setting});
+      seen.push_back(observed("environment", setting));
     }
   }
-  return {"Host " + host.name, std::move(seen)};
+  return about("Host " + host.name, std::move(seen));
 }
 
 Diagnosis diagnose_software(const Inventory& inventory, bool has_nvidia) {
   const Software& software = inventory.software;
-  std::vector<Observation> seen{
-      {"gputime", fmt::format("{}, built with CUDA {}", tool_version(), software.runtime)},
-      {"driver", software.driver_cuda.empty()
-                     ? software.driver
-                     : fmt::format("{}, for CUDA {}", software.driver, software.driver_cuda)}};
+  Diagnosis seen{
+      observed("gputime", fmt::format("{}, built with CUDA {}", tool_version(), software.runtime)),
+      observed("driver",
+               software.driver_cuda.empty()
+                   ? software.driver
+                   : fmt::format("{}, for CUDA {}", software.driver, software.driver_cuda))};
   if (inventory.cupti_problem.empty()) {
-    seen.push_back(
-        {"CUPTI", software.cupti.empty() ? "" : software.cupti + ", " + software.cupti_path});
+    seen.push_back(observed(
+        "CUPTI", software.cupti.empty() ? "" : software.cupti + ", " + software.cupti_path));
     if (cupti_defect::can_deadlock_on_disable(software.cupti)) {
-      seen.push_back({"CUPTI", std::string{cupti_defect::deadlock_warning}, ExitCode::pass,
-                      "if a worker hangs, set GPUTIME_CUPTI to a later one"});
+      seen.push_back(observed("CUPTI", std::string{cupti_defect::deadlock_warning}, ExitCode::pass,
+                              "if a worker hangs, set GPUTIME_CUPTI to a later one"));
     }
   } else {
-    seen.push_back({"CUPTI", inventory.cupti_problem, ExitCode::unfinished});
+    seen.push_back(observed("CUPTI", inventory.cupti_problem, ExitCode::unfinished));
   }
   if (inventory.devices.empty()) {
-    seen.push_back({"GPUs", inventory.cuda_problem, ExitCode::unfinished,
-                    has_nvidia ? "make nvidia-smi work first; in a container, pass the GPUs through"
-                               : "this machine has no NVIDIA GPU; report, compare, list, explain, "
-                                 "`timers RECORD` and `trace --read` need none"});
+    seen.push_back(
+        observed("GPUs", inventory.cuda_problem, ExitCode::unfinished,
+                 has_nvidia ? "make nvidia-smi work first; in a container, pass the GPUs through"
+                            : "this machine has no NVIDIA GPU; report, compare, list, explain, "
+                              "`timers RECORD` and `trace --read` need none"));
   }
-  return {"Software", std::move(seen)};
+  return about("Software", std::move(seen));
 }
 
 std::vector<Experiment> diagnostic_experiments() {
@@ -142,20 +157,20 @@ std::vector<Experiment> diagnostic_experiments() {
 Diagnosis diagnose_gpu(const Device& device, const Record& record) {
   const Gpu& gpu = device.gpu;
   const Evidence evidence(record);
-  std::vector<Observation> seen{{"UUID", gpu.uuid}};
+  Diagnosis seen{observed("UUID", gpu.uuid)};
   observe_usage(device, seen);
   observe_sharing(device.sharing, seen);
   for (const MethodInfo& method : methods) {
     const Measurement& attempt = *evidence.attempts(trial_of(method.value)).front();
     const std::string subject{method.name};
     seen.push_back(attempt.status == Status::measured
-                       ? Observation{subject, "available"}
-                       : Observation{subject, attempt.problem, ExitCode::unfinished});
+                       ? observed(subject, "available")
+                       : observed(subject, attempt.problem, ExitCode::unfinished));
   }
   observe_disturbances(evidence, seen);
-  return {
+  return about(
       fmt::format("GPU {}: {}, compute capability {}", gpu.index, gpu.name, gpu.compute_capability),
-      std::move(seen)};
+      std::move(seen));
 }
 
 }  // namespace gputime

@@ -3,28 +3,15 @@
 #include <string>
 #include <vector>
 
-#include "core/exit_code.hpp"
 #include "core/machine.hpp"
+#include "core/result.hpp"
 
 /// What `gputime doctor` finds: what is here, what is missing, and what would disturb a run.
 namespace gputime {
 
-struct Observation {
-  std::string subject;
-  /// Empty if the subject was not found.
-  std::string state;
-  /// Set for a problem, even one that does not change the exit code.
-  std::optional<ExitCode> problem;
-  std::string remedy;
-};
-
-/// The observations about one part of the machine.
-struct Diagnosis {
-  std::string part;
-  std::vector<Observation> observations;
-
-  [[nodiscard]] ExitCode exit_code() const;
-};
+/// An item for each observation. Its subject is a part of the machine, and its cause is the state,
+/// which is empty for something that was not found. A problem may have the extra value `remedy`.
+using Diagnosis = std::vector<Item>;
 
 [[nodiscard]] Diagnosis diagnose_host(const Host& host);
 /// `has_nvidia` says whether there is any NVIDIA device or driver, working or not.

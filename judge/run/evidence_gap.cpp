@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "judge/run/disturbance.hpp"
@@ -41,7 +42,7 @@ Cause cause_of_attempt(const Measurement& attempt) {
   if (attempt.status != Status::error) {
     return {CauseKind::absent, attempt.problem};
   }
-  if (const auto stop = value_named(worker_stops, attempt.stop)) {
+  if (const auto stop = value_named(enumerators<WorkerStop>, attempt.stop)) {
     return cause_of_stop(*stop, attempt.problem);
   }
   // Release 0.1.0 stored only these words.
@@ -65,14 +66,15 @@ std::optional<Cause> weakness_of(const Count& count, int least, const Evidence& 
 }
 
 std::optional<Cause> weakness_of(const Series& series, int least, const Evidence& round) {
-  const auto [count, smallest] = round.count_and_least(series);
+  const Samples samples = round.samples_or_none(series);
   // An older record lacks the later ones among the experiments that a check covers.
-  if (count == 0 && round.attempts(series.experiment).empty()) {
+  if (samples.empty() && round.attempts(series.experiment).empty()) {
     return std::nullopt;
   }
-  if (std::cmp_less(count, least)) {
-    return too_little(series, static_cast<double>(count), least);
+  if (std::ssize(samples) < least) {
+    return too_little(series, static_cast<double>(samples.size()), least);
   }
+  const double smallest = samples.empty() ? HUGE_VAL : std::ranges::min(samples);
   if (series.range != SampleRange::any &&
       smallest < (series.range == SampleRange::positive ? 1 : 0)) {
     constexpr const char* summary = "a sample is impossible";

@@ -13,10 +13,6 @@
 namespace gputime {
 namespace {
 
-bool names_fault(const std::string& pattern, const FaultInfo& fault) {
-  return fnmatch(pattern.c_str(), std::string{fault.name}.c_str(), 0) == 0;
-}
-
 bool belongs_to_trial(const Check& check, const FaultInfo& fault) {
   // No check bounds a launch's absolute cost, so use the one that records launches for `compare`.
   return fault.symptom == Symptom::regression
@@ -38,23 +34,25 @@ const FaultInfo& fault_named(const std::string& text) {
 }
 
 std::vector<Trial> plan_trials(const std::vector<std::string>& patterns, Level level) {
-  for (const std::string& pattern : patterns) {
-    if (std::ranges::none_of(faults,
-                             [&](const FaultInfo& fault) { return names_fault(pattern, fault); })) {
-      static_cast<void>(fault_named(pattern));
+  std::set<const FaultInfo*> chosen;
+  for (const std::string& pattern : patterns.empty() ? std::vector<std::string>{"*"} : patterns) {
+    bool matched = false;
+    for (const FaultInfo& fault : faults) {
+      if (fnmatch(pattern.c_str(), std::string{fault.name}.c_str(), 0) == 0) {
+        matched = true;
+        chosen.insert(&fault);
+      }
+    }
+    if (!matched) {
+      chosen.insert(&fault_named(pattern));
     }
   }
   std::vector<Trial> trials;
-  for (const FaultInfo& fault : faults) {
-    if (!patterns.empty() && std::ranges::none_of(patterns, [&](const std::string& each) {
-          return names_fault(each, fault);
-        })) {
-      continue;
-    }
-    for (const auto& each_level : levels) {
-      Trial trial{&fault, each_level.value};
+  for (const FaultInfo* fault : chosen) {
+    for (const auto& each_level : enumerators<Level>) {
+      Trial trial{fault, each_level.value};
       for (const Check* check : select({"*"}, level)) {
-        if (check->level == trial.level && belongs_to_trial(*check, fault)) {
+        if (check->level == trial.level && belongs_to_trial(*check, *fault)) {
           trial.checks.push_back(check->id);
         }
       }
@@ -105,10 +103,9 @@ Verdict expected_verdict(Symptom symptom) {
   return Verdict::error;
 }
 
-TrialResult judge_trial(const Trial& trial, const Judgement& faulty) {
+void judge_trial(Trial& trial, const Judgement& faulty) {
   const Verdict expected = expected_verdict(trial.fault->symptom);
-  TrialResult result;
-  bool shown = false;
+  trial.miss("no check for it can run here");
   for (const Outcome& outcome : faulty.outcomes) {
     const bool absent_here =
         outcome.verdict == Verdict::unsupported && !outcome.figure && !outcome.required;
@@ -116,18 +113,23 @@ TrialResult judge_trial(const Trial& trial, const Judgement& faulty) {
       continue;
     }
     if (outcome.verdict == expected) {
-      shown = true;
+      trial.verdict = TrialVerdict::caught;
     } else if (!absent_here) {
-      result.misses.push_back(outcome);
+      trial.misses.push_back(outcome);
     }
   }
-  result.caught = shown && result.misses.empty();
-  return result;
+  if (!trial.misses.empty()) {
+    trial.miss(
+        fmt::format("{} says {}", trial.misses.front().id(), name(trial.misses.front().verdict)));
+  }
 }
 
-TrialResult judge_trial_against(Judgement healthy, Judgement faulty) {
-  return {.caught = comparing::compare(std::move(healthy), std::move(faulty)).exit_code() ==
-                    ExitCode::violation};
+void judge_trial_against(Trial& trial, Judgement healthy, Judgement faulty) {
+  trial.miss("compare sees no regression");
+  if (comparing::compare(std::move(healthy), std::move(faulty)).exit_code() ==
+      ExitCode::violation) {
+    trial.verdict = TrialVerdict::caught;
+  }
 }
 
 }  // namespace gputime

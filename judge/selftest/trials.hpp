@@ -8,11 +8,23 @@
 /// Which checks must catch each fault, and whether they did.
 namespace gputime {
 
-/// A fault, and the checks of one level that name it.
+enum class TrialVerdict : std::uint8_t { skipped, missed, caught };
+
+/// A fault, the checks of one level that name it, and whether they caught it.
 struct Trial {
   const FaultInfo* fault;
   Level level;
   std::vector<std::string> checks;
+  TrialVerdict verdict = TrialVerdict::skipped;
+  /// Why the fault was not caught.
+  std::string reason;
+  /// The checks that gave another verdict than the expected one.
+  std::vector<Outcome> misses;
+
+  void miss(std::string why) {
+    verdict = TrialVerdict::missed;
+    reason = std::move(why);
+  }
 };
 
 /// Throws InputError, with the list of faults, if there is none of that name.
@@ -32,32 +44,8 @@ struct Trial {
 /// The verdict that a check must give under a fault with this symptom.
 [[nodiscard]] Verdict expected_verdict(Symptom symptom);
 
-struct TrialResult {
-  bool caught = false;
-  /// The checks that gave another verdict than the expected one.
-  std::vector<Outcome> misses;
-  /// Why the fault could not be injected, if it could not.
-  std::string obstacle;
-};
-
-[[nodiscard]] TrialResult judge_trial(const Trial& trial, const Judgement& faulty);
+void judge_trial(Trial& trial, const Judgement& faulty);
 /// For `Symptom::regression`, which only a comparison with a healthy run can show.
-[[nodiscard]] TrialResult judge_trial_against(Judgement healthy, Judgement faulty);
-
-struct SelftestTally {
-  /// The worst among the runs without a fault.
-  ExitCode control = ExitCode::pass;
-  std::size_t trials = 0;
-  std::size_t caught = 0;
-  /// Not among `trials`.
-  std::size_t skipped = 0;
-
-  [[nodiscard]] ExitCode exit_code() const {
-    if (trials == 0) {
-      return ExitCode::unfinished;
-    }
-    return worse(control, caught == trials ? ExitCode::pass : ExitCode::violation);
-  }
-};
+void judge_trial_against(Trial& trial, Judgement healthy, Judgement faulty);
 
 }  // namespace gputime

@@ -11,7 +11,7 @@ namespace gputime {
 
 std::vector<std::string> assessment_checks() {
   std::vector<Experiment> wanted;
-  for (const auto& clock : clocks) {
+  for (const auto& clock : enumerators<Clock>) {
     wanted.insert(wanted.end(),
                   {experiment::ClockReadings{clock.value}, experiment::ClockRate{clock.value}});
   }
@@ -69,8 +69,7 @@ Item TimerAssessment::item_of(const AssessedTimer& timer) const {
   } else if (is_expected && !(error && rating.checked_against_witness)) {
     // A run stops at once on a busy GPU, and its checks are then inconclusive.
     const bool stopped_as_busy =
-        std::ranges::count(record.measurements, row_of(worker_stops, WorkerStop::busy_gpu).name,
-                           &Measurement::stop) > 0;
+        std::ranges::count(record.measurements, name(WorkerStop::busy_gpu), &Measurement::stop) > 0;
     item.status = stopped_as_busy ? ExitCode::inconclusive : ExitCode::unfinished;
     item.cause = {stopped_as_busy ? CauseKind::gpu_neighbour : CauseKind::too_little_evidence,
                   "it was not checked on all reference kernels"};

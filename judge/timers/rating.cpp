@@ -80,15 +80,6 @@ TimerRating rate_timer(const Fleet& fleet, std::size_t index) {
 
 }  // namespace
 
-std::string_view name(Soundness soundness) {
-  constexpr auto names = std::to_array<Named<Soundness>>({
-      {Soundness::sound, "sound"},
-      {Soundness::unproven, "unproven"},
-      {Soundness::unsound, "unsound"},
-  });
-  return row_of(names, soundness).name;
-}
-
 std::vector<TimerRating> rate_timers(const Fleet& fleet) {
   std::vector<TimerRating> ratings;
   for (std::size_t index = 0; index < methods.size(); ++index) {

@@ -16,8 +16,6 @@ enum class Soundness : std::uint8_t {
   unsound,   ///< A check fails, or it reads less than the witness.
 };
 
-[[nodiscard]] std::string_view name(Soundness soundness);
-
 struct TimerRating {
   const MethodInfo* method;
   /// Over all records. Nothing if it was not measured.

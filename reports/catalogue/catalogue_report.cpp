@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "judge/selftest/trials.hpp"
 #include "reports/catalogue/cost_catalogue.hpp"
@@ -36,22 +37,17 @@ std::string title_of(const Selection& family) {
 std::string across(const Selection& family, const auto& text_of) {
   std::vector<std::pair<std::string, std::vector<std::string>>> variants;
   for (const Check* check : family) {
-    const std::string text = text_of(*check);
+    const std::string text{std::invoke(text_of, *check)};
     auto variant = std::ranges::find(variants, text, [](const auto& each) { return each.first; });
     if (variant == variants.end()) {
       variant = variants.insert(variant, {text, {}});
     }
     variant->second.push_back(case_of(*check));
   }
-  if (variants.size() == 1) {
-    return variants.front().first;
-  }
-  std::vector<std::string> parts;
-  parts.reserve(variants.size());
-  for (const auto& [text, cases] : variants) {
-    parts.push_back(fmt::format("({}) {}", fmt::join(cases, ", "), text));
-  }
-  return fmt::format("{}", fmt::join(parts, " "));
+  const auto parts = mapped(variants, [](const auto& each) {
+    return fmt::format("({}) {}", comma_separated(each.second), each.first);
+  });
+  return variants.size() == 1 ? variants.front().first : fmt::to_string(fmt::join(parts, " "));
 }
 
 std::string kind_of(const Check& check) {
@@ -62,9 +58,7 @@ std::string kind_of(const Check& check) {
 }
 
 std::string vouching_of(const Check& check) {
-  std::vector<std::string> names(check.vouches_for.size());
-  std::ranges::transform(check.vouches_for, names.begin(),
-                         [](Method method) { return name(method); });
+  const auto names = mapped(check.vouches_for, [](Method each) { return std::string{name(each)}; });
   return names.empty() ? "no method" : comma_separated(names);
 }
 
@@ -79,61 +73,36 @@ std::string least_of(const Check& check) {
 }
 
 std::string excuses_of(const Check& check) {
-  std::vector<std::string_view> descriptions;
-  descriptions.reserve(check.excuses.size());
-  for (const Excuse& excuse : check.excuses) {
-    descriptions.push_back(excuse.description);
-  }
+  const auto descriptions = mapped(check.excuses, &Excuse::description);
   return descriptions.empty() ? "never" : fmt::format("if {}", fmt::join(descriptions, ", or if "));
-}
-
-std::string claim_of(const Selection& family) {
-  return across(family, [](const Check& check) { return check.claim; });
 }
 
 /// All but the claim.
 Facts facts_of(const Selection& family) {
-  std::vector<std::string> cases;
-  std::vector<std::string_view> fault_names;
-  for (const Check* check : family) {
-    cases.push_back(check->subject.empty()
-                        ? case_of(*check)
-                        : fmt::format("{} ({})", case_of(*check), check->subject));
-    for (const Fault fault : check->faults) {
-      if (row_of(faults, fault).symptom == Symptom::violation &&
-          std::ranges::count(fault_names, name(fault)) == 0) {
-        fault_names.push_back(name(fault));
-      }
-    }
-  }
+  const auto cases = mapped(family, [](const Check* check) {
+    return case_of(*check) + (check->subject.empty() ? "" : fmt::format(" ({})", check->subject));
+  });
   std::vector<std::pair<std::string, Text>> fields;
   if (family.size() > 1) {
-    fields.emplace_back("cases", fmt::format("{}", fmt::join(cases, ", ")));
+    fields.emplace_back("cases", comma_separated(cases));
   } else if (!family.front()->subject.empty()) {
     fields.emplace_back("case", cases.front());
   }
   for (const std::string& exemption : family.front()->not_for) {
     fields.emplace_back("not for", exemption);
   }
-  fields.insert(
-      fields.end(),
-      {
-          {"figure", across(family, [](const Check& check) { return check.figure.name; })},
-          {"bound", across(family,
-                           [](const Check& check) {
-                             return fmt::format("{} {}", phrase(check.bound.side),
-                                                check.bound.rule);
-                           })},
-          {"why", across(family, [](const Check& check) { return check.reason; })},
-          {"cause", across(family, [](const Check& check) { return check.cause; })},
-          {"kind", across(family, kind_of)},
-      });
+  const auto bound = [](const Check& check) {
+    return fmt::format("{} {}", phrase(check.bound.side), check.bound.rule);
+  };
+  append(fields, {{"figure", across(family, [](const Check& check) { return check.figure.name; })},
+                  {"bound", across(family, bound)},
+                  {"why", across(family, &Check::reason)},
+                  {"cause", across(family, &Check::cause)},
+                  {"kind", across(family, kind_of)}});
   if (family.front()->is_of_audit()) {
-    fields.emplace_back("failed by", across(family, [](const Check& check) {
-                          return std::string{check.faulty_timer};
-                        }));
+    fields.emplace_back("failed by", across(family, &Check::faulty_timer));
   } else {
-    fields.emplace_back("faults", fmt::format("{}", fmt::join(fault_names, ", ")));
+    fields.emplace_back("faults", comma_separated(faults_that_fail(family)));
   }
   fields.emplace_back("each round needs", across(family, least_of));
   if (std::ranges::any_of(family, [](const Check* check) { return !check->excuses.empty(); })) {
@@ -182,7 +151,7 @@ std::vector<Section> explanations(const Selection& checks) {
   std::vector<Section> sections;
   for (const Selection& family : families_of(checks)) {
     Facts facts = facts_of(family);
-    facts.entries.emplace(facts.entries.begin(), "claim", claim_of(family));
+    facts.entries.emplace(facts.entries.begin(), "claim", across(family, &Check::claim));
     if (family.size() == 1) {
       std::vector<std::string> needs;
       for (const Experiment& need : needs_of(family)) {
@@ -214,7 +183,7 @@ std::string reference_page(const Selection& checks, const comparing::CostSelecti
       suite = family.front()->suite();
       page += fmt::format("\n## {}\n", suite);
     }
-    page += fmt::format("\n### `{}`\n\n{}\n\n", title_of(family), claim_of(family));
+    page += fmt::format("\n### `{}`\n\n{}\n\n", title_of(family), across(family, &Check::claim));
     for (const auto& [label, value] : facts_of(family).entries) {
       page += fmt::format("- **{}:** {}\n", label, value.text);
     }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <set>
+#include <algorithm>
 
 #include "suites/catalogue.hpp"
 #include "suites/surface.hpp"
@@ -15,19 +15,27 @@ std::string markdown_row(const SurfaceItem& item) {
   if (item.checks.empty()) {
     return fmt::format("| {} | {} | None. {} | |\n", item.item, item.users, item.gap);
   }
-  std::set<std::string_view> fault_names;
-  for (const Check* check : select({item.checks.begin(), item.checks.end()}, Level::full)) {
-    for (const Fault fault : check->faults) {
-      if (row_of(faults, fault).symptom == Symptom::violation) {
-        fault_names.insert(name(fault));
-      }
-    }
-  }
+  auto fault_names =
+      faults_that_fail(select({item.checks.begin(), item.checks.end()}, Level::full));
+  std::ranges::sort(fault_names);
   return fmt::format("| {} | {} | `{}` | `{}` |\n", item.item, item.users,
                      fmt::join(item.checks, "`, `"), fmt::join(fault_names, "`, `"));
 }
 
 }  // namespace
+
+std::vector<std::string> faults_that_fail(const Selection& checks) {
+  std::vector<std::string> names;
+  for (const Check* check : checks) {
+    for (const Fault fault : check->faults) {
+      if (row_of(faults, fault).symptom == Symptom::violation &&
+          std::ranges::count(names, name(fault)) == 0) {
+        names.emplace_back(name(fault));
+      }
+    }
+  }
+  return names;
+}
 
 std::string surface_reference() {
   std::string page =

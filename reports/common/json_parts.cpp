@@ -48,14 +48,12 @@ Json outcome_json(const Outcome& outcome) {
 Json figure_json(const Figure& figure) {
   Json json = {{"name", figure.name}, {"unit", unit_word(figure.unit)}};
   json.update(estimate_json(figure.estimate, figure.unit));
-  json["side"] = side_word(figure.side);
+  json["side"] = name(figure.side);
   json[key_in(figure.unit, "bound")] = figure.bound;
   json[key_in(figure.unit, "worst")] = figure.worst();
   json["headroom"] = figure.headroom().value_or(NAN);
-  Json& rounds = json["rounds"] = Json::array();
-  for (const Estimate& round : figure.rounds) {
-    rounds.push_back(estimate_json(round, figure.unit));
-  }
+  json["rounds"] = mapped(figure.rounds,
+                          [&](const Estimate& round) { return estimate_json(round, figure.unit); });
   return json;
 }
 

@@ -18,10 +18,6 @@ using experiment::KernelTiming;
 /// A method has one colour throughout the page.
 Key key_of(Method method) { return {std::string{name(method)}, static_cast<int>(method)}; }
 
-Section charted(std::string title, Charts group) {
-  return group.charts.empty() ? Section{} : Section{std::move(title), {std::move(group)}};
-}
-
 void add_dots(Charts& group, std::string title, std::string caption, const std::vector<Key>& keys,
               std::vector<DotRow> rows, Scale scale) {
   std::erase_if(rows, [](const DotRow& row) {
@@ -38,10 +34,8 @@ std::vector<DotRow> by_kernel(const std::vector<Method>& shown, const Value& val
   std::vector<DotRow> rows;
   for (const Kernel& kernel : canonical_kernels) {
     if (!kernel.several_launches) {
-      DotRow& row = rows.emplace_back(DotRow{std::string{kernel.name}});
-      for (const Method method : shown) {
-        row.values.push_back(value_of(method, kernel));
-      }
+      rows.push_back({std::string{kernel.name},
+                      mapped(shown, [&](Method method) { return value_of(method, kernel); })});
     }
   }
   return rows;
@@ -85,13 +79,11 @@ std::vector<ColdStart> starts_or_none(const Evidence& evidence, const experiment
 Section accuracy(const Evidence& evidence) {
   std::vector<Curve> curves;
   std::vector<Method> timers;
-  std::vector<Key> keys;
   for (const MethodInfo& method : methods) {
     if (Curve curve = error_curve(evidence, method.value); !curve.points.empty()) {
       curves.push_back(std::move(curve));
       if (method.times_the_kernel()) {
         timers.push_back(method.value);
-        keys.push_back(key_of(method.value));
       }
     }
   }
@@ -101,14 +93,15 @@ Section accuracy(const Evidence& evidence) {
   Charts group{{{"Error against duration",
                  "A flat line is a fixed cost. The host method times only the launch call.",
                  log_log_plot(curves, "the kernel's own time")}}};
-  add_dots(group, "What each method adds", "The median reading minus the kernel's own time.", keys,
+  add_dots(group, "What each method adds", "The median reading minus the kernel's own time.",
+           mapped(timers, key_of),
            by_kernel(timers,
                      [&](Method method, const Kernel& kernel) {
                        return median_if_any(
                            evidence.errors_or_none(KernelTiming{method, kernel}.reading));
                      }),
            Scale::linear);
-  return charted("Methods compared", std::move(group));
+  return listed("Methods compared", std::move(group));
 }
 
 Section kernels(const Evidence& evidence) {
@@ -156,7 +149,7 @@ Section histograms(const Evidence& evidence) {
            histogram({{{"", key_of(method.value).colour}, readings}})});
     }
   }
-  return charted("Every reading of a 10 µs kernel", std::move(group));
+  return listed("Every reading of a 10 µs kernel", std::move(group));
 }
 
 Section cold_and_warm(const Evidence& evidence) {
@@ -165,9 +158,7 @@ Section cold_and_warm(const Evidence& evidence) {
   for (const Kernel& kernel : canonical_kernels) {
     const std::vector<ColdStart> starts = starts_or_none(evidence, {kernel});
     const auto middle = [&](double ColdStart::* part) {
-      Samples values(starts.size());
-      std::ranges::transform(starts, values.begin(), part);
-      return median_if_any(values);
+      return median_if_any(mapped(starts, part));
     };
     host.push_back({std::string{kernel.name},
                     {middle(&ColdStart::warm_share), middle(&ColdStart::cold_share)}});
@@ -179,7 +170,7 @@ Section cold_and_warm(const Evidence& evidence) {
   add_dots(group, "The host's share", "Launch and sync, minus the kernel's own time.", keys, host,
            Scale::log);
   add_dots(group, "The kernel's own time", "By its witness.", keys, device, Scale::log);
-  return charted("Cold against warm", std::move(group));
+  return listed("Cold against warm", std::move(group));
 }
 
 Section overhead(const Evidence& evidence) {
@@ -203,17 +194,15 @@ Section overhead(const Evidence& evidence) {
     }
   }
   if (!phases.empty()) {
-    std::vector<DotRow> medians;
-    medians.reserve(phases.size());
-    for (const Distribution& phase : phases) {
-      medians.push_back({phase.key.name, {median(phase.samples)}});
-    }
+    const std::vector<DotRow> medians = mapped(phases, [](const Distribution& phase) {
+      return DotRow{phase.key.name, {median(phase.samples)}};
+    });
     group.charts.push_back(
         {"What CUPTI leaves behind",
          "The cost of a launch in a burst, before and after one process used CUPTI.",
          {dot_plot({{"", 0}}, medians, Scale::linear).markup + "<br>" + histogram(phases).markup}});
   }
-  return charted("Profiler overhead", std::move(group));
+  return listed("Profiler overhead", std::move(group));
 }
 
 }  // namespace gputime::section

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "judge/fleet/coverage.hpp"
+#include "reports/document/charts/charts.hpp"
 #include "reports/document/escape.hpp"
 
 namespace gputime {
@@ -17,7 +18,7 @@ std::string place_of(const Record& record) {
   return fmt::format("{} GPU {}", record.host.name, record.gpu.index);
 }
 
-std::vector<Text> circumstances(const Record& record) {
+std::vector<Text> circumstances(const Record& record, const std::vector<Cause>& disturbances) {
   const Software& software = record.software;
   std::vector<Text> lines{fmt::format(
       "driver {}, CUDA {}, CUPTI {}; {}{}, {}", software.driver, software.runtime,
@@ -39,6 +40,9 @@ std::vector<Text> circumstances(const Record& record) {
   }
   if (!record.fault.empty()) {
     lines.emplace_back(fault_notice(record.fault), Tone::bad);
+  }
+  for (const Cause& disturbance : disturbances) {
+    lines.emplace_back(disturbance.text, Tone::doubtful);
   }
   return lines;
 }
@@ -74,48 +78,31 @@ std::vector<std::string> by_family(const std::vector<std::string>& ids) {
   for (const std::string& id : ids) {
     families[family_of(id)].push_back(id);
   }
-  std::vector<std::string> names;
-  names.reserve(families.size());
-  for (const auto& [family, cases] : families) {
-    names.push_back(cases.size() == 1 ? cases.front()
-                                      : fmt::format("{} ×{}", family, cases.size()));
-  }
-  return names;
+  return mapped(families, [](const auto& family) {
+    const auto& [start, cases] = family;
+    return cases.size() == 1 ? cases.front() : fmt::format("{} ×{}", start, cases.size());
+  });
 }
 
-namespace {
-
-Facts outcome_facts(const Outcome& outcome, bool with_cause, const Html& gauge) {
+Facts facts_of(const Outcome& outcome) {
   Facts facts{{{"claim", outcome.check->claim}}};
   if (const auto& figure = outcome.figure) {
     facts.entries.emplace_back("figure",
                                figure->name + ": " + with_interval(figure->estimate, figure->unit));
-    Text bound{bound_of(*figure)};
-    if (!gauge.markup.empty()) {
-      bound.drawing = {escape_markup(bound.text) + gauge.markup};
-    }
-    facts.entries.emplace_back("bound", bound);
+    const std::string bound = bound_of(*figure);
+    const Html drawn{escape_markup(bound) + gauge(*figure, tone_of(outcome.verdict)).markup};
+    facts.entries.emplace_back("bound", Text{bound, Tone::plain, drawn});
   }
   for (const std::string& note : outcome.notes) {
     facts.entries.emplace_back("note", note);
   }
   if (outcome.verdict != Verdict::pass) {
-    if (with_cause) {
-      facts.entries.emplace_back("cause", outcome.cause.text);
-    }
+    facts.entries.emplace_back("cause", outcome.cause.text);
     if (!outcome.rerun.empty()) {
       facts.entries.emplace_back("rerun", Text{outcome.rerun, Tone::code});
     }
   }
   return facts;
-}
-
-}  // namespace
-
-Facts facts_of(const Outcome& outcome) { return outcome_facts(outcome, true, {}); }
-
-Facts facts_under_cause(const Outcome& outcome, const Html& gauge) {
-  return outcome_facts(outcome, false, gauge);
 }
 
 std::string tally_of(const Judgement& judgement) {

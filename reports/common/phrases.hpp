@@ -13,8 +13,9 @@ namespace gputime {
 /// "node1 GPU 0"
 [[nodiscard]] std::string place_of(const Record& record);
 /// The versions, level and time, the variables that were set, the selection if it leaves out
-/// checks, and an injected fault.
-[[nodiscard]] std::vector<Text> circumstances(const Record& record);
+/// checks, an injected fault, and the disturbances.
+[[nodiscard]] std::vector<Text> circumstances(const Record& record,
+                                              const std::vector<Cause>& disturbances = {});
 
 /// "4.81 µs (99% interval 4.70 µs to 4.93 µs)"
 [[nodiscard]] std::string with_interval(const Estimate& estimate, Unit unit);
@@ -29,9 +30,6 @@ namespace gputime {
 
 /// The claim, the figure with its interval, the bound, the notes, the cause and the rerun command.
 [[nodiscard]] Facts facts_of(const Outcome& outcome);
-/// The same without the cause, for a section whose title gives that. `gauge` follows the bound in
-/// formats that can draw.
-[[nodiscard]] Facts facts_under_cause(const Outcome& outcome, const Html& gauge);
 
 /// Shortens a list of check ids: several cases of one claim become "suite.claim ×13".
 [[nodiscard]] std::vector<std::string> by_family(const std::vector<std::string>& ids);

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "reports/common/phrases.hpp"
-#include "reports/document/charts/charts.hpp"
 
 namespace gputime::section {
 namespace {
@@ -54,28 +53,22 @@ Facts facts_about(const CauseGroup& cause, bool many) {
       0) {
     example.rerun = "the whole run, once the machine is quiet";
   }
-  const Facts details = facts_under_cause(
-      example, example.figure ? gauge(*example.figure, tone_of(example.verdict)) : Html{});
-  facts.entries.insert(facts.entries.end(), details.entries.begin(), details.entries.end());
+  append(facts.entries, facts_of(example).entries);
+  // The heading gives the cause.
+  std::erase_if(facts.entries, [](const auto& entry) { return entry.first == "cause"; });
   return facts;
 }
 
 }  // namespace
 
 Section bad_inputs(const std::vector<BadInput>& inputs) {
-  List list;
-  for (const BadInput& input : inputs) {
-    list.items.emplace_back(describe(input), Tone::bad);
-  }
-  return listed("Inputs that could not be used", std::move(list));
+  const auto line = [](const BadInput& input) { return Text{describe(input), Tone::bad}; };
+  return listed("Inputs that could not be used", List{mapped(inputs, line)});
 }
 
 Section shortfalls(const Fleet& fleet) {
-  List list;
-  for (const HostFinding& shortfall : fleet.shortfalls) {
-    list.items.emplace_back(shortfall.describe(), Tone::bad);
-  }
-  return listed("Missing or not as expected", std::move(list));
+  const auto line = [](const HostFinding& each) { return Text{each.describe(), Tone::bad}; };
+  return listed("Missing or not as expected", List{mapped(fleet.shortfalls, line)});
 }
 
 Section causes(const Fleet& fleet) {
@@ -114,9 +107,6 @@ Section notices(const Fleet& fleet) {
 }
 
 Section outliers(const Fleet& fleet) {
-  if (fleet.outliers.empty()) {
-    return {};
-  }
   Table table{"llrrr", {"GPU", "what", "takes", "the others take", "ratio"}};
   for (const Outlier& outlier : leading(fleet.outliers, most_outliers)) {
     table.rows.push_back(
@@ -126,7 +116,7 @@ Section outliers(const Fleet& fleet) {
          format_duration(outlier.typical_ns),
          {format_quantity(outlier.value_ns / outlier.typical_ns, Unit::ratio), Tone::doubtful}});
   }
-  Section section{"Outliers among GPUs of the same model", {table}};
+  Section section = listed("Outliers among GPUs of the same model", table);
   note_left_out(section, fleet.outliers.size(), most_outliers);
   return section;
 }

@@ -5,26 +5,27 @@
 #include <algorithm>
 
 #include "reports/common/phrases.hpp"
-#include "reports/document/charts/charts.hpp"
 #include "reports/document/escape.hpp"
 
 namespace gputime {
 namespace {
 
-std::string card(const TimerRating& rating) {
+/// Adds the method's row, and the card that HTML shows for it.
+void add_rating(const TimerRating& rating, Table& table) {
   const Text status = status_of(rating);
-  const auto& offset = rating.offset;
-  return fmt::format(
+  const std::string typical = rating.offset ? signed_duration(rating.offset->typical) : "-";
+  const std::string worst = rating.offset ? signed_duration(rating.offset->worst) : "-";
+  table.rows.push_back({{std::string{rating.method->name}, Tone::code}, typical, worst, status});
+  table.drawing.markup += fmt::format(
       R"(<div class="card{}"><b><i class="key c{}"></i>{}</b><strong>{}</strong>)"
       R"(<p class="faint">{}</p><p class="{}" title="{}"><em>{}</em></p><p class="faint">Times {}.</p></div>)",
       rating.best ? " best" : "", static_cast<int>(rating.method->value), rating.method->name,
-      offset ? signed_duration(offset->typical) : "-",
-      offset ? "at worst " + signed_duration(offset->worst) : "not measured",
-      css_class(status.tone), escape_markup(first_few(rating.failed, 8)),
-      escape_markup(status.text), escape_markup(rating.method->measures));
+      typical, rating.offset ? "at worst " + worst : "not measured", name(status.tone),
+      escape_markup(first_few(rating.failed, 8)), escape_markup(status.text),
+      escape_markup(rating.method->measures));
 }
 
-std::string advice(const std::vector<TimerRating>& ratings, std::string_view scope) {
+std::string recommendation_among(const std::vector<TimerRating>& ratings, std::string_view scope) {
   std::string text = "No timer can be recommended.";
   std::vector<std::string> unsound;
   std::vector<std::string> unproven;
@@ -77,19 +78,13 @@ Section section::ratings(const Fleet& fleet) {
     return {};
   }
   Table table{"lrrl", {"method", "offset", "at worst", "checks"}};
-  std::string cards;
   for (const TimerRating& rating : all) {
-    const auto& offset = rating.offset;
-    table.rows.push_back({{std::string{rating.method->name}, Tone::code},
-                          offset ? signed_duration(offset->typical) : "-",
-                          offset ? signed_duration(offset->worst) : "-",
-                          status_of(rating)});
-    cards += card(rating);
+    add_rating(rating, table);
   }
-  table.drawing = {R"(<div class="timers">)" + cards + "</div>"};
+  table.drawing = {R"(<div class="timers">)" + table.drawing.markup + "</div>"};
   const bool many = fleet.records.size() > 1;
   Section section{"Which timer to believe",
-                  {Text{advice(all, many ? " in every record" : "")}, table}};
+                  {Text{recommendation_among(all, many ? " in every record" : "")}, table}};
   if (many && !all.front().best) {
     section.blocks.emplace_back(
         Text{"Each check counts by its worst verdict in any record, so a single GPU can decide "

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "judge/doctor/diagnosis.hpp"
-#include "reports/document/document.hpp"
+#include "reports/document/plain_report.hpp"
 
 namespace gputime {
 
-[[nodiscard]] Section diagnosis_section(const Diagnosis& diagnosis);
+[[nodiscard]] PlainReport doctor_report(const std::string& host,
+                                        const std::vector<Diagnosis>& parts);
 
 }  // namespace gputime

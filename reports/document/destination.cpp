@@ -58,8 +58,8 @@ void refuse_input(const std::string& path, const std::vector<std::string>& argum
   }
 }
 
-Destination::Destination(const std::string& path, int stream)
-    : stream_(path.empty() ? stream : STDOUT_FILENO) {
+Output::Output(std::string format, const std::string& path, int stream)
+    : format_(std::move(format)), stream_(path.empty() ? stream : STDOUT_FILENO) {
   if (path.empty() || path == "-" || path == "/dev/stdout") {
     return;
   }
@@ -70,7 +70,7 @@ Destination::Destination(const std::string& path, int stream)
   path_ = path;
 }
 
-void Destination::write(const std::function<void(const Style&, std::ostream&)>& writer) const {
+void Output::write(const std::function<void(const Style&, std::ostream&)>& writer) const {
   if (path_.empty()) {
     const bool is_stdout = stream_ == STDOUT_FILENO;
     std::ostream& out = is_stdout ? std::cout : std::clog;
@@ -90,8 +90,9 @@ void Destination::write(const std::function<void(const Style&, std::ostream&)>& 
 }
 
 void Output::write(const Report& report) const {
-  destination_.write(
-      [&](const Style& style, std::ostream& out) { format_->write(report, style, out); });
+  write([&](const Style& style, std::ostream& out) {
+    format_named(format_).write(report, style, out);
+  });
 }
 
 }  // namespace gputime

@@ -17,35 +17,26 @@ void require_replaceable(const std::string& path);
 /// Throws InputError if one of the arguments names this file, alone or after an equals sign.
 void refuse_input(const std::string& path, const std::vector<std::string>& arguments);
 
-/// Where a report goes. Create it before the work starts, so that a bad path wastes no time.
-class Destination {
+/// Where a report goes, and in which format. Create it before the work starts, so that a bad path
+/// wastes no time.
+class Output {
  public:
   /// The path `-` is standard output. An empty path means `stream`, which is standard output or
   /// standard error. Throws as `require_replaceable` does, and for a saved trace.
-  explicit Destination(const std::string& path, int stream = STDOUT_FILENO);
+  Output(std::string format, const std::string& path, int stream = STDOUT_FILENO);
 
   /// Replaces a file whole or not at all; a device, a pipe or /dev/stdout is written in place.
   /// Throws std::runtime_error.
   void write(const std::function<void(const Style&, std::ostream&)>& writer) const;
+  void write(const Report& report) const;
+
+  [[nodiscard]] bool has_path() const { return !path_.empty(); }
 
  private:
+  std::string format_;
   /// Empty if the report goes to `stream_`.
   std::filesystem::path path_;
   int stream_;
-};
-
-/// A destination and a format.
-class Output {
- public:
-  /// Also throws InputError if the format is unknown.
-  Output(std::string_view format, const std::string& path)
-      : format_(&format_named(format)), destination_(path) {}
-
-  void write(const Report& report) const;
-
- private:
-  const Format* format_;
-  Destination destination_;
 };
 
 }  // namespace gputime

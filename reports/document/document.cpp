@@ -4,9 +4,27 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
+#include <array>
 
 namespace gputime {
+namespace {
+
+struct StatusWords {
+  ExitCode value;
+  std::string_view headline;
+  std::string_view word;
+  Tone tone;
+};
+
+constexpr auto statuses = std::to_array<StatusWords>({
+    {ExitCode::pass, "PASS", "pass", Tone::good},
+    {ExitCode::violation, "FAIL", "fail", Tone::bad},
+    {ExitCode::bad_input, "BAD INPUT", "bad_input", Tone::bad},
+    {ExitCode::inconclusive, "INCONCLUSIVE", "inconclusive", Tone::doubtful},
+    {ExitCode::unfinished, "INCOMPLETE", "incomplete", Tone::bad},
+});
+
+}  // namespace
 
 Tone tone_of(Verdict verdict) {
   if (verdict == Verdict::pass || verdict == Verdict::waived) {
@@ -15,48 +33,19 @@ Tone tone_of(Verdict verdict) {
   return verdict == Verdict::fail || verdict == Verdict::error ? Tone::bad : Tone::doubtful;
 }
 
-Tone tone_of(ExitCode code) {
-  if (code == ExitCode::pass) {
-    return Tone::good;
-  }
-  return code == ExitCode::inconclusive ? Tone::doubtful : Tone::bad;
-}
+Tone tone_of(ExitCode code) { return row_of(statuses, code).tone; }
 
-std::string_view headline(ExitCode code) {
-  switch (code) {
-    case ExitCode::pass:
-      return "PASS";
-    case ExitCode::violation:
-      return "FAIL";
-    case ExitCode::bad_input:
-      return "BAD INPUT";
-    case ExitCode::inconclusive:
-      return "INCONCLUSIVE";
-    case ExitCode::unfinished:
-      break;
-  }
-  return "INCOMPLETE";
-}
+std::string_view headline(ExitCode code) { return row_of(statuses, code).headline; }
+
+std::string status_word(ExitCode code) { return std::string{row_of(statuses, code).word}; }
 
 Text headline(ExitCode code, const Text& banner) {
   return banner.text.empty() ? Text{std::string{headline(code)}, tone_of(code)} : banner;
 }
 
-std::string status_word(ExitCode code) {
-  std::string word{headline(code)};
-  std::ranges::transform(word, word.begin(), [](unsigned char letter) {
-    return letter == ' ' ? '_' : static_cast<char>(std::tolower(letter));
-  });
-  return word;
-}
-
 bool html_only(const Section& section) {
   return std::ranges::all_of(
       section.blocks, [](const Block& block) { return std::holds_alternative<Charts>(block); });
-}
-
-Section listed(std::string title, List list) {
-  return list.items.empty() ? Section{} : Section{std::move(title), {std::move(list)}};
 }
 
 Text and_more(std::size_t count, std::string_view where) {

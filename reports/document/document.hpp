@@ -9,12 +9,14 @@
 #include <variant>
 #include <vector>
 
+#include "core/ranges.hpp"
 #include "judge/verdict.hpp"
 
 /// The content of a report, independent of the output format. Every string is plain text, which the
 /// formats escape; only `Html` is written unchanged.
 namespace gputime {
 
+/// The names are also the style sheet's classes.
 enum class Tone : std::uint8_t { plain, good, doubtful, bad, faint, code };
 
 [[nodiscard]] Tone tone_of(Verdict verdict);
@@ -116,8 +118,28 @@ struct Document {
 /// Whether the section has nothing but charts.
 [[nodiscard]] bool html_only(const Section& section);
 
-/// An empty list makes no section.
-[[nodiscard]] Section listed(std::string title, List list);
+/// Whether a list, facts, a table or charts have no entry.
+template <typename Entries>
+[[nodiscard]] bool has_no_entry(const Entries& block) {
+  if constexpr (std::is_same_v<Entries, Table>) {
+    return block.rows.empty();
+  } else {
+    const auto& [entries] = block;
+    return entries.empty();
+  }
+}
+
+/// A block with no entry makes no section.
+[[nodiscard]] Section listed(std::string title, auto block) {
+  return has_no_entry(block) ? Section{} : Section{std::move(title), {std::move(block)}};
+}
+
+/// Adds the block after a blank line, unless it has no entry.
+void add_apart(Section& section, auto block) {
+  if (!has_no_entry(block)) {
+    append(section.blocks, {Text{}, std::move(block)});
+  }
+}
 
 template <typename Item>
 [[nodiscard]] std::span<const Item> leading(const std::vector<Item>& items, std::size_t most) {

@@ -1,8 +1,10 @@
 #include "reports/document/escape.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/nowide/utf/utf.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace gputime {
@@ -16,21 +18,11 @@ bool is_printable(char32_t code) {
   return !control && !changes_layout && !barred_from_xml;
 }
 
-std::string_view entity(char letter) {
-  switch (letter) {
-    case '&':
-      return "&amp;";
-    case '<':
-      return "&lt;";
-    case '>':
-      return "&gt;";
-    case '"':
-      return "&quot;";
-    case '\'':
-      return "&#39;";
-    default:
-      return "";
-  }
+/// The letter itself, unless it has a meaning in markup.
+std::string entity(char letter) {
+  constexpr std::array names{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+  const std::size_t place = std::string_view{"&<>\"'"}.find(letter);
+  return place == std::string_view::npos ? std::string{letter} : names.at(place);
 }
 
 bool is_markdown_syntax(std::string_view before, char letter, std::string_view after) {
@@ -82,11 +74,7 @@ std::string printable(std::string_view text) {
 std::string escape_markup(std::string_view text) {
   std::string result;
   for (const char letter : printable(text)) {
-    if (const std::string_view name = entity(letter); name.empty()) {
-      result += letter;
-    } else {
-      result += name;
-    }
+    result += entity(letter);
   }
   return result;
 }
@@ -97,14 +85,11 @@ std::string escape_markdown(std::string_view text) {
   std::string result;
   for (std::size_t index = 0; index < view.size(); ++index) {
     const char letter = view[index];
-    if (letter == '<' || letter == '>' || letter == '&') {
-      result += entity(letter);
-      continue;
-    }
+
     if (is_markdown_syntax(view.substr(0, index), letter, view.substr(index + 1))) {
       result += '\\';
     }
-    result += letter;
+    result += letter == '"' || letter == '\'' ? std::string{letter} : entity(letter);
   }
   return result;
 }
@@ -115,14 +100,8 @@ std::string escape_csv(std::string_view text) {
     field.insert(0, "'");
   }
   // Spreadsheets split at semicolons in some locales.
-  if (field.find_first_of(",;\"") == std::string::npos) {
-    return field;
-  }
-  std::string quoted = "\"";
-  for (const char letter : field) {
-    quoted.append(letter == '"' ? 2 : 1, letter);
-  }
-  return quoted + '"';
+  const bool is_plain = field.find_first_of(",;\"") == std::string::npos;
+  return is_plain ? field : '"' + boost::replace_all_copy(field, "\"", "\"\"") + '"';
 }
 
 }  // namespace gputime

@@ -9,12 +9,7 @@
 namespace gputime {
 
 std::vector<std::string> format_names() {
-  std::vector<std::string> names;
-  names.reserve(formats.size());
-  for (const Format& format : formats) {
-    names.emplace_back(format.name);
-  }
-  return names;
+  return mapped(formats, [](const Format& format) { return std::string{format.name}; });
 }
 
 const Format& format_named(std::string_view name) {
@@ -38,15 +33,6 @@ const Format& format_of_file(const std::string& path) {
   return formats.front();
 }
 
-std::string_view unit_word(Unit unit) {
-  constexpr auto words = std::to_array<Named<Unit>>({{Unit::nanoseconds, "ns"},
-                                                     {Unit::ratio, "ratio"},
-                                                     {Unit::percent, "percent"},
-                                                     {Unit::ppm, "ppm"},
-                                                     {Unit::count, "count"}});
-  return row_of(words, unit).name;
-}
-
-std::string_view side_word(Side side) { return side == Side::at_most ? "at_most" : "at_least"; }
+std::string_view unit_word(Unit unit) { return unit == Unit::nanoseconds ? "ns" : name(unit); }
 
 }  // namespace gputime

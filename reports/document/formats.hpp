@@ -94,13 +94,10 @@ inline constexpr auto formats = std::to_array<Format>({
 
 /// ns, ratio, percent, ppm or count.
 [[nodiscard]] std::string_view unit_word(Unit unit);
-/// at_most or at_least.
-[[nodiscard]] std::string_view side_word(Side side);
 
 // The text format, and its parts for a command that prints as it goes.
 [[nodiscard]] std::string text_of(const Document& document, const Style& style);
 [[nodiscard]] std::string text_of(const Section& section, const Style& style);
 [[nodiscard]] std::string text_of(const Facts& facts, const Style& style = {});
-[[nodiscard]] std::string text_of(const Text& words, const Style& style);
 
 }  // namespace gputime

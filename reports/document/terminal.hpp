@@ -19,7 +19,4 @@ struct Style {
   [[nodiscard]] std::string paint(Tone tone, std::string_view text) const;
 };
 
-/// The columns that the text takes on a terminal. It may be styled.
-[[nodiscard]] std::size_t width_of(std::string_view text);
-
 }  // namespace gputime

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "reports/common/phrases.hpp"
 #include "reports/document/charts/charts.hpp"
@@ -22,16 +23,16 @@ Tone shade_of(const Outcome& outcome) {
 
 std::string check_row(const Outcome& outcome) {
   const auto& figure = outcome.figure;
-  std::string html = fmt::format(
-      R"(<div class="check"><span class="code">{}</span>{}<b class="right">{}</b>)"
-      R"(<span class="right faint">{}</span><span class="right {}">{}</span>)",
-      escape_markup(outcome.id()),
-      figure ? gauge(*figure, shade_of(outcome)).markup : "<span></span>",
-      figure ? format_quantity(figure->estimate.value, figure->unit) : "",
-      figure ? bound_of(*figure) : "", css_class(shade_of(outcome)), name(outcome.verdict));
+  std::string html =
+      fmt::format(R"(<div class="check"><span class="code">{}</span>{}<b class="right">{}</b>)"
+                  R"(<span class="right faint">{}</span><span class="right {}">{}</span>)",
+                  escape_markup(outcome.id()),
+                  figure ? gauge(*figure, shade_of(outcome)).markup : "<span></span>",
+                  figure ? format_quantity(figure->estimate.value, figure->unit) : "",
+                  figure ? bound_of(*figure) : "", name(shade_of(outcome)), name(outcome.verdict));
   if (outcome.verdict != Verdict::pass) {
     html +=
-        fmt::format(R"(<p class="{}">{}{}</p>)", css_class(shade_of(outcome)),
+        fmt::format(R"(<p class="{}">{}{}</p>)", name(shade_of(outcome)),
                     outcome.required ? "" : "not required: ", escape_markup(outcome.cause.text));
   }
   for (const std::string& note : outcome.notes) {
@@ -41,33 +42,33 @@ std::string check_row(const Outcome& outcome) {
 }
 
 /// Checks that share a claim are grouped under it.
-std::string families(const std::vector<const Outcome*>& outcomes) {
+std::string families(std::span<const Outcome> outcomes) {
   std::string html;
   const std::string* claim = nullptr;
-  for (const Outcome* outcome : outcomes) {
-    if (claim == nullptr || *claim != outcome->check->claim) {
-      html += fmt::format(
-          R"({}<div class="family"><p>{} <span class="faint">{}</span></p>)",
-          claim == nullptr ? "" : "</div>", escape_markup(outcome->check->claim),
-          outcome->figure ? escape_markup("Figure: " + outcome->figure->name + '.') : "");
-      claim = &outcome->check->claim;
+  for (const Outcome& outcome : outcomes) {
+    if (claim == nullptr || *claim != outcome.check->claim) {
+      html +=
+          fmt::format(R"({}<div class="family"><p>{} <span class="faint">{}</span></p>)",
+                      claim == nullptr ? "" : "</div>", escape_markup(outcome.check->claim),
+                      outcome.figure ? escape_markup("Figure: " + outcome.figure->name + '.') : "");
+      claim = &outcome.check->claim;
     }
-    html += check_row(*outcome);
+    html += check_row(outcome);
   }
   return html + "</div>";
 }
 
-void add_suite(const std::vector<const Outcome*>& outcomes, Table& table) {
+void add_suite(std::span<const Outcome> outcomes, Table& table) {
   Tally tally;
   ExitCode code = ExitCode::pass;
   std::vector<Text> squares;
-  for (const Outcome* outcome : outcomes) {
-    ++tally[outcome->verdict];
-    squares.emplace_back(outcome->id() + ": " + verdict_label(outcome->verdict, outcome->required),
-                         shade_of(*outcome));
-    code = worse(code, outcome->exit_code());
+  for (const Outcome& outcome : outcomes) {
+    ++tally[outcome.verdict];
+    squares.emplace_back(outcome.id() + ": " + verdict_label(outcome.verdict, outcome.required),
+                         shade_of(outcome));
+    code = worse(code, outcome.exit_code());
   }
-  const std::string suite = outcomes.front()->check->suite();
+  const std::string suite = outcomes.front().check->suite();
   table.rows.push_back({suite, {describe(tally), tone_of(code)}});
   table.drawing.markup += fmt::format(
       R"(<details class="card suite"{}><summary><b>{}</b>{}<span class="faint">{}</span></summary>{}</details>)",
@@ -79,16 +80,13 @@ void add_suite(const std::vector<const Outcome*>& outcomes, Table& table) {
 
 Section suites(const Judgement& judgement) {
   Table table{"ll", {"suite", "verdicts"}};
-  std::vector<const Outcome*> suite;
-  for (auto outcome = judgement.outcomes.begin(); outcome != judgement.outcomes.end(); ++outcome) {
-    suite.push_back(&*outcome);
-    if (outcome + 1 == judgement.outcomes.end() ||
-        outcome[1].check->suite() != outcome->check->suite()) {
-      add_suite(suite, table);
-      suite.clear();
-    }
+  for (auto first = judgement.outcomes.begin(); first != judgement.outcomes.end();) {
+    const auto last = std::find_if(first, judgement.outcomes.end(), [&](const Outcome& each) {
+      return each.check->suite() != first->check->suite();
+    });
+    add_suite({std::exchange(first, last), last}, table);
   }
-  return table.rows.empty() ? Section{} : Section{"Checks by suite", {table}};
+  return listed("Checks by suite", table);
 }
 
 Section every_check(const Judgement& judgement) {
@@ -105,11 +103,9 @@ Section every_check(const Judgement& judgement) {
 }
 
 Section headroom(const Fleet& fleet) {
-  std::vector<std::pair<const CheckSummary*, const RecordOutcome*>> ranked;
-  ranked.reserve(fleet.checks.size());
-  for (const CheckSummary& check : fleet.checks) {
-    ranked.emplace_back(&check, check.tightest == nullptr ? check.worst : check.tightest);
-  }
+  auto ranked = mapped(fleet.checks, [](const CheckSummary& check) {
+    return std::pair{&check, check.tightest == nullptr ? check.worst : check.tightest};
+  });
   // A check that is not required may be expected to fail, and must not crowd out those that are.
   std::ranges::sort(ranked, {}, [](const auto& entry) {
     return std::tuple{!entry.first->worst->outcome.required, entry.second->outcome.margin(),

@@ -35,9 +35,7 @@ void add_rows(const JudgedRecord& judged, Table& table) {
                         describe(tally),
                         {judged.path, Tone::faint}});
   for (const auto& [key, results] : causes) {
-    std::vector<std::string> ids(results.size());
-    std::ranges::transform(results, ids.begin(),
-                           [](const CheckResult* each) { return each->check->id; });
+    const auto ids = mapped(results, [](const CheckResult* each) { return each->check->id; });
     const CheckResult& first = *results.front();
     const std::string figure = first.measured
                                    ? fmt::format(" ({}: {}, bound {})", first.check->id,
@@ -100,7 +98,7 @@ Section spread(const Fleet& fleet) {
                               histogram(distributions, Unit::nanoseconds, Tails::shown)});
     }
   }
-  return group.charts.empty() ? Section{} : Section{"Spread across the fleet", {group}};
+  return listed("Spread across the fleet", group);
 }
 
 std::vector<Block> host_evidence(const Fleet& fleet, const std::string& host) {

@@ -31,8 +31,7 @@ struct FleetJson {
 
   static Json json_of(const JudgedRecord& judged) {
     const Record& record = judged.record;
-    std::vector<std::string> disturbances(judged.disturbances.size());
-    std::ranges::transform(judged.disturbances, disturbances.begin(), &Cause::text);
+
     Json counts = Json::object();
     for (const CheckResult& result : judged.results) {
       const std::string verdict{name(result.verdict)};
@@ -48,19 +47,15 @@ struct FleetJson {
             {"partial", judged.partial},
             {"fault", record.fault.empty() ? Json{} : Json(record.fault)},
             {"jobs", record.jobs},
-            {"sharing", row_of(sharings, record.sharing).name},
-            {"disturbances", disturbances},
+            {"sharing", name(record.sharing)},
+            {"disturbances", mapped(judged.disturbances, &Cause::text)},
             {"host", record.host},
             {"gpu", record.gpu},
             {"software", record.software}};
   }
 
   [[nodiscard]] Json indices(const std::vector<const JudgedRecord*>& records) const {
-    Json json = Json::array();
-    for (const JudgedRecord* judged : records) {
-      json.push_back(index_of(judged));
-    }
-    return json;
+    return mapped(records, [&](const JudgedRecord* judged) { return index_of(judged); });
   }
 
   [[nodiscard]] Json json_of(const Outlier& outlier) const {

@@ -16,6 +16,11 @@
 namespace gputime {
 namespace {
 
+const Item unsaved_item{.kind = "failure",
+                        .id = "run",
+                        .status = ExitCode::unfinished,
+                        .cause = {.summary = "the results could not all be saved"}};
+
 std::string tally_of_gpus(const Fleet& fleet) {
   const auto gpus = fleet.gpus();
   std::map<ExitCode, std::size_t> counts;
@@ -40,19 +45,15 @@ std::vector<Section> measurements(const Record& record) {
 
 void describe_one(const Fleet& fleet, const Judgement& judgement, Document& document) {
   document.title = title_of(judgement.record);
-  document.context = circumstances(judgement.record);
-  for (const Cause& disturbance : judgement.disturbances) {
-    document.context.emplace_back(disturbance.text, Tone::doubtful);
-  }
+  document.context = circumstances(judgement.record, judgement.disturbances);
   // Causes that do not change the exit code come after the measurements.
   const bool passed = judgement.exit_code() == ExitCode::pass;
   auto& sections = document.sections;
-  sections.insert(sections.end(), {section::ratings(fleet), section::notices(fleet),
-                                   passed ? Section{} : section::causes(fleet)});
-  std::ranges::move(measurements(judgement.record), std::back_inserter(sections));
-  sections.insert(sections.end(),
-                  {passed ? section::causes(fleet) : Section{}, section::suites(judgement),
-                   section::every_check(judgement), section::set_up(fleet.records.front())});
+  append(sections, {section::ratings(fleet), section::notices(fleet),
+                    passed ? Section{} : section::causes(fleet)});
+  append(sections, measurements(judgement.record));
+  append(sections, {passed ? section::causes(fleet) : Section{}, section::suites(judgement),
+                    section::every_check(judgement), section::set_up(fleet.records.front())});
 }
 
 /// Each record's charts under a folded title, if the fleet is small enough to keep its samples.
@@ -100,16 +101,15 @@ void describe_many(const Fleet& fleet, Document& document) {
       document.context.emplace_back(notice.describe(), Tone::bad);
     }
   }
-  auto& sections = document.sections;
-  sections.insert(sections.end(),
-                  {section::gpus(fleet), section::ratings(fleet), section::notices(fleet),
-                   section::causes(fleet), section::outliers(fleet), section::spread(fleet)});
+  append(document.sections,
+         {section::gpus(fleet), section::ratings(fleet), section::notices(fleet),
+          section::causes(fleet), section::outliers(fleet), section::spread(fleet)});
 }
 
 }  // namespace
 
 std::string RunReport::summary() const {
-  std::vector<std::string> parts;
+  std::vector<std::string> parts(all_saved ? 0 : 1, unsaved_item.cause.text);
   if (!fleet_.bad_inputs.empty()) {
     parts.push_back(counted(fleet_.bad_inputs.size(), "input") + " could not be used");
   }
@@ -137,8 +137,7 @@ std::string RunReport::summary() const {
       std::ranges::count_if(fleet_.records,
                             [](const JudgedRecord& each) { return !each.record.fault.empty(); }),
       "injected fault");
-  std::vector<const JudgedRecord*> odd(fleet_.outliers.size());
-  std::ranges::transform(fleet_.outliers, odd.begin(), &Outlier::judged);
+  const auto odd = mapped(fleet_.outliers, &Outlier::judged);
   if (!odd.empty()) {
     parts.push_back(counted(count_gpus(odd), "outlier"));
   }
@@ -150,7 +149,7 @@ Document RunReport::document() const {
   const Judgement* const only = fleet_.only();
   Document document{
       .title = "No records",
-      .code = fleet_.exit_code(),
+      .code = exit_code(),
       .summary = summary(),
       .sections = {
           only == nullptr || fleet_.hosts().size() > 1 ? section::triage(groups) : Section{},
@@ -164,20 +163,25 @@ Document RunReport::document() const {
     document.sections.push_back(section::headroom(fleet_));
   }
   if (!document.sections.front().blocks.empty()) {
-    std::ranges::move(
-        section::by_host(
-            groups, [&](const std::string& host) { return section::host_evidence(fleet_, host); }),
-        std::back_inserter(document.sections));
+    append(document.sections,
+           section::by_host(groups, std::bind_front(section::host_evidence, std::cref(fleet_))));
   }
   if (only == nullptr) {
-    std::ranges::move(charts_by_record(fleet_), std::back_inserter(document.sections));
+    append(document.sections, charts_by_record(fleet_));
   }
   return document;
 }
 
-std::vector<Item> RunReport::items() const { return items_of(fleet_); }
+std::vector<Item> RunReport::items() const {
+  std::vector<Item> items = items_of(fleet_);
+  items.insert(items.begin(), all_saved ? 0 : 1, unsaved_item);
+  return items;
+}
 
 void RunReport::all_items(const ItemSink& sink) const {
+  if (!all_saved) {
+    sink(unsaved_item);
+  }
   std::ranges::for_each(findings_of(fleet_, PerHost::yes), sink);
   Item item;
   for (const JudgedRecord& judged : fleet_.records) {
@@ -191,7 +195,7 @@ void RunReport::all_items(const ItemSink& sink) const {
 
 Document RunReport::conclusion() const {
   return {.title = "All GPUs of this run",
-          .code = fleet_.exit_code(),
+          .code = exit_code(),
           .summary = summary(),
           .sections = {section::notices(fleet_), section::shortfalls(fleet_),
                        section::outliers(fleet_)}};

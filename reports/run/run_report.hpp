@@ -25,9 +25,14 @@ class RunReport final : public Report {
   [[nodiscard]] Document document() const override;
   [[nodiscard]] std::vector<Item> items() const override;
   void all_items(const ItemSink& sink) const override;
-  [[nodiscard]] ExitCode exit_code() const override { return fleet_.exit_code(); }
+  [[nodiscard]] ExitCode exit_code() const override {
+    return worse(fleet_.exit_code(), all_saved ? ExitCode::pass : ExitCode::unfinished);
+  }
   void tables(JsonLines& json) const override;
   [[nodiscard]] std::vector<Metric> gauges() const override;
+
+  /// A run that could not save all of its results does not pass.
+  bool all_saved = true;
 
  private:
   Fleet fleet_;

@@ -1,55 +1,81 @@
 #include "reports/selftest/selftest_report.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include "judge/fleet/fleet_builder.hpp"
 #include "reports/common/phrases.hpp"
-#include "reports/document/escape.hpp"
-#include "reports/document/formats.hpp"
+#include "reports/common/problem_sections.hpp"
 
 namespace gputime {
+namespace {
 
-std::string control_text(const Judgement& control) {
-  return fmt::format("Without a fault, at the {} level: {} pass.\n", name(control.record.level),
-                     control.count(Verdict::pass));
-}
-
-std::string trial_text(const Trial& trial, const TrialResult& result, const Style& style) {
+void add_trial(const Trial& trial, const Record& set_up, ReportParts& report) {
   const FaultInfo& fault = *trial.fault;
-  const bool by_comparing = fault.symptom == Symptom::regression;
-  const std::string catchers = by_comparing
+  const bool caught = trial.verdict == TrialVerdict::caught;
+  const bool missed = trial.verdict == TrialVerdict::missed;
+  const std::string catchers = fault.symptom == Symptom::regression
                                    ? "a regression in gputime compare"
                                    : fmt::format("{}: {}", name(expected_verdict(fault.symptom)),
-                                                 fmt::join(by_family(trial.checks), ", "));
-  std::string text = fmt::format(
-      "{} {:<22} {} ({}{})\n{:30}{}\n",
-      result.caught ? style.paint(Tone::good, "caught") : style.paint(Tone::bad, "MISSED"),
-      fault.name, fault.summary, row_of(mechanisms, fault.mechanism).name,
-      trial.level == Level::full ? ", full level" : "", "", style.paint(Tone::faint, catchers));
-  for (const Outcome& miss : result.misses) {
-    text += fmt::format("{} says {}\n{}", miss.id(), name(miss.verdict),
-                        text_of(facts_of(miss), style));
+                                                 comma_separated(by_family(trial.checks)));
+  report.items.push_back({.kind = "trial",
+                          .subject = {.host = set_up.host.name,
+                                      .record = &set_up,
+                                      .name = std::string{name(trial.level)}},
+                          .id = std::string{fault.name},
+                          .status = missed ? ExitCode::violation : ExitCode::pass,
+                          .verdict = name(trial.verdict),
+                          .cause = {.summary = caught ? "" : trial.reason},
+                          .advisory = !caught && !missed});
+  report.items.back().add("expected", catchers);
+  auto& blocks = report.document.sections.back().blocks;
+  append(blocks,
+         {Text{fmt::format("{} {:<22} {} ({}{})", missed ? "MISSED" : name(trial.verdict),
+                           fault.name, fault.summary, row_of(mechanisms, fault.mechanism).name,
+                           trial.level == Level::full ? ", full level" : ""),
+               missed ? Tone::bad : Tone::plain},
+          Text{fmt::format("{:30}{}", "", caught ? catchers : trial.reason), Tone::faint}});
+  for (const Outcome& miss : trial.misses) {
+    append(blocks,
+           {Text{fmt::format("{} says {}", miss.id(), name(miss.verdict))}, facts_of(miss)});
   }
-  if (!result.obstacle.empty()) {
-    text += printable(result.obstacle) + '\n';
-  } else if (!result.caught && result.misses.empty()) {
-    text += by_comparing ? "compare sees no regression\n" : "no check for it can run here\n";
-  }
-  return text;
 }
 
-std::string skip_text(const Trial& trial, std::string_view objection) {
-  return fmt::format("skip   {:<22} {}\n", trial.fault->name, objection);
-}
+}  // namespace
 
-std::string tally_text(const SelftestTally& tally) {
-  return fmt::format(
-      "\n{}{} of {} trials caught their fault{}.\n",
-      tally.control == ExitCode::pass
-          ? ""
-          : "Some checks did not pass without a fault, so their trials prove nothing.\n",
-      tally.caught, tally.trials,
-      tally.skipped > 0 ? fmt::format("; {} skipped", tally.skipped) : "");
+PlainReport selftest_report(const std::vector<Judgement>& controls,
+                            const std::vector<Trial>& trials) {
+  const Record& set_up = controls.front().record;
+  ReportParts report{.kind = {"selftest", {"expected"}}, .document = {.title = title_of(set_up)}};
+  Document& document = report.document;
+  for (const Judgement& control : controls) {
+    const std::string level{name(control.record.level)};
+    report.items.push_back({.kind = "control",
+                            .subject = {.host = set_up.host.name, .record = &set_up, .name = level},
+                            .status = control.exit_code(),
+                            .cause = {.summary = tally_of(control)}});
+    document.context.emplace_back(
+        fmt::format("Without a fault, at the {} level: {}.", level, tally_of(control)));
+    if (control.exit_code() != ExitCode::pass) {
+      document.sections.push_back(section::causes(fleet_of(control)));
+      document.summary =
+          "some checks did not pass without a fault, so their trials prove nothing; ";
+    }
+  }
+  document.sections.push_back({"Trials"});
+  for (const Trial& trial : trials) {
+    add_trial(trial, set_up, report);
+  }
+  const auto skipped = std::ranges::count(trials, TrialVerdict::skipped, &Trial::verdict);
+  if (skipped == std::ssize(trials)) {
+    report.items.push_back({.kind = "nothing_passed",
+                            .status = ExitCode::unfinished,
+                            .cause = {.summary = "every trial was skipped"}});
+  }
+  document.summary += fmt::format("{} of {} trials caught their fault{}",
+                                  std::ranges::count(trials, TrialVerdict::caught, &Trial::verdict),
+                                  std::ssize(trials) - skipped,
+                                  skipped > 0 ? fmt::format("; {} skipped", skipped) : "");
+  return report;
 }
 
 }  // namespace gputime

@@ -16,8 +16,6 @@
 namespace gputime {
 namespace {
 
-std::string percent(double share) { return fmt::format("{:.3g}%", 100 * share); }
-
 std::string shortest(const TimerError& error, double share) {
   const double duration = error.shortest_within(share);
   return std::isfinite(duration) ? format_duration(duration) : "none";
@@ -73,13 +71,10 @@ Section meanings() {
   return {"What each method measures", {table}};
 }
 
-std::vector<std::string> names_of(const std::vector<Method>& chosen) {
-  std::vector<std::string> names;
-  names.reserve(chosen.size());
-  for (const Method method : chosen) {
-    names.emplace_back(name(method));
-  }
-  return names;
+std::vector<std::string> good_enough(const TimerAssessment& assessment,
+                                     const TimerQuestion& question) {
+  return mapped(assessment.good_enough(question),
+                [](Method each) { return std::string{name(each)}; });
 }
 
 /// The values of JSON and CSV. A figure that is not known is left empty.
@@ -97,44 +92,26 @@ std::vector<Extra> extras_of(const AssessedTimer& timer) {
           {"shortest_within_5_percent_ns", known(error.shortest_within(0.05))}};
 }
 
-}  // namespace
-
-std::string TimersReport::summary() const {
-  std::vector<std::string> unsound;
-  for (const AssessedTimer& each : assessment_->timers) {
-    if (each.rating.soundness == Soundness::unsound) {
-      unsound.emplace_back(each.rating.method->name);
-    }
-  }
-  const std::string& fault = assessment_->fleet.records.front().record.fault;
-  std::string caveats = fault.empty() ? "" : fault_notice(fault) + "; ";
-  for (const HostFinding& shortfall : assessment_->fleet.shortfalls) {
-    caveats += shortfall.message + "; ";
-  }
-  return caveats +
-         (unsound.empty() ? "" : fmt::format("do not rely on {}; ", comma_separated(unsound))) +
-         recommendation();
-}
-
-std::string TimersReport::recommendation() const {
-  const auto best = std::ranges::find_if(assessment_->timers, &AssessedTimer::usable);
+std::string recommendation(const TimerAssessment& assessment,
+                           const std::optional<TimerQuestion>& question) {
+  const auto best = std::ranges::find_if(assessment.timers, &AssessedTimer::usable);
   const std::optional<TimerError> error =
-      best == assessment_->timers.end() ? std::nullopt : best->error;
+      best == assessment.timers.end() ? std::nullopt : best->error;
   if (!error) {
     return "no method can be recommended, as none has passed its checks";
   }
   const std::string_view method = best->rating.method->name;
-  if (!question_) {
+  if (!question) {
     return fmt::format("{} is the most accurate, at {}; it is within 1% on kernels of {} or more",
                        method, signed_duration(error->offset.typical), shortest(*error, 0.01));
   }
-  const std::string asked = fmt::format(
-      "a kernel of {} within {}", format_duration(question_->duration), percent(question_->share));
-  std::vector<std::string> good = names_of(assessment_->good_enough(*question_));
+  const std::string asked = fmt::format("a kernel of {} within {:.3g}%",
+                                        format_duration(question->duration), 100 * question->share);
+  std::vector<std::string> good = good_enough(assessment, *question);
   if (good.empty()) {
     return fmt::format(
         "no method is good enough for {}; {} may be {} off. gputime::measure subtracts the offset",
-        asked, method, error_at(*error, *question_));
+        asked, method, error_at(*error, *question));
   }
   const std::string first = good.front();
   good.erase(good.begin());
@@ -142,63 +119,58 @@ std::string TimersReport::recommendation() const {
                      good.empty() ? "" : "; also good enough: " + comma_separated(good));
 }
 
-Document TimersReport::document() const {
-  const Judgement& judgement = *assessment_->fleet.only();
-  Record set_up = assessment_->fleet.records.front().record;
+std::string caveats(const TimerAssessment& assessment) {
+  const std::string& fault = assessment.fleet.records.front().record.fault;
+  std::string text = fault.empty() ? "" : fault_notice(fault) + "; ";
+  for (const HostFinding& shortfall : assessment.fleet.shortfalls) {
+    text += shortfall.message + "; ";
+  }
+  std::vector<std::string> unsound;
+  for (const AssessedTimer& each : assessment.timers) {
+    if (each.rating.soundness == Soundness::unsound) {
+      unsound.emplace_back(each.rating.method->name);
+    }
+  }
+  return unsound.empty() ? text : text + "do not rely on " + comma_separated(unsound) + "; ";
+}
+
+}  // namespace
+
+PlainReport timers_report(const TimerAssessment& assessment,
+                          const std::optional<TimerQuestion>& question) {
+  const Judgement& judgement = *assessment.fleet.only();
+  Record set_up = assessment.fleet.records.front().record;
   // This command always runs only some checks, and the table says how many.
   set_up.selection.clear();
-  const ExitCode code = exit_code();
-  Document document{
-      .title = title_of(set_up),
-      .code = code,
-      .banner = code == ExitCode::pass ? Text{"TIMERS"} : Text{},
-      .summary = summary(),
-      .context = circumstances(set_up),
-      .sections = {meanings(), errors_section(assessment_->timers, question_),
-                   section::accuracy(Evidence{judgement.record}),
-                   judgement.exit_code() == ExitCode::pass ? Section{}
-                                                           : section::causes(assessment_->fleet)}};
-  for (const Cause& disturbance : judgement.disturbances) {
-    document.context.emplace_back(disturbance.text, Tone::doubtful);
-  }
-  return document;
-}
-
-ReportKind TimersReport::kind() const {
-  ReportKind kind{"timers"};
-  std::ranges::transform(extras_of(assessment_->timers.front()), std::back_inserter(kind.columns),
-                         &Extra::name);
-  return kind;
-}
-
-std::vector<Item> TimersReport::items() const {
-  std::vector<Item> items = items_of(assessment_->fleet);
-  std::erase_if(items, [](const Item& item) {
+  ReportParts report{.kind = {"timers", mapped(extras_of(assessment.timers.front()), &Extra::name)},
+                     .items = items_of(assessment.fleet),
+                     .tables = {{"host", set_up.host},
+                                {"gpu", set_up.gpu},
+                                {"software", set_up.software},
+                                {"fault", set_up.fault}}};
+  std::erase_if(report.items, [](const Item& item) {
     return item.status == ExitCode::pass && item.kind != name(FindingKind::fault);
   });
-  for (const AssessedTimer& timer : assessment_->timers) {
-    items.emplace_back(assessment_->item_of(timer)).extras = extras_of(timer);
+  for (const AssessedTimer& timer : assessment.timers) {
+    report.items.emplace_back(assessment.item_of(timer)).extras = extras_of(timer);
+    report.tables["methods"].emplace_back(extras_json(report.items.back()))["measures"] =
+        timer.rating.method->measures;
   }
-  return items;
-}
-
-void TimersReport::tables(JsonLines& json) const {
-  const Record& record = assessment_->fleet.records.front().record;
-  json.add({{"host", record.host},
-            {"gpu", record.gpu},
-            {"software", record.software},
-            {"fault", record.fault}});
-  json.list("methods", assessment_->timers, [](const AssessedTimer& timer) {
-    Json each = extras_json({.extras = extras_of(timer)});
-    each["measures"] = timer.rating.method->measures;
-    return each;
-  });
-  if (question_) {
-    json.add({{"question",
-               {{"duration_ns", question_->duration},
-                {"within_percent", 100 * question_->share},
-                {"good_enough", names_of(assessment_->good_enough(*question_))}}}});
+  if (question) {
+    report.tables["question"] = {{"duration_ns", question->duration},
+                                 {"within_percent", 100 * question->share},
+                                 {"good_enough", good_enough(assessment, *question)}};
   }
+  report.document = {
+      .title = title_of(set_up),
+      .banner = worst_status(report.items) == ExitCode::pass ? "TIMERS" : "",
+      .summary = caveats(assessment) + recommendation(assessment, question),
+      .context = circumstances(set_up, judgement.disturbances),
+      .sections = {
+          meanings(), errors_section(assessment.timers, question),
+          section::accuracy(Evidence{judgement.record}),
+          judgement.exit_code() == ExitCode::pass ? Section{} : section::causes(assessment.fleet)}};
+  return report;
 }
 
 }  // namespace gputime

@@ -165,7 +165,7 @@ TEST(BadRecord, NamesTheCause) {
       {frozen_with("\"round\":1", "\"round\":-1"), "round -1"},
       {frozen_with("\"round\":1", "\"round\":4294967297"), "within range"},
       {frozen_with("\"missing\":1", "\"missing\":-1"), "missing is negative"},
-      {frozen_with("\"index\":1", "\"index\":-1"), "index: is negative"},
+      {frozen_with("\"index\":1", "\"index\":-1"), "index: expected a number from 0"},
       {frozen_with("9500,", "9500.5,"), "item 2: series: reading_ns: item 1: expected a whole"},
       {frozen_with("9500,", "null,"), "a whole number"},
       {frozen_with("9500,", "9223372036854775808,"), "within range"},

@@ -32,7 +32,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (record.is_audit()) {
     // Two make a score card.
     audits.timers.resize(1 + size % 2, auditing::TimerAudit{audits.timers.front()});
-    fuzz::write(auditing::AuditReport{audits}, size / 2);
+    fuzz::write(auditing::audit_report(audits), size / 2);
   } else if (timed.size() > 0) {
     fuzz::render(timed, size);
   } else {

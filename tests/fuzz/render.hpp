@@ -33,14 +33,14 @@ inline void render(const Judgement& judgement, const Expectations& expect, std::
     return std::move(builder).finish({}, expect, extent);
   };
   write(RunReport{fleet(Extent::whole_fleet)}, choice);
-  write(TimersReport{TimerAssessment{fleet(Extent::one_run)}, TimerQuestion{.duration = 7e3}},
+  write(timers_report(TimerAssessment{fleet(Extent::one_run)}, TimerQuestion{.duration = 7e3}),
         choice);
   write(comparing::ComparisonReport{comparing::compare(judgement, judgement)}, choice);
 }
 
 /// As `report` and `compare`.
 inline void render(const own::TimedKernels& timed, std::size_t choice) {
-  write(own::KernelReport{timed}, choice);
+  write(own::kernel_report(timed), choice);
   write(own::KernelComparisonReport{{timed.all(), timed.all()}}, choice);
 }
 

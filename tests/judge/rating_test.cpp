@@ -130,7 +130,7 @@ TEST(Rating, AnOffsetJustBelowZeroNeitherPassesNorFails) {
   const TimerAssessment assessment(fleet_of(judge(with_gated_error(-20))));
   ASSERT_EQ(assessment.fleet.exit_code(), ExitCode::pass);
   EXPECT_EQ(assessed(assessment, Method::events_gated).rating.soundness, Soundness::unproven);
-  EXPECT_EQ(TimersReport(assessment, {}).exit_code(), ExitCode::inconclusive);
+  EXPECT_EQ(timers_report(assessment).exit_code(), ExitCode::inconclusive);
 }
 
 TEST(Rating, ShortReadingsAreUnsoundEvenIfOneKernelsSamplesAreDamaged) {
@@ -143,7 +143,7 @@ TEST(Rating, ShortReadingsAreUnsoundEvenIfOneKernelsSamplesAreDamaged) {
   }
   const TimerAssessment assessment(fleet_of(judge(std::move(record))));
   EXPECT_EQ(assessed(assessment, Method::events_gated).rating.soundness, Soundness::unsound);
-  EXPECT_EQ(TimersReport(assessment, {}).exit_code(), ExitCode::violation);
+  EXPECT_EQ(timers_report(assessment).exit_code(), ExitCode::violation);
 }
 
 TEST(Rating, AMethodIsUnprovenUntilEveryReferenceKernelWasChecked) {
@@ -154,7 +154,7 @@ TEST(Rating, AMethodIsUnprovenUntilEveryReferenceKernelWasChecked) {
     record.selection = {selected};
     const TimerAssessment assessment(fleet_of(judge(std::move(record))));
     EXPECT_EQ(assessed(assessment, Method::events_gated).rating.soundness, Soundness::unproven);
-    EXPECT_EQ(TimersReport(assessment, {}).exit_code(), ExitCode::unfinished);
+    EXPECT_EQ(timers_report(assessment).exit_code(), ExitCode::unfinished);
   }
 }
 
@@ -164,7 +164,7 @@ TEST(Rating, AHealthyRunGetsNoCheckThatItDidNotSelect) {
   const Judgement judgement = judge(record);
   EXPECT_EQ(judgement.outcomes.size(), record.selection.size());
   EXPECT_GT(rate_timers(fleet_of(judgement)).front().not_run, 0U);
-  EXPECT_EQ(TimersReport(TimerAssessment(fleet_of(judgement)), {}).exit_code(), ExitCode::pass);
+  EXPECT_EQ(timers_report(TimerAssessment(fleet_of(judgement))).exit_code(), ExitCode::pass);
 }
 
 }  // namespace

@@ -159,11 +159,12 @@ std::string any_text() {
 }
 
 Measurement any_measurement() {
-  Measurement measurement{.experiment = any_text(),
-                          .round = between(0, round_count - 1),
-                          .worker = between(0, 99),
-                          .status = statuses.at(between(0, statuses.size() - 1)).value,
-                          .problem = any_text()};
+  Measurement measurement{
+      .experiment = any_text(),
+      .round = between(0, round_count - 1),
+      .worker = between(0, 99),
+      .status = enumerators<Status>.at(between(0, enumerators<Status>.size() - 1)).value,
+      .problem = any_text()};
   for (int keys = between(0, 3); keys > 0; --keys) {
     measurement.series[any_text()] = any_integers();
     measurement.counts[any_text() + "_ns"] = *rc::gen::arbitrary<std::int64_t>();
@@ -180,7 +181,7 @@ TEST(Record, SurvivesTheRoundTrip) {
         .catalogue_version = between(1, 9),
         .started = any_text(),
         .elapsed = std::chrono::seconds{between(0, 99'999)},
-        .level = levels.at(between(0, 1)).value,
+        .level = enumerators<Level>.at(between(0, 1)).value,
         .selection = {any_text(), any_text()},
         .seed = static_cast<std::uint32_t>(large()),
         .fault = any_text(),

@@ -93,7 +93,7 @@ TEST(Json, WritesAnInfiniteFigureAsNull) {
 }
 
 TEST(Junit, HasAFailureOrAnErrorJustWhenTheExitCodeIsNotZero) {
-  for (const auto& verdict : verdicts) {
+  for (const auto& verdict : enumerators<Verdict>) {
     for (const bool required : {true, false}) {
       for (const bool alone : {true, false}) {
         Judgement judgement = judgement_of("n1", 0, {outcome_of("a.two", verdict.value)});

@@ -94,11 +94,9 @@ Section steps_section(const Profile& profile, const std::string& suffix) {
                    step_timeline(profile, "The worst step", steps.worst)}};
   Table median = table_of_parts(steps.median.parts, [](AccountPart) { return std::string{}; });
   median.header.back() = "part of the median step";
-  section.blocks.insert(section.blocks.end(), {Text{}, std::move(median)});
-  if (!steps.odd.empty()) {
-    section.blocks.insert(section.blocks.end(), {Text{}, odd_steps_table(profile, steps)});
-    note_left_out(section, steps.odd_count, steps.odd.size(), "");
-  }
+  add_apart(section, std::move(median));
+  add_apart(section, odd_steps_table(profile, steps));
+  note_left_out(section, steps.odd_count, steps.odd.size(), "");
   return section;
 }
 

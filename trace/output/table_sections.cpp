@@ -22,9 +22,6 @@ std::string dimensions(const std::array<std::uint32_t, 3>& size) {
 
 void add_table(Section& section, const Profile& profile, const SummaryTable& totals, bool of_gpu,
                std::size_t most) {
-  if (totals.rows.empty()) {
-    return;
-  }
   Table table{of_gpu ? "rrrrrrrrrl" : "rrrrrrl", {"share", "total", "calls", "mean", "min", "max"}};
   if (of_gpu) {
     table.header.insert(table.header.end(), {"grid", "block", "regs"});
@@ -55,7 +52,7 @@ void add_table(Section& section, const Profile& profile, const SummaryTable& tot
     cells.push_back(and_more(more));
     table.rows.push_back(std::move(cells));
   }
-  section.blocks.insert(section.blocks.end(), {Text{}, std::move(table)});
+  add_apart(section, std::move(table));
   if (varied) {
     section.blocks.emplace_back(Text{
         "* Launches differ in grid, block or registers. The longest one is shown.", Tone::faint});
@@ -72,9 +69,7 @@ void add_copies(Section& section, const Profile& profile, const std::vector<Copy
                           std::string{memory_name(row.host_memory)},
                           {profile.name(row), Tone::code}});
   }
-  if (!table.rows.empty()) {
-    section.blocks.insert(section.blocks.end(), {Text{}, std::move(table)});
-  }
+  add_apart(section, std::move(table));
 }
 
 Section tables_section(std::string title, std::vector<Block> lead, const Profile& profile,
@@ -131,16 +126,13 @@ Section operators_section(const Profile& profile, const std::vector<const RangeS
 }
 
 Section memory_section(const Profile& profile, const std::string& suffix) {
-  if (profile.memory.empty()) {
-    return {};
-  }
   const auto bytes = [](std::uint64_t count) { return format_bytes(static_cast<double>(count)); };
   Table table{"rrrr", {"GPU", "allocated", "in use from pools", "reserved by pools"}};
   for (const auto& [device, peaks] : profile.memory) {
     table.rows.push_back({std::to_string(device), bytes(peaks.allocated), bytes(peaks.pool_used),
                           bytes(peaks.pool_reserved)});
   }
-  return {"Peak memory" + suffix, {table}};
+  return listed("Peak memory" + suffix, table);
 }
 
 }  // namespace

@@ -2,20 +2,24 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include <map>
 #include <set>
 #include <utility>
 
+#include "core/ranges.hpp"
+#include "core/record_json.hpp"
 #include "trace/analysis/findings/findings.hpp"
 #include "trace/analysis/order.hpp"
-#include "trace/output/json_string.hpp"
 
 namespace gputime::trace {
 namespace {
 
 /// GPU tracks are numbered from here, which is above any Linux thread id.
 constexpr std::uint32_t first_gpu_track = 1U << 23U;
+
+std::string json_string(const std::string& text) { return dump(Json(text)); }
 
 /// Gives a stream as many tracks as it needs. Kernels of one stream can overlap, and a viewer drops
 /// slices that overlap on one track.

@@ -17,6 +17,16 @@ namespace {
 /// JSON and CSV have every row.
 constexpr std::size_t activities_shown = 20;
 
+struct Move {
+  /// A part's key, or a kernel's whole name.
+  std::string name;
+  Text shown;
+  TraceTotals::Activity before;
+  TraceTotals::Activity after;
+
+  [[nodiscard]] TraceTime change() const { return after.total - before.total; }
+};
+
 std::string signed_time(TraceTime change) {
   return signed_duration(static_cast<double>(change.count()));
 }
@@ -40,134 +50,113 @@ Json side_json(const TraceTotals& side) {
           {"median_step_ns", side.median_step ? Json(side.median_step->count()) : Json{}}};
 }
 
-}  // namespace
-
-TraceComparisonReport::TraceComparisonReport(TraceTotals before, TraceTotals after)
-    : before_(std::move(before)), after_(std::move(after)) {
-  for (const auto& [part, name, words] : account_parts) {
-    parts_.push_back({std::string{name},
-                      std::string{words},
-                      {.total = before_.account[part]},
-                      {.total = after_.account[part]}});
-  }
+std::vector<Move> moves_of_activities(const TraceTotals& before, const TraceTotals& after) {
   std::map<std::string, Move> by_name;
-  for (const auto& [side, place] : {std::pair{&before_, &Move::before}, {&after_, &Move::after}}) {
+  for (const auto& [side, place] : {std::pair{&before, &Move::before}, {&after, &Move::after}}) {
     for (const auto& [name, activity] : side->activities) {
-      Move& move = by_name[name];
-      move.name = name;
-      move.shown = activity.short_name;
+      Move& move = by_name.try_emplace(name, Move{name}).first->second;
+      move.shown = name_cell(activity.short_name, name);
       move.*place = activity;
     }
   }
-  for (auto& [name, move] : by_name) {
-    activities_.push_back(std::move(move));
-  }
-  for (std::vector<Move>* moves : {&parts_, &activities_}) {
-    std::ranges::stable_sort(*moves, std::greater{},
-                             [](const Move& move) { return std::chrono::abs(move.change()); });
-  }
+  return mapped(by_name, [](const auto& entry) { return entry.second; });
 }
 
-std::string TraceComparisonReport::summary() const {
-  const Move& most = parts_.front();
-  return fmt::format(
-      "the traced time went {}{}", from_to(before_.account.total(), after_.account.total()),
-      most.change() == TraceTime{}
-          ? ", and no part moved"
-          : fmt::format("; \"{}\" moved most, by {}", most.shown, signed_time(most.change())));
-}
-
-Document TraceComparisonReport::document() const {
-  Document document{
-      .title = fmt::format("Trace of {}, then of {}", before_.command, after_.command),
-      .code = exit_code(),
-      .banner = exit_code() == ExitCode::pass ? Text{"COMPARED"} : Text{},
-      .summary = summary(),
-      .context = {{"Each side is a single run, so a small change may be noise.", Tone::faint}}};
-  for (const Item& item : items()) {
-    if (item.status != ExitCode::pass) {
-      document.context.emplace_back(item.subject.name + ": " + item.cause.text, Tone::bad);
+/// Sorts the moves, the largest first, adds them to JSON and CSV, and returns their table. Only a
+/// GPU activity has calls.
+Table add_moves(std::vector<Move>& moves, bool with_calls, ReportParts& report) {
+  std::ranges::stable_sort(moves, std::greater{},
+                           [](const Move& move) { return std::chrono::abs(move.change()); });
+  const char* const kind = with_calls ? "gpu_activities" : "account";
+  Json& list = report.tables[kind] = Json::array();
+  Table table = with_calls ? Table{"rrrrrrrl",
+                                   {"change", "old", "new", "old calls", "new calls", "old mean",
+                                    "new mean", "GPU activity"}}
+                           : Table{"rrrl", {"change", "old", "new", "part"}};
+  for (const Move& move : moves) {
+    const auto& [name, shown, before, after] = move;
+    Item& item =
+        report.details.emplace_back(Item{.kind = kind, .id = name}).set_ns(move.change().count());
+    item.add("old_ns", before.total.count()).add("new_ns", after.total.count());
+    std::vector<Text> row{signed_time(move.change()), format_time(before.total),
+                          format_time(after.total)};
+    if (with_calls) {
+      item.add("old_calls", before.calls).add("new_calls", after.calls);
+      append(row, {std::to_string(before.calls), std::to_string(after.calls), mean_of(before),
+                   mean_of(after)});
+    }
+    list.emplace_back(Json{{"name", name}, {"change_ns", move.change().count()}})
+        .update(extras_json(item));
+    if (with_calls ? table.rows.size() < activities_shown
+                   : before.total + after.total > TraceTime{}) {
+      table.rows.emplace_back(std::move(row)).push_back(shown);
     }
   }
-  if (before_.serial != after_.serial) {
+  return table;
+}
+
+void add_side(const char* label, const TraceTotals& side, ReportParts& report) {
+  std::vector<Item> items{program_item(label, side.ending)};
+  for (const std::string& gap : side.missing) {
+    items.push_back({"missing", {.name = label}, "", ExitCode::unfinished});
+    items.back().cause = {.summary = gap};
+  }
+  for (const Item& item : items) {
+    if (item.status != ExitCode::pass) {
+      report.document.context.emplace_back(label + (": " + item.cause.text), Tone::bad);
+      report.document.banner = {};
+    }
+  }
+  if (items.front().status != ExitCode::pass) {
+    report.document.summary += fmt::format("in {}, {}; ", label, items.front().cause.text);
+  }
+  append(report.items, items);
+}
+
+}  // namespace
+
+PlainReport comparison_report(const TraceTotals& before, const TraceTotals& after) {
+  ReportParts report{
+      .kind = {"trace_comparison", {"old_ns", "new_ns", "old_calls", "new_calls"}},
+      .document = {.title = fmt::format("Trace of {}, then of {}", before.command, after.command),
+                   .banner = "COMPARED",
+                   .context = {{"Each side is a single run, so a small change may be noise.",
+                                Tone::faint}}},
+      .tables = {{"old", side_json(before)}, {"new", side_json(after)}}};
+  add_side("OLD", before, report);
+  add_side("NEW", after, report);
+  Document& document = report.document;
+  if (before.serial != after.serial) {
     document.context.emplace_back(
         fmt::format("Only {} was traced with --serial, which changes kernel times and overlap.",
-                    before_.serial ? "OLD" : "NEW"),
+                    before.serial ? "OLD" : "NEW"),
         Tone::doubtful);
   }
-  if (before_.median_step && after_.median_step) {
-    document.context.emplace_back(fmt::format("The median step went {}.",
-                                              from_to(*before_.median_step, *after_.median_step)));
+  if (before.median_step && after.median_step) {
+    document.context.emplace_back("The median step went " +
+                                  from_to(*before.median_step, *after.median_step) + '.');
   }
 
-  Table parts{"rrrl", {"change", "old", "new", "part"}};
-  for (const Move& move : parts_) {
-    if (const auto part = value_named(account_parts, move.name);
-        part && move.before.total + move.after.total > TraceTime{}) {
-      parts.rows.push_back({signed_time(move.change()), format_time(move.before.total),
-                            format_time(move.after.total), part_cell(*part)});
-    }
-  }
-  const Charts bars{{{"OLD", format_time(before_.account.total()), account_bar(before_.account)},
-                     {"NEW", format_time(after_.account.total()), account_bar(after_.account)}}};
-  document.sections.push_back({"Account", {bars, std::move(parts)}});
+  std::vector<Move> parts = mapped(account_parts, [&](const AccountPartName& part) {
+    return Move{std::string{part.name},
+                part_cell(part.value),
+                {.total = before.account[part.value]},
+                {.total = after.account[part.value]}};
+  });
+  const Charts bars{{{"OLD", format_time(before.account.total()), account_bar(before.account)},
+                     {"NEW", format_time(after.account.total()), account_bar(after.account)}}};
+  std::vector<Move> activities = moves_of_activities(before, after);
+  document.sections = {{"Account", {bars, add_moves(parts, false, report)}},
+                       {"GPU activities", {add_moves(activities, true, report)}}};
+  note_left_out(document.sections.back(), activities.size(), activities_shown);
 
-  Table activities{
-      "rrrrrrrl",
-      {"change", "old", "new", "old calls", "new calls", "old mean", "new mean", "GPU activity"}};
-  for (const Move& move : leading(activities_, activities_shown)) {
-    activities.rows.push_back({signed_time(move.change()), format_time(move.before.total),
-                               format_time(move.after.total), std::to_string(move.before.calls),
-                               std::to_string(move.after.calls), mean_of(move.before),
-                               mean_of(move.after), name_cell(move.shown, move.name)});
-  }
-  document.sections.push_back({"GPU activities", {std::move(activities)}});
-  note_left_out(document.sections.back(), activities_.size(), activities_shown);
-  return document;
-}
-
-Item TraceComparisonReport::Move::item(bool is_activity) const {
-  Item item{.kind = is_activity ? "gpu_activities" : "account",
-            .id = name,
-            .unit = Unit::nanoseconds,
-            .figure = Estimate::exact(change().count())};
-  item.add("old_ns", before.total.count()).add("new_ns", after.total.count());
-  return is_activity ? item.add("old_calls", before.calls).add("new_calls", after.calls) : item;
-}
-
-std::vector<Item> TraceComparisonReport::items() const {
-  std::vector<Item> items;
-  for (const auto& [label, side] : {std::pair{"OLD", &before_}, {"NEW", &after_}}) {
-    items.push_back(program_item(label, side->ending));
-    for (const std::string& gap : side->missing) {
-      items.push_back({.kind = "missing",
-                       .subject = {.name = label},
-                       .status = ExitCode::unfinished,
-                       .cause = {.summary = gap}});
-    }
-  }
-  return items;
-}
-
-void TraceComparisonReport::all_items(const ItemSink& sink) const {
-  Report::all_items(sink);
-  for (const std::vector<Move>* moves : {&parts_, &activities_}) {
-    for (const Move& move : *moves) {
-      sink(move.item(moves == &activities_));
-    }
-  }
-}
-
-void TraceComparisonReport::tables(JsonLines& json) const {
-  json.add({{"old", side_json(before_)}, {"new", side_json(after_)}});
-  for (const std::vector<Move>* moves : {&parts_, &activities_}) {
-    const bool of_activities = moves == &activities_;
-    json.list(of_activities ? "gpu_activities" : "account", *moves, [&](const Move& move) {
-      Json row = {{"name", move.name}, {"change_ns", move.change().count()}};
-      row.update(extras_json(move.item(of_activities)));
-      return row;
-    });
-  }
+  const Move& most = parts.front();
+  document.summary += fmt::format(
+      "the traced time went {}{}", from_to(before.account.total(), after.account.total()),
+      most.change() == TraceTime{}
+          ? ", and no part moved"
+          : fmt::format("; \"{}\" moved most, by {}", most.shown.text, signed_time(most.change())));
+  return report;
 }
 
 }  // namespace gputime::trace

@@ -2,30 +2,23 @@
 
 #include "core/record_json.hpp"
 #include "trace/analysis/trace_phrases.hpp"
-#include "trace/output/json_string.hpp"
 #include "trace/output/trace_report.hpp"
 
 namespace gputime::trace {
 namespace {
 
-Json json_of(const std::vector<Finding>& findings) {
-  Json all = Json::array();
-  for (const Finding& finding : findings) {
-    all.push_back(
-        {{"id", finding.id},
-         {"pid", finding.process == nullptr ? Json{} : Json(finding.process->pid)},
-         {"explained_ns", finding.explained.count()},
-         {"part", finding.part ? Json(row_of(account_parts, *finding.part).name) : Json{}},
-         {"headline", finding.headline},
-         {"evidence", finding.evidence},
-         {"remedy", finding.remedy}});
-  }
-  return all;
+Json finding_json(const Finding& finding) {
+  return {{"id", finding.id},
+          {"pid", finding.process == nullptr ? Json{} : Json(finding.process->pid)},
+          {"explained_ns", finding.explained.count()},
+          {"part", finding.part ? Json(row_of(account_parts, *finding.part).name) : Json{}},
+          {"headline", finding.headline},
+          {"evidence", finding.evidence},
+          {"remedy", finding.remedy}};
 }
 
 Json json_of(const Profile& profile, const SummaryTable& totals) {
-  Json all = Json::array();
-  for (const SummaryRow& row : totals.rows) {
+  return mapped(totals.rows, [&](const SummaryRow& row) {
     Json json = {{"name", profile.process->names[row.name]},
                  {"share", totals.total > TraceTime{} ? row.total / totals.total : 0},
                  {"total_ns", row.total.count()},
@@ -41,9 +34,8 @@ Json json_of(const Profile& profile, const SummaryTable& totals) {
                         {"registers", shape.registers},
                         {"shape_varies", row.shape_varies}};
     }
-    all.push_back(std::move(json));
-  }
-  return all;
+    return json;
+  });
 }
 
 /// Adds the tables to a process or a range.
@@ -82,17 +74,12 @@ Json lulls_json(const Profile& profile) {
   const auto name = [&](const std::optional<NameId>& id) {
     return id ? Json(profile.names[*id]) : Json{};
   };
-  Json all = Json::array();
   const std::vector<LullSite> sites = lull_sites(profile, AccountPart::outside_cuda);
-  for (const LullSite& site : leading(sites, most_sites)) {
-    all.push_back({{"range", name(site.range)},
-                   {"after", name(site.after)},
-                   {"before", name(site.before)},
-                   {"count", site.count},
-                   {"total_ns", site.time.count()},
-                   {"max_ns", site.longest.count()}});
-  }
-  return all;
+  return mapped(leading(sites, most_sites), [&](const LullSite& site) {
+    return Json{{"range", name(site.range)},     {"after", name(site.after)},
+                {"before", name(site.before)},   {"count", site.count},
+                {"total_ns", site.time.count()}, {"max_ns", site.longest.count()}};
+  });
 }
 
 Json json_of(const Profile& profile, const LoopSteps& steps) {
@@ -101,11 +88,9 @@ Json json_of(const Profile& profile, const LoopSteps& steps) {
                 {"name", profile.name(*step.range)},
                 {"account", json_of(step.parts)}};
   };
-  Json json = {{"name", profile.names[steps.label]}, {"count", steps.count},
-               {"median", step_json(steps.median)},  {"worst", step_json(steps.worst)},
-               {"odd_count", steps.odd_count},       {"odd", Json::array()}};
-  std::ranges::transform(steps.odd, std::back_inserter(json["odd"]), step_json);
-  return json;
+  return {{"name", profile.names[steps.label]}, {"count", steps.count},
+          {"median", step_json(steps.median)},  {"worst", step_json(steps.worst)},
+          {"odd_count", steps.odd_count},       {"odd", mapped(steps.odd, step_json)}};
 }
 
 Json json_of(const Profile& profile) {
@@ -153,10 +138,9 @@ Item finding_item(std::string_view kind, const Finding& finding) {
   Item item{.kind = kind,
             .subject = {.name = finding.subject},
             .id = std::string{finding.id},
-            .unit = Unit::nanoseconds,
             .cause = {.summary = finding.headline}};
   if (finding.explained > TraceTime{}) {
-    item.figure = Estimate::exact(finding.explained.count());
+    item.set_ns(finding.explained.count());
   }
   if (finding.process != nullptr) {
     item.add("pid", finding.process->pid);
@@ -169,10 +153,8 @@ void add_rows(const Profile& profile, std::string_view range, const SummaryTable
   for (const auto& [kind, totals] :
        {std::pair{"gpu_activities", &tables.work}, {"api_calls", &tables.calls}}) {
     for (const SummaryRow& row : totals->rows) {
-      sink(Item{.kind = kind,
-                .id = profile.process->names[row.name],
-                .unit = Unit::nanoseconds,
-                .figure = Estimate::exact(row.total.count())}
+      sink(Item{.kind = kind, .id = profile.process->names[row.name]}
+               .set_ns(row.total.count())
                .add("pid", profile.process->pid)
                .add("range", range)
                .add("calls", row.count)
@@ -185,8 +167,6 @@ void add_rows(const Profile& profile, std::string_view range, const SummaryTable
 
 }  // namespace
 
-std::string json_string(const std::string& text) { return dump(Json(text)); }
-
 Item program_item(const std::string& command, const std::string& ending) {
   Item item{.kind = "program", .subject = {.name = command}};
   if (!ending.empty() && ending != "exited with status 0") {
@@ -194,10 +174,6 @@ Item program_item(const std::string& command, const std::string& ending) {
     item.cause = {.summary = "the program " + ending};
   }
   return item;
-}
-
-ReportKind TraceReport::kind() const {
-  return {"trace_summary", {"pid", "range", "calls", "mean_ns", "min_ns", "max_ns"}};
 }
 
 std::vector<Item> TraceReport::items() const {
@@ -233,9 +209,9 @@ void TraceReport::all_items(const ItemSink& sink) const {
 void TraceReport::tables(JsonLines& json) const {
   json.add({{"command", trace_->command},
             {"ending", trace_->ending},
-            {"missing", json_of(findings_.missing)},
-            {"findings", json_of(findings_.warnings)},
-            {"notes", json_of(findings_.notes)}});
+            {"missing", mapped(findings_.missing, finding_json)},
+            {"findings", mapped(findings_.warnings, finding_json)},
+            {"notes", mapped(findings_.notes, finding_json)}});
   json.list("processes", profiles_, [](const Profile& profile) { return json_of(profile); });
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/report_sections.hpp"
 
@@ -16,53 +18,40 @@ std::string label_of(const Process& process) {
   return fmt::format("{} ({})", process.program, process.pid);
 }
 
-/// A finding, with the smaller ones of its kind in other processes. The workers of one job mostly
-/// have the same, which would crowd out the rest.
-struct SharedFinding {
-  const Finding* largest;
-  std::vector<const Finding*> others;
-
-  [[nodiscard]] bool takes(const Finding& finding) const {
-    const auto in_its_process = [&](const Finding* each) {
-      return each->process == finding.process;
-    };
+/// The findings in groups: each with the smaller ones of its kind in other processes. The workers
+/// of one job mostly have the same, which would crowd out the rest.
+std::vector<std::vector<const Finding*>> shared_findings(const std::vector<Finding>& findings) {
+  using Kind = std::tuple<std::string_view, std::string, std::optional<AccountPart>, std::string>;
+  std::map<std::pair<Kind, const Process*>, int> repeats;
+  std::map<std::pair<Kind, int>, std::size_t> places;
+  std::vector<std::vector<const Finding*>> groups;
+  for (const Finding& each : findings) {
+    const Kind kind{each.id, each.subject, each.part, each.remedy};
     // "also in" gives only a time, so a finding that has none, such as a failed call, stays apart.
-    return finding.explained > TraceTime{} && finding.id == largest->id &&
-           finding.subject == largest->subject && finding.part == largest->part &&
-           finding.remedy == largest->remedy && finding.process != nullptr &&
-           !in_its_process(largest) && std::ranges::none_of(others, in_its_process);
+    const std::size_t place =
+        each.explained > TraceTime{} && each.process != nullptr
+            ? places.try_emplace({kind, repeats[{kind, each.process}]++}, groups.size())
+                  .first->second
+            : groups.size();
+    (place == groups.size() ? groups.emplace_back() : groups[place]).push_back(&each);
   }
-};
-
-std::vector<SharedFinding> shared_findings(const std::vector<Finding>& findings) {
-  std::vector<SharedFinding> all;
-  for (const Finding& finding : findings) {
-    const auto same =
-        std::ranges::find_if(all, [&](const SharedFinding& each) { return each.takes(finding); });
-    if (same == all.end()) {
-      all.push_back({&finding});
-    } else {
-      same->others.push_back(&finding);
-    }
-  }
-  return all;
+  return groups;
 }
 
 Section findings_section(std::string title, const std::vector<Finding>& findings, Tone tone,
                          bool ranked, bool one_process) {
   Section section{std::move(title)};
-  const std::vector<SharedFinding> shared = shared_findings(findings);
+  const auto shared = shared_findings(findings);
   std::size_t number = 0;
-  for (const auto& [finding, others] : leading(shared, findings_shown)) {
+  for (const auto& group : leading(shared, findings_shown)) {
+    const Finding* const finding = group.front();
     Facts facts;
     if (!one_process && finding->process != nullptr) {
       facts.entries.emplace_back("process", label_of(*finding->process));
     }
-    std::vector<std::string> elsewhere;
-    elsewhere.reserve(others.size());
-    for (const Finding* other : others) {
-      elsewhere.push_back(label_of(*other->process) + ": " + format_time(other->explained));
-    }
+    const auto elsewhere = mapped(std::span{group}.subspan(1), [](const Finding* other) {
+      return label_of(*other->process) + ": " + format_time(other->explained);
+    });
     if (!elsewhere.empty()) {
       facts.entries.emplace_back("also in", first_few(elsewhere, processes_shown));
     }
@@ -138,7 +127,7 @@ Document TraceReport::document() const {
   sections.push_back(findings_section("Findings", findings_.warnings, Tone::doubtful, true, alone));
   sections.push_back(findings_section("Notes", findings_.notes, Tone::plain, false, alone));
   for (const Profile& profile : profiles_) {
-    std::ranges::move(table_sections(profile, suffix(profile)), std::back_inserter(sections));
+    append(sections, table_sections(profile, suffix(profile)));
   }
   return document;
 }

@@ -16,7 +16,9 @@ class TraceReport final : public Report {
  public:
   explicit TraceReport(const Trace& trace);
 
-  [[nodiscard]] ReportKind kind() const override;
+  [[nodiscard]] ReportKind kind() const override {
+    return {"trace_summary", {"pid", "range", "calls", "mean_ns", "min_ns", "max_ns"}};
+  }
   [[nodiscard]] std::string summary() const override;
   [[nodiscard]] Document document() const override;
   [[nodiscard]] std::vector<Item> items() const override;

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "core/errors.hpp"
+#include "core/ranges.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/run/steering.hpp"
 
@@ -129,10 +130,8 @@ Record run_audit(const AuditSubject& timer, const Policy& policy, const AuditRun
     return record;
   };
   // The plain kernels come first, because other work may leave a timer unable to go on.
-  std::vector<Experiment> trials;
-  std::ranges::transform(situations, std::back_inserter(trials), [](const SituationInfo& each) {
-    return TimerTrials{each.value}.experiment;
-  });
+  const auto trials = mapped(
+      situations, [](const SituationInfo& each) { return TimerTrials{each.value}.experiment; });
   return labelled(run(trials, [&](const Record& so_far) {
     return undecided_experiments(judge_audit(labelled(so_far), policy).judgement);
   }));

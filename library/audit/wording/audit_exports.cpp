@@ -43,8 +43,8 @@ Json timer_json(const TimerAudit& audit) {
                {"habits", habits_json(audit.habits)},
                {"blind_spots", names_of(audit.blind_spots())},
                {"answers", Json::array()},
-               {"checks", Json::array()},
-               {"disturbances", Json::array()},
+               {"checks", mapped(judgement.outcomes, check_json)},
+               {"disturbances", mapped(judgement.disturbances, &Cause::text)},
                {"overrides", judgement.overrides},
                {"warnings", judgement.warnings},
                {"started", judgement.record.started},
@@ -53,77 +53,61 @@ Json timer_json(const TimerAudit& audit) {
                {"gpu", judgement.record.gpu},
                {"software", judgement.record.software}};
   for (const auto& [situation, answer] : audit.answers) {
-    json["answers"].push_back({{"situation", info_of(situation).name},
+    json["answers"].push_back({{"situation", name(situation)},
                                {"reading_ns", answer.reading},
                                {"work_ns", answer.work},
                                {"executions", answer.executions}});
   }
-  std::ranges::transform(judgement.outcomes, std::back_inserter(json["checks"]), check_json);
-  std::ranges::transform(judgement.disturbances, std::back_inserter(json["disturbances"]),
-                         &Cause::text);
+
   return json;
 }
 
-Subject timer_subject(const TimerAudit& audit) {
+void add_items(const TimerAudit& audit, ReportParts& report) {
   const Record& record = audit.judgement.record;
-  return {.host = record.host.name, .record = &record, .name = audit.timer().name};
+  const std::string& timer = audit.timer().name;
+  const Subject subject{.host = record.host.name, .record = &record, .name = timer};
+  ExitCode of_checks = ExitCode::pass;
+  for (const Outcome& outcome : audit.judgement.outcomes) {
+    Item& item = report.items.emplace_back(item_of(outcome, subject)).add("timer", timer);
+    item.suite = timer;
+    // The timer is at fault, and not the host.
+    item.action = Action::none;
+    of_checks = worse(of_checks, item.status);
+  }
+  if (const ExitCode code = audit.judgement.exit_code(); code != of_checks) {
+    report.items.push_back({.kind = name(FindingKind::nothing_passed),
+                            .subject = subject,
+                            .status = code,
+                            .cause = {.summary = "no required check passed"}});
+  }
+  for (const auto& [situation, answer] : audit.answers) {
+    Item item{"answer", subject, std::string{name(situation)}};
+    report.details.push_back(
+        item.set_ns(answer.reading).add("timer", timer).add("work", answer.work));
+  }
 }
 
 }  // namespace
 
-void AuditReport::tables(JsonLines& json) const { json.list("timers", audits_.timers, timer_json); }
-
-std::vector<Item> AuditReport::items() const {
-  std::vector<Item> items = items_of(audits_.bad_inputs);
-  if (audits_.timers.empty()) {
-    items.push_back({.kind = name(FindingKind::nothing_passed),
-                     .status = ExitCode::unfinished,
-                     .cause = {.summary = "no timer was audited"}});
+ReportParts audit_exports(const TimerAudits& audits) {
+  ReportParts report{.kind = {"audit", {"timer", "work"}},
+                     .items = items_of(audits.bad_inputs),
+                     .tables = {{"timers", mapped(audits.timers, timer_json)}}};
+  if (audits.timers.empty()) {
+    report.items.push_back({.kind = name(FindingKind::nothing_passed),
+                            .status = ExitCode::unfinished,
+                            .cause = {.summary = "no timer was audited"}});
   }
-  for (const TimerAudit& audit : audits_.timers) {
-    const std::string& timer = audit.timer().name;
-    ExitCode of_checks = ExitCode::pass;
-    for (const Outcome& outcome : audit.judgement.outcomes) {
-      Item& item = items.emplace_back(item_of(outcome, timer_subject(audit))).add("timer", timer);
-      item.suite = timer;
-      // The timer is at fault, and not the host.
-      item.action = Action::none;
-      of_checks = worse(of_checks, item.status);
-    }
-    if (const ExitCode code = audit.judgement.exit_code(); code != of_checks) {
-      items.push_back({.kind = name(FindingKind::nothing_passed),
-                       .subject = timer_subject(audit),
-                       .status = code,
-                       .cause = {.summary = "no required check passed"}});
-    }
-  }
-  return items;
-}
-
-void AuditReport::all_items(const ItemSink& sink) const {
-  Report::all_items(sink);
-  for (const TimerAudit& audit : audits_.timers) {
-    for (const auto& [situation, answer] : audit.answers) {
-      sink(Item{.kind = "answer",
-                .subject = timer_subject(audit),
-                .id = std::string{info_of(situation).name},
-                .unit = Unit::nanoseconds,
-                .figure = Estimate::exact(answer.reading)}
-               .add("timer", audit.timer().name)
-               .add("work", answer.work));
-    }
-  }
-}
-
-std::vector<Metric> AuditReport::gauges() const {
   Metric codes{"gputime_audit_exit_code", "The worst exit code among a timer's audits on a GPU."};
-  for (const TimerAudit& audit : audits_.timers) {
+  for (const TimerAudit& audit : audits.timers) {
+    add_items(audit, report);
     const Record& record = audit.judgement.record;
-    double& code = codes.values[{
-        {"timer", audit.timer().name}, {"host", record.host.name}, {"uuid", record.gpu.uuid}}];
-    keep_worse(code, audit.judgement.exit_code());
+    const Labels labels{
+        {"timer", record.timer.name}, {"host", record.host.name}, {"uuid", record.gpu.uuid}};
+    keep_worse(codes.values[labels], audit.judgement.exit_code());
   }
-  return {codes};
+  report.gauges = {codes};
+  return report;
 }
 
 }  // namespace gputime::auditing

@@ -16,11 +16,8 @@ namespace gputime::auditing {
 namespace {
 
 Section habits_section(const TimerAudit& audit) {
-  List list;
-  for (std::string& sentence : description_of(audit)) {
-    list.items.emplace_back(std::move(sentence));
-  }
-  return listed("What this timer measures", std::move(list));
+  const std::vector<std::string> sentences = description_of(audit);
+  return listed("What this timer measures", List{{sentences.begin(), sentences.end()}});
 }
 
 /// The checks that keep the audit from passing, and the waived ones, under their causes.
@@ -61,11 +58,8 @@ Section policy_section(const TimerAudits& audits) {
       sentences.erase(refuted);
     }
   }
-  List list;
-  for (const std::string& sentence : sentences) {
-    list.items.emplace_back(sentence, Tone::doubtful);
-  }
-  return listed("Overrides and warnings", std::move(list));
+  const auto line = [](const std::string& sentence) { return Text{sentence, Tone::doubtful}; };
+  return listed("Overrides and warnings", List{mapped(sentences, line)});
 }
 
 std::string what_it_is(const AuditSubject& timer) {
@@ -76,21 +70,20 @@ std::string what_it_is(const AuditSubject& timer) {
 void describe_timer(const TimerAudit& audit, Document& document) {
   const Record& record = audit.judgement.record;
   document.title = fmt::format("{} on {}", audit.timer().name, record.gpu.name);
-  document.context = circumstances(record);
+  document.summary += summary_of(audit);
+  document.context = circumstances(record, audit.judgement.disturbances);
   if (const std::string about = what_it_is(audit.timer()); !about.empty()) {
     document.context.emplace(document.context.begin(), about);
   }
   if (!audit.timer().must_see.empty()) {
     document.context.emplace_back("it must see " + comma_separated(audit.timer().must_see));
   }
-  for (const Cause& disturbance : audit.judgement.disturbances) {
-    document.context.emplace_back(disturbance.text, Tone::doubtful);
-  }
+
   Section checks = section::suites(audit.judgement);
   checks.title = "Every check";
   checks.in_text = false;
-  document.sections.insert(document.sections.end(), {habits_section(audit), answer_table(audit),
-                                                     findings_section(audit), std::move(checks)});
+  append(document.sections,
+         {habits_section(audit), answer_table(audit), findings_section(audit), std::move(checks)});
 }
 
 void describe_timers(const std::vector<TimerAudit>& timers, Document& document) {
@@ -109,53 +102,41 @@ void describe_timers(const std::vector<TimerAudit>& timers, Document& document) 
   }
   document.title =
       fmt::format("{} against work of known duration", counted(timers.size(), "timer"));
+  const auto passed = timers.size() - verdicts.entries.size();
+  document.summary += fmt::format("{} of {} passed", passed, counted(timers.size(), "timer"));
   // That some timer fails is what the card is there to show.
   if (document.code == ExitCode::violation) {
     document.banner = "SCORE CARD";
   }
   document.context.assign(set_ups.begin(), set_ups.end());
-  const auto section_of = [](const char* title, const Facts& facts) {
-    return facts.entries.empty() ? Section{} : Section{title, {facts}};
-  };
-  document.sections.insert(document.sections.end(),
-                           {score_table(timers), section_of("What each says it measures", claims),
-                            section_of("Timers that did not pass", verdicts)});
+
+  append(document.sections, {score_table(timers), listed("What each says it measures", claims),
+                             listed("Timers that did not pass", verdicts)});
   for (const TimerAudit& audit : timers) {
     Section detail{.title = audit.timer().name,
                    .blocks = habits_section(audit).blocks,
                    .folded = true,
                    .in_text = false,
                    .anchor = fmt::format("timer-{}", &audit - timers.data())};
-    std::ranges::move(findings_section(audit).blocks, std::back_inserter(detail.blocks));
+    append(detail.blocks, findings_section(audit).blocks);
     document.sections.push_back(std::move(detail));
   }
 }
 
 }  // namespace
 
-std::string AuditReport::summary() const {
-  const auto& timers = audits_.timers;
-  const std::string bad = audits_.bad_inputs.empty() ? ""
-                                                     : counted(audits_.bad_inputs.size(), "input") +
-                                                           " could not be used; ";
-  if (timers.size() == 1) {
-    return bad + summary_of(timers.front());
-  }
-  const auto passed = std::ranges::count(
-      timers, ExitCode::pass, [](const TimerAudit& each) { return each.judgement.exit_code(); });
-  return fmt::format("{}{} of {} passed", bad, passed, counted(timers.size(), "timer"));
-}
-
-Document AuditReport::document() const {
-  Document document{.code = exit_code(),
-                    .summary = summary(),
-                    .sections = {section::bad_inputs(audits_.bad_inputs), policy_section(audits_)}};
-  if (audits_.timers.size() == 1) {
-    describe_timer(audits_.timers.front(), document);
+PlainReport audit_report(const TimerAudits& audits) {
+  ReportParts report = audit_exports(audits);
+  const std::size_t bad = audits.bad_inputs.size();
+  report.document = {.code = worst_status(report.items),
+                     .summary = bad == 0 ? "" : counted(bad, "input") + " could not be used; ",
+                     .sections = {section::bad_inputs(audits.bad_inputs), policy_section(audits)}};
+  if (audits.timers.size() == 1) {
+    describe_timer(audits.timers.front(), report.document);
   } else {
-    describe_timers(audits_.timers, document);
+    describe_timers(audits.timers, report.document);
   }
-  return document;
+  return report;
 }
 
 }  // namespace gputime::auditing

@@ -1,25 +1,13 @@
 #pragma once
 
 #include "library/audit/judging/timer_audit.hpp"
-#include "reports/document/formats.hpp"
+#include "reports/document/plain_report.hpp"
 
 namespace gputime::auditing {
 
 /// One timer in full, or the score card of several.
-class AuditReport final : public Report {
- public:
-  explicit AuditReport(TimerAudits audits) : audits_(std::move(audits)) {}
-
-  [[nodiscard]] ReportKind kind() const override { return {"audit", {"timer", "work"}}; }
-  [[nodiscard]] std::string summary() const override;
-  [[nodiscard]] Document document() const override;
-  [[nodiscard]] std::vector<Item> items() const override;
-  void all_items(const ItemSink& sink) const override;
-  void tables(JsonLines& json) const override;
-  [[nodiscard]] std::vector<Metric> gauges() const override;
-
- private:
-  TimerAudits audits_;
-};
+[[nodiscard]] PlainReport audit_report(const TimerAudits& audits);
+/// All of that but the document.
+[[nodiscard]] ReportParts audit_exports(const TimerAudits& audits);
 
 }  // namespace gputime::auditing

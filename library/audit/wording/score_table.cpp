@@ -129,7 +129,7 @@ Section answer_table(const TimerAudit& audit) {
                           fmt::format("{:.0f}", answer.executions),
                           answer.too_short ? Text{"too short", tone} : std::move(remark)});
   }
-  return table.rows.empty() ? Section{} : Section{"Answers", {table}};
+  return listed("Answers", table);
 }
 
 }  // namespace gputime::auditing

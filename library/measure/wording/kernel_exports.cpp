@@ -93,28 +93,24 @@ Json json_of(const Timing& timing, const Timings& timings) {
 
 Json json_of(const Timings& timings) {
   const Record& record = *timings.record;
-  Json json = {{"name", timings.name},
-               {"cache", row_of(caches, timings.cache).name},
-               {"started", record.started},
-               {"host", record.host},
-               {"gpu", record.gpu},
-               {"software", record.software},
-               {"first_call_ns", in_ns(timings.first_call)},
-               {"best", timings.best ? Json(name(*timings.best)) : Json{}},
-               {"notices", Json::array()},
-               {"methods", Json::array()},
-               {"regime", row_of(regimes, timings.regime).name},
-               {"sm_clock_mhz", timings.sm_clock_mhz.value_or(NAN)},
-               {"bytes_per_s", timings.bytes_per_s.value_or(NAN)},
-               {"operations_per_s", timings.operations_per_s.value_or(NAN)}};
-  for (const Notice& notice : timings.notices) {
-    json["notices"].push_back(
-        {{"kind", row_of(notice_kinds, notice.kind).name}, {"message", notice.message}});
-  }
-  for (const Timing& timing : timings.methods) {
-    json["methods"].push_back(json_of(timing, timings));
-  }
-  return json;
+  const auto notice_json = [](const Notice& notice) {
+    return Json{{"kind", row_of(notice_kinds, notice.kind).name}, {"message", notice.message}};
+  };
+  const auto method_json = [&](const Timing& timing) { return json_of(timing, timings); };
+  return {{"name", timings.name},
+          {"cache", row_of(caches, timings.cache).name},
+          {"started", record.started},
+          {"host", record.host},
+          {"gpu", record.gpu},
+          {"software", record.software},
+          {"first_call_ns", in_ns(timings.first_call)},
+          {"best", timings.best ? Json(name(*timings.best)) : Json{}},
+          {"notices", mapped(timings.notices, notice_json)},
+          {"methods", mapped(timings.methods, method_json)},
+          {"regime", row_of(regimes, timings.regime).name},
+          {"sm_clock_mhz", timings.sm_clock_mhz.value_or(NAN)},
+          {"bytes_per_s", timings.bytes_per_s.value_or(NAN)},
+          {"operations_per_s", timings.operations_per_s.value_or(NAN)}};
 }
 
 /// `first_place` is where the candidates begin in the report's list of kernels.
@@ -140,51 +136,41 @@ Json json_of(const Ranking& ranking, std::size_t first_place) {
   return json;
 }
 
+void add_kernel(const Timings& timings, ReportParts& report) {
+  report.tables["kernels"].push_back(json_of(timings));
+  report.items.push_back(kernel_item(timings));
+  for (const Notice& notice : timings.notices) {
+    report.items.push_back({.kind = "notice",
+                            .subject = kernel_subject(timings),
+                            .id = std::string{row_of(notice_kinds, notice.kind).name},
+                            .cause = {.summary = notice.message},
+                            .advisory = true});
+  }
+  for (const Timing& timing : timings.methods) {
+    report.details.push_back(method_item(timing, timings));
+  }
+}
+
 }  // namespace
 
-ReportKind KernelReport::kind() const {
-  return {"kernels",
-          {"cache", "regime", "sm_clock_mhz", "notices", "method", "samples", "min_ns", "median_ns",
-           "mean_ns", "deviation_ns", "max_ns"}};
-}
-
-std::vector<Item> KernelReport::items() const {
-  std::vector<Item> items = items_of(timed_.bad_inputs);
-  for (const Timings& timings : timed_.all()) {
-    items.push_back(kernel_item(timings));
-    for (const Notice& notice : timings.notices) {
-      items.push_back({.kind = "notice",
-                       .subject = kernel_subject(timings),
-                       .id = std::string{row_of(notice_kinds, notice.kind).name},
-                       .cause = {.summary = notice.message},
-                       .advisory = true});
-    }
+ReportParts kernel_exports(const TimedKernels& timed) {
+  ReportParts report{
+      .kind = {"kernels",
+               {"cache", "regime", "sm_clock_mhz", "notices", "method", "samples", "min_ns",
+                "median_ns", "mean_ns", "deviation_ns", "max_ns"}},
+      .items = items_of(timed.bad_inputs),
+      .tables = {
+          {"checks", Json::array()}, {"kernels", Json::array()}, {"rankings", Json::array()}}};
+  for (const Timings& timings : timed.kernels) {
+    add_kernel(timings, report);
   }
-  return items;
-}
-
-void KernelReport::all_items(const ItemSink& sink) const {
-  Report::all_items(sink);
-  for (const Timings& timings : timed_.all()) {
-    for (const Timing& timing : timings.methods) {
-      sink(method_item(timing, timings));
-    }
-  }
-}
-
-void KernelReport::tables(JsonLines& json) const {
-  Json kernels = Json::array();
-  for (const Timings& timings : timed_.kernels) {
-    kernels.push_back(json_of(timings));
-  }
-  Json rankings = Json::array();
-  for (const Ranking& ranking : timed_.rankings) {
-    rankings.push_back(json_of(ranking, kernels.size()));
+  for (const Ranking& ranking : timed.rankings) {
+    report.tables["rankings"].push_back(json_of(ranking, report.tables["kernels"].size()));
     for (const Timings& candidate : ranking.candidates) {
-      kernels.push_back(json_of(candidate));
+      add_kernel(candidate, report);
     }
   }
-  json.add({{"checks", Json::array()}, {"kernels", kernels}, {"rankings", rankings}});
+  return report;
 }
 
 }  // namespace gputime::own

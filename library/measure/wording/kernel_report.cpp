@@ -50,71 +50,57 @@ std::string conclusion(const Timings& timings) {
       calibrated->resolved() ? "" : unresolved, rates.empty() ? "" : "; " + rates);
 }
 
-Table figures(const Timings& timings) {
-  Table table{
+std::vector<Text> figures_row(const Timing& timing, bool is_best) {
+  const auto& calibrated = timing.calibrated;
+  return {{std::string{name(timing.method)}, Tone::code},
+          fmt::format("{}{}", timing.samples.size(), timing.converged ? "" : "*"),
+          shown(timing.first),
+          shown(timing.median),
+          fmt::format("{} to {}", shown(timing.low), shown(timing.high)),
+          fmt::format("{} ± {}", shown(timing.mean), shown(timing.deviation)),
+          calibrated ? shown(calibrated->offset) : "-",
+          {calibrated ? describe(*calibrated) : "-", is_best ? Tone::good : Tone::plain}};
+}
+
+std::vector<Text> histogram_row(const Timing& timing) {
+  const Distribution readings{{"", static_cast<int>(timing.method)}, samples_ns(timing)};
+  return {
+      {std::string{name(timing.method)}, Tone::code},
+      shown(timing.min),
+      {text_histogram(timing), Tone::code, histogram({readings}, Unit::nanoseconds, Tails::shown)},
+      shown(timing.max)};
+}
+
+Section section_of(const Timings& timings) {
+  Table figures{
       "lrrrrrrr",
       {"method", "samples", "first", "median", "99% interval", "mean ± σ", "offset", "calibrated"}};
-  for (const Timing& each : timings.methods) {
-    if (each.measured()) {
-      const auto& calibrated = each.calibrated;
-      table.rows.push_back({{std::string{name(each.method)}, Tone::code},
-                            fmt::format("{}{}", each.samples.size(), each.converged ? "" : "*"),
-                            shown(each.first),
-                            shown(each.median),
-                            fmt::format("{} to {}", shown(each.low), shown(each.high)),
-                            fmt::format("{} ± {}", shown(each.mean), shown(each.deviation)),
-                            calibrated ? shown(calibrated->offset) : "-",
-                            {calibrated ? describe(*calibrated) : "-",
-                             timings.best == each.method ? Tone::good : Tone::plain}});
-    }
-  }
-  return table;
-}
-
-Table histograms(const Timings& timings) {
-  Table table{"lrlr", {"method", "min", "histogram", "max"}};
-  for (const Timing& each : timings.methods) {
-    if (each.measured()) {
-      table.rows.push_back({{std::string{name(each.method)}, Tone::code},
-                            shown(each.min),
-                            {text_histogram(each), Tone::code,
-                             histogram({{{"", static_cast<int>(each.method)}, samples_ns(each)}},
-                                       Unit::nanoseconds, Tails::shown)},
-                            shown(each.max)});
-    }
-  }
-  return table;
-}
-
-Section section_of(const Timings& timings, bool with_set_up) {
-  Section section{label_of(timings)};
-  auto& blocks = section.blocks;
-  if (with_set_up) {
-    blocks.emplace_back(Text{title_of(*timings.record), Tone::faint});
-    std::ranges::copy(circumstances(*timings.record), std::back_inserter(blocks));
-  }
-  blocks.emplace_back(Text{"first call, with a sync: " + shown(timings.first_call)});
-  if (std::ranges::any_of(timings.methods, &Timing::measured)) {
-    blocks.insert(blocks.end(), {figures(timings), Text{}, histograms(timings)});
-  }
+  Table histograms{"lrlr", {"method", "min", "histogram", "max"}};
   Facts remarks;
+  bool converged = true;
   for (const Timing& each : timings.methods) {
-    if (!each.measured()) {
+    if (each.measured()) {
+      figures.rows.push_back(figures_row(each, timings.best == each.method));
+      histograms.rows.push_back(histogram_row(each));
+      converged = converged && each.converged;
+    } else {
       remarks.entries.emplace_back("absent",
                                    fmt::format("{}: {}", name(each.method), each.problem));
     }
   }
-  if (std::ranges::any_of(timings.methods,
-                          [](const Timing& each) { return each.measured() && !each.converged; })) {
+  if (!converged) {
     remarks.entries.emplace_back(
         "*", "Sampling reached its limit before the interval was narrow enough.");
   }
   for (const Notice& notice : timings.notices) {
     remarks.entries.emplace_back("notice", Text{notice.message, Tone::doubtful});
   }
-  if (!remarks.entries.empty()) {
-    blocks.insert(blocks.end(), {Text{}, remarks});
-  }
+  Section section = listed("", figures);
+  section.title = label_of(timings);
+  section.blocks.emplace(section.blocks.begin(),
+                         Text{"first call, with a sync: " + shown(timings.first_call)});
+  add_apart(section, histograms);
+  add_apart(section, remarks);
   return section;
 }
 
@@ -130,46 +116,48 @@ std::string problem_of(const std::vector<Item>& items) {
 
 }  // namespace
 
-Document KernelReport::document() const {
-  const ExitCode code = exit_code();
-  Document document{.title = "Own kernels",
-                    .code = code,
-                    .banner = code == ExitCode::pass ? Text{"TIMED"} : Text{},
-                    .summary = counted(timed_.size(), "record"),
-                    .sections = {section::bad_inputs(timed_.bad_inputs)}};
-  const bool single = timed_.size() == 1;
-  for (const Ranking& ranking : timed_.rankings) {
-    document.sections.push_back(ranking_section(ranking, !single));
+PlainReport kernel_report(const TimedKernels& timed) {
+  ReportParts report = kernel_exports(timed);
+  Document& document = report.document = {.title = "Own kernels",
+                                          .banner = "TIMED",
+                                          .summary = counted(timed.size(), "record"),
+                                          .sections = {section::bad_inputs(timed.bad_inputs)}};
+  // The only record's set-up heads the document. Each of several heads its own section.
+  const auto add = [&](Section section, const Record& record, const std::string& outcome) {
+    if (timed.size() == 1) {
+      document.title = title_of(record);
+      document.context = circumstances(record);
+      document.summary = outcome;
+    } else {
+      std::vector<Text> lead{{title_of(record), Tone::faint}};
+      append(lead, circumstances(record));
+      lead.emplace_back(outcome);
+      section.blocks.insert(section.blocks.begin(), lead.begin(), lead.end());
+    }
+    document.sections.push_back(std::move(section));
+  };
+  for (const Ranking& ranking : timed.rankings) {
+    add(ranking_section(ranking), *ranking.record, outcome_of(ranking));
+    document.banner = timed.size() == 1 ? "RANKED" : "TIMED";
     for (const Timings& candidate : ranking.candidates) {
-      Section& details = document.sections.emplace_back(section_of(candidate, false));
+      Section& details = document.sections.emplace_back(section_of(candidate));
       details.folded = true;
       details.in_text = false;
     }
   }
   Table overview{"lrl", {"kernel", "calibrated", "notices"}};
-  for (const Timings& timings : timed_.kernels) {
-    document.sections.push_back(section_of(timings, !single));
-    overview.rows.push_back({label_of(timings), conclusion(timings), notice_names(timings)});
+  for (const Timings& each : timed.kernels) {
+    add(section_of(each), *each.record,
+        fmt::format("{}: {}{}", label_of(each), conclusion(each),
+                    each.notices.empty() ? "" : "; see the notices"));
+    overview.rows.push_back({label_of(each), conclusion(each), notice_names(each)});
   }
-  if (single && timed_.kernels.empty()) {
-    const Ranking& only = timed_.rankings.front();
-    document.title = title_of(*only.record);
-    document.context = circumstances(*only.record);
-    document.banner = document.code == ExitCode::pass ? Text{"RANKED"} : Text{};
-    document.summary = outcome_of(only);
-  } else if (single) {
-    const Timings& only = timed_.kernels.front();
-    document.title = title_of(*only.record);
-    document.context = circumstances(*only.record);
-    document.summary = fmt::format("{}: {}{}", label_of(only), conclusion(only),
-                                   only.notices.empty() ? "" : "; see the notices");
-  } else if (!timed_.kernels.empty()) {
-    document.sections.push_back({"All kernels", {overview}});
+  document.sections.push_back(timed.size() == 1 ? Section{} : listed("All kernels", overview));
+  if (worst_status(report.items) != ExitCode::pass) {
+    document.banner = {};
+    document.summary = problem_of(report.items) + "; " + document.summary;
   }
-  if (document.code != ExitCode::pass) {
-    document.summary = problem_of(items()) + "; " + document.summary;
-  }
-  return document;
+  return report;
 }
 
 }  // namespace gputime::own

@@ -8,7 +8,6 @@
 #include "library/measure/judging/difference.hpp"
 #include "library/measure/judging/interpretation.hpp"
 #include "library/measure/wording/kernel_phrases.hpp"
-#include "reports/common/phrases.hpp"
 #include "reports/document/charts/charts.hpp"
 
 namespace gputime::own {
@@ -115,16 +114,11 @@ Facts ranking_remarks(const Ranking& ranking) {
 
 }  // namespace
 
-Section ranking_section(const Ranking& ranking, bool with_set_up) {
+Section ranking_section(const Ranking& ranking) {
   const Timings& first = ranking.candidates.front();
-  Section section{label_of({.name = ranking.name, .cache = first.cache, .regime = first.regime})};
+  Section section{label_of({.name = ranking.name, .cache = first.cache, .regime = first.regime}),
+                  {ranked_table(ranking)}};
   auto& blocks = section.blocks;
-  if (with_set_up) {
-    blocks.emplace_back(Text{title_of(*ranking.record), Tone::faint});
-    std::ranges::copy(circumstances(*ranking.record), std::back_inserter(blocks));
-    blocks.emplace_back(Text{outcome_of(ranking)});
-  }
-  blocks.emplace_back(ranked_table(ranking));
   if (ranking.method) {
     blocks.emplace_back(Text{});
     blocks.emplace_back(Text{
@@ -133,9 +127,7 @@ Section ranking_section(const Ranking& ranking, bool with_set_up) {
                     counted(ranking.rounds, "round"), name(*ranking.method), margin_of(ranking)),
         Tone::faint});
   }
-  if (const Facts remarks = ranking_remarks(ranking); !remarks.entries.empty()) {
-    blocks.insert(blocks.end(), {Text{}, remarks});
-  }
+  add_apart(section, ranking_remarks(ranking));
   blocks.emplace_back(ranking_charts(ranking));
   return section;
 }

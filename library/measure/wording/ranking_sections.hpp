@@ -7,7 +7,7 @@
 namespace gputime::own {
 
 /// The ranked table, its chart and the notices.
-[[nodiscard]] Section ranking_section(const Ranking& ranking, bool with_set_up);
+[[nodiscard]] Section ranking_section(const Ranking& ranking);
 /// One sentence on who won.
 [[nodiscard]] std::string outcome_of(const Ranking& ranking);
 

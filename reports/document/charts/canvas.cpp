@@ -9,11 +9,6 @@
 
 namespace gputime {
 
-std::string_view css_class(Tone tone) {
-  constexpr std::array names{"plain", "good", "doubtful", "bad", "faint", "code"};
-  return names.at(static_cast<std::size_t>(tone));
-}
-
 std::string css_class(const Key& key) {
   constexpr int colours = 6;
   return fmt::format("c{}", key.colour % colours);

@@ -156,8 +156,8 @@ Html gauge(const Figure& figure, Tone tone) {
   canvas.box({mark, 4}, {1, 12}, upper ? "barred" : "allowed");
   canvas.line({mark, 1}, {mark, 15}, "bound");
   canvas.line({place(figure.estimate.low), 8}, {place(figure.estimate.high), 8}, "interval");
-  canvas.dot({place(figure.estimate.value), 8}, css_class(tone), words);
-  return canvas.bare(fmt::format("gauge {}", css_class(tone)), words);
+  canvas.dot({place(figure.estimate.value), 8}, name(tone), words);
+  return canvas.bare(fmt::format("gauge {}", name(tone)), words);
 }
 
 Html tiles(const std::vector<Text>& items) {
@@ -165,8 +165,8 @@ Html tiles(const std::vector<Text>& items) {
   std::string html =
       fmt::format(R"(<span class="tiles{}">)", items.size() > most_large ? " dense" : "");
   for (const Text& item : items) {
-    html += fmt::format(R"(<i class="{}" title="{}"></i>)", css_class(item.tone),
-                        escape_markup(item.text));
+    html +=
+        fmt::format(R"(<i class="{}" title="{}"></i>)", name(item.tone), escape_markup(item.text));
   }
   return {html + "</span>"};
 }

@@ -11,9 +11,6 @@
 /// Inline SVG. Widths are percentages, so a chart fills any screen and its text keeps its size.
 namespace gputime {
 
-/// The style sheet's class.
-[[nodiscard]] std::string_view css_class(Tone tone);
-
 /// One entry of a legend.
 struct Key {
   std::string name;

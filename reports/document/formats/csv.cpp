@@ -41,7 +41,7 @@ void put_shared(const Item& item, CsvRow& row) {
   row.put_all(item.kind, item.id, item.verdict);
   row.put_if(item.required.has_value(), item.required.value_or(false) ? "true" : "false");
   row.put_if(item.figure.has_value(), unit_word(item.unit), figure.value, figure.low, figure.high);
-  row.put_if(item.bound.has_value(), side_word(item.side), item.bound, item.headroom);
+  row.put_if(item.bound.has_value(), name(item.side), item.bound, item.headroom);
   row.put_all(item.cause.text, subject.file, subject.host);
   row.put_if(subject.record != nullptr, std::int64_t{record.gpu.index}, record.gpu.uuid,
              record.gpu.name, record.software.driver, record.fault);

@@ -12,7 +12,7 @@ constexpr std::string_view style_sheet =
     ;
 
 std::string element(std::string_view tag, const Text& text, std::string_view more_classes = "") {
-  return fmt::format(R"(<{0} class="{1}{2}">{3}</{0}>)", tag, css_class(text.tone), more_classes,
+  return fmt::format(R"(<{0} class="{1}{2}">{3}</{0}>)", tag, name(text.tone), more_classes,
                      text.drawing.markup.empty() ? escape_markup(text.text) : text.drawing.markup);
 }
 
@@ -119,7 +119,7 @@ void write_html(const Report& report, const Style& /*style*/, std::ostream& out)
 <body><header class="{3}"><div class="verdict">{0}</div><div><h1>{1}</h1>
 <p class="summary">{4}</p>
 )",
-                     word.text, escape_markup(document.title), style_sheet, css_class(word.tone),
+                     word.text, escape_markup(document.title), style_sheet, name(word.tone),
                      escape_markup(document.summary));
   for (const Text& line : document.context) {
     out << element("p", line, " context") << '\n';

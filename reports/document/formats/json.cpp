@@ -35,7 +35,7 @@ Json item_json(const Item& item) {
     json["figure"].update(estimate_json(*item.figure, item.unit));
   }
   if (item.bound) {
-    json["bound"] = {{"side", side_word(item.side)},
+    json["bound"] = {{"side", name(item.side)},
                      {key_in(item.unit, "value"), *item.bound},
                      {"headroom", item.headroom.value_or(NAN)}};
   }
@@ -51,12 +51,13 @@ Json item_json(const Item& item) {
 void write_json(const Report& report, const Style& /*style*/, std::ostream& out) {
   const ReportKind kind = report.kind();
   const ExitCode code = report.exit_code();
-  JsonLines json(out, {{"format", "gputime." + std::string{kind.name}},
-                       {"format_version", kind.version},
-                       {"tool_version", tool_version()},
-                       {"status", status_word(code)},
-                       {"exit_code", static_cast<int>(code)},
-                       {"summary", report.summary()}});
+  JsonLines json(out);
+  json.add({{"format", "gputime." + std::string{kind.name}},
+            {"format_version", kind.version},
+            {"tool_version", tool_version()},
+            {"status", status_word(code)},
+            {"exit_code", static_cast<int>(code)},
+            {"summary", report.summary()}});
   const std::vector<Item> items = report.items();
   Json bad_inputs = Json::array();
   for (const Item& item : items) {

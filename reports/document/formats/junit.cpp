@@ -100,10 +100,11 @@ std::string body_of(const Item& item) {
 void write_junit(const Report& report, const Style& /*style*/, std::ostream& out) {
   JunitSuite all{.name = "gputime"};
   std::vector<JunitSuite> suites;
+  std::map<std::string, std::size_t> places;
   for (const Item& item : report.items()) {
     const std::string title = item.suite.empty() ? std::string{item.kind} : item.suite;
-    const auto known = std::ranges::find(suites, title, &JunitSuite::name);
-    JunitSuite& suite = known == suites.end() ? suites.emplace_back(JunitSuite{title}) : *known;
+    const auto [place, is_new] = places.try_emplace(title, suites.size());
+    JunitSuite& suite = is_new ? suites.emplace_back(JunitSuite{title}) : suites[place->second];
     all.count(item);
     suite.count(item);
     suite.cases += fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",

@@ -75,48 +75,36 @@ struct MarkdownWriter {
   }
 };
 
-/// Takes whole blocks for as long as they fit.
-class MarkdownPage {
- public:
-  void add(const std::string& block) {
-    if (text_.size() + block.size() > most_bytes) {
-      cut_ = true;
-    } else if (!block.empty()) {
-      text_ += (text_.empty() ? "" : "\n") + block;
-    }
-  }
-
-  [[nodiscard]] std::string text() const {
-    return cut_ ? text_ + "\nParts were left out for size. The HTML report has them.\n" : text_;
-  }
-
- private:
-  std::string text_;
-  bool cut_ = false;
-};
-
 }  // namespace
 
 void write_markdown(const Report& report, const Style& /*style*/, std::ostream& out) {
   const Document document = report.document();
-  MarkdownPage page;
-  page.add(fmt::format("# {}: {}\n", headline(document.code, document.banner).text,
-                       escape_markdown(document.summary)));
-  page.add(escape_markdown(document.title) + '\n');
-  page.add(MarkdownWriter{}(List{document.context}));
+  std::vector<std::string> blocks{
+      fmt::format("# {}: {}\n", headline(document.code, document.banner).text,
+                  escape_markdown(document.summary)),
+      escape_markdown(document.title) + '\n', MarkdownWriter{}(List{document.context})};
   for (const Section& section : document.sections) {
     if (html_only(section)) {
       continue;
     }
-    page.add(section.folded
-                 ? fmt::format("<details><summary>{}</summary>\n", escape_markup(section.title))
-                 : fmt::format("## {}\n", escape_markdown(section.title)));
+    blocks.push_back(section.folded ? fmt::format("<details><summary>{}</summary>\n",
+                                                  escape_markup(section.title))
+                                    : fmt::format("## {}\n", escape_markdown(section.title)));
     for (const Block& block : section.blocks) {
-      page.add(std::visit(MarkdownWriter{}, block));
+      blocks.push_back(std::visit(MarkdownWriter{}, block));
     }
-    page.add(section.folded ? "</details>\n" : "");
+    blocks.emplace_back(section.folded ? "</details>\n" : "");
   }
-  out << page.text();
+  std::string page;
+  bool cut = false;
+  for (const std::string& block : blocks) {
+    if (page.size() + block.size() > most_bytes) {
+      cut = true;
+    } else if (!block.empty()) {
+      page += (page.empty() ? "" : "\n") + block;
+    }
+  }
+  out << page << (cut ? "\nParts were left out for size. The HTML report has them.\n" : "");
 }
 
 }  // namespace gputime

@@ -9,6 +9,16 @@ namespace {
 
 constexpr std::size_t terminal_columns = 100;
 
+std::string text_of(const Text& words, const Style& style) {
+  return style.paint(words.tone, printable(words.text));
+}
+
+/// The columns that printable text takes. {fmt} pads by columns and knows the wide characters, so
+/// its padding gives the width.
+std::size_t width_of(std::string_view text) {
+  return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
+}
+
 struct TextWriter {
   Style style;
 
@@ -60,27 +70,25 @@ struct TextWriter {
   }
 
   std::string operator()(const Table& table) const {
-    std::vector<std::vector<std::string>> rows(table.header.empty() ? 0 : 1);
-    for (const std::string& title : table.header) {
-      rows.front().push_back(style.bold(printable(title)));
-    }
-    for (const auto& row : table.rows) {
-      std::ranges::transform(row, std::back_inserter(rows.emplace_back()),
-                             [&](const Text& cell) { return text_of(cell, style); });
-    }
+    std::vector<std::vector<Text>> rows(table.header.empty() ? 0 : 1,
+                                        {table.header.begin(), table.header.end()});
+    append(rows, table.rows);
     std::vector<std::size_t> widths(table.alignment.size());
     for (const auto& row : rows) {
       for (std::size_t column = 0; column < row.size(); ++column) {
-        widths.at(column) = std::max(widths.at(column), width_of(row[column]));
+        widths.at(column) = std::max(widths.at(column), width_of(printable(row[column].text)));
       }
     }
     std::string text;
     for (const auto& row : rows) {
       std::string line;
       for (std::size_t column = 0; column < row.size(); ++column) {
-        const std::string padding(widths[column] - width_of(row[column]), ' ');
-        line +=
-            "  " + (table.alignment[column] == 'r' ? padding + row[column] : row[column] + padding);
+        const std::string plain = printable(row[column].text);
+        const std::string padding(widths[column] - width_of(plain), ' ');
+        const std::string cell = text.empty() && !table.header.empty()
+                                     ? style.bold(plain)
+                                     : style.paint(row[column].tone, plain);
+        line += "  " + (table.alignment[column] == 'r' ? padding + cell : cell + padding);
       }
       text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
     }
@@ -89,10 +97,6 @@ struct TextWriter {
 };
 
 }  // namespace
-
-std::string text_of(const Text& words, const Style& style) {
-  return style.paint(words.tone, printable(words.text));
-}
 
 std::string text_of(const Facts& facts, const Style& style) { return TextWriter{style}(facts); }
 
