@@ -1,6 +1,7 @@
 // run, doctor, selftest, list and explain, with the synthetic stand-in for a worker.
 
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 #include <csignal>
 #include <fstream>
@@ -238,6 +239,57 @@ TEST(Sharing, IsNamedAndKeepsTheNeighbourAway) {
     EXPECT_EQ(selftest.code, 4) << "a selftest without a trial shows nothing";
     EXPECT_THAT(selftest.output, AllOf(says_so, HasSubstr("1 skipped"), Not(HasSubstr("MISSED"))));
   }
+}
+
+class EveryCommand : public testing::TestWithParam<std::vector<std::string>> {};
+
+TEST_P(EveryCommand, GivesItsExitCodeInEveryFormat) {
+  const Scratch out;
+  const auto written = [&](const char* file, int code) {
+    std::vector<std::string> words = GetParam();
+    words.insert(words.end(), {"-o", out.path() / file});
+    if (words.front() == "run") {
+      words.insert(words.end(), {"--out", out.path()});
+    }
+    EXPECT_EQ(run_gputime(words, stand_in(blocking_path())).code, code) << file;
+    return read_file(out.path() / file);
+  };
+  const bool fails = GetParam().front() != "doctor";
+  const int code = fails ? 1 : 4;
+  const std::string status = fails ? "fail" : "incomplete";
+  const auto json = nlohmann::json::parse(written("a.json", code));
+  EXPECT_EQ(json["status"], status);
+  EXPECT_EQ(json["exit_code"], code);
+  EXPECT_TRUE(std::ranges::any_of(json["items"],
+                                  [&](const auto& item) { return item["status"] == status; }));
+  EXPECT_THAT(written("a.csv", code),
+              AllOf(testing::StartsWith("kind,id,"), HasSubstr(',' + status + ',')));
+  EXPECT_THAT(written("a.xml", code), HasSubstr(fails ? "<failure" : "<error"));
+  EXPECT_THAT(
+      written("a.prom", code),
+      testing::ContainsRegex("gauge\ngputime_(result_)?exit_code[^\n]* " + std::to_string(code)));
+  for (const char* file : {"a.txt", "a.md", "a.html"}) {
+    EXPECT_THAT(written(file, code), HasSubstr(fails ? "FAIL: " : "INCOMPLETE: "));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Result, EveryCommand,
+                         testing::Values(std::vector<std::string>{"run",
+                                                                  "async.launch_shorter.scale"},
+                                         std::vector<std::string>{"selftest", "slow_ranges"},
+                                         std::vector<std::string>{"doctor"}),
+                         [](const auto& test) { return test.param.front(); });
+
+TEST(Selftest, NamesEachTrialAndItsVerdict) {
+  const Scratch out;
+  const std::string file = out.path() / "a.json";
+  ASSERT_EQ(run_gputime({"selftest", "slow_ranges", "-o", file}, stand_in(healthy_path())).code, 1);
+  const auto items = nlohmann::json::parse(read_file(file))["items"];
+  ASSERT_EQ(items.size(), 2U);
+  EXPECT_EQ(items[0]["kind"], "control");
+  EXPECT_EQ(items[0]["status"], "pass");
+  EXPECT_EQ(items[1]["id"], "slow_ranges");
+  EXPECT_EQ(items[1]["verdict"], "missed");
 }
 
 TEST(List, GivesOneIdALine) {

@@ -113,6 +113,24 @@ TEST_F(ReportCommand, AFailedWriteIsAnErrorAndLeavesNoEarlierReport) {
   expect("ls -A out", 0, "");
 }
 
+using Traces = InScratch;
+
+TEST_F(Traces, HaveAStatusAndSayThatTheProgramFailed) {
+  const std::string whole =
+      read_file(source_path("ctest/recordings/traces/closure_or_argument.trace"));
+  put("old.trace", whole);
+  put("new.trace", whole.substr(0, whole.rfind("status 0")) + "status 17\n");
+  expect("gputime trace --read old.trace --format json", 0, HasSubstr(R"("status": "pass")"));
+  expect("gputime trace --read new.trace --format json", 0, HasSubstr(R"("status": "incomplete")"));
+  expect("gputime trace --read old.trace | tail -n 1", 0,
+         testing::ContainsRegex(", [1-9] finding"));
+  expect("gputime compare old.trace old.trace --format json", 0, HasSubstr(R"("status": "pass")"));
+  for (const std::string& format : formats_with_words) {
+    expect("gputime compare old.trace new.trace --format " + format, 4,
+           HasSubstr("exited with status 17"));
+  }
+}
+
 using Failing = InScratch;
 
 TEST_F(Failing, ReplacesAnEarlierPass) {
@@ -130,6 +148,9 @@ TEST_F(Failing, ReplacesAnEarlierPass) {
       {"trace --save /dev/full", 2},
       {"timers", 4},
       {"audit", 4},
+      {"run", 4},
+      {"selftest", 4},
+      {"doctor --timeout 0", 2},
   };
   for (const auto& [command, code] : commands) {
     put("g.prom", "gputime_exit_code 0\n");
@@ -265,6 +286,17 @@ TEST_F(RunCommand, PrintsTheVerdictsWhenSavingFails) {
   expect(run("--device 0 --out doomed"), 4,
          AllOf(HasSubstr("cannot write doomed/"),
                HasSubstr("INCOMPLETE: the results could not all be saved; 6 pass")));
+}
+
+TEST_F(RunCommand, AReportIsNotGreenIfSavingFails) {
+  expect(run("--device 0 --out doomed -o g.prom >log 2>&1; cat g.prom"), 0,
+         HasSubstr("\ngputime_exit_code 4\n"));
+}
+
+TEST_F(RunCommand, StandardOutputHasEitherTheRecordsOrTheReport) {
+  expect(run("--out out --format csv 2>text"), 0,
+         AllOf(StartsWith("kind,id,"), Not(HasSubstr("PASS"))));
+  expect(run("--out - --format csv"), 2, HasSubstr("needs -o FILE"));
 }
 
 TEST_F(RunCommand, PutsOneRecordALineOnStandardOutput) {

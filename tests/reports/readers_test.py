@@ -98,6 +98,27 @@ class Schema(Case):
             self.assertEqual(report["exit_code"], code)
         self.assertTrue(all(report.values()), "the fleet should fill every list")
 
+    def test_every_command_has_the_same_items(self):
+        from jsonschema import Draft202012Validator
+
+        parts = json.loads((ROOT / "docs/report.schema.json").read_text())["$defs"]
+        validator = Draft202012Validator({"$defs": parts, "$ref": "#/$defs/item"})
+        samples = ROOT / "tests/formats"
+        for words in (
+            ["timers", HEALTHY],
+            ["doctor"],
+            ["compare", HEALTHY, BLOCKING],
+            ["report", samples / "synthetic-audit-1.gputime.json"],
+            ["report", samples / "ranking-1.gputime.json"],
+            ["trace", "--read", samples / "synthetic-1.trace"],
+            ["compare", samples / "synthetic-1.trace", samples / "synthetic-2.trace"],
+        ):
+            command = [sys.argv[1], *words, "--format", "json"]
+            result = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+            self.assertIn(result["status"], [item["status"] for item in result["items"]], words)
+            for item in result["items"]:
+                validator.validate(item)
+
     def test_a_duration_without_its_unit_is_invalid(self):
         text = self.report("json", 0, HEALTHY).replace('"bound_ns"', '"bound"', 1)
         self.assertEqual(self.errors(json.loads(text)), ["'bound_ns' is a required property"])

@@ -91,7 +91,7 @@ Json json_of(const Timing& timing, const Timings& timings) {
   return json;
 }
 
-Json json_of(const Timings& timings) {
+Json kernel_json(const Timings& timings) {
   const Record& record = *timings.record;
   const auto notice_json = [](const Notice& notice) {
     return Json{{"kind", row_of(notice_kinds, notice.kind).name}, {"message", notice.message}};
@@ -136,8 +136,7 @@ Json json_of(const Ranking& ranking, std::size_t first_place) {
   return json;
 }
 
-void add_kernel(const Timings& timings, ReportParts& report) {
-  report.tables["kernels"].push_back(json_of(timings));
+void add_items(const Timings& timings, ReportParts& report) {
   report.items.push_back(kernel_item(timings));
   for (const Notice& notice : timings.notices) {
     report.items.push_back({.kind = "notice",
@@ -161,14 +160,13 @@ ReportParts kernel_exports(const TimedKernels& timed) {
       .items = items_of(timed.bad_inputs),
       .tables = {
           {"checks", Json::array()}, {"kernels", Json::array()}, {"rankings", Json::array()}}};
-  for (const Timings& timings : timed.kernels) {
-    add_kernel(timings, report);
+  for (const Timings& timings : timed.all()) {
+    add_items(timings, report);
   }
+  Json& kernels = report.tables["kernels"] = mapped(timed.kernels, kernel_json);
   for (const Ranking& ranking : timed.rankings) {
-    report.tables["rankings"].push_back(json_of(ranking, report.tables["kernels"].size()));
-    for (const Timings& candidate : ranking.candidates) {
-      add_kernel(candidate, report);
-    }
+    report.tables["rankings"].push_back(json_of(ranking, kernels.size()));
+    std::ranges::transform(ranking.candidates, std::back_inserter(kernels), kernel_json);
   }
   return report;
 }

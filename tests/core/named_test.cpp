@@ -1,0 +1,37 @@
+#include "core/named.hpp"
+
+#include <gmock/gmock.h>
+
+#include <span>
+
+#include "core/cause.hpp"
+#include "core/files.hpp"
+#include "core/ranges.hpp"
+#include "core/record.hpp"
+#include "tests/support/support.hpp"
+
+namespace gputime {
+namespace {
+
+using testing::ElementsAre;
+
+TEST(Enumerators, HaveTheNamesThatRecordsHold) {
+  EXPECT_THAT(mapped(enumerators<Level>, &Named<Level>::name), ElementsAre("quick", "full"));
+  EXPECT_THAT(mapped(enumerators<Status>, &Named<Status>::name),
+              ElementsAre("measured", "unsupported", "excused", "error"));
+  EXPECT_THAT(mapped(enumerators<WorkerStop>, &Named<WorkerStop>::name),
+              ElementsAre("crash", "hang", "time_limit", "interrupt", "busy_gpu", "lost_records"));
+  EXPECT_EQ(value_named(enumerators<Status>, "excused"), Status::excused);
+  EXPECT_EQ(value_named(enumerators<Status>, ""), std::nullopt);
+}
+
+TEST(Enumerators, GiveTheCauseKindsOfTheManual) {
+  const std::string manual = read_file(test::source_path("docs/reports.md"));
+  EXPECT_EQ(name(CauseKind::none), "");
+  for (const auto& kind : std::span{enumerators<CauseKind>}.subspan(1)) {
+    EXPECT_NE(manual.find("| `" + std::string{kind.name} + "` |"), std::string::npos) << kind.name;
+  }
+}
+
+}  // namespace
+}  // namespace gputime
