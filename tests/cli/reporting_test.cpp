@@ -116,8 +116,7 @@ TEST_F(ReportCommand, AFailedWriteIsAnErrorAndLeavesNoEarlierReport) {
 using Traces = InScratch;
 
 TEST_F(Traces, HaveAStatusAndSayThatTheProgramFailed) {
-  const std::string whole =
-      read_file(source_path("ctest/recordings/traces/closure_or_argument.trace"));
+  const std::string whole = read_file(source_path("ctest/recordings/traces/slow_allocation.trace"));
   put("old.trace", whole);
   put("new.trace", whole.substr(0, whole.rfind("status 0")) + "status 17\n");
   expect("gputime trace --read old.trace --format json", 0, HasSubstr(R"("status": "pass")"));
