@@ -176,7 +176,9 @@ TEST(BadRecord, NamesTheCause) {
   }
 }
 
-TEST(BadRecord, StopsAtDeepNesting) {}
+TEST(BadRecord, StopsAtDeepNesting) {
+  EXPECT_THAT(refusal("{\"a\":" + repeated("[", 1'000'000)), HasSubstr("1000000 opening brackets"));
+}
 
 TEST(BadFile, IsNamedWithItsCause) {
   const test::Scratch scratch;
