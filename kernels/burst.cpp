@@ -14,52 +14,41 @@ namespace {
 constexpr unsigned members = 128;
 constexpr unsigned branch_count = 8;
 
-class Burst final : public Workload {
- public:
-  explicit Burst(const Sizing& sizing) : seed_(sizing.seed) { seed_array(in_, seed_, sizing); }
-
-  void launch(cudaStream_t stream, device::Stamp* stamps) override {
-    CUDA_CHECK(cudaEventRecord(fork_.get(), stream));
-    for (const Branch& branch : branches_) {
-      CUDA_CHECK(cudaStreamWaitEvent(branch.stream.get(), fork_.get(), 0));
-    }
-    for (unsigned member = 0; member < members; ++member) {
-      launch_kernel(device::burst_member, {}, branches_.at(member % branch_count).stream.get(),
-                    in_.data() + member, out_.data() + member,
-                    stamps == nullptr ? nullptr : stamps + member);
-    }
-    for (const Branch& branch : branches_) {
-      CUDA_CHECK(cudaEventRecord(branch.done.get(), branch.stream.get()));
-      CUDA_CHECK(cudaStreamWaitEvent(stream, branch.done.get(), 0));
-    }
-  }
-  void poison(cudaStream_t stream) override { out_.fill_bytes(poison_byte, stream); }
-  void verify(cudaStream_t stream) const override {
-    const auto actual = out_.download(stream);
-    for (std::size_t member = 0; member < members; ++member) {
-      expect_close(actual[member], device::seeded_value(seed_, member) + 1, 0, member);
-    }
-  }
-  [[nodiscard]] unsigned stamp_count() const override { return members; }
-  [[nodiscard]] unsigned kernel_count() const override { return members; }
-
- private:
-  struct Branch {
-    Stream stream = make_stream();
-    Event done = make_event(cudaEventDisableTiming);
-  };
-
-  std::uint32_t seed_;
-  DeviceArray<float> in_{members};
-  DeviceArray<float> out_{members};
-  Event fork_ = make_event(cudaEventDisableTiming);
-  std::array<Branch, branch_count> branches_;
+struct Branch {
+  Stream stream = make_stream();
+  Event done = make_event(cudaEventDisableTiming);
 };
 
 }  // namespace
 
-std::unique_ptr<Workload> make_burst(const Sizing& sizing) {
-  return std::make_unique<Burst>(sizing);
+Workload make_burst(const Sizing& sizing) {
+  const auto in = shared_array<float>(members);
+  const auto out = shared_array<float>(members);
+  const std::shared_ptr forked = make_event(cudaEventDisableTiming);
+  const auto branches = std::make_shared<std::array<Branch, branch_count>>();
+  seed_array(*in, sizing);
+  const auto launch = [=](cudaStream_t stream, device::Stamp* stamps) {
+    CUDA_CHECK(cudaEventRecord(forked.get(), stream));
+    for (const Branch& branch : *branches) {
+      CUDA_CHECK(cudaStreamWaitEvent(branch.stream.get(), forked.get(), 0));
+    }
+    for (unsigned member = 0; member < members; ++member) {
+      launch_kernel(device::burst_member, {}, branches->at(member % branch_count).stream.get(),
+                    in->data() + member, out->data() + member,
+                    stamps == nullptr ? nullptr : stamps + member);
+    }
+    for (const Branch& branch : *branches) {
+      CUDA_CHECK(cudaEventRecord(branch.done.get(), branch.stream.get()));
+      CUDA_CHECK(cudaStreamWaitEvent(stream, branch.done.get(), 0));
+    }
+  };
+  const auto verify = [=](cudaStream_t stream) {
+    const auto actual = out->download(stream);
+    for (std::size_t member = 0; member < members; ++member) {
+      expect_close(actual[member], device::seeded_value(sizing.seed, member) + 1, 0, member);
+    }
+  };
+  return {launch, poisoning(out), verify, members, members};
 }
 
 }  // namespace gputime

@@ -9,49 +9,27 @@ void fill_closure(FillClosure closure, std::size_t count, Stamp* stamps);
 
 namespace {
 
-enum class Passing : std::uint8_t { direct, closure };
-
-class Fill final : public Workload {
- public:
-  Fill(const Sizing& sizing, Passing passing)
-      : passing_(passing),
-        shape_(sizing.whole_gpu()),
-        value_(device::seeded_value(sizing.seed, 0)),
-        array_(sizing.fit(std::size_t{256} * 256 * 256, sizeof(float))) {}
-
-  void launch(cudaStream_t stream, device::Stamp* stamps) override {
-    if (passing_ == Passing::direct) {
-      launch_kernel(device::fill_direct, shape_, stream, array_.data(), value_, array_.size(),
+Workload make_fill(const Sizing& sizing, bool by_closure) {
+  const Shape shape = sizing.whole_gpu();
+  const float value = device::seeded_value(sizing.seed, 0);
+  const auto array = shared_array<float>(sizing.fit(std::size_t{256} * 256 * 256, sizeof(float)));
+  const auto launch = [=](cudaStream_t stream, device::Stamp* stamps) {
+    if (by_closure) {
+      launch_kernel(device::fill_closure, shape, stream, {array->data(), value}, array->size(),
                     stamps);
     } else {
-      launch_kernel(device::fill_closure, shape_, stream, {array_.data(), value_}, array_.size(),
+      launch_kernel(device::fill_direct, shape, stream, array->data(), value, array->size(),
                     stamps);
     }
-  }
-  void poison(cudaStream_t stream) override { array_.fill_bytes(poison_byte, stream); }
-  void verify(cudaStream_t stream) const override {
-    compare_windows(array_, stream, [&](std::size_t index, float actual) {
-      expect_close(actual, value_, 0, index);
-    });
-  }
-  [[nodiscard]] unsigned stamp_count() const override { return shape_.blocks; }
-
- private:
-  Passing passing_;
-  Shape shape_;
-  float value_;
-  DeviceArray<float> array_;
-};
+  };
+  const auto compare = [=](std::size_t index, float got) { expect_close(got, value, 0, index); };
+  return {launch, poisoning(array), comparing_windows(array, compare), shape.blocks};
+}
 
 }  // namespace
 
-std::unique_ptr<Workload> make_fill_direct(const Sizing& sizing) {
-  return std::make_unique<Fill>(sizing, Passing::direct);
-}
-
-std::unique_ptr<Workload> make_fill_closure(const Sizing& sizing) {
-  return std::make_unique<Fill>(sizing, Passing::closure);
-}
+Workload make_fill_direct(const Sizing& sizing) { return make_fill(sizing, false); }
+Workload make_fill_closure(const Sizing& sizing) { return make_fill(sizing, true); }
 
 FillRegisters fill_registers() {
   return {attributes_of(device::fill_direct).numRegs, attributes_of(device::fill_closure).numRegs};

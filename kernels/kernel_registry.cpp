@@ -6,14 +6,12 @@
 namespace gputime {
 namespace {
 
-using Factory = std::unique_ptr<Workload> (*)(const Sizing&);
-
 template <int microseconds>
-std::unique_ptr<Workload> make_spin_of(const Sizing& /*sizing*/) {
+Workload make_spin_of(const Sizing& /*sizing*/) {
   return make_spin(std::chrono::microseconds{microseconds});
 }
 
-constexpr auto factories = std::to_array<std::pair<Kernel, Factory>>({
+constexpr auto factories = std::to_array<std::pair<Kernel, WorkloadFactory*>>({
     {kernel_named("empty"), make_empty},
     {kernel_named("spin_1us"), make_spin_of<1>},
     {kernel_named("spin_10us"), make_spin_of<10>},
@@ -34,7 +32,7 @@ static_assert(factories.size() == canonical_kernels.size() + 1,
 
 }  // namespace
 
-std::unique_ptr<Workload> make_workload(const Kernel& kernel, const Sizing& sizing) {
+Workload make_workload(const Kernel& kernel, const Sizing& sizing) {
   for (const auto& [known, make] : factories) {
     if (known == kernel) {
       return make(sizing);

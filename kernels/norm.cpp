@@ -10,58 +10,38 @@ void norm_squares(const double* matrix, std::size_t count, double* partial_sums,
 void norm_root(const double* partial_sums, std::size_t count, double* norm, Stamp* stamps);
 }  // namespace device
 
-namespace {
-
-class Norm final : public Workload {
- public:
-  explicit Norm(const Sizing& sizing)
-      : shape_(sizing.whole_gpu()),
-        seed_(sizing.seed),
-        matrix_(sizing.fit(std::size_t{1000} * 1000, sizeof(double))),
-        partial_sums_(shape_.blocks) {
-    seed_array(matrix_, seed_, sizing);
-    double sum = 0;
-    for (std::size_t index = 0; index < matrix_.size(); ++index) {
-      const double element = device::seeded_value(seed_, index);
-      sum += element * element;
-    }
-    expected_ = std::sqrt(sum);
+Workload make_norm(const Sizing& sizing) {
+  const Shape shape = sizing.whole_gpu();
+  const auto matrix = shared_array<double>(sizing.fit(std::size_t{1000} * 1000, sizeof(double)));
+  const auto partial_sums = shared_array<double>(shape.blocks);
+  const auto norm = shared_array<double>(1);
+  const std::shared_ptr result = allocate_pinned<double>(1);
+  seed_array(*matrix, sizing);
+  double sum = 0;
+  for (std::size_t index = 0; index < matrix->size(); ++index) {
+    const double element = device::seeded_value(sizing.seed, index);
+    sum += element * element;
   }
-
-  void launch(cudaStream_t stream, device::Stamp* stamps) override {
-    launch_kernel(device::norm_squares, shape_, stream, matrix_.data(), matrix_.size(),
-                  partial_sums_.data(), stamps);
-    launch_kernel(device::norm_root, {1, device::block_threads}, stream, partial_sums_.data(),
-                  partial_sums_.size(), norm_.data(),
-                  stamps == nullptr ? nullptr : stamps + shape_.blocks);
-    CUDA_CHECK(cudaMemcpyAsync(result_.get(), norm_.data(), sizeof(double), cudaMemcpyDeviceToHost,
+  const auto launch = [=](cudaStream_t stream, device::Stamp* stamps) {
+    launch_kernel(device::norm_squares, shape, stream, matrix->data(), matrix->size(),
+                  partial_sums->data(), stamps);
+    launch_kernel(device::norm_root, {1, device::block_threads}, stream, partial_sums->data(),
+                  partial_sums->size(), norm->data(),
+                  stamps == nullptr ? nullptr : stamps + shape.blocks);
+    CUDA_CHECK(cudaMemcpyAsync(result.get(), norm->data(), sizeof(double), cudaMemcpyDeviceToHost,
                                stream));
-  }
-  void poison(cudaStream_t stream) override {
-    partial_sums_.fill_bytes(poison_byte, stream);
-    norm_.fill_bytes(poison_byte, stream);
-    *result_ = std::numeric_limits<double>::quiet_NaN();
-  }
-  void verify(cudaStream_t stream) const override {
+  };
+  const auto poison = [=](cudaStream_t stream) {
+    poisoning(partial_sums)(stream);
+    poisoning(norm)(stream);
+    *result = std::numeric_limits<double>::quiet_NaN();
+  };
+  const auto verify = [result, expected = std::sqrt(sum)](cudaStream_t stream) {
     CUDA_CHECK(cudaStreamSynchronize(stream));
     // Only the order of a million additions differs.
-    expect_close(*result_, expected_, 1e-9 * expected_, 0);
-  }
-  [[nodiscard]] unsigned stamp_count() const override { return shape_.blocks + 1; }
-  [[nodiscard]] unsigned kernel_count() const override { return 2; }
-
- private:
-  Shape shape_;
-  std::uint32_t seed_;
-  DeviceArray<double> matrix_;
-  DeviceArray<double> partial_sums_;
-  DeviceArray<double> norm_{1};
-  Pinned<double> result_;
-  double expected_ = 0;
-};
-
-}  // namespace
-
-std::unique_ptr<Workload> make_norm(const Sizing& sizing) { return std::make_unique<Norm>(sizing); }
+    expect_close(*result, expected, 1e-9 * expected, 0);
+  };
+  return {launch, poison, verify, shape.blocks + 1, 2};
+}
 
 }  // namespace gputime

@@ -15,14 +15,14 @@ std::size_t Sizing::fit(std::size_t wanted, std::size_t bytes_each) const {
   return wanted;
 }
 
-void seed_array(const DeviceArray<float>& array, std::uint32_t seed, const Sizing& sizing) {
+void seed_array(const DeviceArray<float>& array, const Sizing& sizing) {
   launch_kernel(device::seed_floats, sizing.whole_gpu(), sizing.stream, array.data(), array.size(),
-                seed);
+                sizing.seed);
 }
 
-void seed_array(const DeviceArray<double>& array, std::uint32_t seed, const Sizing& sizing) {
+void seed_array(const DeviceArray<double>& array, const Sizing& sizing) {
   launch_kernel(device::seed_doubles, sizing.whole_gpu(), sizing.stream, array.data(), array.size(),
-                seed);
+                sizing.seed);
 }
 
 void expect_close(double actual, double expected, double tolerance, std::size_t index) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "core/kernel.hpp"
@@ -13,22 +14,15 @@ namespace gputime {
 
 /// A canonical kernel with its data. Making one launches nothing from the kernel's module, so the
 /// first `launch` is a cold one.
-class Workload {
- public:
-  Workload() = default;
-  Workload(const Workload&) = delete;
-  Workload& operator=(const Workload&) = delete;
-  virtual ~Workload() = default;
-
-  /// Queues the work and returns. `stamps` is null, or has room for `stamp_count()`.
-  virtual void launch(cudaStream_t stream, device::Stamp* stamps) = 0;
+struct Workload {
+  /// Queues the work and returns. `stamps` is null, or has room for `stamp_count`.
+  std::function<void(cudaStream_t, device::Stamp* stamps)> launch;
   /// Overwrites the output, so that `verify` cannot pass on the output of an earlier run.
-  virtual void poison(cudaStream_t stream) = 0;
+  std::function<void(cudaStream_t)> poison;
   /// Compares the output with a host reference, and throws if it differs.
-  virtual void verify(cudaStream_t stream) const = 0;
-
-  [[nodiscard]] virtual unsigned stamp_count() const { return 1; }
-  [[nodiscard]] virtual unsigned kernel_count() const { return 1; }
+  std::function<void(cudaStream_t)> verify;
+  unsigned stamp_count = 1;
+  unsigned kernel_count = 1;
 };
 
 /// What a workload is sized and seeded from.
@@ -46,33 +40,41 @@ struct Sizing {
   [[nodiscard]] std::size_t fit(std::size_t wanted, std::size_t bytes_each) const;
 };
 
-[[nodiscard]] std::unique_ptr<Workload> make_workload(const Kernel& kernel, const Sizing& sizing);
+[[nodiscard]] Workload make_workload(const Kernel& kernel, const Sizing& sizing);
 
 // Helpers for implementing a workload.
 
-/// All bits set: a NaN as a float or a double.
-inline constexpr int poison_byte = 0xff;
+/// An array that a workload's functions own together.
+template <typename Element>
+[[nodiscard]] auto shared_array(std::size_t size) {
+  return std::make_shared<const DeviceArray<Element>>(size);
+}
 
-/// Fills with `device::seeded_value(seed, index)`.
-void seed_array(const DeviceArray<float>& array, std::uint32_t seed, const Sizing& sizing);
-void seed_array(const DeviceArray<double>& array, std::uint32_t seed, const Sizing& sizing);
+/// A `poison` that sets all bits, which makes a NaN of a float or a double.
+[[nodiscard]] auto poisoning(const auto& array) {
+  return [array](cudaStream_t stream) { array->fill_bytes(0xff, stream); };
+}
+
+/// Fills with `device::seeded_value(sizing.seed, index)`.
+void seed_array(const DeviceArray<float>& array, const Sizing& sizing);
+void seed_array(const DeviceArray<double>& array, const Sizing& sizing);
 
 /// Throws if the two values differ by more than `tolerance`. NaN never passes.
 void expect_close(double actual, double expected, double tolerance, std::size_t index);
 
-/// Calls `compare(index, element)` for windows spread evenly from the array's start to its end.
-/// Copying gigabytes back after every experiment would take longer than the run.
-template <typename Element, typename Compare>
-void compare_windows(const DeviceArray<Element>& array, cudaStream_t stream,
-                     const Compare& compare) {
-  constexpr std::size_t windows = 16;
-  const std::size_t width = std::min<std::size_t>(array.size(), 2048);
-  for (std::size_t window = 0; window < windows; ++window) {
-    std::size_t index = (array.size() - width) * window / (windows - 1);
-    for (const Element& element : array.download(stream, index, width)) {
-      compare(index++, element);
+/// A `verify` that calls `compare(index, element)` for windows spread evenly from the array's start
+/// to its end. Copying gigabytes back after every experiment would take longer than the run.
+[[nodiscard]] auto comparing_windows(const auto& array, const auto& compare) {
+  return [=](cudaStream_t stream) {
+    constexpr std::size_t windows = 16;
+    const std::size_t width = std::min<std::size_t>(array->size(), 2048);
+    for (std::size_t window = 0; window < windows; ++window) {
+      std::size_t index = (array->size() - width) * window / (windows - 1);
+      for (const auto& element : array->download(stream, index, width)) {
+        compare(index++, element);
+      }
     }
-  }
+  };
 }
 
 }  // namespace gputime

@@ -5,10 +5,10 @@
 
 namespace gputime::benchmark {
 
-Subject::Subject(std::unique_ptr<Workload> workload, cudaStream_t housekeeping)
+Subject::Subject(Workload workload, cudaStream_t housekeeping)
     : workload_(std::move(workload)),
       housekeeping_(housekeeping),
-      stamps_each_(workload_->stamp_count()),
+      stamps_each_(workload_.stamp_count),
       stamps_(slots * stamps_each_) {
   launch(housekeeping_);
   restart();

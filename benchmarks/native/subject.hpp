@@ -13,11 +13,11 @@ namespace gputime::benchmark {
 class Subject {
  public:
   /// Loads the kernel by running it once.
-  Subject(std::unique_ptr<Workload> workload, cudaStream_t housekeeping);
+  Subject(Workload workload, cudaStream_t housekeeping);
 
   /// Does nothing but launch, so it can be timed.
   void launch(cudaStream_t stream) {
-    workload_->launch(stream, stamps_.data() + (launches_++ % slots) * stamps_each_);
+    workload_.launch(stream, stamps_.data() + (launches_++ % slots) * stamps_each_);
   }
 
   /// Forgets all launches so far.
@@ -29,7 +29,7 @@ class Subject {
   /// More launches than `measure` makes with all methods at their most samples.
   static constexpr std::size_t slots = 8192;
 
-  std::unique_ptr<Workload> workload_;
+  Workload workload_;
   cudaStream_t housekeeping_;
   std::size_t stamps_each_;
   DeviceArray<device::Stamp> stamps_;

@@ -24,7 +24,7 @@ void launch_each_on_a_new_stream() {
     for (int launch = 0; launch < launches; ++launch) {
       streams.push_back(make_stream());
       events.push_back(make_event());
-      kernel->launch(streams.back().get(), nullptr);
+      kernel.launch(streams.back().get(), nullptr);
       record_event(events.back(), streams.back().get());
     }
     CUDA_CHECK(cudaDeviceSynchronize());

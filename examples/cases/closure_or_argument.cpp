@@ -12,12 +12,12 @@ void closure_or_argument() {
   constexpr int repeats = 1000;
   for (const Kernel& kernel : {kernel_named("fill_closure"), kernel_named("fill_direct")}) {
     const auto fill = prepare(kernel);
-    launch_and_wait(*fill);
+    launch_and_wait(fill);
 
     const NvtxRange range(std::string{kernel.name});
     const Nanoseconds loop = host_time([&] {
       for (int repeat = 0; repeat < repeats; ++repeat) {
-        fill->launch(nullptr, nullptr);
+        fill.launch(nullptr, nullptr);
       }
       CUDA_CHECK(cudaDeviceSynchronize());
     });

@@ -17,9 +17,8 @@ extern "C" cudaError_t cudaProfilerStop();
 namespace gputime::example {
 
 /// Prepares one of gputime's canonical kernels on the first GPU, with at most `bytes` of data.
-[[nodiscard]] inline std::unique_ptr<Workload> prepare(const Kernel& kernel,
-                                                       std::size_t bytes = std::size_t{256}
-                                                                           << 20U) {
+[[nodiscard]] inline Workload prepare(const Kernel& kernel,
+                                      std::size_t bytes = std::size_t{256} << 20U) {
   CUDA_CHECK(cudaSetDevice(0));
   int multiprocessors = 0;
   CUDA_CHECK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
@@ -30,7 +29,7 @@ namespace gputime::example {
   return workload;
 }
 
-inline void launch_and_wait(Workload& workload) {
+inline void launch_and_wait(const Workload& workload) {
   workload.launch(nullptr, nullptr);
   CUDA_CHECK(cudaDeviceSynchronize());
 }

@@ -13,7 +13,7 @@ void slow_first_call() {
   const auto norm = prepare(kernel_named("norm"));
   const auto time_norm = [&](const char* label) {
     const NvtxRange range(label);
-    return host_time([&] { launch_and_wait(*norm); });
+    return host_time([&] { launch_and_wait(norm); });
   };
   time_norm("warm-up");
 

@@ -72,12 +72,12 @@ int Bench::sample_count(Nanoseconds duration) const {
       std::clamp<std::int64_t>(affordable, by_level(fewest_samples, 25), by_level(21, 401)));
 }
 
-Workload& Bench::workload(const Kernel& kernel) {
-  std::unique_ptr<Workload>& slot = workloads_[kernel.name];
-  if (!slot) {
+const Workload& Bench::workload(const Kernel& kernel) {
+  Workload& slot = workloads_[kernel.name];
+  if (!slot.launch) {
     slot = make_workload(kernel, sizing_);
   }
-  return *slot;
+  return slot;
 }
 
 const TransferBuffers& Bench::transfer_buffers() {
@@ -117,9 +117,9 @@ void Bench::launch_delay(Nanoseconds duration, cudaStream_t on) {
   launch_kernel(device::delay, {}, on, duration.count(), witness_.stamps());
 }
 
-Nanoseconds Bench::run(Workload& workload) {
+Nanoseconds Bench::run(const Workload& workload) {
   launch(workload);
-  return witness_.take(workload.stamp_count()).duration();
+  return witness_.take(workload.stamp_count).duration();
 }
 
 void Bench::note_run(const Workload& workload, Nanoseconds duration) {
@@ -128,14 +128,14 @@ void Bench::note_run(const Workload& workload, Nanoseconds duration) {
   }
 }
 
-int Bench::warm_up(Workload& workload) {
+int Bench::warm_up(const Workload& workload) {
   // Each experiment starts with an untimed run, in which CUPTI instruments the code. A long kernel
   // that has run goes without, since that run would add a quarter to each experiment.
   const auto known = long_runs_.find(&workload);
   const Nanoseconds duration = known == long_runs_.end() ? run(workload) : known->second;
   note_run(workload, duration);
   workload.poison(stream());
-  return sample_count(duration + rest_after(duration, workload.stamp_count()));
+  return sample_count(duration + rest_after(duration, workload.stamp_count));
 }
 
 Span Bench::sample(Timer& timer, const Launch& launch, unsigned stamps) {

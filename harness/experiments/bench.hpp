@@ -45,7 +45,7 @@ class Bench {
   [[nodiscard]] Gate& gate() { return gate_; }
   [[nodiscard]] WitnessBuffer& witness() { return witness_; }
   /// Made on first use.
-  [[nodiscard]] Workload& workload(const Kernel& kernel);
+  [[nodiscard]] const Workload& workload(const Kernel& kernel);
   /// Made on first use.
   [[nodiscard]] const TransferBuffers& transfer_buffers();
   [[nodiscard]] std::unique_ptr<Timer> timer(Method method, std::optional<unsigned> kernels = 1);
@@ -57,15 +57,15 @@ class Bench {
   void prime() const;
 
   /// Launches the workload with its witness.
-  void launch(Workload& workload) { workload.launch(stream(), witness_.stamps()); }
+  void launch(const Workload& workload) { workload.launch(stream(), witness_.stamps()); }
   /// Launches a kernel that waits, with its witness.
   void launch_delay(Nanoseconds duration, cudaStream_t on);
   /// One untimed run. Returns its witness.
-  Nanoseconds run(Workload& workload);
+  Nanoseconds run(const Workload& workload);
   /// Tells `warm_up` of a run that it did not make.
   void note_run(const Workload& workload, Nanoseconds duration);
   /// Makes sure that the workload has run, and returns how many samples to take of it.
-  [[nodiscard]] int warm_up(Workload& workload);
+  [[nodiscard]] int warm_up(const Workload& workload);
   /// Calls `prime` and takes one sample. Returns the witness of that execution.
   Span sample(Timer& timer, const Launch& launch, unsigned stamps = 1);
 
@@ -77,7 +77,7 @@ class Bench {
   Sizing sizing_;
   Gate gate_;
   WitnessBuffer witness_;
-  std::map<std::string_view, std::unique_ptr<Workload>> workloads_;
+  std::map<std::string_view, Workload> workloads_;
   std::unique_ptr<TransferBuffers> transfer_buffers_;
   std::map<const Workload*, Nanoseconds> long_runs_;
 };

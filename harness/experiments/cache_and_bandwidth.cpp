@@ -18,8 +18,8 @@ void run(const L2Cache& declared, Bench& bench, Measurement& result) {
   // A third of the L2, because large L2s come in two halves that may each hold a copy.
   const auto workload = make_scale_of(l2_bytes() / 3, bench.sizing());
   const DeviceArray<std::uint8_t> ballast(2 * l2_bytes());
-  workload->poison(bench.stream());
-  bench.run(*workload);
+  workload.poison(bench.stream());
+  bench.run(workload);
   // Warm and flushed runs differ by about a microsecond on a small L2, so a sample adds up several
   // runs to average out the rounding of a coarse timer.
   constexpr int runs_per_sample = 16;
@@ -29,13 +29,13 @@ void run(const L2Cache& declared, Bench& bench, Measurement& result) {
     for (int repeat = 0; repeat < runs_per_sample; ++repeat) {
       ballast.fill_bytes(repeat, bench.stream());
       bench.sync();
-      flushed += bench.run(*workload);
-      warm += bench.run(*workload);
+      flushed += bench.run(workload);
+      warm += bench.run(workload);
     }
     result.add(declared.flushed, flushed);
     result.add(declared.warm, warm);
   }
-  workload->verify(bench.stream());
+  workload.verify(bench.stream());
 }
 
 void run(const Bandwidth& declared, Bench& bench, Measurement& result) {
@@ -46,15 +46,15 @@ void run(const Bandwidth& declared, Bench& bench, Measurement& result) {
   }
   const auto workload = make_scale_of(bytes, bench.sizing());
   const auto timer = bench.timer(Method::events_gated);
-  const Launch launch = [&] { bench.launch(*workload); };
-  bench.run(*workload);
-  workload->poison(bench.stream());
+  const Launch launch = [&] { bench.launch(workload); };
+  bench.run(workload);
+  workload.poison(bench.stream());
   for (int sample = bench.by_level(11, 101); sample > 0; --sample) {
-    result.add(declared.witness, bench.sample(*timer, launch, workload->stamp_count()).duration());
+    result.add(declared.witness, bench.sample(*timer, launch, workload.stamp_count).duration());
     result.add_number(declared.bytes, static_cast<std::int64_t>(bytes));
   }
   result.add(declared.reading, timer->finish());
-  workload->verify(bench.stream());
+  workload.verify(bench.stream());
 }
 
 }  // namespace gputime::experiment

@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 namespace {
 
-int warm_up(Bench& bench, Workload& workload) {
+int warm_up(Bench& bench, const Workload& workload) {
   const NvtxRange range("warm up");
   return bench.warm_up(workload);
 }
@@ -23,9 +23,9 @@ void verify(const Bench& bench, const Workload& workload) {
 }  // namespace
 
 void run(const KernelTiming& declared, Bench& bench, Measurement& result) {
-  Workload& workload = bench.workload(declared.kernel);
+  const Workload& workload = bench.workload(declared.kernel);
   const bool traced = clock_of(declared.method) == Clock::cupti;
-  const auto timer = bench.timer(declared.method, workload.kernel_count());
+  const auto timer = bench.timer(declared.method, workload.kernel_count);
   int count = warm_up(bench, workload);
   if (bench.level() == Level::quick && declared.kernel.length == Length::over_10ms) {
     count = declared.experiment.least_samples;
@@ -35,7 +35,7 @@ void run(const KernelTiming& declared, Bench& bench, Measurement& result) {
   {
     const NvtxRange range("sample");
     for (int sample = 0; sample < count; ++sample) {
-      const Span witness = bench.sample(*timer, launch, workload.stamp_count());
+      const Span witness = bench.sample(*timer, launch, workload.stamp_count);
       result.add(declared.witness, witness.duration());
       if (traced || declared.method == Method::host) {
         result.add_number(declared.witness_cycles, witness.cycles);
@@ -47,8 +47,8 @@ void run(const KernelTiming& declared, Bench& bench, Measurement& result) {
 }
 
 void run(const NestedTimers& declared, Bench& bench, Measurement& result) {
-  Workload& workload = bench.workload(declared.kernel);
-  const auto traced = bench.timer(Method::cupti_concurrent, workload.kernel_count());
+  const Workload& workload = bench.workload(declared.kernel);
+  const auto traced = bench.timer(Method::cupti_concurrent, workload.kernel_count);
   const auto synced = bench.timer(Method::host_synced);
   const auto events = bench.timer(Method::events);
   // The order must hold in every sample and needs no interval, so a few samples will do.
@@ -60,7 +60,7 @@ void run(const NestedTimers& declared, Bench& bench, Measurement& result) {
   const Launch in_events = [&] { events->time(kernel); };
   const Launch in_host = [&] { synced->time(in_events); };
   for (int sample = 0; sample < count; ++sample) {
-    result.add(declared.witness, bench.sample(*traced, in_host, workload.stamp_count()).duration());
+    result.add(declared.witness, bench.sample(*traced, in_host, workload.stamp_count).duration());
   }
   result.add(declared.cupti, traced->finish());
   result.add(declared.events, events->finish());
@@ -69,7 +69,7 @@ void run(const NestedTimers& declared, Bench& bench, Measurement& result) {
 }
 
 void run(const ColdRuns& declared, Bench& bench, Measurement& result) {
-  Workload& workload = bench.workload(declared.kernel);
+  const Workload& workload = bench.workload(declared.kernel);
   workload.poison(bench.stream());
   const auto timer = bench.timer(Method::host_synced);
   const Launch launch = [&] { bench.launch(workload); };
@@ -78,25 +78,26 @@ void run(const ColdRuns& declared, Bench& bench, Measurement& result) {
     result.add_number(declared.witness_cycles, witness.cycles);
   };
 
-  const Span first = bench.sample(*timer, launch, workload.stamp_count());
+  const Span first = bench.sample(*timer, launch, workload.stamp_count);
   keep(first);
   bench.note_run(workload, first.duration());
   for (int warm = first.duration() > 5ms ? 3 : 7; warm > 0; --warm) {
-    keep(bench.sample(*timer, launch, workload.stamp_count()));
+    keep(bench.sample(*timer, launch, workload.stamp_count));
   }
   result.add(declared.synced, timer->finish());
   verify(bench, workload);
 }
 
 void run(const ClosureFill& declared, Bench& bench, Measurement& result) {
-  Workload& direct = bench.workload(kernel_named("fill_direct"));
-  Workload& closure = bench.workload(kernel_named("fill_closure"));
-  const auto sample = [&](Workload& workload, const Series& durations, const Count& allocations) {
+  const Workload& direct = bench.workload(kernel_named("fill_direct"));
+  const Workload& closure = bench.workload(kernel_named("fill_closure"));
+  const auto sample = [&](const Workload& workload, const Series& durations,
+                          const Count& allocations) {
     const std::int64_t before = host_allocations;
     bench.launch(workload);
     const std::int64_t made = host_allocations - before;
     result[allocations] = made;
-    result.add(durations, bench.witness().take(workload.stamp_count()).duration());
+    result.add(durations, bench.witness().take(workload.stamp_count).duration());
   };
   bench.run(direct);
   bench.run(closure);

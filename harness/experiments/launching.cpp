@@ -85,7 +85,7 @@ void run(const LaunchCosts& declared, Bench& bench, Measurement& result) {
     cost_in_burst(bench);
     for (const Kernel& kernel : canonical_kernels) {
       if (kernel.length < Length::over_10ms) {
-        Workload& workload = bench.workload(kernel);
+        const Workload& workload = bench.workload(kernel);
         // The first launch brings the kernel's part of the driver back into the caches. The spins
         // are all one kernel, so a short one will do for them.
         bench.workload(kernel.is_spin() ? kernel_named("spin_10us") : kernel)
@@ -120,7 +120,7 @@ void run(const CuptiResidue& declared, Bench& bench, Measurement& result) {
 }
 
 void run(const RunsAfterAttach& declared, Bench& bench, Measurement& result) {
-  Workload& workload = bench.workload(kernel_named("spin_100us"));
+  const Workload& workload = bench.workload(kernel_named("spin_100us"));
   bench.run(workload);
   const Launch launch = [&] { bench.launch(workload); };
   for (int cycle = bench.by_level(3, 15); cycle > 0; --cycle) {

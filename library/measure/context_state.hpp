@@ -21,7 +21,7 @@ struct ContextState {
   /// This also keeps a page pinned for the gates. Pinning and freeing one takes 2 ms.
   Pinned<device::CycleCount> cycle_count;
   /// The narrow reference kernels.
-  std::vector<std::unique_ptr<Workload>> spins;
+  std::vector<Workload> spins;
 
   /// The smallest step of %globaltimer without a profiler. Zero until it is measured.
   Nanoseconds clock_step{};

@@ -20,9 +20,9 @@ constexpr std::size_t wide_bytes = std::size_t{16} << 20U;
 struct ReferenceRun {
   const Series* series;
   /// Null for a sample with nothing in it.
-  Workload* kernel;
+  const Workload* kernel;
 
-  [[nodiscard]] unsigned stamps() const { return kernel == nullptr ? 0 : kernel->stamp_count(); }
+  [[nodiscard]] unsigned stamps() const { return kernel == nullptr ? 0 : kernel->stamp_count; }
 };
 
 /// Adds each run's error to its series. The references store a result, as any useful kernel does: a
@@ -77,9 +77,9 @@ Measurement calibrate_anew(GuestBench& guest, SamplingMethod sampling) {
   const auto wide = make_scale_of(std::min(wide_bytes, sizing.budget_bytes), sizing);
   std::vector<ReferenceRun> runs;
   for (const auto& spin : guest.state().spins) {
-    runs.push_back({&declared.narrow, spin.get()});
+    runs.push_back({&declared.narrow, &spin});
   }
-  runs.insert(runs.end(), runs.size(), {&declared.wide, wide.get()});
+  runs.insert(runs.end(), runs.size(), {&declared.wide, &wide});
   if (sampling.method == Method::events_gated) {
     runs.insert(runs.end(), fewest_samples, {&declared.idle, nullptr});
   }
@@ -96,7 +96,7 @@ bool still_holds(const Measurement& earlier, GuestBench& guest, SamplingMethod s
   }
   std::vector<ReferenceRun> runs(fewest_samples, {&declared.narrow, nullptr});
   for (std::size_t index = 0; index < runs.size(); ++index) {
-    runs[index].kernel = guest.state().spins.at(index).get();
+    runs[index].kernel = &guest.state().spins.at(index);
   }
   return offset_holds(samples_of(earlier, declared.narrow),
                       samples_of(time_references(guest, sampling, runs), declared.narrow),

@@ -26,13 +26,13 @@ TEST_P(Canonical, GivesItsOutputWithAndWithoutAWitness) {
   // A sanitizer takes minutes over the full sizes.
   sizing.budget_bytes = std::size_t{64} << 20U;
   const auto workload = make_workload(GetParam(), sizing);
-  WitnessBuffer witness(workload->stamp_count(), bench.stream());
+  WitnessBuffer witness(workload.stamp_count, bench.stream());
   for (device::Stamp* stamps : std::to_array<device::Stamp*>({nullptr, witness.stamps()})) {
-    workload->poison(bench.stream());
-    workload->launch(bench.stream(), stamps);
-    EXPECT_NO_THROW(workload->verify(bench.stream()));
+    workload.poison(bench.stream());
+    workload.launch(bench.stream(), stamps);
+    EXPECT_NO_THROW(workload.verify(bench.stream()));
   }
-  EXPECT_GE(witness.take(workload->stamp_count()).duration(), 0ns);
+  EXPECT_GE(witness.take(workload.stamp_count).duration(), 0ns);
 }
 
 INSTANTIATE_TEST_SUITE_P(Every, Canonical, testing::ValuesIn(all_kernels()),

@@ -219,7 +219,7 @@ TEST_F(Measuring, SetUpPrecedesEveryCallAndIsNotTimed) {
 TEST_F(Measuring, AFlushedCacheSlowsAKernelWhoseDataFitsIt) {
   const Bench bench(Level::quick, 0);
   const auto scale = make_scale_of(device_attribute(cudaDevAttrL2CacheSize) / 4, bench.sizing());
-  const Work work = [&](cudaStream_t stream) { scale->launch(stream, nullptr); };
+  const Work work = [&](cudaStream_t stream) { scale.launch(stream, nullptr); };
   const Timings warm = measure(work, {.methods = {Method::events_gated}, .inspect = false});
   const Timings flushed =
       measure(work, {.methods = {Method::events_gated}, .cache = Cache::flushed, .inspect = false});
