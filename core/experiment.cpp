@@ -11,8 +11,10 @@ Experiment::Experiment(Stage needed, std::initializer_list<std::string_view> pat
 }
 
 Series Experiment::series(std::string_view key, SampleRange range) const {
-  return {id, std::string{key}, range, least_samples};
+  return {id, std::string{key}, range, least_samples, stage, since};
 }
-Count Experiment::count(std::string_view key) const { return {id, std::string{key}}; }
+Count Experiment::count(std::string_view key) const {
+  return {id, std::string{key}, least_samples, stage, since};
+}
 
 }  // namespace gputime

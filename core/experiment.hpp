@@ -53,14 +53,20 @@ struct Series {
   std::string experiment;
   std::string key;
   SampleRange range = SampleRange::not_negative;
-  /// The experiment's `least_samples`.
+  // These are the experiment's.
   int least_samples = fewest_samples;
+  Stage stage{};
+  int since = 1;
 };
 
 /// One number that an experiment records in each worker.
 struct Count {
   std::string experiment;
   std::string key;
+  // These are the experiment's.
+  int least_samples = fewest_samples;
+  Stage stage{};
+  int since = 1;
 };
 
 /// What a suite asks of the harness. core/experiments.hpp declares each one.

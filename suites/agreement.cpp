@@ -20,13 +20,13 @@ double both_resolutions(const Evidence& evidence, Method method) {
 }
 
 Check order(const Kernel& kernel) {
-  const experiment::NestedTimers nested{kernel};
-  const int runs = nested.finds_rare_faults() ? experiment::NestedTimers::many_samples : 3;
+  const NestedTimers nested{kernel};
+  const int runs = nested.finds_rare_faults() ? NestedTimers::many_samples : 3;
   Check check{
       .id = "agreement.order",
       .claim = "On one execution, witness ≤ CUPTI ≤ events ≤ synced host.",
-      .needs = {nested, experiment::ClockReadings{Clock::gpu},
-                experiment::ClockReadings{Clock::events}, experiment::ClockReadings{Clock::cupti}},
+      .needs = {ClockReadings{Clock::gpu}, ClockReadings{Clock::events},
+                ClockReadings{Clock::cupti}},
       .least = {{nested.witness, runs},
                 {nested.cupti, runs},
                 {nested.events, runs},
@@ -52,7 +52,6 @@ Check order(const Kernel& kernel) {
           "Each interval encloses the one before, and each reading may be off by one clock step. "
           "CUPTI's time is scaled to a host clock that NTP may slew by 0.05%.",
       .cause = "a timer misplaces its stamps, or runs at the wrong rate",
-      .exposure = Exposure::nothing,
       // Events around `burst` also span its fork and join, which would hide a padded CUPTI time.
       .faults = {kernel == kernel_named("burst") ? "short_events"_fault : "padded_records"_fault},
   };
@@ -64,19 +63,18 @@ Check order(const Kernel& kernel) {
 
 Check bounded_error(const Allowance& allowance, const Kernel& kernel) {
   const Method method = allowance.method;
-  const experiment::KernelTiming timing{method, kernel};
-  const experiment::KernelTiming empty{method, kernel_named("empty")};
+  const KernelTiming timing{method, kernel};
+  const KernelTiming empty{method, kernel_named("empty")};
   const bool does_more = clock_of(method) != Clock::cupti && kernel.several_launches;
   const double extra = does_more ? unwitnessed_work : 0;
   Check check{
       .id = id("agreement", name(method)),
       .claim = fmt::format("{} reads only a bounded time above the kernel's own.", name(method)),
-      .needs = {empty, timing, experiment::ClockReadings{Clock::gpu},
-                experiment::ClockReadings{clock_of(method)}},
+      .needs = {empty, timing, ClockReadings{Clock::gpu}, ClockReadings{clock_of(method)}},
       .least = {timing.reading, timing.witness, empty.reading, empty.witness},
       .vouches_for = {method},
       .bounds_offset = true,
-      .figure = median_error("reading minus the witness", timing.reading),
+      .figure = median_error("reading minus the witness", timing.reading, timing.witness),
       .bound = {Side::at_most,
                 fmt::format("twice the error on the empty kernel plus {}, capped at {}; plus both "
                             "clocks' resolutions and 0.1% of the duration{}",
@@ -99,7 +97,7 @@ Check bounded_error(const Allowance& allowance, const Kernel& kernel) {
       .faults = {allowance.pads},
   };
   if (method == Method::host_synced) {
-    const experiment::KernelTiming unsynced{Method::host, kernel};
+    const KernelTiming unsynced{Method::host, kernel};
     check.needs.emplace_back(unsynced);
     check.note = [=](const Evidence& evidence) {
       return "without the sync the host reads " + typical(evidence, unsynced.reading);
@@ -110,7 +108,7 @@ Check bounded_error(const Allowance& allowance, const Kernel& kernel) {
 
 Check never_short(const Allowance& allowance, std::span<const Kernel> kernels) {
   const Method method = allowance.method;
-  std::vector<experiment::KernelTiming> timings;
+  std::vector<KernelTiming> timings;
   for (const Kernel& kernel : kernels) {
     timings.push_back({method, kernel});
   }
@@ -118,14 +116,14 @@ Check never_short(const Allowance& allowance, std::span<const Kernel> kernels) {
       .id = id("agreement.never_short", name(method)),
       .claim = "No reading of any kernel is shorter than the kernel's own.",
       .since = row_of(methods, method).since,
-      .needs = {experiment::ClockReadings{Clock::gpu}, experiment::ClockReadings{clock_of(method)}},
+      .needs = {ClockReadings{Clock::gpu}, ClockReadings{clock_of(method)}},
       .covers = {timings.begin(), timings.end()},
       .vouches_for = {method},
       .logic = Logic::invariant,
       .figure = {"worst shortfall beyond 0.1% of the duration", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
                    Samples shortfalls;
-                   for (const experiment::KernelTiming& timing : timings) {
+                   for (const KernelTiming& timing : timings) {
                      if (!evidence.measured(timing).empty()) {
                        shortfalls.push_back(worst_inversion(evidence.samples(timing.witness),
                                                             evidence.samples(timing.reading)));
@@ -139,10 +137,9 @@ Check never_short(const Allowance& allowance, std::span<const Kernel> kernels) {
           "The method's interval encloses the kernel, and each reading may be off by one clock "
           "step.",
       .cause = "work escapes the interval, or the timer is too coarse or too slow",
-      .exposure = Exposure::nothing,
       .faults = {allowance.shortens},
   };
-  for (const experiment::KernelTiming& timing : timings) {
+  for (const KernelTiming& timing : timings) {
     check.least.insert(check.least.end(), {timing.reading, timing.witness});
   }
   if (clock_of(method) == Clock::events) {

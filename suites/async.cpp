@@ -10,11 +10,10 @@ constexpr const char* blocking_cause =
     "way";
 
 Check launch_shorter(const Kernel& kernel) {
-  const experiment::KernelTiming timing{Method::host, kernel};
+  const KernelTiming timing{Method::host, kernel};
   return {
       .id = "async.launch_shorter",
       .claim = "A launch takes less time than the kernel's execution.",
-      .needs = {timing},
       // A launch that waits is too long in every sample, so a few are enough.
       .least = {{timing.reading, 3}, {timing.witness, 3}},
       .figure = paired_ratio("launch / execution", timing.reading, timing.witness),
@@ -27,8 +26,8 @@ Check launch_shorter(const Kernel& kernel) {
 }
 
 Check launch_flat(const Kernel& kernel) {
-  const experiment::KernelTiming timing{Method::host, kernel};
-  const experiment::LaunchCosts back_to_back{Method::host};
+  const KernelTiming timing{Method::host, kernel};
+  const LaunchCosts back_to_back{Method::host};
   // A launch after a wait is slower by several microseconds, which is too much for a bound of 1% of
   // 1 ms. So only the longest kernels, which cannot be launched back to back, use such launches.
   const Series launches =

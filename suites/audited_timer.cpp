@@ -11,17 +11,12 @@
 namespace gputime::claims {
 namespace {
 
-using auditing::Answer;
-using auditing::Answers;
-using auditing::info_of;
-using auditing::Situation;
-using auditing::SituationInfo;
-using auditing::TimerTrials;
+using namespace auditing;
 using Situations = std::vector<Situation>;
 
 Situations situations_where(bool plain_only) {
   Situations chosen;
-  for (const SituationInfo& each : auditing::situations) {
+  for (const SituationInfo& each : situations) {
     if (each.is_plain() || !plain_only) {
       chosen.push_back(each.value);
     }
@@ -29,20 +24,12 @@ Situations situations_where(bool plain_only) {
   return chosen;
 }
 
-const Situations& plain_kernels() {
-  static const Situations plain = situations_where(true);
-  return plain;
-}
-
-const Situations& rate_spins() {
-  static const Situations two{Situation::spin_1ms, Situation::spin_10ms};
-  return two;
-}
+Situations plain_kernels() { return situations_where(true); }
+Situations rate_spins() { return {Situation::spin_1ms, Situation::spin_10ms}; }
 
 Check on_trials(const Situations& needed, Check check) {
-  check.id = id(auditing::suite_name, check.id);
+  check.id = id(suite_name, check.id);
   for (const Situation each : needed) {
-    check.needs.emplace_back(TimerTrials{each});
     check.least.emplace_back(TimerTrials{each}.trials, info_of(each).least_trials);
   }
   return check;
@@ -53,12 +40,12 @@ Check on_trials(const Situations& needed, Check check) {
 Answers answers_to(Situation situation, const Evidence& evidence) {
   const Evidence whole = evidence.all_rounds();
   for (const Evidence& view : {evidence, whole}) {
-    if (Answers answers = auditing::answers_in(view, situation); !answers.empty()) {
+    if (Answers answers = answers_in(view, situation); !answers.empty()) {
       return answers;
     }
   }
   const TimerTrials declared{situation};
-  const std::string complaint = auditing::first_complaint(whole, situation);
+  const std::string complaint = first_complaint(whole, situation);
   if (const double raised = whole.total(declared.raised);
       raised > 0 && raised == whole.total(declared.trials)) {
     throw NotApplicable("the timer cannot time this work: " + complaint);
@@ -76,19 +63,19 @@ using BreachFinder = Breaches (*)(const Evidence&, Situation);
 
 template <Count TimerTrials::* count>
 Breaches recorded(const Evidence& evidence, Situation situation) {
-  return {auditing::counted_in(evidence, TimerTrials{situation}.*count),
-          auditing::first_complaint(evidence, situation)};
+  return {counted_in(evidence, TimerTrials{situation}.*count),
+          first_complaint(evidence, situation)};
 }
 
 Breaches impossible_numbers(const Evidence& evidence, Situation situation) {
   Breaches found = recorded<&TimerTrials::not_finite>(evidence, situation);
   // In its blind spot, a timer that subtracts its offset rightly reads noise around zero.
-  const bool may_miss = std::ranges::count(auditing::blind_spots, situation) > 0;
-  for (const Answer& answer : auditing::answers_in(evidence, situation)) {
+  const bool may_miss = std::ranges::count(blind_spots, situation) > 0;
+  for (const Answer& answer : answers_in(evidence, situation)) {
     if (answer.reading <= (may_miss ? -resolution_cap : 0)) {
-      found = {found.count + 1, fmt::format("it answered {:g} {}",
-                                            answer.reading / auditing::true_unit(evidence).value,
-                                            evidence.record().timer.unit)};
+      found = {found.count + 1,
+               fmt::format("it answered {:g} {}", answer.reading / true_unit(evidence).value,
+                           evidence.record().timer.unit)};
     }
   }
   return found;
@@ -150,13 +137,12 @@ Check unit_check() {
     for (const Situation spin : rate_spins()) {
       static_cast<void>(answers_to(spin, evidence));
     }
-    const double ratio =
-        auditing::true_unit(evidence).value / auditing::stated_unit(evidence.record()).value;
+    const double ratio = true_unit(evidence).value / stated_unit(evidence.record()).value;
     return Estimate::exact(std::max(ratio, 1 / ratio));
   };
-  const auto true_unit = [](const Evidence& evidence) {
-    const auditing::TimeUnit& stated = auditing::stated_unit(evidence.record());
-    const auditing::TimeUnit& found = auditing::true_unit(evidence);
+  const auto note = [](const Evidence& evidence) {
+    const TimeUnit& stated = stated_unit(evidence.record());
+    const TimeUnit& found = true_unit(evidence);
     return found.name == stated.name ? ""
                                      : fmt::format("the answers are in {} (\"{}\"), not in {}",
                                                    found.word, found.name, stated.word);
@@ -170,15 +156,14 @@ Check unit_check() {
        .bound = at_most(1, Unit::ratio),
        .reason = "The other checks read the answers in the unit that fits, so this fails alone.",
        .cause = "the timer returns another unit",
-       .exposure = Exposure::nothing,
        .faulty_timer = "one that returns seconds",
-       .note = true_unit});
+       .note = note});
 }
 
 Check rate_check() {
   const auto error = [](const Evidence& evidence) {
-    return auditing::rate_error(answers_to(Situation::spin_1ms, evidence),
-                                answers_to(Situation::spin_10ms, evidence));
+    return rate_error(answers_to(Situation::spin_1ms, evidence),
+                      answers_to(Situation::spin_10ms, evidence));
   };
   return on_trials(
       rate_spins(),
@@ -292,7 +277,7 @@ void declare_coverage(Declarations& suite) {
 
 /// The answers as percentages of the work, without what the timer adds to any work.
 Samples shares_seen(Situation situation, const Evidence& evidence) {
-  const double added = auditing::added_time(evidence);
+  const double added = added_time(evidence);
   // A timer that runs the work only once may never run the rare call, so witnesses cannot tell.
   const auto length = static_cast<double>(info_of(situation).length.count());
   return each_of(answers_to(situation, evidence),

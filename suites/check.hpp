@@ -39,20 +39,6 @@ class NotApplicable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The number that a check computes, from one round or from all.
-struct Statistic {
-  std::string name;
-  Unit unit;
-  std::function<Estimate(const Evidence&)> compute;
-};
-
-struct Bound {
-  Side side;
-  /// How it is worked out, for people.
-  std::string rule;
-  std::function<double(const Evidence&)> compute;
-};
-
 /// The least that each round must have for a pass: so many samples in a series, all within its
 /// range, or so high a count.
 struct LeastEvidence {
@@ -62,6 +48,22 @@ struct LeastEvidence {
 
   std::variant<Series, Count> of;
   int amount;
+};
+
+/// The number that a check computes, from one round or from all.
+struct Statistic {
+  std::string name;
+  Unit unit;
+  std::function<Estimate(const Evidence&)> compute;
+  /// The `least` of a check that gives none.
+  std::vector<LeastEvidence> reads;
+};
+
+struct Bound {
+  Side side;
+  /// How it is worked out, for people.
+  std::string rule;
+  std::function<double(const Evidence&)> compute;
 };
 
 /// A reason why a conforming machine may be unable to run a check's experiments.
@@ -83,6 +85,7 @@ struct Check {
   /// The catalogue version that added the check, its kernel or an experiment that it needs,
   /// whichever is latest. Older records are not judged by the check.
   int since = 1;
+  /// `Declarations::add` puts the experiments of `least` before any that are given here.
   std::vector<Experiment> needs;
   /// For an invariant over a list of experiments that may grow. A record must have only those that
   /// its catalogue version knew. If a run measured some of them for other checks, a violation among
@@ -108,7 +111,7 @@ struct Check {
   std::string cause;
   /// CUDA variables that would explain a failure, if the record has them set.
   std::vector<std::string> suspects;
-  Exposure exposure = Exposure::any_disturbance;
+  Exposure exposure = logic == Logic::invariant ? Exposure::nothing : Exposure::any_disturbance;
   /// Each of these must give its expected verdict in `gputime selftest`.
   std::vector<Fault> faults;
   /// In place of faults, for a check of an audit: a timer that must fail it.

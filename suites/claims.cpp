@@ -24,12 +24,24 @@ std::string id(std::string_view head, std::string_view tail) {
 }
 
 void Declarations::add(Check check) {
+  check.least = check.least.empty() ? check.figure.reads : check.least;
+  auto given = check.needs.begin();
+  for (const LeastEvidence& least : check.least) {
+    const Experiment source = std::visit(
+        [](const auto& read) {
+          return Experiment{read.stage, {read.experiment}, read.since, read.least_samples};
+        },
+        least.of);
+    if (std::ranges::count(check.needs, source) + std::ranges::count(check.covers, source) == 0) {
+      given = check.needs.insert(given, source) + 1;
+    }
+  }
   for (const Experiment& need : check.needs) {
     check.since = std::max(check.since, need.since);
   }
   // Many bounds allow for a clock's resolution.
   for (const auto& clock : enumerators<Clock>) {
-    if (const experiment::ClockReadings readings{clock.value};
+    if (const ClockReadings readings{clock.value};
         std::ranges::count(check.needs, readings.experiment) > 0) {
       check.least.emplace_back(readings.reading);
     }
@@ -124,27 +136,29 @@ double cycle_ns(const Evidence& evidence, const Series& witness, const Series& c
 }
 
 Statistic median_of(std::string name, Unit unit, const Series& series) {
-  return {std::move(name), unit,
-          [=](const Evidence& evidence) { return estimate_median(evidence.samples(series)); }};
+  const auto compute = [=](const Evidence& evidence) {
+    return estimate_median(evidence.samples(series));
+  };
+  return {std::move(name), unit, compute, {series}};
 }
 
-Statistic median_error(std::string name, const Series& readings) {
-  return {std::move(name), Unit::nanoseconds,
-          [=](const Evidence& evidence) { return estimate_median(evidence.errors(readings)); }};
+Statistic median_error(std::string name, const Series& readings, const Series& witness) {
+  const auto compute = [=](const Evidence& evidence) {
+    return estimate_median(evidence.errors(readings));
+  };
+  return {std::move(name), Unit::nanoseconds, compute, {readings, witness}};
+}
+
+Estimate median_ratio(const Evidence& evidence, const Series& numerators,
+                      const Series& denominators) {
+  return estimate_median(ratios(evidence.samples(numerators), evidence.samples(denominators)));
 }
 
 Statistic paired_ratio(std::string name, const Series& numerators, const Series& denominators) {
-  return {std::move(name), Unit::ratio, [=](const Evidence& evidence) {
-            return estimate_median(
-                ratios(evidence.samples(numerators), evidence.samples(denominators)));
-          }};
-}
-
-Statistic ratio_of_medians(std::string name, const Series& numerators, const Series& denominators) {
-  return {std::move(name), Unit::ratio, [=](const Evidence& evidence) {
-            return estimate_median(evidence.samples(numerators)) /
-                   estimate_median(evidence.samples(denominators));
-          }};
+  const auto compute = [=](const Evidence& evidence) {
+    return median_ratio(evidence, numerators, denominators);
+  };
+  return {std::move(name), Unit::ratio, compute, {numerators, denominators}};
 }
 
 Statistic total_of(std::string name, const Count& count) {

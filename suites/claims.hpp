@@ -13,6 +13,8 @@
 /// The suites, one in each file, and the helpers that they share.
 namespace gputime::claims {
 
+using namespace experiment;
+
 /// Collects the suites' checks.
 struct Declarations {
   /// Returns why the claim does not apply to a kernel, or an empty string if it applies.
@@ -65,13 +67,14 @@ inline constexpr double resolution_cap = 2 * us;
 
 [[nodiscard]] Statistic median_of(std::string name, Unit unit, const Series& series);
 /// The median of the reading minus the witness.
-[[nodiscard]] Statistic median_error(std::string name, const Series& readings);
+[[nodiscard]] Statistic median_error(std::string name, const Series& readings,
+                                     const Series& witness);
 /// The median of the ratios of two series that were taken in pairs.
+[[nodiscard]] Estimate median_ratio(const Evidence& evidence, const Series& numerators,
+                                    const Series& denominators);
 [[nodiscard]] Statistic paired_ratio(std::string name, const Series& numerators,
                                      const Series& denominators);
-/// The ratio of the medians of two series that were not taken in pairs.
-[[nodiscard]] Statistic ratio_of_medians(std::string name, const Series& numerators,
-                                         const Series& denominators);
+
 [[nodiscard]] Statistic total_of(std::string name, const Count& count);
 
 /// The value that all but the highest 15% of the samples stay within. A median would miss a fault
@@ -87,6 +90,12 @@ inline constexpr double resolution_cap = 2 * us;
 /// How long one SM cycle took, from a kernel's witness in nanoseconds and in cycles.
 [[nodiscard]] double cycle_ns(const Evidence& evidence, const Series& witness,
                               const Series& cycles);
+
+/// The median over fresh processes of the value that `pick` returns for each.
+[[nodiscard]] Estimate over_processes(const Evidence& evidence, const ColdRuns& cold,
+                                      const auto& pick) {
+  return estimate_median(each_of(cold_starts(evidence, cold), pick));
+}
 
 /// Each round has two fresh processes, which each make a first run and three warm ones.
 inline constexpr int least_cold_runs = 8;

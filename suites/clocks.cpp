@@ -15,8 +15,7 @@ Check fine_steps(Clock clock) {
   return {
       .id = id("clocks.resolution", name(clock)),
       .claim = "The timer steps finely enough to time a short kernel.",
-      .needs = {experiment::ClockReadings{clock}},
-      .least = {{experiment::ClockReadings{clock}.reads, 400}},
+      .least = {{ClockReadings{clock}.reads, 400}},
       .figure = {"smallest step between readings", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
                    return Estimate::exact(clock_step(evidence, clock));
@@ -34,10 +33,7 @@ Check read_cost(Clock clock) {
   return {
       .id = id("clocks.read_cost", name(clock)),
       .claim = "Reading the timer is cheap.",
-      .needs = {experiment::ClockReadings{clock}},
-      .least = {experiment::ClockReadings{clock}.read_cost},
-      .figure = median_of("time for one read", Unit::nanoseconds,
-                          experiment::ClockReadings{clock}.read_cost),
+      .figure = median_of("time for one read", Unit::nanoseconds, ClockReadings{clock}.read_cost),
       .bound = at_most(is_api_call ? 25 * us : 1 * us, Unit::nanoseconds),
       .reason = is_api_call
                     ? "Recording an event costs about what a launch does."
@@ -51,11 +47,10 @@ Check read_cost(Clock clock) {
 }
 
 Check forward(Clock clock) {
-  const experiment::ClockReadings readings{clock};
+  const ClockReadings readings{clock};
   return {
       .id = id("clocks.forward", name(clock)),
       .claim = "No interval is negative, and the timer never steps back.",
-      .needs = {readings},
       .least = {{readings.reads, 400}},
       .logic = Logic::invariant,
       .figure = total_of("negative intervals", readings.backward),
@@ -64,21 +59,19 @@ Check forward(Clock clock) {
       .cause =
           "the clock was stepped, or stamps come from clocks that are out of step, as under "
           "confidential computing",
-      .exposure = Exposure::nothing,
       .faults = {clock == Clock::events ? "negative_event"_fault : "backward_clocks"_fault},
       .note = first_offender(readings),
   };
 }
 
 Check same_rate(Clock clock) {
-  const experiment::ClockRate rates{clock};
+  const ClockRate rates{clock};
   const auto error_ppm = [=](const Evidence& evidence) {
     return rate_error(evidence, clock) * 1e6;
   };
   Check check{
       .id = id("clocks.rate", name(clock)),
       .claim = "The timer keeps the rate of the host's raw clock within 0.1%.",
-      .needs = {rates},
       .least = {rates.elapsed, rates.host_elapsed},
       .figure = {"size of the rate error", Unit::ppm,
                  [=](const Evidence& evidence) { return magnitude(error_ppm(evidence)); }},
@@ -104,7 +97,6 @@ Check same_rate(Clock clock) {
 
 /// The largest rate error among the groups of intervals, which each have one length.
 Estimate worst_long_rate(const Evidence& evidence, Level level) {
-  using experiment::LongIntervals;
   const Samples lengths = evidence.samples(LongIntervals{}.host_elapsed);
   const Samples speeds = ratios(evidence.samples(LongIntervals{}.elapsed), lengths);
   if (largest(lengths) < static_cast<double>(Nanoseconds{LongIntervals::longest(level)}.count()) ||
@@ -120,13 +112,12 @@ Estimate worst_long_rate(const Evidence& evidence, Level level) {
 }
 
 Check long_rate(Level level) {
-  const experiment::LongIntervals intervals;
+  const LongIntervals intervals;
   const bool is_quick = level == Level::quick;
   return {
       .id = id("clocks.long_rate", is_quick ? "half_second" : "ten_seconds"),
       .claim = "Events keep their rate over long intervals, with other work between them.",
       .level = level,
-      .needs = {intervals},
       .least = {intervals.elapsed, intervals.host_elapsed},
       .vouches_for = methods_on(Clock::events),
       .figure = {"the largest rate error among intervals that double in length", Unit::ppm,
@@ -144,11 +135,11 @@ Check long_rate(Level level) {
 }
 
 Check causality(Clock clock) {
-  const experiment::Causality runs{clock};
+  const Causality runs{clock};
   return {
       .id = id("clocks.causality", name(clock)),
       .claim = "No kernel starts before its launch call, or ends after its sync returns.",
-      .needs = {runs, experiment::ClockReadings{Clock::gpu}, experiment::ClockReadings{clock}},
+      .needs = {ClockReadings{Clock::gpu}, ClockReadings{clock}},
       .least = {{runs.lead, 300}, {runs.lag, 300}},
       .logic = Logic::invariant,
       .figure = {"furthest that a kernel lies outside its calls", Unit::nanoseconds,
@@ -166,6 +157,7 @@ Check causality(Clock clock) {
           "Two clocks cannot be aligned more closely than a message takes between them. The margin "
           "is for their drift between two alignments.",
       .cause = "GPU time is mapped onto host time with an offset, or the host's clock was stepped",
+      .exposure = Exposure::any_disturbance,
       .faults = {"skewed_clocks"_fault},
   };
 }
@@ -212,16 +204,15 @@ struct ClockFall {
 };
 
 ClockFall clock_fall(const Evidence& evidence) {
-  const experiment::Conditions conditions;
   // 0.75 over the bound of 1.5 lets a clock start at half of its usual peak. An A100's base clock
   // is 54% of its peak.
-  const double least_level = 0.75 * quantile(evidence.samples(conditions.sm_khz), 0.9);
+  const double least_level = 0.75 * quantile(evidence.samples(Conditions{}.sm_khz), 0.9);
   ClockFall fall;
   Samples falls{1};
   double earlier_level = 0;
   double between_workers = 1;
-  for (const Measurement* worker : evidence.measured(conditions)) {
-    const Samples clock = samples_of(*worker, conditions.sm_khz);
+  for (const Measurement* worker : evidence.measured(Conditions{})) {
+    const Samples clock = samples_of(*worker, Conditions{}.sm_khz);
     const Samples own = falls_within(clock, least_level);
     // A short worker may end before the clock has risen.
     const bool is_long = clock.size() >= fewest_for_a_median;
@@ -253,8 +244,7 @@ Check steady_clock() {
   return {
       .id = "clocks.steady.sm_clock",
       .claim = "Once warm, the SM clock is steady to the run's end.",
-      .needs = {experiment::Conditions{}},
-      .least = {{experiment::Conditions{}.sm_khz, least_looks}},
+      .least = {{Conditions{}.sm_khz, least_looks}},
       .figure = {"the SM clock's fall from its peak so far: the upper quartile within workers, or "
                  "the most from one worker to a later one",
                  Unit::ratio, uncapped_clock_fall},
@@ -267,8 +257,7 @@ Check steady_clock() {
       .faults = {"flipping_clock"_fault},
       .note =
           [](const Evidence& evidence) {
-            const auto [low, high] =
-                std::ranges::minmax(evidence.samples(experiment::Conditions{}.sm_khz));
+            const auto [low, high] = std::ranges::minmax(evidence.samples(Conditions{}.sm_khz));
             const std::string reasons = clock_reason::describe(clock_reason::seen(evidence));
             return fmt::format("{:.0f} to {:.0f} MHz{}", low / 1e3, high / 1e3,
                                reasons.empty() ? "" : ", held down by: " + reasons);
@@ -280,13 +269,12 @@ Check steady_canary() {
   return {
       .id = "clocks.steady.canary",
       .claim = "Fixed work takes a steady number of cycles to the run's end.",
-      .needs = {experiment::Conditions{}},
-      .least = {{experiment::Conditions{}.canary_cycles, least_looks}},
+      .least = {{Conditions{}.canary_cycles, least_looks}},
       .figure = {"a canary kernel's cycles: upper / lower quartile, or slowest / fastest worker "
                  "if that is more",
                  Unit::ratio,
                  [](const Evidence& evidence) {
-                   return spread(evidence, experiment::Conditions{}.canary_cycles);
+                   return spread(evidence, Conditions{}.canary_cycles);
                  }},
       .bound = at_most(1.15, Unit::ratio),
       .reason =
@@ -302,8 +290,7 @@ Check no_slowdown() {
   return {
       .id = "clocks.no_slowdown",
       .claim = "The GPU reports no hardware slowdown, thermal slowdown or power brake.",
-      .needs = {experiment::Conditions{}},
-      .least = {{experiment::Conditions{}.clock_reasons, least_looks}},
+      .least = {{Conditions{}.clock_reasons, least_looks}},
       .logic = Logic::invariant,
       .figure = {"readings with a slowdown", Unit::count,
                  [](const Evidence& evidence) {
@@ -323,7 +310,6 @@ Check no_slowdown() {
           "a laptop the "
           "second never counts.",
       .cause = "the card is too hot, or its power supply is failing",
-      .exposure = Exposure::nothing,
       .faults = {"power_brake"_fault},
       .note =
           [](const Evidence& evidence) {

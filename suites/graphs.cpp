@@ -10,10 +10,6 @@
 namespace gputime::claims {
 namespace {
 
-using experiment::RecordCounts;
-using experiment::TimedGraph;
-using experiment::TracedGraph;
-
 std::vector<Excuse> excuses_for(bool needs_while_node) {
   const Excuse no_while_nodes{
       "the toolkit or the driver is older than CUDA 12.4", [](const Record& record) {
@@ -25,7 +21,7 @@ std::vector<Excuse> excuses_for(bool needs_while_node) {
 
 std::vector<Excuse> excuses_for(TracedGraph graph) {
   std::vector<Excuse> excuses = excuses_for(has_while_node(graph));
-  if (experiment::GraphCompleteness{graph}.experiment.stage == Stage::reattach) {
+  if (GraphCompleteness{graph}.experiment.stage == Stage::reattach) {
     excuses.push_back({"CUPTI is older than CUDA 12.5's, and can crash when it detaches",
                        [](const Record& record) {
                          return cupti_defect::can_crash_on_finalize_with_graphs(
@@ -57,15 +53,13 @@ std::string untraced_while_node(const Evidence& evidence, const RecordCounts& re
 }
 
 Check events(TimedGraph graph) {
-  const experiment::GraphEvents timed{graph};
+  const GraphEvents timed{graph};
   return {
       .id = id("graphs.events", name(graph)),
       .claim = "Events read only a bounded time above a graph's kernels.",
-      .needs = {timed},
-      .least = {timed.reading, timed.witness},
       .excuses = excuses_for(graph == TimedGraph::while_node),
       .vouches_for = methods_on(Clock::events),
-      .figure = median_error("reading minus the witness", timed.reading),
+      .figure = median_error("reading minus the witness", timed.reading, timed.witness),
       .bound = at_most(graph == TimedGraph::replay ? 20 * us : 80 * us, Unit::nanoseconds),
       .reason =
           "Event nodes cost what gated events do. Events around a while node also include the "
@@ -77,13 +71,12 @@ Check events(TimedGraph graph) {
 }
 
 Check events_enclose(TimedGraph graph) {
-  const experiment::GraphEvents timed{graph};
+  const GraphEvents timed{graph};
   return {
       .id = id("graphs.events_enclose", name(graph)),
       .claim = "At every replay, events are stamped anew and enclose the graph's kernels.",
       .basis = Basis::documented,
-      .needs = {timed, experiment::ClockReadings{Clock::gpu},
-                experiment::ClockReadings{Clock::events}},
+      .needs = {ClockReadings{Clock::gpu}, ClockReadings{Clock::events}},
       .least = {timed.reading, timed.witness,
                 graph == TimedGraph::replay ? timed.since_launch : timed.launch},
       .excuses = excuses_for(graph == TimedGraph::while_node),
@@ -104,21 +97,20 @@ Check events_enclose(TimedGraph graph) {
                 [](const Evidence& evidence) { return 2 * resolution(evidence, Clock::events); }},
       .reason = "The reading and the witness may each be off by one clock step.",
       .cause = "event nodes are not recorded at each replay, or run beside the kernels",
-      .exposure = Exposure::nothing,
       .faults = {"short_events"_fault},
   };
 }
 
 Check traced(TracedGraph graph) {
   Check check = completeness_check(
-      id("graphs.traced", row_of(experiment::traced_graphs, graph).name),
+      id("graphs.traced", row_of(traced_graphs, graph).name),
       "Concurrent tracing gives a valid record for every kernel of every replay.",
-      experiment::GraphCompleteness{graph}.counts);
+      GraphCompleteness{graph}.counts);
   check.vouches_for = {Method::cupti_concurrent};
   check.excuses = excuses_for(graph);
   if (has_while_node(graph)) {
     check.known_limit = [=](const Evidence& evidence) {
-      return untraced_while_node(evidence, experiment::GraphCompleteness{graph}.counts);
+      return untraced_while_node(evidence, GraphCompleteness{graph}.counts);
     };
   }
   return check;
@@ -127,7 +119,7 @@ Check traced(TracedGraph graph) {
 Check traced_untagged(TracedGraph graph, std::string_view why) {
   Check check = traced(graph);
   check.note = [counts = check.note, graph](const Evidence& evidence) {
-    const double untagged = evidence.total(experiment::GraphCompleteness{graph}.counts.untagged);
+    const double untagged = evidence.total(GraphCompleteness{graph}.counts.untagged);
     return counts(evidence) +
            (untagged > 0 ? fmt::format("; {:.0f} carry no launch's correlation id", untagged) : "");
   };
@@ -140,7 +132,7 @@ Check traced_untagged(TracedGraph graph, std::string_view why) {
 Check limited(std::string id, std::string claim, TracedGraph graph,
               const std::vector<Count RecordCounts::*>& excused, double valid_share,
               const char* limit) {
-  const RecordCounts records = experiment::GraphCompleteness{graph}.counts;
+  const RecordCounts records = GraphCompleteness{graph}.counts;
   Check check = completeness_check(std::move(id), std::move(claim), records);
   check.basis = Basis::observed;
   check.reason =

@@ -10,16 +10,14 @@ Check flawless(std::string id, std::string claim, std::string figure, const Coun
       .id = std::move(id),
       .claim = std::move(claim),
       .basis = Basis::documented,
-      .needs = {experiment::NvtxRanges{}},
-      .least = {{experiment::NvtxRanges{}.ranges, 500}, {experiment::NvtxRanges{}.launches, 1000}},
+      .least = {{NvtxRanges{}.ranges, 500}, {NvtxRanges{}.launches, 1000}},
       .logic = Logic::invariant,
       .figure = total_of(std::move(figure), count),
       .bound = none(),
       .reason = "Ranges and launch calls are stamped by one thread on one clock.",
       .cause = "NVTX does not reach this CUPTI, or their clocks differ",
-      .exposure = Exposure::nothing,
       .faults = {fault},
-      .note = first_offender(experiment::NvtxRanges{}),
+      .note = first_offender(NvtxRanges{}),
   };
 }
 
@@ -27,9 +25,7 @@ Check cost() {
   return {
       .id = "nvtx.cost",
       .claim = "A traced range is cheap.",
-      .needs = {experiment::NvtxRanges{}},
-      .least = {experiment::NvtxRanges{}.cost},
-      .figure = median_of("a push and its pop", Unit::nanoseconds, experiment::NvtxRanges{}.cost),
+      .figure = median_of("a push and its pop", Unit::nanoseconds, NvtxRanges{}.cost),
       .bound = at_most(5 * us, Unit::nanoseconds),
       .reason =
           "Two stamps and two records take well under a microsecond. The bound is the cost of a "
@@ -42,7 +38,7 @@ Check cost() {
 }  // namespace
 
 void nvtx(Declarations& suite) {
-  const experiment::NvtxRanges ranges;
+  const NvtxRanges ranges;
   suite.add(flawless("nvtx.nesting", "Every range is recorded whole, inside its parent.",
                      "passes with a broken range", ranges.broken_ranges, "unclosed_range"_fault));
   suite.add(flawless(

@@ -12,8 +12,8 @@ std::string_view mode_of(Method tracing) {
 }
 
 Check launch_cost(Method tracing, const Kernel& kernel) {
-  const experiment::LaunchCosts traced{tracing};
-  const experiment::LaunchCosts bare{Method::host};
+  const LaunchCosts traced{tracing};
+  const LaunchCosts bare{Method::host};
   const Series empty_launches = bare.of(kernel_named("empty"));
   return {
       .id = fmt::format("overhead.launch_{}", mode_of(tracing)),
@@ -40,8 +40,8 @@ Check launch_cost(Method tracing, const Kernel& kernel) {
 
 /// The time that tracing adds to a kernel: the smaller of the growth in time and in cycles. A
 /// change of the SM clock raises only one of the two, so boost and the power cap do not count.
-Estimate added_duration(const Evidence& evidence, const experiment::KernelTiming& traced,
-                        const experiment::KernelTiming& bare) {
+Estimate added_duration(const Evidence& evidence, const KernelTiming& traced,
+                        const KernelTiming& bare) {
   const auto growth = [&](const Series& with, const Series& without) {
     return estimate_median(evidence.samples(with)) - estimate_median(evidence.samples(without));
   };
@@ -52,8 +52,8 @@ Estimate added_duration(const Evidence& evidence, const experiment::KernelTiming
 }
 
 Check duration_cost(Method tracing, const Kernel& kernel) {
-  const experiment::KernelTiming traced{tracing, kernel};
-  const experiment::KernelTiming bare{Method::host, kernel};
+  const KernelTiming traced{tracing, kernel};
+  const KernelTiming bare{Method::host, kernel};
   return {
       .id = fmt::format("overhead.duration_{}", mode_of(tracing)),
       .claim = fmt::format("Under {} tracing a kernel itself runs at most a little longer.",
@@ -80,11 +80,10 @@ Check duration_cost(Method tracing, const Kernel& kernel) {
 }
 
 Check first_launch() {
-  const experiment::RunsAfterAttach attach{};
+  const RunsAfterAttach attach{};
   return {
       .id = "overhead.first_launch",
       .claim = "The first launch after each attach is slower than later ones by a bounded time.",
-      .needs = {attach},
       .least = {{attach.first, 3}, {attach.later, 3}},
       .figure = {"host's share of the first run minus a later one's", Unit::nanoseconds,
                  [=](const Evidence& evidence) {
@@ -111,14 +110,16 @@ Check first_launch() {
 constexpr int least_bursts = 100;
 
 Check after_disable() {
-  const experiment::CuptiResidue residue{};
+  const CuptiResidue residue{};
   return {
       .id = "overhead.after_disable",
       .claim = "What CUPTI leaves behind after it is disabled is bounded.",
-      .needs = {residue},
       .least = {{residue.before, least_bursts}, {residue.disabled, least_bursts}},
-      .figure = ratio_of_medians("launch / launch before the first attach", residue.disabled,
-                                 residue.before),
+      .figure = {"launch / launch before the first attach", Unit::ratio,
+                 [=](const Evidence& evidence) {
+                   return estimate_median(evidence.samples(residue.disabled)) /
+                          estimate_median(evidence.samples(residue.before));
+                 }},
       .bound = at_most(2, Unit::ratio),
       .reason = "Its hooks stay in the driver and make launches about a third slower.",
       .cause = "CUPTI goes on working after cuptiActivityDisable",
@@ -127,11 +128,10 @@ Check after_disable() {
 }
 
 Check after_finalize() {
-  const experiment::CuptiResidue residue{};
+  const CuptiResidue residue{};
   return {
       .id = "overhead.after_finalize",
       .claim = "After cuptiFinalize a launch costs what it did before the first attach.",
-      .needs = {residue},
       .least = {{residue.before, least_bursts}, {residue.finalized, least_bursts}},
       .figure = paired_ratio("launch / launch on the same core before the first attach",
                              residue.finalized, residue.before),
@@ -146,11 +146,11 @@ Check after_finalize() {
 }
 
 Check closure() {
-  const experiment::ClosureFill both{};
+  const ClosureFill both{};
   return {
       .id = "overhead.closure",
       .claim = "An array captured in a closure is filled as fast as one passed directly.",
-      .needs = {both, experiment::ClockReadings{Clock::gpu}},
+      .needs = {ClockReadings{Clock::gpu}},
       .least = {both.direct, both.closure},
       .figure = {"difference between the two kernels' witnesses", Unit::nanoseconds,
                  [=](const Evidence& evidence) {

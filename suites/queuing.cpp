@@ -9,13 +9,6 @@
 namespace gputime::claims {
 namespace {
 
-using experiment::DependentLaunch;
-using experiment::DependentPart;
-using experiment::QueueCall;
-using experiment::QueueCallInfo;
-using experiment::QueuedKind;
-using experiment::QueuedWork;
-
 struct QueuingFaults {
   QueuedKind value;
   Fault blocks;
@@ -64,7 +57,6 @@ Check in_order(const QueueCallInfo& call) {
       .reason =
           "The work carries a number from a kernel that writes it last to one that reads it first.",
       .cause = "the driver does not keep the stream's order, so no timer encloses this work",
-      .exposure = Exposure::nothing,
       .faults = {row_of(queuing_faults, call.kind).disorders},
       .note = first_offender(work),
   };
@@ -105,20 +97,14 @@ Check events_around(const QueueCallInfo& call) {
   };
 }
 
-Estimate overlapped_share(const Evidence& evidence, const DependentLaunch& launch) {
-  return paired_ratio("", launch.overlap, launch.first).compute(evidence);
-}
-
 Check dependent_overlaps(Method method) {
   const DependentLaunch pair{method, DependentPart::pair};
   return {
       .id = id("queuing.dependent_overlaps", name(method)),
       .claim = "Timing a kernel together with its programmatic dependent leaves them overlapping.",
-      .needs = {pair},
       .least = {pair.overlap, pair.first, pair.reading, pair.witness},
       .excuses = {before_hopper},
-      .figure = {"their overlap / the first kernel", Unit::ratio,
-                 [=](const Evidence& evidence) { return overlapped_share(evidence, pair); }},
+      .figure = paired_ratio("their overlap / the first kernel", pair.overlap, pair.first),
       .bound = at_least(0.5, Unit::ratio),
       .reason =
           "The second kernel starts a few microseconds into the first one's 200, or not at all.",
@@ -152,7 +138,6 @@ Check dependent_reading(const Allowance& allowance) {
       .claim =
           "A dependent kernel, alone or with the one ahead, reads as the time from the first entry "
           "to the last exit, with any wait within it.",
-      .needs = {pair, second},
       .least = {pair.reading, pair.witness, second.reading, second.witness, second.overlap,
                 second.first, second.own},
       .excuses = {before_hopper},
@@ -173,7 +158,9 @@ Check dependent_reading(const Allowance& allowance) {
           [=](const Evidence& evidence) {
             return fmt::format("alone, it reads {} for {} of its own work, and {} the overlap",
                                typical(evidence, second.reading), typical(evidence, second.own),
-                               overlapped_share(evidence, second).value > 0.5 ? "keeps" : "ends");
+                               median_ratio(evidence, second.overlap, second.first).value > 0.5
+                                   ? "keeps"
+                                   : "ends");
           },
   };
 }
@@ -184,7 +171,7 @@ Check dependent_waits() {
       .id = "queuing.dependent_waits",
       .claim = "A dependent kernel's wait ends only after the kernel ahead of it has ended.",
       .basis = Basis::documented,
-      .needs = {pair, experiment::ClockReadings{Clock::gpu}},
+      .needs = {ClockReadings{Clock::gpu}},
       .least = {pair.handover},
       .excuses = {before_hopper},
       .logic = Logic::invariant,
@@ -196,7 +183,6 @@ Check dependent_waits() {
                 [](const Evidence& evidence) { return resolution(evidence, Clock::gpu); }},
       .reason = "Two SMs may read the clock one step apart.",
       .cause = "cudaGridDependencySynchronize does not wait",
-      .exposure = Exposure::nothing,
       .faults = {"unordered_launches"_fault},
   };
 }
@@ -205,11 +191,11 @@ Check dependent_waits() {
 
 void queuing(Declarations& suite) {
   for (const auto declare : {returns_early, in_order, events_around}) {
-    for (const QueueCallInfo& call : experiment::queue_calls) {
+    for (const QueueCallInfo& call : queue_calls) {
       Check check = declare(call);
       check.id = id(check.id, call.name);
       check.subject = call.description;
-      check.needs = {QueuedWork{call.value}};
+
       if (call.value == QueueCall::cluster_launch) {
         check.excuses = {before_hopper};
       }

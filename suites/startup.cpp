@@ -5,11 +5,10 @@ namespace gputime::claims {
 namespace {
 
 Check context() {
-  const experiment::ContextCreation start{};
+  const ContextCreation start{};
   return {
       .id = "startup.context",
       .claim = "A process's first call pays for creating the context.",
-      .needs = {start},
       // Each of a round's processes makes these calls once.
       .least = {{start.first_call, 1}, {start.second_call, 1}},
       .figure = {"first allocation minus the second", Unit::nanoseconds,
@@ -31,38 +30,26 @@ Check context() {
 }
 
 /// The host's share of the first run in `slow`, divided by that in `fast`.
-Statistic first_runs(std::string name, const experiment::ColdRuns& slow,
-                     const experiment::ColdRuns& fast) {
-  return {std::move(name), Unit::ratio, [=](const Evidence& evidence) {
-            const auto share = [&](const experiment::ColdRuns& cold) {
-              Samples each;
-              for (const ColdStart& start : cold_starts(evidence, cold)) {
-                each.push_back(start.cold_share);
-              }
-              return estimate_median(each);
-            };
-            return share(slow) / share(fast);
-          }};
-}
-
-std::vector<LeastEvidence> cold_samples(const experiment::ColdRuns& slow,
-                                        const experiment::ColdRuns& fast) {
-  return {{slow.synced, least_cold_runs},
-          {slow.witness, least_cold_runs},
-          {fast.synced, least_cold_runs},
-          {fast.witness, least_cold_runs}};
+Statistic first_runs(std::string name, const ColdRuns& slow, const ColdRuns& fast) {
+  const auto compute = [=](const Evidence& evidence) {
+    return over_processes(evidence, slow, &ColdStart::cold_share) /
+           over_processes(evidence, fast, &ColdStart::cold_share);
+  };
+  Statistic figure{std::move(name), Unit::ratio, compute};
+  for (const Series& series : {slow.synced, slow.witness, fast.synced, fast.witness}) {
+    figure.reads.emplace_back(series, least_cold_runs);
+  }
+  return figure;
 }
 
 Check lazy_loading() {
-  const experiment::ColdRuns lazy{kernel_named("attention")};
-  const experiment::ColdRuns eager{kernel_named("attention"), Stage::eager};
+  const ColdRuns lazy{kernel_named("attention")};
+  const ColdRuns eager{kernel_named("attention"), Stage::eager};
   return {
       .id = "startup.lazy_loading",
       .claim =
           "A first launch pays for its module under lazy loading, and not under eager loading.",
       .level = Level::full,
-      .needs = {lazy, eager},
-      .least = cold_samples(lazy, eager),
       .figure = first_runs("host's share of the first run, lazy / eager", lazy, eager),
       .bound = at_least(2.5, Unit::ratio),
       .reason =
@@ -74,14 +61,12 @@ Check lazy_loading() {
 }
 
 Check jit_cache() {
-  const experiment::ColdRuns empty{ptx_only_kernel, Stage::jit_empty};
-  const experiment::ColdRuns filled{ptx_only_kernel, Stage::jit_filled};
+  const ColdRuns empty{ptx_only_kernel, Stage::jit_empty};
+  const ColdRuns filled{ptx_only_kernel, Stage::jit_filled};
   return {
       .id = "startup.jit_cache",
       .claim = "PTX is compiled once: a second process finds it in the cache.",
       .level = Level::full,
-      .needs = {empty, filled},
-      .least = cold_samples(empty, filled),
       .excuses = {{"the driver is older than the toolkit, and cannot compile its PTX",
                    [](const Record& record) {
                      return is_older(record.software.driver_cuda, record.software.runtime);
@@ -95,12 +80,10 @@ Check jit_cache() {
 }
 
 Check warm_l2() {
-  const experiment::L2Cache cache{};
+  const L2Cache cache{};
   return {
       .id = "startup.warm_l2",
       .claim = "A kernel whose data is in the L2 beats the same kernel after a flush.",
-      .needs = {cache},
-      .least = {cache.warm, cache.flushed},
       .figure = paired_ratio("warm / flushed witness", cache.warm, cache.flushed),
       .bound = at_most(0.9, Unit::ratio),
       .reason = "The L2 is at least twice as fast as memory. Without a difference, the ratio is 1.",
@@ -111,13 +94,12 @@ Check warm_l2() {
 }
 
 Check bandwidth() {
-  const experiment::Bandwidth copy{};
+  const Bandwidth copy{};
   return {
       .id = "startup.bandwidth",
       .claim =
           "On buffers of at least four times the L2, gated events imply no more than the memory's "
           "peak.",
-      .needs = {copy},
       .least = {copy.bytes, copy.reading},
       .figure = {"bandwidth by gated events, as a share of the peak", Unit::percent,
                  [=](const Evidence& evidence) {
@@ -125,9 +107,7 @@ Check bandwidth() {
                    if (peak <= 0) {
                      throw NotApplicable("the GPU does not report its memory's clock and width");
                    }
-                   const Samples bytes_per_ns =
-                       ratios(evidence.samples(copy.bytes), evidence.samples(copy.reading));
-                   return estimate_median(bytes_per_ns) * (100 * 1e9 / peak);
+                   return median_ratio(evidence, copy.bytes, copy.reading) * (100 * 1e9 / peak);
                  }},
       .bound = at_most(100, Unit::percent),
       .reason =

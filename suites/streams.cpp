@@ -5,32 +5,24 @@
 namespace gputime::claims {
 namespace {
 
-using experiment::HostMemory;
-using experiment::SyncCall;
-
 /// Takes the ratio from the witness or from CUPTI's records, whichever is nearer to failing.
 Statistic span_over_sum(Method tracing, Side side) {
-  const experiment::StreamOverlap overlap{tracing};
-  return {"time taken / the kernels' durations added up", Unit::ratio,
-          [=](const Evidence& evidence) {
-            const Estimate real = paired_ratio("", overlap.span, overlap.busy).compute(evidence);
-            const Estimate shown =
-                paired_ratio("", overlap.traced_span, overlap.busy).compute(evidence);
-            return side == Side::at_most ? highest({real, shown}) : lowest(real, shown);
-          }};
-}
-
-std::vector<LeastEvidence> overlap_samples(Method tracing) {
-  const experiment::StreamOverlap overlap{tracing};
-  return {overlap.busy, overlap.span, overlap.traced_span};
+  const StreamOverlap overlap{tracing};
+  const auto compute = [=](const Evidence& evidence) {
+    const Estimate real = median_ratio(evidence, overlap.span, overlap.busy);
+    const Estimate shown = median_ratio(evidence, overlap.traced_span, overlap.busy);
+    return side == Side::at_most ? highest({real, shown}) : lowest(real, shown);
+  };
+  return {"time taken / the kernels' durations added up",
+          Unit::ratio,
+          compute,
+          {overlap.busy, overlap.span, overlap.traced_span}};
 }
 
 Check overlap() {
   return {
       .id = "streams.overlap",
       .claim = "Kernels on two streams overlap under concurrent tracing.",
-      .needs = {experiment::StreamOverlap{Method::cupti_concurrent}},
-      .least = overlap_samples(Method::cupti_concurrent),
       .figure = span_over_sum(Method::cupti_concurrent, Side::at_most),
       .bound = at_most(0.65, Unit::ratio),
       .reason = "Full overlap gives 0.5, and streams that share one hardware queue 0.75.",
@@ -45,8 +37,6 @@ Check no_overlap() {
       .id = "streams.serialized",
       .claim = "Kernels on two streams do not overlap under serial tracing.",
       .basis = Basis::documented,
-      .needs = {experiment::StreamOverlap{Method::cupti_serial}},
-      .least = overlap_samples(Method::cupti_serial),
       .vouches_for = {Method::cupti_serial},
       .figure = span_over_sum(Method::cupti_serial, Side::at_least),
       .bound = at_least(0.9, Unit::ratio),
@@ -62,10 +52,8 @@ Check starts_unsynced() {
   return {
       .id = "streams.starts_without_sync",
       .claim = "Launched work starts without any further CUDA call.",
-      .needs = {experiment::UnsyncedStart{}},
-      .least = {experiment::UnsyncedStart{}.latency},
       .figure = median_of("launch to the kernel's first write", Unit::nanoseconds,
-                          experiment::UnsyncedStart{}.latency),
+                          UnsyncedStart{}.latency),
       .bound = at_most(500 * us, Unit::nanoseconds),
       .reason =
           "It takes about 10 µs. A driver that batches holds work for milliseconds, or for ever.",
@@ -88,19 +76,17 @@ Fault early_fault(SyncCall call) {
   if (call == SyncCall::host_function) {
     return "unordered_host_functions"_fault;
   }
-  return row_of(experiment::sync_calls, call).waiting == experiment::Waiting::polls
-             ? "early_poll"_fault
-             : "early_sync"_fault;
+  return row_of(sync_calls, call).waiting == Waiting::polls ? "early_poll"_fault
+                                                            : "early_sync"_fault;
 }
 
 Check sync_waits(SyncCall call) {
-  const experiment::SyncWait sync{call};
+  const SyncWait sync{call};
   return {
-      .id = id("streams.sync_waits", row_of(experiment::sync_calls, call).name),
+      .id = id("streams.sync_waits", row_of(sync_calls, call).name),
       .claim = "A wait never ends before the work has ended.",
-      .subject = row_of(experiment::sync_calls, call).description,
+      .subject = row_of(sync_calls, call).description,
       .basis = Basis::documented,
-      .needs = {sync},
       .least = {{sync.syncs, sync.least_syncs()}},
       .vouches_for = resting_on(call),
       .logic = Logic::invariant,
@@ -118,41 +104,37 @@ Check sync_waits(SyncCall call) {
           "The kernel's last act is a write that the host can see. A wait also counts as early if "
           "the kernel took a tenth longer than it.",
       .cause = "the driver, or a layer in front of it, does not wait",
-      .exposure = Exposure::nothing,
       .faults = {early_fault(call)},
       .note = first_offender(sync),
   };
 }
 
 Check sync_prompt(SyncCall call) {
-  const experiment::SyncWait sync{call};
-  const bool sleeps = experiment::sleeps(call);
+  const SyncWait sync{call};
+  const bool sleeping = sleeps(call);
   return {
-      .id = id("streams.sync_prompt", row_of(experiment::sync_calls, call).name),
+      .id = id("streams.sync_prompt", row_of(sync_calls, call).name),
       .claim = "A wait ends soon after the work has ended.",
-      .subject = row_of(experiment::sync_calls, call).description,
-      .needs = {sync},
-      .least = {sync.synced, sync.witness},
+      .subject = row_of(sync_calls, call).description,
       .vouches_for = resting_on(call),
-      .figure = median_error("launch and sync minus the witness", sync.synced),
-      .bound = at_most(sleeps ? 2 * ms : 150 * us, Unit::nanoseconds),
-      .reason = sleeps ? "Waking a thread takes up to 1 ms from a core's deepest sleep."
-                       : "A spinning wait takes about 10 µs with its launch. One that sleeps takes "
-                         "hundreds.",
-      .cause = sleeps ? "the GPU's interrupts are lost or late, and the driver wakes by a timeout"
-                      : "the driver sleeps or polls slowly where it should spin",
-      .faults = {sleeps ? "slow_wakeup"_fault : "late_sync"_fault},
+      .figure = median_error("launch and sync minus the witness", sync.synced, sync.witness),
+      .bound = at_most(sleeping ? 2 * ms : 150 * us, Unit::nanoseconds),
+      .reason = sleeping
+                    ? "Waking a thread takes up to 1 ms from a core's deepest sleep."
+                    : "A spinning wait takes about 10 µs with its launch. One that sleeps takes "
+                      "hundreds.",
+      .cause = sleeping ? "the GPU's interrupts are lost or late, and the driver wakes by a timeout"
+                        : "the driver sleeps or polls slowly where it should spin",
+      .faults = {sleeping ? "slow_wakeup"_fault : "late_sync"_fault},
   };
 }
 
 Check next_call_waits() {
-  const experiment::CopyBehindKernel copy{HostMemory::pageable};
+  const CopyBehindKernel copy{HostMemory::pageable};
   return {
       .id = "streams.next_call_waits",
       .claim = "The next blocking call waits for the kernel ahead of it.",
       .basis = Basis::documented,
-      .needs = {copy},
-      .least = {copy.call, copy.witness},
       .figure =
           paired_ratio("a 1,200-byte cudaMemcpy / the kernel ahead of it", copy.call, copy.witness),
       .bound = at_least(0.5, Unit::ratio),
@@ -164,12 +146,10 @@ Check next_call_waits() {
 }
 
 Check pinned_copy() {
-  const experiment::CopyBehindKernel copy{HostMemory::pinned};
+  const CopyBehindKernel copy{HostMemory::pinned};
   return {
       .id = "streams.pinned_copy_returns",
       .claim = "An asynchronous copy to pinned memory returns before the kernel ahead of it ends.",
-      .needs = {copy},
-      .least = {copy.call, copy.witness},
       .figure = paired_ratio("cudaMemcpyAsync / the kernel ahead of it", copy.call, copy.witness),
       .bound = at_most(0.25, Unit::ratio),
       .reason = "Queuing takes under 1% of the kernel's 1 ms, and waiting all of it.",
@@ -182,11 +162,9 @@ Check queue_depth() {
   return {
       .id = "streams.queue_depth",
       .claim = "A stream takes hundreds of launches before one has to wait.",
-      .needs = {experiment::QueueDepth{}},
       // Each sample is itself a count of launches.
-      .least = {{experiment::QueueDepth{}.depth, 1}},
-      .figure = median_of("launches queued behind a held stream", Unit::count,
-                          experiment::QueueDepth{}.depth),
+      .least = {{QueueDepth{}.depth, 1}},
+      .figure = median_of("launches queued behind a held stream", Unit::count, QueueDepth{}.depth),
       .bound = at_least(640, Unit::count),
       .reason = "The queue holds about 1,020, and the next smaller setting halves that.",
       .cause = "the launch queue is short, so the host cannot run ahead of the GPU",
@@ -199,11 +177,10 @@ Check no_stalls() {
   return {
       .id = "streams.no_stalls",
       .claim = "Launches into a queue with room do not stall.",
-      .needs = {experiment::BackToBackLaunches{}},
-      .least = {{experiment::BackToBackLaunches{}.launch, 3000}},
+      .least = {{BackToBackLaunches{}.launch, 3000}},
       .figure = {"share of launches that take over 1 ms", Unit::percent,
                  [](const Evidence& evidence) {
-                   const Samples costs = evidence.samples(experiment::BackToBackLaunches{}.launch);
+                   const Samples costs = evidence.samples(BackToBackLaunches{}.launch);
                    const auto stalls =
                        std::ranges::count_if(costs, [](double cost) { return cost > 1 * ms; });
                    return estimate_share(stalls, costs.size()) * 100;
@@ -216,7 +193,7 @@ Check no_stalls() {
       .faults = {"stalling_launches"_fault},
       .note =
           [](const Evidence& evidence) {
-            const Samples costs = evidence.samples(experiment::BackToBackLaunches{}.launch);
+            const Samples costs = evidence.samples(BackToBackLaunches{}.launch);
             return "a launch takes " + format_duration(median(costs)) + " at the median and " +
                    format_duration(largest(costs)) + " at most";
           },
@@ -224,12 +201,10 @@ Check no_stalls() {
 }
 
 Check other_stream() {
-  const experiment::OtherStream other;
+  const OtherStream other;
   return {
       .id = "streams.events_miss_other_stream",
       .claim = "Events on one stream do not time work on another.",
-      .needs = {other},
-      .least = {other.reading, other.witness},
       .figure =
           paired_ratio("events / the kernel on the other stream", other.reading, other.witness),
       .bound = at_most(0.25, Unit::ratio),
@@ -241,13 +216,12 @@ Check other_stream() {
 }
 
 Check host_delay(Method events) {
-  const experiment::DelayedLaunch late{events};
+  const DelayedLaunch late{events};
   const bool gated = events == Method::events_gated;
   return {
       .id = gated ? "streams.gated_events_ignore_delay" : "streams.plain_events_include_delay",
       .claim = gated ? "Gated events leave out a host delay before the launch."
                      : "Plain events include a host delay before the launch.",
-      .needs = {late},
       .least = {late.reading, late.witness, late.delay},
       .vouches_for = {events},
       .figure = {"(reading minus the witness) / the delay", Unit::ratio,
@@ -270,7 +244,7 @@ void streams(Declarations& suite) {
   suite.add(no_overlap());
   suite.add(starts_unsynced());
   for (const auto declare : {sync_waits, sync_prompt}) {
-    for (const auto& call : experiment::sync_calls) {
+    for (const auto& call : sync_calls) {
       suite.add(declare(call.value));
     }
   }

@@ -9,15 +9,10 @@
 namespace gputime::claims {
 namespace {
 
-using experiment::CountedWork;
-using experiment::RecordType;
-using experiment::TracedThing;
-
 Check complete(CountedWork work, std::vector<Fault> more_faults = {}) {
-  Check check =
-      completeness_check(id("tracing.complete", row_of(experiment::counted_works, work).name),
-                         "Valid records = launches = a counter kept on the device.",
-                         experiment::TraceCompleteness{work}.counts);
+  Check check = completeness_check(id("tracing.complete", row_of(counted_works, work).name),
+                                   "Valid records = launches = a counter kept on the device.",
+                                   TraceCompleteness{work}.counts);
   check.vouches_for = methods_on(Clock::cupti);
   check.faults.insert(check.faults.end(), more_faults.begin(), more_faults.end());
   return check;
@@ -46,7 +41,7 @@ double handover_allowance(TracedThing thing) {
 }
 
 /// Of the records that have times.
-Samples duration_errors(const Evidence& evidence, const experiment::TracedDuration& timed) {
+Samples duration_errors(const Evidence& evidence, const TracedDuration& timed) {
   const Samples traced = evidence.samples(timed.traced);
   const Samples excess = differences(traced, evidence.samples(timed.truth));
   const Samples lead = evidence.samples(timed.lead);
@@ -63,23 +58,22 @@ Samples duration_errors(const Evidence& evidence, const experiment::TracedDurati
 }
 
 /// A single record without times is short by the whole duration.
-Estimate duration_error(const Evidence& evidence, const experiment::TracedDuration& timed) {
+Estimate duration_error(const Evidence& evidence, const TracedDuration& timed) {
   return std::ranges::count(evidence.samples(timed.traced), 0) > 0
              ? Estimate::exact(largest(evidence.samples(timed.truth)))
              : all_but_a_few(duration_errors(evidence, timed));
 }
 
-double duration_bound(const Evidence& evidence, const experiment::TracedDuration& timed) {
+double duration_bound(const Evidence& evidence, const TracedDuration& timed) {
   return 8 * us + rate_tolerance * median(evidence.samples(timed.truth));
 }
 
 Check true_duration(TracedThing thing) {
-  const experiment::TracedDuration timed{thing};
+  const TracedDuration timed{thing};
   const double allowance = handover_allowance(thing);
   Check check{
       .id = id("tracing.duration", name(thing)),
       .claim = "A record has the duration that another clock saw, and lies where it happened.",
-      .needs = {timed},
       .least = {timed.traced, timed.truth, timed.lead, timed.lag},
       .figure =
           {"how far it is too long, too short or overlapping a neighbour, at the 85th percentile",
@@ -134,20 +128,18 @@ std::vector<Fault> field_faults(RecordType type) {
 }
 
 Check true_fields(RecordType type) {
-  const experiment::TraceFields fields{type};
+  const TraceFields fields{type};
   return {
       .id = id("tracing.fields", name(type)),
       .claim =
           "A record's names, streams, threads, sizes and shapes are what the program asked for.",
       .basis = Basis::documented,
-      .needs = {fields},
       .least = {{fields.compared, fields.least_records()}},
       .logic = Logic::invariant,
       .figure = total_of("records that are missing or have a wrong field", fields.wrong),
       .bound = none(),
       .reason = "A right time under a wrong name or size misleads as much as a wrong time.",
       .cause = "CUPTI fills the record wrongly, or its layout is not that of the headers",
-      .exposure = Exposure::nothing,
       .faults = field_faults(type),
       .note = first_offender(fields),
   };
@@ -155,7 +147,7 @@ Check true_fields(RecordType type) {
 
 }  // namespace
 
-double flawed_records(const Evidence& evidence, const experiment::RecordCounts& records) {
+double flawed_records(const Evidence& evidence, const RecordCounts& records) {
   const double expected = evidence.total(records.expected);
   double flawed = 0;
   for (const Count& flaw : records.flaws()) {
@@ -165,13 +157,11 @@ double flawed_records(const Evidence& evidence, const experiment::RecordCounts& 
                    std::abs(evidence.total(records.executed) - expected)});
 }
 
-Check completeness_check(std::string id, std::string claim,
-                         const experiment::RecordCounts& records) {
+Check completeness_check(std::string id, std::string claim, const RecordCounts& records) {
   return {
       .id = std::move(id),
       .claim = std::move(claim),
       .basis = Basis::documented,
-      .needs = {records},
       // Enough to show a fault that affects one record in a thousand.
       .least = {{records.expected, 1000}},
       .counts_records = true,
@@ -183,7 +173,6 @@ Check completeness_check(std::string id, std::string claim,
       .bound = none(),
       .reason = "A profile with one wrong record is wrong, and nothing in it says so.",
       .cause = "CUPTI loses or corrupts records with this driver",
-      .exposure = Exposure::nothing,
       .faults = {"zero_record"_fault, "doubled_record"_fault},
       .note =
           [=](const Evidence& evidence) {
@@ -204,8 +193,7 @@ Check completeness_check(std::string id, std::string claim,
 void tracing(Declarations& suite) {
   Check soak = complete(CountedWork::soak);
   soak.level = Level::full;
-  soak.least = {{experiment::TraceCompleteness{CountedWork::soak}.counts.expected,
-                 experiment::soak_launches}};
+  soak.least = {{TraceCompleteness{CountedWork::soak}.counts.expected, soak_launches}};
   soak.faults = {"corrupt_after_million"_fault};
   suite.add(complete(CountedWork::kernels,
                      {"reversed_record"_fault, "misattributed_record"_fault, "lost_record"_fault,
@@ -216,10 +204,10 @@ void tracing(Declarations& suite) {
   suite.add(complete(CountedWork::threads));
   suite.add(complete(CountedWork::reattach, {"deaf_after_reattach"_fault}));
   suite.add(std::move(soak));
-  for (const auto& thing : enumerators<experiment::TracedThing>) {
+  for (const auto& thing : enumerators<TracedThing>) {
     suite.add(true_duration(thing.value));
   }
-  for (const auto& type : enumerators<experiment::RecordType>) {
+  for (const auto& type : enumerators<RecordType>) {
     suite.add(true_fields(type.value));
   }
 }

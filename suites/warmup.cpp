@@ -8,22 +8,11 @@ namespace {
 constexpr std::string_view already_loaded =
     "spin_100us has the same code, which is loaded only once";
 
-/// The median over fresh processes of the value that `pick` returns for each.
-Estimate over_processes(const Evidence& evidence, const experiment::ColdRuns& cold,
-                        const auto& pick) {
-  Samples figures;
-  for (const ColdStart& start : cold_starts(evidence, cold)) {
-    figures.push_back(pick(start));
-  }
-  return estimate_median(figures);
-}
-
 Check host_share(const Kernel& kernel) {
-  const experiment::ColdRuns cold{kernel};
+  const ColdRuns cold{kernel};
   return {
       .id = "warmup.host_share",
       .claim = "Warm runs beat the cold first run, as the host sees it.",
-      .needs = {cold},
       .least = {{cold.synced, least_cold_runs}, {cold.witness, least_cold_runs}},
       .figure = {"synced time minus the witness, of the first run / of a warm run", Unit::ratio,
                  [=](const Evidence& evidence) {
@@ -42,7 +31,7 @@ Check host_share(const Kernel& kernel) {
 
 /// By how much each process's first run differs from its warm ones in both time and cycles. An SM
 /// clock that is still rising changes only one of the two.
-Samples cold_differences(const Evidence& evidence, const experiment::ColdRuns& cold) {
+Samples cold_differences(const Evidence& evidence, const ColdRuns& cold) {
   const double period_ns = cycle_ns(evidence, cold.witness, cold.witness_cycles);
   Samples each;
   for (const Measurement* process : evidence.measured(cold)) {
@@ -58,11 +47,10 @@ Samples cold_differences(const Evidence& evidence, const experiment::ColdRuns& c
 }
 
 Check device_time(const Kernel& kernel) {
-  const experiment::ColdRuns cold{kernel};
+  const ColdRuns cold{kernel};
   return {
       .id = "warmup.device_time",
       .claim = "On the device, the cold first run takes about as long as a warm one.",
-      .needs = {cold},
       .least = {{cold.witness, least_cold_runs}, {cold.witness_cycles, least_cold_runs}},
       .figure = {"difference between the cold and the warm witness, in time or in cycles, "
                  "whichever is smaller",
@@ -72,8 +60,8 @@ Check device_time(const Kernel& kernel) {
                  }},
       .bound = {Side::at_most, "30% of the warm time plus 20 µs",
                 [=](const Evidence& evidence) {
-                  const auto warm = [](const ColdStart& start) { return start.warm_witness; };
-                  return 0.3 * over_processes(evidence, cold, warm).value + 20 * us;
+                  return 0.3 * over_processes(evidence, cold, &ColdStart::warm_witness).value +
+                         20 * us;
                 }},
       .reason =
           "A first run misses the instruction cache, the L2 and the TLBs, which costs microseconds "
