@@ -166,7 +166,7 @@ class LaunchHistory {
 
 }  // namespace
 
-std::vector<CallOverhead> call_overheads_of(const Profile& profile) {
+CallOverheads call_overheads_of(const Profile& profile) {
   const Process& process = *profile.process;
   // Each kind's list also holds the overheads of the kinds before it, so that a subtraction below
   // counts nested time only once.
@@ -191,13 +191,12 @@ std::vector<CallOverhead> call_overheads_of(const Profile& profile) {
     }
   }
 
-  std::vector<CallOverhead> call_overheads;
+  CallOverheads call_overheads;
   for (const auto& [call, lists] : nested) {
-    OverheadTimes overhead;
+    OverheadTimes& overhead = call_overheads[call];
     for (std::size_t kind = 0; kind < lists.size(); ++kind) {
       overhead.parts.at(kind) = covered(lists.at(kind)) - overhead.total();
     }
-    call_overheads.push_back({call, overhead});
   }
   return call_overheads;
 }
@@ -218,14 +217,12 @@ std::vector<FirstUse> first_uses_of(const Profile& profile) {
     use.overhead[OverheadKind::profiler] = {};
     close();
   };
-  auto entry = profile.call_overheads.begin();
+
   for (const Call& call : profile.process->calls) {
     if (profile.process->previous(call) == nullptr) {
       close_without_launch();
     }
-    OverheadTimes recorded = entry != profile.call_overheads.end() && entry->call == &call
-                                 ? entry++->overhead
-                                 : OverheadTimes{};
+    OverheadTimes recorded = profile.overhead_in(call);
     if (recorded.total() > TraceTime{} && profile.changes_context(call)) {
       // In this call, all overhead except JIT compilation counts as part of context creation.
       recorded = {{recorded[OverheadKind::jit]}};

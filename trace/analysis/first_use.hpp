@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -13,15 +14,12 @@ struct Profile;
 /// Host time for each kind of overhead. No time counts for two kinds.
 using OverheadTimes = TimesBy<OverheadKind, overhead_kinds.size()>;
 
-/// The time that one call spent on module loading, JIT compilation and the profiler, according to
+/// The time that calls spent on module loading, JIT compilation and the profiler, according to
 /// CUPTI's records.
-struct CallOverhead {
-  const Call* call = nullptr;
-  OverheadTimes overhead;
-};
+using CallOverheads = std::map<const Call*, OverheadTimes>;
 
-/// The result is in the order of `Process::calls`. The profile's `roles` and `waiting` must be set.
-[[nodiscard]] std::vector<CallOverhead> call_overheads_of(const Profile& profile);
+/// The profile's `roles` and `waiting` must be set.
+[[nodiscard]] CallOverheads call_overheads_of(const Profile& profile);
 
 /// The one-time overhead of using a kernel or a module for the first time. It covers a launch and
 /// the calls that the same thread made since its previous launch.

@@ -39,15 +39,18 @@ bool waits_for(const Process& process, const Range& range, const TimeInterval& t
 
 }  // namespace
 
-HelperCalls::HelperCalls(const Process& process, const OpenRanges& open) {
+HelperCalls helper_calls_of(const Process& process, const OpenRanges& open) {
+  HelperCalls helpers;
+  std::map<std::uint32_t, std::set<NameId>> labels_of_thread;
+  for (const Range& range : process.ranges) {
+    labels_of_thread[range.thread].insert(range.label);
+  }
+  labels_of_thread.erase(Range::whole_process);
   // The main thread is the likeliest owner, and is never a helper.
-  std::vector<std::uint32_t> owners = open.threads();
+  const auto threads = std::views::keys(labels_of_thread);
+  std::vector<std::uint32_t> owners(threads.begin(), threads.end());
   std::ranges::stable_partition(owners, [&](std::uint32_t each) { return each == process.pid; });
   owners.resize(std::min(owners.size(), most_owners));
-  std::set<std::pair<std::uint32_t, NameId>> labels_of_threads;
-  for (const Range& range : process.ranges) {
-    labels_of_threads.insert({range.thread, range.label});
-  }
   for (const Call& call : process.calls) {
     if (call.thread == process.pid) {
       continue;
@@ -57,24 +60,17 @@ HelperCalls::HelperCalls(const Process& process, const OpenRanges& open) {
     const auto owner = std::ranges::find_if(owners, [&](std::uint32_t each) {
       const Range* const range = open.at(each, task.start).outermost;
       // A thread that opens the same range runs the same code, and is a peer and no helper.
-      return range != nullptr && !labels_of_threads.contains({call.thread, range->label}) &&
+      return range != nullptr && !labels_of_thread[call.thread].contains(range->label) &&
              waits_for(process, *range, task);
     });
     if (owner != owners.end()) {
-      errands_.push_back({call.time.start, *owner, process.index_of(call)});
+      helpers[*owner].push_back(&call);
     }
   }
-  order(errands_, [](const Errand& each) { return SortKey{each.time, each.owner}; });
-}
-
-std::span<const HelperCalls::Errand> HelperCalls::within(std::uint32_t owner,
-                                                         TimeInterval interval) const {
-  const auto first_from = [&](TraceTime moment) {
-    return std::ranges::lower_bound(errands_, std::pair{owner, moment}, {}, [](const Errand& each) {
-      return std::pair{each.owner, each.time};
-    });
-  };
-  return {first_from(interval.start), first_from(interval.end)};
+  for (auto& [owner, calls] : helpers) {
+    order(calls, [](const Call* call) { return call->time.start; });
+  }
+  return helpers;
 }
 
 }  // namespace gputime::trace

@@ -1,7 +1,5 @@
 #include "trace/analysis/link.hpp"
 
-#include <boost/sort/spinsort/spinsort.hpp>
-
 #include <tuple>
 #include <utility>
 
@@ -10,21 +8,12 @@
 namespace gputime::trace {
 namespace {
 
-/// Like `order`, for the longest lists, where the copy that `order` makes would raise the
-/// analysis's peak memory by a quarter.
-template <typename Item>
-void order_in_place(std::vector<Item>& records, const auto& key) {
-  boost::sort::spinsort(records.begin(), records.end(), [&](const Item& left, const Item& right) {
-    return key(left) < key(right);
-  });
-}
-
 /// Maps the correlation id of any call, nested or not, to the outermost call around it.
 class CallIndex {
  public:
   /// Sorts `calls`, and removes those that are nested in another.
   explicit CallIndex(std::vector<Call>& calls) {
-    order_in_place(calls, [](const Call& call) {
+    order(calls, [](const Call& call) {
       return std::tuple{call.thread, call.time.start, -call.time.end};
     });
     entries_.reserve(calls.size());
@@ -38,7 +27,7 @@ class CallIndex {
       entries_.emplace_back(call.correlation, kept - 1);
     }
     calls.resize(kept);
-    order(entries_, [](const CallOfId& entry) { return SortKey{.group = entry.first}; });
+    order(entries_, &CallOfId::first);
   }
 
   /// CUPTI gives the correlation id 0 to work that it cannot match with a call.
@@ -55,7 +44,9 @@ class CallIndex {
   std::vector<CallOfId> entries_;
 };
 
-void tie_work_to_calls(Process& process, std::span<const std::uint32_t> invalid_work) {
+}  // namespace
+
+void link(Process& process, std::span<const std::uint32_t> invalid_work) {
   const CallIndex index(process.calls);
   for (const std::uint32_t correlation : invalid_work) {
     if (const std::uint32_t call = index.find(correlation); call != GpuWork::no_call) {
@@ -65,8 +56,7 @@ void tie_work_to_calls(Process& process, std::span<const std::uint32_t> invalid_
   for (GpuWork& work : process.work) {
     work.call = index.find(work.correlation);
   }
-  order_in_place(process.work,
-                 [](const GpuWork& work) { return std::pair{work.call, work.time.start}; });
+  order(process.work, [](const GpuWork& work) { return std::pair{work.call, work.time.start}; });
   std::uint32_t next = 0;
   for (std::uint32_t call = 0; call < process.calls.size(); ++call) {
     process.calls[call].first_work = next;
@@ -74,16 +64,11 @@ void tie_work_to_calls(Process& process, std::span<const std::uint32_t> invalid_
       ++next;
     }
   }
-}
 
-}  // namespace
-
-void link(Process& process, std::span<const std::uint32_t> invalid_work) {
-  tie_work_to_calls(process, invalid_work);
   // Of two ranges that start together, the outer one comes first.
-  order_in_place(process.ranges,
-                 [](const Range& range) { return std::pair{range.time.start, -range.time.end}; });
-  order(process.contexts, &ContextEvent::time);
+  order(process.ranges,
+        [](const Range& range) { return std::pair{range.time.start, -range.time.end}; });
+  std::ranges::stable_sort(process.contexts, {}, &ContextEvent::time);
   order(process.memory, &MemoryEvent::time);
 }
 

@@ -6,38 +6,26 @@ namespace gputime::trace {
 namespace {
 
 /// Follows one thread's ranges as they open and close. They need not nest.
-class StackHistory {
- public:
-  void open(const Range& range) {
-    advance(range.time.start);
-    open_.push_back(&range);
-  }
-
-  [[nodiscard]] std::vector<OpenRanges::Stack> finish() && {
-    advance(forever);
-    return std::move(stacks_);
-  }
-
- private:
-  void advance(TraceTime moment) {
-    while (now_ < moment) {
-      while (!open_.empty() && open_.back()->time.end <= now_) {
-        open_.pop_back();
+struct StackHistory {
+  /// Adds the stacks until that moment.
+  void advance(TraceTime moment, std::vector<OpenRanges::Stack>& stacks) {
+    for (; now < moment; now = stacks.back().until) {
+      while (!open.empty() && open.back()->time.end <= now) {
+        open.pop_back();
       }
-      while (!open_.empty() && open_.front()->time.end <= now_) {
-        open_.pop_front();
+      while (!open.empty() && open.front()->time.end <= now) {
+        open.pop_front();
       }
-      stacks_.push_back(open_.empty() ? OpenRanges::Stack{moment}
-                                      : OpenRanges::Stack{std::min({moment, open_.back()->time.end,
-                                                                    open_.front()->time.end}),
-                                                          open_.back(), open_.front()});
-      now_ = stacks_.back().until;
+      stacks.push_back({moment});
+      if (!open.empty()) {
+        stacks.back() = {std::min({moment, open.back()->time.end, open.front()->time.end}),
+                         open.back(), open.front()};
+      }
     }
   }
 
-  TraceTime now_ = -forever;
-  std::deque<const Range*> open_;
-  std::vector<OpenRanges::Stack> stacks_;
+  TraceTime now = -forever;
+  std::deque<const Range*> open;
 };
 
 }  // namespace
@@ -45,10 +33,11 @@ class StackHistory {
 OpenRanges::OpenRanges(const Process& process) : main_thread_(process.pid) {
   std::map<std::uint32_t, StackHistory> histories;
   for (const Range& range : process.ranges) {
-    histories[range.thread].open(range);
+    histories[range.thread].advance(range.time.start, stacks_[range.thread]);
+    histories[range.thread].open.push_back(&range);
   }
   for (auto& [thread, history] : histories) {
-    stacks_[thread] = std::move(history).finish();
+    history.advance(forever, stacks_[thread]);
   }
 }
 
@@ -69,16 +58,6 @@ OpenRanges::Stack OpenRanges::around(std::uint32_t thread, TraceTime moment) con
     }
   }
   return {until};
-}
-
-std::vector<std::uint32_t> OpenRanges::threads() const {
-  std::vector<std::uint32_t> all;
-  for (const auto& [thread, stacks] : stacks_) {
-    if (thread != Range::whole_process) {
-      all.push_back(thread);
-    }
-  }
-  return all;
 }
 
 }  // namespace gputime::trace

@@ -26,8 +26,6 @@ class OpenRanges {
   /// What the program was doing: the thread's own stack, or else the main thread's, or else the
   /// process's.
   [[nodiscard]] Stack around(std::uint32_t thread, TraceTime moment) const;
-  /// The threads that pushed a range, in ascending order.
-  [[nodiscard]] std::vector<std::uint32_t> threads() const;
 
  private:
   std::uint32_t main_thread_;

@@ -84,6 +84,11 @@ bool Profile::follows(const Call& launch, CallRole wanted) const {
   return false;
 }
 
+OverheadTimes Profile::overhead_in(const Call& call) const {
+  const auto found = call_overheads.find(&call);
+  return found == call_overheads.end() ? OverheadTimes{} : found->second;
+}
+
 bool Profile::changes_context(const Call& call) const {
   return std::ranges::binary_search(creations, &call) ||
          std::ranges::binary_search(teardowns, &call);

@@ -25,6 +25,7 @@ struct Profile {
   [[nodiscard]] CallRole role(const Call& call) const { return roles[call.name]; }
   /// Whether the call created a context or tore one down.
   [[nodiscard]] bool changes_context(const Call& call) const;
+  [[nodiscard]] OverheadTimes overhead_in(const Call& call) const;
   /// Whether the launching thread made a call with the wanted role since its previous launch.
   [[nodiscard]] bool follows(const Call& launch, CallRole wanted) const;
   /// Whether the call is a launch that only added its kernel to a graph.
@@ -43,7 +44,7 @@ struct Profile {
   std::vector<const Call*> creations;
   std::vector<const Call*> teardowns;
   WaitAnalysis waiting;
-  std::vector<CallOverhead> call_overheads;
+  CallOverheads call_overheads;
   std::vector<FirstUse> first_uses;
   TimeAccount account;
   std::optional<LoopSteps> steps;

@@ -50,36 +50,25 @@ class RangeSummariser {
       : profile_(&profile),
         process_(profile.process),
         threads_(process_->threads()),
-        helpers_(*process_, profile.open_ranges) {}
+        helpers_(helper_calls_of(*process_, profile.open_ranges)) {}
 
   /// Sets each label's host time and GPU time. Prefix sums keep this fast for deeply nested ranges.
   void add_durations(std::vector<LabelRanges>& labels) const {
     std::vector<TraceTime> before_call{TraceTime{}};
     before_call.reserve(process_->calls.size() + 1);
     for (const Call& call : process_->calls) {
-      before_call.push_back(before_call.back());
-      for (const GpuWork& work : process_->work_of(call)) {
-        before_call.back() += work.time.length();
-      }
+      before_call.push_back(before_call.back() + gpu_time_of(call));
     }
-    std::vector<TraceTime> before_errand{TraceTime{}};
-    for (const HelperCalls::Errand& errand : helpers_.all()) {
-      before_errand.push_back(before_errand.back() + before_call[errand.call + 1] -
-                              before_call[errand.call]);
-    }
-    const auto sum = [](const std::vector<TraceTime>& before, auto part, const auto* whole) {
-      const auto first = static_cast<std::size_t>(part.data() - whole);
-      return before[first + part.size()] - before[first];
-    };
     for (LabelRanges& label : labels) {
       for (const Range& range : label.ranges) {
         label.host += range.time.length();
         for (const std::uint32_t thread : threads_of(range)) {
-          label.gpu +=
-              sum(before_call, process_->calls_within(thread, range.time), process_->calls.data());
+          const auto calls = process_->calls_within(thread, range.time);
+          const auto first = static_cast<std::size_t>(calls.data() - process_->calls.data());
+          label.gpu += before_call[first + calls.size()] - before_call[first];
         }
         label.gpu +=
-            sum(before_errand, helpers_.within(range.thread, range.time), helpers_.all().data());
+            total_of(helpers_of(range), [&](const Call* call) { return gpu_time_of(*call); });
       }
     }
   }
@@ -103,12 +92,11 @@ class RangeSummariser {
     // Helpers come last, so that a call counts as inferred only if no range of the label holds it.
     for (std::size_t index = 0; index < label.ranges.size(); ++index) {
       const Range& range = label.ranges[index];
-      for (const HelperCalls::Errand& errand : helpers_.within(range.thread, range.time)) {
-        all.summary.helper_thread_work +=
-            take(process_->calls[errand.call], range, all.spans[index], all);
+      for (const Call* call : helpers_of(range)) {
+        all.summary.helper_thread_work += take(*call, range, all.spans[index], all);
       }
     }
-    all.summary.tables = tables_of(*process_, all.runs);
+    all.summary.tables = tables_of(*process_, all.calls);
     all.summary.gpu_busy = covered(std::move(all.busy));
     all.summary.gpu_span = covered(std::move(all.spans));
     return all.summary;
@@ -122,11 +110,27 @@ class RangeSummariser {
     /// One for each range.
     std::vector<TimeInterval> spans;
     std::vector<TimeInterval> busy;
-    std::vector<std::span<const Call>> runs;
+    std::vector<const Call*> calls;
   };
 
   [[nodiscard]] std::span<const std::uint32_t> threads_of(const Range& range) const {
     return range.thread == Range::whole_process ? std::span{threads_} : std::span{&range.thread, 1};
+  }
+
+  [[nodiscard]] std::span<const Call* const> helpers_of(const Range& range) const {
+    const auto found = helpers_.find(range.thread);
+    const auto first_from = [&](TraceTime moment) {
+      return std::ranges::lower_bound(found->second, moment, {},
+                                      [](const Call* call) { return call->time.start; });
+    };
+    return found == helpers_.end()
+               ? std::span<const Call* const>{}
+               : std::span{first_from(range.time.start), first_from(range.time.end)};
+  }
+
+  [[nodiscard]] TraceTime gpu_time_of(const Call& call) const {
+    return total_of(process_->work_of(call),
+                    [](const GpuWork& work) { return work.time.length(); });
   }
 
   /// Adds the call, unless the label has it already. Returns the GPU time that this added.
@@ -135,20 +139,15 @@ class RangeSummariser {
       return {};
     }
     all.taken[process_->index_of(call)] = true;
-    if (!all.runs.empty() && std::to_address(all.runs.back().end()) == &call) {
-      all.runs.back() = {all.runs.back().data(), all.runs.back().size() + 1};
-    } else {
-      all.runs.emplace_back(&call, 1);
-    }
+    all.calls.push_back(&call);
     all.summary.captured_launches += profile_->was_captured(call) ? 1 : 0;
-    TraceTime added{};
+
     for (const GpuWork& work : process_->work_of(call)) {
-      added += work.time.length();
       all.summary.late_work += work.time.overlap({range.time.end, forever});
       all.busy.push_back(work.time);
       span = span.with(work.time);
     }
-    return added;
+    return gpu_time_of(call);
   }
 
   const Profile* profile_;

@@ -9,6 +9,7 @@
 
 #include <functional>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -32,68 +33,50 @@ DurationStatistics result_of(const DurationAccumulator& durations) {
           .max = TraceTime{accumulators::max(durations)}};
 }
 
-class TableBuilder {
- public:
-  void add(std::span<const Call> calls) {
-    for (const Call& call : calls) {
-      rows_[call.name].durations(call.time.length().count());
-      if (is_error(call.result)) {
-        ++failures_[{call.name, call.result}];
-      }
-    }
-  }
-
-  void add(std::span<const GpuWork> all) {
-    for (const GpuWork& work : all) {
-      auto& [durations, longest, shape_varies] = rows_[work.name];
-      const double length = work.time.length().count();
-      durations(length);
-      shape_varies = shape_varies || (longest != nullptr && longest->shape != work.shape);
-      longest = length == accumulators::max(durations) ? &work : longest;
-      if (!work.is_kernel) {
-        CopyRow& row = copies_[{work.name, work.host_memory}];
-        row = {work.name, work.host_memory, row.count + 1,
-               row.bytes + static_cast<double>(work.bytes), row.total + work.time.length()};
-      }
-    }
-  }
-
-  [[nodiscard]] std::vector<CopyRow> copies() const {
-    return most_time_first(copies_, &CopyRow::total);
-  }
-
-  [[nodiscard]] std::vector<FailureRow> failures() const {
-    std::vector<FailureRow> all;
-    all.reserve(failures_.size());
-    for (const auto& [key, count] : failures_) {
-      all.push_back({key.first, key.second, count});
-    }
-    std::ranges::stable_sort(all, std::greater{}, &FailureRow::count);
-    return all;
-  }
-
-  [[nodiscard]] SummaryTable finish() const {
-    SummaryTable table;
-    for (const auto& [name, row] : rows_) {
-      table.rows.push_back({result_of(row.durations), name, row.longest, row.shape_varies});
-      table.total += table.rows.back().total;
-    }
-    std::ranges::sort(table.rows, {},
-                      [](const SummaryRow& row) { return std::pair{-row.total, row.name}; });
-    return table;
-  }
-
- private:
-  struct RunningRow {
-    DurationAccumulator durations;
-    const GpuWork* longest = nullptr;
-    bool shape_varies = false;
-  };
-
-  std::unordered_map<NameId, RunningRow> rows_;
-  std::map<std::pair<NameId, CopyMemory>, CopyRow> copies_;
-  std::map<std::pair<NameId, std::uint16_t>, std::uint64_t> failures_;
+struct RunningRow {
+  DurationAccumulator durations;
+  const GpuWork* longest = nullptr;
+  bool shape_varies = false;
 };
+
+SummaryTable table_of(const std::unordered_map<NameId, RunningRow>& rows) {
+  SummaryTable table;
+  for (const auto& [name, row] : rows) {
+    table.rows.push_back({result_of(row.durations), name, row.longest, row.shape_varies});
+    table.total += table.rows.back().total;
+  }
+  std::ranges::sort(table.rows, {},
+                    [](const SummaryRow& row) { return std::pair{-row.total, row.name}; });
+  return table;
+}
+
+SummaryTables tabulate(auto&& calls, auto&& all_work) {
+  std::unordered_map<NameId, RunningRow> call_rows;
+  std::map<std::pair<NameId, std::uint16_t>, FailureRow> failures;
+  for (const Call& call : calls) {
+    call_rows[call.name].durations(call.time.length().count());
+    if (is_error(call.result)) {
+      FailureRow& row = failures[{call.name, call.result}];
+      row = {call.name, call.result, row.count + 1};
+    }
+  }
+  std::unordered_map<NameId, RunningRow> work_rows;
+  std::map<std::pair<NameId, CopyMemory>, CopyRow> copies;
+  for (const GpuWork& work : all_work) {
+    auto& [durations, longest, shape_varies] = work_rows[work.name];
+    const double length = work.time.length().count();
+    durations(length);
+    shape_varies = shape_varies || (longest != nullptr && longest->shape != work.shape);
+    longest = length == accumulators::max(durations) ? &work : longest;
+    if (!work.is_kernel) {
+      CopyRow& row = copies[{work.name, work.host_memory}];
+      row = {work.name, work.host_memory, row.count + 1,
+             row.bytes + static_cast<double>(work.bytes), row.total + work.time.length()};
+    }
+  }
+  return {table_of(work_rows), table_of(call_rows), largest_first(copies, &CopyRow::total),
+          largest_first(failures, &FailureRow::count)};
+}
 
 }  // namespace
 
@@ -105,22 +88,13 @@ DurationStatistics statistics_of(std::span<const TraceTime> durations) {
   return result_of(accumulator);
 }
 
-SummaryTables tables_of(const Process& process, std::span<const std::span<const Call>> runs) {
-  TableBuilder calls;
-  TableBuilder work;
-  for (const std::span<const Call> run : runs) {
-    calls.add(run);
-    work.add(process.work_of(run));
-  }
-  return {work.finish(), calls.finish(), work.copies(), calls.failures()};
+SummaryTables tables_of(const Process& process, std::span<const Call* const> calls) {
+  const auto itself = [](const Call* call) -> const Call& { return *call; };
+  const auto work = [&](const Call* call) { return process.work_of(*call); };
+  return tabulate(std::views::transform(calls, itself),
+                  std::views::join(std::views::transform(calls, work)));
 }
 
-SummaryTables tables_of(const Process& process) {
-  TableBuilder calls;
-  TableBuilder work;
-  calls.add(process.calls);
-  work.add(process.work);
-  return {work.finish(), calls.finish(), work.copies(), calls.failures()};
-}
+SummaryTables tables_of(const Process& process) { return tabulate(process.calls, process.work); }
 
 }  // namespace gputime::trace

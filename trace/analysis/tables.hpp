@@ -64,9 +64,8 @@ struct SummaryTables {
   std::vector<FailureRow> failures;
 };
 
-/// The tables of some runs of the process's calls, and of the GPU work that they launched.
-[[nodiscard]] SummaryTables tables_of(const Process& process,
-                                      std::span<const std::span<const Call>> runs);
+/// The tables of some of the process's calls, and of the GPU work that they launched.
+[[nodiscard]] SummaryTables tables_of(const Process& process, std::span<const Call* const> calls);
 [[nodiscard]] SummaryTables tables_of(const Process& process);
 
 }  // namespace gputime::trace

@@ -13,17 +13,10 @@ constexpr auto thread_and_start = [](const Call& call) {
 
 }  // namespace
 
-std::span<const GpuWork> Process::work_of(std::span<const Call> some_calls) const {
-  if (some_calls.empty()) {
-    return {};
-  }
-  const auto last = static_cast<std::uint32_t>(&some_calls.back() - calls.data());
-  std::size_t end = some_calls.back().first_work;
-  while (end < work.size() && work[end].call == last) {
-    ++end;
-  }
-  const std::size_t begin = some_calls.front().first_work;
-  return std::span{work}.subspan(begin, end - begin);
+std::span<const GpuWork> Process::work_of(const Call& call) const {
+  const auto first = work.begin() + call.first_work;
+  return {first, std::find_if(first, work.end(),
+                              [&](const GpuWork& each) { return each.call != index_of(call); })};
 }
 
 std::span<const Call> Process::calls_within(std::uint32_t thread, TimeInterval interval) const {

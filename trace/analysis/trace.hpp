@@ -194,11 +194,8 @@ struct Process {
   /// The periods in which calls and GPU work were recorded. cudaProfilerStop ends a window.
   std::vector<TimeInterval> windows;
 
-  /// The GPU work that some consecutive elements of `calls` launched.
-  [[nodiscard]] std::span<const GpuWork> work_of(std::span<const Call> some_calls) const;
-  [[nodiscard]] std::span<const GpuWork> work_of(const Call& call) const {
-    return work_of({&call, 1});
-  }
+  /// The GPU work that an element of `calls` launched.
+  [[nodiscard]] std::span<const GpuWork> work_of(const Call& call) const;
   /// The calls that a thread began within the interval.
   [[nodiscard]] std::span<const Call> calls_within(std::uint32_t thread,
                                                    TimeInterval interval) const;

@@ -41,7 +41,7 @@ const GpuWork* WaitAnalysis::last_to_end(TraceTime moment, const auto& fits) con
 
 WaitAnalysis::WaitAnalysis(const Profile& profile)
     : process_(profile.process),
-      by_end_(work_by(*process_, end_of)),
+      by_end_(work_by(*process_, &TimeInterval::end)),
       in_stream_(process_->work.size()) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, const GpuWork*> last_in_stream;
   for (const GpuWork* work : by_end_) {

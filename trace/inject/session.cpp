@@ -31,14 +31,9 @@ constexpr auto watched_calls = std::to_array<WatchedCall>({
     {driver, CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2, CallEffect::teardown},
 });
 
-struct UntracedCall {
-  CUpti_CallbackDomain domain;
-  CUpti_CallbackId id;
-};
-
 /// These calls are not traced. Recording one takes longer than the call itself, and PyTorch makes
 /// six of them for each launch.
-constexpr auto untraced_calls = std::to_array<UntracedCall>({
+constexpr auto untraced_calls = std::to_array<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>>({
     {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020},
     {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaGetLastError_v3020},
     {runtime, CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020},
@@ -55,7 +50,7 @@ Session::Session(Spool& spool, TraceClock& clock, bool serial, void (*on_first_c
     : spool_(&spool),
       clock_(&clock),
       subscriber_(subscribe()),
-      writer_(spool, clock.follow_cupti()),
+      writer_(make_activity_writer(spool, clock.follow_cupti())),
       switch_runtime_call_(cupti::library().file.find<Switch>("cuptiActivityEnableRuntimeApi")),
       switch_driver_call_(cupti::library().file.find<Switch>("cuptiActivityEnableDriverApi")),
       on_first_context_(on_first_context),
@@ -71,7 +66,7 @@ void Session::start(bool from_start) {
   follows_profiler_calls_ = !from_start;
   enable_callbacks();
   CUPTI_CHECK(set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
-  cupti::deliver_to(writer_, cupti::Buffers::reused);
+  cupti::deliver_to(*writer_, cupti::Buffers::reused);
   // This comes first, so that a CUPTI that can trace nothing gives one error instead of one for
   // each activity kind.
   set_recording(from_start);

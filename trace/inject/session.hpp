@@ -49,7 +49,7 @@ class Session {
   /// Declared before every other member that calls CUPTI. If another tool is using CUPTI, the
   /// subscription fails before anything disturbs that tool.
   CUpti_SubscriberHandle subscriber_;
-  ActivityWriter writer_;
+  std::unique_ptr<cupti::BufferSink> writer_;
   /// These turn the tracing of one API function on or off. They are null if CUPTI is too old to
   /// have them. They are looked up early, because a callback runs under the driver's locks and
   /// dlsym takes the dynamic loader's lock.

@@ -113,7 +113,7 @@ class TimelineWriter {
 
   void write_work() {
     GpuTracks tracks;
-    for (const GpuWork* work : work_by_start(*process_)) {
+    for (const GpuWork* work : work_by(*process_, &TimeInterval::start)) {
       const auto [track, is_new] = tracks.place(*work);
       if (is_new) {
         event('M', json_string("thread_name"), track, {},

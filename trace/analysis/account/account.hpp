@@ -88,6 +88,8 @@ struct TimeAccount {
   PartTimes steady;
   /// The part of the loading that is inferred to be compilation on the host.
   TraceTime compiling{};
+  /// How often the program handed code to the driver, as a JIT compiler does.
+  std::size_t code_loads = 0;
 };
 
 /// The profile's `first_uses`, and all that they need, must be set.

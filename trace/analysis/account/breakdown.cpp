@@ -17,11 +17,11 @@ std::optional<NameId> function_of(const Call* call) {
 
 }  // namespace
 
-std::vector<FunctionShare> by_function(const Profile& profile, AccountPart part,
-                                       TimeInterval interval) {
+std::vector<FunctionShare> by_function(const Profile& profile, AccountPart part) {
   std::map<NameId, FunctionShare> shares;
   std::vector<bool> counted(profile.process->calls.size());
-  profile.account.each_within(interval, [&](const AccountEntry& entry, const TimeInterval& time) {
+  const TimeAccount& account = profile.account;
+  account.each_within(account.working, [&](const AccountEntry& entry, const TimeInterval& time) {
     if (entry.part == part && entry.call != GpuWork::no_call) {
       const NameId name = profile.process->calls[entry.call].name;
       FunctionShare& share = shares[name];
@@ -29,7 +29,7 @@ std::vector<FunctionShare> by_function(const Profile& profile, AccountPart part,
       counted[entry.call] = true;
     }
   });
-  return most_time_first(shares);
+  return largest_first(shares, &FunctionShare::time);
 }
 
 std::vector<LullSite> lull_sites(const Profile& profile, AccountPart part) {
@@ -50,17 +50,14 @@ std::vector<LullSite> lull_sites(const Profile& profile, AccountPart part) {
       const TraceTime length = end - std::exchange(time.start, end);
       const Name range = stack.innermost == nullptr ? Name{} : Name{stack.innermost->label};
       const Name after = function_of(earlier.empty() ? nullptr : &earlier.back());
-      LullSite& site = sites[{range, after, function_of(next)}];
-      site = {range,
-              after,
-              function_of(next),
-              site.time + length,
-              std::max(site.longest, length),
+      const Name before = function_of(next);
+      LullSite& site = sites[{range, after, before}];
+      site = {range,         after, before, site.time + length, std::max(site.longest, length),
               site.count + 1};
     }
   };
   profile.account.each_within({-forever, forever}, add);
-  return most_time_first(sites);
+  return largest_first(sites, &LullSite::time);
 }
 
 }  // namespace gputime::trace

@@ -14,9 +14,8 @@ struct FunctionShare {
   std::uint64_t calls = 0;
 };
 
-/// The part's time within the interval, by the API function that its entries name.
-[[nodiscard]] std::vector<FunctionShare> by_function(const Profile& profile, AccountPart part,
-                                                     TimeInterval interval);
+/// The part's time within the main work, by the API function that its entries name.
+[[nodiscard]] std::vector<FunctionShare> by_function(const Profile& profile, AccountPart part);
 
 /// A place in the program at which the host made no CUDA call while the GPU was idle.
 struct LullSite {

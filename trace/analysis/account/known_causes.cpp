@@ -30,8 +30,8 @@ AccountPart part_of_rest(const Profile& profile, const Call& call, const Overhea
              : AccountPart::paused;
 }
 
-void add_causes(const Profile& profile, const Call& call, const OverheadTimes& overhead,
-                std::vector<KnownCause>& causes) {
+void add_causes(const Profile& profile, const Call& call, std::vector<KnownCause>& causes) {
+  const OverheadTimes overhead = profile.overhead_in(call);
   const AccountPart rest = part_of_rest(profile, call, overhead);
   if (rest == AccountPart::paused && overhead.total() == TraceTime{}) {
     return;
@@ -62,10 +62,8 @@ bool allocates(const Profile& profile, const Call& call) {
 
 std::vector<KnownCause> known_causes_of(const Profile& profile) {
   std::vector<KnownCause> causes;
-  auto recorded = profile.call_overheads.begin();
   for (const Call& call : profile.process->calls) {
-    const bool has_overhead = recorded != profile.call_overheads.end() && recorded->call == &call;
-    add_causes(profile, call, has_overhead ? recorded++->overhead : OverheadTimes{}, causes);
+    add_causes(profile, call, causes);
   }
   for (const FirstUse& use : profile.first_uses) {
     if (use.inferred > TraceTime{}) {

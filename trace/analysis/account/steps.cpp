@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
@@ -102,7 +101,7 @@ std::optional<LoopSteps> steps_of(const Profile& profile) {
   for (std::size_t index = 0; index < passes.size(); ++index) {
     lengths.emplace_back(step_at(index).parts.total(), index);
   }
-  order(lengths, [](const auto& each) { return -each.first; });
+  std::ranges::stable_sort(lengths, {}, [](const auto& each) { return -each.first; });
 
   const auto worst = std::ranges::find_if(lengths, [&](const auto& each) {
     return boundaries[each.second] >= profile.account.working.start;

@@ -76,11 +76,19 @@ std::vector<Finding> find_churn(const Profile& profile) {
 }
 
 std::vector<Finding> find_allocation(const Profile& profile) {
-  std::optional<Finding> finding = finding_of(profile, "allocation", AccountPart::allocating);
+  const TimeInterval& working = profile.account.working;
+  const std::uint64_t frees = std::ranges::count_if(profile.process->calls, [&](const Call& call) {
+    return allocates(profile, call) && undoes_allocation(profile.name(call)) &&
+           working.start <= call.time.start && call.time.start < working.end;
+  });
+  const bool repeats = frees >= fewest_frees;
+  auto finding = idle_finding(
+      profile, "allocation", AccountPart::allocating,
+      repeats ? "while the host allocates and frees again and again" : "while the host allocates");
   if (!finding) {
     return {};
   }
-  const auto shares = by_function(profile, AccountPart::allocating, profile.account.working);
+  const auto shares = by_function(profile, AccountPart::allocating);
   TraceTime on_memory{};
   for (const FunctionShare& share : shares) {
     const CallRole role = profile.roles[share.name];
@@ -89,16 +97,8 @@ std::vector<Finding> find_allocation(const Profile& profile) {
   if (on_memory < finding->explained / 2 && !find_churn(profile).empty()) {
     return {};
   }
-  const TimeInterval& working = profile.account.working;
-  const std::uint64_t frees = std::ranges::count_if(profile.process->calls, [&](const Call& call) {
-    return allocates(profile, call) && undoes_allocation(profile.name(call)) &&
-           working.start <= call.time.start && call.time.start < working.end;
-  });
-  const bool repeats = frees >= fewest_frees;
   finding->warning = finding->warning && repeats;
-  finding->headline = fmt::format("The GPU is idle for {} while the host allocates{}.",
-                                  time_and_share(profile, finding->explained),
-                                  repeats ? " and frees again and again" : "");
+
   finding->evidence = fmt::format("The GPU lost {}.", itemised(profile, shares));
   finding->remedy =
       repeats ? "Allocate once and reuse, or use a pool such as cudaMallocAsync's. Do not empty a "

@@ -24,15 +24,6 @@ bool asks_for_context(const Profile& profile, const Call& call) {
   return profile.role(call) == CallRole::start_up || profile.name(call) == "cudaFree";
 }
 
-/// The call's time minus JIT compilation, which has its own finding and remedy.
-TraceTime creation_in(const Profile& profile, const Call& call) {
-  const auto entry =
-      std::ranges::lower_bound(profile.call_overheads, &call, {}, &CallOverhead::call);
-  return call.time.length() - (entry != profile.call_overheads.end() && entry->call == &call
-                                   ? entry->overhead[OverheadKind::jit]
-                                   : TraceTime{});
-}
-
 std::string other_calls(const Profile& profile, const Call& slow) {
   std::vector<TraceTime> durations;
   for (const Call& call : profile.process->calls) {
@@ -56,7 +47,8 @@ std::vector<Finding> find_context(const Profile& profile) {
   CallTotal creation;
   CallTotal hidden;
   for (const Call* call : profile.creations) {
-    const TraceTime part = creation_in(profile, *call);
+    // JIT compilation has its own finding and remedy.
+    const TraceTime part = call->time.length() - profile.overhead_in(*call)[OverheadKind::jit];
     creation.add(*call, part);
     if (!asks_for_context(profile, *call)) {
       hidden.add(*call, part);

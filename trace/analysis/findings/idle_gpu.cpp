@@ -23,23 +23,24 @@ std::string kernel_size(const Profile& profile) {
                            format_time(total / static_cast<double>(profile.kernels)));
 }
 
-void add_launching(const Profile& profile, std::vector<Finding>& found) {
-  std::optional<Finding> finding = finding_of(profile, "idle_gpu", AccountPart::launching);
+}  // namespace
+
+std::vector<Finding> find_slow_launching(const Profile& profile) {
+  auto finding = idle_finding(profile, "idle_gpu", AccountPart::launching,
+                              "because the host launches too slowly");
   if (!finding) {
-    return;
+    return {};
   }
-  const std::uint64_t late = total_of(
-      by_function(profile, AccountPart::launching, profile.account.working), &FunctionShare::calls);
+  const std::uint64_t late =
+      total_of(by_function(profile, AccountPart::launching), &FunctionShare::calls);
   // One late launch is no rate of launching.
   if (late == 0 || (late == 1 && !finding->warning)) {
-    return;
+    return {};
   }
   const TraceTime mean_gap = finding->explained / static_cast<double>(late);
   const bool beyond_tracing = mean_gap > 2 * tracing_margin ||
                               significant(finding->explained - late * tracing_margin, profile);
   finding->warning = (finding->warning || late >= many_gaps) && beyond_tracing;
-  finding->headline = fmt::format("The GPU is idle for {} because the host launches too slowly.",
-                                  time_and_share(profile, finding->explained));
   finding->evidence = fmt::format(
       "{} came after the GPU had run out of work, by {} on average.{} {}",
       late == 1 ? "One launch" : fmt::format("{} launches", late), format_time(mean_gap),
@@ -47,19 +48,17 @@ void add_launching(const Profile& profile, std::vector<Finding>& found) {
       beyond_tracing ? "Tracing adds a few microseconds to each launch, which these gaps include."
                      : "Tracing alone can cause gaps this short.");
   finding->remedy = "Fuse the kernels, give each more work, or launch them as a CUDA graph.";
-  found.push_back(std::move(*finding));
+  return {*finding};
 }
 
-void add_syncing(const Profile& profile, std::vector<Finding>& found) {
-  std::optional<Finding> finding = finding_of(profile, "idle_gpu", AccountPart::syncing);
+std::vector<Finding> find_round_trips(const Profile& profile) {
+  auto finding = idle_finding(profile, "idle_gpu", AccountPart::syncing,
+                              "because the host keeps synchronizing with it");
   if (!finding) {
-    return;
+    return {};
   }
-  const auto shares = by_function(profile, AccountPart::syncing, profile.account.working);
+  const auto shares = by_function(profile, AccountPart::syncing);
   finding->warning = finding->warning || total_of(shares, &FunctionShare::calls) >= many_gaps;
-  finding->headline =
-      fmt::format("The GPU is idle for {} because the host keeps synchronizing with it.",
-                  time_and_share(profile, finding->explained));
   finding->evidence = fmt::format(
       "The host waited for the GPU or read a result back, and only then launched more work. The "
       "GPU lost {}.{}",
@@ -67,16 +66,7 @@ void add_syncing(const Profile& profile, std::vector<Finding>& found) {
   finding->remedy =
       "Keep results on the GPU, and read them back once after many steps. In Python, .item(), "
       "float(), print and an `if` on a device value all synchronize.";
-  found.push_back(std::move(*finding));
-}
-
-}  // namespace
-
-std::vector<Finding> find_idle_gpu(const Profile& profile) {
-  std::vector<Finding> found;
-  add_launching(profile, found);
-  add_syncing(profile, found);
-  return found;
+  return {*finding};
 }
 
 }  // namespace gputime::trace

@@ -5,7 +5,8 @@
 namespace gputime::trace {
 
 std::vector<Finding> find_late_starts(const Profile& profile) {
-  std::optional<Finding> finding = finding_of(profile, "late_start", AccountPart::queued);
+  auto finding =
+      idle_finding(profile, "late_start", AccountPart::queued, "although work is queued");
   if (!finding) {
     return {};
   }
@@ -24,8 +25,6 @@ std::vector<Finding> find_late_starts(const Profile& profile) {
       });
   const DurationStatistics held = statistics_of(delays);
   finding->warning = held.total >= lasting && significant(held.total, profile);
-  finding->headline = fmt::format("The GPU is idle for {} although work is queued.",
-                                  time_and_share(profile, finding->explained));
   if (held.total > finding->explained / 2 || finding->warning) {
     finding->evidence =
         fmt::format("Work started late {}, by up to {}.", times(held.count), format_time(held.max));

@@ -4,7 +4,6 @@
 
 #include <ranges>
 
-#include "trace/analysis/account/host_compilers.hpp"
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -33,12 +32,11 @@ std::string_view how_to_see_host_work(const Profile& profile) {
 }  // namespace
 
 std::vector<Finding> find_host_work(const Profile& profile) {
-  std::optional<Finding> finding = finding_of(profile, host_work_id, AccountPart::outside_cuda);
+  auto finding = idle_finding(profile, host_work_id, AccountPart::outside_cuda,
+                              "while the host is outside CUDA");
   if (!finding) {
     return {};
   }
-  finding->headline = fmt::format("The GPU is idle for {} while the host is outside CUDA.",
-                                  time_and_share(profile, finding->explained));
   finding->evidence = lulls_of(profile, lull_sites(profile, AccountPart::outside_cuda)) +
                       "The launching thread made no CUDA call in that time.";
   finding->remedy = profile.process->work.empty()
@@ -92,7 +90,7 @@ std::vector<Finding> find_compilation(const Profile& profile) {
       "{}The program loaded {}. Of this time, {} is inferred to be compilation: it passed outside "
       "CUDA, just before a module was loaded or around XLA's range for its compiler.",
       lulls_of(profile, lull_sites(profile, AccountPart::loading)),
-      counted(HostCompilers{profile}.loads(), "module"), format_time(compiling));
+      counted(profile.account.code_loads, "module"), format_time(compiling));
   finding->remedy =
       "Compile once: keep shapes and static arguments the same, and create jitted functions "
       "outside the loop. JAX_LOG_COMPILES=1 or TORCH_LOGS=recompiles says what is compiled. A "
@@ -101,16 +99,13 @@ std::vector<Finding> find_compilation(const Profile& profile) {
 }
 
 std::vector<Finding> find_slow_calls(const Profile& profile) {
-  std::optional<Finding> finding = finding_of(profile, "slow_calls", AccountPart::other_calls);
+  auto finding = idle_finding(profile, "slow_calls", AccountPart::other_calls,
+                              "while the host is in calls that run nothing on it");
   if (!finding) {
     return {};
   }
-  finding->headline =
-      fmt::format("The GPU is idle for {} while the host is in calls that run nothing on it.",
-                  time_and_share(profile, finding->explained));
   finding->evidence = fmt::format(
-      "The GPU lost {}.",
-      itemised(profile, by_function(profile, AccountPart::other_calls, profile.account.working)));
+      "The GPU lost {}.", itemised(profile, by_function(profile, AccountPart::other_calls)));
   finding->remedy = "Make these calls once at start-up, and keep their results.";
   return {*finding};
 }

@@ -50,12 +50,16 @@ std::optional<Finding> whole_finding_of(const Profile& profile, std::string_view
   return Finding{.id = id, .warning = large && time >= lasting, .explained = time, .part = part};
 }
 
-std::optional<Finding> finding_of(const Profile& profile, std::string_view id, AccountPart part) {
+std::optional<Finding> idle_finding(const Profile& profile, std::string_view id, AccountPart part,
+                                    std::string_view why) {
   if (!is_large(profile, part)) {
     return std::nullopt;
   }
   const TraceTime time = profile.account.steady[part];
-  return Finding{.id = id, .warning = time >= lasting, .explained = time, .part = part};
+  const std::string headline =
+      fmt::format("The GPU is idle for {} {}.", time_and_share(profile, time), why);
+  return Finding{
+      .id = id, .warning = time >= lasting, .explained = time, .headline = headline, .part = part};
 }
 
 std::string time_and_share_of_whole(const Profile& profile, TraceTime time) {

@@ -29,12 +29,14 @@ inline constexpr TraceTime lasting = std::chrono::milliseconds{5};
 /// Whether the part is large in the main work, or dwarfs the main work before that begins.
 [[nodiscard]] bool is_large_or_dwarfs_work(const Profile& profile, AccountPart part);
 
-/// A finding of the part's size with no text yet, if the part is large.
-[[nodiscard]] std::optional<Finding> finding_of(const Profile& profile, std::string_view id,
-                                                AccountPart part);
-/// The same for a part that also counts outside the main work.
+/// A finding that the GPU is idle for the part's time, if the part is large. `why` ends its
+/// headline.
+[[nodiscard]] std::optional<Finding> idle_finding(const Profile& profile, std::string_view id,
+                                                  AccountPart part, std::string_view why);
+/// A finding with no text yet, for a large part that also counts outside the main work.
 [[nodiscard]] std::optional<Finding> whole_finding_of(const Profile& profile, std::string_view id,
                                                       AccountPart part);
+
 /// Such as "420 ms (12.0% of the traced time)".
 [[nodiscard]] std::string time_and_share_of_whole(const Profile& profile, TraceTime time);
 /// A time within the main work, such as "420 ms (35.0% of the time after start-up)".

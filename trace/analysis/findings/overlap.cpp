@@ -29,7 +29,7 @@ std::vector<Finding> find_overlap(const Profile& profile) {
   TraceTime sum{};
   TraceTime overlap{};
   TraceTime in_stream{};
-  for (const GpuWork* work : work_by_start(*profile.process)) {
+  for (const GpuWork* work : work_by(*profile.process, &TimeInterval::start)) {
     if (work->is_kernel) {
       sum += work->time.length();
       overlap += devices[work->device].add(work->time);

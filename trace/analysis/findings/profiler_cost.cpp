@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -9,9 +11,8 @@ std::vector<Finding> find_profiler_cost(const Profile& profile) {
   if (!process.has_records()) {
     return {};
   }
-  const TraceTime recorded = total_of(profile.call_overheads, [](const CallOverhead& entry) {
-    return entry.overhead[OverheadKind::profiler];
-  });
+  const TraceTime recorded =
+      total_of(std::views::values(profile.call_overheads))[OverheadKind::profiler];
   const TraceTime inferred = total_of(profile.first_uses, &FirstUse::inferred);
   const TraceTime known = recorded + inferred;
   return {{.id = "profiler_cost",

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "trace/analysis/findings/finders.hpp"
-#include "trace/analysis/order.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -43,7 +42,7 @@ struct KernelWait {
 /// for counts only once.
 std::map<NameId, KernelWait> waits_by_kernel(const Profile& profile,
                                              std::vector<const Wait*> waits) {
-  order(waits, [](const Wait* wait) { return wait->call->time.start; });
+  std::ranges::stable_sort(waits, {}, [](const Wait* wait) { return wait->call->time.start; });
   std::vector<bool> counted(profile.process->work.size());
   std::map<NameId, KernelWait> by_kernel;
   for (const Wait* wait : waits) {
