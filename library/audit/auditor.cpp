@@ -10,7 +10,7 @@
 #include "harness/methods/clock_reads.hpp"
 #include "harness/supervisor/plan.hpp"
 #include "harness/supervisor/protocol.hpp"
-#include "library/audit/witnessed_work.hpp"
+#include "library/audit/timer_trials.hpp"
 #include "library/measure/recording.hpp"
 #include "reports/document/progress_line.hpp"
 
@@ -40,7 +40,7 @@ class AuditBench {
     for (const std::string& id : experiments) {
       announce(id);
       // Announcing each call of the timer gives it the whole time limit of a step.
-      keep(take_trials(situation_named(id), work_, *timer_, [&] { announce(id); }));
+      keep(take_trials(situation_named(id), *work_, *timer_, [&] { announce(id); }));
       if (const cudaError_t state = cudaDeviceSynchronize(); state != cudaSuccess) {
         if (id != experiments.front()) {
           keep(sentinel_.report());
@@ -57,7 +57,7 @@ class AuditBench {
   const WorkTimer* timer_;
   Bench bench_{Level::quick, 0};
   Sentinel sentinel_;
-  WitnessedWork work_;
+  std::unique_ptr<WorkSource> work_ = make_witnessed_work();
 };
 
 /// Stands in for the supervisor where the timer cannot be moved to another process.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,10 @@ class WorkSource {
   /// Waits for the device, and returns this trial's witnesses.
   [[nodiscard]] virtual std::vector<device::LogEntry> finish_trial() = 0;
 };
+
+/// Every situation's work, in the current context. A call only queues work, so that it can be
+/// captured in a graph or held behind a gate.
+[[nodiscard]] std::unique_ptr<WorkSource> make_witnessed_work();
 
 /// One run of a call of the work, in nanoseconds.
 struct Execution {
