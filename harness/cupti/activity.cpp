@@ -69,6 +69,22 @@ std::vector<Activity> ActivityLog::failed_launches(std::uint64_t tag) const {
   return failed;
 }
 
+std::map<std::string, Activity> ActivityLog::ranges() const {
+  std::unordered_map<std::uint64_t, Nanoseconds> ends;
+  for (const Activity& marker : activities) {
+    if (marker.kind == Activity::Kind::range_end) {
+      ends[marker.value] = marker.end;
+    }
+  }
+  std::map<std::string, Activity> found;
+  for (const Activity& marker : activities) {
+    if (marker.kind == Activity::Kind::range_start && marker.label != nullptr) {
+      found.emplace(marker.label, Activity{.start = marker.start, .end = ends[marker.value]});
+    }
+  }
+  return found;
+}
+
 std::unordered_map<std::uint32_t, std::uint64_t> ActivityLog::tags_of_calls() const {
   std::unordered_map<std::uint32_t, std::uint64_t> tag_of_call;
   for (const Activity& activity : activities) {

@@ -90,6 +90,8 @@ struct ActivityLog {
 
   /// The calls with this tag that were to queue work and failed, one for each correlation id.
   [[nodiscard]] std::vector<Activity> failed_launches(std::uint64_t tag) const;
+  /// The NVTX ranges by their labels. One that never ended has no `end`.
+  [[nodiscard]] std::map<std::string, Activity> ranges() const;
   /// The tag that each correlation id carries.
   [[nodiscard]] std::unordered_map<std::uint32_t, std::uint64_t> tags_of_calls() const;
   /// The records of one kind for each tag below `tags`, matched by correlation id. One more

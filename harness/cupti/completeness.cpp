@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
 #include <unordered_map>
 
 namespace gputime::cupti {
@@ -45,39 +44,10 @@ const Count* flaw_of(const RecordCounts& counts, const ActivityLog& trace,
              : nullptr;
 }
 
-struct Interval {
-  Nanoseconds start;
-  Nanoseconds end;
-
-  [[nodiscard]] bool contains(const Interval& other) const {
-    return start <= other.start && other.end <= end;
-  }
-};
-
-/// The ranges that have a start and, no earlier, an end.
-std::unordered_map<std::string, Interval> closed_ranges(const ActivityLog& trace) {
-  std::unordered_map<std::uint64_t, Nanoseconds> ends;
-  for (const Activity& marker : trace.activities) {
-    if (marker.kind == Kind::range_end) {
-      ends[marker.value] = marker.end;
-    }
-  }
-  std::unordered_map<std::string, Interval> ranges;
-  for (const Activity& marker : trace.activities) {
-    if (marker.kind == Kind::range_start && marker.label != nullptr && marker.start.count() != 0) {
-      const auto end = ends.find(marker.value);
-      if (end != ends.end() && end->second >= marker.start) {
-        ranges.emplace(marker.label, Interval{marker.start, end->second});
-      }
-    }
-  }
-  return ranges;
-}
-
-template <typename Map>
-std::optional<Interval> find_interval(const Map& intervals, const typename Map::key_type& key) {
-  const auto entry = intervals.find(key);
-  return entry == intervals.end() ? std::nullopt : std::optional{entry->second};
+/// False if either lacks its times, or ends before it starts.
+bool encloses(const Activity& outer, const Activity& inner) {
+  return outer.is_timed() && outer.start <= inner.start && inner.start <= inner.end &&
+         inner.end <= outer.end;
 }
 
 }  // namespace
@@ -135,19 +105,19 @@ void count_flawed_ranges(const ActivityLog& trace, std::size_t passes, Measureme
   result[counts.ranges] = static_cast<std::int64_t>(2 * passes);
   result[counts.launches] = static_cast<std::int64_t>(RangePass::launches * passes);
   result[counts.broken_ranges] = result[counts.misplaced_launches] = 0;
-  const auto ranges = closed_ranges(trace);
-  std::unordered_map<std::uint32_t, Interval> calls;
+  auto ranges = trace.ranges();
+  std::unordered_map<std::uint32_t, Activity> calls;
   for (const Activity& call : trace.activities) {
     if (call.kind == Kind::call) {
-      calls.emplace(call.correlation, Interval{call.start, call.end});
+      calls.emplace(call.correlation, call);
     }
   }
   const auto kernels = trace.by_tag(Kind::kernel, passes);
 
   for (std::size_t pass = 0; pass < passes; ++pass) {
-    const auto outer = find_interval(ranges, RangePass::outer(pass));
-    const auto inner = find_interval(ranges, RangePass::inner(pass));
-    if (!outer || !inner || !outer->contains(*inner)) {
+    const Activity& outer = ranges[RangePass::outer(pass)];
+    const Activity& inner = ranges[RangePass::inner(pass)];
+    if (!encloses(outer, inner)) {
       result.count_offender(counts.broken_ranges,
                             fmt::format("pass {}: a range is incomplete, or the inner one leaves "
                                         "the outer one",
@@ -156,11 +126,9 @@ void count_flawed_ranges(const ActivityLog& trace, std::size_t passes, Measureme
     for (unsigned blocks = 1; blocks <= RangePass::launches; ++blocks) {
       const auto kernel = std::ranges::find(kernels[pass], blocks, &Activity::value);
       const auto call =
-          kernel == kernels[pass].end() ? std::nullopt : find_interval(calls, kernel->correlation);
-      const auto inside = [&](const std::optional<Interval>& range) {
-        return range && call && range->contains(*call);
-      };
-      if (!call || inside(outer) != (blocks <= 3) || inside(inner) != (blocks == 2)) {
+          kernel == kernels[pass].end() ? calls.end() : calls.find(kernel->correlation);
+      if (call == calls.end() || encloses(outer, call->second) != (blocks <= 3) ||
+          encloses(inner, call->second) != (blocks == 2)) {
         result.count_offender(
             counts.misplaced_launches,
             fmt::format("pass {}: launch {} is not in its own ranges", pass, blocks));

@@ -62,9 +62,9 @@ void wait_between(Bench& bench) {
   bench.prime();
 }
 
-/// Calls `mark(n)` for both ends of every pair, and returns the host's time of each call.
-std::vector<Nanoseconds> mark_pairs(Bench& bench, const auto& mark) {
-  std::vector<Nanoseconds> moments;
+/// Calls `mark(n)` for both ends of every pair. The moments still lack the other clock's times.
+std::vector<Moment> mark_pairs(Bench& bench, const auto& mark) {
+  std::vector<Moment> moments;
   bench.prime();
   for (unsigned index = 0; index < 2 * pairs; ++index) {
     if (index == pairs) {
@@ -73,7 +73,7 @@ std::vector<Nanoseconds> mark_pairs(Bench& bench, const auto& mark) {
     const Nanoseconds before = host_now();
     mark(index);
     bench.sync();
-    moments.push_back(before + (host_now() - before) / 2);
+    moments.push_back({.host = before + (host_now() - before) / 2});
   }
   return moments;
 }
@@ -91,47 +91,32 @@ std::vector<cupti::Activity> tagged_kernels(cupti::Tracer& tracer, std::size_t t
   return kernels;
 }
 
-/// `elapsed(first, second)` is the other clock's time between two of the marks.
-void note_pairs(const ClockRate& declared, const std::vector<Nanoseconds>& host,
-                const auto& elapsed, Measurement& result) {
-  for (unsigned pair = 0; pair < pairs; ++pair) {
-    result.add(declared.elapsed, elapsed(pair, pairs + pair));
-    result.add(declared.host_elapsed, host[pairs + pair] - host[pair]);
+/// Both ends of every pair. Only the other clock's difference within a pair has a meaning.
+std::vector<Moment> paired_moments(Clock clock, Bench& bench) {
+  std::vector<Moment> moments;
+  if (clock == Clock::gpu) {
+    moments = handshake(bench, pairs);
+    wait_between(bench);
+    std::ranges::copy(handshake(bench, pairs), std::back_inserter(moments));
+  } else if (clock == Clock::events) {
+    std::vector<Event> events(std::size_t{2} * pairs);
+    std::ranges::generate(events, [] { return make_event(); });
+    moments = mark_pairs(bench, [&](unsigned end) { record_event(events[end], bench.stream()); });
+    for (unsigned pair = 0; pair < pairs; ++pair) {
+      moments[pairs + pair].other = event_time(events[pair], events[pairs + pair]);
+    }
+  } else {
+    cupti::Tracer tracer;
+    moments = mark_pairs(bench, [&](unsigned end) {
+      const cupti::Tag tag(end);
+      launch_kernel(device::noop, {}, bench.stream());
+    });
+    for (std::size_t end = 0;
+         const cupti::Activity& kernel : tagged_kernels(tracer, moments.size())) {
+      moments[end++].other = kernel.start;
+    }
   }
-}
-
-void gpu_rate(const ClockRate& declared, Bench& bench, Measurement& result) {
-  const auto early = handshake(bench, pairs);
-  wait_between(bench);
-  const auto late = handshake(bench, pairs);
-  for (unsigned pair = 0; pair < pairs; ++pair) {
-    result.add(declared.elapsed, late[pair].other - early[pair].other);
-    result.add(declared.host_elapsed, late[pair].host - early[pair].host);
-  }
-}
-
-void event_rate(const ClockRate& declared, Bench& bench, Measurement& result) {
-  std::vector<Event> events(std::size_t{2} * pairs);
-  std::ranges::generate(events, [] { return make_event(); });
-  const auto host =
-      mark_pairs(bench, [&](unsigned index) { record_event(events[index], bench.stream()); });
-  const auto elapsed = [&](unsigned from, unsigned to) {
-    return event_time(events[from], events[to]);
-  };
-  note_pairs(declared, host, elapsed, result);
-}
-
-void cupti_rate(const ClockRate& declared, Bench& bench, Measurement& result) {
-  cupti::Tracer tracer;
-  const auto host = mark_pairs(bench, [&](unsigned index) {
-    const cupti::Tag tag(index);
-    launch_kernel(device::noop, {}, bench.stream());
-  });
-  const auto kernels = tagged_kernels(tracer, host.size());
-  const auto elapsed = [&](unsigned from, unsigned to) {
-    return kernels[to].start - kernels[from].start;
-  };
-  note_pairs(declared, host, elapsed, result);
+  return moments;
 }
 
 Moment tightest_handshake(Bench& bench) {
@@ -190,12 +175,10 @@ void cupti_causality(const Causality& declared, Bench& bench, int count, Measure
 }  // namespace
 
 void run(const ClockRate& declared, Bench& bench, Measurement& result) {
-  if (declared.clock == Clock::gpu) {
-    gpu_rate(declared, bench, result);
-  } else if (declared.clock == Clock::events) {
-    event_rate(declared, bench, result);
-  } else {
-    cupti_rate(declared, bench, result);
+  const std::vector<Moment> moments = paired_moments(declared.clock, bench);
+  for (unsigned pair = 0; pair < pairs; ++pair) {
+    result.add(declared.elapsed, moments[pairs + pair].other - moments[pair].other);
+    result.add(declared.host_elapsed, moments[pairs + pair].host - moments[pair].host);
   }
 }
 

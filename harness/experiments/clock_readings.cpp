@@ -1,4 +1,6 @@
 
+#include <map>
+
 #include "harness/cupti/tracer.hpp"
 #include "harness/experiments/procedures.hpp"
 #include "harness/methods/clock_reads.hpp"
@@ -42,7 +44,7 @@ std::vector<Nanoseconds> read_in_batches(const ClockReadings& declared, const au
 /// very coarse timer show their resolution.
 Nanoseconds sweep(int sample) { return (sample % 20) * 2us + (sample / 20 % 20) * 16ns; }
 
-void read_host(const ClockReadings& declared, Measurement& result) {
+void read_host(const ClockReadings& declared, Bench& /*bench*/, Measurement& result) {
   std::vector<Nanoseconds> stamps = read_in_batches(declared, host_now, result);
   // A clock that ticks with the scheduler may not have moved yet.
   for (int tries = 0; stamps.back() == stamps.front() && tries < 10'000'000; ++tries) {
@@ -53,34 +55,22 @@ void read_host(const ClockReadings& declared, Measurement& result) {
 
 constexpr unsigned gpu_reads = 4096;
 
-struct GpuReads {
-  std::vector<Nanoseconds> stamps;
-  Nanoseconds cost;
-};
-
-GpuReads read_in_kernel(Bench& bench, const DeviceArray<std::uint64_t>& readings) {
+/// Returns the cost of one read.
+Nanoseconds read_in_kernel(const ClockReadings& declared, Bench& bench,
+                           const DeviceArray<std::uint64_t>& readings, Measurement& result) {
   launch_kernel(device::read_clock, {}, bench.stream(), readings.data(), gpu_reads,
                 bench.witness().stamps());
-  GpuReads reads{.cost = bench.witness().take().duration() / gpu_reads};
-  for (const std::uint64_t reading : readings.download(bench.stream())) {
-    reads.stamps.emplace_back(reading);
-  }
-  return reads;
+  const Nanoseconds cost = bench.witness().take().duration() / gpu_reads;
+  const std::vector<std::uint64_t> stamps = readings.download(bench.stream());
+  note_steps(declared, std::vector<Nanoseconds>(stamps.begin(), stamps.end()), result);
+  return cost;
 }
 
 void read_gpu(const ClockReadings& declared, Bench& bench, Measurement& result) {
   const DeviceArray<std::uint64_t> readings(gpu_reads);
   for (int batch = 0; batch < batches; ++batch) {
-    const GpuReads reads = read_in_kernel(bench, readings);
-    result.add(declared.read_cost, reads.cost);
-    note_steps(declared, reads.stamps, result);
+    result.add(declared.read_cost, read_in_kernel(declared, bench, readings, result));
   }
-}
-
-void note_traced_steps(const ClockReadings& declared, Bench& bench, Measurement& result) {
-  Measurement steps;
-  note_steps(declared, read_in_kernel(bench, DeviceArray<std::uint64_t>{gpu_reads}).stamps, steps);
-  result.series[declared.traced_step.key] = steps.series[declared.reading.key];
 }
 
 void time_sweep(const ClockReadings& declared, Bench& bench, Method method, Measurement& result) {
@@ -90,7 +80,9 @@ void time_sweep(const ClockReadings& declared, Bench& bench, Method method, Meas
         [&] { launch_kernel(device::delay, {}, bench.stream(), sweep(sample).count(), nullptr); });
   }
   if (clock_of(method) == Clock::cupti) {
-    note_traced_steps(declared, bench, result);
+    Measurement steps;
+    read_in_kernel(declared, bench, DeviceArray<std::uint64_t>{gpu_reads}, steps);
+    result.series[declared.traced_step.key] = steps.series[declared.reading.key];
   }
   for (const Nanoseconds reading : timer->finish()) {
     ++result[declared.reads];
@@ -122,20 +114,11 @@ void read_cupti(const ClockReadings& declared, Bench& bench, Measurement& result
 
 void run(const ClockReadings& declared, Bench& bench, Measurement& result) {
   result[declared.backward] = 0;
-  switch (declared.clock) {
-    case Clock::host:
-      read_host(declared, result);
-      break;
-    case Clock::gpu:
-      read_gpu(declared, bench, result);
-      break;
-    case Clock::events:
-      read_events(declared, bench, result);
-      break;
-    case Clock::cupti:
-      read_cupti(declared, bench, result);
-      break;
-  }
+  const std::map readers{std::pair{Clock::host, &read_host},
+                         {Clock::gpu, &read_gpu},
+                         {Clock::events, &read_events},
+                         {Clock::cupti, &read_cupti}};
+  readers.at(declared.clock)(declared, bench, result);
   if (result.series[declared.reading.key].empty()) {
     result.add(declared.reading, 0ns);
   }

@@ -26,9 +26,10 @@ device::Ends ends_of(Words words) { return {&words.front(), &words.back()}; }
 
 /// The three buffers. The two on the device have one size, and the host's is no larger.
 struct Track {
-  Words host;
-  Words source;
-  Words target;
+  const TransferBuffers* buffers;
+  Words host{buffers->host.get(), buffers->host_words};
+  Words source{buffers->source.data(), buffers->source.size()};
+  Words target{buffers->target.data(), buffers->target.size()};
 };
 
 Leg copy_leg(cudaStream_t stream, Words from, Words to, cudaMemcpyKind kind) {
@@ -185,16 +186,10 @@ Leg make_leg(QueueCall call, cudaStream_t stream, const Track& track) {
   return host_leg(stream, track.host, call == QueueCall::stream_callback);
 }
 
-Track track_of(const TransferBuffers& buffers) {
-  return {{buffers.host.get(), buffers.host_words},
-          {buffers.source.data(), buffers.source.size()},
-          {buffers.target.data(), buffers.target.size()}};
-}
-
 }  // namespace
 
 RelayRace::RelayRace(QueueCall call, Bench& bench)
-    : leg_(make_leg(call, bench.stream(), track_of(bench.transfer_buffers()))),
+    : leg_(make_leg(call, bench.stream(), {&bench.transfer_buffers()})),
       hold_(wakes_a_thread(call) ? 300us : 30us) {
   // Loading a kernel can wait for the device, and so for the sender.
   attributes_of(device::relay);

@@ -20,16 +20,6 @@ using Kind = cupti::Activity::Kind;
 
 unsigned blocks_of(std::size_t launch) { return static_cast<unsigned>(1 + launch % 7); }
 
-/// Traces `launch_all(counter)`, which makes `count` tagged launches, and counts the records.
-void trace_kernels(const RecordCounts& counts, Bench& bench, std::size_t count,
-                   const auto& launch_all, Measurement& result) {
-  const LaunchCounter counter(bench.stream());
-  cupti::Tracer tracer;
-  launch_all(counter);
-  cupti::count_records(tracer.stop(), {.launches = count, .signature = blocks_of}, counts, result);
-  result[counts.executed] += counter.read();
-}
-
 void launch_tagged(const LaunchCounter& counter, std::size_t first, std::size_t end,
                    cudaStream_t stream) {
   for (std::size_t launch = first; launch < end; ++launch) {
@@ -38,61 +28,49 @@ void launch_tagged(const LaunchCounter& counter, std::size_t first, std::size_t 
   }
 }
 
-void trace_runtime_launches(const RecordCounts& counts, Bench& bench, std::size_t count,
-                            Measurement& result) {
-  trace_kernels(
-      counts, bench, count,
-      [&](const LaunchCounter& counter) { launch_tagged(counter, 0, count, bench.stream()); },
-      result);
+void launch_from_threads(const LaunchCounter& counter, std::size_t count, int device) {
+  constexpr std::size_t threads = 4;
+  std::array<std::future<void>, threads> running;
+  for (std::size_t thread = 0; thread < threads; ++thread) {
+    running.at(thread) = std::async(std::launch::async, [&, thread] {
+      CUDA_CHECK(cudaSetDevice(device));
+      const Stream stream = make_stream();
+      launch_tagged(counter, count * thread / threads, count * (thread + 1) / threads,
+                    stream.get());
+      CUDA_CHECK(cudaStreamSynchronize(stream.get()));
+    });
+  }
+  std::ranges::for_each(running, &std::future<void>::get);
 }
 
-void trace_driver_launches(const RecordCounts& counts, Bench& bench, std::size_t count,
-                           Measurement& result) {
-  const DriverFunction<decltype(cuLaunchKernel)> launch_by_driver{"cuLaunchKernel"};
-  CUfunction function = driver_handle(device::count_launch);
-  const auto launch_all = [&](const LaunchCounter& counter) {
+/// Traces `count` tagged launches, made in the declared way, and counts their records.
+void trace_kernels(const TraceCompleteness& declared, Bench& bench, std::size_t count,
+                   Measurement& result) {
+  int ordinal = 0;
+  CUfunction function = nullptr;
+  if (declared.work == CountedWork::threads) {
+    CUDA_CHECK(cudaGetDevice(&ordinal));
+  } else if (declared.work == CountedWork::driver_launches) {
+    function = driver_handle(device::count_launch);
+  }
+  const LaunchCounter counter(bench.stream());
+  cupti::Tracer tracer;
+  if (declared.work == CountedWork::threads) {
+    launch_from_threads(counter, count, ordinal);
+  } else if (declared.work == CountedWork::driver_launches) {
+    const DriverFunction<decltype(cuLaunchKernel)> by_driver{"cuLaunchKernel"};
     unsigned long long* address = counter.address();
     void* argument = static_cast<void*>(&address);
     for (std::size_t launch = 0; launch < count; ++launch) {
       const cupti::Tag tag(launch);
-      launch_by_driver(function, blocks_of(launch), 1, 1, 1, 1, 1, 0, bench.stream(), &argument,
-                       nullptr);
+      by_driver(function, blocks_of(launch), 1, 1, 1, 1, 1, 0, bench.stream(), &argument, nullptr);
     }
-  };
-  trace_kernels(counts, bench, count, launch_all, result);
-}
-
-void trace_threads(const RecordCounts& counts, Bench& bench, std::size_t count,
-                   Measurement& result) {
-  constexpr std::size_t threads = 4;
-  int device = 0;
-  CUDA_CHECK(cudaGetDevice(&device));
-  const auto launch_all = [&](const LaunchCounter& counter) {
-    std::vector<std::future<void>> running;
-    running.reserve(threads);
-    for (std::size_t thread = 0; thread < threads; ++thread) {
-      running.push_back(std::async(std::launch::async, [&, thread] {
-        CUDA_CHECK(cudaSetDevice(device));
-        const Stream stream = make_stream();
-        launch_tagged(counter, count * thread / threads, count * (thread + 1) / threads,
-                      stream.get());
-        CUDA_CHECK(cudaStreamSynchronize(stream.get()));
-      }));
-    }
-    for (std::future<void>& each : running) {
-      each.get();
-    }
-  };
-  trace_kernels(counts, bench, count, launch_all, result);
-}
-
-void trace_reattaching(const RecordCounts& counts, Bench& bench, Measurement& result) {
-  for (int cycle = 0; cycle < bench.by_level(4, 40); ++cycle) {
-    if (cycle % 2 == 1) {
-      cupti::finalize();
-    }
-    trace_runtime_launches(counts, bench, 500, result);
+  } else {
+    launch_tagged(counter, 0, count, bench.stream());
   }
+  cupti::count_records(tracer.stop(), {.launches = count, .signature = blocks_of}, declared.counts,
+                       result);
+  result[declared.counts.executed] += counter.read();
 }
 
 /// Transfer n writes the start of cell n, so the cells show which transfers really ran.
@@ -132,30 +110,22 @@ void trace_transfers(const RecordCounts& counts, Bench& bench, Kind kind, std::s
 }  // namespace
 
 void run(const TraceCompleteness& declared, Bench& bench, Measurement& result) {
-  const RecordCounts& counts = declared.counts;
+  const CountedWork work = declared.work;
   const std::size_t count = bench.by_level(2000, 20'000);
-  switch (declared.work) {
-    case CountedWork::kernels:
-      trace_runtime_launches(counts, bench, 5 * count, result);
-      break;
-    case CountedWork::soak:
-      trace_runtime_launches(counts, bench, soak_launches, result);
-      break;
-    case CountedWork::driver_launches:
-      trace_driver_launches(counts, bench, count, result);
-      break;
-    case CountedWork::threads:
-      trace_threads(counts, bench, count, result);
-      break;
-    case CountedWork::reattach:
-      trace_reattaching(counts, bench, result);
-      break;
-    case CountedWork::copies:
-      trace_transfers(counts, bench, Kind::copy, count, result);
-      break;
-    case CountedWork::memsets:
-      trace_transfers(counts, bench, Kind::memset, count, result);
-      break;
+  if (work == CountedWork::copies || work == CountedWork::memsets) {
+    trace_transfers(declared.counts, bench, work == CountedWork::copies ? Kind::copy : Kind::memset,
+                    count, result);
+  } else if (work == CountedWork::reattach) {
+    for (int cycle = 0; cycle < bench.by_level(4, 40); ++cycle) {
+      if (cycle % 2 == 1) {
+        cupti::finalize();
+      }
+      trace_kernels(declared, bench, 500, result);
+    }
+  } else if (work == CountedWork::soak) {
+    trace_kernels(declared, bench, soak_launches, result);
+  } else {
+    trace_kernels(declared, bench, work == CountedWork::kernels ? 5 * count : count, result);
   }
 }
 

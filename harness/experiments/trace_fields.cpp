@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <future>
+#include <map>
 #include <memory>
 
 #include "harness/cupti/field_comparison.hpp"
@@ -97,7 +98,7 @@ void launch_noops(Script& script) {
       [](cudaStream_t stream) { launch_kernel(device::noop, {}, stream); });
 }
 
-void launch_kernels(Script& script, const Bench& bench) {
+void launch_kernels(Script& script, Bench& bench) {
   constexpr const char* name = "delay(unsigned long, gputime::device::Stamp*)";
   const cudaFuncAttributes attributes = attributes_of(device::delay);
   launch_noops(script);
@@ -127,7 +128,8 @@ void launch_kernels(Script& script, const Bench& bench) {
   }
 }
 
-void make_copies(Script& script, const TransferBuffers& buffers) {
+void make_copies(Script& script, Bench& bench) {
+  const TransferBuffers& buffers = bench.transfer_buffers();
   struct Memory {
     void* address;
     CUpti_ActivityMemoryKind kind;
@@ -156,7 +158,8 @@ void make_copies(Script& script, const TransferBuffers& buffers) {
   copy(source, target, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD, buffers.source.bytes());
 }
 
-void make_memsets(Script& script, const TransferBuffers& buffers) {
+void make_memsets(Script& script, Bench& bench) {
+  const TransferBuffers& buffers = bench.transfer_buffers();
   launch_noops(script);
   for (const auto& [value, bytes] :
        {std::pair{0x17, std::size_t{1200}}, {0xc4, buffers.source.bytes()}}) {
@@ -171,7 +174,7 @@ void make_memsets(Script& script, const TransferBuffers& buffers) {
   }
 }
 
-void make_calls(Script& script, const Bench& bench) {
+void make_calls(Script& script, Bench& bench) {
   const DriverFunction<decltype(cuStreamSynchronize)> driver_sync{"cuStreamSynchronize"};
   const Event event = make_event();
   const auto call = [&](std::string_view function, cudaError_t returned, const auto& action) {
@@ -196,7 +199,7 @@ void make_calls(Script& script, const Bench& bench) {
   });
 }
 
-void open_ranges(Script& script) {
+void open_ranges(Script& script, Bench& /*bench*/) {
   constexpr const char* domain_name = "gputime";
   const std::unique_ptr<nvtxDomainRegistration_st, decltype(&nvtxDomainDestroy)> domain{
       nvtxDomainCreateA(domain_name), nvtxDomainDestroy};
@@ -236,7 +239,7 @@ void allocate_from_pool(Script& script, const Bench& bench) {
   bench.sync();
 }
 
-void allocate(Script& script) {
+void allocate(Script& script, Bench& bench) {
   for (const std::size_t bytes : {1200, 70'001, 3'000'000}) {
     const ExpectedRecord record{"allocation",
                                 {{"bytes", to_string(bytes)},
@@ -248,6 +251,7 @@ void allocate(Script& script) {
     script.add_to_last("address", address);
     script.call({"release", {{"address", address}}}, [&] { array.reset(); });
   }
+  allocate_from_pool(script, bench);
 }
 
 }  // namespace
@@ -258,27 +262,13 @@ void run(const TraceFields& declared, Bench& bench, Measurement& result) {
                         .allocations = declared.type == RecordType::allocations,
                         .descriptions = true});
   Script script(bench.stream());
-  switch (declared.type) {
-    case RecordType::kernels:
-      launch_kernels(script, bench);
-      break;
-    case RecordType::copies:
-      make_copies(script, bench.transfer_buffers());
-      break;
-    case RecordType::memsets:
-      make_memsets(script, bench.transfer_buffers());
-      break;
-    case RecordType::calls:
-      make_calls(script, bench);
-      break;
-    case RecordType::ranges:
-      open_ranges(script);
-      break;
-    case RecordType::allocations:
-      allocate(script);
-      allocate_from_pool(script, bench);
-      break;
-  }
+  const std::map makers{std::pair{RecordType::kernels, &launch_kernels},
+                        {RecordType::copies, &make_copies},
+                        {RecordType::memsets, &make_memsets},
+                        {RecordType::calls, &make_calls},
+                        {RecordType::ranges, &open_ranges},
+                        {RecordType::allocations, &allocate}};
+  makers.at(declared.type)(script, bench);
   cupti::compare_fields(tracer.stop(), script.expected(), declared, result);
 }
 

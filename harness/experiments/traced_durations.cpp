@@ -112,19 +112,10 @@ void trace_ranges(const TracedDuration& declared, Bench& bench, Measurement& res
       busy_wait(traced_length);
     }));
   }
-  const cupti::ActivityLog log = tracer.stop();
+  auto ranges = tracer.stop().ranges();
   std::vector<std::vector<Activity>> records(truths.size());
   for (std::size_t sample = 0; sample < truths.size(); ++sample) {
-    const auto start = std::ranges::find_if(log.activities, [&](const Activity& each) {
-      return each.kind == Activity::Kind::range_start && each.label != nullptr &&
-             each.label == std::to_string(sample);
-    });
-    for (const Activity& end : log.activities) {
-      if (start != log.activities.end() && end.kind == Activity::Kind::range_end &&
-          end.value == start->value) {
-        records[sample].push_back({.start = start->start, .end = end.end});
-      }
-    }
+    records[sample] = {ranges[std::to_string(sample)]};
   }
   note_samples(declared, truths, std::move(records), result);
 }
@@ -148,36 +139,19 @@ void trace_by_own_clock(const TracedDuration& declared, Bench& bench, Measuremen
 }  // namespace
 
 void run(const TracedDuration& declared, Bench& bench, Measurement& result) {
-  switch (declared.thing) {
-    case TracedThing::graph:
-      trace_gpu_work(declared, QueueCall::graph, bench, result);
-      break;
-    case TracedThing::copy_to_device:
-      trace_gpu_work(declared, QueueCall::copy_to_device, bench, result);
-      break;
-    case TracedThing::copy_to_host:
-      trace_gpu_work(declared, QueueCall::copy_to_host, bench, result);
-      break;
-    case TracedThing::copy_on_device:
-      trace_gpu_work(declared, QueueCall::copy_on_device, bench, result);
-      break;
-    case TracedThing::memset:
-      trace_gpu_work(declared, QueueCall::memset, bench, result);
-      break;
-    case TracedThing::runtime_call:
-      trace_calls(declared, bench, [&] { bench.sync(); }, result);
-      break;
-    case TracedThing::driver_call: {
-      const DriverFunction<decltype(cuStreamSynchronize)> sync{"cuStreamSynchronize"};
-      trace_calls(declared, bench, [&] { sync(bench.stream()); }, result);
-      break;
-    }
-    case TracedThing::range:
-      trace_ranges(declared, bench, result);
-      break;
-    case TracedThing::own_clock:
-      trace_by_own_clock(declared, bench, result);
-      break;
+  if (declared.thing == TracedThing::runtime_call) {
+    trace_calls(declared, bench, [&] { bench.sync(); }, result);
+  } else if (declared.thing == TracedThing::driver_call) {
+    const DriverFunction<decltype(cuStreamSynchronize)> sync{"cuStreamSynchronize"};
+    trace_calls(declared, bench, [&] { sync(bench.stream()); }, result);
+  } else if (declared.thing == TracedThing::range) {
+    trace_ranges(declared, bench, result);
+  } else if (declared.thing == TracedThing::own_clock) {
+    trace_by_own_clock(declared, bench, result);
+  } else {
+    // Work on the GPU has the name of the call that queues it.
+    const auto call = value_named(queue_calls, row_of(traced_things, declared.thing).name);
+    trace_gpu_work(declared, call.value(), bench, result);
   }
 }
 

@@ -40,7 +40,7 @@ nanoseconds read_slowly(nanoseconds time) {
   return time;
 }
 
-void alter_event_times(nanoseconds (*alter)(nanoseconds)) {
+void alter_event_times(const std::function<nanoseconds(nanoseconds)>& alter) {
   INTERCEPT(cuEventElapsedTime, [alter](auto original, float* ms, CUevent start, CUevent end) {
     const CUresult result = original(ms, start, end);
     if (result == CUDA_SUCCESS) {
@@ -49,6 +49,14 @@ void alter_event_times(nanoseconds (*alter)(nanoseconds)) {
     }
     return result;
   });
+}
+
+Injector on_event_times(const auto& alter) {
+  return [=] { alter_event_times(alter); };
+}
+
+Injector scaling_events(double factor, nanoseconds extra = 0ns) {
+  return on_event_times([=](nanoseconds time) { return scaled(time, factor) + extra; });
 }
 
 void alter_cupti_clock(nanoseconds (*alter)(nanoseconds)) {
@@ -98,33 +106,20 @@ void report_power_brake() {
 
 Injectors clock_faults() {
   return {
-      {"padded_events"_fault,
-       [] { alter_event_times([](nanoseconds time) { return scaled(time, 1.002) + 120us; }); }},
-      {"slightly_padded_events"_fault,
-       [] { alter_event_times([](nanoseconds time) { return scaled(time, 1.002) + 60us; }); }},
-      {"short_events"_fault,
-       [] { alter_event_times([](nanoseconds time) { return scaled(time, 0.7); }); }},
-      {"slow_events"_fault,
-       [] { alter_event_times([](nanoseconds time) { return scaled(time, 0.9975); }); }},
-      {"fast_events"_fault,
-       [] { alter_event_times([](nanoseconds time) { return scaled(time, 1.002); }); }},
+      {"padded_events"_fault, scaling_events(1.002, 120us)},
+      {"slightly_padded_events"_fault, scaling_events(1.002, 60us)},
+      {"short_events"_fault, scaling_events(0.7)},
+      {"slow_events"_fault, scaling_events(0.9975)},
+      {"fast_events"_fault, scaling_events(1.002)},
       {"drifting_events"_fault,
-       [] {
-         alter_event_times(
-             [](nanoseconds time) { return time > 100ms ? scaled(time, 1.002) : time; });
-       }},
+       on_event_times([](nanoseconds time) { return time > 100ms ? scaled(time, 1.002) : time; })},
       {"wrapping_events"_fault,
-       [] { alter_event_times([](nanoseconds time) { return time % nanoseconds{1LL << 32U}; }); }},
-      {"rare_short_event"_fault,
-       [] {
-         alter_event_times(
-             [](nanoseconds time) { return one_in_a_hundred<Clock::events>() ? time / 4 : time; });
-       }},
+       on_event_times([](nanoseconds time) { return time % nanoseconds{1LL << 32U}; })},
+      {"rare_short_event"_fault, on_event_times([](auto time) {
+         return one_in_a_hundred<Clock::events>() ? time / 4 : time;
+       })},
       {"negative_event"_fault,
-       [] {
-         alter_event_times(
-             [](nanoseconds time) { return one_in_a_hundred<Clock::events>() ? -time : time; });
-       }},
+       on_event_times([](auto time) { return one_in_a_hundred<Clock::events>() ? -time : time; })},
       {"fast_host_clock"_fault,
        [] {
          alter_host_clock([](nanoseconds time) { return time + time / 500; });

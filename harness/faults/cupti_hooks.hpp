@@ -52,17 +52,17 @@ struct RecordFields {
   std::uint64_t end_ns;
   /// For a range, the id that its start and its end share.
   std::uint32_t correlation;
+  bool ends_range = false;
   /// The record's position among those that the hook sees. It restarts from 1 at each attach.
-  std::int64_t number;
+  std::int64_t number = 0;
   /// How often the program gets the record: 0, 1 or 2 times.
   int deliveries = 1;
 };
 
-enum class RecordKind : std::uint8_t { gpu_work, call, range_start, range_end };
+enum class RecordKind : std::uint8_t { gpu_work, call, range };
 
-/// Passes each record of that kind through `hook` as the program reads it from a buffer.
-void alter_records(RecordKind kind, std::function<void(RecordFields&)> hook);
-/// Passes every whole record through `hook` instead.
-void alter_whole_records(void (*hook)(CUpti_Activity&));
+/// Passes each record of that kind through `hook` as the program reads it from a buffer. A fault
+/// can have only one such hook.
+void alter_records(RecordKind kind, const std::function<void(RecordFields&)>& hook);
 
 }  // namespace gputime::fault_library

@@ -1,32 +1,21 @@
 #include "harness/faults/cupti_hooks.hpp"
 #include "harness/faults/injectors.hpp"
+#include "harness/faults/interception.hpp"
 
 namespace gputime::fault_library {
 namespace {
 
-void change_names(CUpti_Activity& record) {
-  visit_record(record, [](auto& named) -> decltype(void(named.name)) {
-    if (named.name != nullptr && *named.name != '\0') {
-      ++named.name;
-    }
-  });
-  visit_record(record, [](CUpti_ActivityAPI& call) { ++call.cbid; });
-}
-
-void merge_streams(CUpti_Activity& record) {
-  visit_record(record, [](auto& work) -> decltype(void(work.streamId)) { work.streamId = 7; });
-}
-
-void swap_grid(CUpti_Activity& record) {
-  visit_record(record, [](cupti::KernelRecord& kernel) {
-    const std::int32_t width = kernel.gridX;
-    kernel.gridX = kernel.gridY;
-    kernel.gridY = width;
-  });
-}
-
-void double_sizes(CUpti_Activity& record) {
-  visit_record(record, [](auto& sized) -> decltype(void(sized.bytes)) { sized.bytes *= 2; });
+/// Passes each record that the program reads to those of the hooks that accept its type.
+Injector on_fields(auto... hooks) {
+  return [=] {
+    INTERCEPT(cuptiActivityGetNextRecord, [=](auto original, auto buffer, auto size, auto record) {
+      const CUptiResult result = original(buffer, size, record);
+      if (result == CUPTI_SUCCESS) {
+        (visit_record(**record, hooks), ...);
+      }
+      return result;
+    });
+  };
 }
 
 std::uint32_t first_thread(std::uint32_t thread) {
@@ -34,23 +23,31 @@ std::uint32_t first_thread(std::uint32_t thread) {
   return first;
 }
 
-void merge_threads(CUpti_Activity& record) {
-  visit_record(record,
-               [](CUpti_ActivityAPI& call) { call.threadId = first_thread(call.threadId); });
-  visit_record(record, [](cupti::MarkerRecord& marker) {
-    marker.objectId.pt.threadId = first_thread(marker.objectId.pt.threadId);
-  });
-}
-
 }  // namespace
 
 Injectors field_faults() {
+  const auto cut_name = [](auto& named) -> decltype(void(named.name)) {
+    named.name += named.name != nullptr && *named.name != '\0' ? 1 : 0;
+  };
+  const auto swap_grid = [](cupti::KernelRecord& kernel) {
+    const std::int32_t width = kernel.gridX;
+    kernel.gridX = kernel.gridY;
+    kernel.gridY = width;
+  };
+  const auto move_call = [](CUpti_ActivityAPI& call) {
+    call.threadId = first_thread(call.threadId);
+  };
+  const auto move_range = [](cupti::MarkerRecord& marker) {
+    marker.objectId.pt.threadId = first_thread(marker.objectId.pt.threadId);
+  };
   return {
-      {"wrong_names"_fault, [] { alter_whole_records(change_names); }},
-      {"wrong_streams"_fault, [] { alter_whole_records(merge_streams); }},
-      {"wrong_shapes"_fault, [] { alter_whole_records(swap_grid); }},
-      {"wrong_sizes"_fault, [] { alter_whole_records(double_sizes); }},
-      {"wrong_threads"_fault, [] { alter_whole_records(merge_threads); }},
+      {"wrong_names"_fault, on_fields(cut_name, [](CUpti_ActivityAPI& call) { ++call.cbid; })},
+      {"wrong_streams"_fault,
+       on_fields([](auto& work) -> decltype(void(work.streamId)) { work.streamId = 7; })},
+      {"wrong_shapes"_fault, on_fields(swap_grid)},
+      {"wrong_sizes"_fault,
+       on_fields([](auto& work) -> decltype(void(work.bytes)) { work.bytes *= 2; })},
+      {"wrong_threads"_fault, on_fields(move_call, move_range)},
   };
 }
 

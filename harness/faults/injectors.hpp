@@ -1,13 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "suites/faults.hpp"
 
 namespace gputime::fault_library {
 
-/// The function that puts each fault of one topic in place.
-using Injectors = std::map<Fault, void (*)()>;
+/// Puts a fault in place.
+using Injector = std::function<void()>;
+using Injectors = std::map<Fault, Injector>;
 using Topic = Injectors();
 
 Topic stream_faults, queuing_faults, kernel_faults, clock_faults, tracing_faults, record_faults,

@@ -38,28 +38,25 @@ class CuptiTimer final : public Timer {
     // The records of known kernels are evidence: a reversed one must reach the checks as a reading.
     const auto work =
         setup_.kernels ? log.by_tag(cupti::Activity::Kind::kernel, tags_) : log.work_by_tag(tags_);
-    std::vector<Nanoseconds> readings;
+
     for (std::size_t tag = cupti::untimed_tag + 1; tag < tags_; ++tag) {
-      const std::size_t parts = work[tag].size();
-      if (setup_.kernels && parts != *setup_.kernels) {
+      const std::size_t count = work[tag].size();
+      if (setup_.kernels && count != *setup_.kernels) {
         throw cupti::LostRecords(fmt::format("CUPTI gave {} kernel records for sample {}, not {}",
-                                             parts, tag, *setup_.kernels));
+                                             count, tag, *setup_.kernels));
       }
-      if (parts == 0) {
+      if (count == 0) {
         throw Unsupported("CUPTI saw no GPU work in a call");
       }
       if (!std::ranges::all_of(work[tag], &cupti::Activity::is_timed)) {
         throw cupti::LostRecords(fmt::format("CUPTI gave no times for sample {}", tag));
       }
-      parts_.push_back(parts);
+      parts.push_back(count);
       readings.push_back(cupti::span_of(work[tag]));
-      gaps_.push_back(cupti::gaps_in(work[tag]));
+      gaps.push_back(cupti::gaps_in(work[tag]));
     }
     return readings;
   }
-
-  [[nodiscard]] std::vector<std::size_t> parts() const override { return parts_; }
-  [[nodiscard]] std::vector<Nanoseconds> gaps() const override { return gaps_; }
 
  private:
   TimerSetup setup_;
@@ -67,8 +64,6 @@ class CuptiTimer final : public Timer {
   cupti::Tag between_samples_{cupti::untimed_tag};
   std::size_t tags_ = cupti::untimed_tag + 1;
   std::vector<cupti::TaggedTime> launches_;
-  std::vector<std::size_t> parts_;
-  std::vector<Nanoseconds> gaps_;
 };
 
 }  // namespace

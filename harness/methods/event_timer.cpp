@@ -1,5 +1,4 @@
 #include <optional>
-#include <utility>
 
 #include "harness/methods/clock_reads.hpp"
 #include "harness/methods/timer.hpp"
@@ -21,20 +20,17 @@ class EventTimer final : public Timer {
     launch();
     record_event(end_, stream_);
     hold.reset();
-    readings_.push_back(event_time(start_, end_));
+    readings.push_back(event_time(start_, end_));
     if (gate_ != nullptr && gate_->expired()) {
       throw std::runtime_error("the gate opened at its deadline: queuing the work blocked");
     }
   }
-
-  std::vector<Nanoseconds> finish() override { return std::move(readings_); }
 
  private:
   cudaStream_t stream_;
   Gate* gate_;
   Event start_ = make_event();
   Event end_ = make_event();
-  std::vector<Nanoseconds> readings_;
 };
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <utility>
 
 #include "harness/methods/clock_reads.hpp"
 #include "harness/methods/timer.hpp"
@@ -18,15 +17,12 @@ class HostTimer final : public Timer {
       }
     });
     CUDA_CHECK(cudaStreamSynchronize(stream_));
-    readings_.push_back(reading);
+    readings.push_back(reading);
   }
-
-  std::vector<Nanoseconds> finish() override { return std::move(readings_); }
 
  private:
   cudaStream_t stream_;
   bool synced_;
-  std::vector<Nanoseconds> readings_;
 };
 
 }  // namespace

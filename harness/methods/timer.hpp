@@ -24,12 +24,15 @@ class Timer {
   /// Takes one sample. Returns with the stream idle.
   virtual void time(const Launch& launch) = 0;
   /// One reading for each sample, in order. Call it once, at the end, when CUPTI has its records.
-  [[nodiscard]] virtual std::vector<Nanoseconds> finish() = 0;
-  // After `finish`, one for each sample. Empty if the method cannot tell.
+  [[nodiscard]] virtual std::vector<Nanoseconds> finish() { return std::move(readings); }
+  // After `finish`, these have one for each sample. They stay empty if the method cannot tell.
   /// How many kernels, copies and memsets there were.
-  [[nodiscard]] virtual std::vector<std::size_t> parts() const { return {}; }
+  std::vector<std::size_t> parts;
   /// The part of the reading in which none of them ran.
-  [[nodiscard]] virtual std::vector<Nanoseconds> gaps() const { return {}; }
+  std::vector<Nanoseconds> gaps;
+
+ protected:
+  std::vector<Nanoseconds> readings;
 };
 
 struct TimerSetup {

@@ -18,11 +18,9 @@ std::string SharedLibrary::path() const {
   return dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&entry)) == 0 ? entry->l_name : "";
 }
 
-void* SharedLibrary::address(const char* symbol) const { return dlsym(handle_, symbol); }
-
-void* SharedLibrary::required_address(const char* symbol) const {
-  void* const found = address(symbol);
-  if (found == nullptr) {
+void* SharedLibrary::address(const char* symbol, bool required) const {
+  void* const found = dlsym(handle_, symbol);
+  if (found == nullptr && required) {
     throw Unsupported(path() + " has no " + symbol + ": it is a stub, or too old");
   }
   return found;

@@ -14,19 +14,18 @@ class SharedLibrary {
   /// Null if the library lacks it.
   template <typename Function>
   [[nodiscard]] Function* find(const char* symbol) const {
-    return reinterpret_cast<Function*>(address(symbol));
+    return reinterpret_cast<Function*>(address(symbol, false));
   }
   /// Throws Unsupported if the library lacks it.
   template <typename Function>
   [[nodiscard]] Function* require(const char* symbol) const {
-    return reinterpret_cast<Function*>(required_address(symbol));
+    return reinterpret_cast<Function*>(address(symbol, true));
   }
 
   [[nodiscard]] std::string path() const;
 
  private:
-  [[nodiscard]] void* address(const char* symbol) const;
-  [[nodiscard]] void* required_address(const char* symbol) const;
+  [[nodiscard]] void* address(const char* symbol, bool required) const;
 
   void* handle_;
 };

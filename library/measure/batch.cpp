@@ -26,8 +26,8 @@ void Batch::time(const WorkRunner& runner, Measurement& into, bool is_sample) {
 void Batch::finish() {
   const MethodReadings declared{sampling_.method};
   const std::vector<Nanoseconds> readings = timer_->finish();
-  const std::vector<Nanoseconds> gaps = timer_->gaps();
-  const std::vector<std::size_t> parts = timer_->parts();
+  const std::vector<Nanoseconds>& gaps = timer_->gaps;
+  const std::vector<std::size_t>& parts = timer_->parts;
   for (std::size_t index = 0; index < taken_.size(); ++index) {
     Measurement& into = *taken_[index].into;
     if (!parts.empty()) {
