@@ -9,7 +9,7 @@
 #include <mutex>
 #include <utility>
 
-#include "harness/cupti/buffers.hpp"
+#include "harness/cupti/decoder.hpp"
 #include "harness/cupti/loader.hpp"
 #include "kernels/probes.hpp"
 
@@ -127,7 +127,7 @@ class KernelTrace {
            (result = cupti::library().next_record(bytes, filled, &record)) == CUPTI_SUCCESS) {
       if (record->kind == CUPTI_ACTIVITY_KIND_KERNEL ||
           record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-        const auto& kernel = cupti::as<cupti::KernelRecord>(*record);
+        const auto& kernel = *reinterpret_cast<const cupti::KernelRecord*>(record);
         if (kernel.name == nullptr ||
             std::string_view{kernel.name}.find("noop") == std::string_view::npos) {
           kernels.emplace_back(kernel.start, kernel.end);
