@@ -118,24 +118,18 @@ Ending run(const std::vector<std::string>& command, const Variables& variables) 
   return signals.wait_for(program);
 }
 
-/// Whether the process, given as its folder in /proc, would write its records to this trace.
-bool writes_to(const fs::path& process, const fs::path& folder) {
-  const std::string wanted = fmt::format("{}={}", spool_variable, folder.string());
-  std::ifstream environment{process / "environ"};
-  for (std::string variable; std::getline(environment, variable, '\0');) {
-    if (variable == wanted) {
-      return true;
-    }
-  }
-  return false;
-}
-
+/// The folders in /proc of the processes that would write their records to this trace.
 std::vector<fs::path> processes_writing_to(const fs::path& folder) {
+  const std::string wanted = fmt::format("{}={}", spool_variable, folder.string());
   std::vector<fs::path> found;
   std::error_code ignored;
   for (const fs::path& process : fs::directory_iterator{"/proc", ignored}) {
-    if (std::isdigit(static_cast<unsigned char>(process.filename().string().front())) != 0 &&
-        writes_to(process, folder)) {
+    std::ifstream environment{process / "environ"};
+    std::string variable;
+    while (std::getline(environment, variable, '\0') && variable != wanted) {
+    }
+    if (environment &&
+        std::isdigit(static_cast<unsigned char>(process.filename().string().front())) != 0) {
       found.push_back(process);
     }
   }

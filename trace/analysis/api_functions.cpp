@@ -7,19 +7,12 @@
 #include "core/named.hpp"
 
 namespace gputime::trace {
-namespace {
-
-bool is_version(std::string_view suffix) {
-  return suffix.size() > 1 && suffix.front() == 'v' &&
-         suffix.find_first_not_of("0123456789", 1) == std::string_view::npos;
-}
-
-}  // namespace
-
 std::string_view function_name(std::string_view cupti_name) {
   for (std::size_t at = 0; (at = cupti_name.rfind('_')) != std::string_view::npos && at > 0;) {
     const std::string_view suffix = cupti_name.substr(at + 1);
-    if (suffix != "ptsz" && suffix != "ptds" && !is_version(suffix)) {
+    const bool is_version = suffix.size() > 1 && suffix.front() == 'v' &&
+                            suffix.find_first_not_of("0123456789", 1) == std::string_view::npos;
+    if (suffix != "ptsz" && suffix != "ptds" && !is_version) {
       break;
     }
     cupti_name = cupti_name.substr(0, at);

@@ -27,14 +27,7 @@ ProcessReader::ProcessReader(LineFields fields, int version) {
   process_.program = fields.text();
 }
 
-void ProcessReader::take(std::string_view kind, LineFields fields) {
-  take_record(kind, fields);
-  if (!fields.text().empty()) {
-    throw InputError("the line has too many fields");
-  }
-}
-
-void ProcessReader::take_record(std::string_view kind, LineFields& fields) {
+void ProcessReader::take(std::string_view kind, LineFields& fields) {
   if (kind == "call") {
     take_call(fields);
   } else if (kind == "kernel" || kind == "transfer") {

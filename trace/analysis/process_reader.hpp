@@ -17,11 +17,10 @@ class ProcessReader {
   /// `fields` holds the rest of the `process` line.
   ProcessReader(LineFields fields, int version);
 
-  void take(std::string_view kind, LineFields fields);
+  void take(std::string_view kind, LineFields& fields);
   [[nodiscard]] Process finish() &&;
 
  private:
-  void take_record(std::string_view kind, LineFields& fields);
   void take_state(std::string_view kind, LineFields& fields);
   void take_name(LineFields& fields);
   void take_call(LineFields& fields);

@@ -75,12 +75,13 @@ class RangeSummariser {
 
   [[nodiscard]] RangeSummary summarise(const LabelRanges& label) const {
     const Range& first = label.ranges.front();
-    Gathered all{.summary = {.name = first.label,
-                             .count = label.count,
-                             .is_operator = first.is_operator,
-                             .host = label.host},
-                 .taken = std::vector<bool>(process_->calls.size()),
-                 .spans = std::vector<TimeInterval>(label.ranges.size(), {forever, -forever})};
+    PartialSummary all{
+        .summary = {.name = first.label,
+                    .count = label.count,
+                    .is_operator = first.is_operator,
+                    .host = label.host},
+        .taken = std::vector<bool>(process_->calls.size()),
+        .spans = std::vector<TimeInterval>(label.ranges.size(), {forever, -forever})};
     for (std::size_t index = 0; index < label.ranges.size(); ++index) {
       const Range& range = label.ranges[index];
       for (const std::uint32_t thread : threads_of(range)) {
@@ -103,7 +104,7 @@ class RangeSummariser {
   }
 
  private:
-  struct Gathered {
+  struct PartialSummary {
     RangeSummary summary;
     /// One for each of the process's calls.
     std::vector<bool> taken;
@@ -134,7 +135,8 @@ class RangeSummariser {
   }
 
   /// Adds the call, unless the label has it already. Returns the GPU time that this added.
-  TraceTime take(const Call& call, const Range& range, TimeInterval& span, Gathered& all) const {
+  TraceTime take(const Call& call, const Range& range, TimeInterval& span,
+                 PartialSummary& all) const {
     if (all.taken[process_->index_of(call)]) {
       return {};
     }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <optional>
-
 #include "core/files.hpp"
 #include "trace/analysis/command_line.hpp"
 #include "trace/analysis/process_reader.hpp"
@@ -27,49 +25,31 @@ int read_heading(LineFields fields) {
                   version, format_version));
 }
 
-class TraceReader {
- public:
-  explicit TraceReader(int version) : version_(version) {}
-
-  void take(LineFields fields) {
-    const std::string_view kind = fields.word();
-    if (!trace_.ending.empty()) {
-      throw InputError("nothing may follow the \"ended\" line");
-    }
-    if (kind == "process") {
-      close_process();
-      process_.emplace(fields, version_);
-    } else if (kind == "ended") {
-      trace_.ending = fields.text();
-    } else if (kind == "survivor") {
-      const std::uint32_t pid = fields.number();
-      trace_.survivors.push_back(fmt::format("{} ({})", fields.text(), pid));
-    } else if (process_) {
-      process_->take(kind, fields);
-    } else if (kind == "command") {
-      trace_.whole_command = fields.text();
-      trace_.command = without_arguments(trace_.whole_command);
-    } else {
-      throw InputError("a \"process\" line must come before this line");
-    }
+/// Adds the line to the trace, or to the last of its processes.
+void take(LineFields fields, int version, Trace& trace, std::vector<ProcessReader>& processes) {
+  const std::string_view kind = fields.word();
+  if (!trace.ending.empty()) {
+    throw InputError("nothing may follow the \"ended\" line");
   }
-
-  [[nodiscard]] Trace finish() && {
-    close_process();
-    return std::move(trace_);
-  }
-
- private:
-  void close_process() {
-    if (process_) {
-      trace_.processes.push_back(std::move(*process_).finish());
+  if (kind == "process") {
+    processes.emplace_back(fields, version);
+  } else if (kind == "ended") {
+    trace.ending = fields.text();
+  } else if (kind == "survivor") {
+    const std::uint32_t pid = fields.number();
+    trace.survivors.push_back(fmt::format("{} ({})", fields.text(), pid));
+  } else if (!processes.empty()) {
+    processes.back().take(kind, fields);
+    if (!fields.at_end()) {
+      throw InputError("the line has too many fields");
     }
+  } else if (kind == "command") {
+    trace.whole_command = fields.text();
+    trace.command = without_arguments(trace.whole_command);
+  } else {
+    throw InputError("a \"process\" line must come before this line");
   }
-
-  int version_;
-  Trace trace_;
-  std::optional<ProcessReader> process_;
-};
+}
 
 std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
@@ -80,7 +60,9 @@ std::string_view take_line(std::string_view& text) {
 }  // namespace
 
 Trace parse_trace(std::string_view text) {
-  TraceReader reader(read_heading(LineFields{take_line(text)}));
+  const int version = read_heading(LineFields{take_line(text)});
+  Trace trace;
+  std::vector<ProcessReader> processes;
   // A last line without a newline may have been cut within a number, so ignore that line.
   if (const std::string_view tail = text.substr(text.rfind('\n') + 1);
       !tail.starts_with("ended ")) {
@@ -89,13 +71,16 @@ Trace parse_trace(std::string_view text) {
   for (std::size_t number = 2; !text.empty(); ++number) {
     try {
       if (const std::string_view line = take_line(text); !line.empty()) {
-        reader.take(LineFields{line});
+        take(LineFields{line}, version, trace, processes);
       }
     } catch (const InputError& error) {
       throw InputError(fmt::format("line {}: {}", number, error.what()));
     }
   }
-  return std::move(reader).finish();
+  for (ProcessReader& process : processes) {
+    trace.processes.push_back(std::move(process).finish());
+  }
+  return trace;
 }
 
 Trace load_trace(const std::filesystem::path& path) {

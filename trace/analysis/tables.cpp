@@ -7,7 +7,6 @@
 #include <boost/accumulators/statistics/min.hpp>
 #include <boost/accumulators/statistics/sum.hpp>
 
-#include <functional>
 #include <map>
 #include <ranges>
 #include <unordered_map>
@@ -26,13 +25,6 @@ using DurationAccumulator = accumulators::accumulator_set<
     double, accumulators::features<accumulators::tag::count, accumulators::tag::sum,
                                    accumulators::tag::min, accumulators::tag::max>>;
 
-DurationStatistics result_of(const DurationAccumulator& durations) {
-  return {.count = accumulators::count(durations),
-          .total = TraceTime{accumulators::sum(durations)},
-          .min = TraceTime{accumulators::min(durations)},
-          .max = TraceTime{accumulators::max(durations)}};
-}
-
 struct RunningRow {
   DurationAccumulator durations;
   const GpuWork* longest = nullptr;
@@ -42,7 +34,10 @@ struct RunningRow {
 SummaryTable table_of(const std::unordered_map<NameId, RunningRow>& rows) {
   SummaryTable table;
   for (const auto& [name, row] : rows) {
-    table.rows.push_back({result_of(row.durations), name, row.longest, row.shape_varies});
+    table.rows.push_back(
+        {accumulators::count(row.durations), TraceTime{accumulators::sum(row.durations)},
+         TraceTime{accumulators::min(row.durations)}, TraceTime{accumulators::max(row.durations)},
+         name, row.longest, row.shape_varies});
     table.total += table.rows.back().total;
   }
   std::ranges::sort(table.rows, {},
@@ -79,14 +74,6 @@ SummaryTables tabulate(auto&& calls, auto&& all_work) {
 }
 
 }  // namespace
-
-DurationStatistics statistics_of(std::span<const TraceTime> durations) {
-  DurationAccumulator accumulator;
-  for (const TraceTime duration : durations) {
-    accumulator(duration.count());
-  }
-  return result_of(accumulator);
-}
 
 SummaryTables tables_of(const Process& process, std::span<const Call* const> calls) {
   const auto itself = [](const Call* call) -> const Call& { return *call; };

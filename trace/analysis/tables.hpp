@@ -8,24 +8,18 @@
 
 namespace gputime::trace {
 
-struct DurationStatistics {
+/// All the calls, or all the GPU work, that have one name.
+struct SummaryRow {
   std::uint64_t count = 0;
   TraceTime total{};
-  /// The minimum, the maximum and the mean need a count above 0.
   TraceTime min{};
   TraceTime max{};
-
-  [[nodiscard]] TraceTime mean() const { return total / static_cast<double>(count); }
-};
-
-[[nodiscard]] DurationStatistics statistics_of(std::span<const TraceTime> durations);
-
-/// All the calls, or all the GPU work, that have one name.
-struct SummaryRow : DurationStatistics {
   NameId name = 0;
   /// The longest execution. Null in a row of calls.
   const GpuWork* longest = nullptr;
   bool shape_varies = false;
+
+  [[nodiscard]] TraceTime mean() const { return total / static_cast<double>(count); }
 };
 
 /// The rows are sorted by total time, largest first.

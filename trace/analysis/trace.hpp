@@ -92,7 +92,7 @@ struct KernelShape {
   std::array<std::uint32_t, 3> block{};
   std::uint32_t registers = 0;
 
-  bool operator==(const KernelShape&) const = default;
+  auto operator<=>(const KernelShape&) const = default;
 };
 
 /// A kernel, a copy or a memset on the GPU.

@@ -1,6 +1,5 @@
 #include "trace/analysis/account/breakdown.hpp"
 
-#include <functional>
 #include <map>
 #include <tuple>
 #include <utility>

@@ -1,6 +1,7 @@
 #include "trace/analysis/account/steps.hpp"
 
 #include <map>
+#include <numeric>
 
 #include "trace/analysis/profile.hpp"
 
@@ -53,12 +54,9 @@ std::vector<const Range*> passes_of_main_loop(const Profile& profile) {
 /// work runs, so each boundary waits for the work that was launched before it.
 std::vector<TraceTime> boundaries_of(const Process& process,
                                      const std::vector<const Range*>& passes) {
-  std::vector<TraceTime> on_host;
-  on_host.reserve(passes.size() + 1);
-  for (const Range* pass : passes) {
-    on_host.push_back(pass->time.start);
-  }
-  on_host.push_back(passes.back()->time.end);
+  std::vector<TraceTime> on_host(passes.size() + 1, passes.back()->time.end);
+  std::ranges::transform(passes, on_host.begin(),
+                         [](const Range* pass) { return pass->time.start; });
   std::vector<TraceTime> boundaries = on_host;
   for (const GpuWork& work : process.work) {
     if (const Call* const launch = process.call_of(work)) {
@@ -69,9 +67,7 @@ std::vector<TraceTime> boundaries_of(const Process& process,
       }
     }
   }
-  for (std::size_t index = 1; index < boundaries.size(); ++index) {
-    boundaries[index] = std::max(boundaries[index], boundaries[index - 1]);
-  }
+  std::inclusive_scan(boundaries.begin(), boundaries.end(), boundaries.begin(), std::ranges::max);
   return boundaries;
 }
 

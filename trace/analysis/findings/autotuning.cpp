@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "trace/analysis/findings/finders.hpp"
 
@@ -35,17 +36,13 @@ std::size_t repeats_of_pair(std::span<const GpuWork> work) {
 
 /// The runs of one kernel that each followed a flush.
 struct TuningTrials {
-  std::vector<KernelShape> shapes;
+  std::set<KernelShape> shapes;
   std::uint64_t runs = 0;
   TraceTime flushing{};
   TraceTime running{};
 
   void add(std::span<const GpuWork> pairs) {
-    // Enough for any tuner, and it keeps the search short.
-    constexpr std::size_t most_shapes = 1000;
-    if (shapes.size() < most_shapes && std::ranges::count(shapes, pairs[1].shape) == 0) {
-      shapes.push_back(pairs[1].shape);
-    }
+    shapes.insert(pairs[1].shape);
     for (std::size_t index = 0; index < pairs.size(); index += 2) {
       ++runs;
       flushing += pairs[index].time.length();

@@ -31,14 +31,14 @@ std::string other_calls(const Profile& profile, const Call& slow) {
       durations.push_back(call.time.length());
     }
   }
-  const DurationStatistics others = statistics_of(durations);
-  if (others.count == 0) {
+  const std::size_t count = durations.size();
+  if (count == 0) {
     return "";
   }
-  return fmt::format(
-      " {} to {} took {}{}.",
-      others.count == 1 ? "The one other call" : fmt::format("The {} other calls", others.count),
-      profile.name(slow), format_time(others.mean()), others.count > 1 ? " on average" : "");
+  return fmt::format(" {} to {} took {}{}.",
+                     count == 1 ? "The one other call" : fmt::format("The {} other calls", count),
+                     profile.name(slow), format_time(total_of(durations) / count),
+                     count > 1 ? " on average" : "");
 }
 
 }  // namespace

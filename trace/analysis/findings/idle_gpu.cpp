@@ -13,10 +13,9 @@ constexpr TraceTime tracing_margin = std::chrono::microseconds{3};
 
 /// The mean time of the process's kernels, as a sentence.
 std::string kernel_size(const Profile& profile) {
-  TraceTime total{};
-  for (const SummaryRow& row : profile.tables.work.rows) {
-    total += row.longest->is_kernel ? row.total : TraceTime{};
-  }
+  const TraceTime total = total_of(profile.tables.work.rows, [](const SummaryRow& row) {
+    return row.longest->is_kernel ? row.total : TraceTime{};
+  });
   return profile.kernels == 0
              ? ""
              : fmt::format(" A kernel ran for {} on average.",

@@ -23,11 +23,11 @@ std::vector<Finding> find_late_starts(const Profile& profile) {
           delays.push_back(time.length());
         }
       });
-  const DurationStatistics held = statistics_of(delays);
-  finding->warning = held.total >= lasting && significant(held.total, profile);
-  if (held.total > finding->explained / 2 || finding->warning) {
-    finding->evidence =
-        fmt::format("Work started late {}, by up to {}.", times(held.count), format_time(held.max));
+  const TraceTime held = total_of(delays);
+  finding->warning = held >= lasting && significant(held, profile);
+  if (held > finding->explained / 2 || finding->warning) {
+    finding->evidence = fmt::format("Work started late {}, by up to {}.", times(delays.size()),
+                                    format_time(std::ranges::max(delays)));
     finding->remedy =
         "Look for what the trace cannot show: another process on this GPU, a host function in the "
         "stream, or a wait for another process's event.";

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <ranges>
 
 #include "trace/analysis/findings/finders.hpp"
 
@@ -152,30 +153,24 @@ bool describe_waits(const Profile& profile, const std::vector<const Wait*>& wait
 
 /// For a kernel on one thread that no traced call waited for.
 void describe_one_thread(const Profile& profile, std::vector<Finding>& found) {
-  std::uint64_t runs = 0;
-  const GpuWork* longest = nullptr;
-  for (const GpuWork& work : profile.process->work) {
-    if (is_long_on_one_thread(work)) {
-      ++runs;
-      longest = longest == nullptr || work.time.length() > longest->time.length() ? &work : longest;
-    }
-  }
-  if (longest == nullptr) {
-    return;
-  }
-  if (const TraceTime alone = time_on_one_thread(profile); significant(alone, profile)) {
+  auto serial = std::views::filter(profile.process->work, is_long_on_one_thread);
+  if (const TraceTime alone = serial.empty() ? TraceTime{} : time_on_one_thread(profile);
+      significant(alone, profile)) {
+    const GpuWork longest =
+        std::ranges::max(serial, {}, [](const GpuWork& work) { return work.time.length(); });
     found.push_back(
         {.id = "one_thread",
          .warning = true,
          .explained = alone,
          .headline = fmt::format("For {}, the GPU runs nothing but kernels on one thread.",
                                  time_and_share(profile, alone)),
-         .evidence = fmt::format("Such kernels ran {}. The longest was {}, at {}.", times(runs),
-                                 profile.name(*longest), format_time(longest->time.length())),
+         .evidence = fmt::format("Such kernels ran {}. The longest was {}, at {}.",
+                                 times(std::ranges::distance(serial)), profile.name(longest),
+                                 format_time(longest.time.length())),
          .remedy =
              fmt::format("{}The rest of the GPU has nothing to do meanwhile.", spread_the_kernel),
          .part = AccountPart::computing,
-         .subject = std::string{profile.name(*longest)}});
+         .subject = std::string{profile.name(longest)}});
   }
 }
 
