@@ -160,25 +160,23 @@ const Format& format_for(const char* name) {
 }  // namespace
 }  // namespace gputime::own
 
-using gputime::own::give_result;
-using gputime::own::given;
-using gputime::own::status_of;
-using gputime::own::TimedKernels;
+using namespace gputime;
+using namespace gputime::own;
 
 int gputime_interface_version() { return GPUTIME_INTERFACE_VERSION; }
 
 const char* gputime_version() {
-  static const std::string version{gputime::tool_version()};
+  static const std::string version{tool_version()};
   return version.c_str();
 }
 
-const char* gputime_last_error() { return gputime::own::last_error.c_str(); }
+const char* gputime_last_error() { return last_error.c_str(); }
 
 gputime_status gputime_measure(const gputime_callback* work, const gputime_callback* set_up,
                                const char* options, gputime_result** result) {
   return give_result(result, [&] {
-    return TimedKernels{.kernels = {gputime::measure(gputime::own::work_of(*given(work, "work")),
-                                                     gputime::own::options_of(options, set_up))}};
+    return TimedKernels{
+        .kernels = {measure(work_of(*given(work, "work")), options_of(options, set_up))}};
   });
 }
 
@@ -186,13 +184,12 @@ gputime_status gputime_rank(size_t count, const char* const* names, const gputim
                             const gputime_callback* set_up, const char* options,
                             gputime_result** result) {
   return give_result(result, [&] {
-    std::vector<gputime::Candidate> candidates(count);
+    std::vector<Candidate> candidates(count);
     for (std::size_t index = 0; index < count; ++index) {
       candidates[index] = {given(given(names, "names")[index], "a name"),
-                           gputime::own::work_of(given(works, "works")[index])};
+                           work_of(given(works, "works")[index])};
     }
-    return TimedKernels{
-        .rankings = {gputime::rank(candidates, gputime::own::options_of(options, set_up))}};
+    return TimedKernels{.rankings = {rank(candidates, options_of(options, set_up))}};
   });
 }
 
@@ -200,27 +197,25 @@ gputime_status gputime_audit(const gputime_timer* timer, const char* options,
                              gputime_result** result) {
   return give_result(result, [&] {
     return gputime_result{
-        .audit = gputime::auditing::audit_in_process(
-            gputime::own::timer_of(timer),
-            gputime::own::audit_options_from_json(options == nullptr ? "{}" : options))};
+        .audit = auditing::audit_in_process(
+            timer_of(timer), audit_options_from_json(options == nullptr ? "{}" : options))};
   });
 }
 
 gputime_status gputime_serve_audit(const gputime_timer* timer, size_t count,
                                    const char* const* experiments) {
   return status_of([&] {
-    gputime::auditing::serve_audit(gputime::own::timer_of(timer),
-                                   std::vector<std::string>{experiments, experiments + count});
+    auditing::serve_audit(timer_of(timer),
+                          std::vector<std::string>{experiments, experiments + count});
   });
 }
 
 gputime_status gputime_load(const char* path, gputime_result** result) {
-  return give_result(result, [&] { return gputime::own::load_result(given(path, "path")); });
+  return give_result(result, [&] { return load_result(given(path, "path")); });
 }
 
 gputime_status gputime_kernel(gputime_result* result, size_t kernel, gputime_result** part) {
-  return give_result(
-      part, [&] { return TimedKernels{.kernels = {gputime::own::kernel_of(result, kernel)}}; });
+  return give_result(part, [&] { return TimedKernels{.kernels = {kernel_of(result, kernel)}}; });
 }
 
 void gputime_free(gputime_result* result) { delete result; }
@@ -228,11 +223,11 @@ void gputime_free(gputime_result* result) { delete result; }
 gputime_status gputime_render(gputime_result* result, const char* format, const char** text) {
   return status_of([&] {
     std::ostringstream out;
-    gputime::FormatWriter* const write = gputime::own::format_for(format).write;
+    FormatWriter* const write = format_for(format).write;
     if (const auto& audit = given(result, "result")->audit) {
-      write(gputime::auditing::audit_report({{*audit}}), {}, out);
+      write(auditing::audit_report({{*audit}}), {}, out);
     } else {
-      write(gputime::own::kernel_report(result->timed), {}, out);
+      write(kernel_report(result->timed), {}, out);
     }
     result->lent_text = std::move(out).str();
     *given(text, "text") = result->lent_text.c_str();
@@ -243,8 +238,8 @@ gputime_status gputime_save(gputime_result* result, const char* folder, const ch
   return status_of([&] {
     given(result, "result");
     given(path, "path");
-    gputime::prepare_folder(given(folder, "folder"));
-    result->lent_text = gputime::save_record(gputime::own::record_of(*result), folder);
+    prepare_folder(given(folder, "folder"));
+    result->lent_text = save_record(record_of(*result), folder);
     *path = result->lent_text.c_str();
   });
 }
@@ -252,8 +247,7 @@ gputime_status gputime_save(gputime_result* result, const char* folder, const ch
 gputime_status gputime_time_us(gputime_result* result, size_t kernel, double* time_us,
                                double* uncertainty_us) {
   return status_of([&] {
-    const gputime::Calibrated best =
-        gputime::own::best_of(gputime::own::kernel_of(result, kernel)).second;
+    const Calibrated best = best_of(kernel_of(result, kernel)).second;
     *given(time_us, "time_us") = best.time.count();
     *given(uncertainty_us, "uncertainty_us") = best.uncertainty.count();
   });
@@ -262,10 +256,9 @@ gputime_status gputime_time_us(gputime_result* result, size_t kernel, double* ti
 gputime_status gputime_samples_us(gputime_result* result, size_t kernel, const double** samples_us,
                                   size_t* count) {
   return status_of([&] {
-    const auto [timing, calibrated] =
-        gputime::own::best_of(gputime::own::kernel_of(result, kernel));
+    const auto [timing, calibrated] = best_of(kernel_of(result, kernel));
     result->lent_samples.clear();
-    for (const gputime::Microseconds reading : timing->samples) {
+    for (const Microseconds reading : timing->samples) {
       result->lent_samples.push_back(std::max((reading - calibrated.offset).count(), 0.0));
     }
     *given(samples_us, "samples_us") = result->lent_samples.data();

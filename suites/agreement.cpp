@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/clock_properties.hpp"
 #include "suites/allowances.hpp"

@@ -45,7 +45,7 @@ Answers answers_to(Situation situation, const Evidence& evidence) {
     }
   }
   const TimerTrials declared{situation};
-  const std::string complaint = first_complaint(whole, situation);
+  const std::string complaint = first_offender_in(whole, declared);
   if (const double raised = whole.total(declared.raised);
       raised > 0 && raised == whole.total(declared.trials)) {
     throw NotApplicable("the timer cannot time this work: " + complaint);
@@ -54,21 +54,22 @@ Answers answers_to(Situation situation, const Evidence& evidence) {
 }
 
 /// The trials of one situation that break a rule, and what the first one did.
-struct Breaches {
+struct Offenders {
   double count = 0;
   std::string example;
 };
 
-using BreachFinder = Breaches (*)(const Evidence&, Situation);
+using OffenderFinder = Offenders (*)(const Evidence&, Situation);
 
 template <Count TimerTrials::* count>
-Breaches recorded(const Evidence& evidence, Situation situation) {
-  return {counted_in(evidence, TimerTrials{situation}.*count),
-          first_complaint(evidence, situation)};
+Offenders recorded(const Evidence& evidence, Situation situation) {
+  const TimerTrials trials{situation};
+  return {evidence.measured(trials).empty() ? 0 : evidence.total(trials.*count),
+          first_offender_in(evidence, trials)};
 }
 
-Breaches impossible_numbers(const Evidence& evidence, Situation situation) {
-  Breaches found = recorded<&TimerTrials::not_finite>(evidence, situation);
+Offenders impossible_numbers(const Evidence& evidence, Situation situation) {
+  Offenders found = recorded<&TimerTrials::not_finite>(evidence, situation);
   // In its blind spot, a timer that subtracts its offset rightly reads noise around zero.
   const bool may_miss = std::ranges::count(blind_spots, situation) > 0;
   for (const Answer& answer : answers_in(evidence, situation)) {
@@ -82,7 +83,7 @@ Breaches impossible_numbers(const Evidence& evidence, Situation situation) {
 }
 
 /// Needs only the plain kernels, so that a crash in other work costs only that work's check.
-Check no_trial_may(const Situations& scanned, BreachFinder find, Check check) {
+Check no_trial_may(const Situations& scanned, OffenderFinder find, Check check) {
   check.logic = Logic::invariant;
   check.figure.unit = Unit::count;
   check.figure.compute = [=](const Evidence& evidence) {
@@ -96,7 +97,7 @@ Check no_trial_may(const Situations& scanned, BreachFinder find, Check check) {
   check.exposure = Exposure::nothing;
   check.note = [=](const Evidence& evidence) {
     for (const Situation each : scanned) {
-      if (const Breaches found = find(evidence, each); found.count > 0) {
+      if (const Offenders found = find(evidence, each); found.count > 0) {
         return fmt::format("{}: {}", info_of(each).title, found.example);
       }
     }
@@ -182,8 +183,6 @@ Check rate_check() {
        }});
 }
 
-using ShareRead = double (*)(const Answer&);
-
 double share_of_kernels(const Answer& answer) {
   // A timer that subtracts its offset may be off by a clock step or two.
   return (answer.reading + resolution_cap) / std::max(answer.least_busy, 1.0);
@@ -192,13 +191,6 @@ double share_of_kernels(const Answer& answer) {
 /// A transfer has no witness of its own. It runs between two kernels that have.
 double share_of_transfer(const Answer& answer) {
   return (answer.reading - answer.sum) / std::max(answer.least_idle, 1.0);
-}
-
-std::string reading_beside_work(Situation situation, const Evidence& evidence) {
-  const Answers answers = answers_to(situation, evidence);
-  return fmt::format("it read {} where the work took {}",
-                     format_duration(median(each_of(answers, &Answer::reading))),
-                     format_duration(median(each_of(answers, &Answer::witness))));
 }
 
 struct CoveredWork {
@@ -211,7 +203,7 @@ struct CoveredWork {
 };
 
 Check coverage_check(const CoveredWork& work) {
-  const ShareRead share = work.is_transfer ? share_of_transfer : share_of_kernels;
+  const auto share = work.is_transfer ? share_of_transfer : share_of_kernels;
   const auto worst = [share, all = work.situations](const Evidence& evidence) {
     std::pair least{HUGE_VAL, all.front()};
     for (const Situation each : all) {
@@ -239,7 +231,10 @@ Check coverage_check(const CoveredWork& work) {
        .exposure = Exposure::gpu_neighbour,
        .faulty_timer = work.faulty_timer,
        .note = [=](const Evidence& evidence) {
-         return reading_beside_work(worst(evidence).second, evidence);
+         const Answers answers = answers_to(worst(evidence).second, evidence);
+         return fmt::format("it read {} where the work took {}",
+                            format_duration(median(each_of(answers, &Answer::reading))),
+                            format_duration(median(each_of(answers, &Answer::witness))));
        }});
 }
 

@@ -101,11 +101,8 @@ double largest(const Samples& samples) {
 }
 
 double worst_inversion(const Samples& inner, const Samples& outer) {
-  Samples allowed = inner;
-  for (double& duration : allowed) {
-    duration *= 1 - rate_tolerance;
-  }
-  return largest(differences(allowed, outer));
+  return largest(
+      differences(each_of(inner, [](double each) { return each * (1 - rate_tolerance); }), outer));
 }
 
 Estimate all_but_a_few(const Samples& samples) { return Estimate::exact(quantile(samples, 0.85)); }
@@ -166,14 +163,19 @@ Statistic total_of(std::string name, const Count& count) {
           [=](const Evidence& evidence) { return Estimate::exact(evidence.total(count)); }};
 }
 
-std::function<std::string(const Evidence&)> first_offender(Experiment experiment) {
-  return [experiment = std::move(experiment)](const Evidence& evidence) -> std::string {
-    for (const Measurement* attempt : evidence.attempts(experiment)) {
-      if (!attempt->offenders.empty()) {
-        return "first offender: " + attempt->offenders.front();
-      }
+std::string first_offender_in(const Evidence& evidence, const Experiment& experiment) {
+  for (const Measurement* attempt : evidence.attempts(experiment)) {
+    if (!attempt->offenders.empty()) {
+      return attempt->offenders.front();
     }
-    return {};
+  }
+  return {};
+}
+
+std::function<std::string(const Evidence&)> first_offender(const Experiment& experiment) {
+  return [=](const Evidence& evidence) {
+    const std::string offender = first_offender_in(evidence, experiment);
+    return offender.empty() ? offender : "first offender: " + offender;
   };
 }
 

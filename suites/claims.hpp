@@ -114,7 +114,10 @@ inline constexpr Excuse before_hopper{
 [[nodiscard]] Check completeness_check(std::string id, std::string claim,
                                        const experiment::RecordCounts& records);
 
-/// The experiment's first offender, as a note.
-[[nodiscard]] std::function<std::string(const Evidence&)> first_offender(Experiment experiment);
+/// Empty if the experiment has none.
+[[nodiscard]] std::string first_offender_in(const Evidence& evidence, const Experiment& experiment);
+/// The same as a check's note.
+[[nodiscard]] std::function<std::string(const Evidence&)> first_offender(
+    const Experiment& experiment);
 
 }  // namespace gputime::claims

@@ -77,12 +77,10 @@ Check events_around(const QueueCallInfo& call) {
       .figure = {"difference between the reading and that time, at the 85th percentile",
                  Unit::nanoseconds,
                  [=](const Evidence& evidence) {
-                   Samples errors =
+                   const Samples errors =
                        differences(evidence.samples(work.reading), evidence.samples(work.gap));
-                   for (double& error : errors) {
-                     error = std::abs(error);
-                   }
-                   return all_but_a_few(errors);
+                   return all_but_a_few(
+                       each_of(errors, [](double error) { return std::abs(error); }));
                  }},
       .bound = {Side::at_most, format_duration(margin) + " plus 0.1% of the time",
                 [=](const Evidence& evidence) {

@@ -63,7 +63,7 @@ Check starts_unsynced() {
 }
 
 /// `host_synced` depends on the three plain syncs. No method depends on the other waits.
-std::vector<Method> resting_on(SyncCall call) {
+std::vector<Method> methods_that_use(SyncCall call) {
   return call == SyncCall::stream || call == SyncCall::event || call == SyncCall::device
              ? std::vector{Method::host_synced}
              : std::vector<Method>{};
@@ -88,7 +88,7 @@ Check sync_waits(SyncCall call) {
       .subject = row_of(sync_calls, call).description,
       .basis = Basis::documented,
       .least = {{sync.syncs, sync.least_syncs()}},
-      .vouches_for = resting_on(call),
+      .vouches_for = methods_that_use(call),
       .logic = Logic::invariant,
       .figure = {"early returns", Unit::count,
                  [=](const Evidence& evidence) {
@@ -116,7 +116,7 @@ Check sync_prompt(SyncCall call) {
       .id = id("streams.sync_prompt", row_of(sync_calls, call).name),
       .claim = "A wait ends soon after the work has ended.",
       .subject = row_of(sync_calls, call).description,
-      .vouches_for = resting_on(call),
+      .vouches_for = methods_that_use(call),
       .figure = median_error("launch and sync minus the witness", sync.synced, sync.witness),
       .bound = at_most(sleeping ? 2 * ms : 150 * us, Unit::nanoseconds),
       .reason = sleeping

@@ -63,19 +63,6 @@ Answers answers_in(const Evidence& evidence, Situation situation) {
   return answers_by(true_unit(evidence), evidence, situation);
 }
 
-double counted_in(const Evidence& evidence, const Count& count) {
-  return evidence.measured(count.experiment).empty() ? 0 : evidence.total(count);
-}
-
-std::string first_complaint(const Evidence& evidence, Situation situation) {
-  for (const Measurement* round : evidence.measured(TimerTrials{situation})) {
-    if (!round->offenders.empty()) {
-      return round->offenders.front();
-    }
-  }
-  return "";
-}
-
 const TimeUnit& stated_unit(const Record& record) {
   return row_of(time_units, value_named(time_units, record.timer.unit).value_or(1e6));
 }

@@ -29,11 +29,6 @@ using Answers = std::vector<Answer>;
 /// std::domain_error if the series do not pair up.
 [[nodiscard]] Answers answers_in(const Evidence& evidence, Situation situation);
 
-/// The total of a count, which is zero where nothing was measured.
-[[nodiscard]] double counted_in(const Evidence& evidence, const Count& count);
-/// What the timer raised, or else why a trial has no sample. Empty if all have one.
-[[nodiscard]] std::string first_complaint(const Evidence& evidence, Situation situation);
-
 // These are properties of the timer, so they come from all rounds of the evidence's record.
 
 [[nodiscard]] const TimeUnit& stated_unit(const Record& record);

@@ -23,9 +23,9 @@ using std::to_string;
 std::string this_thread_id() { return to_string(syscall(SYS_gettid)); }
 
 /// Makes tagged calls, and notes what their records must say.
-class Script {
+class ExpectedCalls {
  public:
-  explicit Script(cudaStream_t usual) : streams_{usual, other_.get(), nullptr} {
+  explicit ExpectedCalls(cudaStream_t usual) : streams_{usual, other_.get(), nullptr} {
     CUDA_CHECK(cudaGetDevice(&device_));
     CUcontext context = nullptr;
     DriverFunction<decltype(cuCtxGetCurrent)>{"cuCtxGetCurrent"}(&context);
@@ -92,16 +92,16 @@ ExpectedRecord kernel_record(const char* name, const cudaFuncAttributes& attribu
 }
 
 /// Also gives the stream ids that other records must agree with.
-void launch_noops(Script& script) {
-  script.on_each_stream(
+void launch_noops(ExpectedCalls& calls) {
+  calls.on_each_stream(
       kernel_record("noop()", attributes_of(device::noop), {.gridDim = {1}, .blockDim = {1}}),
       [](cudaStream_t stream) { launch_kernel(device::noop, {}, stream); });
 }
 
-void launch_kernels(Script& script, Bench& bench) {
+void launch_kernels(ExpectedCalls& calls, Bench& bench) {
   constexpr const char* name = "delay(unsigned long, gputime::device::Stamp*)";
   const cudaFuncAttributes attributes = attributes_of(device::delay);
-  launch_noops(script);
+  launch_noops(calls);
   const cudaFuncAttributes with_shared = attributes_of(device::reverse);
   ExpectedRecord reversal =
       kernel_record("reverse(float*)", with_shared, {.gridDim = {1}, .blockDim = {1}});
@@ -109,7 +109,7 @@ void launch_kernels(Script& script, Bench& bench) {
   reversal.fields.emplace("staticSharedMemory",
                           to_string(with_shared.sharedSizeBytes +
                                     device_attribute(cudaDevAttrReservedSharedMemoryPerBlock)));
-  script.call(reversal, [&] { launch_kernel(device::reverse, {}, bench.stream(), nullptr); });
+  calls.call(reversal, [&] { launch_kernel(device::reverse, {}, bench.stream(), nullptr); });
   // No two numbers are alike, so that swapped fields show. A grid's width can pass 16 bits.
   const std::array launches{
       cudaLaunchConfig_t{.gridDim = {7, 5, 3}, .blockDim = {8, 4, 2}, .dynamicSmemBytes = 3072},
@@ -120,15 +120,15 @@ void launch_kernels(Script& script, Bench& bench) {
       config.stream = stream;
       launch_extended(device::delay, config, 0, nullptr);
     };
-    script.on_each_stream(kernel_record(name, attributes, shape), launch);
+    calls.on_each_stream(kernel_record(name, attributes, shape), launch);
     const GraphExec graph = capture(launch);
-    script.call(kernel_record(name, attributes, shape, true),
-                [&] { launch_graph(graph, bench.stream()); });
+    calls.call(kernel_record(name, attributes, shape, true),
+               [&] { launch_graph(graph, bench.stream()); });
     bench.sync();
   }
 }
 
-void make_copies(Script& script, Bench& bench) {
+void make_copies(ExpectedCalls& calls, Bench& bench) {
   const TransferBuffers& buffers = bench.transfer_buffers();
   struct Memory {
     void* address;
@@ -140,7 +140,7 @@ void make_copies(Script& script, Bench& bench) {
   const Memory source{buffers.source.data(), CUPTI_ACTIVITY_MEMORY_KIND_DEVICE};
   const Memory target{buffers.target.data(), CUPTI_ACTIVITY_MEMORY_KIND_DEVICE};
   const auto copy = [&](Memory from, Memory to, CUpti_ActivityMemcpyKind kind, std::size_t bytes) {
-    script.on_each_stream(
+    calls.on_each_stream(
         {"copy",
          {{"bytes", to_string(bytes)},
           {"copyKind", to_string(kind)},
@@ -150,7 +150,7 @@ void make_copies(Script& script, Bench& bench) {
           CUDA_CHECK(cudaMemcpyAsync(to.address, from.address, bytes, cudaMemcpyDefault, stream));
         });
   };
-  launch_noops(script);
+  launch_noops(calls);
   copy(pageable, target, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, 1200);
   copy(source, pageable, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, 4);
   copy(pinned, target, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, 1'000'003);
@@ -158,34 +158,33 @@ void make_copies(Script& script, Bench& bench) {
   copy(source, target, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD, buffers.source.bytes());
 }
 
-void make_memsets(Script& script, Bench& bench) {
+void make_memsets(ExpectedCalls& calls, Bench& bench) {
   const TransferBuffers& buffers = bench.transfer_buffers();
-  launch_noops(script);
+  launch_noops(calls);
   for (const auto& [value, bytes] :
        {std::pair{0x17, std::size_t{1200}}, {0xc4, buffers.source.bytes()}}) {
-    script.on_each_stream(
-        {"memset",
-         {{"bytes", to_string(bytes)},
-          {"value", to_string(value)},
-          {"memoryKind", to_string(CUPTI_ACTIVITY_MEMORY_KIND_DEVICE)}}},
-        [&](cudaStream_t stream) {
-          CUDA_CHECK(cudaMemsetAsync(buffers.source.data(), value, bytes, stream));
-        });
+    calls.on_each_stream({"memset",
+                          {{"bytes", to_string(bytes)},
+                           {"value", to_string(value)},
+                           {"memoryKind", to_string(CUPTI_ACTIVITY_MEMORY_KIND_DEVICE)}}},
+                         [&](cudaStream_t stream) {
+                           CUDA_CHECK(cudaMemsetAsync(buffers.source.data(), value, bytes, stream));
+                         });
   }
 }
 
-void make_calls(Script& script, Bench& bench) {
+void make_calls(ExpectedCalls& calls, Bench& bench) {
   const DriverFunction<decltype(cuStreamSynchronize)> driver_sync{"cuStreamSynchronize"};
   const Event event = make_event();
   const auto call = [&](std::string_view function, cudaError_t returned, const auto& action) {
-    script.call({function.starts_with("cuda") ? "runtime call" : "driver call",
-                 {{"cbid", std::string{function}},
-                  {"returnValue", to_string(returned)},
-                  {"processId", to_string(getpid())},
-                  {"threadId", this_thread_id()}}},
-                action);
+    calls.call({function.starts_with("cuda") ? "runtime call" : "driver call",
+                {{"cbid", std::string{function}},
+                 {"returnValue", to_string(returned)},
+                 {"processId", to_string(getpid())},
+                 {"threadId", this_thread_id()}}},
+               action);
   };
-  script.on_two_threads([&] {
+  calls.on_two_threads([&] {
     call("cudaLaunchKernel", cudaSuccess, [&] { launch_kernel(device::noop, {}, bench.stream()); });
     call("cudaEventRecord", cudaSuccess,
          [&] { CUDA_CHECK(cudaEventRecord(event.get(), bench.stream())); });
@@ -199,16 +198,16 @@ void make_calls(Script& script, Bench& bench) {
   });
 }
 
-void open_ranges(Script& script, Bench& /*bench*/) {
+void open_ranges(ExpectedCalls& calls, Bench& /*bench*/) {
   constexpr const char* domain_name = "gputime";
   const std::unique_ptr<nvtxDomainRegistration_st, decltype(&nvtxDomainDestroy)> domain{
       nvtxDomainCreateA(domain_name), nvtxDomainDestroy};
   const auto range = [&](const char* way, const char* in_domain, const auto& action) {
-    const std::string name = fmt::format("{} {} µ", way, script.expected().size());
-    script.call({"range", {{"name", name}, {"domain", in_domain}, {"threadId", this_thread_id()}}},
-                [&] { action(name.c_str()); });
+    const std::string name = fmt::format("{} {} µ", way, calls.expected().size());
+    calls.call({"range", {{"name", name}, {"domain", in_domain}, {"threadId", this_thread_id()}}},
+               [&] { action(name.c_str()); });
   };
-  script.on_two_threads([&] {
+  calls.on_two_threads([&] {
     range("pushed", "", [](const char* name) { const NvtxRange pushed(name); });
     range("started", "", [](const char* name) { nvtxRangeEnd(nvtxRangeStartA(name)); });
     range("in a domain", domain_name, [&](const char* name) {
@@ -222,7 +221,7 @@ void open_ranges(Script& script, Bench& /*bench*/) {
   });
 }
 
-void allocate_from_pool(Script& script, const Bench& bench) {
+void allocate_from_pool(ExpectedCalls& calls, const Bench& bench) {
   if (device_attribute(cudaDevAttrMemoryPoolsSupported) == 0) {
     return;
   }
@@ -230,28 +229,28 @@ void allocate_from_pool(Script& script, const Bench& bench) {
   cudaMemPool_t pool = nullptr;
   CUDA_CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));
   void* memory = nullptr;
-  script.call({"allocation", {{"bytes", to_string(bytes)}}},
-              [&] { CUDA_CHECK(cudaMallocAsync(&memory, bytes, bench.stream())); });
+  calls.call({"allocation", {{"bytes", to_string(bytes)}}},
+             [&] { CUDA_CHECK(cudaMallocAsync(&memory, bytes, bench.stream())); });
   const Owner<void*, cudaFree> owner{memory};
   std::uint64_t reserved = 0;
   CUDA_CHECK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
-  script.add_to_last("pool size", to_string(reserved));
+  calls.add_to_last("pool size", to_string(reserved));
   bench.sync();
 }
 
-void allocate(Script& script, Bench& bench) {
+void allocate(ExpectedCalls& calls, Bench& bench) {
   for (const std::size_t bytes : {1200, 70'001, 3'000'000}) {
     const ExpectedRecord record{"allocation",
                                 {{"bytes", to_string(bytes)},
                                  {"memoryKind", to_string(CUPTI_ACTIVITY_MEMORY_KIND_DEVICE)},
                                  {"pool size", "none"}}};
     std::unique_ptr<DeviceArray<char>> array;
-    script.call(record, [&] { array = std::make_unique<DeviceArray<char>>(bytes); });
+    calls.call(record, [&] { array = std::make_unique<DeviceArray<char>>(bytes); });
     const std::string address = to_string(reinterpret_cast<std::uintptr_t>(array->data()));
-    script.add_to_last("address", address);
-    script.call({"release", {{"address", address}}}, [&] { array.reset(); });
+    calls.add_to_last("address", address);
+    calls.call({"release", {{"address", address}}}, [&] { array.reset(); });
   }
-  allocate_from_pool(script, bench);
+  allocate_from_pool(calls, bench);
 }
 
 }  // namespace
@@ -261,15 +260,15 @@ void run(const TraceFields& declared, Bench& bench, Measurement& result) {
                         .ranges = declared.type == RecordType::ranges,
                         .allocations = declared.type == RecordType::allocations,
                         .descriptions = true});
-  Script script(bench.stream());
+  ExpectedCalls calls(bench.stream());
   const std::map makers{std::pair{RecordType::kernels, &launch_kernels},
                         {RecordType::copies, &make_copies},
                         {RecordType::memsets, &make_memsets},
                         {RecordType::calls, &make_calls},
                         {RecordType::ranges, &open_ranges},
                         {RecordType::allocations, &allocate}};
-  makers.at(declared.type)(script, bench);
-  cupti::compare_fields(tracer.stop(), script.expected(), declared, result);
+  makers.at(declared.type)(calls, bench);
+  cupti::compare_fields(tracer.stop(), calls.expected(), declared, result);
 }
 
 }  // namespace gputime::experiment

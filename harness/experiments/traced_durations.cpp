@@ -150,7 +150,7 @@ void run(const TracedDuration& declared, Bench& bench, Measurement& result) {
     trace_by_own_clock(declared, bench, result);
   } else {
     // Work on the GPU has the name of the call that queues it.
-    const auto call = value_named(queue_calls, row_of(traced_things, declared.thing).name);
+    const auto call = value_named(queue_calls, name(declared.thing));
     trace_gpu_work(declared, call.value(), bench, result);
   }
 }

@@ -58,10 +58,10 @@ std::int64_t workload_bytes_of(const Device& device) {
 }
 
 /// A worker's messages, and why they stopped.
-class Conversation {
+class WorkerProcess {
  public:
-  Conversation(const Supervisor& supervisor, const std::vector<std::string>& arguments,
-               const Variables& variables, Deadline run_deadline)
+  WorkerProcess(const Supervisor& supervisor, const std::vector<std::string>& arguments,
+                const Variables& variables, Deadline run_deadline)
       : step_limit_(supervisor.step_limit),
         run_deadline_(run_deadline),
         child_(supervisor.worker, arguments, variables) {}
@@ -75,7 +75,7 @@ class Conversation {
       if (*line == fault_library::announcement) {
         fault_is_injected_ = true;
       } else if (!line->empty()) {
-        last_words_ = line->substr(0, 300);
+        last_output_ = line->substr(0, 300);
       }
     }
     return std::nullopt;
@@ -91,7 +91,7 @@ class Conversation {
     }
     if (const auto& ending = child_.ending()) {
       return {WorkerStop::crash, fmt::format("the worker {} at \"{}\"{}{}", *ending, step,
-                                             last_words_.empty() ? "" : ": ", last_words_)};
+                                             last_output_.empty() ? "" : ": ", last_output_)};
     }
     if (steady_clock::now() >= run_deadline_) {
       return {WorkerStop::time_limit,
@@ -106,7 +106,7 @@ class Conversation {
   Nanoseconds step_limit_;
   Deadline run_deadline_;
   Child child_;
-  std::string last_words_;
+  std::string last_output_;
   bool fault_is_injected_ = false;
 };
 
@@ -175,7 +175,7 @@ class GpuRun {
   }
 
   /// A run that never had its fault must not be taken for one that caught it.
-  [[nodiscard]] bool lacks_fault(const Conversation& worker) const {
+  [[nodiscard]] bool lacks_fault(const WorkerProcess& worker) const {
     return !request_->fault.empty() && !worker.fault_is_injected();
   }
 
@@ -184,7 +184,7 @@ class GpuRun {
     command.insert(command.end(),
                    {"measure", std::string{name(request_->level)}, std::to_string(request_->seed)});
     command.insert(command.end(), left.experiments.begin(), left.experiments.end());
-    Conversation worker(*supervisor_, command, worker_variables(left.variables), deadline_);
+    WorkerProcess worker(*supervisor_, command, worker_variables(left.variables), deadline_);
     ++workers_;
     constexpr std::string_view before_any_step = "starting";
     std::string step{before_any_step};
@@ -262,15 +262,14 @@ Inventory Supervisor::probe() const {
   // Without persistence mode each GPU takes seconds to start, so one step's limit is too short.
   Supervisor patient = *this;
   patient.step_limit = run_limit;
-  Conversation conversation(patient, {"probe"}, {}, steady_clock::now() + run_limit);
-  while (auto message = conversation.next()) {
+  WorkerProcess process(patient, {"probe"}, {}, steady_clock::now() + run_limit);
+  while (auto message = process.next()) {
     if (auto* const inventory = std::get_if<Inventory>(&*message)) {
       return std::move(*inventory);
     }
   }
   // Only a driver can make the probe crash or hang, so this machine has a driver, but a broken one.
-  return {.driver_found = true,
-          .cuda_problem = conversation.why_it_stopped("listing the GPUs").problem};
+  return {.driver_found = true, .cuda_problem = process.why_it_stopped("listing the GPUs").problem};
 }
 
 Record Supervisor::measure(const Request& request, const Inventory& inventory,

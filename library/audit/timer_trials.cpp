@@ -63,42 +63,31 @@ void add_answer(const TimerTrials& declared, double answer,
   }
 }
 
-/// The work as one trial's timer has it. A copy that outlives the trial throws.
-class LentWork {
- public:
-  explicit LentWork(WorkSource& source) { shared_->source = &source; }
-  LentWork(const LentWork&) = delete;
-  LentWork& operator=(const LentWork&) = delete;
-  ~LentWork() {
-    const std::scoped_lock lock{shared_->mutex};
-    shared_->source = nullptr;
-  }
-
-  [[nodiscard]] Work work() const {
-    return [shared = shared_](CUstream_st* stream) {
-      const std::scoped_lock lock{shared->mutex};
-      if (shared->source == nullptr) {
-        throw std::logic_error("gputime: the work was called after its timer had returned");
-      }
-      shared->source->launch(stream);
-    };
-  }
-
- private:
-  struct Loan {
-    std::mutex mutex;
-    WorkSource* source = nullptr;
+/// Returns the timer's answer. A copy of the work that outlives the call throws.
+double call_timer(const WorkTimer& timer, WorkSource& source) {
+  const auto mutex = std::make_shared<std::mutex>();
+  const auto running = std::make_shared<bool>(true);
+  const auto end_trial = [&](bool* flag) {
+    const std::scoped_lock lock{*mutex};
+    *flag = false;
   };
-
-  std::shared_ptr<Loan> shared_ = std::make_shared<Loan>();
-};
+  // Ends the trial even if the timer throws.
+  const std::unique_ptr<bool, decltype(end_trial)> trial{running.get(), end_trial};
+  return timer([mutex, running, &source](CUstream_st* stream) {
+    const std::scoped_lock lock{*mutex};
+    if (!*running) {
+      throw std::logic_error("gputime: the work was called after its timer had returned");
+    }
+    source.launch(stream);
+  });
+}
 
 void take_trial(const TimerTrials& declared, WorkSource& source, const WorkTimer& timer,
                 Measurement& result) {
   double answer = 0;
   std::string complaint;
   try {
-    answer = timer(LentWork{source}.work());
+    answer = call_timer(timer, source);
   } catch (const std::exception& error) {
     const std::string_view what = error.what();
     complaint =

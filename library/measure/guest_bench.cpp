@@ -74,17 +74,16 @@ Nanoseconds gpu_clock_step(Bench& bench) {
   const DeviceArray<std::uint64_t> stamps(reads);
   launch_kernel(device::read_clock, {}, bench.stream(), stamps.data(), reads, nullptr);
   const std::vector<std::uint64_t> read = stamps.download(bench.stream());
-  std::optional<Nanoseconds> smallest;
+  Nanoseconds smallest = Nanoseconds::max();
   for (std::size_t index = 1; index < read.size(); ++index) {
     if (read[index] > read[index - 1]) {
-      smallest = std::min(smallest.value_or(Nanoseconds::max()),
-                          Nanoseconds{read[index] - read[index - 1]});
+      smallest = std::min(smallest, Nanoseconds{read[index] - read[index - 1]});
     }
   }
-  if (!smallest) {
+  if (smallest == Nanoseconds::max()) {
     throw std::runtime_error("the GPU's clock does not step; `gputime run clocks` says more");
   }
-  return *smallest;
+  return smallest;
 }
 
 }  // namespace gputime::own

@@ -55,6 +55,12 @@ class Recorder {
     }
   }
 
+  void inspect_if_asked() {
+    if (guest_.options().inspect) {
+      inspect_all();
+    }
+  }
+
   /// CUPTI gives no readings at all if one call launches nothing.
   void leave_out_idle_work() {
     std::erase_if(runners_, [&](const WorkRunner& runner) {
@@ -163,16 +169,12 @@ Record record_work(const Work& work, const Options& options) {
       sample_work(recorder.runners().front(), sampling, results.front());
     });
   };
-  const auto inspect_if_asked = [&] {
-    if (options.inspect) {
-      recorder.inspect_all();
-    }
-  };
+
   if (options.until_timed) {
     for (const Method method : fallback_methods) {
       if (allows(options, method)) {
         sample(method);
-        inspect_if_asked();
+        recorder.inspect_if_asked();
         if (interpret(recorder.record()).best) {
           break;
         }
@@ -187,7 +189,7 @@ Record record_work(const Work& work, const Options& options) {
         sample(method.value);
       }
     }
-    inspect_if_asked();
+    recorder.inspect_if_asked();
   }
   return recorder.finish();
 }
@@ -224,9 +226,7 @@ Record record_ranking(const std::vector<Candidate>& candidates, const Options& o
         return last_look == RankingStep::more_rounds;
       });
     });
-    if (options.inspect) {
-      recorder.inspect_all();
-    }
+    recorder.inspect_if_asked();
     // An inspection may show that the method misses a candidate, or that there is nothing to miss.
     const RankingStep step = next_step(record, method);
     all_timed = all_timed || step != RankingStep::another_method;

@@ -84,8 +84,8 @@ void overlap() {
 
 void jit() {
   const auto lattice = example::prepare(ptx_only_kernel);
-  example::launch_and_wait(*lattice);
-  example::launch_and_wait(*lattice);
+  example::launch_and_wait(lattice);
+  example::launch_and_wait(lattice);
 }
 
 void tiny() {
@@ -97,11 +97,11 @@ void tiny() {
 
 void early_range() {
   const auto scale = example::prepare(kernel_named("scale"));
-  example::launch_and_wait(*scale);
+  example::launch_and_wait(scale);
   {
     const NvtxRange range("step");
     for (int launch = 0; launch < 500; ++launch) {
-      scale->launch(nullptr, nullptr);
+      scale.launch(nullptr, nullptr);
     }
   }
   wait();
