@@ -1,5 +1,6 @@
 // The `list` and `explain` commands.
 
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -72,7 +73,8 @@ ExitCode list(const ListOptions& options) {
   return ExitCode::pass;
 }
 
-ExitCode explain(const std::string& subject) {
+ExitCode explain(const std::vector<std::string>& words) {
+  const std::string subject = fmt::to_string(fmt::join(words, " "));
   std::vector<Section> sections{glossary_section(subject)};
   if (sections.front().blocks.empty()) {
     const auto [checks, costs] = entries_to_explain(subject);

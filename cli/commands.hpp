@@ -66,7 +66,8 @@ struct ListOptions {
 };
 ExitCode list(const ListOptions& options);
 
-ExitCode explain(const std::string& subject);
+/// A term may have several words.
+ExitCode explain(const std::vector<std::string>& words);
 
 struct ReportOptions {
   std::vector<std::string> paths;

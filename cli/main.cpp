@@ -1,5 +1,4 @@
 #include <CLI/CLI.hpp>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iostream>
@@ -78,10 +77,7 @@ class Program {
     }
     command_ = words[0];
     const std::vector<std::string> passed_on = take_passed_words(words);
-    const auto takes_no_output = [&](CLI::App* parser) {
-      return parser->check_name(words[0]) && parser->get_option_no_throw("-o") == nullptr;
-    };
-    if (app_.get_subcommands(takes_no_output).empty()) {
+    if (command_ != "list" && command_ != "explain") {
       output_ = output_among({words.begin() + 1, words.end()}, passed_on);
     }
     if (!words[0].starts_with('-')) {
@@ -174,18 +170,14 @@ void add_measure_options(CLI::App* parser, MeasureOptions& options, const char* 
 void add_output_options(CLI::App* parser, RenderOptions& options,
                         const std::vector<std::string>& formats = format_names(),
                         const char* by_default = "Standard output by default") {
-  const CLI::Option* const format =
-      parser
-          ->add_option("--format", options.format,
-                       "By default, what the output's name ends in, or text")
-          ->check(CLI::IsMember(formats));
+  parser
+      ->add_option("--format", options.format,
+                   "By default, what the output's name ends in, or text")
+      ->check(CLI::IsMember(formats));
   parser->add_option("-o,--output", options.output, by_default)
       ->type_name("FILE")
-      ->each([&options, format, formats](const std::string& path) {
-        if (const std::string_view named = format_of_file(path).name;
-            format->count() == 0 && std::ranges::count(formats, named) > 0) {
-          options.format = named;
-        }
+      ->each([parser, &options](const std::string& path) {
+        options.format = parser->count("--format") > 0 ? options.format : format_of_file(path).name;
       });
 }
 
@@ -241,6 +233,7 @@ void add_timers(Program& program) {
       })
       ->check([](const std::string& text) { return above_zero_up_to(100, text); })
       ->capture_default_str()
+      ->capture_default_str()
       ->needs(duration);
   add_measure_options(parser, options->measure, "the first GPU by default");
   record->excludes("--device", "--timeout");
@@ -288,10 +281,8 @@ void add_trace(Program& program) {
                                                "Trace each kernel alone, so that none overlap");
   CLI::Option* const from_start =
       parser
-          ->add_option_function<std::string>(
-              "--from-start",
-              [all = options](const std::string& text) { all->from_start = text == "on"; },
-              "With off, trace only between cudaProfilerStart and cudaProfilerStop")
+          ->add_option("--from-start", options->from_start,
+                       "With off, trace only between cudaProfilerStart and cudaProfilerStop")
           ->check(CLI::IsMember({"on", "off"}))
           ->default_str("on");
   parser->add_flag("--keep-arguments", options->keep_arguments,
@@ -345,13 +336,7 @@ void add_catalogue(Program& program) {
       program.add("explain", "Explain a check, a cost, or a term of the glossary", explain,
                   "  gputime explain agreement.order.scale\n"
                   "  gputime explain witness");
-  one.first
-      ->add_option_function<std::vector<std::string>>(
-          "check",
-          [subject = one.second](const auto& words) {
-            *subject = fmt::to_string(fmt::join(words, " "));
-          },
-          "An id, a suite, a glob, a term, or `glossary`")
+  one.first->add_option("check", *one.second, "An id, a suite, a glob, a term, or `glossary`")
       ->required();
 }
 

@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <csignal>
 #include <iostream>
-#include <system_error>
 
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"

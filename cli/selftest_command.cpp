@@ -1,17 +1,13 @@
 #include <fmt/format.h>
 
-#include <iostream>
-
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
 #include "cli/measuring.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "harness/system/interrupt.hpp"
-#include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
 #include "reports/document/destination.hpp"
-#include "reports/run/run_report.hpp"
 #include "reports/selftest/selftest_report.hpp"
 
 namespace gputime::cli {

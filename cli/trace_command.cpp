@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <iostream>
 
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
@@ -26,7 +25,7 @@ void render(trace::Trace traced, const TraceOptions& options, const Output& outp
     output.write(
         [&](const Style& /*style*/, std::ostream& out) { trace::write_timeline(traced, out); });
   } else {
-    output.write(trace::TraceReport{traced});
+    output.write(trace::trace_report(traced));
   }
 }
 

@@ -1,9 +1,10 @@
 #include "core/evidence.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <stdexcept>
 #include <string>
+
+#include "core/ranges.hpp"
 
 namespace gputime {
 namespace {
@@ -37,16 +38,6 @@ Evidence::Evidence(const Record& record) : record_(&record) {
   index_ = std::move(index);
 }
 
-void Evidence::for_measured(std::string_view experiment, const auto& visit) const {
-  if (const auto entry = index_->find(experiment); entry != index_->end()) {
-    for (const Measurement* attempt : entry->second) {
-      if (rounds_.test(attempt->round) && attempt->status == Status::measured) {
-        visit(*attempt);
-      }
-    }
-  }
-}
-
 Evidence Evidence::rounds(Rounds chosen) const {
   Evidence view = *this;
   view.rounds_ = chosen;
@@ -67,19 +58,17 @@ std::vector<const Measurement*> Evidence::measured(std::string_view experiment) 
 }
 
 bool Evidence::has(const Series& series) const {
-  bool found = false;
-  for_measured(series.experiment, [&](const Measurement& attempt) {
-    found = found || attempt.series.contains(series.key);
+  return std::ranges::any_of(measured(series.experiment), [&](const Measurement* attempt) {
+    return attempt->series.contains(series.key);
   });
-  return found;
 }
 
 Samples Evidence::samples(const Series& series) const {
   Samples result;
-  for_measured(series.experiment, [&](const Measurement& attempt) {
-    const std::vector<std::int64_t>& more = stored(attempt, series);
+  for (const Measurement* attempt : measured(series.experiment)) {
+    const std::vector<std::int64_t>& more = stored(*attempt, series);
     result.insert(result.end(), more.begin(), more.end());
-  });
+  }
   if (result.empty()) {
     throw_absent(series);
   }
@@ -87,9 +76,8 @@ Samples Evidence::samples(const Series& series) const {
 }
 
 Samples Evidence::counts(const Count& count) const {
-  Samples result;
-  for_measured(count.experiment,
-               [&](const Measurement& attempt) { result.push_back(count_of(attempt, count)); });
+  Samples result = mapped(measured(count.experiment),
+                          [&](const Measurement* attempt) { return count_of(*attempt, count); });
   if (result.empty()) {
     throw_absent(count);
   }
@@ -148,13 +136,11 @@ std::optional<double> typical_witness(const Evidence& evidence, const Kernel& ke
 
 std::vector<ColdStart> cold_starts(const Evidence& evidence, const experiment::ColdRuns& cold) {
   const auto warm = [](const Samples& runs) { return median({runs.begin() + 1, runs.end()}); };
-  std::vector<ColdStart> result;
-  for (const Measurement* attempt : evidence.measured(cold)) {
+  return mapped(evidence.measured(cold), [&](const Measurement* attempt) {
     const Samples witness = samples_of(*attempt, cold.witness);
     const Samples share = differences(samples_of(*attempt, cold.synced), witness);
-    result.push_back({share.front(), warm(share), witness.front(), warm(witness)});
-  }
-  return result;
+    return ColdStart{share.front(), warm(share), witness.front(), warm(witness)};
+  });
 }
 
 }  // namespace gputime

@@ -64,9 +64,6 @@ class Evidence {
   using Figures = std::map<std::pair<unsigned long, std::string>, double>;
   using Index = std::unordered_map<std::string_view, std::vector<const Measurement*>>;
 
-  /// Calls `visit` for each attempt that measured, without making a list of them.
-  void for_measured(std::string_view experiment, const auto& visit) const;
-
   const Record* record_;
   std::shared_ptr<const Index> index_;
   std::shared_ptr<Figures> figures_ = std::make_shared<Figures>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -18,11 +19,7 @@ enum class ExitCode : unsigned char {
 [[nodiscard]] constexpr std::size_t rank(ExitCode code) {
   constexpr std::array order{ExitCode::bad_input, ExitCode::violation, ExitCode::unfinished,
                              ExitCode::inconclusive, ExitCode::pass};
-  std::size_t place = 0;
-  while (order.at(place) != code) {
-    ++place;
-  }
-  return place;
+  return std::ranges::find(order, code) - order.begin();
 }
 
 [[nodiscard]] constexpr ExitCode worse(ExitCode first, ExitCode second) {

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include <functional>
-#include <utility>
 
 namespace gputime {
 

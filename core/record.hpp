@@ -74,14 +74,14 @@ enum class Sharing : std::uint8_t { time_sliced, mps, exclusive };
 
 struct SharingInfo {
   Sharing value;
-  std::string_view name;
   std::string_view description;
+  std::string_view name = gputime::name(value);
 };
 
 inline constexpr auto sharings = std::to_array<SharingInfo>({
-    {Sharing::time_sliced, "time_sliced", "processes take turns on the GPU"},
-    {Sharing::mps, "mps", "the GPU is shared through MPS"},
-    {Sharing::exclusive, "exclusive", "the GPU's compute mode admits one process at a time"},
+    {Sharing::time_sliced, "processes take turns on the GPU"},
+    {Sharing::mps, "the GPU is shared through MPS"},
+    {Sharing::exclusive, "the GPU's compute mode admits one process at a time"},
 });
 
 enum class Status : std::uint8_t {

@@ -50,8 +50,8 @@ struct Subject {
   std::string name;
 };
 
-/// Nothing, text or a number.
-using Field = std::variant<std::monostate, std::string, std::int64_t, double>;
+/// Text or a number. A number that is not known is NaN.
+using Field = std::variant<std::string, std::int64_t, double>;
 
 /// A value that only some kinds of item have. Its name is a key in JSON and a column in CSV.
 struct Extra {

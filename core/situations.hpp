@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <chrono>
 #include <span>
@@ -69,13 +68,13 @@ inline constexpr auto mixed_lengths = std::to_array<Nanoseconds>({100us, 200us, 
 
 struct SituationInfo {
   Situation value;
-  std::string_view name;
   /// For a row of the score card.
   std::string_view title;
   /// The length of its main kernel, or the mean over its calls. Zero if it is not made of spins.
   Nanoseconds length;
   /// How often a round calls the timer at least. Most timers repeat the work themselves.
   int least_trials = 1;
+  std::string_view name = gputime::name(value);
 
   [[nodiscard]] constexpr bool is_plain() const { return value <= Situation::spin_10ms; }
 };
@@ -83,30 +82,28 @@ struct SituationInfo {
 // The rate has a tight bound, so its two spins need an interval. Work that differs from call to
 // call starts once in each of its phases.
 inline constexpr auto situations = std::to_array<SituationInfo>({
-    {Situation::spin_1us, "spin_1us", "kernel of 1 µs", 1us},
-    {Situation::spin_3us, "spin_3us", "kernel of 3 µs", 3us},
-    {Situation::spin_10us, "spin_10us", "kernel of 10 µs", 10us},
-    {Situation::spin_30us, "spin_30us", "kernel of 30 µs", 30us},
-    {Situation::spin_100us, "spin_100us", "kernel of 100 µs", 100us},
-    {Situation::spin_300us, "spin_300us", "kernel of 300 µs", 300us},
-    {Situation::spin_1ms, "spin_1ms", "kernel of 1 ms", 1ms, fewest_slow_samples},
-    {Situation::spin_10ms, "spin_10ms", "kernel of 10 ms", 10ms, fewest_slow_samples},
-    {Situation::host_delay, "host_delay", "after 300 µs on the host", 20us},
-    {Situation::gap, "gap", "two kernels and a gap", 200us},
-    {Situation::overlap, "overlap", "two kernels side by side", 200us},
-    {Situation::dependent_launch, "dependent_launch", "dependent launch", 200us},
-    {Situation::joined_fork, "joined_fork", "side stream, joined", 200us},
-    {Situation::unjoined_stream, "unjoined_stream", "side stream, not joined", 200us},
-    {Situation::other_thread, "other_thread", "from another thread", 200us},
-    {Situation::copy, "copy", "copy", 0us},
-    {Situation::memset, "memset", "memset", 0us},
-    {Situation::l2_read, "l2_read", "read that fits in the L2", 0us},
-    {Situation::slow_first_call, "slow_first_call", "first call takes 10 ms", 100us},
-    {Situation::occasional_work, "occasional_work", "400 µs in every 4th call", 100us,
-     occasional_lengths.size()},
-    {Situation::mixed_lengths, "mixed_lengths", "100, 200, 900 µs in turn", 400us,
-     mixed_lengths.size()},
-    {Situation::drift, "drift", "each call a little slower", 100us},
+    {Situation::spin_1us, "kernel of 1 µs", 1us},
+    {Situation::spin_3us, "kernel of 3 µs", 3us},
+    {Situation::spin_10us, "kernel of 10 µs", 10us},
+    {Situation::spin_30us, "kernel of 30 µs", 30us},
+    {Situation::spin_100us, "kernel of 100 µs", 100us},
+    {Situation::spin_300us, "kernel of 300 µs", 300us},
+    {Situation::spin_1ms, "kernel of 1 ms", 1ms, fewest_slow_samples},
+    {Situation::spin_10ms, "kernel of 10 ms", 10ms, fewest_slow_samples},
+    {Situation::host_delay, "after 300 µs on the host", 20us},
+    {Situation::gap, "two kernels and a gap", 200us},
+    {Situation::overlap, "two kernels side by side", 200us},
+    {Situation::dependent_launch, "dependent launch", 200us},
+    {Situation::joined_fork, "side stream, joined", 200us},
+    {Situation::unjoined_stream, "side stream, not joined", 200us},
+    {Situation::other_thread, "from another thread", 200us},
+    {Situation::copy, "copy", 0us},
+    {Situation::memset, "memset", 0us},
+    {Situation::l2_read, "read that fits in the L2", 0us},
+    {Situation::slow_first_call, "first call takes 10 ms", 100us},
+    {Situation::occasional_work, "400 µs in every 4th call", 100us, occasional_lengths.size()},
+    {Situation::mixed_lengths, "100, 200, 900 µs in turn", 400us, mixed_lengths.size()},
+    {Situation::drift, "each call a little slower", 100us},
 });
 
 [[nodiscard]] constexpr const SituationInfo& info_of(Situation situation) {

@@ -31,35 +31,30 @@ enum class Waiting : std::uint8_t { spins, polls, sleeps };
 
 struct SyncCallInfo {
   SyncCall value;
-  std::string_view name;
   std::string_view description;
   Waiting waiting = Waiting::spins;
   int since = 2;
+  std::string_view name = gputime::name(value);
 };
 
 inline constexpr auto sync_calls = std::to_array<SyncCallInfo>({
-    {SyncCall::stream, "stream", "cudaStreamSynchronize", Waiting::spins, 1},
-    {SyncCall::event, "event", "cudaEventSynchronize", Waiting::spins, 1},
-    {SyncCall::device, "device", "cudaDeviceSynchronize", Waiting::spins, 1},
-    {SyncCall::all_streams, "all_streams",
-     "cudaDeviceSynchronize, after a later launch on another stream"},
-    {SyncCall::legacy_stream, "legacy_stream",
-     "cudaStreamSynchronize on the legacy default stream"},
-    {SyncCall::per_thread_stream, "per_thread_stream",
-     "cudaStreamSynchronize on the per-thread default stream"},
-    {SyncCall::copy_to_host, "copy_to_host", "cudaMemcpy to the host"},
-    {SyncCall::stream_poll, "stream_poll", "cudaStreamQuery in a loop", Waiting::polls},
-    {SyncCall::event_poll, "event_poll", "cudaEventQuery in a loop", Waiting::polls},
-    {SyncCall::elapsed_time_poll, "elapsed_time_poll", "cudaEventElapsedTime in a loop",
-     Waiting::polls},
-    {SyncCall::blocking_stream, "blocking_stream",
-     "cudaStreamSynchronize under cudaDeviceScheduleBlockingSync", Waiting::sleeps},
-    {SyncCall::blocking_event, "blocking_event",
-     "cudaEventSynchronize on an event with cudaEventBlockingSync", Waiting::sleeps},
-    {SyncCall::blocking_device, "blocking_device",
-     "cudaDeviceSynchronize under cudaDeviceScheduleBlockingSync", Waiting::sleeps},
-    {SyncCall::host_function, "host_function", "a flag that cudaLaunchHostFunc sets",
+    {SyncCall::stream, "cudaStreamSynchronize", Waiting::spins, 1},
+    {SyncCall::event, "cudaEventSynchronize", Waiting::spins, 1},
+    {SyncCall::device, "cudaDeviceSynchronize", Waiting::spins, 1},
+    {SyncCall::all_streams, "cudaDeviceSynchronize, after a later launch on another stream"},
+    {SyncCall::legacy_stream, "cudaStreamSynchronize on the legacy default stream"},
+    {SyncCall::per_thread_stream, "cudaStreamSynchronize on the per-thread default stream"},
+    {SyncCall::copy_to_host, "cudaMemcpy to the host"},
+    {SyncCall::stream_poll, "cudaStreamQuery in a loop", Waiting::polls},
+    {SyncCall::event_poll, "cudaEventQuery in a loop", Waiting::polls},
+    {SyncCall::elapsed_time_poll, "cudaEventElapsedTime in a loop", Waiting::polls},
+    {SyncCall::blocking_stream, "cudaStreamSynchronize under cudaDeviceScheduleBlockingSync",
      Waiting::sleeps},
+    {SyncCall::blocking_event, "cudaEventSynchronize on an event with cudaEventBlockingSync",
+     Waiting::sleeps},
+    {SyncCall::blocking_device, "cudaDeviceSynchronize under cudaDeviceScheduleBlockingSync",
+     Waiting::sleeps},
+    {SyncCall::host_function, "a flag that cudaLaunchHostFunc sets", Waiting::sleeps},
 });
 
 [[nodiscard]] constexpr bool sleeps(SyncCall call) {
@@ -96,42 +91,34 @@ enum class QueuedKind : std::uint8_t { launch, stream_wait, graph, transfer, hos
 
 struct QueueCallInfo {
   QueueCall value;
-  std::string_view name;
   std::string_view description;
   QueuedKind kind = QueuedKind::launch;
+  std::string_view name = gputime::name(value);
 };
 
 inline constexpr auto queue_calls = std::to_array<QueueCallInfo>({
-    {QueueCall::runtime_launch, "runtime_launch", "cudaLaunchKernel"},
-    {QueueCall::driver_launch, "driver_launch", "cuLaunchKernel"},
-    {QueueCall::extended_launch, "extended_launch", "cudaLaunchKernelExC"},
-    {QueueCall::cooperative_launch, "cooperative_launch", "cudaLaunchCooperativeKernel"},
-    {QueueCall::cluster_launch, "cluster_launch", "cudaLaunchKernelExC with a cluster"},
-    {QueueCall::legacy_stream, "legacy_stream", "a launch on the legacy default stream"},
-    {QueueCall::per_thread_stream, "per_thread_stream",
-     "a launch on the per-thread default stream"},
-    {QueueCall::legacy_barrier, "legacy_barrier",
+    {QueueCall::runtime_launch, "cudaLaunchKernel"},
+    {QueueCall::driver_launch, "cuLaunchKernel"},
+    {QueueCall::extended_launch, "cudaLaunchKernelExC"},
+    {QueueCall::cooperative_launch, "cudaLaunchCooperativeKernel"},
+    {QueueCall::cluster_launch, "cudaLaunchKernelExC with a cluster"},
+    {QueueCall::legacy_stream, "a launch on the legacy default stream"},
+    {QueueCall::per_thread_stream, "a launch on the per-thread default stream"},
+    {QueueCall::legacy_barrier,
      "a launch on the legacy default stream, between two on a blocking stream"},
-    {QueueCall::stream_wait, "stream_wait",
-     "a launch on a stream that cudaStreamWaitEvent forks and joins", QueuedKind::stream_wait},
-    {QueueCall::graph, "graph", "cudaGraphLaunch of a captured copy, memset and kernel",
-     QueuedKind::graph},
-    {QueueCall::copy_to_device, "copy_to_device", "cudaMemcpyAsync from pinned memory",
-     QueuedKind::transfer},
-    {QueueCall::copy_to_host, "copy_to_host", "cudaMemcpyAsync to pinned memory",
-     QueuedKind::transfer},
-    {QueueCall::copy_on_device, "copy_on_device", "cudaMemcpyAsync within the device",
-     QueuedKind::transfer},
-    {QueueCall::inferred_copy, "inferred_copy", "cudaMemcpyAsync with cudaMemcpyDefault",
-     QueuedKind::transfer},
-    {QueueCall::small_copy, "small_copy", "cudaMemcpyAsync of 4 KiB to the device",
-     QueuedKind::transfer},
-    {QueueCall::memset, "memset", "cudaMemsetAsync", QueuedKind::transfer},
-    {QueueCall::word_memset, "word_memset", "cuMemsetD32Async", QueuedKind::transfer},
-    {QueueCall::small_memset, "small_memset", "cudaMemsetAsync of 4 KiB", QueuedKind::transfer},
-    {QueueCall::host_function, "host_function", "cudaLaunchHostFunc", QueuedKind::host_function},
-    {QueueCall::stream_callback, "stream_callback", "cudaStreamAddCallback",
-     QueuedKind::host_function},
+    {QueueCall::stream_wait, "a launch on a stream that cudaStreamWaitEvent forks and joins",
+     QueuedKind::stream_wait},
+    {QueueCall::graph, "cudaGraphLaunch of a captured copy, memset and kernel", QueuedKind::graph},
+    {QueueCall::copy_to_device, "cudaMemcpyAsync from pinned memory", QueuedKind::transfer},
+    {QueueCall::copy_to_host, "cudaMemcpyAsync to pinned memory", QueuedKind::transfer},
+    {QueueCall::copy_on_device, "cudaMemcpyAsync within the device", QueuedKind::transfer},
+    {QueueCall::inferred_copy, "cudaMemcpyAsync with cudaMemcpyDefault", QueuedKind::transfer},
+    {QueueCall::small_copy, "cudaMemcpyAsync of 4 KiB to the device", QueuedKind::transfer},
+    {QueueCall::memset, "cudaMemsetAsync", QueuedKind::transfer},
+    {QueueCall::word_memset, "cuMemsetD32Async", QueuedKind::transfer},
+    {QueueCall::small_memset, "cudaMemsetAsync of 4 KiB", QueuedKind::transfer},
+    {QueueCall::host_function, "cudaLaunchHostFunc", QueuedKind::host_function},
+    {QueueCall::stream_callback, "cudaStreamAddCallback", QueuedKind::host_function},
 });
 
 [[nodiscard]] constexpr bool wakes_a_thread(QueueCall call) {

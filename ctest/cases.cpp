@@ -30,28 +30,22 @@ std::vector<std::string> filtered_ids() {
 
 /// The verdicts that the cases share. They are made when the first case asks, so that listing the
 /// cases measures nothing.
-class Verdicts {
- public:
-  Verdicts(const Invocation& invocation, bool measure_first)
-      : invocation_(&invocation), measure_first_(measure_first) {}
+struct Verdicts {
+  const Invocation* invocation;
+  bool measure_first;
+  std::optional<std::vector<Judgement>> judgements;
+  bool skipping = false;
 
   const std::vector<Judgement>& get() {
-    if (!judgements_) {
-      judgements_.emplace();
-      const int code = measure_first_ ? invocation_->measure(filtered_ids()) : 0;
+    if (!judgements) {
+      judgements.emplace();
+      const int code = measure_first ? invocation->measure(filtered_ids()) : 0;
       EXPECT_TRUE(code == 0 || code == skip_code) << "gputime run exited with " << code;
-      *judgements_ = invocation_->judgements();
-      skipping_ = judgements_->empty() && invocation_->may_skip();
+      *judgements = invocation->judgements();
+      skipping = judgements->empty() && invocation->may_skip();
     }
-    return *judgements_;
+    return *judgements;
   }
-  [[nodiscard]] bool skipping() const { return skipping_; }
-
- private:
-  const Invocation* invocation_;
-  bool measure_first_;
-  std::optional<std::vector<Judgement>> judgements_;
-  bool skipping_ = false;
 };
 
 class Case : public testing::Test {
@@ -61,7 +55,7 @@ class Case : public testing::Test {
  private:
   void TestBody() override {
     const std::vector<Judgement>& judgements = verdicts_->get();
-    if (verdicts_->skipping()) {
+    if (verdicts_->skipping) {
       GTEST_SKIP() << "this machine has no NVIDIA device or driver";
     }
     ASSERT_FALSE(judgements.empty()) << "nothing was measured";
@@ -96,7 +90,7 @@ class Case : public testing::Test {
 }  // namespace
 
 int run_cases(const Settings& settings, const Invocation& invocation, bool measure_first) {
-  Verdicts verdicts(invocation, measure_first);
+  Verdicts verdicts{&invocation, measure_first};
   for (const Check* check : select_strictly(settings.checks, settings.level)) {
     const std::string suite = check->suite();
     testing::RegisterTest(suite.c_str(), check->id.substr(suite.size() + 1).c_str(), nullptr,

@@ -11,7 +11,6 @@
 #include "core/files.hpp"
 #include "ctest/cases.hpp"
 #include "harness/machine/host.hpp"
-#include "reports/document/terminal.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::conformance {

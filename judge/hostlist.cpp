@@ -31,71 +31,53 @@ std::string ranges_of(const std::vector<std::string>& numbers) {
   return fmt::format("{}", fmt::join(ranges, ","));
 }
 
-void require_host_count(std::size_t hosts) {
-  if (hosts > max_listed_hosts) {
-    throw InputError(fmt::format("more than the limit of {} hosts", max_listed_hosts));
-  }
-}
-
-/// Appends each number of `ranges`, such as "01-03,07", to each prefix.
-std::vector<std::string> expand_ranges(const std::vector<std::string>& prefixes,
-                                       std::string_view ranges) {
-  std::vector<std::string> names;
-  for (const std::string& prefix : prefixes) {
-    for (const auto part : std::views::split(ranges, ',')) {
-      const std::string_view range{part.begin(), part.end()};
-      const std::vector<int> ends = split_numbers(range, '-');
-      if (ends.empty() || ends.size() > 2 || ends.front() > ends.back()) {
-        throw InputError(
-            fmt::format("expected a rising range such as 01-16, not \"{:.80}\"", range));
-      }
-      require_host_count(names.size() + (ends.back() - ends.front()) + 1);
-      const std::size_t width = std::min(range.find('-'), range.size());
-      for (long number = ends.front(); number <= ends.back(); ++number) {
-        names.push_back(fmt::format("{}{:0{}}", prefix, number, width));
-      }
-    }
-  }
-  return names;
-}
-
-/// Removes one name, with its ranges, from the front of the text. Empty if the name is not valid.
-std::vector<std::string> take_hosts(std::string_view& text) {
+/// Adds the hosts that are `start` followed by `rest`, whose ranges are expanded one after another.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as a name has ranges, and its length is limited.
+void expand(const std::string& start, std::string_view rest, std::vector<std::string>& hosts) {
   constexpr std::size_t longest_name = 253;
-  std::vector<std::string> names{""};
-  while (!text.empty() && text.front() != ',' && text.front() != ' ') {
-    const char letter = text.front();
-    const std::size_t end = letter == '[' ? text.find(']') : 0;
-    if (letter == '[' && end != std::string_view::npos) {
-      names = expand_ranges(names, text.substr(1, end - 1));
-    } else if (is_name_letter(letter)) {
-      std::ranges::for_each(names, [&](std::string& name) { name += letter; });
-    } else {
-      return {};
-    }
-    if (names.empty() || names.back().size() > longest_name) {
-      return {};
-    }
-    text.remove_prefix(end + 1);
+  const std::size_t open = std::min(rest.find('['), rest.size());
+  const std::size_t close = rest.find(']', open);
+  const std::string name = start + std::string{rest.substr(0, open)};
+  if (name.size() > longest_name || !std::ranges::all_of(name, is_name_letter) ||
+      (open < rest.size() && (close == std::string_view::npos || close == open + 1))) {
+    throw InputError(fmt::format("expected hosts such as gpu01 or gpu[01-16,20], not \"{}{:.80}\"",
+                                 start, rest));
   }
-  return names;
+  if (open == rest.size()) {
+    if (hosts.size() == max_listed_hosts) {
+      throw InputError(fmt::format("more than the limit of {} hosts", max_listed_hosts));
+    }
+    hosts.push_back(name);
+    return;
+  }
+  for (const auto part : std::views::split(rest.substr(open + 1, close - open - 1), ',')) {
+    const std::string_view range{part.begin(), part.end()};
+    const std::vector<int> ends = split_numbers(range, '-');
+    if (ends.empty() || ends.size() > 2 || ends.front() > ends.back()) {
+      throw InputError(fmt::format("expected a rising range such as 01-16, not \"{:.80}\"", range));
+    }
+    const std::size_t width = std::min(range.find('-'), range.size());
+    for (long number = ends.front(); number <= ends.back(); ++number) {
+      expand(fmt::format("{}{:0{}}", name, number, width), rest.substr(close + 1), hosts);
+    }
+  }
 }
 
 }  // namespace
 
 std::vector<std::string> parse_hosts(std::string_view text) {
   std::vector<std::string> hosts;
-  std::string_view rest = text;
-  do {
-    rest.remove_prefix(std::min(rest.find_first_not_of(", "), rest.size()));
-    const std::vector<std::string> names = take_hosts(rest);
-    if (names.empty() || names.front().empty()) {
-      throw InputError(
-          fmt::format("expected hosts such as gpu01 or gpu[01-16,20], not \"{:.80}\"", text));
+  for (std::size_t start = text.find_first_not_of(", "); start != std::string_view::npos;) {
+    std::size_t end = text.find_first_of(", [", start);
+    while (end != std::string_view::npos && text[end] == '[') {
+      end = text.find_first_of(", [", text.find(']', end));
     }
-    require_host_count(hosts.size() + names.size());
-    hosts.insert(hosts.end(), names.begin(), names.end());
-  } while (rest.find_first_not_of(", ") != std::string_view::npos);
+    expand("", text.substr(start, end - start), hosts);
+    start = text.find_first_not_of(", ", end);
+  }
+  if (hosts.empty()) {
+    throw InputError("expected hosts such as gpu01 or gpu[01-16,20]");
+  }
   return hosts;
 }
 

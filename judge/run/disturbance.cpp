@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
+#include "core/ranges.hpp"
 #include "core/version.hpp"
 #include "suites/catalogue.hpp"
 
@@ -108,12 +110,8 @@ bool invalidates(CauseKind disturbance, const Check& check, Verdict verdict) {
 }  // namespace
 
 std::vector<Cause> find_disturbances(const Evidence& evidence) {
-  std::vector<Evidence> rounds;
-  rounds.reserve(round_count);
-  for (int number = 0; number < round_count; ++number) {
-    rounds.push_back(evidence.round(number));
-  }
-  return disturbances_in(rounds);
+  return disturbances_in(
+      mapped(std::views::iota(0, round_count), std::bind_front(&Evidence::round, &evidence)));
 }
 
 std::vector<Cause> find_later_disturbances(const Evidence& evidence) {

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "core/errors.hpp"
+#include "core/ranges.hpp"
 #include "judge/run/disturbance.hpp"
 #include "judge/run/evidence_gap.hpp"
 
@@ -40,9 +41,7 @@ Figure figure_of(const Check& check, const Evidence& whole, const std::vector<Ev
                 .estimate = check.figure.compute(whole),
                 .side = check.bound.side,
                 .bound = check.bound.compute(whole)};
-  for (const Evidence& round : rounds) {
-    figure.rounds.push_back(check.figure.compute(round));
-  }
+  figure.rounds = mapped(rounds, check.figure.compute);
   figure.allows_stray = check.logic == Logic::statistical && rounds.size() == most_rounds;
   // Comparisons ignore a NaN, and an infinite bound would allow anything.
   const auto undefined = [](const Estimate& each) {

@@ -34,24 +34,24 @@ std::vector<std::string> assessment_checks() {
   return ids;
 }
 
-TimerAssessment::TimerAssessment(Fleet of_one_record) : fleet(std::move(of_one_record)) {
+TimerAssessment::TimerAssessment(Fleet of_one_record)
+    : fleet(std::move(of_one_record)), timers(rate_timers(fleet)) {
   const Evidence evidence(fleet.only()->record);
-  for (TimerRating& rating : rate_timers(fleet)) {
-    const auto error = error_of(evidence, rating.method->value);
-    timers.push_back({std::move(rating), error});
+  for (TimerRating& timer : timers) {
+    timer.error = error_of(evidence, timer.method->value);
   }
-  std::ranges::sort(timers, {}, [](const AssessedTimer& each) {
-    return std::pair{each.error ? each.error->bound_at(0) : INFINITY, each.rating.method};
+  std::ranges::sort(timers, {}, [](const TimerRating& each) {
+    return std::pair{each.error ? each.error->bound_at(0) : INFINITY, each.method};
   });
   for (const MethodInfo& method : methods) {
     if (!method.times_the_kernel()) {
-      timers.push_back({.rating = {.method = &method}});
+      timers.push_back({.method = &method});
     }
   }
 }
 
-Item TimerAssessment::item_of(const AssessedTimer& timer) const {
-  const auto& [rating, error] = timer;
+Item TimerAssessment::item_of(const TimerRating& rating) const {
+  const auto& error = rating.error;
   const Record& record = fleet.only()->record;
   Item item{.kind = "timer",
             .subject = subject_of(fleet.records.front()),
@@ -83,10 +83,10 @@ Item TimerAssessment::item_of(const AssessedTimer& timer) const {
 
 std::vector<Method> TimerAssessment::good_enough(const TimerQuestion& question) const {
   std::vector<Method> found;
-  for (const AssessedTimer& each : timers) {
+  for (const TimerRating& each : timers) {
     if (each.usable() && each.error &&
         each.error->shortest_within(question.share) <= question.duration) {
-      found.push_back(each.rating.method->value);
+      found.push_back(each.method->value);
     }
   }
   return found;

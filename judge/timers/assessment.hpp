@@ -12,14 +12,6 @@ namespace gputime {
 /// The checks that vouch for a method and need only what `error_of` needs. A live run selects them.
 [[nodiscard]] std::vector<std::string> assessment_checks();
 
-struct AssessedTimer {
-  TimerRating rating;
-  /// Nothing where a measurement is missing, or the method does not time the kernel.
-  std::optional<TimerError> error;
-
-  [[nodiscard]] bool usable() const { return error && rating.soundness == Soundness::sound; }
-};
-
 /// Which method gives a raw reading within `share` of a kernel of `duration` nanoseconds?
 struct TimerQuestion {
   double duration = 0;
@@ -31,13 +23,13 @@ struct TimerAssessment {
   explicit TimerAssessment(Fleet of_one_record);
 
   /// It does not pass if the timer reads short, has a negative offset, or was not checked.
-  [[nodiscard]] Item item_of(const AssessedTimer& timer) const;
+  [[nodiscard]] Item item_of(const TimerRating& rating) const;
   /// The usable methods that are good enough, the most accurate first.
   [[nodiscard]] std::vector<Method> good_enough(const TimerQuestion& question) const;
 
   Fleet fleet;
   /// One for each method, the most accurate first.
-  std::vector<AssessedTimer> timers;
+  std::vector<TimerRating> timers;
 };
 
 }  // namespace gputime

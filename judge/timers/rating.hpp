@@ -35,6 +35,10 @@ struct TimerRating {
   std::size_t not_run = 0;
   /// Whether this is the sound method with the smallest offset.
   bool best = false;
+  /// Only an assessment of one record gives it, and not where a measurement is missing.
+  std::optional<TimerError> error;
+
+  [[nodiscard]] bool usable() const { return error && soundness == Soundness::sound; }
 };
 
 /// One for each method that times the kernel, the best first.

@@ -29,7 +29,7 @@ double TimerError::bound_at(double duration) const {
 }
 
 double TimerError::shortest_within(double share) const {
-  return share > std::abs(rate) ? bound_at(0) / (share - std::abs(rate)) : INFINITY;
+  return share <= std::abs(rate) ? INFINITY : bound_at(0) / (share - std::abs(rate));
 }
 
 std::optional<Offset> offset_of(const Evidence& evidence, Method method) {
@@ -86,14 +86,13 @@ std::optional<Offset> joint_offset(const std::vector<Offset>& offsets) {
   if (offsets.empty()) {
     return std::nullopt;
   }
-  Offset joint;
-  Samples typicals;
+  Offset joint{.typical = median(each_of(offsets, &Offset::typical))};
+
   for (const Offset& each : offsets) {
-    typicals.push_back(each.typical);
     joint.worst = farther_from_zero(joint.worst, each.worst);
     joint.spread = std::max(joint.spread, each.spread);
   }
-  joint.typical = median(typicals);
+
   return joint;
 }
 

@@ -13,18 +13,6 @@
 namespace gputime {
 namespace {
 
-/// Consecutive checks of one `suite.claim`.
-std::vector<Selection> families_of(const Selection& checks) {
-  std::vector<Selection> families;
-  for (const Check* check : checks) {
-    if (families.empty() || families.back().front()->family() != check->family()) {
-      families.emplace_back();
-    }
-    families.back().push_back(check);
-  }
-  return families;
-}
-
 std::string case_of(const Check& check) {
   return check.id.substr(std::min(check.family().size() + 1, check.id.size()));
 }
@@ -134,22 +122,18 @@ std::string fault_reference() {
 
 Section list_of_claims(const Selection& checks) {
   Table table{"lrl"};
-  for (const Selection& family : families_of(checks)) {
+  for (const Selection& family : chunks(checks, &Check::family)) {
     table.rows.push_back({title_of(family),
                           family.size() > 1 ? fmt::format("×{}", family.size()) : "",
                           family.front()->claim});
   }
-  if (checks.empty()) {
-    return {};
-  }
-  return {"",
-          {table, Text{},
-           Text{counted(checks.size(), "check") + ". `gputime explain CHECK` says more."}}};
+  const Text hint{counted(checks.size(), "check") + ". `gputime explain CHECK` says more."};
+  return checks.empty() ? Section{} : Section{"", {table, Text{}, hint}};
 }
 
 std::vector<Section> explanations(const Selection& checks) {
   std::vector<Section> sections;
-  for (const Selection& family : families_of(checks)) {
+  for (const Selection& family : chunks(checks, &Check::family)) {
     Facts facts = facts_of(family);
     facts.entries.emplace(facts.entries.begin(), "claim", across(family, &Check::claim));
     if (family.size() == 1) {
@@ -178,7 +162,7 @@ std::string reference_page(const Selection& checks, const comparing::CostSelecti
       "[faults](#faults).\n",
       catalogue_version(), std::ssize(checks) - of_audit, of_audit);
   std::string suite;
-  for (const Selection& family : families_of(checks)) {
+  for (const Selection& family : chunks(checks, &Check::family)) {
     if (suite != family.front()->suite()) {
       suite = family.front()->suite();
       page += fmt::format("\n## {}\n", suite);

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "suites/catalogue.hpp"
 #include "suites/surface.hpp"
 
 namespace gputime {

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <type_traits>
 
 #include "reports/document/formats.hpp"
 
@@ -22,14 +21,7 @@ Json estimate_json(const Estimate& estimate, Unit unit) {
 Json extras_json(const Item& item) {
   Json json = Json::object();
   for (const Extra& extra : item.extras) {
-    Json& place = json[std::string{extra.name}];
-    std::visit(
-        [&]<typename Value>(const Value& value) {
-          if constexpr (!std::is_same_v<Value, std::monostate>) {
-            place = value;
-          }
-        },
-        extra.value);
+    std::visit([&](const auto& value) { json[std::string{extra.name}] = value; }, extra.value);
   }
   return json;
 }

@@ -194,13 +194,10 @@ Section overhead(const Evidence& evidence) {
     }
   }
   if (!phases.empty()) {
-    const std::vector<DotRow> medians = mapped(phases, [](const Distribution& phase) {
-      return DotRow{phase.key.name, {median(phase.samples)}};
-    });
     group.charts.push_back(
         {"What CUPTI leaves behind",
          "The cost of a launch in a burst, before and after one process used CUPTI.",
-         {dot_plot({{"", 0}}, medians, Scale::linear).markup + "<br>" + histogram(phases).markup}});
+         histogram(phases)});
   }
   return listed("Profiler overhead", std::move(group));
 }

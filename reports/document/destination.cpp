@@ -1,7 +1,6 @@
 #include "reports/document/destination.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>

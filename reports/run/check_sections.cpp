@@ -1,8 +1,8 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>
-#include <utility>
 
 #include "reports/common/phrases.hpp"
 #include "reports/document/charts/charts.hpp"
@@ -42,23 +42,20 @@ std::string check_row(const Outcome& outcome) {
 }
 
 /// Checks that share a claim are grouped under it.
-std::string families(std::span<const Outcome> outcomes) {
+std::string families(const std::vector<Outcome>& outcomes) {
   std::string html;
-  const std::string* claim = nullptr;
-  for (const Outcome& outcome : outcomes) {
-    if (claim == nullptr || *claim != outcome.check->claim) {
-      html +=
-          fmt::format(R"({}<div class="family"><p>{} <span class="faint">{}</span></p>)",
-                      claim == nullptr ? "" : "</div>", escape_markup(outcome.check->claim),
-                      outcome.figure ? escape_markup("Figure: " + outcome.figure->name + '.') : "");
-      claim = &outcome.check->claim;
-    }
-    html += check_row(outcome);
+  for (const auto& family :
+       chunks(outcomes, [](const Outcome& each) { return each.check->claim; })) {
+    const auto& figure = family.front().figure;
+    html += fmt::format(R"(<div class="family"><p>{} <span class="faint">{}</span></p>{}</div>)",
+                        escape_markup(family.front().check->claim),
+                        figure ? escape_markup("Figure: " + figure->name + '.') : "",
+                        fmt::join(mapped(family, check_row), ""));
   }
-  return html + "</div>";
+  return html;
 }
 
-void add_suite(std::span<const Outcome> outcomes, Table& table) {
+void add_suite(const std::vector<Outcome>& outcomes, Table& table) {
   Tally tally;
   ExitCode code = ExitCode::pass;
   std::vector<Text> squares;
@@ -80,11 +77,9 @@ void add_suite(std::span<const Outcome> outcomes, Table& table) {
 
 Section suites(const Judgement& judgement) {
   Table table{"ll", {"suite", "verdicts"}};
-  for (auto first = judgement.outcomes.begin(); first != judgement.outcomes.end();) {
-    const auto last = std::find_if(first, judgement.outcomes.end(), [&](const Outcome& each) {
-      return each.check->suite() != first->check->suite();
-    });
-    add_suite({std::exchange(first, last), last}, table);
+  for (const auto& suite :
+       chunks(judgement.outcomes, [](const Outcome& each) { return each.check->suite(); })) {
+    add_suite(suite, table);
   }
   return listed("Checks by suite", table);
 }

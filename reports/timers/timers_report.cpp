@@ -26,7 +26,7 @@ std::string error_at(const TimerError& error, const TimerQuestion& question) {
                          Unit::percent);
 }
 
-Section errors_section(const std::vector<AssessedTimer>& assessments,
+Section errors_section(const std::vector<TimerRating>& assessments,
                        const std::optional<TimerQuestion>& question) {
   Table table{"lrrrrrrl",
               {"method", "offset", "spread", "rate error", "resolution",
@@ -35,7 +35,8 @@ Section errors_section(const std::vector<AssessedTimer>& assessments,
     table.alignment += 'r';
     table.header.push_back("at " + format_duration(question->duration));
   }
-  for (const auto& [rating, error] : assessments) {
+  for (const TimerRating& rating : assessments) {
+    const auto& error = rating.error;
     const Text method{std::string{rating.method->name}, Tone::code};
     if (error) {
       table.rows.push_back({method, signed_duration(error->offset.typical),
@@ -77,30 +78,29 @@ std::vector<std::string> good_enough(const TimerAssessment& assessment,
                 [](Method each) { return std::string{name(each)}; });
 }
 
-/// The values of JSON and CSV. A figure that is not known is left empty.
-std::vector<Extra> extras_of(const AssessedTimer& timer) {
-  const TimerError error = timer.error.value_or(TimerError{});
-  const auto known = [&](double value) { return timer.error ? Field{value} : Field{}; };
-  return {{"method", std::string{timer.rating.method->name}},
-          {"standing", std::string{name(timer.rating.soundness)}},
-          {"offset_ns", known(error.offset.typical)},
-          {"worst_offset_ns", known(std::abs(error.offset.worst))},
-          {"spread_ns", known(error.offset.spread)},
-          {"rate_error_ppm", known(1e6 * error.rate)},
-          {"resolution_ns", known(error.resolution)},
-          {"shortest_within_1_percent_ns", known(error.shortest_within(0.01))},
-          {"shortest_within_5_percent_ns", known(error.shortest_within(0.05))}};
+/// The values of JSON and CSV.
+std::vector<Extra> extras_of(const TimerRating& timer) {
+  const TimerError error = timer.error.value_or(TimerError{{NAN, NAN, NAN}, NAN, NAN});
+  return {{"method", std::string{timer.method->name}},
+          {"standing", std::string{name(timer.soundness)}},
+          {"offset_ns", error.offset.typical},
+          {"worst_offset_ns", std::abs(error.offset.worst)},
+          {"spread_ns", error.offset.spread},
+          {"rate_error_ppm", 1e6 * error.rate},
+          {"resolution_ns", error.resolution},
+          {"shortest_within_1_percent_ns", error.shortest_within(0.01)},
+          {"shortest_within_5_percent_ns", error.shortest_within(0.05)}};
 }
 
 std::string recommendation(const TimerAssessment& assessment,
                            const std::optional<TimerQuestion>& question) {
-  const auto best = std::ranges::find_if(assessment.timers, &AssessedTimer::usable);
+  const auto best = std::ranges::find_if(assessment.timers, &TimerRating::usable);
   const std::optional<TimerError> error =
       best == assessment.timers.end() ? std::nullopt : best->error;
   if (!error) {
     return "no method can be recommended, as none has passed its checks";
   }
-  const std::string_view method = best->rating.method->name;
+  const std::string_view method = best->method->name;
   if (!question) {
     return fmt::format("{} is the most accurate, at {}; it is within 1% on kernels of {} or more",
                        method, signed_duration(error->offset.typical), shortest(*error, 0.01));
@@ -126,9 +126,9 @@ std::string caveats(const TimerAssessment& assessment) {
     text += shortfall.message + "; ";
   }
   std::vector<std::string> unsound;
-  for (const AssessedTimer& each : assessment.timers) {
-    if (each.rating.soundness == Soundness::unsound) {
-      unsound.emplace_back(each.rating.method->name);
+  for (const TimerRating& each : assessment.timers) {
+    if (each.soundness == Soundness::unsound) {
+      unsound.emplace_back(each.method->name);
     }
   }
   return unsound.empty() ? text : text + "do not rely on " + comma_separated(unsound) + "; ";
@@ -151,10 +151,10 @@ PlainReport timers_report(const TimerAssessment& assessment,
   std::erase_if(report.items, [](const Item& item) {
     return item.status == ExitCode::pass && item.kind != name(FindingKind::fault);
   });
-  for (const AssessedTimer& timer : assessment.timers) {
+  for (const TimerRating& timer : assessment.timers) {
     report.items.emplace_back(assessment.item_of(timer)).extras = extras_of(timer);
     report.tables["methods"].emplace_back(extras_json(report.items.back()))["measures"] =
-        timer.rating.method->measures;
+        timer.method->measures;
   }
   if (question) {
     report.tables["question"] = {{"duration_ns", question->duration},

@@ -17,7 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } catch (const InputError&) {
     return 0;
   }
-  fuzz::write(trace::TraceReport{traced}, size);
+  fuzz::write(trace::trace_report(traced), size);
   std::ostringstream timeline;
   trace::write_timeline(traced, timeline);
   if (!nlohmann::json::accept(timeline.view())) {

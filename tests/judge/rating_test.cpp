@@ -71,9 +71,9 @@ TEST(Rating, EveryMethodThatTimesTheKernelHasABoundOnEachSide) {
   }
 }
 
-const AssessedTimer& assessed(const TimerAssessment& assessment, Method method) {
+const TimerRating& assessed(const TimerAssessment& assessment, Method method) {
   return *std::ranges::find(assessment.timers, method,
-                            [](const AssessedTimer& each) { return each.rating.method->value; });
+                            [](const TimerRating& each) { return each.method->value; });
 }
 
 TEST(Rating, ReportsAndTheTimersCommandGiveOneOffset) {
@@ -104,7 +104,7 @@ TEST(Rating, ASyncThatNeverWaitsFailsWhateverWasSelected) {
        {assessment_checks(), {"*"}, {"agreement.host_synced.spin_1us"}, {"nvtx"}}) {
     SCOPED_TRACE(selection.front());
     const TimerAssessment assessment(fleet_of(judge(with_a_sync_that_never_waits(selection))));
-    const TimerRating& rating = assessed(assessment, Method::host_synced).rating;
+    const TimerRating& rating = assessed(assessment, Method::host_synced);
     EXPECT_EQ(rating.soundness, Soundness::unsound);
     EXPECT_THAT(rating.failed, testing::Contains("agreement.never_short.host_synced"));
     EXPECT_EQ(assessment.fleet.exit_code(), ExitCode::violation);
@@ -129,7 +129,7 @@ Record with_gated_error(std::int64_t error_ns) {
 TEST(Rating, AnOffsetJustBelowZeroNeitherPassesNorFails) {
   const TimerAssessment assessment(fleet_of(judge(with_gated_error(-20))));
   ASSERT_EQ(assessment.fleet.exit_code(), ExitCode::pass);
-  EXPECT_EQ(assessed(assessment, Method::events_gated).rating.soundness, Soundness::unproven);
+  EXPECT_EQ(assessed(assessment, Method::events_gated).soundness, Soundness::unproven);
   EXPECT_EQ(timers_report(assessment).exit_code(), ExitCode::inconclusive);
 }
 
@@ -142,7 +142,7 @@ TEST(Rating, ShortReadingsAreUnsoundEvenIfOneKernelsSamplesAreDamaged) {
     }
   }
   const TimerAssessment assessment(fleet_of(judge(std::move(record))));
-  EXPECT_EQ(assessed(assessment, Method::events_gated).rating.soundness, Soundness::unsound);
+  EXPECT_EQ(assessed(assessment, Method::events_gated).soundness, Soundness::unsound);
   EXPECT_EQ(timers_report(assessment).exit_code(), ExitCode::violation);
 }
 
@@ -153,7 +153,7 @@ TEST(Rating, AMethodIsUnprovenUntilEveryReferenceKernelWasChecked) {
     Record record = healthy_record();
     record.selection = {selected};
     const TimerAssessment assessment(fleet_of(judge(std::move(record))));
-    EXPECT_EQ(assessed(assessment, Method::events_gated).rating.soundness, Soundness::unproven);
+    EXPECT_EQ(assessed(assessment, Method::events_gated).soundness, Soundness::unproven);
     EXPECT_EQ(timers_report(assessment).exit_code(), ExitCode::unfinished);
   }
 }

@@ -144,11 +144,9 @@ std::vector<TitledLane> gpu_lanes(const Process& process, TimeInterval shown) {
     streams[{work.device, work.stream}] += work.time.overlap(shown);
   }
   const auto chosen = busiest(streams, most_streams);
-  std::vector<TitledLane> lanes;
-  lanes.reserve(chosen.size() + 1);
-  for (const auto& [device, stream] : chosen) {
-    lanes.emplace_back(fmt::format("GPU {} stream {}", device, stream), shown);
-  }
+  std::vector<TitledLane> lanes = mapped(chosen, [&](const auto& each) {
+    return TitledLane{fmt::format("GPU {} stream {}", each.first, each.second), shown};
+  });
   lanes.emplace_back("other streams", shown);
   for (const GpuWork& work : process.work) {
     const auto lane = std::ranges::find(chosen, std::pair{work.device, work.stream});

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "reports/document/document.hpp"
-#include "trace/analysis/profile.hpp"
+#include "reports/document/plain_report.hpp"
+#include "trace/analysis/findings/findings.hpp"
 
-/// The sections of a trace's report about one process. Each title ends with `suffix`.
+/// The parts of a trace's report. A section is about one process, and its title ends with `suffix`.
 namespace gputime::trace {
 
 [[nodiscard]] Section account_section(const Profile& profile, const std::string& suffix);
@@ -15,6 +15,14 @@ namespace gputime::trace {
 [[nodiscard]] Section steps_section(const Profile& profile, const std::string& suffix);
 [[nodiscard]] std::vector<Section> table_sections(const Profile& profile,
                                                   const std::string& suffix);
+
+/// Adds the findings and the tables to JSON and CSV.
+void add_exports(const std::vector<Profile>& profiles, const TraceFindings& findings,
+                 ReportParts& report);
+
+/// How the traced program ended. It does not pass if the program failed, since the trace may then
+/// lack work that the program was meant to do.
+[[nodiscard]] Item program_item(const std::string& command, const std::string& ending);
 
 /// A cell that HTML wraps, with the whole name as its tooltip.
 [[nodiscard]] Text name_cell(const std::string& shown, const std::string& whole);

@@ -49,8 +49,7 @@ class TimelineWriter {
   void write(const Profile& profile, TraceTime shift, std::span<const Finding> missing) {
     process_ = profile.process;
     shift_ = shift;
-    names_.clear();
-    std::ranges::transform(profile.names, std::back_inserter(names_), json_string);
+    names_ = mapped(profile.names, json_string);
     event('M', json_string("process_name"), 0, {}, arguments("name", process_->program));
     flag(missing);
     write_ranges();

@@ -9,7 +9,6 @@
 #include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/account_drawings.hpp"
 #include "trace/output/report_sections.hpp"
-#include "trace/output/trace_report.hpp"
 
 namespace gputime::trace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/record_json.hpp"
 #include "trace/analysis/trace_phrases.hpp"
-#include "trace/output/trace_report.hpp"
+#include "trace/output/report_sections.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -42,23 +42,21 @@ Json json_of(const Profile& profile, const SummaryTable& totals) {
 void add_tables(Json& json, const Profile& profile, const SummaryTables& tables) {
   json["gpu_activities"] = json_of(profile, tables.work);
   json["api_calls"] = json_of(profile, tables.calls);
-  json["copies"] = Json::array();
-  for (const CopyRow& row : tables.copies) {
+  json["copies"] = mapped(tables.copies, [&](const CopyRow& row) {
     const std::string_view memory = memory_name(row.host_memory);
-    json["copies"].push_back({{"name", profile.name(row)},
-                              {"host_memory", memory.empty() ? Json{} : Json(memory)},
-                              {"calls", row.count},
-                              {"bytes", row.bytes},
-                              {"total_ns", row.total.count()},
-                              {"bytes_per_s", row.bytes_per_second()}});
-  }
-  json["failed_calls"] = Json::array();
-  for (const FailureRow& row : tables.failures) {
-    json["failed_calls"].push_back({{"name", profile.name(row)},
-                                    {"result", row.result},
-                                    {"error", error_name(row.result)},
-                                    {"calls", row.count}});
-  }
+    return Json{{"name", profile.name(row)},
+                {"host_memory", memory.empty() ? Json{} : Json(memory)},
+                {"calls", row.count},
+                {"bytes", row.bytes},
+                {"total_ns", row.total.count()},
+                {"bytes_per_s", row.bytes_per_second()}};
+  });
+  json["failed_calls"] = mapped(tables.failures, [&](const FailureRow& row) {
+    return Json{{"name", profile.name(row)},
+                {"result", row.result},
+                {"error", error_name(row.result)},
+                {"calls", row.count}};
+  });
 }
 
 Json json_of(const PartTimes& times) {
@@ -93,7 +91,7 @@ Json json_of(const Profile& profile, const LoopSteps& steps) {
           {"odd_count", steps.odd_count},       {"odd", mapped(steps.odd, step_json)}};
 }
 
-Json json_of(const Profile& profile) {
+Json process_json(const Profile& profile) {
   const Process& process = *profile.process;
   Json json = {{"pid", process.pid},
                {"program", process.program},
@@ -149,18 +147,18 @@ Item finding_item(std::string_view kind, const Finding& finding) {
 }
 
 void add_rows(const Profile& profile, std::string_view range, const SummaryTables& tables,
-              const ItemSink& sink) {
+              std::vector<Item>& rows) {
   for (const auto& [kind, totals] :
        {std::pair{"gpu_activities", &tables.work}, {"api_calls", &tables.calls}}) {
     for (const SummaryRow& row : totals->rows) {
-      sink(Item{.kind = kind, .id = profile.process->names[row.name]}
-               .set_ns(row.total.count())
-               .add("pid", profile.process->pid)
-               .add("range", range)
-               .add("calls", row.count)
-               .add("mean_ns", row.mean().count())
-               .add("min_ns", row.min.count())
-               .add("max_ns", row.max.count()));
+      rows.push_back(Item{.kind = kind, .id = profile.process->names[row.name]}
+                         .set_ns(row.total.count())
+                         .add("pid", profile.process->pid)
+                         .add("range", range)
+                         .add("calls", row.count)
+                         .add("mean_ns", row.mean().count())
+                         .add("min_ns", row.min.count())
+                         .add("max_ns", row.max.count()));
     }
   }
 }
@@ -176,43 +174,25 @@ Item program_item(const std::string& command, const std::string& ending) {
   return item;
 }
 
-std::vector<Item> TraceReport::items() const {
-  std::vector<Item> items{program_item(trace_->command, trace_->ending)};
-  for (const Finding& finding : findings_.missing) {
-    items.emplace_back(finding_item("missing", finding)).status = ExitCode::unfinished;
+void add_exports(const std::vector<Profile>& profiles, const TraceFindings& findings,
+                 ReportParts& report) {
+  for (const Finding& finding : findings.missing) {
+    report.items.emplace_back(finding_item("missing", finding)).status = ExitCode::unfinished;
   }
-  if (!used_cuda() && findings_.missing.empty()) {
-    items.push_back({.kind = "missing",
-                     .id = "no_cuda",
-                     .status = ExitCode::unfinished,
-                     .cause = {.summary = "The program never used CUDA, or found no driver."}});
+  for (const Finding& finding : findings.warnings) {
+    report.items.emplace_back(finding_item("finding", finding)).advisory = true;
   }
-  for (const Finding& finding : findings_.warnings) {
-    items.emplace_back(finding_item("finding", finding)).advisory = true;
-  }
-  for (const Finding& finding : findings_.notes) {
-    items.push_back(finding_item("note", finding));
-  }
-  return items;
-}
-
-void TraceReport::all_items(const ItemSink& sink) const {
-  Report::all_items(sink);
-  for (const Profile& profile : profiles_) {
-    add_rows(profile, "", profile.tables, sink);
+  append(report.items, mapped(findings.notes, std::bind_front(finding_item, "note")));
+  for (const Profile& profile : profiles) {
+    add_rows(profile, "", profile.tables, report.details);
     for (const RangeSummary& range : profile.ranges.longest) {
-      add_rows(profile, profile.name(range), range.tables, sink);
+      add_rows(profile, profile.name(range), range.tables, report.details);
     }
   }
-}
-
-void TraceReport::tables(JsonLines& json) const {
-  json.add({{"command", trace_->command},
-            {"ending", trace_->ending},
-            {"missing", mapped(findings_.missing, finding_json)},
-            {"findings", mapped(findings_.warnings, finding_json)},
-            {"notes", mapped(findings_.notes, finding_json)}});
-  json.list("processes", profiles_, [](const Profile& profile) { return json_of(profile); });
+  report.tables.update({{"missing", mapped(findings.missing, finding_json)},
+                        {"findings", mapped(findings.warnings, finding_json)},
+                        {"notes", mapped(findings.notes, finding_json)},
+                        {"processes", mapped(profiles, process_json)}});
 }
 
 }  // namespace gputime::trace

@@ -55,81 +55,76 @@ Section findings_section(std::string title, const std::vector<Finding>& findings
     if (!elsewhere.empty()) {
       facts.entries.emplace_back("also in", first_few(elsewhere, processes_shown));
     }
-    facts.entries.insert(facts.entries.end(),
-                         {{"evidence", finding->evidence}, {"remedy", finding->remedy}});
+    append(facts.entries, {{"evidence", finding->evidence}, {"remedy", finding->remedy}});
     const std::string rank = ranked ? fmt::format("{}. ", ++number) : "";
-    section.blocks.insert(section.blocks.end(),
-                          {Subheading{{rank + finding->headline, tone}}, facts});
+    append(section.blocks, {Subheading{{rank + finding->headline, tone}}, facts});
   }
   note_left_out(section, shared.size(), findings_shown, "--format json");
   return section;
 }
 
-}  // namespace
-
-TraceReport::TraceReport(const Trace& trace)
-    : trace_(&trace),
-      profiles_(trace.processes.begin(), trace.processes.end()),
-      findings_(explain(trace, profiles_)) {}
-
-bool TraceReport::used_cuda() const {
-  return std::ranges::any_of(trace_->processes, [](const Process& process) {
-    return process.has_records() || !process.contexts.empty();
-  });
-}
-
-std::string TraceReport::summary() const {
-  if (!used_cuda() && findings_.missing.empty()) {
-    return "the program never used CUDA, or found no driver";
-  }
+std::string summary_of(const Trace& trace, const std::vector<Profile>& profiles,
+                       const TraceFindings& findings) {
   std::uint64_t kernels = 0;
-  for (const Profile& profile : profiles_) {
+  for (const Profile& profile : profiles) {
     kernels += profile.kernels;
   }
-  const std::size_t warnings = shared_findings(findings_.warnings).size();
+  const std::size_t warnings = shared_findings(findings.warnings).size();
   std::string text = counted(kernels, "kernel");
-  if (warnings > 0 || findings_.missing.empty()) {
+  if (warnings > 0 || findings.missing.empty()) {
     text += ", " + (warnings == 0 ? "no finding" : counted(warnings, "finding"));
   }
-  if (const Item program = program_item(trace_->command, trace_->ending);
-      program.status != ExitCode::pass) {
+  if (const Item program = program_item("", trace.ending); program.status != ExitCode::pass) {
     text += "; " + program.cause.text;
   }
-  if (!trace_->survivors.empty()) {
-    text += "; some processes outlived the program";
-  }
-  return findings_.missing.empty() ? text : text + "; see what is missing";
+  text += trace.survivors.empty() ? "" : "; some processes outlived the program";
+  return findings.missing.empty() ? text : text + "; see what is missing";
 }
 
-Document TraceReport::document() const {
-  const bool alone = profiles_.size() <= 1;
-  Document document{.title = "Trace of " + trace_->command,
-                    .code = exit_code(),
-                    .banner = {"TRACED"},
-                    .summary = summary(),
-                    .sections = {findings_section("What is missing", findings_.missing, Tone::bad,
-                                                  false, alone)}};
-  if (document.code != ExitCode::pass) {
-    const bool nothing = !used_cuda() && findings_.missing.empty();
-    document.banner = {nothing ? "NOTHING TRACED" : "INCOMPLETE", Tone::doubtful};
-  }
-  if (!trace_->ending.empty()) {
-    document.context.emplace_back(fmt::format("The program {}.", trace_->ending), Tone::faint);
-  }
-  const auto suffix = [&](const Profile& profile) {
-    return alone ? "" : " in " + label_of(*profile.process);
+}  // namespace
+
+PlainReport trace_report(const Trace& trace) {
+  const std::vector<Profile> profiles(trace.processes.begin(), trace.processes.end());
+  const TraceFindings findings = explain(trace, profiles);
+  const bool alone = profiles.size() <= 1;
+  ReportParts report{
+      .kind = {"trace_summary", {"pid", "range", "calls", "mean_ns", "min_ns", "max_ns"}},
+      .items = {program_item(trace.command, trace.ending)},
+      .document = {.title = "Trace of " + trace.command,
+                   .summary = summary_of(trace, profiles, findings),
+                   .sections = {findings_section("What is missing", findings.missing, Tone::bad,
+                                                 false, alone)}},
+      .tables = {{"command", trace.command}, {"ending", trace.ending}}};
+  add_exports(profiles, findings, report);
+  Document& document = report.document;
+  document.banner = worst_status(report.items) == ExitCode::pass
+                        ? Text{"TRACED"}
+                        : Text{"INCOMPLETE", Tone::doubtful};
+  // A program that only called NVTX also starts a trace.
+  const auto used_cuda = [](const Process& each) {
+    return each.has_records() || !each.contexts.empty();
   };
-  std::vector<Section>& sections = document.sections;
-  for (const Profile& profile : profiles_) {
-    sections.push_back(account_section(profile, suffix(profile)));
-    sections.push_back(steps_section(profile, suffix(profile)));
+  if (findings.missing.empty() && std::ranges::none_of(trace.processes, used_cuda)) {
+    document.banner = {"NOTHING TRACED", Tone::doubtful};
+    document.summary = "the program never used CUDA, or found no driver";
+    report.items.push_back({.kind = "missing",
+                            .id = "no_cuda",
+                            .status = ExitCode::unfinished,
+                            .cause = {.summary = document.summary}});
   }
-  sections.push_back(findings_section("Findings", findings_.warnings, Tone::doubtful, true, alone));
-  sections.push_back(findings_section("Notes", findings_.notes, Tone::plain, false, alone));
-  for (const Profile& profile : profiles_) {
-    append(sections, table_sections(profile, suffix(profile)));
+  if (!trace.ending.empty()) {
+    document.context.emplace_back(fmt::format("The program {}.", trace.ending), Tone::faint);
   }
-  return document;
+  std::vector<Section> later{
+      findings_section("Findings", findings.warnings, Tone::doubtful, true, alone),
+      findings_section("Notes", findings.notes, Tone::plain, false, alone)};
+  for (const Profile& profile : profiles) {
+    const std::string suffix = alone ? "" : " in " + label_of(*profile.process);
+    append(document.sections, {account_section(profile, suffix), steps_section(profile, suffix)});
+    append(later, table_sections(profile, suffix));
+  }
+  append(document.sections, std::move(later));
+  return report;
 }
 
 }  // namespace gputime::trace

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "judge/fleet/fleet_builder.hpp"
 #include "library/audit/wording/habit_phrases.hpp"
 #include "library/audit/wording/score_table.hpp"
 #include "reports/common/phrases.hpp"
@@ -22,29 +23,12 @@ Section habits_section(const TimerAudit& audit) {
 
 /// The checks that keep the audit from passing, and the waived ones, under their causes.
 Section findings_section(const TimerAudit& audit) {
-  std::map<std::pair<Verdict, std::string>, Facts> by_cause;
-  for (const Outcome& outcome : audit.judgement.outcomes) {
-    if (outcome.exit_code() == ExitCode::pass && outcome.verdict != Verdict::waived) {
-      continue;
-    }
-    std::vector<std::string> details = outcome.notes;
-    if (const auto& figure = outcome.figure) {
-      details.push_back(fmt::format("{}: {}, and it must be {}", figure->name,
-                                    with_interval(figure->estimate, figure->unit),
-                                    bound_of(*figure)));
-    }
-    const std::string detail =
-        details.empty() ? outcome.check->claim : fmt::format("{}", fmt::join(details, "; "));
-    by_cause[{outcome.verdict, outcome.cause.text}].entries.emplace_back(outcome.id(), detail);
-  }
-  Section section{"Checks that did not pass"};
-  for (auto& [key, facts] : by_cause) {
-    const auto& [verdict, cause] = key;
-    section.blocks.emplace_back(
-        Subheading{{fmt::format("{}: {}", name(verdict), cause), tone_of(verdict)}});
-    section.blocks.emplace_back(std::move(facts));
-  }
-  return section;
+  Judgement deciding{.record = {.host = audit.judgement.record.host}};
+  std::ranges::copy_if(
+      audit.judgement.outcomes, std::back_inserter(deciding.outcomes), [](const Outcome& each) {
+        return each.exit_code() != ExitCode::pass || each.verdict == Verdict::waived;
+      });
+  return section::causes(fleet_of(deciding));
 }
 
 Section policy_section(const TimerAudits& audits) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "library/measure/judging/timed_kernels.hpp"
 #include "reports/document/plain_report.hpp"
 

@@ -57,9 +57,8 @@ Table ranked_table(const Ranking& ranking) {
 }
 
 Charts ranking_charts(const Ranking& ranking) {
-  constexpr std::size_t colours = 6;
   std::vector<DotRow> rows;
-  std::vector<Distribution> readings;
+
   for (const Timings& each : ranking.candidates) {
     const auto ratio = ranking.pair(each.name, ranking.candidates.front().name).ratio;
     if (!ratio || !ranking.method || !calibrated_by(*ranking.method, each)) {
@@ -69,18 +68,12 @@ Charts ranking_charts(const Ranking& ranking) {
       return std::isfinite(value) ? std::optional{100 * (value - 1)} : std::nullopt;
     };
     rows.push_back({each.name, {percent(ratio->low), percent(ratio->high)}});
-    if (readings.size() < colours) {
-      const auto colour = static_cast<int>((readings.size() + 3) % colours);
-      readings.push_back({{each.name, colour}, samples_ns(each[*ranking.method])});
-    }
   }
   if (rows.empty()) {
     return {};
   }
   return {{{"Time against the first", "The interval of each ratio",
-            dot_plot({{"low end", 3}, {"high end", 1}}, rows, Scale::linear, Unit::percent)},
-           {"Raw readings", fmt::format("Of the first {}", counted(readings.size(), "candidate")),
-            histogram(readings)}}};
+            dot_plot({{"low end", 3}, {"high end", 1}}, rows, Scale::linear, Unit::percent)}}};
 }
 
 Facts ranking_remarks(const Ranking& ranking) {

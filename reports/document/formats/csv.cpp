@@ -16,20 +16,16 @@ constexpr std::string_view shared_columns =
 struct CsvRow {
   std::string line;
 
-  void put(std::monostate /*nothing*/) { line += ','; }
   void put(std::string_view text) { line += escape_csv(text) + ','; }
   void put(std::int64_t number) { line += std::to_string(number) + ','; }
   void put(double number) {
-    const std::string digits = fmt::format("{:.12g}", number);
+    const std::string digits = std::isnan(number) ? "" : fmt::format("{:.12g}", number);
     // A spreadsheet takes a bare -inf for a formula.
     line += (std::isfinite(number) ? digits : escape_csv(digits)) + ',';
   }
-  void put(const std::optional<double>& number) { number ? put(*number) : put(std::monostate{}); }
 
   /// The cells are empty unless `present`.
-  void put_if(bool present, const auto&... cells) {
-    ((present ? put(cells) : put(std::monostate{})), ...);
-  }
+  void put_if(bool present, const auto&... cells) { ((present ? put(cells) : put("")), ...); }
   void put_all(const auto&... cells) { (put(cells), ...); }
 };
 
@@ -41,7 +37,8 @@ void put_shared(const Item& item, CsvRow& row) {
   row.put_all(item.kind, item.id, item.verdict);
   row.put_if(item.required.has_value(), item.required.value_or(false) ? "true" : "false");
   row.put_if(item.figure.has_value(), unit_word(item.unit), figure.value, figure.low, figure.high);
-  row.put_if(item.bound.has_value(), name(item.side), item.bound, item.headroom);
+  row.put_if(item.bound.has_value(), name(item.side), item.bound.value_or(NAN),
+             item.headroom.value_or(NAN));
   row.put_all(item.cause.text, subject.file, subject.host);
   row.put_if(subject.record != nullptr, std::int64_t{record.gpu.index}, record.gpu.uuid,
              record.gpu.name, record.software.driver, record.fault);

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "reports/document/charts/charts.hpp"
 #include "reports/document/formats.hpp"
 
 namespace gputime {
@@ -43,22 +42,20 @@ struct HtmlWriter {
     if (!table.drawing.markup.empty()) {
       return table.drawing.markup;
     }
-    const auto side = [&](std::size_t column) {
-      return table.alignment.at(column) == 'r' ? " right" : "";
-    };
-    std::string html = R"(<div class="table"><table><thead><tr>)";
-    for (std::size_t column = 0; column < table.header.size(); ++column) {
-      html += element("th", table.header[column], side(column));
-    }
-    html += "</tr></thead><tbody>";
-    for (const auto& row : table.rows) {
-      html += "\n<tr>";
-      for (std::size_t column = 0; column < row.size(); ++column) {
-        html += element("td", row[column], side(column));
+    const auto row_of = [&](std::string_view tag, const auto& cells) {
+      std::string html;
+      for (std::size_t column = 0; column < cells.size(); ++column) {
+        html += element(tag, cells[column], table.alignment.at(column) == 'r' ? " right" : "");
       }
-      html += "</tr>";
+      return "<tr>" + html + "</tr>";
+    };
+    std::string body;
+    for (const auto& row : table.rows) {
+      body += '\n' + row_of("td", row);
     }
-    return html + "</tbody></table></div>";
+    return fmt::format(
+        R"(<div class="table"><table><thead>{}</thead><tbody>{}</tbody></table></div>)",
+        row_of("th", table.header), body);
   }
 
   std::string operator()(const Charts& group) const {

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <type_traits>
 
 #include "reports/common/phrases.hpp"
@@ -59,10 +58,9 @@ std::string case_name(const Item& item) {
 std::string detail_of(const Item& item, const std::string& figure, const std::string& bound) {
   std::string text;
   const auto add = [&](std::string_view label, const auto& value) {
-    if constexpr (!std::is_same_v<decltype(value), const std::monostate&>) {
-      const std::string words = fmt::to_string(value);
-      text += words.empty() ? "" : fmt::format("{}: {}\n", label, escape_markup(words));
-    }
+    const std::string words = fmt::to_string(value);
+    text +=
+        words.empty() || words == "nan" ? "" : fmt::format("{}: {}\n", label, escape_markup(words));
   };
   add("where", where(item.subject));
   add("figure", figure);

@@ -21,7 +21,7 @@ trace::RangeSummary range_named(const Analysis& analysis, std::string_view label
 }
 
 std::string report_on(const Analysis& analysis) {
-  return text_of(trace::TraceReport{analysis.traced}.document(), {});
+  return text_of(trace::trace_report(analysis.traced).document(), {});
 }
 
 TEST(SyntheticAttribution, BackwardOwnsTheWorkOfItsHelperThread) {

@@ -126,7 +126,7 @@ TEST(TraceReading, TheOrderOfRecordsDoesNotMatter) {
 
   const auto summary = [](const std::string& source) {
     std::ostringstream out;
-    write_json(trace::TraceReport{trace::parse_trace(source)}, {}, out);
+    write_json(trace::trace_report(trace::parse_trace(source)), {}, out);
     return out.str();
   };
   EXPECT_EQ(summary(fmt::format("{}", fmt::join(lines, ""))), summary(program.text()));
