@@ -132,10 +132,9 @@ double cycle_ns(const Evidence& evidence, const Series& witness, const Series& c
   return std::max(median(evidence.samples(witness)) / count, 1e6 / static_cast<double>(peak_khz));
 }
 
-Statistic median_of(std::string name, Unit unit, const Series& series) {
-  const auto compute = [=](const Evidence& evidence) {
-    return estimate_median(evidence.samples(series));
-  };
+Statistic figure_of(std::string name, Unit unit, const Series& series,
+                    Estimate (*estimate)(const Samples&)) {
+  const auto compute = [=](const Evidence& evidence) { return estimate(evidence.samples(series)); };
   return {std::move(name), unit, compute, {series}};
 }
 

@@ -65,7 +65,9 @@ inline constexpr double resolution_cap = 2 * us;
 /// it never does.
 [[nodiscard]] double worst_inversion(const Samples& inner, const Samples& outer);
 
-[[nodiscard]] Statistic median_of(std::string name, Unit unit, const Series& series);
+/// By default, the series' median.
+[[nodiscard]] Statistic figure_of(std::string name, Unit unit, const Series& series,
+                                  Estimate (*estimate)(const Samples&) = estimate_median);
 /// The median of the reading minus the witness.
 [[nodiscard]] Statistic median_error(std::string name, const Series& readings,
                                      const Series& witness);

@@ -33,7 +33,7 @@ Check read_cost(Clock clock) {
   return {
       .id = id("clocks.read_cost", name(clock)),
       .claim = "Reading the timer is cheap.",
-      .figure = median_of("time for one read", Unit::nanoseconds, ClockReadings{clock}.read_cost),
+      .figure = figure_of("time for one read", Unit::nanoseconds, ClockReadings{clock}.read_cost),
       .bound = at_most(is_api_call ? 25 * us : 1 * us, Unit::nanoseconds),
       .reason = is_api_call
                     ? "Recording an event costs about what a launch does."

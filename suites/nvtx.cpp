@@ -25,7 +25,7 @@ Check cost() {
   return {
       .id = "nvtx.cost",
       .claim = "A traced range is cheap.",
-      .figure = median_of("a push and its pop", Unit::nanoseconds, NvtxRanges{}.cost),
+      .figure = figure_of("a push and its pop", Unit::nanoseconds, NvtxRanges{}.cost),
       .bound = at_most(5 * us, Unit::nanoseconds),
       .reason =
           "Two stamps and two records take well under a microsecond. The bound is the cost of a "

@@ -29,12 +29,9 @@ Check returns_early(const QueueCallInfo& call) {
       .id = "queuing.returns_early",
       .claim = "A call that queues work returns without waiting for the work ahead of it.",
       .basis = Basis::documented,
-      .least = {work.queuing},
-      .figure = {"time to queue it with two kernels and two events, at the 85th percentile",
-                 Unit::nanoseconds,
-                 [=](const Evidence& evidence) {
-                   return all_but_a_few(evidence.samples(work.queuing));
-                 }},
+      .figure =
+          figure_of("time to queue it with two kernels and two events, at the 85th percentile",
+                    Unit::nanoseconds, work.queuing, all_but_a_few),
       .bound = at_most(1 * ms, Unit::nanoseconds),
       .reason =
           "Queuing takes tens of microseconds. The kernel ahead holds a call that waits for 2 ms.",
@@ -170,13 +167,12 @@ Check dependent_waits() {
       .claim = "A dependent kernel's wait ends only after the kernel ahead of it has ended.",
       .basis = Basis::documented,
       .needs = {ClockReadings{Clock::gpu}},
-      .least = {pair.handover},
+
       .excuses = {before_hopper},
       .logic = Logic::invariant,
-      .figure = {"furthest that the wait ends too early", Unit::nanoseconds,
-                 [=](const Evidence& evidence) {
-                   return Estimate::exact(-std::ranges::min(evidence.samples(pair.handover)));
-                 }},
+      .figure =
+          figure_of("furthest that the wait ends too early", Unit::nanoseconds, pair.handover,
+                    [](const Samples& waits) { return Estimate::exact(-std::ranges::min(waits)); }),
       .bound = {Side::at_most, "the GPU clock's resolution",
                 [](const Evidence& evidence) { return resolution(evidence, Clock::gpu); }},
       .reason = "Two SMs may read the clock one step apart.",

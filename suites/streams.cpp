@@ -52,7 +52,7 @@ Check starts_unsynced() {
   return {
       .id = "streams.starts_without_sync",
       .claim = "Launched work starts without any further CUDA call.",
-      .figure = median_of("launch to the kernel's first write", Unit::nanoseconds,
+      .figure = figure_of("launch to the kernel's first write", Unit::nanoseconds,
                           UnsyncedStart{}.latency),
       .bound = at_most(500 * us, Unit::nanoseconds),
       .reason =
@@ -164,7 +164,7 @@ Check queue_depth() {
       .claim = "A stream takes hundreds of launches before one has to wait.",
       // Each sample is itself a count of launches.
       .least = {{QueueDepth{}.depth, 1}},
-      .figure = median_of("launches queued behind a held stream", Unit::count, QueueDepth{}.depth),
+      .figure = figure_of("launches queued behind a held stream", Unit::count, QueueDepth{}.depth),
       .bound = at_least(640, Unit::count),
       .reason = "The queue holds about 1,020, and the next smaller setting halves that.",
       .cause = "the launch queue is short, so the host cannot run ahead of the GPU",

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -26,13 +25,7 @@ inline constexpr const char* from_start_variable = "GPUTIME_TRACE_FROM_START";
 enum class CopyMemory : std::uint8_t { none_or_unknown, pageable, pinned };
 
 /// What the driver or CUPTI spent host time on. The file stores each overhead as a `cost` line.
-enum class OverheadKind : std::uint8_t { jit, profiler, loading };
-
 /// Overheads can nest. Time that several kinds cover counts only for the kind that is first here.
-inline constexpr auto overhead_kinds = std::to_array<Named<OverheadKind>>({
-    {OverheadKind::jit, "jit"},
-    {OverheadKind::profiler, "profiler"},
-    {OverheadKind::loading, "loading"},
-});
+enum class OverheadKind : std::uint8_t { jit, profiler, loading };
 
 }  // namespace gputime::trace

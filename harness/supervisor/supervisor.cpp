@@ -60,11 +60,11 @@ std::int64_t workload_bytes_of(const Device& device) {
 /// A worker's messages, and why they stopped.
 class WorkerProcess {
  public:
-  WorkerProcess(const Supervisor& supervisor, const std::vector<std::string>& arguments,
-                const Variables& variables, Deadline run_deadline)
-      : step_limit_(supervisor.step_limit),
+  WorkerProcess(const fs::path& program, const std::vector<std::string>& arguments,
+                const Variables& variables, Nanoseconds step_limit, Deadline run_deadline)
+      : step_limit_(step_limit),
         run_deadline_(run_deadline),
-        child_(supervisor.worker, arguments, variables) {}
+        child_(program, arguments, variables) {}
 
   std::optional<protocol::Message> next() {
     const Deadline deadline = std::min(run_deadline_, steady_clock::now() + step_limit_);
@@ -184,7 +184,8 @@ class GpuRun {
     command.insert(command.end(),
                    {"measure", std::string{name(request_->level)}, std::to_string(request_->seed)});
     command.insert(command.end(), left.experiments.begin(), left.experiments.end());
-    WorkerProcess worker(*supervisor_, command, worker_variables(left.variables), deadline_);
+    WorkerProcess worker(supervisor_->worker, command, worker_variables(left.variables),
+                         supervisor_->step_limit, deadline_);
     ++workers_;
     constexpr std::string_view before_any_step = "starting";
     std::string step{before_any_step};
@@ -260,9 +261,7 @@ fs::path Supervisor::default_worker() {
 
 Inventory Supervisor::probe() const {
   // Without persistence mode each GPU takes seconds to start, so one step's limit is too short.
-  Supervisor patient = *this;
-  patient.step_limit = run_limit;
-  WorkerProcess process(patient, {"probe"}, {}, steady_clock::now() + run_limit);
+  WorkerProcess process(worker, {"probe"}, {}, run_limit, steady_clock::now() + run_limit);
   while (auto message = process.next()) {
     if (auto* const inventory = std::get_if<Inventory>(&*message)) {
       return std::move(*inventory);

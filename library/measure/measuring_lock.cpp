@@ -31,18 +31,18 @@ MeasuringLock::MeasuringLock(Patience patience) {
   while (!locks.empty()) {
     MeasuringLock& holder = *locks.back();
     const Place place = holder.place_;
-    if (const std::pair<const MeasuringLock*, std::uint64_t> visit{&holder, holder.visits_};
-        visit != watched) {
-      watched = visit;
+    if (const std::pair<const MeasuringLock*, std::uint64_t> call{&holder, holder.calls_};
+        call != watched) {
+      watched = call;
       since = Clock::now();
     }
-    const bool lends = place == Place::first_call && locks.size() == 1;
-    if (Clock::now() - since > (lends ? patience.first_call : patience.later_call)) {
-      holder.stalled_visit_ = watched.second;
+    const bool may_nest = place == Place::first_call && locks.size() == 1;
+    if (Clock::now() - since > (may_nest ? patience.first_call : patience.later_call)) {
+      holder.stalled_call_ = watched.second;
     }
     if (place != Place::library &&
-        (holder.thread_ == thread_ || holder.stalled_visit_ == watched.second)) {
-      if (lends) {
+        (holder.thread_ == thread_ || holder.stalled_call_ == watched.second)) {
+      if (may_nest) {
         break;
       }
       throw std::invalid_argument(
@@ -61,11 +61,11 @@ MeasuringLock::~MeasuringLock() {
 }
 
 void MeasuringLock::first_call(const std::function<void()>& work) {
-  const Visit visit(*this, Place::first_call);
+  const UserCall call(*this, Place::first_call);
   work();
 }
 
-MeasuringLock::Visit::~Visit() {
+MeasuringLock::UserCall::~UserCall() {
   if (lock_->place_.exchange(Place::library) == Place::first_call) {
     // An unrelated thread may have been let in.
     std::unique_lock guard{holders().mutex};

@@ -32,7 +32,7 @@ class MeasuringLock {
   void first_call(const std::function<void()>& work);
   template <typename Action>
   void later_call(const Action& work) {
-    const Visit visit(*this, Place::later_call);
+    const UserCall call(*this, Place::later_call);
     work();
   }
 
@@ -40,15 +40,15 @@ class MeasuringLock {
   enum class Place : std::uint8_t { library, first_call, later_call };
 
   /// Marks the time in the user's code. It reads no clock, since the host's timers include it.
-  class Visit {
+  class UserCall {
    public:
-    Visit(MeasuringLock& lock, Place place) : lock_(&lock) {
-      ++lock.visits_;
+    UserCall(MeasuringLock& lock, Place place) : lock_(&lock) {
+      ++lock.calls_;
       lock.place_ = place;
     }
-    Visit(const Visit&) = delete;
-    Visit& operator=(const Visit&) = delete;
-    ~Visit();
+    UserCall(const UserCall&) = delete;
+    UserCall& operator=(const UserCall&) = delete;
+    ~UserCall();
 
    private:
     MeasuringLock* lock_;
@@ -56,9 +56,9 @@ class MeasuringLock {
 
   std::thread::id thread_ = std::this_thread::get_id();
   std::atomic<Place> place_ = Place::library;
-  std::atomic<std::uint64_t> visits_ = 0;
-  /// The visit in which another thread has already waited long enough.
-  std::uint64_t stalled_visit_ = 0;
+  std::atomic<std::uint64_t> calls_ = 0;
+  /// The call in which another thread has already waited long enough.
+  std::uint64_t stalled_call_ = 0;
 };
 
 }  // namespace gputime::own

@@ -170,7 +170,8 @@ CallOverheads call_overheads_of(const Profile& profile) {
   const Process& process = *profile.process;
   // Each kind's list also holds the overheads of the kinds before it, so that a subtraction below
   // counts nested time only once.
-  std::map<const Call*, std::array<std::vector<TimeInterval>, overhead_kinds.size()>> nested;
+  std::map<const Call*, std::array<std::vector<TimeInterval>, enumerators<OverheadKind>.size()>>
+      nested;
   const auto add = [&](const Call& call, OverheadKind kind, const TimeInterval& time) {
     const TimeInterval own = profile.waiting.after_wait(call);
     for (auto& list : std::span{nested[&call]}.subspan(static_cast<std::size_t>(kind))) {

@@ -11,7 +11,7 @@ namespace gputime::trace {
 struct Profile;
 
 /// Host time for each kind of overhead. No time counts for two kinds.
-using OverheadTimes = TimesBy<OverheadKind, overhead_kinds.size()>;
+using OverheadTimes = TimesBy<OverheadKind, enumerators<OverheadKind>.size()>;
 
 /// The time that calls spent on module loading, JIT compilation and the profiler, according to
 /// CUPTI's records.

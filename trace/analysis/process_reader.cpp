@@ -137,7 +137,7 @@ void ProcessReader::take_range(LineFields& fields, bool of_process) {
 }
 
 void ProcessReader::take_overhead(LineFields& fields) {
-  const auto kind = value_named(overhead_kinds, fields.word());
+  const auto kind = value_named(enumerators<OverheadKind>, fields.word());
   if (!kind) {
     throw InputError("the kind of a cost must be jit, profiler or loading");
   }

@@ -113,8 +113,7 @@ class ActivityWriter final : public cupti::BufferSink {
     } else if (record.kind == Kind::memset) {
       transfer("[memset]", CopyMemory::none_or_unknown);
     } else if (const auto kind = overhead_kind(record.overhead)) {
-      spool_->line("cost {} {} {} {}", row_of(overhead_kinds, *kind).name, record.thread, start,
-                   end);
+      spool_->line("cost {} {} {} {}", gputime::name(*kind), record.thread, start, end);
     } else if (host_memory_of(record) != CopyMemory::none_or_unknown) {
       // Allocations of host memory are not traced.
       return;

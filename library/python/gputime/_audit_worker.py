@@ -115,8 +115,7 @@ def serve(name: str, experiments: list[str]) -> None:
     callbacks = Callbacks()
     ids = (c_char_p * len(experiments))(*map(str.encode, experiments))
     status = library().gputime_serve_audit(callbacks.of_timer(answering(timer)), len(ids), ids)
-    callbacks.pass_on_exception()
-    check(status)
+    check(callbacks.passing_on(status))
 
 
 def main() -> None:

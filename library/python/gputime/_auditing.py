@@ -75,11 +75,6 @@ def audit(
     }
     callbacks = Callbacks()
     c_timer = callbacks.of_timer(answering(timer))
-
-    def make(out: object) -> int:
-        status: int = library().gputime_audit(c_timer, json.dumps(options).encode(), out)
-        callbacks.pass_on_exception()
-        return status
-
-    result = Result(make)
+    text = json.dumps(options).encode()
+    result = Result(lambda out: callbacks.passing_on(library().gputime_audit(c_timer, text, out)))
     return ScoreCard(result, result.report())

@@ -16,22 +16,23 @@ class Callbacks:
         self._kept: list[object] = []
 
     def of(self, work: Work) -> Callback:
-        calls = _calls_of(lambda _: work(), self._raised)
-        next(calls)
-        callback = Callback(CallbackFunction(calls.__next__))
-        self._kept.append(callback)
-        return callback
+        self._kept.append(CallbackFunction(self._start(lambda _: work()).__next__))
+        return Callback(self._kept[-1])
 
     def of_timer(self, answer: Callable[[Trial], None]) -> TimerCallback:
-        calls = _calls_of(lambda trial: answer(trial.contents), self._raised)
-        next(calls)
-        callback = TimerCallback(TimerFunction(calls.send))
-        self._kept.append(callback)
-        return callback
+        self._kept.append(TimerFunction(self._start(lambda trial: answer(trial.contents)).send))
+        return TimerCallback(self._kept[-1])
 
-    def pass_on_exception(self) -> None:
+    def _start(self, function: Callable[[Any], object]) -> Generator[int, Any, None]:
+        calls = _calls_of(function, self._raised)
+        next(calls)
+        return calls
+
+    def passing_on(self, status: int) -> int:
+        """Returns the library's status, unless a callback has raised an exception."""
         if self._raised:
             raise self._raised.pop()
+        return status
 
 
 def _calls_of(

@@ -1,5 +1,6 @@
 """The functions that time work. Every decision is the library's."""
 
+import functools
 import json
 import math
 import operator
@@ -41,14 +42,9 @@ def _run(call: Callable[..., int], works: Mapping[str, Work], options: dict[str,
         if isinstance(value, float) and not math.isfinite(value):
             raise ValueError(f"{key} must be a finite number, not {value}")
     text = json.dumps({**given, "stream": handle_of(stream)}, default=_plain_number).encode()
-
-    def make(out: object) -> int:
-        status = call((Callback * len(c_works))(*c_works), c_set_up, text, out)
-        callbacks.pass_on_exception()
-        return status
-
+    array = (Callback * len(c_works))(*c_works)
     with made_current(stream):
-        return Result(make)
+        return Result(lambda out: callbacks.passing_on(call(array, c_set_up, text, out)))
 
 
 def measure(
@@ -106,12 +102,8 @@ def rank(
     if not isinstance(candidates, Mapping) or not all(isinstance(key, str) for key in candidates):
         raise TypeError('the candidates must map names to work, as in {"a": work_a, "b": work_b}')
     names = (c_char_p * len(candidates))(*(c_text(key.encode()) for key in candidates))
-
-    def call(*arguments: object) -> int:
-        return int(library().gputime_rank(len(names), names, *arguments))
-
     works = {f"the candidate {key!r}": work for key, work in candidates.items()}
-    result = _run(call, works, options)
+    result = _run(functools.partial(library().gputime_rank, len(names), names), works, options)
     return Ranking(result, result.report())
 
 

@@ -74,11 +74,9 @@ std::vector<TraceTime> boundaries_of(const Process& process,
 }  // namespace
 
 AccountPart LoopSteps::grown_part(const LoopStep& step) const {
-  return std::ranges::max(account_parts, {},
-                          [&](const AccountPartName& part) {
-                            return step.parts[part.value] - median.parts[part.value];
-                          })
-      .value;
+  PartTimes growth;
+  std::ranges::transform(step.parts.parts, median.parts.parts, growth.parts.begin(), std::minus{});
+  return growth.greatest();
 }
 
 std::optional<LoopSteps> steps_of(const Profile& profile) {
