@@ -12,6 +12,7 @@
 
 #include "core/record_json.hpp"
 #include "library/measure/judging/interpretation.hpp"
+#include "library/measure/judging/ranking_verdicts.hpp"
 #include "library/measure/recording.hpp"
 
 namespace gputime::own {

@@ -1,3 +1,6 @@
+#include <span>
+#include <tuple>
+
 #include "harness/experiments/procedures.hpp"
 #include "harness/experiments/relay_race.hpp"
 #include "harness/methods/clock_reads.hpp"

@@ -2,6 +2,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <functional>
 #include <future>
 #include <map>
 #include <memory>
@@ -261,12 +262,10 @@ void run(const TraceFields& declared, Bench& bench, Measurement& result) {
                         .allocations = declared.type == RecordType::allocations,
                         .descriptions = true});
   ExpectedCalls calls(bench.stream());
-  const std::map makers{std::pair{RecordType::kernels, &launch_kernels},
-                        {RecordType::copies, &make_copies},
-                        {RecordType::memsets, &make_memsets},
-                        {RecordType::calls, &make_calls},
-                        {RecordType::ranges, &open_ranges},
-                        {RecordType::allocations, &allocate}};
+  const std::map<RecordType, std::function<void(ExpectedCalls&, Bench&)>> makers{
+      {RecordType::kernels, &launch_kernels}, {RecordType::copies, &make_copies},
+      {RecordType::memsets, &make_memsets},   {RecordType::calls, &make_calls},
+      {RecordType::ranges, &open_ranges},     {RecordType::allocations, &allocate}};
   makers.at(declared.type)(calls, bench);
   cupti::compare_fields(tracer.stop(), calls.expected(), declared, result);
 }

@@ -67,7 +67,7 @@ struct Trampoline<Result(Parameters...), Replacement> {
 
 /// Calls of `name` go to `replacement(original, arguments...)`. Several may replace one function.
 template <typename Function, typename Replacement>
-void intercept(std::string_view name, Replacement replacement) {
+void intercept(std::string_view name, const Replacement& replacement) {
   // Never freed, because the runtime calls the driver while the process exits.
   Trampoline<Function, Replacement>::replacement = new Replacement(replacement);
   wrap_lookups(name, Trampoline<Function, Replacement>::wrap);

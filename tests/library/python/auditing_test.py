@@ -15,7 +15,7 @@ from unittest import mock
 import gputime
 from gputime._native import library, programs
 
-SAMPLE = Path(__file__).resolve().parents[1] / "formats" / "synthetic-audit-1.gputime.json"
+SAMPLE = Path(__file__).resolve().parents[2] / "formats" / "synthetic-audit-1.gputime.json"
 BIN = programs().parent
 os.environ |= {"CUDA_VISIBLE_DEVICES": "", "STAND_IN_RECORD": str(SAMPLE)}
 
