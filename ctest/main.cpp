@@ -11,6 +11,7 @@
 #include "core/files.hpp"
 #include "ctest/cases.hpp"
 #include "harness/machine/host.hpp"
+#include "reports/document/escape.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime::conformance {

@@ -129,7 +129,7 @@ Json json_of(const Ranking& ranking, std::size_t first_place) {
   for (const Ranking::Pair& pair : ranking.pairs) {
     json["pairs"].push_back({{"candidate", pair.candidate},
                              {"other", pair.other},
-                             {"verdict", row_of(ranking_verdicts, pair.verdict).name},
+                             {"verdict", name(pair.verdict)},
                              {"ratio", pair.ratio ? own::json_of(*pair.ratio) : Json{}},
                              {"remark", pair.remark}});
   }

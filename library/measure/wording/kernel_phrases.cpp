@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/units.hpp"
+#include "library/measure/judging/interpretation.hpp"
 
 namespace gputime::own {
 namespace {
