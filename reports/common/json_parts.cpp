@@ -4,27 +4,7 @@
 
 #include <cmath>
 
-#include "reports/document/formats.hpp"
-
 namespace gputime {
-
-std::string key_in(Unit unit, std::string key) {
-  return std::move(key) + (unit == Unit::nanoseconds ? "_ns" : "");
-}
-
-Json estimate_json(const Estimate& estimate, Unit unit) {
-  return {{key_in(unit, "value"), estimate.value},
-          {key_in(unit, "low"), estimate.low},
-          {key_in(unit, "high"), estimate.high}};
-}
-
-Json extras_json(const Item& item) {
-  Json json = Json::object();
-  for (const Extra& extra : item.extras) {
-    std::visit([&](const auto& value) { json[std::string{extra.name}] = value; }, extra.value);
-  }
-  return json;
-}
 
 void to_json(Json& json, const HostFinding& finding) {
   json = {{"kind", name(finding.kind)}, {"message", finding.message}, {"hosts", finding.hosts}};

@@ -14,10 +14,6 @@ std::string title_of(const Record& record) {
   return fmt::format("{} (GPU {}) on {}", record.gpu.name, record.gpu.index, record.host.name);
 }
 
-std::string place_of(const Record& record) {
-  return fmt::format("{} GPU {}", record.host.name, record.gpu.index);
-}
-
 std::vector<Text> circumstances(const Record& record, const std::vector<Cause>& disturbances) {
   const Software& software = record.software;
   std::vector<Text> lines{fmt::format(
@@ -45,15 +41,6 @@ std::vector<Text> circumstances(const Record& record, const std::vector<Cause>& 
     lines.emplace_back(disturbance.text, Tone::doubtful);
   }
   return lines;
-}
-
-std::string with_interval(const Estimate& estimate, Unit unit) {
-  const std::string value = format_quantity(estimate.value, unit);
-  return estimate.low == estimate.high
-             ? value
-             : fmt::format("{} ({:.0f}% interval {} to {})", value, 100 * (1 - error_rate),
-                           format_quantity(estimate.low, unit),
-                           format_quantity(estimate.high, unit));
 }
 
 std::string bound_of(const Figure& figure) {

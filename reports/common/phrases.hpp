@@ -10,15 +10,11 @@ namespace gputime {
 
 /// "NVIDIA H200 (GPU 0) on node1"
 [[nodiscard]] std::string title_of(const Record& record);
-/// "node1 GPU 0"
-[[nodiscard]] std::string place_of(const Record& record);
 /// The versions, level and time, the variables that were set, the selection if it leaves out
 /// checks, an injected fault, and the disturbances.
 [[nodiscard]] std::vector<Text> circumstances(const Record& record,
                                               const std::vector<Cause>& disturbances = {});
 
-/// "4.81 µs (99% interval 4.70 µs to 4.93 µs)"
-[[nodiscard]] std::string with_interval(const Estimate& estimate, Unit unit);
 /// "at most 25.0 µs"
 [[nodiscard]] std::string bound_of(const Figure& figure);
 /// "3.20×", or "-" where no factor applies.

@@ -59,6 +59,19 @@ void note_left_out(Section& section, std::size_t count, std::size_t most, std::s
   }
 }
 
+std::string place_of(const Record& record) {
+  return fmt::format("{} GPU {}", record.host.name, record.gpu.index);
+}
+
+std::string with_interval(const Estimate& estimate, Unit unit) {
+  const std::string value = format_quantity(estimate.value, unit);
+  return estimate.low == estimate.high
+             ? value
+             : fmt::format("{} ({:.0f}% interval {} to {})", value, 100 * (1 - error_rate),
+                           format_quantity(estimate.low, unit),
+                           format_quantity(estimate.high, unit));
+}
+
 std::string comma_separated(const std::vector<std::string>& names) {
   return fmt::to_string(fmt::join(names, ", "));
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/ranges.hpp"
+#include "core/record.hpp"
 #include "judge/verdict.hpp"
 
 /// The content of a report, independent of the output format. Every string is plain text, which the
@@ -150,6 +151,10 @@ template <typename Item>
 /// Ends the section with an `and_more` line, if only `most` of `count` items were shown.
 void note_left_out(Section& section, std::size_t count, std::size_t most,
                    std::string_view where = "JSON and CSV");
+/// "node1 GPU 0"
+[[nodiscard]] std::string place_of(const Record& record);
+/// "4.81 µs (99% interval 4.70 µs to 4.93 µs)"
+[[nodiscard]] std::string with_interval(const Estimate& estimate, Unit unit);
 /// "a, b, c and 4 more".
 [[nodiscard]] std::string first_few(const std::vector<std::string>& names, std::size_t most);
 /// "a, b, c"

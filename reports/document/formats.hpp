@@ -95,6 +95,13 @@ inline constexpr auto formats = std::to_array<Format>({
 /// ns, ratio, percent, ppm or count.
 [[nodiscard]] std::string_view unit_word(Unit unit);
 
+// The JSON format's parts, for the keys that only one report has.
+/// The key of a duration ends in `_ns`.
+[[nodiscard]] std::string key_in(Unit unit, std::string key);
+/// The keys `value`, `low` and `high`.
+[[nodiscard]] Json estimate_json(const Estimate& estimate, Unit unit = Unit::nanoseconds);
+[[nodiscard]] Json extras_json(const Item& item);
+
 // The text format, and its parts for a command that prints as it goes.
 [[nodiscard]] std::string text_of(const Document& document, const Style& style);
 [[nodiscard]] std::string text_of(const Section& section, const Style& style);

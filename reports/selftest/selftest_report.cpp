@@ -28,12 +28,14 @@ void add_trial(const Trial& trial, const Record& set_up, ReportParts& report) {
                           .advisory = !caught && !missed});
   report.items.back().add("expected", catchers);
   auto& blocks = report.document.sections.back().blocks;
-  append(blocks,
-         {Text{fmt::format("{} {:<22} {} ({}{})", missed ? "MISSED" : name(trial.verdict),
-                           fault.name, fault.summary, row_of(mechanisms, fault.mechanism).name,
-                           trial.level == Level::full ? ", full level" : ""),
-               missed ? Tone::bad : Tone::plain},
-          Text{fmt::format("{:30}{}", "", caught ? catchers : trial.reason), Tone::faint}});
+  append(
+      blocks,
+      {Text{fmt::format("{} {:<22} {} ({}{})", missed ? "MISSED" : name(trial.verdict), fault.name,
+                        fault.summary, row_of(mechanisms, fault.mechanism).name,
+                        trial.level == Level::full ? ", full level" : ""),
+            missed ? Tone::bad : Tone::plain},
+       Text{fmt::format("{:30}{}", "", caught || !trial.misses.empty() ? catchers : trial.reason),
+            Tone::faint}});
   for (const Outcome& miss : trial.misses) {
     append(blocks,
            {Text{fmt::format("{} says {}", miss.id(), name(miss.verdict))}, facts_of(miss)});

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "reports/common/json_parts.hpp"
 #include "reports/document/formats.hpp"
 
 namespace gputime {
@@ -47,6 +46,24 @@ Json item_json(const Item& item) {
 }
 
 }  // namespace
+
+std::string key_in(Unit unit, std::string key) {
+  return std::move(key) + (unit == Unit::nanoseconds ? "_ns" : "");
+}
+
+Json estimate_json(const Estimate& estimate, Unit unit) {
+  return {{key_in(unit, "value"), estimate.value},
+          {key_in(unit, "low"), estimate.low},
+          {key_in(unit, "high"), estimate.high}};
+}
+
+Json extras_json(const Item& item) {
+  Json json = Json::object();
+  for (const Extra& extra : item.extras) {
+    std::visit([&](const auto& value) { json[std::string{extra.name}] = value; }, extra.value);
+  }
+  return json;
+}
 
 void write_json(const Report& report, const Style& /*style*/, std::ostream& out) {
   const ReportKind kind = report.kind();

@@ -3,7 +3,6 @@
 
 #include <type_traits>
 
-#include "reports/common/phrases.hpp"
 #include "reports/document/formats.hpp"
 
 namespace gputime {
