@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gputime VERSION 0.2.0 DESCRIPTION "A conformance kit for GPU timing" LANGUAGES CXX)
+project(gputime VERSION 0.3.0 DESCRIPTION "A conformance kit for GPU timing" LANGUAGES CXX)
 
 option(GPUTIME_WERROR "Treat compiler warnings as errors" OFF)
 option(GPUTIME_UNITY_BUILD "Compile each library as one file, which halves a clean build" ON)

@@ -79,6 +79,7 @@ ExitCode report(const ReportOptions& options);
 struct CompareOptions {
   std::string before;
   std::string after;
+  std::string threshold;
   RenderOptions render;
 };
 ExitCode compare(const CompareOptions& options);

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/loading.hpp"
 #include "core/files.hpp"
+#include "judge/policy/policy_values.hpp"
 #include "library/measure/wording/kernel_comparison_report.hpp"
 #include "reports/compare/comparison_report.hpp"
 #include "reports/document/destination.hpp"
@@ -22,23 +23,35 @@ Loaded load(const Inputs& inputs, const Policy& policy, comparing::RunSetBuilder
   });
 }
 
-ExitCode compare_kernels(Loaded before, const Loaded& after, const RenderOptions& render,
-                         const Output& output) {
+ExitCode compare_kernels(Loaded before, const Loaded& after, Policy policy,
+                         const std::string& threshold, const Output& output) {
   // Refuse a mix of runs and own kernels: ignoring either kind could hide a regression.
   if (before.runs + after.runs > 0) {
     throw InputError("the records of runs and those of own kernels must be compared separately");
   }
-  refuse_policy_for_kernels(render.policy);
+  if (policy.expect.any() || !policy.required.empty()) {
+    throw InputError(
+        "`expect` and `required` in a policy are for the records of runs, and these are all of own "
+        "kernels");
+  }
+  if (!threshold.empty()) {
+    const auto [bound, unit] = parse_rise(threshold);
+    policy.tolerances.push_back({{.origin = "--threshold",
+                                  .pattern = std::string{comparing::own_costs},
+                                  .is_of_costs = true},
+                                 bound,
+                                 unit});
+  }
   before.bad.insert(before.bad.end(), after.bad.begin(), after.bad.end());
   const own::KernelComparisonReport report(
-      {before.timed.all(), after.timed.all(), std::move(before.bad)});
+      {before.timed.all(), after.timed.all(), policy, std::move(before.bad)});
   output.write(report);
-  return report.comparison().exit_code();
+  return report.exit_code();
 }
 
 ExitCode compare_traces(const CompareOptions& options) {
-  if (!options.render.policy.empty()) {
-    throw InputError("a policy is for the records of runs, and not for traces");
+  if (!options.render.policy.empty() || !options.threshold.empty()) {
+    throw InputError("a policy or a threshold is for records, and not for traces");
   }
   const Output output(options.render.format, options.render.output);
   const trace::TraceTotals before = trace::totals_of(trace::load_trace(options.before));
@@ -91,7 +104,11 @@ ExitCode compare(const CompareOptions& options) {
     throw InputError("audits cannot be compared; `gputime report` shows them side by side");
   }
   if (old_side.timed.size() + new_side.timed.size() > 0) {
-    return compare_kernels(std::move(old_side), new_side, render, output);
+    return compare_kernels(std::move(old_side), new_side, policy, options.threshold, output);
+  }
+  if (!options.threshold.empty()) {
+    throw InputError(
+        "--threshold is for own kernels; a policy sets the thresholds of a driver's costs");
   }
 
   // The policy's expectations, such as the driver version, apply only to NEW.

@@ -364,6 +364,11 @@ void add_compare(Program& program) {
       ->add_option("new", options->after,
                    "A record, a folder or a trace; GPUs in folders are paired by UUID")
       ->required();
+  parser
+      ->add_option(
+          "--threshold", options->threshold,
+          "The smallest rise of an own kernel that counts, such as 5% or 2us; by default 3%")
+      ->type_name("RISE");
   add_render_options(parser, options->render);
 }
 

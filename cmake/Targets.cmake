@@ -68,3 +68,11 @@ function(gputime_optimize_lightly)
     target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1>")
   endforeach()
 endfunction()
+
+# gputime_embed(<target> <name> <path>): makes <name>.inc, which holds the file as a string.
+function(gputime_embed target name path)
+  file(READ "${path}" content)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"text(\n@content@)text\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()

@@ -24,12 +24,21 @@ enum class Side : std::uint8_t { at_most, at_least };
 }
 
 /// What to do with a host. The most urgent comes first.
-enum class Action : std::uint8_t { drain, rerun, record_old_again, none };
+enum class Action : std::uint8_t {
+  drain,
+  stop_rollout,
+  rerun,
+  record_old_again,
+  remove_record,
+  none
+};
 
 inline constexpr auto actions = std::to_array<Named<Action>>({
     {Action::drain, "drain"},
+    {Action::stop_rollout, "stop_rollout"},
     {Action::rerun, "rerun"},
     {Action::record_old_again, "record_old_again"},
+    {Action::remove_record, "remove_record"},
     {Action::none, "none"},
 });
 
@@ -38,7 +47,7 @@ inline constexpr auto actions = std::to_array<Named<Action>>({
 }
 
 /// A step that mends a problem more directly than its `Action`.
-enum class Remedy : std::uint8_t { none, unset_variable, install_driver, remove_record };
+enum class Remedy : std::uint8_t { none, unset_variable, install_driver };
 
 /// What an item is about. Parts that do not apply are empty.
 struct Subject {
@@ -98,7 +107,7 @@ struct Item {
   /// Adds an extra value, unless the text is empty.
   Item& add(std::string_view key, std::string_view text) {
     if (!text.empty()) {
-      extras.push_back({key, std::string{text}});
+      extra(key) = std::string{text};
     }
     return *this;
   }
@@ -106,8 +115,12 @@ struct Item {
     requires std::is_arithmetic_v<Number>
   Item& add(std::string_view key, Number number) {
     using Stored = std::conditional_t<std::is_integral_v<Number>, std::int64_t, double>;
-    extras.push_back({key, static_cast<Stored>(number)});
+    extra(key) = static_cast<Stored>(number);
     return *this;
+  }
+  Field& extra(std::string_view key) {
+    extras.emplace_back().name = key;
+    return extras.back().value;
   }
 };
 

@@ -7,6 +7,8 @@
 #include <boost/accumulators/statistics/stats.hpp>
 #include <boost/accumulators/statistics/variance.hpp>
 #include <boost/math/distributions/binomial.hpp>
+#include <boost/math/distributions/chi_squared.hpp>
+#include <boost/math/distributions/students_t.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -149,6 +151,91 @@ Estimate estimate_share(std::size_t hits, std::size_t trials) {
   const auto total = static_cast<double>(trials);
   return {successes / total, Binomial::find_lower_bound_on_p(total, successes, error_rate / 2),
           Binomial::find_upper_bound_on_p(total, successes, error_rate / 2)};
+}
+
+double critical_value(double freedom, double tests) {
+  // Cached, as a fleet asks for the same few.
+  thread_local std::map<std::pair<double, double>, double> cache;
+  const auto [entry, is_new] = cache.try_emplace({freedom, tests}, HUGE_VAL);
+  if (is_new && freedom > 0) {
+    entry->second = quantile(complement(boost::math::students_t{freedom}, error_rate / 2 / tests));
+  }
+  return entry->second;
+}
+
+double variance_allowance(double freedom) {
+  thread_local std::map<double, double> cache;
+  const auto [entry, is_new] = cache.try_emplace(freedom, HUGE_VAL);
+  if (is_new && freedom > 0) {
+    entry->second = quantile(complement(boost::math::chi_squared{freedom}, error_rate)) / freedom;
+  }
+  return entry->second;
+}
+
+Estimate estimate_mean(const Samples& samples, double tests) {
+  const SampleSummary all = summarise(samples);
+  if (all.deviation == 0) {
+    return Estimate::exact(all.mean);
+  }
+  const auto count = static_cast<double>(all.count);
+  const double skewness =
+      sum(each_of(samples,
+                  [&](double each) { return std::pow((each - all.mean) / all.deviation, 3); })) /
+      count;
+  const double critical = critical_value(count - 1, tests);
+  // The Cornish-Fisher term. It never shortens the other side, as few samples show skewness poorly.
+  const double shift = skewness * (2 * critical * critical + 1) / (6 * std::sqrt(count));
+  const double error = all.deviation / std::sqrt(count);
+  return {all.mean, all.mean - error * (critical - std::min(shift, 0.0)),
+          all.mean + error * (critical + std::max(shift, 0.0))};
+}
+
+Trimmed::Trimmed(const Samples& samples) {
+  require_samples(samples.size());
+  const auto outer = std::ssize(samples) / 5;
+  Samples sorted = samples;
+  std::ranges::sort(sorted);
+  const Samples inner(sorted.begin() + outer, sorted.end() - outer);
+  *this = {samples, {inner.front(), inner.back()}};
+  // Samples that equal a limit may be among those left out.
+  kept = static_cast<double>(inner.size());
+  mean = sum(inner) / kept;
+}
+
+Trimmed::Trimmed(const Samples& samples, std::pair<double, double> limits) {
+  Samples inner;
+  Samples winsorized;
+  for (const double sample : samples) {
+    if (winsorized.emplace_back(std::clamp(sample, limits.first, limits.second)) == sample) {
+      inner.push_back(sample);
+    }
+  }
+  const SampleSummary within = summarise(inner);
+  mean = within.mean;
+  least = within.min;
+  kept = static_cast<double>(within.count);
+  squares = std::pow(summarise(winsorized).deviation, 2) * static_cast<double>(samples.size() - 1);
+}
+
+Estimate Trimmed::estimate(double tests) const {
+  return Estimate::around(
+      mean, kept > 1 ? critical_value(kept - 1, tests) * std::sqrt(squares / (kept * (kept - 1)))
+                     : HUGE_VAL);
+}
+
+Estimate holding_the_mean(const Estimate& trimmed, Samples samples, const Glitches& glitches,
+                          double tests) {
+  for (const double sign : {1, -1}) {
+    auto left = std::lround(std::ceil(glitches.share * static_cast<double>(samples.size())));
+    for (double& sample : samples) {
+      if (const double off = sign * (sample - trimmed.value);
+          glitches.least < off && off < glitches.most && left-- > 0) {
+        sample = trimmed.value;
+      }
+    }
+  }
+  const Estimate mean = estimate_mean(samples, tests);
+  return {trimmed.value, std::min(trimmed.low, mean.low), std::max(trimmed.high, mean.high)};
 }
 
 SampleSummary summarise(const Samples& samples) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace gputime {
@@ -14,8 +15,8 @@ inline constexpr double error_rate = 0.01;
 /// The fewest samples whose median has an interval at `error_rate`, rounded up to an odd number.
 inline constexpr int fewest_samples = 9;
 
-/// For samples that take too long for that. Each round must pass with its whole range, and the
-/// range of two such rounds together is still an interval at `error_rate`.
+/// For experiments that are too slow to take `fewest_samples` in each round. Each round must pass
+/// with its whole range, and the range of two such rounds is still an interval at `error_rate`.
 inline constexpr int fewest_slow_samples = 4;
 
 using Samples = std::vector<double>;
@@ -32,6 +33,11 @@ struct Estimate {
   double high = 0;
 
   [[nodiscard]] static Estimate exact(double value) { return {value, value, value}; }
+  [[nodiscard]] static Estimate around(double value, double margin) {
+    return {value, value - margin, value + margin};
+  }
+  /// The distance to the farther end.
+  [[nodiscard]] double margin() const { return std::max(value - low, high - value); }
   bool operator==(const Estimate&) const = default;
 };
 
@@ -60,6 +66,46 @@ struct Estimate {
 
 /// The Clopper-Pearson interval for a proportion.
 [[nodiscard]] Estimate estimate_share(std::size_t hits, std::size_t trials);
+
+/// How many standard errors an interval must reach, so that `tests` such intervals hold together.
+/// This is Student's t, and the normal quantile for infinite degrees of freedom.
+[[nodiscard]] double critical_value(double freedom, double tests = 1);
+
+/// The factor by which a sample's variance exceeds the true one with a chance of `error_rate`.
+[[nodiscard]] double variance_allowance(double freedom);
+
+/// Student's interval, lengthened on the side to which the samples are skewed.
+[[nodiscard]] Estimate estimate_mean(const Samples& samples, double tests = 1);
+
+/// The samples within two limits, as Yuen's method needs them.
+struct Trimmed {
+  /// Leaves out the highest and the lowest fifth.
+  explicit Trimmed(const Samples& samples);
+  /// At least one sample must lie within the limits.
+  Trimmed(const Samples& samples, std::pair<double, double> limits);
+
+  /// Yuen's interval for the mean of what was kept.
+  [[nodiscard]] Estimate estimate(double tests = 1) const;
+
+  double mean = 0;
+  double least = 0;
+  double kept = 0;
+  /// The sum of squared deviations, with each sample that was left out moved to the nearer limit.
+  double squares = 0;
+};
+
+/// Readings that a timer gets wrong by itself.
+struct Glitches {
+  /// At most this share of the readings is off in one direction, by `least` to `most`.
+  double share = 0;
+  double least = 0;
+  double most = 0;
+};
+
+/// Stretches the interval of a trimmed figure until it also holds the mean of all samples, so that
+/// trimming hides no rare, long calls. Only the timer's glitches do not count.
+[[nodiscard]] Estimate holding_the_mean(const Estimate& trimmed, Samples samples,
+                                        const Glitches& glitches, double tests = 1);
 
 struct SampleSummary {
   std::size_t count = 0;

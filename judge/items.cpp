@@ -26,7 +26,11 @@ Subject subject_of(const JudgedRecord& judged) {
   return {judged.record.host.name, &judged.record, judged.path};
 }
 
-void assign(Item& item, const CheckResult& result) {
+double rise_of(const Item& item) {
+  return item.kind == "cost" && item.figure ? item.figure->value / 100 : 0;
+}
+
+void assign(Item& item, const CheckResult& result, const JudgedRecord& judged) {
   item.kind = "check";
   item.id = result.check->id;
   item.status = result.code;
@@ -36,17 +40,16 @@ void assign(Item& item, const CheckResult& result) {
   item.side = result.side;
   item.bound = result.measured ? std::optional{result.bound} : std::nullopt;
   item.cause = *result.cause;
-  item.action = action_for(result.code, result.cause->kind);
-  item.remedy = remedy_for(result.cause->kind);
+  advise(item, judged);
   item.required = result.required;
   item.headroom = result.measured && !std::isnan(result.headroom) ? std::optional{result.headroom}
                                                                   : std::nullopt;
   item.advisory = result.code == ExitCode::pass && result.verdict != Verdict::pass;
 }
 
-Item item_of(const Outcome& outcome, Subject subject) {
+Item item_of(const Outcome& outcome, Subject subject, const JudgedRecord& judged) {
   Item item{.subject = std::move(subject), .suite = std::string{outcome.check->suite()}};
-  assign(item, CheckResult::of(outcome, &outcome.cause));
+  assign(item, CheckResult::of(outcome, &outcome.cause), judged);
   item.add("claim", outcome.check->claim)
       .add("measures", outcome.figure ? outcome.figure->name : "")
       .add("notes", fmt::to_string(fmt::join(outcome.notes, "; ")))
@@ -63,9 +66,10 @@ void add_findings(std::vector<Item>& items, const std::vector<HostFinding>& find
               .advisory = status == ExitCode::pass};
     if (!item.advisory) {
       item.verdict = name(Verdict::error);
-      item.action = finding.of_hardware ? Action::drain : Action::rerun;
-      item.remedy =
-          finding.kind == FindingKind::wrong_driver ? Remedy::install_driver : Remedy::none;
+      item.action = finding.action;
+      item.remedy = finding.kind == FindingKind::wrong_driver && item.action == Action::rerun
+                        ? Remedy::install_driver
+                        : Remedy::none;
     }
     if (per_host == PerHost::no && finding.hosts.size() != 1) {
       items.push_back(item.add("hosts", name_hosts(finding.hosts)));
@@ -96,8 +100,8 @@ std::vector<Item> findings_of(const Fleet& fleet, PerHost per_host) {
 std::vector<Item> items_of(const Fleet& fleet) {
   std::vector<Item> items = findings_of(fleet);
   for (const CheckSummary& check : fleet.checks) {
-    Item& item =
-        items.emplace_back(item_of(check.worst->outcome, subject_of(*check.worst->judged)));
+    Item& item = items.emplace_back(
+        item_of(check.worst->outcome, subject_of(*check.worst->judged), *check.worst->judged));
     if (fleet.records.size() > 1 && !check.not_passed.empty()) {
       item.add("counts", describe(check.tally))
           .add("hosts", name_hosts(hosts_of(check.not_passed)));

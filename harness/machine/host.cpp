@@ -1,6 +1,5 @@
 #include "harness/machine/host.hpp"
 
-#include <fmt/chrono.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -99,6 +98,11 @@ bool has_nvidia_traces(const fs::path& root) {
   });
 }
 
-std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
+}
 
 }  // namespace gputime

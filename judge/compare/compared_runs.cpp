@@ -1,10 +1,14 @@
 #include "judge/compare/compared_runs.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <functional>
 #include <stdexcept>
 
 #include "core/clock_properties.hpp"
 #include "core/clock_reasons.hpp"
+#include "core/errors.hpp"
 #include "judge/compare/costs.hpp"
 
 namespace gputime::comparing {
@@ -43,29 +47,47 @@ double cycles_per_ns(const Kernel& kernel, const Evidence& evidence) {
   return time > 0 ? sum(evidence.samples_or_none(timing.witness_cycles)) / time : 0;
 }
 
-CostSamples reading_of(const Cost& cost, const Evidence& evidence) {
+/// A driver must not blunt the comparison by making its clocks coarser than any healthy one.
+double resolution_of(Clock clock, const Evidence& evidence) {
+  if (clock == Clock::host) {
+    return 0;
+  }
+  // A reading of events or of CUPTI is compared with a witness, which has the GPU clock's steps.
+  double step = 2 * coarsest_healthy_step_ns;
+  try {
+    step = std::min(step, std::max(clock_step(evidence, clock), clock_step(evidence, Clock::gpu)));
+  } catch (const std::domain_error&) {
+    // A partial run may not have measured the steps.
+    step = coarsest_healthy_step_ns;
+  }
+  return step / 2;
+}
+
+CostSamples reading_of(const Cost& cost, const Evidence& evidence, bool has_failed) {
   CostSamples reading{by_process(cost.samples, cost.quantile, evidence)};
+  const bool is_offset = cost.clock != Clock::host && !cost.kernel;
+  if (!is_offset && std::ranges::any_of(reading.processes,
+                                        [](const Estimate& each) { return each.value <= 0; })) {
+    if (!has_failed) {
+      throw InputError(fmt::format("has impossible readings: {} is not positive", cost.id));
+    }
+    // The checks that failed say what is wrong with the clock.
+    reading.processes.clear();
+  }
   if (reading.processes.empty()) {
     return reading;
   }
+  reading.resolution = resolution_of(cost.clock, evidence);
   if (cost.per_host_work && evidence.has(experiment::BackToBackLaunches{}.host_work)) {
-    reading.per_host_work = by_process(cost.per_host_work->samples, cost.quantile, evidence);
+    reading.per_host_work = by_process(cost.per_host_work, cost.quantile, evidence);
   }
-  if (cost.kernel) {
-    reading.cycles_per_ns = cycles_per_ns(*cost.kernel, evidence);
+  for (int number = 0; cost.kernel && number < round_count; ++number) {
+    reading.ghz.push_back(cycles_per_ns(*cost.kernel, evidence.round(number)));
   }
   if (!cost.chart.empty()) {
     reading.sketch = sketch_of(cost.samples(evidence.round(0)));
   }
   return reading;
-}
-
-double gpu_clock_step(const Evidence& evidence) {
-  try {
-    return std::min(clock_step(evidence, Clock::gpu), coarsest_healthy_step_ns);
-  } catch (const std::domain_error&) {
-    return coarsest_healthy_step_ns;
-  }
 }
 
 }  // namespace
@@ -79,13 +101,20 @@ bool is_same_run(const ComparedRun& first, const ComparedRun& second) {
                             &CostSamples::processes);
 }
 
+Runs quietest(const Runs& runs) {
+  Runs quiet = runs;
+  std::erase_if(quiet, std::mem_fn(&ComparedRun::is_disturbed));
+  return quiet.empty() ? runs : quiet;
+}
+
 void RunSetBuilder::add(std::size_t index, std::string path, Judgement judgement) {
   const Evidence evidence(judgement.record);
   ComparedRun run{.readings = std::vector<CostSamples>(costs().size()),
-                  .gpu_clock_step = gpu_clock_step(evidence),
+
                   .throttled = !clock_reason::describe(clock_reason::seen(evidence)).empty()};
+  const bool has_failed = judgement.count(Verdict::fail) > 0;
   std::ranges::transform(costs(), run.readings.begin(),
-                         [&](const Cost& cost) { return reading_of(cost, evidence); });
+                         [&](const Cost& cost) { return reading_of(cost, evidence, has_failed); });
   fleet_.add(index, std::move(path), std::move(judgement));
   const std::scoped_lock lock{mutex_};
   runs_.emplace(index, std::move(run));

@@ -15,8 +15,10 @@ struct CostSamples {
   std::vector<Estimate> processes;
   /// The same as multiples of the host work. Empty if the record lacks that.
   std::vector<Estimate> per_host_work;
-  /// For a kernel: the SM cycles in a nanosecond of it. Zero if unknown.
-  double cycles_per_ns = 0;
+  /// For a kernel: each process's SM clock, or zero where that is unknown.
+  Samples ghz;
+  /// Half a step of the clock that it is read from.
+  double resolution = 0;
   /// Evenly spaced quantiles of the first round's samples, for a cost with a chart.
   std::vector<float> sketch;
 };
@@ -26,10 +28,11 @@ struct ComparedRun {
   const JudgedRecord* judged = nullptr;
   /// One for each of `costs()`.
   std::vector<CostSamples> readings;
-  /// As measured, up to the coarsest healthy step.
-  double gpu_clock_step = 0;
   /// Whether NVML said that power or heat held the SM clock down.
   bool throttled = false;
+
+  [[nodiscard]] const Record& record() const { return judged->record; }
+  [[nodiscard]] bool is_disturbed() const { return !judged->disturbances.empty(); }
 };
 
 /// Whether one record is a copy of the other.
@@ -37,6 +40,9 @@ struct ComparedRun {
 
 /// One side's runs of one GPU, oldest first.
 using Runs = std::vector<const ComparedRun*>;
+
+/// The runs on a quiet machine, or all if there are none.
+[[nodiscard]] Runs quietest(const Runs& runs);
 
 /// One side of a comparison, OLD or NEW. It can be moved but not copied.
 struct RunSet {
@@ -46,7 +52,8 @@ struct RunSet {
 
 class RunSetBuilder {
  public:
-  /// Safe to call from several threads. `index` orders the records.
+  /// Safe to call from several threads. `index` orders the records. Throws InputError if a cost is
+  /// impossible.
   void add(std::size_t index, std::string path, Judgement judgement);
   [[nodiscard]] RunSet finish(std::vector<BadInput> bad_inputs = {},
                               const Expectations& expect = {},

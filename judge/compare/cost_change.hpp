@@ -1,24 +1,25 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
-#include <vector>
+#include <string>
 
-#include "judge/compare/compared_runs.hpp"
-#include "judge/compare/costs.hpp"
+#include "judge/compare/sensitivity.hpp"
 #include "judge/policy/policy.hpp"
 
+/// How one cost moved, be it a driver's or a user's kernel.
 namespace gputime::comparing {
 
-/// What lies behind a cost that is `slower` or `unclear`.
+/// What lies behind a cost that may be slower.
 enum class Attribution : std::uint8_t {
   none,
   more_cycles,
   lower_clock,
-  /// A lower clock, which NVML puts down to power or heat.
+  higher_clock,
   throttling,
-  /// The two sides may have sized the kernel differently, for lack of memory.
   other_size,
+  other_cpu
 };
 
 struct AttributionInfo {
@@ -31,21 +32,37 @@ inline constexpr auto attributions = std::to_array<AttributionInfo>({
     {Attribution::none, "", ""},
     {Attribution::more_cycles, "more_cycles", "they take more cycles"},
     {Attribution::lower_clock, "lower_clock", "the SM clock is lower"},
+    {Attribution::higher_clock, "higher_clock",
+     "they take more cycles, and OLD had a lower SM clock"},
     {Attribution::throttling, "throttling", "power or heat holds the SM clock down"},
     {Attribution::other_size, "other_size", "the free memory differed, so their sizes may"},
+    {Attribution::other_cpu, "other_cpu", "the CPU differs"},
 });
 
-/// How one cost moved on one GPU, in nanoseconds.
+/// One cost on one side.
+struct CostSide {
+  /// The side's latest record.
+  const Record* record = nullptr;
+  Figures time;
+  /// The same as multiples of the host work. It replaces `time` if it has any runs.
+  Figures per_host_work;
+  /// For a kernel: each process's SM clock in GHz, or zero where that is unknown.
+  Samples ghz;
+  /// Whether NVML said that power or heat held the SM clock down.
+  bool throttled = false;
+
+  [[nodiscard]] const Figures& judged() const {
+    return per_host_work.runs.empty() ? time : per_host_work;
+  }
+};
+
 struct CostChange {
-  const Cost* cost = nullptr;
-  /// Trimmed means over the processes. Each has half of the change's margin of error. Where the
-  /// cost is judged against host work, `after` is scaled to the speed of OLD's host.
+  /// Trimmed means of the measured times, in nanoseconds. Each has half of the change's margin.
   Estimate before;
   Estimate after;
-  double threshold = 0;
-  /// The change's standard error, if the processes differ only as much as is known.
-  double usual_error = 0;
-  Change result = Change::ok;
+  /// Of the times; or of their multiples of the host work; or, behind a higher clock, of the
+  /// cycles.
+  Difference difference;
   /// Whether the policy waives the cost, or makes it optional.
   bool excused = false;
   Attribution attribution = Attribution::none;
@@ -53,37 +70,19 @@ struct CostChange {
   std::optional<double> host_change;
   std::optional<double> clock_change;
 
-  [[nodiscard]] Estimate change() const { return after - before; }
-  /// A duration as a share of OLD's cost.
-  [[nodiscard]] double share(double duration) const;
-  /// The smallest rise that would have counted as slower.
-  [[nodiscard]] double detectable() const;
+  [[nodiscard]] Change verdict() const { return difference.verdict; }
   /// These two are shares of OLD's cost.
-  [[nodiscard]] double rise() const { return share(change().value); }
-  [[nodiscard]] double detectable_rise() const { return share(detectable()); }
+  [[nodiscard]] double rise() const { return std::expm1(difference.rise.value); }
+  [[nodiscard]] double detectable() const { return std::expm1(difference.detectable()); }
+  [[nodiscard]] ExitCode status() const;
+  /// For a rise that something outside the model may explain or hide.
+  void cast_doubt();
 };
 
-/// The runs on a quiet machine, or all if there are none.
-[[nodiscard]] Runs quietest(const Runs& runs);
-
-/// One for each cost that both sides measured. The comparison has `gpu_count` GPUs in all, and
-/// each is a chance of a false alarm.
-[[nodiscard]] std::vector<CostChange> cost_changes_between(const Runs& before, const Runs& after,
-                                                           const Policy& policy,
-                                                           std::size_t gpu_count);
-
-/// How one cost moved on like GPUs together, as shares of OLD's cost.
-struct PooledChange {
-  const Cost* cost = nullptr;
-  std::size_t gpus = 0;
-  Estimate change;
-  double detectable = 0;
-  Change result = Change::ok;
-  /// A GPU that changed by less has no part in a rise.
-  double least_shared = 0;
-};
-
-/// There must be at least one change, and all must be of one cost.
-[[nodiscard]] PooledChange pool(const std::vector<const CostChange*>& changes);
+/// `id` is the cost's full id, by which the policy knows it. `noise` gives the tests and the
+/// scatter, and `known` the rest.
+[[nodiscard]] CostChange compare_cost(const std::string& id, const Sensitivity& known,
+                                      const CostSide& before, const CostSide& after, Noise noise,
+                                      const Policy& policy);
 
 }  // namespace gputime::comparing

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "judge/compare/blockers.hpp"
+#include "judge/compare/concerns.hpp"
 
 namespace gputime::comparing {
 namespace {
@@ -18,6 +18,10 @@ std::string variables_of(const Record& record) {
     text += fmt::format("{}{}={}", text.empty() ? "" : " ", variable, value);
   }
   return text;
+}
+
+std::string in_units(std::int64_t amount, double unit, std::string_view symbol) {
+  return amount == 0 ? "" : fmt::format("{:.0f} {}", static_cast<double>(amount) / unit, symbol);
 }
 
 struct SetupField {
@@ -32,6 +36,18 @@ constexpr auto setup_fields = std::to_array<SetupField>({
     {"CUPTI", [](const Record& run) { return run.software.cupti; }},
     {"GPU", [](const Record& run) { return run.gpu.name; }},
     {"SMs", [](const Record& run) { return std::to_string(run.gpu.multiprocessors); }},
+    {"memory", [](const Record& run) { return in_units(run.gpu.memory_bytes, 1 << 20, "MiB"); }},
+    {"L2 cache", [](const Record& run) { return in_units(run.gpu.l2_bytes, 1 << 20, "MiB"); }},
+    {"peak SM clock", [](const Record& run) { return in_units(run.gpu.peak_sm_khz, 1e3, "MHz"); }},
+    {"peak bandwidth",
+     [](const Record& run) { return in_units(run.gpu.peak_bytes_per_s, 1e9, "GB/s"); }},
+    // It follows the free memory, which only matters when it is scarce.
+    {"room for a kernel's data",
+     [](const Record& run) {
+       return run.workload_bytes == 0 || run.workload_bytes >= ample_bytes
+                  ? std::string{"ample"}
+                  : in_units(run.workload_bytes, 1 << 20, "MiB");
+     }},
     {"UUID", [](const Record& run) { return run.gpu.uuid; }},
     {"visible GPUs", [](const Record& run) { return std::to_string(run.visible_gpus); }},
     {"sharing", [](const Record& run) { return std::string{row_of(sharings, run.sharing).name}; }},
@@ -44,6 +60,7 @@ constexpr auto setup_fields = std::to_array<SetupField>({
     {"level", [](const Record& run) { return std::string{name(run.level)}; }},
     {"injected fault", [](const Record& run) { return run.fault; }},
     {"gputime", [](const Record& run) { return run.tool_version; }},
+    {"catalogue", [](const Record& run) { return std::to_string(run.catalogue_version); }},
 });
 
 std::set<std::string> values_of(const SetupField& field,
@@ -57,34 +74,36 @@ std::set<std::string> values_of(const SetupField& field,
 }
 
 /// A later pass does not undo a failure, so rerunning cannot turn a result green.
-void keep_worst(const CheckResult*& kept, const CheckResult& result) {
-  if (kept == nullptr || worse(kept->code, result.code) != kept->code ||
-      (kept->code == result.code && result.verdict < kept->verdict)) {
-    kept = &result;
-  }
+bool is_worse(const CheckResult& result, const CheckResult* kept) {
+  return kept == nullptr ||
+         std::pair{rank(result.code), result.verdict} < std::pair{rank(kept->code), kept->verdict};
 }
 
-bool is(const CheckResult* result, Verdict verdict) {
-  return result != nullptr && result->verdict == verdict;
-}
-
-ExitCode code_of(const CheckResult* before, const CheckResult* after, bool disturbed) {
+/// NEW's own exit code for the check, unless OLD shows that something has broken or gone.
+ExitCode code_of(const VerdictChange& check) {
+  const CheckResult* const before = check.before;
+  const CheckResult* const after = check.after;
   const bool was_required = before != nullptr && before->required && !before->unselected;
-  const bool gone =
-      after == nullptr || is(after, Verdict::unsupported) || is(after, Verdict::error);
-  const bool was_cut = is(after, Verdict::error) && (after->cause->kind == CauseKind::time_limit ||
-                                                     after->cause->kind == CauseKind::interrupt);
-  // A run that ran out of time says nothing about the driver.
-  if (was_cut && after->required) {
-    return disturbed ? ExitCode::inconclusive : ExitCode::unfinished;
-  }
-  if (gone && was_required && is(before, Verdict::pass)) {
-    return ExitCode::violation;
-  }
   if (after == nullptr) {
     return was_required ? ExitCode::unfinished : ExitCode::pass;
   }
-  return is(before, Verdict::fail) && is(after, Verdict::fail) ? ExitCode::pass : after->code;
+  const CauseKind cause = after->cause->kind;
+  const bool waited = cause == CauseKind::time_limit || cause == CauseKind::interrupt ||
+                      cause == CauseKind::worker_hang;
+  if (after->code == ExitCode::unfinished && waited && !check.run->disturbances.empty()) {
+    return ExitCode::inconclusive;
+  }
+  if (!was_required || before->verdict != Verdict::pass ||
+      (after->verdict != Verdict::error && after->verdict != Verdict::unsupported)) {
+    return after->code;
+  }
+  if (!after->required) {
+    // A known limit of CUPTI shows in some healthy runs, but a feature does not come and go.
+    return cause == CauseKind::not_applicable ? ExitCode::pass : ExitCode::unfinished;
+  }
+  return cause == CauseKind::absent || action_for(after->code, cause) == Action::drain
+             ? ExitCode::violation
+             : after->code;
 }
 
 }  // namespace
@@ -106,32 +125,31 @@ std::vector<SetupChange> setup_changes(const std::vector<const Record*>& before,
 
 void compare_verdicts(GpuComparison& gpu) {
   std::map<std::string_view, VerdictChange> checks;
-  // An injected failure in OLD would make a real one in NEW look like no change.
-  for (const auto& [runs, side] : {std::pair{baseline_of(gpu.before), &VerdictChange::before},
-                                   std::pair{gpu.after, &VerdictChange::after}}) {
-    for (const ComparedRun* run : runs) {
-      for (const CheckResult& result : run->judged->results) {
-        keep_worst(checks[result.check->id].*side, result);
+  for (const ComparedRun* run : baseline_of(gpu.before)) {
+    for (const CheckResult& result : run->judged->results) {
+      const CheckResult*& kept = checks[result.check->id].before;
+      kept = is_worse(result, kept) ? &result : kept;
+    }
+  }
+  for (const ComparedRun* run : gpu.after) {
+    for (const CheckResult& result : run->judged->results) {
+      // Between equal verdicts, the one that a later run has not mended decides the advice.
+      if (VerdictChange& check = checks[result.check->id];
+          is_worse(result, check.after) ||
+          (check.run->superseded && !is_worse(*check.after, &result))) {
+        check.after = &result;
+        check.run = run->judged;
       }
     }
   }
-  const bool disturbed = !quietest(gpu.after).back()->judged->disturbances.empty();
-  const int catalogue = gpu.record().catalogue_version;
-  const int old_catalogue = gpu.before.back()->judged->record.catalogue_version;
   for (auto& [id, check] : checks) {
     check.id = id;
-    if (gpu.pairing == Pairing::compared) {
-      // An older gputime lacks the check, which says nothing about the driver.
-      const bool is_newer =
-          check.after == nullptr && catalogue < std::min(check.before->check->since, old_catalogue);
-      check.code = code_of(check.before, check.after, disturbed);
-      check.code =
-          is_newer && check.code == ExitCode::violation ? ExitCode::unfinished : check.code;
-    }
-    if (check.code != ExitCode::pass || verdict_name(check.before) != verdict_name(check.after)) {
+    check.run = check.run == nullptr ? gpu.after.back()->judged : check.run;
+    check.code = gpu.pairing == Pairing::compared ? code_of(check) : ExitCode::pass;
+    const bool unchanged = verdict_name(check.before) == verdict_name(check.after);
+    gpu.still_failing += unchanged && check.code == ExitCode::violation ? 1 : 0;
+    if (check.code != ExitCode::pass || !unchanged) {
       gpu.verdicts.push_back(check);
-    } else if (check.after->code == ExitCode::violation) {
-      ++gpu.still_failing;
     }
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "judge/compare/comparison.hpp"
+#include "judge/compare/run_comparison.hpp"
 
 namespace gputime::comparing {
 

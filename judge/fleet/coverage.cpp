@@ -4,25 +4,14 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
+#include "judge/fleet/host_history.hpp"
 #include "judge/policy/policy_values.hpp"
+#include "suites/catalogue.hpp"
 
 namespace gputime {
 namespace {
-
-using GpuRecords = std::vector<const JudgedRecord*>;
-
-struct HostRecords {
-  /// Each GPU's records, oldest first.
-  std::map<std::string, GpuRecords> gpus;
-  const Record* latest = nullptr;
-  int records = 0;
-  int visible_gpus = 0;
-  /// The largest number of GPUs that one of the host's runs was asked to measure.
-  int planned_gpus = 0;
-  bool has_superseded = false;
-};
-using RecordsByHost = std::map<std::string, HostRecords>;
 
 /// A run of the whole node must not pass if CUDA did not show it all of the node's GPUs.
 void check_unseen_gpus(const Record& record, Coverage& coverage) {
@@ -32,7 +21,7 @@ void check_unseen_gpus(const Record& record, Coverage& coverage) {
   const auto note = [&](const std::string& message) {
     if (whole_node) {
       note_finding(coverage.shortfalls, FindingKind::missing_gpus, message, record.host.name)
-          .of_hardware = nvml.lost > 0;
+          .action = nvml.lost > 0 ? Action::drain : Action::rerun;
     } else {
       note_finding(coverage.warnings, FindingKind::coverage, message, record.host.name);
     }
@@ -56,76 +45,43 @@ void check_unseen_gpus(const Record& record, Coverage& coverage) {
 
 void check_record(const JudgedRecord& judged, const Expectations& expect, Coverage& coverage) {
   const Record& record = judged.record;
+  const auto note = [&](FindingKind kind, const std::string& message) {
+    note_finding(coverage.shortfalls, kind,
+                 (judged.superseded ? "in an earlier run, " : "") + message, record.host.name)
+        .action = judged.superseded ? Action::remove_record : Action::rerun;
+  };
   if (!expect.driver.empty() && record.software.driver != expect.driver) {
-    note_finding(coverage.shortfalls, FindingKind::wrong_driver,
-                 fmt::format("the driver is {}, and the policy expects {}",
-                             record.software.driver.empty() ? "unknown" : record.software.driver,
-                             expect.driver),
-                 record.host.name);
+    note(FindingKind::wrong_driver,
+         fmt::format("the driver is {}, and the policy expects {}",
+                     record.software.driver.empty() ? "unknown" : record.software.driver,
+                     expect.driver));
   }
   const auto harmless = [](const CheckResult& result) { return result.code == ExitCode::pass; };
   if (judged.code != ExitCode::pass && std::ranges::all_of(judged.results, harmless)) {
-    note_finding(coverage.shortfalls, FindingKind::nothing_passed,
-                 "a record has no required check that passed", record.host.name);
+    note(FindingKind::nothing_passed, "a record has no required check that passed");
   }
-}
-
-/// The GPU's records from runs that were to measure all of the host's GPUs.
-std::vector<const Record*> of_whole_runs(const GpuRecords& records, const HostRecords& node) {
-  std::vector<const Record*> whole;
-  for (const JudgedRecord* each : records) {
-    if (each->record.device.empty() && each->record.visible_gpus == node.visible_gpus &&
-        node.visible_gpus > 1) {
-      whole.push_back(&each->record);
-    }
-  }
-  return whole;
-}
-
-/// Whether another GPU has a record of one more run, which came after all of this GPU's.
-bool missed_a_run(const GpuRecords& records, const HostRecords& node) {
-  const Record& own = records.back()->record;
-  const std::size_t runs = std::max<std::size_t>(of_whole_runs(records, node).size(), 1);
-  return std::ranges::any_of(node.gpus, [&](const auto& gpu) {
-    const std::vector<const Record*> other = of_whole_runs(gpu.second, node);
-    // A run measures its GPUs in the order of their indices.
-    return other.size() > runs && own.started < other.back()->started &&
-           (own.gpu.index > other.back()->gpu.index ||
-            own.started <= other[other.size() - 2]->started);
+  const auto lacking = std::ranges::count_if(catalogue(), [&](const Check& check) {
+    return check.since > record.catalogue_version && check.level <= record.level;
   });
+  if (lacking > 0) {
+    note_finding(coverage.warnings, FindingKind::older_catalogue,
+                 fmt::format("measured by gputime {}, whose catalogue lacks {}",
+                             record.tool_version, counted(lacking, "check")),
+                 record.host.name);
+  }
 }
 
-/// Whether the host was run again later without this GPU: under another driver, or as a whole.
-bool was_left_behind(const GpuRecords& records, const HostRecords& node) {
-  const Record& own = records.back()->record;
-  if (missed_a_run(records, node)) {
-    return true;
-  }
-  if (own.started < node.latest->started && own.software.driver != node.latest->software.driver) {
-    return true;
-  }
-  // Where the earlier records of the other GPUs were removed, only the time shows it.
-  const auto start = moment_of(own.started);
-  const auto in_later_run = [&](const auto& gpu) {
-    const Record& other = gpu.second.back()->record;
-    const auto later = moment_of(other.started);
-    // One run measures its GPUs one after the other, each within the default time limit.
-    return start && later && other.device.empty() && other.visible_gpus > 1 &&
-           *later - *start > other.visible_gpus * default_time_limit(Level::full);
-  };
-  return 2 * std::ranges::count_if(node.gpus, in_later_run) >= std::ssize(node.gpus);
-}
-
-/// A GPU counts towards what is expected only by a record that is whole, true, recent and of its
-/// latest driver.
-void check_standing(const std::string& host, const GpuRecords& records, const Expectations& expect,
-                    Coverage& coverage) {
-  const JudgedRecord& latest = *records.back();
+/// A GPU counts towards what is expected only by a record that is whole, true, recent, of its
+/// latest driver, and has all checks that other GPUs had.
+void check_standing(const std::string& host, const GpuHistory& gpu, const Expectations& expect,
+                    int newest_catalogue, Coverage& coverage) {
+  const JudgedRecord& latest = *gpu.records.back();
   const auto stands = [&](const JudgedRecord* each) {
     return !each->partial && !each->too_old && each->record.fault.empty() &&
+           each->record.catalogue_version == newest_catalogue &&
            each->record.software.driver == latest.record.software.driver;
   };
-  if (!expect.any() || std::ranges::any_of(records, stands)) {
+  if (!expect.any() || std::ranges::any_of(gpu.records, stands)) {
     return;
   }
   if (!latest.record.fault.empty()) {
@@ -134,43 +90,32 @@ void check_standing(const std::string& host, const GpuRecords& records, const Ex
   } else if (latest.too_old && expect.max_age) {
     note_finding(coverage.shortfalls, FindingKind::stale,
                  fmt::format("a GPU has no record from the last {}", expect.max_age->text), host);
-  } else {
+  } else if (latest.partial) {
     note_finding(coverage.shortfalls, FindingKind::partial, "a GPU has only a partial run", host);
+  } else {
+    note_finding(coverage.shortfalls, FindingKind::older_catalogue,
+                 "a GPU was measured by an older gputime than others, with fewer checks", host);
   }
 }
 
-/// Returns whether the host's latest run saw fewer GPUs than an earlier one.
-bool check_shrinking(const std::string& host, const HostRecords& node, Coverage& coverage) {
-  const Record& latest = *node.latest;
-  if (!has_lost_gpus(latest, node.visible_gpus)) {
-    return false;
-  }
-  note_finding(coverage.shortfalls, FindingKind::missing_gpus,
-               fmt::format("the latest run saw {}, and an earlier one {}",
-                           counted(latest.visible_gpus, "GPU"), node.visible_gpus),
-               host)
-      .of_hardware = true;
-  return true;
-}
-
-void check_gpus(const std::string& host, const HostRecords& node, const Expectations& expect,
-                Extent extent, Coverage& coverage) {
+void check_count(const std::string& host, const HostHistory& node, const Expectations& expect,
+                 Extent extent, Coverage& coverage) {
   const bool one_run = extent == Extent::one_run;
-  int current = 0;
-  for (const auto& [key, records] : node.gpus) {
-    if (!one_run && !was_left_behind(records, node)) {
-      ++current;
-      check_standing(host, records, expect, coverage);
-    }
-  }
-  if (!one_run && check_shrinking(host, node, coverage)) {
+  if (!one_run && has_lost_gpus(*node.latest, node.visible_gpus)) {
+    note_finding(coverage.shortfalls, FindingKind::missing_gpus,
+                 fmt::format("the latest run saw {}, and an earlier one {}",
+                             counted(node.latest->visible_gpus, "GPU"), node.visible_gpus),
+                 host)
+        .action = Action::drain;
     return;
   }
-  const int found = one_run ? node.visible_gpus : current;
+  const auto gpus = node.gpus | std::views::values;
+  const auto found =
+      one_run ? node.visible_gpus : std::ranges::count_if(gpus, &GpuHistory::is_current);
   const char* const having =
-      current < std::ssize(node.gpus) ? " with a record of the latest run" : " with a record";
+      found < std::ssize(gpus) ? " with a record of the latest run" : " with a record";
   const std::string count = counted(found, "GPU") + (one_run ? " visible" : having);
-  const int expected = expect.gpus_per_host.value_or(found);
+  const auto expected = expect.gpus_per_host ? *expect.gpus_per_host : found;
   const std::string against_policy = fmt::format("{}, and the policy expects {}", count, expected);
   if (found < expected) {
     note_finding(coverage.shortfalls, FindingKind::missing_gpus, against_policy, host);
@@ -183,39 +128,44 @@ void check_gpus(const std::string& host, const HostRecords& node, const Expectat
     note_finding(coverage.warnings, FindingKind::coverage,
                  fmt::format("{}, of {} visible", count, node.visible_gpus), host);
   }
-  if (node.records > std::ssize(node.gpus)) {
-    note_finding(
-        coverage.warnings, FindingKind::coverage,
-        fmt::format("a GPU has several records, and each check counts by its worst verdict{}",
-                    node.has_superseded
-                        ? "; a later run passed, so remove the earlier, inconclusive record"
-                        : ""),
-        host);
+  if (std::ranges::any_of(gpus, [](const GpuHistory& gpu) { return gpu.records.size() > 1; })) {
+    note_finding(coverage.warnings, FindingKind::coverage,
+                 "a GPU has several records, and each check counts by its worst verdict", host);
   }
 }
 
-/// A name without a domain matches the same name in any domain.
-bool is_among(const std::string& host, const Hosts& names) {
-  const std::string brief = short_name(host);
-  const auto longer = names.lower_bound(host + '.');
-  return names.contains(host) || names.contains(brief) ||
-         (brief == host && longer != names.end() && short_name(*longer) == host);
-}
-
-void check_hosts(const RecordsByHost& nodes, const Expectations& expect, Coverage& coverage) {
-  const Hosts expected(expect.hosts.begin(), expect.hosts.end());
-  Hosts present;
-  for (const auto& [host, node] : nodes) {
-    present.insert(host);
-    if (!expected.empty() && !is_among(host, expected)) {
-      note_finding(coverage.warnings, FindingKind::coverage, "the policy does not list the host",
-                   host);
+/// A name without a domain matches the same name with one, unless that could be either of two.
+void check_hosts(const Hosts& present, const Expectations& expect, Coverage& coverage) {
+  struct Namesakes {
+    Hosts expected;
+    Hosts present;
+  };
+  std::map<std::string, Namesakes> by_short_name;
+  for (const std::string& host : expect.hosts) {
+    by_short_name[short_name(host)].expected.insert(host);
+  }
+  for (const std::string& host : expect.hosts.empty() ? Hosts{} : present) {
+    by_short_name[short_name(host)].present.insert(host);
+  }
+  for (const auto& [brief, hosts] : by_short_name) {
+    const bool has_bare_name = hosts.expected.contains(brief) || hosts.present.contains(brief);
+    if (has_bare_name && hosts.expected.size() == 1 && hosts.present.size() == 1) {
+      continue;
     }
-  }
-  for (const std::string& host : expected) {
-    if (!is_among(host, present)) {
-      note_finding(coverage.shortfalls, FindingKind::missing_host, "an expected host has no record",
-                   host);
+    for (const std::string& host : hosts.expected) {
+      if (!hosts.present.contains(host)) {
+        note_finding(coverage.shortfalls, FindingKind::missing_host,
+                     hosts.present.empty() ? "an expected host has no record"
+                                           : "an expected host has no record under this name, and "
+                                             "others differ from it only in their domain",
+                     host);
+      }
+    }
+    for (const std::string& host : hosts.present) {
+      if (!hosts.expected.contains(host)) {
+        note_finding(coverage.warnings, FindingKind::coverage, "the policy does not list the host",
+                     host);
+      }
     }
   }
 }
@@ -231,6 +181,7 @@ std::string_view name(FindingKind kind) {
       {FindingKind::stale, "stale"},
       {FindingKind::partial, "partial"},
       {FindingKind::fault, "fault"},
+      {FindingKind::older_catalogue, "older_catalogue"},
       {FindingKind::policy_override, "override"},
       {FindingKind::warning, "warning"},
       {FindingKind::coverage, "coverage"},
@@ -272,37 +223,33 @@ bool is_too_old(const Record& record, const Expectations& expect) {
          *start - expect.max_age->now > std::chrono::days{1};
 }
 
-Coverage find_coverage(const std::vector<JudgedRecord>& records, const Expectations& expect,
+Coverage find_coverage(std::vector<JudgedRecord>& records, const Expectations& expect,
                        Extent extent) {
+  const HostHistories nodes = histories_of(records, expect);
   Coverage coverage;
-  RecordsByHost nodes;
+  int newest_catalogue = 0;
   for (const JudgedRecord& judged : records) {
-    HostRecords& node = nodes[judged.record.host.name];
-    GpuRecords& own = node.gpus[judged.gpu_key()];
-    const auto start_of = [](const JudgedRecord* each) {
-      return std::string_view{each->record.started};
-    };
-    own.insert(std::ranges::upper_bound(own, start_of(&judged), {}, start_of), &judged);
-    // Among runs of one second, the one that saw fewer GPUs counts as the later.
-    if (node.latest == nullptr ||
-        std::pair{node.latest->started, -node.latest->visible_gpus} <
-            std::pair{judged.record.started, -judged.record.visible_gpus}) {
-      node.latest = &judged.record;
-    }
-    ++node.records;
-    node.has_superseded = node.has_superseded || judged.superseded;
-    node.visible_gpus = std::max(node.visible_gpus, judged.record.visible_gpus);
-    if (judged.record.device.empty()) {
-      node.planned_gpus = std::max(node.planned_gpus, judged.record.visible_gpus);
-    }
+    newest_catalogue = std::max(newest_catalogue, judged.record.catalogue_version);
     check_record(judged, expect, coverage);
     check_unseen_gpus(judged.record, coverage);
   }
+  Hosts present;
   for (const auto& [host, node] : nodes) {
-    check_gpus(host, node, expect, extent, coverage);
+    const auto gpus = node.gpus | std::views::values;
+    // The host was renamed, as a container's is for each run.
+    if (std::ranges::all_of(gpus, &GpuHistory::has_moved)) {
+      continue;
+    }
+    present.insert(host);
+    for (const GpuHistory& gpu : gpus) {
+      if (extent != Extent::one_run && gpu.is_current()) {
+        check_standing(host, gpu, expect, newest_catalogue, coverage);
+      }
+    }
+    check_count(host, node, expect, extent, coverage);
   }
   if (extent != Extent::one_run) {
-    check_hosts(nodes, expect, coverage);
+    check_hosts(present, expect, coverage);
   }
   return coverage;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/result.hpp"
 #include "judge/fleet/judged_record.hpp"
 #include "judge/hostlist.hpp"
 #include "judge/policy/expectations.hpp"
@@ -20,6 +21,7 @@ enum class FindingKind : std::uint8_t {
   // Notices, and shortfalls if the policy expects anything
   partial,
   fault,
+  older_catalogue,
   // Notices
   policy_override,
   warning,
@@ -34,8 +36,8 @@ struct HostFinding {
   FindingKind kind;
   std::string message;
   Hosts hosts;
-  /// Whether another run is unlikely to mend it.
-  bool of_hardware = false;
+  /// For a shortfall.
+  Action action = Action::rerun;
 
   /// The message with the hosts.
   [[nodiscard]] std::string describe() const;
@@ -67,7 +69,8 @@ struct Coverage {
 /// Whether the record is older than the policy allows, or has no believable date.
 [[nodiscard]] bool is_too_old(const Record& record, const Expectations& expect);
 
-[[nodiscard]] Coverage find_coverage(const std::vector<JudgedRecord>& records,
-                                     const Expectations& expect, Extent extent);
+/// Also sets each record's `superseded`.
+[[nodiscard]] Coverage find_coverage(std::vector<JudgedRecord>& records, const Expectations& expect,
+                                     Extent extent);
 
 }  // namespace gputime

@@ -40,16 +40,6 @@ std::map<std::string, ExitCode> Fleet::hosts() const {
   return codes;
 }
 
-Hosts Fleet::hosts_to_hold() const {
-  Hosts held;
-  for (const auto& [host, code] : hosts()) {
-    if (code != ExitCode::pass) {
-      held.insert(short_name(host));
-    }
-  }
-  return held;
-}
-
 const Judgement* Fleet::only() const {
   return records.size() == 1 ? records.front().whole.get() : nullptr;
 }

@@ -69,8 +69,6 @@ struct Fleet {
   [[nodiscard]] std::map<std::string, ExitCode> gpus() const;
   /// The worst code of each host, missing ones too.
   [[nodiscard]] std::map<std::string, ExitCode> hosts() const;
-  /// The short names of the hosts that did not pass.
-  [[nodiscard]] Hosts hosts_to_hold() const;
   /// The judgement, if there is just one record.
   [[nodiscard]] const Judgement* only() const;
 };

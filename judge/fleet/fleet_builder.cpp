@@ -43,20 +43,6 @@ void add_to(CauseGroup& cause, const RecordOutcome* example) {
   cause.outcomes.push_back(example);
 }
 
-void mark_superseded(std::vector<JudgedRecord>& records) {
-  std::map<std::string, std::string> last_passes;
-  for (const JudgedRecord& judged : records) {
-    if (judged.code == ExitCode::pass && !judged.partial && judged.record.fault.empty()) {
-      std::string& last = last_passes[judged.gpu_key()];
-      last = std::max(last, judged.record.started);
-    }
-  }
-  for (JudgedRecord& judged : records) {
-    judged.superseded = judged.code == ExitCode::inconclusive &&
-                        judged.record.started < last_passes[judged.gpu_key()];
-  }
-}
-
 }  // namespace
 
 FleetBuilder::OutcomeKey FleetBuilder::key_of(const CheckResult& result) {
@@ -185,7 +171,6 @@ Fleet FleetBuilder::finish(std::vector<BadInput> bad_inputs, const Expectations&
         RecordOutcome{std::move(kept.outcome), by_index.at(kept.index)});
   }
   summarise(fleet, examples);
-  mark_superseded(fleet.records);
 
   Coverage coverage = find_coverage(fleet.records, expect, extent);
   fleet.shortfalls = std::move(coverage.shortfalls);

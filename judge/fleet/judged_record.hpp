@@ -57,7 +57,7 @@ struct JudgedRecord {
   bool partial = false;
   /// By the policy's `max_age`.
   bool too_old = false;
-  /// The run was inconclusive, and a later, whole one of the same GPU passed. It still counts.
+  /// A later run has mended what is wrong with this one. It still counts, until it is removed.
   bool superseded = false;
   std::vector<CheckResult> results;
   std::vector<Cause> disturbances;

@@ -7,30 +7,23 @@
 #include <map>
 #include <tuple>
 
-#include "core/clock_properties.hpp"
+#include "judge/compare/sensitivity.hpp"
 
 namespace gputime {
 namespace {
 
 /// If only two GPUs differ, nothing shows which of them is the outlier.
 constexpr std::size_t fewest_peers = 3;
-/// In median absolute deviations: six standard deviations, if the spread is normal. Among 20,000
-/// GPUs chance alone reaches about four.
-constexpr double least_deviations = 9;
-constexpr double two_clock_steps = 2 * coarsest_healthy_step_ns;
-/// Memory-bound kernels differ by a few percent between processes, and boost clocks by a tenth
-/// between healthy cards.
-constexpr Threshold device_threshold{0.25, two_clock_steps};
-/// The host's costs follow its CPU and its load, and differ by half between healthy processes.
-constexpr Threshold host_threshold{0.75, two_clock_steps};
 
 /// Interference only ever adds to the host's costs, so their lower quartile is the steadiest.
 std::optional<double> lower_quartile(const Samples& samples) {
   return samples.empty() ? std::nullopt : std::optional{quantile(samples, 0.25)};
 }
 
+double log_of(double duration_ns) { return std::log(std::max(duration_ns, 1.0)); }
+
 double distance(const Outlier& outlier) {
-  return std::abs(std::log(std::max(outlier.value_ns, 1.0) / std::max(outlier.typical_ns, 1.0)));
+  return std::abs(log_of(outlier.value_ns) - log_of(outlier.typical_ns));
 }
 
 using RecordsOfGpu = std::vector<const JudgedRecord*>;
@@ -54,23 +47,26 @@ Samples votes(const std::map<std::string, RecordsOfGpu>& gpus, std::size_t metri
 
 void find_among(const std::map<std::string, RecordsOfGpu>& gpus, std::size_t index,
                 std::vector<Outlier>& outliers) {
-  Samples peers = votes(gpus, index);
+  const Samples peers = votes(gpus, index);
   if (peers.size() < fewest_peers) {
     return;
   }
   const PeerMetric& metric = peer_metrics().at(index);
   const double centre = median(peers);
-  std::ranges::transform(peers, peers.begin(),
-                         [&](double each) { return std::abs(each - centre); });
-  const double reach = least_deviations * median(peers);
-  const Estimate typical{centre, centre - reach, centre + reach};
+  const Group typical = Group::robust(each_of(peers, log_of));
+  const comparing::Sensitivity& known =
+      comparing::sensitivity_of(metric.sensitivity, gpus.begin()->second.front()->record.gpu);
+  const Noise noise{.spread = known.spread,
+                    .tests = static_cast<double>(peers.size() * peer_metrics().size())};
   for (const auto& [key, records] : gpus) {
     std::vector<Outlier> own;
     for (const JudgedRecord* judged : records) {
       const Outlier candidate{judged, &metric, judged->metrics.at(index).value_or(centre), centre,
                               peers.size()};
       const Change change =
-          classify_change(typical, Estimate::exact(candidate.value_ns), metric.threshold);
+          compare(typical, {.centre = log_of(candidate.value_ns), .variance = 1}, noise,
+                  known.threshold, std::max(std::min(centre, candidate.value_ns), 1.0))
+              .verdict;
       if (change == Change::slower || change == Change::faster) {
         own.push_back(candidate);
       }
@@ -86,15 +82,15 @@ void find_among(const std::map<std::string, RecordsOfGpu>& gpus, std::size_t ind
 const std::vector<PeerMetric>& peer_metrics() {
   static const std::vector<PeerMetric> all = [] {
     std::vector<PeerMetric> list{
-        {"canary kernel", device_threshold,
+        {"canary kernel", "outlier.device",
          [](const Evidence& evidence) {
            return median_if_any(evidence.samples_or_none(experiment::Conditions{}.canary));
          }},
-        {"launch call", host_threshold,
+        {"launch call", "outlier.host",
          [](const Evidence& evidence) {
            return lower_quartile(evidence.samples_or_none(experiment::BackToBackLaunches{}.launch));
          }},
-        {"launch and sync", host_threshold, [](const Evidence& evidence) {
+        {"launch and sync", "outlier.host", [](const Evidence& evidence) {
            return lower_quartile(evidence.errors_or_none(
                experiment::KernelTiming{Method::host_synced, kernel_named("empty")}.reading));
          }}};
@@ -102,7 +98,7 @@ const std::vector<PeerMetric>& peer_metrics() {
       // A spin takes the same time on any GPU.
       if (kernel.length != Length::brief && !kernel.is_spin()) {
         list.push_back(
-            {fmt::format("{} kernel", kernel.name), device_threshold,
+            {fmt::format("{} kernel", kernel.name), "outlier.device",
              [&](const Evidence& evidence) { return typical_witness(evidence, kernel); }});
       }
     }

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "judge/change.hpp"
 #include "judge/fleet/judged_record.hpp"
 
 namespace gputime {
@@ -13,7 +12,8 @@ namespace gputime {
 /// A duration that should be the same on GPUs of one kind, and that no check bounds closely.
 struct PeerMetric {
   std::string name;
-  Threshold threshold;
+  /// Its entry in families.json.
+  std::string sensitivity;
   std::function<std::optional<double>(const Evidence&)> measure;
 };
 

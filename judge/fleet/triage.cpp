@@ -1,26 +1,27 @@
 #include "judge/fleet/triage.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
+
+#include "judge/items.hpp"
 
 namespace gputime {
 namespace {
 
-HostGroup& group_like(const auto& problem, std::vector<HostGroup>& groups) {
-  const auto known = std::ranges::find_if(groups, [&](const HostGroup& group) {
-    return group.code == problem.code && group.action == problem.action &&
-           group.reason == problem.reason && group.remedy == problem.remedy;
-  });
-  return known == groups.end() ? groups.emplace_back(HostGroup{.code = problem.code,
-                                                               .action = problem.action,
-                                                               .reason = problem.reason,
-                                                               .remedy = problem.remedy})
-                               : *known;
+HostGroup& group_like(HostGroup like, std::vector<HostGroup>& groups) {
+  const auto key = [](const HostGroup& group) {
+    return std::tie(group.code, group.action, group.remedy, group.reason);
+  };
+  const auto known = std::ranges::find(groups, key(like), key);
+  return known == groups.end() ? groups.emplace_back(std::move(like)) : *known;
 }
 
-/// Smaller is graver. A wrong timer is graver than a slow one.
+/// Smaller is graver. A wrong timer is graver than a slow one, and any problem that is still there
+/// is graver than one that a later run has mended.
 auto gravity(const HostGroup& group) {
-  return std::tuple{rank(group.code), group.action, group.largest_rise > 0};
+  return std::tuple{group.action >= Action::remove_record, rank(group.code), group.action,
+                    group.largest_rise > 0};
 }
 
 }  // namespace
@@ -38,48 +39,69 @@ Action action_for(ExitCode code, CauseKind cause) {
                                                                        : Action::rerun;
 }
 
-Remedy remedy_for(CauseKind cause) {
-  return cause == CauseKind::variable_set ? Remedy::unset_variable : Remedy::none;
-}
-
-void Triage::add(const std::string& host, const HostProblem& problem) {
-  HostGroup& group = group_like(problem, problems_[host]);
-  if (!problem.subject.empty()) {
-    group.subjects.insert(problem.subject);
+void advise(Item& item, const JudgedRecord& judged) {
+  item.action = action_for(item.status, item.cause.kind);
+  item.remedy = Remedy::none;
+  if (item.action == Action::none) {
+    return;
   }
-  group.largest_rise = std::max(group.largest_rise, problem.rise);
+  if (judged.superseded) {
+    item.action = Action::remove_record;
+  } else if (item.cause.kind == CauseKind::variable_set) {
+    item.remedy = Remedy::unset_variable;
+  } else if (item.cause.kind == CauseKind::worker_hang && !judged.disturbances.empty()) {
+    // On a busy machine, a worker that only had to wait looks the same.
+    item.action = Action::rerun;
+  }
 }
 
-void Triage::add(const std::vector<HostFinding>& shortfalls) {
-  for (const HostFinding& shortfall : shortfalls) {
-    for (const std::string& host : shortfall.hosts) {
-      add(host, {.code = ExitCode::unfinished,
-                 .action = shortfall.of_hardware ? Action::drain : Action::rerun,
-                 .reason = shortfall.message,
-                 .remedy = shortfall.kind == FindingKind::wrong_driver ? Remedy::install_driver
-                                                                       : Remedy::none});
+Triage::Triage(const Fleet& fleet) {
+  for (const JudgedRecord& judged : fleet.records) {
+    add({.subject = {judged.record.host.name}});
+    if (judged.superseded) {
+      superseded_[judged.record.host.name].insert(judged.path);
     }
   }
+  std::vector<Item> shortfalls;
+  add_findings(shortfalls, fleet.shortfalls, ExitCode::unfinished, PerHost::yes);
+  for (const Item& item : shortfalls) {
+    add(item);
+  }
+}
+
+void Triage::add(const Item& item) {
+  HostGroup& group = group_like({item.status, item.action, item.remedy, item.cause.summary},
+                                problems_[item.subject.host]);
+  if (!item.id.empty()) {
+    group.ids.insert(item.id);
+  }
+  group.largest_rise = std::max(group.largest_rise, rise_of(item));
 }
 
 std::vector<HostGroup> Triage::groups() const {
   std::vector<HostGroup> all;
   for (const auto& [host, problems] : problems_) {
-    HostGroup gravest = *std::ranges::min_element(problems, {}, [](const HostGroup& each) {
-      return std::tuple{gravity(each), -std::ssize(each.subjects), -each.largest_rise,
+    const HostGroup& gravest = *std::ranges::min_element(problems, {}, [](const HostGroup& each) {
+      return std::tuple{gravity(each), -std::ssize(each.ids), -each.largest_rise,
                         each.reason.empty()};
     });
-    // A remedy is not offered if it would leave a problem that is as grave.
-    if (std::ranges::any_of(problems, [&](const HostGroup& each) {
-          return each.remedy != gravest.remedy &&
-                 (each.code == gravest.code || each.action == Action::drain);
-        })) {
-      gravest.remedy = Remedy::none;
+    HostGroup like{gravest.code, gravest.action, gravest.remedy, gravest.reason};
+    for (const HostGroup& each : problems) {
+      like.code = worse(like.code, each.code);
+      // A remedy is not offered if it would leave a problem that is as grave.
+      if (each.remedy != gravest.remedy && each.action != Action::remove_record &&
+          (each.code == gravest.code || each.action == Action::drain)) {
+        like.remedy = Remedy::none;
+      }
     }
-    HostGroup& group = group_like(gravest, all);
+    HostGroup& group = group_like(std::move(like), all);
     group.hosts.insert(host);
-    group.subjects.insert(gravest.subjects.begin(), gravest.subjects.end());
+    group.ids.insert(gravest.ids.begin(), gravest.ids.end());
     group.largest_rise = std::max(group.largest_rise, gravest.largest_rise);
+    if (const auto files = superseded_.find(host);
+        group.action == Action::remove_record && files != superseded_.end()) {
+      group.files.insert(files->second.begin(), files->second.end());
+    }
   }
   std::ranges::sort(all, {}, [](const HostGroup& each) {
     return std::tuple{gravity(each), -std::ssize(each.hosts), std::string_view{each.reason}};
@@ -88,30 +110,35 @@ std::vector<HostGroup> Triage::groups() const {
 }
 
 std::vector<HostGroup> triage(const Fleet& fleet) {
-  Triage hosts;
+  Triage hosts(fleet);
+  Item item;
   for (const JudgedRecord& judged : fleet.records) {
-    hosts.add(judged.record.host.name);
+    item.subject = subject_of(judged);
     for (const CheckResult& result : judged.results) {
       if (result.code != ExitCode::pass) {
-        hosts.add(judged.record.host.name,
-                  {result.code, action_for(result.code, result.cause->kind), result.cause->summary,
-                   result.check->id, 0,
-                   judged.superseded ? Remedy::remove_record : remedy_for(result.cause->kind)});
+        assign(item, result, judged);
+        hosts.add(item);
       }
     }
   }
-  hosts.add(fleet.shortfalls);
   return hosts.groups();
 }
 
-Hosts hosts_that_need(Action action, const std::vector<HostGroup>& groups) {
-  Hosts hosts;
+Hosts node_names(const std::vector<HostGroup>& groups,
+                 const std::function<bool(const HostGroup&)>& is_chosen) {
+  std::map<std::string, int> namesakes;
   for (const HostGroup& group : groups) {
-    if (group.action == action) {
-      std::ranges::transform(group.hosts, std::inserter(hosts, hosts.end()), short_name);
+    for (const std::string& host : group.hosts) {
+      ++namesakes[short_name(host)];
     }
   }
-  return hosts;
+  Hosts names;
+  for (const HostGroup& group : groups | std::views::filter(is_chosen)) {
+    for (const std::string& host : group.hosts) {
+      names.insert(namesakes[short_name(host)] > 1 ? host : short_name(host));
+    }
+  }
+  return names;
 }
 
 }  // namespace gputime

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "judge/policy/policy_values.hpp"
+#include "suites/catalogue.hpp"
 
 namespace gputime {
 namespace {
@@ -19,7 +20,7 @@ bool has_words(std::string name, std::string words) {
 }
 
 bool any_has(const std::vector<Rule>& rules, const std::string& id) {
-  return std::ranges::any_of(rules, [&](const Rule& rule) { return rule.checks.contains(id); });
+  return std::ranges::any_of(rules, [&](const Rule& rule) { return rule.covers(id); });
 }
 
 void describe_list(std::string_view lead, const std::vector<Rule>& rules, Judgement& judgement) {
@@ -115,8 +116,17 @@ std::string describe_use(const Waiver& waiver) {
   return fmt::format("{} is {} ({})", waiver.rule.pattern, terms_of(waiver), waiver.rule.origin);
 }
 
+std::string describe_expiry(const Waiver& waiver) {
+  return warning_of(waiver.rule, "expired on " + format_date(waiver.expires));
+}
+
 std::string describe_disuse(const Waiver& waiver) {
   return warning_of(waiver.rule, "is not needed: nothing in it failed");
+}
+
+bool Rule::covers(const std::string& id) const {
+  return checks.contains(id) ||
+         (is_of_costs && pattern.starts_with("cost") && matches(pattern, id));
 }
 
 bool Scope::admits(const Record& record) const {
@@ -139,7 +149,7 @@ bool Policy::insists_on(const std::string& id) const {
 const Tolerance* Policy::tolerance_for(const std::string& id, const Record& record) const {
   const Tolerance* last = nullptr;
   for (const Tolerance& each : tolerances) {
-    if (each.rule.checks.contains(id) && each.rule.scope.admits(record)) {
+    if (each.rule.covers(id) && each.rule.scope.admits(record)) {
       last = &each;
     }
   }
@@ -148,7 +158,7 @@ const Tolerance* Policy::tolerance_for(const std::string& id, const Record& reco
 
 bool Policy::excuses(const std::string& cost, const Record& record) const {
   return any_has(optional, cost) || std::ranges::any_of(waivers, [&](const Waiver& waiver) {
-           return waiver.rule.checks.contains(cost) && waiver.expires >= today &&
+           return waiver.rule.covers(cost) && waiver.expires >= today &&
                   waiver.rule.scope.admits(record);
          });
 }
@@ -169,9 +179,7 @@ void finish_judging(Judgement& judgement, const Policy& policy) {
   describe_tolerances(policy, judgement);
   for (const Waiver& waiver : policy.waivers) {
     if (waiver.expires < policy.today) {
-      judgement.warnings.push_back(fmt::format("the waiver of {} expired on {} ({})",
-                                               waiver.rule.pattern, format_date(waiver.expires),
-                                               waiver.rule.origin));
+      judgement.warnings.push_back(describe_expiry(waiver));
     } else if (waiver.rule.scope.admits(judgement.record)) {
       apply(waiver, judgement);
     }

@@ -40,6 +40,9 @@ struct Rule {
   bool is_of_audit = false;
   Scope scope;
   std::string reason;
+
+  /// A user's kernel is in no catalogue, so its id is matched against the pattern.
+  [[nodiscard]] bool covers(const std::string& id) const;
 };
 
 struct Tolerance {
@@ -83,6 +86,7 @@ struct Policy {
 [[nodiscard]] std::string describe(const Tolerance& tolerance, std::string_view limit,
                                    std::string_view side);
 [[nodiscard]] std::string describe_use(const Waiver& waiver);
+[[nodiscard]] std::string describe_expiry(const Waiver& waiver);
 [[nodiscard]] std::string describe_disuse(const Waiver& waiver);
 
 /// Throws InputError with the file, the line and the cause.

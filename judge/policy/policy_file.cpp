@@ -113,6 +113,7 @@ class RuleReader {
 
   [[nodiscard]] Rule bare(const Element& pattern) const {
     Rule rule{.origin = fmt::format("{}:{}", file_name_, pattern.line), .pattern = pattern.text()};
+    rule.is_of_costs = matches(std::string{comparing::own_costs}, rule.pattern);
     for (const comparing::Cost* cost : comparing::select_costs(pattern_in(pattern))) {
       rule.checks.insert(cost->full_id());
       rule.is_of_costs = true;
@@ -141,15 +142,7 @@ class RuleReader {
       if (const auto other_side = entry.find("at_least")) {
         other_side->fail("a cost takes at_most");
       }
-      const Element rise = entry.at("at_most");
-      result.unit = rise.text().ends_with('%') ? Unit::percent : Unit::nanoseconds;
-      result.bound = rise.parse([&](std::string_view text) {
-        try {
-          return parse_quantity(text, result.unit);
-        } catch (const InputError&) {
-          throw InputError(fmt::format("expected a rise such as 5% or 2us, not \"{:.80}\"", text));
-        }
-      });
+      std::tie(result.bound, result.unit) = entry.at("at_most").parse(parse_rise);
       return result;
     }
     for (const Check* check : checks_in(entry.at("check"))) {

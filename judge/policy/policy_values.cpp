@@ -88,6 +88,15 @@ double parse_quantity(std::string_view text, Unit unit) {
   return number * suffix->factor;
 }
 
+std::pair<double, Unit> parse_rise(std::string_view text) {
+  const Unit unit = text.ends_with('%') ? Unit::percent : Unit::nanoseconds;
+  try {
+    return {parse_quantity(text, unit), unit};
+  } catch (const InputError&) {
+    throw InputError(fmt::format("expected a rise such as 5% or 2us, not \"{:.80}\"", text));
+  }
+}
+
 std::chrono::seconds parse_age(std::string_view text) {
   using namespace std::chrono_literals;
   constexpr auto units =

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/units.hpp"
@@ -16,6 +17,9 @@ namespace gputime {
 
 /// "5us", "5 µs", "3%", "1.5x", "20 ppm" or "640", whichever fits the unit.
 [[nodiscard]] double parse_quantity(std::string_view text, Unit unit);
+
+/// A cost's threshold: "5%" or "2us".
+[[nodiscard]] std::pair<double, Unit> parse_rise(std::string_view text);
 
 /// "90 min", "36h", "7d" or "7 days".
 [[nodiscard]] std::chrono::seconds parse_age(std::string_view text);

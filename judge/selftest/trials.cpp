@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/errors.hpp"
-#include "judge/compare/comparison.hpp"
+#include "judge/compare/run_comparison.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime {

@@ -7,22 +7,20 @@ namespace {
 
 std::string threshold_text(const comparing::Sensitivity& sensitivity) {
   const Threshold& threshold = sensitivity.threshold;
-  std::string least = threshold.absolute > 0 ? format_duration(threshold.absolute) : "";
-  if (sensitivity.plus_clock_step) {
-    least += least.empty() ? "one clock step" : " plus one clock step";
-  }
-  return fmt::format("{:g}%{}{}", 100 * threshold.share, least.empty() ? "" : " and ", least);
+  return fmt::format(
+      "{:g}%{}", 100 * threshold.share,
+      threshold.absolute_ns > 0 ? " and " + format_duration(threshold.absolute_ns) : "");
 }
 
 std::string threshold_of(const comparing::Cost& cost) {
-  return cost.per_host_work ? fmt::format("{} against host work; {} in records without it",
-                                          threshold_text(cost.per_host_work->sensitivity),
-                                          threshold_text(cost.sensitivity))
-                            : threshold_text(cost.sensitivity);
+  return cost.per_host_work ? fmt::format("{} against host work; {} without it",
+                                          threshold_text(cost.sensitivity(true)),
+                                          threshold_text(cost.sensitivity()))
+                            : threshold_text(cost.sensitivity());
 }
 
 std::string_view reason_of(const comparing::Cost& cost) {
-  return (cost.per_host_work ? cost.per_host_work->sensitivity : cost.sensitivity).reason;
+  return cost.sensitivity(cost.per_host_work != nullptr).reason;
 }
 
 }  // namespace

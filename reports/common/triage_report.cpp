@@ -1,7 +1,10 @@
 #include "reports/common/triage_report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
+
+#include <ranges>
 
 #include "reports/common/phrases.hpp"
 #include "reports/document/escape.hpp"
@@ -43,18 +46,17 @@ Text hosts_cell(const HostGroup& group, std::size_t place) {
 }
 
 std::string_view advice(const HostGroup& group) {
-  constexpr std::array<std::string_view, actions.size()> words{"drain", "rerun", "rerun OLD",
-                                                               "nothing"};
-  constexpr std::array remedies{"", "unset the variable and rerun", "install the driver and rerun",
-                                "remove the earlier record"};
+  constexpr std::array<std::string_view, actions.size()> words{
+      "drain", "stop the roll-out", "rerun", "rerun OLD", "remove the earlier record", "nothing"};
+  constexpr std::array remedies{"", "unset the variable and rerun", "install the driver and rerun"};
   return group.remedy == Remedy::none ? words.at(static_cast<std::size_t>(group.action))
                                       : remedies.at(static_cast<std::size_t>(group.remedy));
 }
 
 std::string reason_of(const HostGroup& group) {
-  std::string details = first_few(by_family({group.subjects.begin(), group.subjects.end()}), 1);
+  std::string details = first_few(by_family({group.ids.begin(), group.ids.end()}), 1);
   if (group.largest_rise > 0) {
-    details += fmt::format(", {}{}", group.hosts.size() + group.subjects.size() > 2 ? "up to " : "",
+    details += fmt::format(", {}{}", group.hosts.size() + group.ids.size() > 2 ? "up to " : "",
                            format_change(group.largest_rise));
   }
   // The checks say nothing about a machine that was busy, or a run that was cut short.
@@ -63,16 +65,23 @@ std::string reason_of(const HostGroup& group) {
              : fmt::format("{} ({})", group.reason, details);
 }
 
-/// The groups must all have the same advice.
-void add_hosts(const std::vector<HostGroup>& groups, Section& section) {
-  const HostGroup& like = groups.front();
-  const Hosts hosts = hosts_that_need(like.action, groups);
+/// For all groups that have the same advice as `like`.
+void add_hosts(const std::vector<HostGroup>& groups, const HostGroup& like, Section& section) {
+  const auto is_alike = [&](const HostGroup& group) { return advice(group) == advice(like); };
+  const char* const how = like.action == Action::record_old_again ? ", under the old driver" : "";
+  const Text lead{fmt::format("To {}{}:", advice(like), how), Tone::faint};
+  if (like.action == Action::remove_record) {
+    section.blocks.emplace_back(lead);
+    for (const HostGroup& group : groups | std::views::filter(is_alike)) {
+      section.blocks.emplace_back(Verbatim{fmt::to_string(fmt::join(group.files, "\n"))});
+    }
+    return;
+  }
+  const Hosts hosts = node_names(groups, is_alike);
   const bool drains = like.action == Action::drain && like.remedy == Remedy::none;
   if (const std::string list = hostlist(hosts); !list.empty()) {
-    const char* const how = like.action == Action::record_old_again ? ", under the old driver" : "";
     section.blocks.insert(section.blocks.end(),
-                          {Text{fmt::format("To {}{}:", advice(like), how), Tone::faint},
-                           Verbatim{drains ? drain_command(list) : list}});
+                          {lead, Verbatim{drains ? drain_command(list) : list}});
   }
   for (const std::string& host : hosts) {
     if (!is_plain_name(host)) {
@@ -99,17 +108,15 @@ Section section::triage(const std::vector<HostGroup>& groups) {
   }
   Section section{"What to do", {table}};
   note_left_out(section, groups.size(), most_groups, "JSON");
-  std::map<std::pair<Action, Remedy>, std::vector<HostGroup>> by_advice;
+  std::set<std::string_view> given;
   for (const HostGroup& group : groups) {
-    if (group.action != Action::none) {
-      by_advice[{group.action, group.remedy}].push_back(group);
+    if (group.action != Action::none && group.action != Action::stop_rollout &&
+        given.insert(advice(group)).second) {
+      if (given.size() == 1) {
+        section.blocks.emplace_back(Text{});
+      }
+      add_hosts(groups, group, section);
     }
-  }
-  if (!by_advice.empty()) {
-    section.blocks.emplace_back(Text{});
-  }
-  for (const auto& [key, alike] : by_advice) {
-    add_hosts(alike, section);
   }
   return section;
 }
@@ -144,11 +151,18 @@ Json triage_json(const std::vector<HostGroup>& groups) {
     all.push_back({{"status", status_word(group.code)},
                    {"action", name(group.action)},
                    {"reason", group.reason},
-                   {"ids", group.subjects},
-                   {"hosts", group.hosts}});
+                   {"ids", group.ids},
+                   {"hosts", group.hosts},
+                   {"files", group.files}});
   }
-  return {{"drain_hostlist", hostlist(hosts_that_need(Action::drain, groups))},
-          {"rerun_hostlist", hostlist(hosts_that_need(Action::rerun, groups))},
+  const auto needing = [&](auto... any) {
+    return hostlist(
+        node_names(groups, [&](const HostGroup& group) { return ((group.action == any) || ...); }));
+  };
+  return {{"hostlist",
+           needing(Action::drain, Action::stop_rollout, Action::rerun, Action::remove_record)},
+          {"drain_hostlist", needing(Action::drain)},
+          {"rerun_hostlist", needing(Action::rerun)},
           {"groups", all}};
 }
 

@@ -21,7 +21,7 @@ namespace section {
 
 }  // namespace section
 
-/// The keys `drain_hostlist`, `rerun_hostlist` and `groups`.
+/// The keys `hostlist`, `drain_hostlist`, `rerun_hostlist` and `groups`.
 [[nodiscard]] Json triage_json(const std::vector<HostGroup>& groups);
 
 /// Each host's exit code, labelled with its action.

@@ -14,14 +14,12 @@
 namespace gputime::comparing {
 namespace {
 
-std::string line_of(const Blocker& blocker) {
-  return fmt::format("{}{}{}{}{}", blocker.subject, blocker.subject.empty() ? "" : ": ",
-                     blocker.what, blocker.detail.empty() ? "" : ": ", blocker.detail);
-}
-
-/// The formats give no cause for a check that NEW lacks.
-std::string cause_of(const VerdictChange& change) {
-  return change.after == nullptr ? "" : change.cause().text;
+std::string line_of(const Item& concern) {
+  return concern.id.empty()
+             ? concern.cause.text
+             : fmt::format("{}: {}{}", concern.id,
+                           concern.kind == "cost" ? concern.cause.summary + ": " : "",
+                           concern.cause.text);
 }
 
 Item gpu_item(const GpuComparison& gpu) {
@@ -31,15 +29,19 @@ Item gpu_item(const GpuComparison& gpu) {
             .verdict = name(gpu.pairing),
             .advisory = gpu.pairing != Pairing::compared};
   std::vector<std::string> worst;
-  for (const Blocker& blocker : gpu.blockers) {
-    if (blocker.code == gpu.code) {
-      worst.push_back(line_of(blocker));
-      item.action = std::min(item.action, blocker.action);
+  for (const Item& concern : gpu.concerns) {
+    item.action = std::min(item.action, concern.action);
+    if (concern.status == gpu.code) {
+      worst.push_back(line_of(concern));
     }
   }
   item.cause = {.summary = worst.empty() && item.advisory ? "was compared with nothing"
                                                           : first_few(worst, 3)};
-  return item;
+  std::vector<std::string> setup;
+  for (const SetupChange& each : gpu.setup) {
+    setup.push_back(fmt::format("{}: {} → {}", each.what, each.before, each.after));
+  }
+  return item.add("setup", comma_separated(setup));
 }
 
 /// What was compared on one GPU.
@@ -55,19 +57,20 @@ void add_details(const GpuComparison& gpu, const ItemSink& sink) {
     item.cause = each.cause();
     sink(item.add("old", verdict_name(each.before)).add("new", verdict_name(each.after)));
   }
-  for (const CostChange& each : gpu.cost_changes) {
+  for (const GpuCost& each : gpu.cost_changes) {
     sink(Item{.kind = "cost",
               .subject = subject,
-              .id = std::string{each.cost->id},
-              .verdict = name(each.result),
-              .unit = Unit::nanoseconds,
-              .figure = each.change(),
-              .bound = each.threshold,
-              .cause = {.summary = std::string{each.cost->name}}}
+              .id = each.cost->id,
+              .status = gpu.pairing == Pairing::compared ? each.status() : ExitCode::pass,
+              .verdict = name(each.verdict()),
+              .unit = Unit::percent,
+              .figure = each.difference.percent(),
+              .bound = 100 * std::expm1(each.difference.threshold),
+              .cause = {.summary = each.cost->name}}
              .add("old", each.before.value)
              .add("new", each.after.value)
              .add("change_percent", 100 * each.rise())
-             .add("detectable_percent", 100 * each.detectable_rise()));
+             .add("detectable_percent", 100 * each.detectable()));
   }
 }
 
@@ -79,10 +82,20 @@ Json json_of(const Runs& runs) {
   return paths;
 }
 
+Json json_of(const Cost& cost, const Difference& found) {
+  const Estimate rise = found.percent();
+  return {{"id", cost.id},
+          {"result", name(found.verdict)},
+          {"change_percent", rise.value},
+          {"low_percent", rise.low},
+          {"high_percent", rise.high},
+          {"detectable_percent", 100 * std::expm1(found.detectable())}};
+}
+
 Json json_of(const GpuComparison& gpu) {
-  Json blockers = Json::array();
-  for (const Blocker& each : gpu.blockers) {
-    blockers.push_back({{"status", status_word(each.code)},
+  Json concerns = Json::array();
+  for (const Item& each : gpu.concerns) {
+    concerns.push_back({{"status", status_word(each.status)},
                         {"message", line_of(each)},
                         {"action", name(each.action)}});
   }
@@ -96,26 +109,22 @@ Json json_of(const GpuComparison& gpu) {
                       {"old", verdict_name(each.before)},
                       {"new", verdict_name(each.after)},
                       {"status", status_word(each.code)},
-                      {"cause", cause_of(each)},
+                      {"cause", each.cause().text},
                       {"cause_kind", name(each.cause().kind)}});
   }
   Json cost_changes = Json::array();
-  for (const CostChange& each : gpu.cost_changes) {
-    cost_changes.push_back(
-        {{"id", each.cost->id},
-         {"result", name(each.result)},
-         {"old", estimate_json(each.before)},
-         {"new", estimate_json(each.after)},
-         {"change", estimate_json(each.change())},
-         {"floor_ns", each.threshold},
-         {"change_percent", 100 * each.rise()},
-         {"detectable_percent", 100 * each.detectable_rise()},
-         {"excused", each.excused},
-         {"attribution", each.attribution == Attribution::none
-                             ? Json{}
-                             : Json(row_of(attributions, each.attribution).name)},
-         {"host_change_percent", 100 * each.host_change.value_or(NAN)},
-         {"clock_change_percent", 100 * each.clock_change.value_or(NAN)}});
+  for (const GpuCost& each : gpu.cost_changes) {
+    Json& json = cost_changes.emplace_back(json_of(*each.cost, each.difference));
+    json.update({{"old", estimate_json(each.before)},
+                 {"new", estimate_json(each.after)},
+                 {"change", estimate_json(each.after - each.before)},
+                 {"floor_ns", each.before.value * std::expm1(each.difference.threshold)},
+                 {"excused", each.excused},
+                 {"attribution", each.attribution == Attribution::none
+                                     ? Json{}
+                                     : Json(row_of(attributions, each.attribution).name)},
+                 {"host_change_percent", 100 * each.host_change.value_or(NAN)},
+                 {"clock_change_percent", 100 * each.clock_change.value_or(NAN)}});
   }
   const Record& record = gpu.record();
   return {{"host", record.host.name},
@@ -127,7 +136,7 @@ Json json_of(const GpuComparison& gpu) {
           {"old_records", json_of(gpu.before)},
           {"new_records", json_of(gpu.after)},
           {"still_failing", gpu.still_failing},
-          {"concerns", std::move(blockers)},
+          {"concerns", std::move(concerns)},
           {"setup", std::move(setup)},
           {"checks", std::move(checks)},
           {"costs", std::move(cost_changes)}};
@@ -135,14 +144,9 @@ Json json_of(const GpuComparison& gpu) {
 
 Json json_of(const GpuPool& like) {
   Json changes = Json::array();
-  for (const PooledChange& each : like.changes) {
-    changes.push_back({{"id", each.cost->id},
-                       {"result", name(each.result)},
-                       {"gpus", each.gpus},
-                       {"change_percent", 100 * each.change.value},
-                       {"low_percent", 100 * each.change.low},
-                       {"high_percent", 100 * each.change.high},
-                       {"detectable_percent", 100 * each.detectable}});
+  for (const PooledCost& each : like.changes) {
+    changes.emplace_back(json_of(*each.cost, each.difference))
+        .update({{"gpus", each.gpus}, {"shared", each.is_shared}});
   }
   return {{"model", like.model}, {"costs", std::move(changes)}};
 }
@@ -152,7 +156,8 @@ Json json_of(const GpuPool& like) {
 ReportKind ComparisonReport::kind() const {
   return {"comparison",
           {"old", "new", "change_percent", "detectable_percent"},
-          "gputime_compare_exit_code"};
+          "gputime_compare_exit_code",
+          2};
 }
 
 std::vector<Item> ComparisonReport::items() const {
@@ -174,13 +179,15 @@ void ComparisonReport::all_items(const ItemSink& sink) const {
     add_details(gpu, sink);
   }
   for (const GpuPool& like : comparison_.pools) {
-    for (const PooledChange& each : like.changes) {
+    for (const PooledCost& each : like.changes) {
       sink(Item{.kind = "pooled_cost",
                 .subject = {.name = like.model},
-                .id = std::string{each.cost->id},
-                .verdict = name(each.result)}
-               .add("change_percent", 100 * each.change.value)
-               .add("detectable_percent", 100 * each.detectable));
+                .id = each.cost->id,
+                .verdict = name(each.difference.verdict),
+                .unit = Unit::percent,
+                .figure = each.difference.percent()}
+               .add("change_percent", each.difference.percent().value)
+               .add("detectable_percent", 100 * std::expm1(each.difference.detectable())));
     }
   }
 }
@@ -190,8 +197,7 @@ void ComparisonReport::tables(JsonLines& json) const {
   for (const Outlier& outlier : comparison_.after.fleet.outliers) {
     outliers.push_back({{"path", outlier.judged->path}, {"message", outlier.describe()}});
   }
-  json.add({{"hostlist", hostlist(comparison_.hosts_to_hold())},
-            {"shortfalls", comparison_.after.fleet.shortfalls},
+  json.add({{"shortfalls", comparison_.after.fleet.shortfalls},
             {"notices", comparison_.notices()},
             {"outliers", outliers}});
   json.add(triage_json(comparison_.host_groups()));
@@ -207,11 +213,11 @@ std::vector<Metric> ComparisonReport::gauges() const {
                     "The smallest rise that would have counted, as a share of OLD's cost."};
   for (const GpuComparison& gpu : comparison_.gpus) {
     codes.values[gpu_labels(gpu.record())] = static_cast<double>(gpu.code);
-    for (const CostChange& each : gpu.cost_changes) {
+    for (const GpuCost& each : gpu.cost_changes) {
       Labels labels = gpu_labels(gpu.record());
       labels.emplace_back("cost", each.cost->id);
       changes.values[labels] = each.rise();
-      detectable.values[labels] = each.detectable_rise();
+      detectable.values[labels] = each.detectable();
     }
   }
   return {host_metric("gputime_compare_host_exit_code", comparison_.host_groups()), codes, changes,

@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "judge/items.hpp"
 #include "reports/common/phrases.hpp"
 #include "reports/compare/comparison_report.hpp"
 
@@ -58,13 +59,6 @@ auto ranked_groups(const std::map<Key, GpuGroup>& groups) {
   return order;
 }
 
-std::string_view lead_of(ExitCode code) {
-  if (code == ExitCode::violation) {
-    return "regression";
-  }
-  return code == ExitCode::inconclusive ? "inconclusive" : "incomplete";
-}
-
 Facts facts_of(const GpuGroup& group, bool of_costs, bool fleet, const std::string& heading) {
   Facts facts;
   if (of_costs) {
@@ -100,24 +94,22 @@ Section tabled(std::string title, Table table, bool fleet) {
 
 }  // namespace
 
-std::vector<Section> blocker_sections(const Comparison& comparison) {
+std::vector<Section> concern_sections(const Comparison& comparison) {
   const bool fleet = comparison.gpus.size() > 1;
-  std::map<std::tuple<std::size_t, bool, ExitCode, std::string, std::string>, GpuGroup> groups;
+  std::map<std::tuple<std::size_t, bool, ExitCode, std::string>, GpuGroup> groups;
   for (const GpuComparison& gpu : comparison.gpus) {
-    for (const Blocker& blocker : gpu.blockers) {
-      // In a fleet, one cause is one block, whichever verdicts its checks had before.
-      const bool by_cause = !blocker.subject.empty() && (fleet || blocker.rise > 0);
-      groups[{rank(blocker.code), blocker.rise > 0, blocker.code,
-              by_cause ? blocker.cause_summary : blocker.what, blocker.cause_summary}]
-          .add(gpu, blocker.subject, blocker.detail);
+    for (const Item& each : gpu.concerns) {
+      groups[{rank(each.status), each.kind == "cost", each.status, each.cause.summary}].add(
+          gpu, each.id, each.cause.text);
     }
   }
   Section first{"What blocks the roll-out"};
   Section rest{.title = "What else blocks the roll-out", .in_text = false};
   for (std::size_t place = 0; const auto* entry : ranked_groups(groups)) {
-    const auto& [order, of_costs, code, what, cause] = entry->first;
+    const auto& [order, of_costs, code, what] = entry->first;
     auto& blocks = (place++ < most_groups ? first : rest).blocks;
-    blocks.emplace_back(Subheading{{fmt::format("{}: {}", lead_of(code), what), tone_of(code)}});
+    blocks.emplace_back(
+        Subheading{{fmt::format("{}: {}", status_word(code), what), tone_of(code)}});
     blocks.emplace_back(facts_of(entry->second, of_costs, fleet, what));
   }
   note_left_out(first, groups.size(), most_groups, "the next section in HTML and Markdown");
@@ -135,21 +127,18 @@ std::vector<Block> host_evidence(const Comparison& comparison, const std::string
                           counted(gpu.cost_changes.size(), "cost"),
                           {gpu.after.empty() ? "" : gpu.after.back()->judged->path, Tone::faint}});
     // Each cost has its own figures, but checks with one cause share a row.
-    std::map<std::tuple<std::size_t, double, std::string_view>, std::pair<const Blocker*, GpuGroup>>
+    std::map<std::tuple<std::size_t, double, std::string_view>, std::pair<const Item*, GpuGroup>>
         causes;
-    for (const Blocker& each : gpu.blockers) {
-      causes
-          .try_emplace(
-              {rank(each.code), -each.rise, each.subject.empty() ? each.what : each.cause_summary},
-              &each, GpuGroup{})
-          .first->second.second.add(gpu, each.subject);
+    for (const Item& each : gpu.concerns) {
+      causes.try_emplace({rank(each.status), -rise_of(each), each.cause.summary}, &each, GpuGroup{})
+          .first->second.second.add(gpu, each.id);
     }
     for (const auto& [key, cause] : causes) {
-      const Blocker& first = *cause.first;
+      const Item& first = *cause.first;
       table.rows.push_back({"",
-                            {std::string{lead_of(first.code)}, tone_of(first.code)},
+                            {status_word(first.status), tone_of(first.status)},
                             cause.second.abridged(3, 3),
-                            first.what + (first.detail.empty() ? "" : ": ") + first.detail});
+                            first.cause.text});
     }
   }
   return table.rows.empty() ? std::vector<Block>{} : std::vector<Block>{table};
@@ -195,7 +184,7 @@ Section verdicts_section(const Comparison& comparison) {
                           std::string{before},
                           std::string{after},
                           code == ExitCode::pass ? Text{harmless, Tone::faint}
-                                                 : Text{std::string{lead_of(code)}, tone_of(code)},
+                                                 : Text{status_word(code), tone_of(code)},
                           std::to_string(entry->second.gpus.size())});
   }
   return tabled(

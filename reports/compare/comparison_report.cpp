@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "reports/common/phrases.hpp"
 #include "reports/common/problem_sections.hpp"
@@ -37,13 +38,20 @@ std::string title_of(const Comparison& comparison) {
   return "OLD against NEW: " + gputime::title_of(comparison.gpus.front().record());
 }
 
+/// Whether all that fails in NEW failed in OLD as well.
+bool only_fails_as_before(const GpuComparison& gpu) {
+  return std::cmp_equal(std::ranges::count(gpu.concerns, ExitCode::violation, &Item::status),
+                        gpu.still_failing);
+}
+
 std::string finding_of(const GpuComparison& gpu) {
-  if (gpu.code == ExitCode::pass || gpu.code == ExitCode::violation) {
-    return gpu.code == ExitCode::pass ? "no regression" : "a regression";
+  if (gpu.code == ExitCode::violation) {
+    return only_fails_as_before(gpu) ? "NEW fails required checks, as OLD did" : "a regression";
   }
-  const Blocker& first = *std::ranges::find(gpu.blockers, gpu.code, &Blocker::code);
-  return (first.cause_summary.empty() || first.subject.empty() ? first.what : first.cause_summary) +
-         ", so a regression is not ruled out";
+  return gpu.code == ExitCode::pass
+             ? "no regression"
+             : std::ranges::find(gpu.concerns, gpu.code, &Item::status)->cause.summary +
+                   ", so a regression is not ruled out";
 }
 
 std::string summary_of(const GpuComparison& gpu) {
@@ -62,7 +70,7 @@ std::string summary_of(const GpuComparison& gpu) {
       gpu.cost_changes.empty()
           ? "no cost could be compared"
           : fmt::format("{} of {} rose beyond their threshold",
-                        std::ranges::count(gpu.cost_changes, Change::slower, &CostChange::result),
+                        std::ranges::count(gpu.cost_changes, Change::slower, &CostChange::verdict),
                         counted(gpu.cost_changes.size(), "cost"));
   return fmt::format("{}; {}{} changed, and {}", finding_of(gpu),
                      added == 0 ? "" : counted(added, "new check") + ", ",
@@ -80,10 +88,10 @@ std::string state_of(const GpuComparison& gpu) {
     case Pairing::compared:
       break;
   }
-  if (gpu.code == ExitCode::pass || gpu.code == ExitCode::violation) {
-    return gpu.code == ExitCode::pass ? "without regression" : "regressed";
+  if (gpu.code == ExitCode::violation) {
+    return only_fails_as_before(gpu) ? "failing as before" : "regressed";
   }
-  return gpu.code == ExitCode::inconclusive ? "inconclusive" : "incomplete";
+  return gpu.code == ExitCode::pass ? "without regression" : status_word(gpu.code);
 }
 
 Section overview(const Comparison& comparison) {
@@ -99,11 +107,12 @@ Section overview(const Comparison& comparison) {
 }
 
 std::string describe(const NotableChange& largest) {
-  return fmt::format("largest change: {} {}{}", largest.cost->id, format_change(largest.change),
-                     largest.result == Change::ok
-                         ? fmt::format(" (it would have to be {} to count as slower)",
-                                       format_change(largest.detectable))
-                         : "");
+  const Difference& found = *largest.difference;
+  return fmt::format(
+      "largest change: {} {}{}", largest.cost->id, format_change(std::expm1(found.rise.value)),
+      found.verdict == Change::same ? fmt::format(" (it would have to be {} to count as slower)",
+                                                  format_change(std::expm1(found.detectable())))
+                                    : "");
 }
 
 }  // namespace
@@ -152,7 +161,11 @@ Document ComparisonReport::document() const {
                                Tone::doubtful);
   }
   std::vector<HostGroup> groups = comparison_.host_groups();
-  if (comparison_.gpus.size() < 2 && groups.size() < 2) {
+  const auto has_direct_advice = [](const HostGroup& group) {
+    return group.remedy != Remedy::none || !group.files.empty();
+  };
+  if (comparison_.gpus.size() < 2 && groups.size() < 2 &&
+      std::ranges::none_of(groups, has_direct_advice)) {
     groups.clear();
   }
   if (comparison_.shares_no_gpu()) {
@@ -167,7 +180,7 @@ Document ComparisonReport::document() const {
                   {"NEW: " + describe(comparison_.after), Tone::faint}},
       .sections = {section::triage(groups), section::bad_inputs(comparison_.bad_inputs()),
                    overview(comparison_), section::shortfalls(comparison_.after.fleet)}};
-  std::ranges::move(blocker_sections(comparison_), std::back_inserter(document.sections));
+  std::ranges::move(concern_sections(comparison_), std::back_inserter(document.sections));
   document.sections.insert(document.sections.end(),
                            {listed("Overrides and warnings", std::move(noticed)),
                             setup_section(comparison_), verdicts_section(comparison_)});

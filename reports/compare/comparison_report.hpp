@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "judge/compare/comparison.hpp"
+#include "judge/compare/run_comparison.hpp"
 #include "reports/document/formats.hpp"
 
 namespace gputime::comparing {
@@ -30,8 +30,8 @@ class ComparisonReport final : public Report {
 /// The sections of the report. A section with nothing to show is empty.
 [[nodiscard]] Section setup_section(const Comparison& comparison);
 [[nodiscard]] Section verdicts_section(const Comparison& comparison);
-/// The gravest blockers, then the rest in a section that a terminal does not show.
-[[nodiscard]] std::vector<Section> blocker_sections(const Comparison& comparison);
+/// The gravest concerns, then the rest in a section that a terminal does not show.
+[[nodiscard]] std::vector<Section> concern_sections(const Comparison& comparison);
 /// A row for each of the host's GPUs and for what blocks it.
 [[nodiscard]] std::vector<Block> host_evidence(const Comparison& comparison,
                                                const std::string& host);

@@ -11,7 +11,7 @@ namespace gputime::comparing {
 namespace {
 
 using Gpus = std::vector<const GpuComparison*>;
-using CostChanges = std::vector<const CostChange*>;
+using CostChanges = std::vector<const GpuCost*>;
 
 /// The runs that a histogram pools. More would not change its look.
 constexpr std::size_t most_drawn = 200;
@@ -24,7 +24,7 @@ Tone tone_of(Change result) {
 CostChanges changes_of(const Gpus& gpus, const Cost& cost) {
   CostChanges cost_changes;
   for (const GpuComparison* gpu : gpus) {
-    if (const CostChange* change = gpu->change_of(cost)) {
+    if (const GpuCost* change = gpu->change_of(cost)) {
       cost_changes.push_back(change);
     }
   }
@@ -34,20 +34,20 @@ CostChanges changes_of(const Gpus& gpus, const Cost& cost) {
 double across(const CostChanges& cost_changes, double probability, const auto& part) {
   Samples values(cost_changes.size());
   std::ranges::transform(cost_changes, values.begin(),
-                         [&](const CostChange* each) { return std::invoke(part, *each); });
+                         [&](const GpuCost* each) { return std::invoke(part, *each); });
   return quantile(std::move(values), probability);
 }
 
-/// "ok", or in a fleet "3 slower, 1997 ok" or "slower together".
-Text outcome_of(const CostChanges& cost_changes, const PooledChange* joint, bool gated) {
+/// "same", or in a fleet "3 slower, 1997 same" or "slower together".
+Text outcome_of(const CostChanges& cost_changes, const PooledCost* joint, bool gated) {
   std::map<Change, std::size_t> tally;
-  for (const CostChange* cost_change : cost_changes) {
-    ++tally[cost_change->result];
+  for (const GpuCost* cost_change : cost_changes) {
+    ++tally[cost_change->verdict()];
   }
   Change gravest = tally.begin()->first;
   std::string words;
-  if (joint != nullptr && joint->result < gravest) {
-    gravest = joint->result;
+  if (joint != nullptr && joint->difference.verdict < gravest) {
+    gravest = joint->difference.verdict;
     words = fmt::format("{} together", name(gravest));
   } else {
     for (const auto& [result, count] : tally) {
@@ -61,39 +61,29 @@ Text outcome_of(const CostChanges& cost_changes, const PooledChange* joint, bool
           gated && !excused ? tone_of(gravest) : Tone::faint};
 }
 
-std::vector<Text> row_of(const CostChanges& cost_changes, const PooledChange* joint, bool fleet,
+std::vector<Text> row_of(const CostChanges& cost_changes, const PooledCost* joint, bool fleet,
                          bool gated) {
-  const CostChange& first = *cost_changes.front();
-  // No duration can fall by more than all of itself.
-  const double low = fleet ? across(cost_changes, 0, &CostChange::rise)
-                           : std::max(first.share(first.change().low), -1.0);
-  const double high =
-      fleet ? across(cost_changes, 1, &CostChange::rise) : first.share(first.change().high);
+  const GpuCost& first = *cost_changes.front();
+  const Estimate own = first.difference.percent() * 0.01;
+  const double low = fleet ? across(cost_changes, 0, &CostChange::rise) : own.low;
+  const double high = fleet ? across(cost_changes, 1, &CostChange::rise) : own.high;
   std::vector<Text> row{
       {first.cost->id, Tone::code},
       outcome_of(cost_changes, joint, gated),
       format_change(joint == nullptr ? across(cost_changes, 0.5, &CostChange::rise)
-                                     : joint->change.value),
+                                     : std::expm1(joint->difference.rise.value)),
       format_duration(
           across(cost_changes, 0.5, [](const CostChange& each) { return each.before.value; })),
       format_duration(
           across(cost_changes, 0.5, [](const CostChange& each) { return each.after.value; })),
       {fmt::format("{} to {}", format_change(low), format_change(high)), Tone::faint},
-      {format_change(across(cost_changes, 0.5, &CostChange::detectable_rise)), Tone::faint}};
+      {format_change(across(cost_changes, 0.5, &CostChange::detectable)), Tone::faint}};
   if (fleet) {
-    row.emplace_back(joint == nullptr ? "-" : format_change(joint->detectable), Tone::faint);
+    row.emplace_back(
+        joint == nullptr ? "-" : format_change(std::expm1(joint->difference.detectable())),
+        Tone::faint);
   }
   return row;
-}
-
-const PooledChange* pooled_change(const Comparison& comparison, const GpuComparison& gpu,
-                                  const Cost& cost) {
-  const auto like = std::ranges::find(comparison.pools, gpu.record().gpu.model(), &GpuPool::model);
-  if (gpu.pairing != Pairing::compared || like == comparison.pools.end()) {
-    return nullptr;
-  }
-  const auto joint = std::ranges::find(like->changes, &cost, &PooledChange::cost);
-  return joint == like->changes.end() ? nullptr : &*joint;
 }
 
 /// The median over the GPUs and costs that have this part.
@@ -118,11 +108,16 @@ List legend_of(const Gpus& gpus) {
               "the cost's threshold.",
         Tone::faint}}};
   if (const auto host = median_of(gpus, &CostChange::host_change)) {
-    legend.items.emplace_back(
-        fmt::format(
-            "The time of fixed host work changed by {}. NEW's launches are scaled to OLD's host.",
-            format_change(*host)),
-        Tone::faint);
+    legend.items.emplace_back(fmt::format("The time of fixed host work changed by {}. The changes "
+                                          "of launch.p10 and launch.p50 are net of that.",
+                                          format_change(*host)),
+                              Tone::faint);
+  }
+  for (const GpuCost& each : gpus.front()->cost_changes) {
+    if (each.attribution == Attribution::higher_clock && gpus.size() == 1) {
+      legend.items.emplace_back(
+          fmt::format("The change of {} is that of its cycles.", each.cost->id), Tone::faint);
+    }
   }
   if (const auto clock = median_of(gpus, &CostChange::clock_change)) {
     legend.items.emplace_back(
@@ -163,7 +158,7 @@ void add_sections(const Comparison& comparison, const std::string& suffix, const
       continue;
     }
     table.rows.push_back(
-        row_of(cost_changes, pooled_change(comparison, *gpus.front(), cost), fleet, gated));
+        row_of(cost_changes, comparison.pooled(*gpus.front(), cost), fleet, gated));
     if (!cost.chart.empty()) {
       charts.charts.push_back(
           {std::string{cost.chart}, "",
@@ -190,10 +185,11 @@ Text sensitivity_line(const Comparison& comparison) {
   for (const Cost& cost : costs()) {
     Samples seen;
     for (const GpuComparison* gpu : gpus) {
-      const CostChange* const own = gpu->change_of(cost);
+      const GpuCost* const own = gpu->change_of(cost);
       if (own != nullptr && (cost.kernel || cost.per_host_work)) {
-        const PooledChange* const joint = pooled_change(comparison, *gpu, cost);
-        seen.push_back(joint == nullptr ? own->detectable_rise() : joint->detectable);
+        const PooledCost* const joint = comparison.pooled(*gpu, cost);
+        seen.push_back(joint == nullptr ? own->detectable()
+                                        : std::expm1(joint->difference.detectable()));
       }
     }
     if (!seen.empty()) {

@@ -95,7 +95,6 @@ struct FleetJson {
 }  // namespace
 
 void RunReport::tables(JsonLines& json) const {
-  json.add({{"hostlist", hostlist(fleet_.hosts_to_hold())}});
   json.add(triage_json(triage(fleet_)));
   json.add({{"shortfalls", fleet_.shortfalls}, {"notices", fleet_.notices}});
   const auto entry = [lists = FleetJson{&fleet_}](const auto& each) { return lists.json_of(each); };

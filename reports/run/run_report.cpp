@@ -187,7 +187,7 @@ void RunReport::all_items(const ItemSink& sink) const {
   for (const JudgedRecord& judged : fleet_.records) {
     item.subject = subject_of(judged);
     for (const CheckResult& result : judged.results) {
-      assign(item, result);
+      assign(item, result, judged);
       sink(item);
     }
   }

@@ -210,7 +210,7 @@ TEST_F(Gate, AnInjectedFailureInOldDoesNotExcuseARealOne) {
   put("new", real);
   const Finished run = compare();
   EXPECT_EQ(run.code, 1);
-  EXPECT_THAT(run.output, HasSubstr("pass → fail"));
+  EXPECT_THAT(run.output, testing::ContainsRegex("pass +fail"));
 }
 
 TEST_F(Gate, AnOlderGputimeInNewIsIncompleteAndNoRegression) {
@@ -290,16 +290,121 @@ TEST_F(Gate, AWaiverOfLostRecordsCoversWhatTheyStoppedAndWarnsOnlyIfNoneNeedsIt)
 }
 
 TEST_F(Gate, ADisturbedRunIsRepeatedWholeAndThenRemoved) {
-  put("new", placed(at(recorded("busy-gpu"), "2026-01-02T10:00:00Z"), "node1"));
+  const std::string busy =
+      put("new", placed(at(recorded("busy-gpu"), "2026-01-02T10:00:00Z"), "node1"));
   EXPECT_THAT(report().output, AllOf(HasSubstr("the whole run"), Not(HasSubstr("--device"))));
   put("new", placed(at(healthy_record(), "2026-01-01T10:00:00Z"), "node1"));
   put("new", placed(at(selecting(healthy_record(), "nvtx"), "2026-01-03T10:00:00Z"), "node1"));
   EXPECT_THAT(report().output, Not(HasSubstr("remove the earlier")));
   put("new", placed(at(healthy_record(), "2026-01-04T10:00:00Z"), "node1"));
-  const Finished again = report();
-  EXPECT_EQ(again.code, 3);
-  EXPECT_THAT(again.output, AllOf(HasSubstr("To remove the earlier record:\n  node1\n"),
-                                  HasSubstr("a later run passed")));
+  put("old", placed(at(quick_run(2), "2025-12-31T10:00:00Z"), "node1"));
+  for (const Finished& again : {report(), compare()}) {
+    EXPECT_NE(again.code, 0);
+    EXPECT_THAT(again.output, AllOf(HasSubstr("To remove the earlier record:\n  " + busy + '\n'),
+                                    Not(HasSubstr("To rerun"))));
+  }
+}
+
+TEST_F(Gate, ARepairedHostIsToldToRemoveTheRecordAndNotToRepairAgain) {
+  const std::vector<std::pair<Record, const char*>> troubles{
+      {quick_run(3), "570.1"},
+      {recorded("cuda-launch-blocking"), "580.1"},
+      {recorded("fast_events"), "580.1"}};
+  put("old", placed(at(quick_run(1), "2026-01-01T10:00:00Z", "570.1"), "node1"));
+  put("new", placed(at(quick_run(2), "2026-01-03T10:00:00Z", "580.1"), "node1"));
+  const std::string rules = "expect: {driver: 580.1}";
+  for (const auto& [record, driver] : troubles) {
+    const std::string earlier =
+        put("new", placed(at(record, "2026-01-02T10:00:00Z", driver), "node1"));
+    for (const Finished& finished : {report(rules, "json"), compare(rules, "json")}) {
+      const Json result = Json::parse(finished.output);
+      EXPECT_NE(finished.code, 0);
+      EXPECT_EQ(result.at("groups").at(0).at("action"), "remove_record");
+      EXPECT_EQ(result.at("groups").at(0).at("files"), Json::array({earlier}));
+      EXPECT_EQ(result.at("drain_hostlist"), "");
+    }
+    std::filesystem::remove(earlier);
+  }
+  EXPECT_EQ(compare(rules).code, 0);
+}
+
+TEST_F(Gate, NeitherARetryNorARollBackExcusesAFailure) {
+  Record broken = placed(at(recorded("fast_events"), "2026-01-02T10:00:00Z", "580.1"), "node1");
+  broken.fault.clear();
+  put("new", broken);
+  for (const char* driver : {"580.1", "570.1"}) {
+    const std::string later =
+        put("new", placed(at(quick_run(2), "2026-01-03T10:00:00Z", driver), "node1"));
+    EXPECT_THAT(report().output, AllOf(HasSubstr("NodeName='node1'"), Not(HasSubstr("To remove"))));
+    std::filesystem::remove(later);
+  }
+}
+
+TEST_F(Gate, HostsThatDifferOnlyInTheirDomainAreTwoHosts) {
+  const std::string rules = "expect: {hosts: [gpu1.rack1, gpu1.rack2]}";
+  const std::string bare = put("new", placed(quick_run(1), "gpu1"));
+  EXPECT_EQ(report(rules).code, 4);
+  EXPECT_EQ(report("expect: {hosts: [gpu1.rack1]}").code, 0);
+  std::filesystem::remove(bare);
+  put("new", placed(quick_run(1), "gpu1.rack1"));
+  EXPECT_EQ(report(rules).code, 4);
+  put("new", placed(recorded("fast_events"), "gpu1.rack2"));
+  EXPECT_EQ(Json::parse(report(rules, "json").output).at("drain_hostlist"), "gpu1.rack2");
+}
+
+TEST_F(Gate, ASwappedCardDoesNotStandInForAnother) {
+  const std::string rules = "expect: {gpus_per_host: 2}";
+  put("old", placed(at(quick_run(1), "2026-01-01T10:00:00Z"), "node1", 0, 2));
+  put("new", placed(at(quick_run(2), "2026-01-02T10:00:00Z"), "node1", 0, 2));
+  Record spare = placed(at(quick_run(3), "2026-01-02T10:05:00Z"), "node1", 0, 2);
+  spare.gpu.uuid = "GPU-spare";
+  put("new", spare);
+  EXPECT_THAT(report(rules).output,
+              HasSubstr("1 GPU with a record of the latest run, and the policy expects 2"));
+}
+
+TEST_F(Gate, ACardThatMovedCountsOnlyForItsNewHost) {
+  Record moved = placed(at(quick_run(1), "2026-01-01T10:00:00Z"), "node1");
+  put("new", moved);
+  moved.host.name = "node2";
+  put("new", at(moved, "2026-01-02T10:00:00Z"));
+  EXPECT_EQ(report().code, 0);
+  EXPECT_EQ(report("expect: {hosts: 'node[1-2]'}").code, 4);
+}
+
+TEST_F(Gate, AReplacedCardNeedsABaselineAndNoRerun) {
+  for (const int gpu : {0, 1}) {
+    put("old", placed(quick_run(1), "node1", gpu, 2));
+    Record after = placed(quick_run(2), "node1", gpu, 2);
+    after.gpu.uuid = gpu == 1 ? "GPU-spare" : after.gpu.uuid;
+    put("new", after);
+  }
+  const Json result = Json::parse(compare("", "json").output);
+  EXPECT_EQ(result.at("exit_code"), 4);
+  EXPECT_EQ(result.at("groups").at(0).at("action"), "record_old_again");
+}
+
+TEST_F(Gate, AHostThatRanAnOlderCatalogueIsNamedAndMeetsNoExpectation) {
+  put("new", placed(quick_run(1), "node1"));
+  Record older = placed(quick_run(2), "node2");
+  older.catalogue_version = 1;
+  put("new", older);
+  EXPECT_THAT(report().output, HasSubstr("whose catalogue lacks"));
+  const Json result = Json::parse(report("expect: {gpus_per_host: 1}", "json").output);
+  EXPECT_EQ(result.at("exit_code"), 4);
+  EXPECT_EQ(result.at("rerun_hostlist"), "node2");
+}
+
+TEST_F(Gate, ALowerLevelIsIncompleteAndALesserCardIsListed) {
+  const std::string full = source_path("ctest/recordings/healthy/full.gputime.json");
+  const Finished lower = run_gputime({"compare", full, healthy_path()});
+  EXPECT_EQ(lower.code, 4);
+  EXPECT_THAT(lower.output, HasSubstr("NEW was run at a lower level"));
+  Record lesser = quick_run(2);
+  lesser.gpu.memory_bytes /= 2;
+  lesser.gpu.peak_sm_khz /= 2;
+  EXPECT_THAT(run_gputime({"compare", healthy_path(), put("new", lesser)}).output,
+              AllOf(HasSubstr("  memory  "), HasSubstr("peak SM clock")));
 }
 
 TEST_F(Gate, TheRatingsSayThatOneBusyGpuDecidesThem) {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/errors.hpp"
-#include "judge/compare/comparison.hpp"
+#include "judge/compare/run_comparison.hpp"
 #include "judge/run/judge.hpp"
 #include "tests/judge/synthetic_runs.hpp"
 
@@ -24,11 +24,16 @@ Comparison between(Records before, Records after, const Policy& policy = {}) {
   return compare(set_of(before), set_of(after), Match::by_uuid, policy);
 }
 
-CostChange change_of(const Comparison& comparison, const std::string& id) {
+GpuCost change_of(const Comparison& comparison, const std::string& id) {
   const auto& changes = comparison.gpus.at(0).cost_changes;
   return changes.at(
-      std::ranges::find(changes, id, [](const CostChange& each) { return each.cost->id; }) -
+      std::ranges::find(changes, id, [](const GpuCost& each) { return each.cost->id; }) -
       changes.begin());
+}
+
+Hosts hosts_that_need(Action action, const Comparison& comparison) {
+  return node_names(comparison.host_groups(),
+                    [&](const HostGroup& group) { return group.action == action; });
 }
 
 Records five_from(int first, const std::function<Record(Record)>& edit = std::identity{}) {
@@ -51,7 +56,7 @@ TEST(Sensitivity, OneRunASideShowsThreePercentInALongKernelAndTenInAShortOne) {
     const Comparison comparison =
         between({quick_run(1)}, {with_kernel(quick_run(2), kernel, factor)});
     EXPECT_EQ(comparison.exit_code(), ExitCode::violation) << kernel;
-    EXPECT_EQ(change_of(comparison, "kernel." + kernel).result, Change::slower) << kernel;
+    EXPECT_EQ(change_of(comparison, "kernel." + kernel).verdict(), Change::slower) << kernel;
     EXPECT_EQ(comparison.largest_change().value_or(NotableChange{&costs().front()}).cost->id,
               "kernel." + kernel);
   };
@@ -67,9 +72,9 @@ TEST(Sensitivity, TwoShortKernelsTenPercentSlowerNeverPass) {
   for (int number = 1; number <= 10; ++number) {
     const auto result = [&](double factor) {
       const Record after = with_kernel(quick_run(number % 10 + 1), "norm", factor);
-      return change_of(between({quick_run(number)}, {after}), "kernel.norm").result;
+      return change_of(between({quick_run(number)}, {after}), "kernel.norm").verdict();
     };
-    EXPECT_EQ(result(1), Change::ok) << number;
+    EXPECT_EQ(result(1), Change::same) << number;
     // It is `unclear` if a run's two processes are themselves far apart.
     EXPECT_THAT(result(1.1), testing::AnyOf(Change::slower, Change::unclear)) << number;
     slower += result(1.1) == Change::slower ? 1 : 0;
@@ -83,7 +88,8 @@ TEST(Sensitivity, GapsThatTheHostWidensAreNotTheKernels) {
     for (const std::string method : {"host", "host_synced", "events"}) {
       slow_host = scaled(std::move(slow_host), method + "/norm", "witness_ns", factor);
     }
-    EXPECT_EQ(change_of(between({quick_run(1)}, {slow_host}), "kernel.norm").result, Change::ok)
+    EXPECT_EQ(change_of(between({quick_run(1)}, {slow_host}), "kernel.norm").verdict(),
+              Change::same)
         << factor;
   }
 }
@@ -91,7 +97,7 @@ TEST(Sensitivity, GapsThatTheHostWidensAreNotTheKernels) {
 TEST(Sensitivity, AKernelThatIsSlowerOnlyBehindTheGateIsSlower) {
   for (const std::string kernel : {"norm", "burst"}) {
     const Record after = scaled(quick_run(2), "events_gated/" + kernel, "witness_ns", 2);
-    EXPECT_EQ(change_of(between({quick_run(1)}, {after}), "kernel." + kernel).result,
+    EXPECT_EQ(change_of(between({quick_run(1)}, {after}), "kernel." + kernel).verdict(),
               Change::slower)
         << kernel;
   }
@@ -103,13 +109,14 @@ TEST(Sensitivity, AFewFastExecutionsDoNotHideTheSlowOnes) {
     for (Measurement& measurement : after.measurements) {
       if (measurement.experiment.ends_with('/' + kernel) &&
           measurement.series.contains("witness_ns")) {
-        auto& witnesses = measurement.series.at("witness_ns");
-        for (std::size_t index = 0; index < witnesses.size(); ++index) {
-          witnesses[index] *= index % 4 == 0 ? 1 : 2;
+        for (const char* key : {"witness_ns", "witness_cycles"}) {
+          for (int index = 0; std::int64_t& sample : measurement.series[key]) {
+            sample *= index++ % 4 == 0 ? 1 : 2;
+          }
         }
       }
     }
-    EXPECT_EQ(change_of(between({quick_run(1)}, {after}), "kernel." + kernel).result,
+    EXPECT_EQ(change_of(between({quick_run(1)}, {after}), "kernel." + kernel).verdict(),
               Change::slower)
         << kernel;
   }
@@ -123,9 +130,9 @@ TEST(Sensitivity, FiveRunsASideShowTwoPercentAndLaunchesAQuarterSlower) {
                                           return with_launches(std::move(run), 1.25);
                                         }));
   for (const std::string kernel : long_kernels) {
-    EXPECT_EQ(change_of(comparison, "kernel." + kernel).result, Change::slower) << kernel;
+    EXPECT_EQ(change_of(comparison, "kernel." + kernel).verdict(), Change::slower) << kernel;
   }
-  EXPECT_EQ(change_of(comparison, "launch.p10").result, Change::slower);
+  EXPECT_EQ(change_of(comparison, "launch.p10").verdict(), Change::slower);
 }
 
 TEST(Sensitivity, MoreHealthyRunsPassAndWouldSeeLess) {
@@ -150,9 +157,10 @@ TEST(Sensitivity, LikeGpusTogetherShowWhatNoneShowsAlone) {
   EXPECT_EQ(between(fleet(1, 1), fleet(6, 1)).exit_code(), ExitCode::pass);
   const Comparison slower = between(fleet(1, 1), fleet(6, 1.1));
   EXPECT_EQ(slower.exit_code(), ExitCode::violation);
-  EXPECT_EQ(change_of(slower, "launch.p10").result, Change::ok);
-  EXPECT_EQ(slower.pools.at(0).changes.at(0).result, Change::slower);
-  EXPECT_EQ(slower.hosts_to_hold().size(), 30U);
+  EXPECT_EQ(change_of(slower, "launch.p10").verdict(), Change::same);
+  EXPECT_EQ(slower.pools.at(0).changes.at(0).difference.verdict, Change::slower);
+  EXPECT_EQ(hosts_that_need(Action::stop_rollout, slower).size(), 30U);
+  EXPECT_THAT(hosts_that_need(Action::drain, slower), testing::IsEmpty());
 }
 
 TEST(Sensitivity, APooledRiseDoesNotCountForGpusThatDidNotChange) {
@@ -161,11 +169,92 @@ TEST(Sensitivity, APooledRiseDoesNotCountForGpusThatDidNotChange) {
   for (int gpu = 0; gpu < 10; ++gpu) {
     const std::string host = fmt::format("node{}", gpu);
     before.push_back(placed(quick_run(1), host));
-    after.push_back(placed(with_launches(quick_run(1), gpu == 9 ? 1 : 1.12), host));
+    after.push_back(placed(with_kernel(quick_run(1), "scale", gpu == 9 ? 1 : 1.04), host));
   }
-  const Hosts held = between(before, after).hosts_to_hold();
+  const Hosts held = hosts_that_need(Action::stop_rollout, between(before, after));
   EXPECT_EQ(held.size(), 9U);
   EXPECT_FALSE(held.contains("node9"));
+}
+
+/// Sixteen hosts, whose NEW runs are edited.
+Comparison of_fleet(const std::function<Record(Record, int gpu)>& edit) {
+  Records before;
+  Records after;
+  for (int gpu = 0; gpu < 16; ++gpu) {
+    before.push_back(placed(quick_run(gpu % 10 + 1), fmt::format("node{}", gpu)));
+    after.push_back(placed(edit(quick_run((gpu + 3) % 10 + 1), gpu), fmt::format("node{}", gpu)));
+  }
+  return between(before, after);
+}
+
+TEST(SharedRise, IsTheDriversEvenWhereSomeGpusShowItAlone) {
+  const Comparison burst =
+      of_fleet([](Record run, int) { return with_kernel(std::move(run), "burst", 1.2); });
+  EXPECT_EQ(hosts_that_need(Action::stop_rollout, burst).size(), 16U);
+  const Comparison graphs = of_fleet([](Record run, int) {
+    return scaled(std::move(run), "graph_events/replay", "launch_ns", 2);
+  });
+  EXPECT_EQ(hosts_that_need(Action::stop_rollout, graphs).size(), 16U);
+}
+
+TEST(SharedRise, DoesNotCoverForAHostThatIsSlowerStill) {
+  const Comparison comparison = of_fleet([](Record run, int gpu) {
+    return with_kernel(std::move(run), "attention", gpu == 5 ? 1.2 : 1.04);
+  });
+  EXPECT_EQ(hosts_that_need(Action::drain, comparison), Hosts{"node5"});
+  EXPECT_EQ(hosts_that_need(Action::stop_rollout, comparison).size(), 15U);
+}
+
+TEST(SharedRise, IsNotWhatHalfOfTheHostsHave) {
+  const Comparison comparison = of_fleet([](Record run, int gpu) {
+    return with_kernel(std::move(run), "attention", gpu < 8 ? 1.1 : 1);
+  });
+  EXPECT_EQ(hosts_that_need(Action::drain, comparison).size(), 8U);
+  EXPECT_EQ(hosts_that_need(Action::none, comparison).size(), 8U);
+}
+
+TEST(Attribution, ALowerClockCountsOnlyIfSeveralRunsHaveIt) {
+  const auto lower = [](Record run) { return with_lower_clock(std::move(run), "attention", 1.03); };
+  EXPECT_EQ(between({quick_run(1)}, {lower(quick_run(2))}).exit_code(), ExitCode::inconclusive);
+  EXPECT_EQ(between(five_from(1), five_from(6, lower)).exit_code(), ExitCode::violation);
+}
+
+TEST(Attribution, AThrottledOldDoesNotHideSlowerCode) {
+  for (const auto& [kernel, result] :
+       {std::pair{"attention", Change::slower}, {"scale", Change::unclear}}) {
+    const Record throttled = with_lower_clock(quick_run(1), kernel, 1.3);
+    const GpuCost change = change_of(between({throttled}, {with_kernel(quick_run(2), kernel, 1.2)}),
+                                     std::string{"kernel."} + kernel);
+    EXPECT_EQ(change.verdict(), result) << kernel;
+    EXPECT_EQ(change.attribution, Attribution::higher_clock) << kernel;
+  }
+  EXPECT_EQ(between({with_lower_clock(quick_run(1), "attention", 1.3)}, {quick_run(2)}).exit_code(),
+            ExitCode::pass);
+}
+
+TEST(Attribution, NothingIsScaledOrBlamedAcrossCpus) {
+  const auto on_other_cpu = [](double launches) {
+    Record run = scaled(with_launches(quick_run(1), launches), "launches", "host_work_ns", 0.7);
+    run.host.cpu = "a synthetic CPU";
+    return change_of(between({quick_run(1)}, {run}), "launch.p10");
+  };
+  EXPECT_EQ(on_other_cpu(0.9).verdict(), Change::same);
+  EXPECT_NEAR(on_other_cpu(0.9).rise(), -0.1, 0.001);
+  EXPECT_EQ(on_other_cpu(3).verdict(), Change::unclear);
+}
+
+TEST(Attribution, TheTimesShownAreTheMeasuredOnes) {
+  const Record slow_host =
+      scaled(with_launches(quick_run(1), 1.3), "launches", "host_work_ns", 1.3);
+  const GpuCost change = change_of(between({quick_run(1)}, {slow_host}), "launch.p10");
+  EXPECT_NEAR(change.after.value / change.before.value, 1.3, 0.001);
+  EXPECT_NEAR(change.rise(), 0, 0.001);
+}
+
+TEST(ImpossibleCosts, AreBadInput) {
+  for (const double factor : {0, -1}) {
+    EXPECT_THROW(between({with_launches(quick_run(1), factor)}, {quick_run(2)}), InputError);
+  }
 }
 
 TEST(Attribution, ASlowerHostIsNoSlowerLaunch) {

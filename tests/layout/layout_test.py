@@ -78,6 +78,10 @@ class Layout(unittest.TestCase):
         self.assertEqual(graph["judge"], {"suites", "core"})
         self.assertEqual([unit for unit, needs in graph.items() if "faults" in needs], [])
 
+    def test_only_the_statistics_know_a_distribution(self):
+        users = [str(path) for path, text in SOURCES.items() if "boost/math/distributions" in text]
+        self.assertEqual(users, ["core/statistics.cpp"])
+
     def test_reports_spell_no_check_id(self):
         ids = subprocess.check_output([GPUTIME, "list", "--ids"], text=True).split()
         suites = "|".join({each.split(".")[0] for each in ids})

@@ -17,6 +17,8 @@ using testing::HasSubstr;
 using testing::Not;
 using Kernels = std::vector<SyntheticKernel>;
 
+Kernels three_of(std::int64_t own_ns) { return {3, SyntheticKernel{own_ns}}; }
+
 class OwnKernels : public testing::Test {
  protected:
   /// Returns a new folder with the records.
@@ -150,40 +152,74 @@ TEST_F(OwnKernels, TheyDoNotMixWithRunsOrPolicies) {
 
 TEST_F(OwnKernels, AChangeMustExceedTheThresholdAndTheUncertainty) {
   const Kernels before{SyntheticKernel{20'000}};
-  EXPECT_EQ(result_of(before, before), "ok 0");
-  EXPECT_EQ(result_of(before, {SyntheticKernel{20'500}}), "ok 0");
-  EXPECT_EQ(result_of(before, {SyntheticKernel{20'700}}), "slower 1");
+  EXPECT_EQ(result_of(before, before), "same 0");
+  EXPECT_EQ(result_of(before, {SyntheticKernel{20'500}}), "same 0");
+  // One process a side cannot show how much processes differ.
+  EXPECT_EQ(result_of(before, {SyntheticKernel{21'000}}), "unclear 3");
+  EXPECT_EQ(result_of(before, {SyntheticKernel{23'200}}), "slower 1");
+  EXPECT_EQ(result_of(three_of(20'000), three_of(20'700)), "slower 1");
   // The times' own intervals overlap, but most of their error is shared.
-  EXPECT_EQ(result_of({SyntheticKernel{5000}}, {SyntheticKernel{5300}}), "slower 1");
+  EXPECT_EQ(result_of(three_of(5000), three_of(5300)), "slower 1");
   SyntheticKernel with_gaps(21'000);
   with_gaps.set("cupti_concurrent", "parts", 2)
       .unsupported("events_gated")
       .unsupported("cupti_serial");
   EXPECT_EQ(result_of(before, {with_gaps}), "unclear 3");
-  EXPECT_EQ(result_of(before, {SyntheticKernel{18'000}}), "faster 0");
-  EXPECT_EQ(result_of({SyntheticKernel{0}}, {SyntheticKernel{90}}), "ok 0");
-  // One slow record among NEW's is not a regression.
-  EXPECT_EQ(result_of(before, {SyntheticKernel{30'000}, SyntheticKernel{20'000}}), "ok 0");
+  EXPECT_EQ(result_of(before, {SyntheticKernel{17'000}}), "faster 0");
+  EXPECT_EQ(result_of({SyntheticKernel{0}}, {SyntheticKernel{90}}), "same 0");
 }
 
-TEST_F(OwnKernels, SeparateIntervalsAreNeverWithinTheUncertainty) {
-  for (const std::int64_t base : {1000, 20'000, 1'000'000}) {
-    for (std::int64_t rise = 50; rise < base; rise += rise / 3) {
-      const own::KernelChange change =
-          own::KernelComparison{{SyntheticKernel{base}.timings()},
-                                {SyntheticKernel{base + rise}.timings()}}
-              .changes.at(0);
-      EXPECT_TRUE(change.after.low <= change.before.high || change.result != "unclear")
-          << base << " + " << rise;
-    }
+TEST_F(OwnKernels, EveryRecordCounts) {
+  Kernels mostly_slow(5, SyntheticKernel{40'000});
+  mostly_slow.emplace_back(20'000);
+  EXPECT_EQ(result_of({SyntheticKernel{}}, mostly_slow), "slower 1");
+  EXPECT_EQ(result_of({SyntheticKernel{}}, {SyntheticKernel{30'000}, SyntheticKernel{}}),
+            "unclear 3");
+}
+
+TEST_F(OwnKernels, ImpossibleReadingsAreBadInput) {
+  for (const std::int64_t reading : {-5000, 15}) {
+    EXPECT_EQ(compare({SyntheticKernel{}}, {SyntheticKernel{}.reads("events_gated", reading)}).code,
+              2)
+        << reading;
   }
+}
+
+TEST_F(OwnKernels, AFlagOrAPolicySetsTheThreshold) {
+  const auto code = [&](const std::string& option, const std::string& value) {
+    const std::string argument =
+        option == "--policy" ? scratch.write("policy.yaml", "format_version: 1\n" + value) : value;
+    return run_gputime({"compare", folder_of(three_of(20'000)), folder_of(three_of(22'000)), option,
+                        argument})
+        .code;
+  };
+  EXPECT_EQ(code("--threshold", "5%"), 1);
+  EXPECT_EQ(code("--threshold", "15%"), 0);
+  EXPECT_EQ(code("--threshold", "3us"), 0);
+  EXPECT_EQ(code("--threshold", "15"), 2);
+  EXPECT_EQ(code("--policy", "tolerances: {check: cost.own, at_most: 15%}"), 0);
+  EXPECT_EQ(code("--policy", "tolerances: {check: cost.own.synth*, at_most: 15%}"), 0);
+  EXPECT_EQ(code("--policy", "tolerances: {check: cost.own.another, at_most: 15%}"), 1);
+  EXPECT_EQ(code("--policy", "tolerances: {check: cost.kernel, at_most: 15%}"), 1);
+  EXPECT_EQ(
+      code("--policy", "waivers: {check: cost.own.synthetic, reason: r, expires: 2999-01-01}"), 0);
+  EXPECT_EQ(code("--policy", "expect: {driver: 580.10}"), 2);
+  EXPECT_EQ(run_gputime({"compare", healthy_path(), healthy_path(), "--threshold", "5%"}).code, 2);
+}
+
+TEST_F(OwnKernels, ARenamedCardIsGatedAndAnotherCacheModeIsNot) {
+  SyntheticKernel renamed(40'000);
+  renamed.record.gpu.name += " 141GB";
+  EXPECT_EQ(result_of({SyntheticKernel{}}, {renamed}), "slower 1");
+  EXPECT_EQ(result_of({SyntheticKernel{}}, {SyntheticKernel{40'000}.set("call", "flushed", 1)}),
+            "not_comparable 4");
 }
 
 TEST_F(OwnKernels, ALowerClockIsNotSlowerCode) {
   const Kernels before{SyntheticKernel{1'430'000}.at_mhz(2000)};
   const Kernels capped{SyntheticKernel{1'610'000}.at_mhz(1700)};
   EXPECT_EQ(result_of(before, capped), "unclear 3");
-  EXPECT_THAT(compare(before, capped, "json").output, HasSubstr("from 2000 to 1700 MHz"));
+  EXPECT_THAT(compare(before, capped, "json").output, HasSubstr("the SM clock changed by -15%"));
   EXPECT_EQ(result_of(before, {SyntheticKernel{2'000'000}.at_mhz(1700)}), "slower 1");
 }
 
@@ -221,20 +257,21 @@ TEST_F(OwnKernels, CandidatesPairWithinTheirRanking) {
   };
   const Finished run = run_gputime({"compare", side(1e6), side(2e6), "--format", "csv"});
   EXPECT_EQ(run.code, 1);
-  EXPECT_THAT(run.output, AllOf(HasSubstr("matmul/a,slower"), HasSubstr("softmax/a,ok")));
+  EXPECT_THAT(run.output, AllOf(HasSubstr("matmul/a,slower"), HasSubstr("softmax/a,same")));
 }
 
 TEST_F(OwnKernels, TheAllowanceForTheShapeCancelsOnlyBetweenLikeShapes) {
   // The readings are the same, and the offsets differ by 300 ns.
   EXPECT_EQ(
       result_of({SyntheticKernel{2000}.set("inspection", "blocks", 132)}, {SyntheticKernel{2000}}),
-      "ok 0");
+      "same 0");
 }
 
 TEST_F(OwnKernels, OnlyLikeIsGatedAgainstLike) {
   const Kernels before{SyntheticKernel{20'000}};
   SyntheticKernel other_model(40'000);
   other_model.record.gpu.name = "Another synthetic GPU";
+  other_model.record.gpu.uuid = "GPU-another";
   EXPECT_EQ(result_of(before, {other_model}), "not_gated 0");
   EXPECT_EQ(compare({before[0], other_model}, {SyntheticKernel{40'000}, other_model}).code, 1);
   EXPECT_EQ(result_of(before, {other_model.set("call", "round_trip_ns", 2'400'000)}),
@@ -250,7 +287,7 @@ TEST_F(OwnKernels, OnlyLikeIsGatedAgainstLike) {
 TEST_F(OwnKernels, KernelsPairByNameAndCache) {
   const SyntheticKernel a(1000, "a");
   const SyntheticKernel b(9000, "b");
-  EXPECT_EQ(result_of({a, b}, {b, a}), "ok 0");
+  EXPECT_EQ(result_of({a, b}, {b, a}), "same 0");
   EXPECT_EQ(result_of({a, b}, {b}), "missing 4");
   EXPECT_EQ(result_of({b}, {a, b}), "added 0");
   EXPECT_EQ(result_of({a, b}, {SyntheticKernel{a}.set("call", "flushed", 1), b}), "missing 4");

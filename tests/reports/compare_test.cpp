@@ -62,10 +62,15 @@ Comparison fleets(const std::vector<Judgement>& before, const std::vector<Judgem
   return compare(set(before), set(after), Match::by_uuid);
 }
 
-const CostChange& launch(const Comparison& comparison) {
-  const CostChange& first = comparison.gpus.at(0).cost_changes.at(0);
+const GpuCost& launch(const Comparison& comparison) {
+  const GpuCost& first = comparison.gpus.at(0).cost_changes.at(0);
   EXPECT_EQ(first.cost->id, "launch.p10");
   return first;
+}
+
+Hosts hosts_to_hold(const Comparison& comparison) {
+  return node_names(comparison.host_groups(),
+                    [](const HostGroup& group) { return group.action <= Action::rerun; });
 }
 
 std::string text_of(Comparison comparison) {
@@ -74,13 +79,13 @@ std::string text_of(Comparison comparison) {
 
 TEST(CostChange, MustClearBothPartsOfTheThresholdAndTheSpread) {
   const auto result = [](const Judgement& before, const Judgement& after) {
-    return launch(compare(before, after)).result;
+    return launch(compare(before, after)).verdict();
   };
   EXPECT_EQ(result(run_with(), run_with(9000, 9000)), Change::slower);
   EXPECT_EQ(result(run_with(9000, 9000), run_with()), Change::faster);
-  EXPECT_EQ(result(run_with(1000, 1000), run_with(3000, 3000)), Change::ok) << "absolute";
-  EXPECT_EQ(result(run_with(10'000, 10'000), run_with(15'000, 15'000)), Change::ok) << "relative";
-  EXPECT_EQ(result(run_with(), run_with(4100, 6000)), Change::ok) << "one noisy process";
+  EXPECT_EQ(result(run_with(200, 200), run_with(600, 600)), Change::same) << "absolute";
+  EXPECT_EQ(result(run_with(10'000, 10'000), run_with(15'000, 15'000)), Change::same) << "relative";
+  EXPECT_EQ(result(run_with(), run_with(4100, 6000)), Change::same) << "one noisy process";
   EXPECT_EQ(result(run_with(), run_with(4100, 40'000)), Change::unclear) << "a split";
   EXPECT_EQ(result(run_with(4000, 9500), run_with(9000, 9000)), Change::unclear) << "spread";
 }
@@ -93,9 +98,9 @@ TEST(CostChange, DecidesTheExitCode) {
 }
 
 TEST(CostChange, MoreRunsOutweighOneOddProcess) {
-  EXPECT_EQ(
-      launch(fleets({run_with(4000, 9500), run_with(), run_with()}, {run_with(9000, 9000)})).result,
-      Change::slower);
+  EXPECT_EQ(launch(fleets({run_with(4000, 9500), run_with(), run_with()}, {run_with(9000, 9000)}))
+                .verdict(),
+            Change::slower);
 }
 
 TEST(CostChange, OnADisturbedMachineIsInconclusiveUntilAQuietRunIsAdded) {
@@ -111,9 +116,7 @@ TEST(Verdicts, EachChangeHasItsExitCode) {
   constexpr std::optional<Verdict> missing;
   const std::vector<std::tuple<std::optional<Verdict>, std::optional<Verdict>, ExitCode>> cases{
       {pass, fail, ExitCode::violation},
-      {pass, error, ExitCode::violation},
-      {pass, unsupported, ExitCode::violation},
-      {pass, missing, ExitCode::violation},
+      {pass, missing, ExitCode::unfinished},
       {inconclusive, fail, ExitCode::violation},
       {missing, fail, ExitCode::violation},
       {pass, inconclusive, ExitCode::inconclusive},
@@ -121,7 +124,7 @@ TEST(Verdicts, EachChangeHasItsExitCode) {
       {fail, error, ExitCode::unfinished},
       {unsupported, unsupported, ExitCode::unfinished},
       {pass, waived, ExitCode::pass},
-      {fail, fail, ExitCode::pass},
+      {fail, fail, ExitCode::violation},
       {fail, pass, ExitCode::pass},
       {missing, pass, ExitCode::pass},
   };
@@ -131,9 +134,29 @@ TEST(Verdicts, EachChangeHasItsExitCode) {
   }
 }
 
-TEST(Verdicts, AnExcuseDoesNotHideALostPass) {
-  EXPECT_EQ(compare(run_with(), with_verdict(Verdict::unsupported, false)).exit_code(),
-            ExitCode::violation);
+TEST(Verdicts, ALostPassIsARegressionOnlyIfSomethingBroke) {
+  const auto code = [](CauseKind cause, bool required = true, bool disturbed = false) {
+    Judgement after = with_verdict(cause == CauseKind::absent || cause == CauseKind::not_applicable
+                                       ? Verdict::unsupported
+                                       : Verdict::error,
+                                   required);
+    after.outcomes[0].cause.kind = cause;
+    after.disturbances.resize(disturbed ? 1 : 0);
+    return compare(run_with(), after).exit_code();
+  };
+  using enum CauseKind;
+  for (const CauseKind cause : {worker_crash, worker_hang, measuring_error, lost_records, absent}) {
+    EXPECT_EQ(code(cause), ExitCode::violation) << name(cause);
+  }
+  for (const CauseKind cause :
+       {time_limit, interrupt, too_little_evidence, bad_samples, not_selected}) {
+    EXPECT_EQ(code(cause), ExitCode::unfinished) << name(cause);
+  }
+  EXPECT_EQ(code(absent, false), ExitCode::unfinished);
+  EXPECT_EQ(code(not_applicable, false), ExitCode::pass);
+  EXPECT_EQ(code(time_limit, true, true), ExitCode::inconclusive);
+  EXPECT_EQ(code(worker_hang, true, true), ExitCode::inconclusive);
+  EXPECT_EQ(code(worker_crash, true, true), ExitCode::violation);
 }
 
 TEST(Verdicts, ACheckThatIsNotRequiredIsOnlyShown) {
@@ -145,7 +168,7 @@ TEST(Verdicts, ACheckThatIsNotRequiredIsOnlyShown) {
 
 TEST(Verdicts, AFailureOnBothSidesIsPointedOut) {
   EXPECT_THAT(text_of(compare(with_verdict(Verdict::fail), with_verdict(Verdict::fail))),
-              HasSubstr("fail in OLD and in NEW"));
+              HasSubstr("FAIL: NEW fails required checks, as OLD did"));
 }
 
 TEST(Verdicts, ARetryDoesNotUndoAFailure) {
@@ -165,7 +188,7 @@ TEST(CostChange, ACostThatOldLostToAnErrorIsNoPass) {
   crashed.record.measurements.clear();
   const Comparison comparison = compare(crashed, run_with(9000, 9000));
   EXPECT_EQ(comparison.exit_code(), ExitCode::unfinished);
-  EXPECT_THAT(comparison.hosts_to_hold(), IsEmpty()) << "the fault is OLD's alone";
+  EXPECT_THAT(hosts_to_hold(comparison), IsEmpty()) << "the fault is OLD's alone";
 }
 
 TEST(Pairing, OneGpuIsGatedWhateverTheDriverCallsIt) {
@@ -203,13 +226,13 @@ TEST(Pairing, FollowsTheUuidAndNotTheOrderOrTheHost) {
   moved.record.host.name = "node0";
   const Comparison comparison = fleets({on(1), on(2, run_with(9000, 9000))}, {moved, on(1)});
   EXPECT_EQ(comparison.exit_code(), ExitCode::pass);
-  EXPECT_THAT(comparison.hosts_to_hold(), IsEmpty());
+  EXPECT_THAT(hosts_to_hold(comparison), IsEmpty());
 }
 
 TEST(Pairing, AMissingGpuIsIncompleteAndANewOneAnswersForItself) {
   const Comparison missing = fleets({on(1), on(2)}, {on(1), on(3)});
   EXPECT_EQ(missing.exit_code(), ExitCode::unfinished);
-  EXPECT_EQ(missing.hosts_to_hold(), Hosts{"node2"});
+  EXPECT_EQ(hosts_to_hold(missing), Hosts{"node2"});
   EXPECT_EQ(fleets({on(1)}, {on(1), on(3)}).exit_code(), ExitCode::pass);
   EXPECT_EQ(fleets({on(1)}, {on(1), on(3, with_verdict(Verdict::fail))}).exit_code(),
             ExitCode::violation);
@@ -219,14 +242,14 @@ TEST(Pairing, AnExpectedHostMustBeInNew) {
   const Comparison comparison =
       compare(set({on(1)}), set({on(1)}, {.hosts = {"node1", "node7"}}), Match::by_uuid);
   EXPECT_EQ(comparison.exit_code(), ExitCode::unfinished);
-  EXPECT_EQ(comparison.hosts_to_hold(), Hosts{"node7"});
+  EXPECT_EQ(hosts_to_hold(comparison), Hosts{"node7"});
 }
 
 TEST(ComparedFleet, IsGroupedByCauseWithAHostList) {
   const Judgement slow = run_with(9000, 9000);
   EXPECT_THAT(text_of(fleets({on(1), on(2), on(3)}, {on(1, slow), on(2, slow), on(3)})),
               AllOf(HasSubstr("2 GPUs on node[1-2]"), HasSubstr("NodeName='node[1-2]'"),
-                    HasSubstr("2 slower, 1 ok")));
+                    HasSubstr("2 slower, 1 same")));
 }
 
 /// Synthetic: `count` more checks with this verdict, each for a cause of its own.
@@ -242,10 +265,9 @@ TEST(ComparedFleet, CutsOnlyTheMildestBlockersAndNoneInHtml) {
   const ComparisonReport report{
       fleets({on(1), on(2)}, {on(1, with_causes(run_with(9000, 9000), 5, Verdict::fail)),
                               on(2, with_causes(run_with(), 30, Verdict::inconclusive))})};
-  EXPECT_THAT(
-      gputime::text_of(report.document(), {}),
-      AllOf(HasSubstr("regression: launches are slower"), HasSubstr("inconclusive: cause 100"),
-            testing::Not(HasSubstr("inconclusive: cause 129"))));
+  EXPECT_THAT(gputime::text_of(report.document(), {}),
+              AllOf(HasSubstr("fail: launches are slower"), HasSubstr("inconclusive: cause 100"),
+                    testing::Not(HasSubstr("inconclusive: cause 129"))));
   std::ostringstream html;
   write_html(report, {}, html);
   EXPECT_THAT(html.str(), HasSubstr("inconclusive: cause 129"));
@@ -274,15 +296,15 @@ TEST(ComparisonSummary, TellsNewChecksFromChangesAndLeadsWithTheCause) {
   busy.record.measurements.clear();
   busy.disturbances = {{CauseKind::starved_cpu, "the CPU is starved"}};
   EXPECT_THAT(text_of(compare(run_with(), busy)),
-              AllOf(HasSubstr("INCONCLUSIVE: NEW was disturbed, so"),
+              AllOf(HasSubstr("INCONCLUSIVE: NEW was disturbed: the CPU is starved, so"),
                     HasSubstr("no cost could be compared")));
 }
 
 TEST(CostTable, GivesTheChangeFirstAndNoFallOfMoreThanAll) {
   Comparison comparison = compare(run_with(4000, 40'000), run_with());
-  ASSERT_LT(launch(comparison).share(launch(comparison).change().low), -1);
+  ASSERT_GT(launch(comparison).difference.percent().low, -100);
   EXPECT_THAT(text_of(std::move(comparison)),
-              AllOf(testing::ContainsRegex("change +OLD +NEW"), HasSubstr(" -100% to "),
+              AllOf(testing::ContainsRegex("change +OLD +NEW"),
                     HasSubstr("the smallest slowdown that this comparison detects: launches +"),
                     HasSubstr("largest change: launch.")));
 }
@@ -309,8 +331,8 @@ int for_like_pairs(const std::vector<std::filesystem::path>& others, const auto&
 TEST(ComparedRecordings, NoHealthyRunRegressesFromAnother) {
   const int pairs = for_like_pairs(test::recordings("healthy"), [](Comparison comparison) {
     EXPECT_EQ(comparison.gpus.at(0).cost_changes.size(), costs().size());
-    for (const CostChange& cost_change : comparison.gpus.at(0).cost_changes) {
-      EXPECT_EQ(name(cost_change.result), "ok") << cost_change.cost->id;
+    for (const GpuCost& cost_change : comparison.gpus.at(0).cost_changes) {
+      EXPECT_EQ(name(cost_change.verdict()), "same") << cost_change.cost->id;
     }
     const ExitCode code = comparison.exit_code();
     EXPECT_NE(code, ExitCode::violation) << text_of(std::move(comparison));
@@ -322,7 +344,7 @@ TEST(ComparedRecordings, LaunchesMadeSlowerAreARegression) {
   const auto slow = test::source_path("ctest/recordings/faulty/slow_launches.gputime.json");
   const int pairs = for_like_pairs({slow}, [](const Comparison& comparison) {
     EXPECT_EQ(comparison.exit_code(), ExitCode::violation);
-    EXPECT_EQ(launch(comparison).result, Change::slower);
+    EXPECT_EQ(launch(comparison).verdict(), Change::slower);
   });
   EXPECT_GE(pairs, 1);
 }

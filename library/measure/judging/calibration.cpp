@@ -1,7 +1,5 @@
 #include "library/measure/judging/calibration.hpp"
 
-#include <boost/math/distributions/students_t.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -25,15 +23,6 @@ constexpr double steady_share = 0.02;
 /// Just beyond the gap between the modes of gated events, which is mostly 160 ns and at most 220.
 constexpr double mode_width = 256;
 
-/// The normal approximation, since the calls that differ are many.
-Estimate estimate_mean(const Samples& samples) {
-  constexpr double deviations_for_99_percent = 2.6;
-  const SampleSummary summary = summarise(samples);
-  const double reach =
-      deviations_for_99_percent * summary.deviation / std::sqrt(static_cast<double>(summary.count));
-  return {summary.mean, summary.mean - reach, summary.mean + reach};
-}
-
 /// Whether the `near` samples within `width` of the median are nearly all, apart from the timer's
 /// outliers. If not, their mean depends on where the median happened to fall.
 bool are_nearly_all(std::size_t near, const Samples& samples, double middle, double width) {
@@ -47,28 +36,14 @@ bool are_nearly_all(std::size_t near, const Samples& samples, double middle, dou
 Estimate centre(const Samples& samples, double clock_step) {
   const Estimate middle = estimate_median(samples);
   const double width = std::max(mode_width, clock_step);
-  Samples near;
-  Samples winsorized;
-  for (const double sample : samples) {
-    winsorized.push_back(std::clamp(sample, middle.value - width, middle.value + width));
-    if (winsorized.back() == sample) {
-      near.push_back(sample);
-    }
+  if (std::ranges::none_of(samples,
+                           [&](double each) { return std::abs(each - middle.value) <= width; })) {
+    return middle;
   }
-  const double value = near.empty() ? middle.value : summarise(near).mean;
-  if (!are_nearly_all(near.size(), samples, middle.value, width)) {
-    return {value, middle.low, middle.high};
-  }
-  // As in Yuen's interval, the samples that are left out count at the window's edge.
-  const auto kept = static_cast<double>(near.size());
-  const double reach = quantile(boost::math::students_t{kept - 1}, 0.995) *
-                       summarise(winsorized).deviation *
-                       std::sqrt(static_cast<double>(samples.size())) / kept;
-  return {value, value - reach, value + reach};
-}
-
-double half_width(const Estimate& estimate) {
-  return std::max(estimate.value - estimate.low, estimate.high - estimate.value);
+  const Trimmed near(samples, {middle.value - width, middle.value + width});
+  return are_nearly_all(static_cast<std::size_t>(near.kept), samples, middle.value, width)
+             ? near.estimate()
+             : Estimate{near.mean, middle.low, middle.high};
 }
 
 /// The offset with its sampling interval.
@@ -100,15 +75,17 @@ double shape_error(double time, const References& references, const WorkTraits& 
   return std::max({any_shape, large_grid, between_references});
 }
 
+bool includes_host(Method method, const WorkTraits& work) {
+  return method != Method::events_gated && (clock_of(method) != Clock::cupti || work.parts > 1);
+}
+
 /// How much of the host's time may be in a reading, beyond the reference kernels' share.
 double host_share(Method method, double reading, const WorkTraits& work) {
-  if (method == Method::events_gated) {
+  if (!includes_host(method, work)) {
     return 0;
   }
-  if (clock_of(method) == Clock::cupti) {
-    return work.parts > 1 ? work.gaps.value_or(traced_launch_factor * work.launch) : 0;
-  }
-  return work.launch + host_rate_error * reading;
+  return clock_of(method) == Clock::cupti ? work.gaps.value_or(traced_launch_factor * work.launch)
+                                          : work.launch + host_rate_error * reading;
 }
 
 /// How many offsets the work may cost beyond the one that is subtracted.
@@ -132,24 +109,13 @@ double polling_step(Method method, const WorkTraits& work) {
 }
 
 Estimate typical_reading(const Samples& readings, const WorkTraits& work) {
-  return work.calls_differ ? estimate_mean(readings) : centre(readings, work.clock_step);
+  return work.calls_differ
+             ? estimate_mean(readings)
+             : holding_the_mean(centre(readings, work.clock_step), readings, timer_glitches);
 }
 
-/// How far the time may be from that of another call, by chance and by the clocks.
-double scatter(const Samples& readings, const References& references, const WorkTraits& work) {
-  const Estimate reading = typical_reading(readings, work);
-  const Estimate offset = offset_for(work.breadth, references, work.clock_step);
-  // Most of the offset is a fixed number of cycles.
-  const double clock_ratio =
-      work.sm_khz > 0 && references.sm_khz > 0 ? references.sm_khz / work.sm_khz : 1;
-  // Only the first two are independent noise. The other terms are bounds, and are added.
-  return std::hypot(half_width(reading), half_width(offset)) +
-         std::abs(drift(readings, work.clock_step)) + work.clock_doubt * std::abs(reading.value) +
-         std::abs((clock_ratio - 1) * offset.value);
-}
-
-// On a healthy GPU up to one reading in ten is 6 µs late. So a small difference between calls must
-// be more common than that, and a rare one must be larger.
+// A small difference between calls must be more common than `timer_glitches`, and a rare one must
+// be larger.
 constexpr double small_difference = 2e3;
 constexpr double large_difference = 15e3;
 
@@ -176,7 +142,7 @@ bool calls_may_differ(const Samples& readings) {
 
 bool is_mean_precise(const Samples& readings, double precision) {
   const Estimate mean = estimate_mean(readings);
-  return half_width(mean) <= precision * mean.value;
+  return mean.margin() <= precision * mean.value;
 }
 
 bool offset_holds(const Samples& earlier, const Samples& fresh, double clock_step) {
@@ -200,8 +166,7 @@ bool is_precise(const Samples& readings, double precision, double clock_step) {
     return false;
   }
   const Estimate typical = centre(readings, clock_step);
-  return half_width(typical) <=
-         std::max({precision * typical.value, finest_half_width, clock_step});
+  return typical.margin() <= std::max({precision * typical.value, finest_half_width, clock_step});
 }
 
 double unshared_error(Method method, double reading, const WorkTraits& work) {
@@ -210,9 +175,16 @@ double unshared_error(Method method, double reading, const WorkTraits& work) {
          host_share(method, std::abs(reading), work);
 }
 
-double comparison_uncertainty(Method method, const Samples& readings, const References& references,
-                              const WorkTraits& work) {
-  return scatter(readings, references, work) + unshared_error(method, median(readings), work);
+double scatter(const Samples& readings, const References& references, const WorkTraits& work) {
+  const Estimate reading = typical_reading(readings, work);
+  const Estimate offset = offset_for(work.breadth, references, work.clock_step);
+  // Most of the offset is a fixed number of cycles.
+  const double clock_ratio =
+      work.sm_khz > 0 && references.sm_khz > 0 ? references.sm_khz / work.sm_khz : 1;
+  // Only the first two are independent noise. The other terms are bounds, and are added.
+  return std::hypot(reading.margin(), offset.margin()) +
+         std::abs(drift(readings, work.clock_step)) + work.clock_doubt * std::abs(reading.value) +
+         std::abs((clock_ratio - 1) * offset.value);
 }
 
 Calibrated calibrate(Method method, const Samples& readings, const References& references,

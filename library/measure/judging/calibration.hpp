@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -13,6 +14,15 @@ namespace gputime::own {
 [[nodiscard]] constexpr Microseconds from_ns(double nanoseconds) {
   return Microseconds{nanoseconds / 1e3};
 }
+
+[[nodiscard]] inline Estimate estimate_of(const Calibrated& calibrated) {
+  const double time = in_ns(calibrated.time);
+  const double uncertainty = in_ns(calibrated.uncertainty);
+  return {time, std::max(time - uncertainty, 0.0), time + uncertainty};
+}
+
+/// On a healthy GPU up to one reading in ten is about 6 µs late.
+inline constexpr Glitches timer_glitches{.share = 0.1, .least = 4e3, .most = 8e3};
 
 /// Whether the typical reading is known to the relative `precision`, or as well as a GPU's timers
 /// allow.
@@ -67,9 +77,9 @@ struct References {
 /// they share a calibration, and however many samples there are.
 [[nodiscard]] double unshared_error(Method method, double reading, const WorkTraits& work);
 
-/// The part of the uncertainty that stays when two calibrated times are subtracted.
-[[nodiscard]] double comparison_uncertainty(Method method, const Samples& readings,
-                                            const References& references, const WorkTraits& work);
+/// How far the time may be from that of another call, by chance and by the clocks.
+[[nodiscard]] double scatter(const Samples& readings, const References& references,
+                             const WorkTraits& work);
 
 [[nodiscard]] Calibrated calibrate(Method method, const Samples& readings,
                                    const References& references, const WorkTraits& work);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "core/clock_properties.hpp"
 #include "core/errors.hpp"
 #include "core/units.hpp"
 
@@ -25,12 +26,28 @@ bool sees_the_work(const WorkRecord& work, Method method, const Timings& so_far)
            so_far.noticed(Notice::Kind::other_stream));
 }
 
+/// An impossible reading would give a time of zero, which beats every other.
+void require_possible(const WorkRecord& work, Method method, const SampleSummary& readings) {
+  // Two events with nothing between them are the least that gated events can read.
+  const double idle =
+      median_if_any(work.samples_or_none(method, &MethodReadings::idle)).value_or(0);
+  const bool may_be_zero = clock_of(method) == Clock::cupti &&
+                           (work.count(method, &MethodReadings::parts) == 0 ||
+                            work.traits(method).clock_step >= coarsest_healthy_step_ns);
+  if (readings.min < 0 || (readings.max == 0 && !may_be_zero) ||
+      readings.median + work.traits(method).clock_step < idle / 2) {
+    throw InputError(fmt::format("has impossible readings: those of {} go down to {}", name(method),
+                                 format_duration(readings.min)));
+  }
+}
+
 Timing timing_of(const WorkRecord& work, Method method, const Timings& so_far, Offsets offsets) {
   if (!work.has(method)) {
     return {.method = method, .problem = work.attempt(method)->problem};
   }
   const Samples readings = work.samples(method, &MethodReadings::reading);
   const SampleSummary summary = summarise(readings);
+  require_possible(work, method, summary);
   const Estimate middle = estimate_median(readings);
   Timing timing{.method = method,
                 .first = from_ns(work.count(method, &MethodReadings::first)),

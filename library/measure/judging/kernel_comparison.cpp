@@ -5,22 +5,20 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "judge/compare/differences.hpp"
-#include "library/measure/judging/difference.hpp"
 #include "library/measure/judging/interpretation.hpp"
-#include "library/measure/judging/sm_clock.hpp"
 
 namespace gputime::own {
 namespace {
 
 using KernelRecords = std::vector<const Timings*>;
 
-/// A record holds one process, so it cannot show how far processes differ. At one clock, a kernel's
-/// time has a standard deviation of at most 0.7% between them, so a difference has one of 1%.
-/// A change of under 0.5 µs that is within the uncertainty is the timers' own noise.
-constexpr Threshold kernel_threshold{.share = 0.03, .absolute = 100, .noise = 500};
+std::string cost_id(const Timings& timings) {
+  return fmt::format("{}.{}", comparing::own_costs, timings.name);
+}
 
 /// Chooses a method that has a calibrated time in every record, preferring the records' best ones.
 std::optional<Method> common_method(const KernelRecords& all) {
@@ -43,35 +41,35 @@ std::optional<Method> common_method(const KernelRecords& all) {
   return std::nullopt;
 }
 
-/// The records of one kernel on one side. The fastest counts, and the intervals cover all.
-struct ComparedSide {
-  ComparedSide(Method method, const KernelRecords& records) {
-    for (const Timings* timings : records) {
-      const WorkRecord work(*timings->record);
-      const Samples own = samples_ns((*timings)[method]);
-      const Estimate each = estimate_of(calibrated_by(method, *timings).value_or(Calibrated{}));
-      const WorkTraits traits = work.traits(method);
-      const double reach = comparison_uncertainty(method, own, work.references(method), traits);
-      sm_khz = each.value < time.value ? traits.sm_khz : sm_khz;
-      shapes.emplace(traits.breadth, traits.parts);
-      cover(time, each);
-      cover(compared, {each.value, each.value - reach, each.value + reach});
-      readings.insert(readings.end(), own.begin(), own.end());
-    }
-  }
-
-  static void cover(Estimate& all, const Estimate& each) {
-    all = {std::min(all.value, each.value), std::min(all.low, each.low),
-           std::max(all.high, each.high)};
-  }
-
-  Estimate time{INFINITY, INFINITY, 0};
-  /// Without the part of the uncertainty that work of a like shape shares.
-  Estimate compared = time;
+/// The allowance for a kernel's shape cancels between kernels of a like shape.
+bool have_one_shape(Method method, const KernelRecords& all) {
   std::set<std::pair<Breadth, double>> shapes;
-  double sm_khz = 0;
-  Samples readings;
-};
+  for (const Timings* timings : all) {
+    const WorkTraits traits = WorkRecord{*timings->record}.traits(method);
+    shapes.emplace(traits.breadth, traits.parts);
+  }
+  return shapes.size() == 1;
+}
+
+/// Each record is a run of one process. Its readings are added to `readings`.
+comparing::CostSide side_of(Method method, const KernelRecords& records, bool one_shape,
+                            Samples& readings) {
+  comparing::CostSide side{.record = records.back()->record.get()};
+  for (const Timings* timings : records) {
+    const WorkRecord work(*timings->record);
+    const WorkTraits traits = work.traits(method);
+    const Samples own = samples_ns((*timings)[method]);
+    const Calibrated calibrated = calibrated_by(method, *timings).value_or(Calibrated{});
+    const double by_chance = scatter(own, work.references(method), traits);
+    side.time.runs.push_back({Estimate::around(in_ns(calibrated.time), by_chance)});
+    side.time.resolution =
+        std::max(side.time.resolution, one_shape ? unshared_error(method, median(own), traits)
+                                                 : in_ns(calibrated.uncertainty) - by_chance);
+    side.ghz.push_back(traits.sm_khz / 1e6);
+    readings.insert(readings.end(), own.begin(), own.end());
+  }
+  return side;
+}
 
 std::string doubt_about(const KernelRecords& all) {
   for (const Timings* timings : all) {
@@ -82,28 +80,7 @@ std::string doubt_about(const KernelRecords& all) {
   return "";
 }
 
-/// Whether the change would be gone, had both sides run at one clock.
-bool is_the_clocks(const KernelChange& change, const TimeDifference& difference) {
-  if (change.sm_khz_before <= 0 || change.sm_khz_after <= 0 ||
-      !clocks_differ(change.sm_khz_before, change.sm_khz_after)) {
-    return false;
-  }
-  const double by_clock = difference.base.value * (change.sm_khz_before / change.sm_khz_after - 1);
-  const TimeDifference rest{difference.base, difference.rise - Estimate::exact(by_clock)};
-  const Change found = difference.change(kernel_threshold);
-  return (found == Change::slower || found == Change::faster) &&
-         rest.change(kernel_threshold) != found;
-}
-
-std::set<std::string> models_of(const KernelRecords& records) {
-  std::set<std::string> models;
-  for (const Timings* timings : records) {
-    models.insert(timings->record->gpu.model());
-  }
-  return models;
-}
-
-/// A kernel that is held against nothing still answers for itself.
+/// A kernel that is not compared gets the exit code that `report` gives it.
 void leave_ungated(KernelChange& change, const KernelRecords& after) {
   for (const Timings* timings : after) {
     change.code = worse(change.code, exit_code_of(*timings));
@@ -114,131 +91,159 @@ void leave_ungated(KernelChange& change, const KernelRecords& after) {
   }
 }
 
-void decide(KernelChange& change, const TimeDifference& difference, const KernelRecords& all) {
-  if (change.remark = doubt_about(all); !change.remark.empty()) {
-    change.result = "unclear";
-    change.code = ExitCode::inconclusive;
-  } else if (is_the_clocks(change, difference)) {
-    change.result = "unclear";
-    change.code = difference.rise.value > 0 ? ExitCode::inconclusive : ExitCode::pass;
-    change.remark =
-        fmt::format("the SM clock went from {:.0f} to {:.0f} MHz, which may be the cause",
-                    change.sm_khz_before / 1e3, change.sm_khz_after / 1e3);
-  } else {
-    const Change result = difference.change(kernel_threshold);
-    change.verdict = difference.verdict(kernel_threshold);
-    change.result = name(result);
-    if (result == Change::slower) {
-      change.code = ExitCode::violation;
-    } else if (result == Change::unclear) {
-      change.code = ExitCode::inconclusive;
-      change.remark = "slower, but within the uncertainty";
-    }
+std::string remark_on(const comparing::CostChange& cost) {
+  if (cost.verdict() == Change::unclear && !cost.difference.may_be_slower) {
+    return cost.clock_change.value_or(0) > -cost.rise() / 2 ? "the SM clock is higher"
+                                                            : "perhaps faster";
   }
+  if (cost.attribution > comparing::Attribution::more_cycles) {
+    return fmt::format(
+        "the SM clock changed by {}, which {}", format_change(cost.clock_change.value_or(0)),
+        cost.attribution == comparing::Attribution::higher_clock ? "may hide slower code"
+                                                                 : "may be the cause");
+  }
+  return cost.verdict() == Change::unclear
+             ? "perhaps slower; records of more processes can settle it"
+             : "";
 }
 
-KernelChange change_of(std::string label, const KernelRecords& before, const KernelRecords& after) {
-  KernelChange change{.label = std::move(label)};
-  if (before.empty() || after.empty()) {
-    change.result = before.empty() ? "added" : "missing";
-    change.remark = before.empty() ? "only in NEW" : "only in OLD";
+/// The records of one kernel on one GPU model.
+struct KernelPair {
+  std::string label;
+  KernelRecords before;
+  KernelRecords after;
+  bool of_one_model = true;
+};
+
+KernelChange change_of(const KernelPair& pair, const Policy& policy, std::size_t kernels) {
+  const auto& [label, before, after, of_one_model] = pair;
+  if (after.empty()) {
+    return {label, "missing", ExitCode::unfinished, "only in OLD"};
+  }
+  KernelChange change{label, "added", ExitCode::pass, "only in NEW"};
+  if (before.empty()) {
     leave_ungated(change, after);
-    change.code = after.empty() ? ExitCode::unfinished : change.code;
     return change;
+  }
+  if (before.front()->cache != after.front()->cache ||
+      before.front()->regime != after.front()->regime) {
+    return {label, "not_comparable", ExitCode::unfinished, "the cache mode or the regime differs"};
   }
   KernelRecords all = before;
   all.insert(all.end(), after.begin(), after.end());
   change.method = common_method(all);
   if (!change.method) {
-    change.result = "not_comparable";
-    change.code = ExitCode::unfinished;
-    change.remark = "no method has a calibrated time in every record";
-    return change;
+    return {label, "not_comparable", ExitCode::unfinished,
+            "no method has a calibrated time in every record"};
   }
-  ComparedSide old_side(*change.method, before);
-  ComparedSide new_side(*change.method, after);
-  const bool alike = old_side.shapes.size() == 1 && old_side.shapes == new_side.shapes;
-  const TimeDifference difference{
-      old_side.time, alike ? new_side.compared - old_side.compared : new_side.time - old_side.time};
-  change.before = old_side.time;
-  change.after = new_side.time;
-  change.ratio = difference.ratio();
-  change.sm_khz_before = old_side.sm_khz;
-  change.sm_khz_after = new_side.sm_khz;
-  change.readings_before = std::move(old_side.readings);
-  change.readings_after = std::move(new_side.readings);
-  if (models_of(all).size() > 1) {
+  const bool one_shape = have_one_shape(*change.method, all);
+  const comparing::CostSide from =
+      side_of(*change.method, before, one_shape, change.readings_before);
+  const comparing::CostSide to = side_of(*change.method, after, one_shape, change.readings_after);
+  const comparing::Sensitivity& known = comparing::sensitivity_of("own", to.record->gpu);
+  const Noise noise{.tests = static_cast<double>(kernels)};
+  change.cost = comparing::compare_cost(cost_id(*after.front()), known, from, to, noise, policy);
+  if (!of_one_model) {
     change.result = "not_gated";
     change.remark = "different GPU models";
     leave_ungated(change, after);
-  } else {
-    decide(change, difference, all);
+    return change;
   }
+  const std::string doubt = doubt_about(all);
+  if (!doubt.empty()) {
+    change.cost.cast_doubt();
+  }
+  change.result = name(change.cost.verdict());
+  change.code = change.cost.status();
+  change.remark = doubt.empty() ? remark_on(change.cost) : doubt;
   return change;
 }
 
-/// One for each GPU model of a kernel that has several on a side, so that like meets like.
-std::vector<KernelChange> changes_of(const std::string& label, const KernelRecords& before,
-                                     const KernelRecords& after) {
-  std::set<std::string> models = models_of(before);
-  if (models.size() <= 1 && models_of(after).size() <= 1) {
-    return {change_of(label, before, after)};
+/// If a side has several GPU models, adds a pair for each, so that like meets like.
+void add_pairs(const KernelPair& whole, std::vector<KernelPair>& pairs) {
+  // A driver may rename a card, so a UUID keeps the model that it first had.
+  std::map<std::string, std::string> by_uuid;
+  std::map<std::string, KernelPair> by_model;
+  for (const auto side : {&KernelPair::before, &KernelPair::after}) {
+    for (const Timings* timings : whole.*side) {
+      const Gpu& gpu = timings->record->gpu;
+      const std::string model =
+          gpu.uuid.empty() ? gpu.model() : by_uuid.try_emplace(gpu.uuid, gpu.model()).first->second;
+      (by_model.try_emplace(model, KernelPair{whole.label + " on " + model}).first->second.*side)
+          .push_back(timings);
+    }
   }
-  models.merge(models_of(after));
-  std::vector<KernelChange> changes;
-  for (const std::string& model : models) {
-    const auto on_model = [&](KernelRecords side) {
-      std::erase_if(side, [&](const Timings* each) { return each->record->gpu.model() != model; });
-      return side;
-    };
-    changes.push_back(
-        change_of(fmt::format("{} on {}", label, model), on_model(before), on_model(after)));
+  const auto models_in = [&](KernelRecords KernelPair::* side) {
+    return std::ranges::count_if(by_model,
+                                 [&](const auto& each) { return !(each.second.*side).empty(); });
+  };
+  if (models_in(&KernelPair::before) <= 1 && models_in(&KernelPair::after) <= 1) {
+    pairs.emplace_back(whole).of_one_model = by_model.size() == 1;
+  } else {
+    std::ranges::copy(by_model | std::views::values, std::back_inserter(pairs));
   }
-  return changes;
+}
+
+std::vector<std::string> notices_of(const Policy& policy, const std::vector<Timings>& kernels) {
+  std::vector<std::string> notices;
+  const auto note = [&](const Rule& rule, std::string use) {
+    if (std::ranges::any_of(kernels, [&](const Timings& each) {
+          return rule.covers(cost_id(each)) && rule.scope.admits(*each.record);
+        })) {
+      notices.push_back(std::move(use));
+    } else if (rule.is_of_costs && rule.checks.empty()) {
+      notices.push_back(
+          fmt::format("the rule for {} applies to no kernel ({})", rule.pattern, rule.origin));
+    }
+  };
+  for (const Tolerance& each : policy.tolerances) {
+    note(each.rule, describe(each, "threshold", ""));
+  }
+  for (const Waiver& each : policy.waivers) {
+    note(each.rule, each.expires < policy.today ? describe_expiry(each) : describe_use(each));
+  }
+  for (const Rule& rule : policy.optional) {
+    note(rule, fmt::format("not required: {} ({})", rule.pattern, rule.origin));
+  }
+  return notices;
 }
 
 }  // namespace
 
 KernelComparison::KernelComparison(const std::vector<Timings>& before,
-                                   const std::vector<Timings>& after,
+                                   const std::vector<Timings>& after, const Policy& policy,
                                    std::vector<BadInput> unusable)
-    : bad_inputs(std::move(unusable)) {
-  std::map<std::string, KernelRecords> old_kernels;
-  std::map<std::string, KernelRecords> new_kernels;
-  const auto group_by_label = [](const std::vector<Timings>& side,
-                                 std::map<std::string, KernelRecords>& kernels) {
+    : bad_inputs(std::move(unusable)), notices(notices_of(policy, after)) {
+  std::map<std::string, KernelPair> by_label;
+  const auto add_side = [&](const std::vector<Timings>& kernels, KernelRecords KernelPair::* side) {
     std::vector<const Record*> records;
-    for (const Timings& timings : side) {
-      kernels[label_of(timings)].push_back(&timings);
+    for (const Timings& timings : kernels) {
+      (by_label.try_emplace(label_of(timings), KernelPair{label_of(timings)}).first->second.*side)
+          .push_back(&timings);
       records.push_back(timings.record.get());
     }
     return records;
   };
-  setup = comparing::setup_changes(group_by_label(before, old_kernels),
-                                   group_by_label(after, new_kernels));
+  setup = comparing::setup_changes(add_side(before, &KernelPair::before),
+                                   add_side(after, &KernelPair::after));
 
-  if (old_kernels.size() == 1 && new_kernels.size() == 1) {
-    const auto& [from, old_side] = *old_kernels.begin();
-    const auto& [to, new_side] = *new_kernels.begin();
-    changes = changes_of(from == to ? from : from + " → " + to, old_side, new_side);
-    return;
+  std::vector<KernelPair> pairs;
+  const auto is_one_sided = [](const auto& each) {
+    return each.second.before.empty() || each.second.after.empty();
+  };
+  if (by_label.size() == 2 && !before.empty() && !after.empty() &&
+      std::ranges::all_of(by_label, is_one_sided)) {
+    const KernelPair& from = by_label.at(label_of(before.front()));
+    const KernelPair& to = by_label.at(label_of(after.front()));
+    add_pairs({from.label + " → " + to.label, from.before, to.after}, pairs);
+  } else {
+    for (const KernelPair& whole : by_label | std::views::values) {
+      add_pairs(whole, pairs);
+    }
   }
-  for (const auto& [label, side] : new_kernels) {
-    old_kernels.try_emplace(label);
+  for (const KernelPair& pair : pairs) {
+    changes.push_back(change_of(pair, policy, pairs.size()));
   }
-  for (const auto& [label, side] : old_kernels) {
-    std::ranges::move(changes_of(label, side, new_kernels[label]), std::back_inserter(changes));
-  }
-}
-
-ExitCode KernelComparison::exit_code() const {
-  const bool any_pair = std::ranges::any_of(
-      changes, [](const KernelChange& change) { return change.method.has_value(); });
-  ExitCode code = any_pair ? ExitCode::pass : ExitCode::unfinished;
-  for (const KernelChange& change : changes) {
-    code = worse(code, change.code);
-  }
-  return bad_inputs.empty() ? code : ExitCode::bad_input;
 }
 
 }  // namespace gputime::own

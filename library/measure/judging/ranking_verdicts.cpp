@@ -1,6 +1,5 @@
 #include "library/measure/judging/ranking_verdicts.hpp"
 
-#include <boost/math/distributions/students_t.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,17 +8,15 @@
 #include <ranges>
 #include <set>
 
+#include "core/comparison.hpp"
 #include "core/errors.hpp"
 #include "core/evidence.hpp"
 #include "core/units.hpp"
-#include "judge/compare/trimmed_mean.hpp"
-#include "library/measure/judging/difference.hpp"
+#include "library/measure/judging/calibration.hpp"
 #include "library/measure/judging/interpretation.hpp"
 
 namespace gputime::own {
 namespace {
-
-using PairVerdict = Ranking::Verdict;
 
 /// The rounds double from 9 to at most 100,000, which is 15 looks, under each of two methods.
 constexpr double most_looks = 30;
@@ -27,7 +24,7 @@ constexpr double most_looks = 30;
 constexpr double least_margin_ns = 50;
 
 /// One candidate of a ranking, under one method.
-struct Entrant {
+struct CandidateRounds {
   Timings timings;
   /// Why it has no verdict against any other.
   std::string objection;
@@ -36,40 +33,29 @@ struct Entrant {
   double unshared_error = 0;
 };
 
-/// How much the mean owes to rounds that trimming leaves out, and that the timer cannot explain.
-double rare_calls_share(const Samples& paired, double typical) {
-  // A healthy GPU makes some readings 6 µs late.
-  constexpr double timer_outlier_ns = 8e3;
-  Samples excess;
-  for (const double each : paired) {
-    excess.push_back(each -
-                     std::clamp(each, typical - timer_outlier_ns, typical + timer_outlier_ns));
-  }
-  // One stall among a hundred rounds is not the work's.
-  if (excess.size() >= 100) {
-    *std::ranges::max_element(excess, {}, [](double each) { return std::abs(each); }) = 0;
-  }
-  return summarise(excess).mean;
-}
+/// One candidate's time against another's, in nanoseconds.
+struct TimeDifference {
+  /// The other's calibrated time, with its whole uncertainty.
+  Estimate base;
+  /// How much longer this one takes. What the two calibrations share has cancelled.
+  Estimate rise;
 
-/// The interval of the mean of paired differences, by Yuen's method unless every call must count.
-Estimate mean_difference(const Samples& paired, bool trimmed, double tests) {
-  const SampleSummary all = summarise(paired);
-  const comparing::TrimmedMean inner(paired);
-  const double count = trimmed ? inner.kept : static_cast<double>(all.count);
-  const double value = trimmed ? inner.value : all.mean;
-  const double deviation = trimmed ? std::sqrt(inner.squares / (count - 1)) : all.deviation;
-  const double reach =
-      deviation / std::sqrt(count) *
-      quantile(complement(boost::math::students_t{count - 1}, error_rate / 2 / tests));
-  const double rare = trimmed ? rare_calls_share(paired, value) : 0;
-  return {value, value - reach + std::min(rare, 0.0), value + reach + std::max(rare, 0.0)};
-}
+  [[nodiscard]] Change change(const Threshold& margin) const {
+    return classify(rise, margin.at(base.value + std::min(rise.value, 0.0)));
+  }
+
+  [[nodiscard]] Ratio ratio() const {
+    // A time of zero is below the resolution, and a nanosecond keeps the quotient finite.
+    const Estimate share = rise / Estimate{std::max(base.value, 1.0), base.low, base.high};
+    return {std::max(1 + share.value, 0.0), std::max(1 + share.low, 0.0),
+            std::max(1 + share.high, 0.0)};
+  }
+};
 
 /// All candidates of a record under one method.
-class Contest {
+class MethodRanking {
  public:
-  Contest(const Record& record, Method method) : method_(method) {
+  MethodRanking(const Record& record, Method method) : method_(method) {
     const std::string start = RankingRounds{""}.experiment.id;
     const auto heading = std::ranges::find_if(record.measurements, [&](const Measurement& each) {
       return each.experiment.starts_with(start);
@@ -83,16 +69,16 @@ class Contest {
     }
     title_ = heading->experiment.substr(start.size());
     margin_ = {.share = count_of(*heading, RankingRounds{title_}.margin) / 1e6,
-               .absolute = least_margin_ns};
+               .absolute_ns = least_margin_ns};
     if (margin_.share >= 1) {
       throw std::domain_error("its margin is 100% or more");
     }
     const double turn = count_of(*heading, RankingRounds{title_}.turn);
     std::size_t parts = 1;
     for (const std::string& candidate : names) {
-      entrants_.push_back(enter(std::make_shared<const Record>(part_of(record, candidate)),
-                                static_cast<std::size_t>(turn)));
-      parts += entrants_.back().timings.record->measurements.size();
+      candidates_.push_back(rounds_of(std::make_shared<const Record>(part_of(record, candidate)),
+                                      static_cast<std::size_t>(turn)));
+      parts += candidates_.back().timings.record->measurements.size();
     }
     if (parts != record.measurements.size()) {
       throw std::domain_error("it has measurements that belong to no candidate");
@@ -100,12 +86,12 @@ class Contest {
   }
 
   [[nodiscard]] std::size_t timed() const {
-    return std::ranges::count_if(entrants_,
-                                 [](const Entrant& each) { return !each.rounds.empty(); });
+    return std::ranges::count_if(candidates_,
+                                 [](const CandidateRounds& each) { return !each.rounds.empty(); });
   }
 
-  /// Whether no difference contradicts that of the other contest.
-  [[nodiscard]] bool agrees_with(const Contest& other) const {
+  /// Whether no difference contradicts that of the other method.
+  [[nodiscard]] bool agrees_with(const MethodRanking& other) const {
     bool agrees = true;
     for_timed_pairs([&](std::size_t first, std::size_t second) {
       if (other.has_times(first, second)) {
@@ -120,13 +106,13 @@ class Contest {
   [[nodiscard]] std::size_t unclear_pairs() const {
     std::size_t count = 0;
     for_timed_pairs([&](std::size_t first, std::size_t second) {
-      count += difference(first, second).verdict(margin_) == PairVerdict::unclear ? 1 : 0;
+      count += difference(first, second).change(margin_) == Change::unclear ? 1 : 0;
     });
     return count;
   }
 
   [[nodiscard]] RankingStep next_step() const {
-    if (std::ranges::any_of(entrants_, [](const Entrant& each) {
+    if (std::ranges::any_of(candidates_, [](const CandidateRounds& each) {
           return each.rounds.empty() && !is_shown_idle(WorkRecord{*each.timings.record});
         })) {
       return RankingStep::another_method;
@@ -135,7 +121,7 @@ class Contest {
     bool coarse = false;
     for_timed_pairs([&](std::size_t first, std::size_t second) {
       if (objection_to(first, second).empty() &&
-          difference(first, second).verdict(margin_) == PairVerdict::unclear) {
+          difference(first, second).change(margin_) == Change::unclear) {
         (is_too_coarse(first, second) ? coarse : noisy) = true;
       }
     });
@@ -150,50 +136,51 @@ class Contest {
         .name = title_, .margin = margin_.share, .least_margin = from_ns(least_margin_ns)};
     const std::vector<std::size_t> order = fastest_first();
     for (const std::size_t first : order) {
-      result.candidates.push_back(entrants_[first].timings);
+      result.candidates.push_back(candidates_[first].timings);
       bool beats_all = true;
       for (const std::size_t second : order) {
         if (first != second) {
           result.pairs.push_back(pair_of(first, second));
-          beats_all = beats_all && result.pairs.back().verdict == PairVerdict::faster;
+          beats_all = beats_all && result.pairs.back().verdict == Ranking::Verdict::faster;
         }
       }
-      result.winner = beats_all ? entrants_[first].timings.name : result.winner;
-      result.rounds = std::max(result.rounds, static_cast<int>(entrants_[first].rounds.size()));
+      result.winner = beats_all ? candidates_[first].timings.name : result.winner;
+      result.rounds = std::max(result.rounds, static_cast<int>(candidates_[first].rounds.size()));
     }
     result.method = timed() > 0 ? std::optional{method_} : std::nullopt;
     return result;
   }
 
  private:
-  [[nodiscard]] Entrant enter(const std::shared_ptr<const Record>& part, std::size_t turn) const {
-    Entrant entrant{interpret(*part, Offsets::shared, method_)};
-    entrant.timings.record = part;
-    entrant.objection = objection_to_comparing(entrant.timings);
-    if (!calibrated_by(method_, entrant.timings)) {
-      entrant.objection = entrant.objection.empty() ? "it has no time" : entrant.objection;
-      return entrant;
+  [[nodiscard]] CandidateRounds rounds_of(const std::shared_ptr<const Record>& part,
+                                          std::size_t turn) const {
+    CandidateRounds candidate{interpret(*part, Offsets::shared, method_)};
+    candidate.timings.record = part;
+    candidate.objection = objection_to_comparing(candidate.timings);
+    if (!calibrated_by(method_, candidate.timings)) {
+      candidate.objection = candidate.objection.empty() ? "it has no time" : candidate.objection;
+      return candidate;
     }
-    const Samples readings = samples_ns(entrant.timings[method_]);
+    const Samples readings = samples_ns(candidate.timings[method_]);
     if (turn == 0 || readings.size() % turn != 0 || readings.size() / turn < fewest_samples) {
       throw std::domain_error(fmt::format("it must have at least {} whole rounds", fewest_samples));
     }
     for (auto next = readings.begin(); next != readings.end(); next += std::ptrdiff_t(turn)) {
-      entrant.rounds.push_back(sum({next, next + std::ptrdiff_t(turn)}) /
-                               static_cast<double>(turn));
+      candidate.rounds.push_back(sum({next, next + std::ptrdiff_t(turn)}) /
+                                 static_cast<double>(turn));
     }
-    entrant.unshared_error =
+    candidate.unshared_error =
         unshared_error(method_, median(readings), WorkRecord{*part}.traits(method_));
-    return entrant;
+    return candidate;
   }
 
   [[nodiscard]] bool has_times(std::size_t first, std::size_t second) const {
-    return !entrants_[first].rounds.empty() && !entrants_[second].rounds.empty();
+    return !candidates_[first].rounds.empty() && !candidates_[second].rounds.empty();
   }
 
   template <typename Visit>
   void for_timed_pairs(const Visit& visit) const {
-    for (std::size_t first = 0; first < entrants_.size(); ++first) {
+    for (std::size_t first = 0; first < candidates_.size(); ++first) {
       for (std::size_t second = 0; second < first; ++second) {
         if (has_times(first, second)) {
           visit(first, second);
@@ -204,49 +191,51 @@ class Contest {
 
   /// The rise from the second to the first, with its sampling interval alone.
   [[nodiscard]] Estimate sampled_rise(std::size_t first, std::size_t second) const {
-    const auto count = static_cast<double>(entrants_.size());
+    const auto count = static_cast<double>(candidates_.size());
     const auto steady = [&](std::size_t index) {
-      return !entrants_[index].timings.noticed(Notice::Kind::calls_differ);
+      return !candidates_[index].timings.noticed(Notice::Kind::calls_differ);
     };
-    return mean_difference(differences(entrants_[first].rounds, entrants_[second].rounds),
-                           steady(first) && steady(second), most_looks * count * (count - 1) / 2);
+    const Samples paired = differences(candidates_[first].rounds, candidates_[second].rounds);
+    const double tests = most_looks * count * (count - 1) / 2;
+    return steady(first) && steady(second)
+               ? holding_the_mean(Trimmed{paired}.estimate(tests), paired, timer_glitches, tests)
+               : estimate_mean(paired, tests);
   }
 
   [[nodiscard]] double unshared(std::size_t first, std::size_t second) const {
-    return entrants_[first].unshared_error + entrants_[second].unshared_error;
+    return candidates_[first].unshared_error + candidates_[second].unshared_error;
   }
 
   [[nodiscard]] Estimate time_of(std::size_t index) const {
-    return estimate_of(calibrated_by(method_, entrants_[index].timings).value_or(Calibrated{}));
+    return estimate_of(calibrated_by(method_, candidates_[index].timings).value_or(Calibrated{}));
   }
 
   [[nodiscard]] TimeDifference difference(std::size_t first, std::size_t second) const {
     const double reach = unshared(first, second);
-    return {time_of(second), sampled_rise(first, second) - Estimate{0, -reach, reach}};
+    return {time_of(second), sampled_rise(first, second) - Estimate::around(0, reach)};
   }
 
   /// Whether the pair would stay unclear even if the noise were gone.
   [[nodiscard]] bool is_too_coarse(std::size_t first, std::size_t second) const {
     const Estimate sampled = sampled_rise(first, second);
     const double reach = unshared(first, second);
-    const TimeDifference without_noise{
-        time_of(second), {sampled.value, sampled.value - reach, sampled.value + reach}};
-    return without_noise.verdict(margin_) == PairVerdict::unclear &&
+    const TimeDifference without_noise{time_of(second), Estimate::around(sampled.value, reach)};
+    return without_noise.change(margin_) == Change::unclear &&
            sampled.high - sampled.low < 2 * reach;
   }
 
   [[nodiscard]] std::string objection_to(std::size_t first, std::size_t second) const {
     for (const std::size_t index : {first, second}) {
-      if (const Entrant& entrant = entrants_[index]; !entrant.objection.empty()) {
-        return fmt::format("{}: {}", entrant.timings.name, entrant.objection);
+      if (const CandidateRounds& candidate = candidates_[index]; !candidate.objection.empty()) {
+        return fmt::format("{}: {}", candidate.timings.name, candidate.objection);
       }
     }
     return "";
   }
 
   [[nodiscard]] Ranking::Pair pair_of(std::size_t first, std::size_t second) const {
-    Ranking::Pair pair{.candidate = entrants_[first].timings.name,
-                       .other = entrants_[second].timings.name,
+    Ranking::Pair pair{.candidate = candidates_[first].timings.name,
+                       .other = candidates_[second].timings.name,
                        .remark = objection_to(first, second)};
     if (!has_times(first, second)) {
       return pair;
@@ -261,24 +250,25 @@ class Contest {
     if (!pair.remark.empty()) {
       return pair;
     }
-    pair.verdict = found.verdict(margin_);
-    if (pair.verdict == PairVerdict::unclear) {
+    pair.verdict =
+        value_named(ranking_verdicts, name(found.change(margin_))).value_or(pair.verdict);
+    if (pair.verdict == Ranking::Verdict::unclear) {
       pair.remark = is_too_coarse(first, second)
                         ? fmt::format("{} cannot resolve less than {} for this work", name(method_),
                                       format_duration(unshared(first, second)))
                         : "the rounds ended first; raise max_samples or time_limit";
-    } else if (reversed && pair.verdict != PairVerdict::same) {
-      pair.verdict =
-          pair.verdict == PairVerdict::slower ? PairVerdict::faster : PairVerdict::slower;
+    } else if (reversed && pair.verdict != Ranking::Verdict::same) {
+      pair.verdict = pair.verdict == Ranking::Verdict::slower ? Ranking::Verdict::faster
+                                                              : Ranking::Verdict::slower;
     }
     return pair;
   }
 
   [[nodiscard]] std::vector<std::size_t> fastest_first() const {
-    std::vector<std::size_t> order(entrants_.size());
+    std::vector<std::size_t> order(candidates_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](std::size_t index) {
-      return std::tuple{!entrants_[index].objection.empty(), time_of(index).value, index};
+      return std::tuple{!candidates_[index].objection.empty(), time_of(index).value, index};
     });
     return order;
   }
@@ -286,7 +276,7 @@ class Contest {
   Method method_;
   std::string title_;
   Threshold margin_;
-  std::vector<Entrant> entrants_;
+  std::vector<CandidateRounds> candidates_;
 };
 
 bool was_tried(Method method, const Record& record) {
@@ -302,16 +292,16 @@ Ranking ranking_of(Record record) {
   try {
     // A later method replaces an earlier one if it sees more candidates, or decides more pairs
     // without contradicting it.
-    Contest chosen(record, fallback_methods.front());
+    MethodRanking chosen(record, fallback_methods.front());
     for (const Method method : fallback_methods | std::views::drop(1)) {
       if (!was_tried(method, record)) {
         continue;
       }
-      Contest contest(record, method);
-      if (contest.timed() > chosen.timed() ||
-          (contest.timed() == chosen.timed() && contest.unclear_pairs() < chosen.unclear_pairs() &&
-           contest.agrees_with(chosen))) {
-        chosen = std::move(contest);
+      MethodRanking by_method(record, method);
+      if (by_method.timed() > chosen.timed() ||
+          (by_method.timed() == chosen.timed() &&
+           by_method.unclear_pairs() < chosen.unclear_pairs() && by_method.agrees_with(chosen))) {
+        chosen = std::move(by_method);
       }
     }
     Ranking ranking = chosen.ranking();
@@ -323,7 +313,7 @@ Ranking ranking_of(Record record) {
 }
 
 RankingStep next_step(const Record& so_far, Method method) {
-  return Contest{so_far, method}.next_step();
+  return MethodRanking{so_far, method}.next_step();
 }
 
 }  // namespace gputime::own

@@ -6,7 +6,6 @@
 #include <map>
 
 #include "judge/items.hpp"
-#include "library/measure/judging/difference.hpp"
 #include "library/measure/wording/kernel_phrases.hpp"
 #include "library/measure/wording/ranking_sections.hpp"
 #include "reports/common/json_parts.hpp"
@@ -17,21 +16,15 @@
 namespace gputime::own {
 namespace {
 
-std::string with_range(const Estimate& time) {
-  return fmt::format("{} ({} to {})", format_duration(time.value), format_duration(time.low),
-                     format_duration(time.high));
-}
-
-std::string movement(const KernelChange& change) {
-  const double moved = change.after.value - change.before.value;
-  return signed_duration(moved) + (change.before.value > 0 ? ", " + describe(change.ratio) : "");
+Ratio ratio_of(const KernelChange& change) {
+  const Estimate& rise = change.cost.difference.rise;
+  return {std::exp(rise.value), std::exp(rise.low), std::exp(rise.high)};
 }
 
 std::string result_of(const KernelChange& change) {
-  if (change.result == name(Change::ok) && change.verdict == Ranking::Verdict::unclear) {
-    return "ok: not shown to be slower, nor to be the same";
-  }
-  return std::string{change.result} + (change.remark.empty() ? "" : ": " + change.remark);
+  const bool excused = change.cost.excused && change.cost.difference.may_be_slower;
+  return fmt::format("{}{}{}{}", change.result, excused ? " (excused)" : "",
+                     change.remark.empty() ? "" : ": ", change.remark);
 }
 
 }  // namespace
@@ -53,29 +46,35 @@ Document KernelComparisonReport::document() const {
   for (const auto& [what, before, after] : comparison_.setup) {
     setup.rows.push_back({std::string{what}, before, after});
   }
-  Table times{"llrrrl", {"kernel", "method", "OLD", "NEW", "change", "result"}};
+  Table times{"llrrrrl", {"kernel", "method", "OLD", "NEW", "change", "would see", "result"}};
   Charts readings;
   for (const KernelChange& change : comparison_.changes) {
     const Text result{result_of(change), tone_of(change.code)};
     if (!change.method) {
-      times.rows.push_back({change.label, "-", "-", "-", "-", result});
+      times.rows.push_back({change.label, "-", "-", "-", "-", "-", result});
       continue;
     }
     const std::string method{name(*change.method)};
     times.rows.push_back({change.label,
                           {method, Tone::code},
-                          with_range(change.before),
-                          with_range(change.after),
-                          movement(change),
+                          format_duration(change.cost.before.value),
+                          format_duration(change.cost.after.value),
+                          describe(ratio_of(change)),
+                          {format_change(change.cost.detectable()), Tone::faint},
                           result});
     readings.charts.push_back(
         {change.label, "Raw readings by " + method,
          histogram({{{"OLD", 3}, change.readings_before}, {{"NEW", 1}, change.readings_after}})});
   }
+  List noticed;
+  for (const std::string& notice : comparison_.notices) {
+    noticed.items.emplace_back(notice, Tone::doubtful);
+  }
   return {.title = "OLD against NEW: own kernels",
-          .code = comparison_.exit_code(),
+          .code = exit_code(),
           .summary = summary(),
           .sections = {section::bad_inputs(comparison_.bad_inputs),
+                       listed("Overrides and warnings", std::move(noticed)),
                        setup.rows.empty() ? Section{} : Section{"Set-up", {setup}},
                        {"Calibrated times", {times, readings}}}};
 }
@@ -85,18 +84,25 @@ std::vector<Item> KernelComparisonReport::items() const {
   bool any_pair = false;
   for (const KernelChange& change : comparison_.changes) {
     Item& item = items.emplace_back(Item{.kind = "kernel",
-                                         .subject = {.name = change.label},
+                                         .id = change.label,
                                          .status = change.code,
                                          .verdict = change.result,
                                          .unit = Unit::ratio,
                                          .cause = {.summary = change.remark}});
     if (change.method) {
       any_pair = true;
-      item.figure = {change.ratio.value, change.ratio.low, change.ratio.high};
+      const Ratio ratio = ratio_of(change);
+      item.figure = {ratio.value, ratio.low, ratio.high};
+      item.bound = std::exp(change.cost.difference.threshold);
       item.add("method", name(*change.method))
-          .add("old_ns", change.before.value)
-          .add("new_ns", change.after.value);
+          .add("old_ns", change.cost.before.value)
+          .add("new_ns", change.cost.after.value);
     }
+  }
+  for (const std::string& notice : comparison_.notices) {
+    items.push_back({.kind = name(FindingKind::policy_override),
+                     .cause = {.summary = notice},
+                     .advisory = true});
   }
   if (!any_pair) {
     items.push_back({.kind = "no_baseline",
@@ -117,10 +123,11 @@ void KernelComparisonReport::tables(JsonLines& writer) const {
     Json each = {{"kernel", change.label}, {"result", change.result}, {"remark", change.remark}};
     if (change.method) {
       each["method"] = name(*change.method);
-      each["old"] = estimate_json(change.before);
-      each["new"] = estimate_json(change.after);
-      each["ratio"] = json_of(change.ratio);
-      each["verdict"] = row_of(ranking_verdicts, change.verdict).name;
+      each["old"] = estimate_json(change.cost.before);
+      each["new"] = estimate_json(change.cost.after);
+      each["ratio"] = json_of(ratio_of(change));
+      each["detectable_percent"] = 100 * change.cost.detectable();
+      each["excused"] = change.cost.excused;
     }
     json["kernels"].push_back(std::move(each));
   }

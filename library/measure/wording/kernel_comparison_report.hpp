@@ -11,10 +11,8 @@ class KernelComparisonReport final : public Report {
   explicit KernelComparisonReport(KernelComparison comparison)
       : comparison_(std::move(comparison)) {}
 
-  [[nodiscard]] const KernelComparison& comparison() const { return comparison_; }
-
   [[nodiscard]] ReportKind kind() const override {
-    return {"kernel_comparison", {"method", "old_ns", "new_ns"}};
+    return {"kernel_comparison", {"method", "old_ns", "new_ns"}, "", 2};
   }
   [[nodiscard]] std::string summary() const override;
   [[nodiscard]] Document document() const override;

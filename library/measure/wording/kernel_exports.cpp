@@ -6,6 +6,7 @@
 
 #include "judge/items.hpp"
 #include "library/measure/judging/interpretation.hpp"
+#include "library/measure/judging/ranking_verdicts.hpp"
 #include "library/measure/wording/kernel_phrases.hpp"
 #include "library/measure/wording/kernel_report.hpp"
 #include "library/measure/wording/ranking_sections.hpp"

@@ -5,8 +5,8 @@
 
 #include <cmath>
 
-#include "library/measure/judging/difference.hpp"
 #include "library/measure/judging/interpretation.hpp"
+#include "library/measure/judging/ranking_verdicts.hpp"
 #include "library/measure/wording/kernel_phrases.hpp"
 #include "reports/document/charts/charts.hpp"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "judge/compare/cost_change.hpp"
+#include "judge/compare/gpu_costs.hpp"
 #include "judge/fleet/triage.hpp"
 
 /// What changed between two sets of judged records. Comparing is a pure function of them.
@@ -23,6 +23,8 @@ struct VerdictChange {
   std::string_view id;
   const CheckResult* before = nullptr;
   const CheckResult* after = nullptr;
+  /// The run that `after` is from, or else NEW's latest.
+  const JudgedRecord* run = nullptr;
   ExitCode code = ExitCode::pass;
 
   /// Why NEW has its verdict.
@@ -42,22 +44,6 @@ enum class Pairing : std::uint8_t {
 
 [[nodiscard]] std::string_view name(Pairing pairing);
 
-/// One reason why a GPU's exit code is not zero.
-struct Blocker {
-  ExitCode code = ExitCode::unfinished;
-  /// A check's or a cost's id. Empty if it is about the GPU as a whole.
-  std::string_view subject;
-  /// The problem, worded the same for every GPU that has it, so that reports can group them.
-  std::string what;
-  std::string detail;
-  /// The cause, also worded the same for every GPU.
-  std::string cause_summary;
-  Action action = Action::rerun;
-  /// For a cost, as a share of OLD's. Zero otherwise.
-  double rise = 0;
-  Remedy remedy = Remedy::none;
-};
-
 struct GpuComparison {
   /// All of the GPU's runs, also those that cannot serve for its costs.
   Runs before;
@@ -65,31 +51,30 @@ struct GpuComparison {
   Pairing pairing = Pairing::compared;
   std::vector<SetupChange> setup;
   std::vector<VerdictChange> verdicts;
-  std::vector<CostChange> cost_changes;
-  /// Required checks that fail on both sides. They are no regression.
+  std::vector<GpuCost> cost_changes;
+  /// How many required checks fail on both sides.
   std::size_t still_failing = 0;
-  std::vector<Blocker> blockers;
-  /// The worst exit code among the GPU's blockers.
+  /// All that keeps the GPU from passing. Those about a check or a cost have its id.
+  std::vector<Item> concerns;
+  /// The worst status among the concerns.
   ExitCode code = ExitCode::pass;
 
   /// The record of the latest run, from NEW if the GPU is there.
   [[nodiscard]] const Record& record() const;
   /// Null if the cost was not compared.
-  [[nodiscard]] const CostChange* change_of(const Cost& cost) const;
+  [[nodiscard]] const GpuCost* change_of(const Cost& cost) const;
 };
 
 /// The costs of all compared GPUs of one model that were quiet on both sides.
 struct GpuPool {
   std::string model;
-  std::vector<PooledChange> changes;
+  std::vector<PooledCost> changes;
 };
 
-/// A change of one cost, on one GPU or on a pool. Both figures are shares of OLD's cost.
+/// A change of one cost, on one GPU or on a pool.
 struct NotableChange {
   const Cost* cost = nullptr;
-  double change = 0;
-  double detectable = 0;
-  Change result = Change::ok;
+  const Difference* difference = nullptr;
 };
 
 struct Comparison {
@@ -107,7 +92,8 @@ struct Comparison {
   /// Whether both sides have GPUs, and none of them is on both.
   [[nodiscard]] bool shares_no_gpu() const;
   [[nodiscard]] std::vector<HostGroup> host_groups() const;
-  [[nodiscard]] Hosts hosts_to_hold() const;
+  /// Null if the GPU's model has no pool, or the pool lacks the cost.
+  [[nodiscard]] const PooledCost* pooled(const GpuComparison& gpu, const Cost& cost) const;
   /// The largest of the changes with the gravest result. Nothing if no cost was compared.
   [[nodiscard]] std::optional<NotableChange> largest_change() const;
   /// NEW's faults, overrides and warnings, then OLD's faults and overrides, then warnings that do

@@ -1,13 +1,14 @@
-#include "judge/compare/comparison.hpp"
+#include "judge/compare/run_comparison.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <tuple>
 
-#include "judge/compare/blockers.hpp"
+#include "judge/compare/concerns.hpp"
 #include "judge/compare/differences.hpp"
 
 namespace gputime::comparing {
@@ -29,8 +30,8 @@ Pairing pairing_of(const Runs& before, const Runs& after) {
   if (before.empty() || after.empty()) {
     return before.empty() ? Pairing::added : Pairing::missing;
   }
-  const Gpu& from = before.back()->judged->record.gpu;
-  const Gpu& to = after.back()->judged->record.gpu;
+  const Gpu& from = before.back()->record().gpu;
+  const Gpu& to = after.back()->record().gpu;
   // The same UUID is always compared, even if the GPU has lost SMs or the driver has renamed it.
   const bool same_model =
       (!from.uuid.empty() && from.uuid == to.uuid) || from.model() == to.model();
@@ -40,88 +41,84 @@ Pairing pairing_of(const Runs& before, const Runs& after) {
 std::vector<const Record*> records_of(const Runs& runs) {
   std::vector<const Record*> records(runs.size());
   std::ranges::transform(runs, records.begin(),
-                         [](const ComparedRun* run) { return &run->judged->record; });
+                         [](const ComparedRun* run) { return &run->record(); });
   return records;
 }
 
-GpuComparison compare_gpu(Runs before, Runs after, const Policy& policy, std::size_t gpu_count) {
+GpuComparison pair_runs(Runs before, Runs after) {
   for (Runs* runs : {&before, &after}) {
     std::ranges::sort(*runs, {}, [](const ComparedRun* run) {
-      return std::pair{std::string_view{run->judged->record.started}, run};
+      return std::pair{std::string_view{run->record().started}, run};
     });
   }
   const Pairing pairing = pairing_of(before, after);
   GpuComparison gpu{.before = std::move(before), .after = std::move(after), .pairing = pairing};
-  if (pairing == Pairing::compared || pairing == Pairing::side_by_side) {
-    UsableRuns usable = usable_runs(gpu);
+  if (pairing <= Pairing::side_by_side) {
     gpu.setup = setup_changes(records_of(gpu.before), records_of(gpu.after));
-    gpu.cost_changes = cost_changes_between(usable.before, usable.after, policy, gpu_count);
     compare_verdicts(gpu);
-    if (pairing == Pairing::compared) {
-      gpu.blockers = std::move(usable.blockers);
-    }
   }
-  const std::vector<Blocker> more = blockers_of(gpu, policy);
-  gpu.blockers.insert(gpu.blockers.begin(), more.begin(), more.end());
   return gpu;
 }
 
 GpuPool pool_gpus(std::string model, const std::vector<GpuComparison*>& gpus) {
   GpuPool pooled{std::move(model)};
+  Hosts all_hosts;
+  for (const GpuComparison* gpu : gpus) {
+    all_hosts.insert(gpu->record().host.name);
+  }
   for (const Cost& cost : costs()) {
-    std::vector<const CostChange*> changes;
-    std::vector<GpuComparison*> owners;
-    for (GpuComparison* gpu : gpus) {
-      const CostChange* const change = gpu->change_of(cost);
-      if (change != nullptr && change->attribution < Attribution::throttling) {
+    std::vector<const GpuCost*> changes;
+    std::set<std::string_view> hosts;
+    for (const GpuComparison* gpu : gpus) {
+      const GpuCost* const change = gpu->change_of(cost);
+      // A rise that may have another cause stays out, but other hosts can confirm a lower clock.
+      if (change != nullptr && !quietest(gpu->before).back()->is_disturbed() &&
+          !quietest(gpu->after).back()->is_disturbed() &&
+          (change->attribution <= Attribution::more_cycles || change->verdict() == Change::slower ||
+           (change->attribution == Attribution::lower_clock && all_hosts.size() > 1))) {
         changes.push_back(change);
-        owners.push_back(gpu);
+        hosts.insert(gpu->record().host.name);
       }
     }
-    if (changes.size() < 2) {
-      continue;
-    }
-    const PooledChange& joint = pooled.changes.emplace_back(pool(changes));
-    for (std::size_t index = 0; joint.result == Change::slower && index < changes.size(); ++index) {
-      // A GPU that clearly changed less than the others is not to blame.
-      if (const CostChange& own = *changes[index];
-          own.result != Change::slower && !own.excused && own.rise() >= joint.least_shared) {
-        owners[index]->blockers.push_back(blocker_of(own, &joint));
-      }
+    if (changes.size() > 1) {
+      pooled.changes.push_back(pool(changes, hosts.size()));
     }
   }
   return pooled;
 }
 
-std::vector<GpuPool> pool_like_gpus(std::vector<GpuComparison>& gpus) {
-  const auto is_quiet = [](const Runs& runs) {
-    return quietest(runs).back()->judged->disturbances.empty();
-  };
-  std::map<std::string, std::vector<GpuComparison*>> models;
-  for (GpuComparison& gpu : gpus) {
-    if (gpu.pairing == Pairing::compared && is_quiet(gpu.before) && is_quiet(gpu.after)) {
-      models[gpu.record().gpu.model()].push_back(&gpu);
+void compare_models(Comparison& comparison, const Policy& policy) {
+  std::map<std::pair<Pairing, std::string>, std::vector<GpuComparison*>> models;
+  for (GpuComparison& gpu : comparison.gpus) {
+    if (gpu.pairing <= Pairing::side_by_side) {
+      models[{gpu.pairing, gpu.record().gpu.model()}].push_back(&gpu);
     }
   }
-  std::vector<GpuPool> pools;
-  for (const auto& [model, like] : models) {
-    if (like.size() > 1) {
-      pools.push_back(pool_gpus(model, like));
+  for (const auto& [key, like] : models) {
+    std::vector<RunPair> runs;
+    for (GpuComparison* gpu : like) {
+      runs.push_back(usable_runs(*gpu));
+    }
+    for (auto gpu = like.begin();
+         auto& changes : compare_costs(runs, policy, comparison.gpus.size())) {
+      (*gpu++)->cost_changes = std::move(changes);
+    }
+    if (key.first == Pairing::compared) {
+      if (GpuPool pooled = pool_gpus(key.second, like); !pooled.changes.empty()) {
+        comparison.pools.push_back(std::move(pooled));
+      }
     }
   }
-  return pools;
 }
 
 bool needs(const Comparison& comparison, const Rule& waiver) {
-  const auto rose = [&](const auto& change) {
-    return change.result <= Change::unclear && waiver.checks.contains(change.cost->full_id());
-  };
   return std::ranges::any_of(comparison.gpus, [&](const GpuComparison& gpu) {
-    const auto like =
-        std::ranges::find(comparison.pools, gpu.record().gpu.model(), &GpuPool::model);
     return waiver.scope.admits(gpu.record()) &&
-           (std::ranges::any_of(gpu.cost_changes, rose) ||
-            (like != comparison.pools.end() && std::ranges::any_of(like->changes, rose)));
+           std::ranges::any_of(gpu.cost_changes, [&](const GpuCost& own) {
+             const PooledCost* const joint = comparison.pooled(gpu, *own.cost);
+             return (own.difference.may_be_slower || (joint != nullptr && joint->is_shared)) &&
+                    waiver.covers(own.cost->full_id());
+           });
   });
 }
 
@@ -135,12 +132,12 @@ std::vector<HostFinding> cost_notices(const Comparison& comparison, const Policy
     }
   };
   for (const Tolerance& tolerance : policy.tolerances) {
-    if (tolerance.rule.is_of_costs) {
+    if (tolerance.rule.is_of_costs && !tolerance.rule.checks.empty()) {
       note(FindingKind::policy_override, tolerance.rule, describe(tolerance, "threshold", ""));
     }
   }
   for (const Waiver& waiver : policy.waivers) {
-    if (waiver.rule.is_of_costs && waiver.expires >= policy.today) {
+    if (waiver.rule.is_of_costs && !waiver.rule.checks.empty() && waiver.expires >= policy.today) {
       const bool needed = needs(comparison, waiver.rule);
       note(needed ? FindingKind::policy_override : FindingKind::warning, waiver.rule,
            needed ? describe_use(waiver) : describe_disuse(waiver));
@@ -152,8 +149,16 @@ std::vector<HostFinding> cost_notices(const Comparison& comparison, const Policy
 }  // namespace
 
 Cause VerdictChange::cause() const {
-  return after == nullptr ? Cause{CauseKind::not_selected, "NEW left out checks that OLD has"}
-                          : *after->cause;
+  if (after != nullptr) {
+    return *after->cause;
+  }
+  if (before->check->since > run->record.catalogue_version) {
+    return {CauseKind::not_selected,
+            "NEW was made by an older gputime, which lacks checks that OLD has"};
+  }
+  return {CauseKind::not_selected, before->check->level > run->record.level
+                                       ? "NEW was run at a lower level than OLD"
+                                       : "NEW left out checks that OLD has"};
 }
 
 std::string_view verdict_name(const CheckResult* result) {
@@ -163,11 +168,11 @@ std::string_view verdict_name(const CheckResult* result) {
 std::string_view name(Pairing pairing) { return row_of(pairings, pairing).name; }
 
 const Record& GpuComparison::record() const {
-  return (after.empty() ? before : after).back()->judged->record;
+  return (after.empty() ? before : after).back()->record();
 }
 
-const CostChange* GpuComparison::change_of(const Cost& cost) const {
-  const auto found = std::ranges::find(cost_changes, &cost, &CostChange::cost);
+const GpuCost* GpuComparison::change_of(const Cost& cost) const {
+  const auto found = std::ranges::find(cost_changes, &cost, &GpuCost::cost);
   return found == cost_changes.end() ? nullptr : &*found;
 }
 
@@ -197,50 +202,48 @@ bool Comparison::shares_no_gpu() const {
 }
 
 std::vector<HostGroup> Comparison::host_groups() const {
-  Triage hosts;
+  Triage hosts(after.fleet);
   for (const GpuComparison& gpu : gpus) {
-    const std::string& host = gpu.record().host.name;
-    hosts.add(host,
-              {.reason = gpu.pairing == Pairing::compared
-                             ? ""
-                             : "passes its checks, but has a GPU that was compared with nothing"});
-    for (const Blocker& each : gpu.blockers) {
-      const bool needs_both = each.subject.empty() && !each.cause_summary.empty();
-      const std::string& reason = each.subject.empty() ? each.what : each.cause_summary;
-      hosts.add(host,
-                {each.code, each.action, needs_both ? reason + ": " + each.cause_summary : reason,
-                 std::string{each.subject}, each.rise, each.remedy});
+    if (gpu.pairing != Pairing::compared) {
+      hosts.add({.subject = {gpu.record().host.name},
+                 .cause = {.summary =
+                               "passes its checks, but has a GPU that was compared with nothing"}});
+    }
+    for (const Item& concern : gpu.concerns) {
+      hosts.add(concern);
     }
   }
-  hosts.add(after.fleet.shortfalls);
   return hosts.groups();
 }
 
-Hosts Comparison::hosts_to_hold() const {
-  const std::vector<HostGroup> groups = host_groups();
-  Hosts held = hosts_that_need(Action::drain, groups);
-  held.merge(hosts_that_need(Action::rerun, groups));
-  return held;
+const PooledCost* Comparison::pooled(const GpuComparison& gpu, const Cost& cost) const {
+  const auto like = std::ranges::find(pools, gpu.record().gpu.model(), &GpuPool::model);
+  if (gpu.pairing != Pairing::compared || like == pools.end()) {
+    return nullptr;
+  }
+  const auto joint = std::ranges::find(like->changes, &cost, &PooledCost::cost);
+  return joint == like->changes.end() ? nullptr : &*joint;
 }
 
 std::optional<NotableChange> Comparison::largest_change() const {
   std::vector<NotableChange> all;
   for (const GpuPool& like : pools) {
-    for (const PooledChange& each : like.changes) {
-      all.push_back({each.cost, each.change.value, each.detectable, each.result});
+    for (const PooledCost& each : like.changes) {
+      all.push_back({each.cost, &each.difference});
     }
   }
   for (const GpuComparison& gpu : gpus) {
-    for (const CostChange& each : gpu.cost_changes) {
+    for (const GpuCost& each : gpu.cost_changes) {
       // Among many GPUs, the largest change that does not count is only the largest noise.
-      const bool counts = each.result <= Change::unclear;
-      if (gpu.pairing == Pairing::compared && (counts || pools.empty())) {
-        all.push_back({each.cost, each.rise(), each.detectable_rise(), each.result});
+      if (gpu.pairing == Pairing::compared && (each.difference.may_be_slower || pools.empty())) {
+        all.push_back({each.cost, &each.difference});
       }
     }
   }
   const auto largest = std::ranges::min_element(all, {}, [](const NotableChange& each) {
-    return std::pair{each.result, -std::abs(each.change)};
+    const Difference& found = *each.difference;
+    const bool is_fall = found.verdict == Change::unclear && !found.may_be_slower;
+    return std::pair{is_fall ? Change::same : found.verdict, -std::abs(found.rise.value)};
   });
   return largest == all.end() ? std::nullopt : std::optional{*largest};
 }
@@ -255,18 +258,12 @@ std::vector<HostFinding> Comparison::notices() const {
     }
   }
   for (const GpuComparison& gpu : gpus) {
-    if (gpu.still_failing > 0) {
-      note_finding(all, FindingKind::warning,
-                   "required checks fail in OLD and in NEW. That is no regression; `gputime "
-                   "report` shows them",
-                   gpu.record().host.name);
-    }
     if (gpu.pairing == Pairing::compared && is_same_run(*gpu.before.back(), *gpu.after.back())) {
       note_finding(all, FindingKind::warning,
                    "OLD and NEW end with the same run, so no change can show",
                    gpu.record().host.name);
     } else if (gpu.pairing == Pairing::compared &&
-               gpu.record().started < gpu.before.front()->judged->record.started) {
+               gpu.record().started < gpu.before.front()->record().started) {
       note_finding(all, FindingKind::warning, "NEW was measured before OLD; are they swapped?",
                    gpu.record().host.name);
     }
@@ -288,20 +285,13 @@ Comparison compare(RunSet before, RunSet after, Match match, const Policy& polic
     sides_of(run).second.push_back(&run);
   }
   for (auto& [identity, sides] : by_gpu) {
-    comparison.gpus.push_back(
-        compare_gpu(std::move(sides.first), std::move(sides.second), policy, by_gpu.size()));
+    comparison.gpus.push_back(pair_runs(std::move(sides.first), std::move(sides.second)));
   }
   std::ranges::sort(comparison.gpus, {}, [](const GpuComparison& gpu) {
     return std::tie(gpu.record().host.name, gpu.record().gpu.index, gpu.record().gpu.uuid);
   });
-  block_unchanged_drivers(comparison.gpus);
-  block_unpaired(comparison);
-  comparison.pools = pool_like_gpus(comparison.gpus);
-  for (GpuComparison& gpu : comparison.gpus) {
-    for (const Blocker& blocker : gpu.blockers) {
-      gpu.code = worse(gpu.code, blocker.code);
-    }
-  }
+  compare_models(comparison, policy);
+  raise_concerns(comparison, policy);
   comparison.cost_notices = cost_notices(comparison, policy);
   return comparison;
 }
