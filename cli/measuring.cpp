@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <functional>
 #include <random>
 
@@ -73,9 +74,10 @@ Record Measuring::checks(const Gpu& gpu, const std::vector<std::string>& pattern
                            .fault = fault == nullptr ? "" : std::string{fault->name}});
   if (fault != nullptr) {
     // The fault library sets these variables only inside the worker, so add them to the record.
-    for (const auto& [variable, value] : fault->variables) {
+    for (const char* variable : fault->variables) {
       if (variable != nullptr) {
-        record.host.variables[variable] = value;
+        const char* const sign = std::strchr(variable, '=');
+        record.host.variables[std::string{variable, sign}] = sign + 1;
       }
     }
   }

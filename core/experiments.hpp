@@ -233,35 +233,17 @@ enum class CountedWork : std::uint8_t {
   soak,
 };
 
-inline constexpr auto counted_works = std::to_array<Named<CountedWork>>({
-    {CountedWork::kernels, "kernels"},
-    {CountedWork::copies, "copies"},
-    {CountedWork::memsets, "memsets"},
-    {CountedWork::driver_launches, "driver_launches"},
-    {CountedWork::threads, "threads"},
-    {CountedWork::reattach, "reattach"},
-    {CountedWork::soak, "soak"},
-});
-
 /// Corrupt records have been reported after a million in one attach.
 inline constexpr int soak_launches = 1'100'000;
 
 struct TraceCompleteness {
   CountedWork work;
   Experiment experiment{work == CountedWork::reattach ? Stage::reattach : Stage::traced,
-                        {"audit", row_of(counted_works, work).name}};
+                        {"audit", name(work)}};
   RecordCounts counts{experiment};
 };
 
 enum class TracedGraph : std::uint8_t { replay, serial, while_node, late_attach, reattach };
-
-inline constexpr auto traced_graphs = std::to_array<Named<TracedGraph>>({
-    {TracedGraph::replay, "replay"},
-    {TracedGraph::serial, "serial"},
-    {TracedGraph::while_node, "while_node"},
-    {TracedGraph::late_attach, "late_attach"},
-    {TracedGraph::reattach, "reattach"},
-});
 
 constexpr bool has_while_node(TracedGraph graph) {
   return graph == TracedGraph::while_node || graph == TracedGraph::late_attach;
@@ -272,7 +254,7 @@ struct GraphCompleteness {
   Experiment experiment{graph == TracedGraph::late_attach || graph == TracedGraph::reattach
                             ? Stage::reattach
                             : Stage::traced,
-                        {"graph_audit", row_of(traced_graphs, graph).name}};
+                        {"graph_audit", name(graph)}};
   RecordCounts counts{experiment};
 };
 

@@ -12,6 +12,7 @@
 namespace gputime {
 
 using Nanoseconds = std::chrono::nanoseconds;
+using namespace std::chrono_literals;
 
 [[nodiscard]] std::string_view tool_version();
 

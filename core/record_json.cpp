@@ -198,7 +198,6 @@ void read(const InputJson& json, Value& value) {
   } else if constexpr (std::is_same_v<Value, std::string>) {
     expect(json.is_string(), "text");
     value = json.get<std::string>();
-
   } else if constexpr (requires { typename Value::mapped_type; }) {
     expect(json.is_object(), "an object");
     for (const auto& item : json.items()) {
@@ -288,7 +287,6 @@ void to_json(Json& json, const AuditSubject& timer) { write_fields(json, timer);
 void to_json(Json& json, const Measurement& measurement) { write_fields(json, measurement); }
 void from_json(const Json& json, Gpu& gpu) { read_fields(InputJson(json), gpu); }
 void from_json(const Json& json, Software& software) { read_fields(InputJson(json), software); }
-void from_json(const Json& json, Host& host) { read_fields(InputJson(json), host); }
 void from_json(const Json& json, Measurement& measurement) {
   read_fields(InputJson(json), measurement);
 }

@@ -20,7 +20,6 @@ void to_json(Json& json, const AuditSubject& timer);
 void to_json(Json& json, const Measurement& measurement);
 void from_json(const Json& json, Gpu& gpu);
 void from_json(const Json& json, Software& software);
-void from_json(const Json& json, Host& host);
 void from_json(const Json& json, Measurement& measurement);
 
 /// Compact unless indented. Bytes that are not UTF-8 become U+FFFD, so a strange host name or

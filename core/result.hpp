@@ -33,19 +33,6 @@ enum class Action : std::uint8_t {
   none
 };
 
-inline constexpr auto actions = std::to_array<Named<Action>>({
-    {Action::drain, "drain"},
-    {Action::stop_rollout, "stop_rollout"},
-    {Action::rerun, "rerun"},
-    {Action::record_old_again, "record_old_again"},
-    {Action::remove_record, "remove_record"},
-    {Action::none, "none"},
-});
-
-[[nodiscard]] constexpr std::string_view name(Action action) {
-  return row_of(actions, action).name;
-}
-
 /// A step that mends a problem more directly than its `Action`.
 enum class Remedy : std::uint8_t { none, unset_variable, install_driver };
 

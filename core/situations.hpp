@@ -9,8 +9,6 @@
 /// The data of `audit`, which tests somebody's timer on witnessed work.
 namespace gputime::auditing {
 
-using namespace std::chrono_literals;
-
 /// The suite of an audit's checks, and the start of its experiments' ids.
 inline constexpr std::string_view suite_name = "audit";
 

@@ -82,8 +82,8 @@ struct OptionReader {
         as<std::uintptr_t>(json->is_number_unsigned(), "a stream's handle"));
   }
   void read(Method& to) const { to = one_of(methods); }
-  void read(Cache& to) const { to = one_of(caches); }
-  void read(Regime& to) const { to = one_of(regimes); }
+  void read(Cache& to) const { to = one_of(enumerators<Cache>); }
+  void read(Regime& to) const { to = one_of(enumerators<Regime>); }
   template <typename Item>
   void read(std::vector<Item>& to) const {
     for (const Json& each : as<Json::array_t>(json->is_array(), "a list of names")) {

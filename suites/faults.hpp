@@ -38,18 +38,13 @@ enum class Symptom : std::uint8_t {
   crash,        ///< The checks that name it end in an error.
 };
 
-struct FaultVariable {
-  const char* name = nullptr;
-  const char* value = nullptr;
-};
-
 struct FaultInfo {
   std::string_view name;
   Mechanism mechanism;
   std::string_view summary;
   Symptom symptom = Symptom::violation;
-  /// For `Mechanism::setting`. An unused entry has no name.
-  std::array<FaultVariable, 2> variables{};
+  /// For `Mechanism::setting`, each as NAME=value. An unused entry is null.
+  std::array<const char*, 2> variables{mechanism == Mechanism::setting ? summary.data() : nullptr};
   Fault value{};
 };
 
@@ -66,11 +61,7 @@ consteval auto numbered_faults(auto rows) {
 /// `halved` faults are larger too, as they imitate a wrong unit of time.
 inline constexpr auto faults = numbered_faults(std::to_array<FaultInfo>({
     // Launches and streams
-    {"launch_blocking",
-     Mechanism::setting,
-     "CUDA_LAUNCH_BLOCKING=1",
-     Symptom::violation,
-     {{{"CUDA_LAUNCH_BLOCKING", "1"}}}},
+    {"launch_blocking", Mechanism::setting, "CUDA_LAUNCH_BLOCKING=1"},
     {"slow_launches", Mechanism::real,
      "every launch takes 5 µs longer, which only `compare` can detect", Symptom::regression},
     {"slightly_slow_launches", Mechanism::real,
@@ -86,16 +77,8 @@ inline constexpr auto faults = numbered_faults(std::to_array<FaultInfo>({
      "every sync, blocking copy and successful query returns 300 µs late"},
     {"slow_wakeup", Mechanism::real,
      "every sync returns, and every host function starts, 4 ms late"},
-    {"one_queue",
-     Mechanism::setting,
-     "CUDA_DEVICE_MAX_CONNECTIONS=1",
-     Symptom::violation,
-     {{{"CUDA_DEVICE_MAX_CONNECTIONS", "1"}}}},
-    {"short_queue",
-     Mechanism::setting,
-     "CUDA_SCALE_LAUNCH_QUEUES=0.25x",
-     Symptom::violation,
-     {{{"CUDA_SCALE_LAUNCH_QUEUES", "0.25x"}}}},
+    {"one_queue", Mechanism::setting, "CUDA_DEVICE_MAX_CONNECTIONS=1"},
+    {"short_queue", Mechanism::setting, "CUDA_SCALE_LAUNCH_QUEUES=0.25x"},
     {"pageable_staging", Mechanism::real,
      "asynchronous copies to the host go through a pageable buffer"},
     {"swapped_gate", Mechanism::real,
@@ -126,17 +109,13 @@ inline constexpr auto faults = numbered_faults(std::to_array<FaultInfo>({
      Mechanism::setting,
      "modules load eagerly though lazy loading was asked for",
      Symptom::violation,
-     {{{"CUDA_MODULE_LOADING", "EAGER"}, {"CUDA_MODULE_DATA_LOADING", "EAGER"}}}},
+     {"CUDA_MODULE_LOADING=EAGER", "CUDA_MODULE_DATA_LOADING=EAGER"}},
     {"slow_first_run", Mechanism::real,
      "a kernel's first run takes 60% longer on the device, plus 40 µs"},
     {"slow_warm_runs", Mechanism::real,
      "the first launch after each sync takes 2 ms longer, as if it loaded its module again"},
     {"early_context", Mechanism::real, "starting the driver also creates the context"},
-    {"jit_cache_off",
-     Mechanism::setting,
-     "CUDA_CACHE_DISABLE=1",
-     Symptom::violation,
-     {{{"CUDA_CACHE_DISABLE", "1"}}}},
+    {"jit_cache_off", Mechanism::setting, "CUDA_CACHE_DISABLE=1"},
     {"no_flush", Mechanism::real,
      "memsets larger than the L2 are skipped, so a flush does nothing"},
     {"slow_closure", Mechanism::real, "the closure kernel runs 12% longer"},

@@ -103,7 +103,7 @@ Check events_enclose(TimedGraph graph) {
 
 Check traced(TracedGraph graph) {
   Check check = completeness_check(
-      id("graphs.traced", row_of(traced_graphs, graph).name),
+      id("graphs.traced", name(graph)),
       "Concurrent tracing gives a valid record for every kernel of every replay.",
       GraphCompleteness{graph}.counts);
   check.vouches_for = {Method::cupti_concurrent};

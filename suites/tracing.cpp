@@ -10,7 +10,7 @@ namespace gputime::claims {
 namespace {
 
 Check complete(CountedWork work, std::vector<Fault> more_faults = {}) {
-  Check check = completeness_check(id("tracing.complete", row_of(counted_works, work).name),
+  Check check = completeness_check(id("tracing.complete", name(work)),
                                    "Valid records = launches = a counter kept on the device.",
                                    TraceCompleteness{work}.counts);
   check.vouches_for = methods_on(Clock::cupti);

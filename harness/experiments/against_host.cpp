@@ -8,8 +8,6 @@
 
 namespace gputime::experiment {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 /// One moment on two clocks.

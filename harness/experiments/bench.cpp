@@ -8,8 +8,6 @@
 namespace gputime {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// A card with a tight power cap drops to a sixth of its clock after 20 ms under full load, and
 /// takes 100 ms to recover. So after a kernel that loads the whole GPU, the GPU rests for as long
 /// again, up to 2 ms.

@@ -7,8 +7,6 @@
 
 namespace gputime::experiment {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 constexpr int batches = 21;

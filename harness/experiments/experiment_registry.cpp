@@ -39,8 +39,8 @@ Procedures bench_procedures() {
   for (const Clock clock : {Clock::gpu, Clock::events, Clock::cupti}) {
     add(ClockRate{clock});
   }
-  add_each<TraceCompleteness>(counted_works, add);
-  add_each<GraphCompleteness>(traced_graphs, add);
+  add_each<TraceCompleteness>(enumerators<CountedWork>, add);
+  add_each<GraphCompleteness>(enumerators<TracedGraph>, add);
   add_each<GraphEvents>(enumerators<TimedGraph>, add);
   add_each<SyncWait>(sync_calls, add);
   add_each<QueuedWork>(queue_calls, add);

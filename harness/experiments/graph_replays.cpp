@@ -11,8 +11,6 @@
 
 namespace gputime::experiment {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 constexpr unsigned loop_passes = 10;

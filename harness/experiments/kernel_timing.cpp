@@ -6,8 +6,6 @@
 
 namespace gputime::experiment {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 int warm_up(Bench& bench, const Workload& workload) {

@@ -12,8 +12,6 @@
 
 namespace gputime::experiment {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 /// Well below the launch queue's depth, so that no launch waits for room.

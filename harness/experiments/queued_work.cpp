@@ -7,8 +7,6 @@
 
 namespace gputime::experiment {
 
-using namespace std::chrono_literals;
-
 void run(const QueuedWork& declared, Bench& bench, Measurement& result) {
   RelayRace race(declared.call, bench);
   const Event start = make_event();

@@ -10,8 +10,6 @@
 
 namespace gputime::experiment {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 using Leg = RelayRace::Leg;

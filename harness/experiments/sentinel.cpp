@@ -9,7 +9,6 @@
 namespace gputime {
 namespace {
 
-using namespace std::chrono_literals;
 using std::chrono::steady_clock;
 
 constexpr Nanoseconds look_interval = 250ms;

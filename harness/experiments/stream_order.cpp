@@ -6,8 +6,6 @@
 
 namespace gputime::experiment {
 
-using namespace std::chrono_literals;
-
 void run(const StreamOverlap& declared, Bench& bench, Measurement& result) {
   // Two kernels per stream, queued stream by stream: with one hardware queue, the second stream's
   // first kernel is then stuck behind the first stream's second.

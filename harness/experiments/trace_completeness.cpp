@@ -12,8 +12,6 @@
 
 namespace gputime::experiment {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 using Kind = cupti::Activity::Kind;

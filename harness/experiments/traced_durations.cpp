@@ -9,8 +9,6 @@
 
 namespace gputime::experiment {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 using cupti::Activity;

@@ -6,8 +6,6 @@
 
 namespace gputime::experiment {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 /// Syncs sleep while this lives.

@@ -7,8 +7,6 @@
 
 namespace gputime::fault_library {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 constexpr nanoseconds coarse_step = 4096ns;

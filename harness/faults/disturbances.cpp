@@ -12,8 +12,6 @@
 
 namespace gputime::fault_library {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 /// The default time limit of a full run. A busy thread or process that is left over then stops.

@@ -14,8 +14,8 @@ namespace {
 
 bool inject(const FaultInfo& fault) {
   if (fault.mechanism == Mechanism::setting) {
-    return std::ranges::all_of(fault.variables, [](const FaultVariable& each) {
-      return each.name == nullptr || setenv(each.name, each.value, 1) == 0;
+    return std::ranges::all_of(fault.variables, [](const char* each) {
+      return each == nullptr || putenv(const_cast<char*>(each)) == 0;
     });
   }
   intercept_driver_lookups();

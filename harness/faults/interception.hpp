@@ -13,6 +13,7 @@
 namespace gputime::fault_library {
 
 using std::chrono::nanoseconds;
+using namespace std::chrono_literals;
 
 /// Says why on standard error, and ends the process. No exception may cross the driver's C frames.
 [[noreturn]] void give_up(std::string_view reason);

@@ -8,8 +8,6 @@
 
 namespace gputime::fault_library {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 /// Calls `hook` only for the first launch after each sync, so that a burst does not take minutes.

@@ -10,8 +10,6 @@
 
 namespace gputime::fault_library {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 void refuse_buffers_after_first() {

@@ -15,12 +15,9 @@
 #include "harness/system/interrupt.hpp"
 
 namespace gputime {
-namespace {
 
 using namespace std::chrono_literals;
 using std::chrono::steady_clock;
-
-}  // namespace
 
 Child::Child(const std::string& program, std::vector<std::string> arguments,
              const Variables& variables) {

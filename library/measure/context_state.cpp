@@ -7,7 +7,6 @@
 namespace gputime::own {
 
 ContextState::ContextState() : rested_khz(device_attribute(cudaDevAttrClockRate)) {
-  using namespace std::chrono_literals;
   constexpr int count = 63;
   // From 3 to 5 µs, so that the steps of clocks and timers even out.
   for (int index = 0; index < count; ++index) {

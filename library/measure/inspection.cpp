@@ -13,7 +13,6 @@
 namespace gputime::own {
 namespace {
 
-using namespace std::chrono_literals;
 using cupti::Activity;
 
 /// The gate is held this long, so that work which does not wait for it has time to start.

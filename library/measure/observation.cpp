@@ -10,8 +10,6 @@
 namespace gputime::own {
 namespace {
 
-using namespace std::chrono_literals;
-
 std::int64_t round_trip_ns(const Bench& bench) {
   Samples trips(fewest_samples);
   std::ranges::generate(

@@ -7,8 +7,6 @@
 
 namespace gputime::own {
 
-using namespace std::chrono_literals;
-
 namespace {
 
 bool is_clearly_below(double khz, double other_khz) {

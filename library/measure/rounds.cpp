@@ -12,7 +12,6 @@ namespace gputime::own {
 namespace {
 
 void take_turn(const WorkRunner& runner, Batch& batch, Measurement& result, std::mt19937& random) {
-  using namespace std::chrono_literals;
   const Options& options = runner.guest().options();
   if (options.regime == Regime::sustained) {
     // Candidates that alternate quickly share one clock, which hides what the hungrier one costs.

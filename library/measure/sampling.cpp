@@ -26,7 +26,6 @@ bool is_known_well(const Samples& readings, Method method, const GuestBench& gue
 }  // namespace
 
 void sample_work(const WorkRunner& runner, SamplingMethod sampling, Measurement& result) {
-  using namespace std::chrono_literals;
   const MethodReadings declared{sampling.method};
   GuestBench& guest = runner.guest();
   const Options& options = guest.options();

@@ -46,7 +46,7 @@ Text hosts_cell(const HostGroup& group, std::size_t place) {
 }
 
 std::string_view advice(const HostGroup& group) {
-  constexpr std::array<std::string_view, actions.size()> words{
+  constexpr std::array<std::string_view, enumerators<Action>.size()> words{
       "drain", "stop the roll-out", "rerun", "rerun OLD", "remove the earlier record", "nothing"};
   constexpr std::array remedies{"", "unset the variable and rerun", "install the driver and rerun"};
   return group.remedy == Remedy::none ? words.at(static_cast<std::size_t>(group.action))

@@ -27,9 +27,9 @@ TEST(FaultLibrary, KnowsEveryFaultAndSetsItsVariables) {
     const Finished run = environment_under(fault.name);
     EXPECT_EQ(run.code, 0) << fault.name;
     EXPECT_THAT(run.output, HasSubstr(std::string{fault_library::announcement})) << fault.name;
-    for (const auto& [variable, value] : fault.variables) {
+    for (const char* variable : fault.variables) {
       if (variable != nullptr) {
-        EXPECT_THAT(run.output, HasSubstr(std::string{variable} + '=' + value + '\n'));
+        EXPECT_THAT(run.output, HasSubstr(std::string{variable} + '\n'));
       }
     }
   }

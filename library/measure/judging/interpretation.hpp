@@ -9,11 +9,6 @@
 /// Derives the calibrated time and the notices from the record of a user's kernel.
 namespace gputime::own {
 
-inline constexpr auto caches =
-    std::to_array<Named<Cache>>({{Cache::warm, "warm"}, {Cache::flushed, "flushed"}});
-inline constexpr auto regimes =
-    std::to_array<Named<Regime>>({{Regime::burst, "burst"}, {Regime::sustained, "sustained"}});
-
 /// A pure function of the record. Throws InputError if a part of it is missing.
 [[nodiscard]] Timings timings_of(Record record);
 

@@ -8,22 +8,6 @@
 /// Finds what changes the meaning of a kernel's readings.
 namespace gputime::own {
 
-inline constexpr auto notice_kinds = std::to_array<Named<Notice::Kind>>({
-    {Notice::Kind::synchronizes, "synchronizes"},
-    {Notice::Kind::launches_nothing, "launches_nothing"},
-    {Notice::Kind::other_stream, "other_stream"},
-    {Notice::Kind::several_kernels, "several_kernels"},
-    {Notice::Kind::not_inspected, "not_inspected"},
-    {Notice::Kind::gpu_shared, "gpu_shared"},
-    {Notice::Kind::unsteady, "unsteady"},
-    {Notice::Kind::methods_disagree, "methods_disagree"},
-    {Notice::Kind::launch_failed, "launch_failed"},
-    {Notice::Kind::does_less_later, "does_less_later"},
-    {Notice::Kind::calls_differ, "calls_differ"},
-    {Notice::Kind::host_bound, "host_bound"},
-    {Notice::Kind::clock_moved, "clock_moved"},
-});
-
 /// What the work does, which decides the methods that can see it.
 [[nodiscard]] std::vector<Notice> notices_on_work(const WorkRecord& work);
 

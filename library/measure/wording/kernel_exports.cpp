@@ -42,8 +42,8 @@ Item kernel_item(const Timings& timings) {
                                                   ? "failed to launch"
                                                   : "has no time"};
   }
-  item.add("cache", row_of(caches, timings.cache).name)
-      .add("regime", row_of(regimes, timings.regime).name)
+  item.add("cache", name(timings.cache))
+      .add("regime", name(timings.regime))
       .add("method", timings.best ? name(*timings.best) : "")
       .add("notices", notice_names(timings));
   if (timings.sm_clock_mhz) {
@@ -95,11 +95,11 @@ Json json_of(const Timing& timing, const Timings& timings) {
 Json kernel_json(const Timings& timings) {
   const Record& record = *timings.record;
   const auto notice_json = [](const Notice& notice) {
-    return Json{{"kind", row_of(notice_kinds, notice.kind).name}, {"message", notice.message}};
+    return Json{{"kind", name(notice.kind)}, {"message", notice.message}};
   };
   const auto method_json = [&](const Timing& timing) { return json_of(timing, timings); };
   return {{"name", timings.name},
-          {"cache", row_of(caches, timings.cache).name},
+          {"cache", name(timings.cache)},
           {"started", record.started},
           {"host", record.host},
           {"gpu", record.gpu},
@@ -108,7 +108,7 @@ Json kernel_json(const Timings& timings) {
           {"best", timings.best ? Json(name(*timings.best)) : Json{}},
           {"notices", mapped(timings.notices, notice_json)},
           {"methods", mapped(timings.methods, method_json)},
-          {"regime", row_of(regimes, timings.regime).name},
+          {"regime", name(timings.regime)},
           {"sm_clock_mhz", timings.sm_clock_mhz.value_or(NAN)},
           {"bytes_per_s", timings.bytes_per_s.value_or(NAN)},
           {"operations_per_s", timings.operations_per_s.value_or(NAN)}};
@@ -142,7 +142,7 @@ void add_items(const Timings& timings, ReportParts& report) {
   for (const Notice& notice : timings.notices) {
     report.items.push_back({.kind = "notice",
                             .subject = kernel_subject(timings),
-                            .id = std::string{row_of(notice_kinds, notice.kind).name},
+                            .id = std::string{name(notice.kind)},
                             .cause = {.summary = notice.message},
                             .advisory = true});
   }

@@ -70,7 +70,7 @@ std::string rates_of(const Timings& timings) {
 std::string notice_names(const Timings& timings) {
   std::string names;
   for (const Notice& notice : timings.notices) {
-    names += fmt::format("{}{}", names.empty() ? "" : " ", row_of(notice_kinds, notice.kind).name);
+    names += fmt::format("{}{}", names.empty() ? "" : " ", name(notice.kind));
   }
   return names;
 }

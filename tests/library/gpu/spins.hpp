@@ -26,7 +26,7 @@ inline std::vector<std::string_view> notices_of(const Timings& timings) {
   for (const Notice& notice : timings.notices) {
     if (notice.kind != Notice::Kind::unsteady && notice.kind != Notice::Kind::methods_disagree &&
         notice.kind != Notice::Kind::clock_moved && notice.kind != Notice::Kind::host_bound) {
-      names.push_back(row_of(own::notice_kinds, notice.kind).name);
+      names.push_back(name(notice.kind));
     }
   }
   return names;
