@@ -4,11 +4,6 @@
 #include "kernels/factories.hpp"
 
 namespace gputime {
-
-namespace device {
-void attention(Attention problem, Stamp* stamps);
-}  // namespace device
-
 namespace {
 
 constexpr std::size_t width = device::Attention::width;

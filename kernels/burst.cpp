@@ -3,11 +3,6 @@
 #include "kernels/factories.hpp"
 
 namespace gputime {
-
-namespace device {
-void burst_member(const float* in, float* out, Stamp* stamps);
-}  // namespace device
-
 namespace {
 
 /// Far below the launch queue's depth of about 1,000, so that a gate can hold all of it.

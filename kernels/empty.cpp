@@ -2,10 +2,6 @@
 
 namespace gputime {
 
-namespace device {
-void empty(Stamp* stamps);
-}  // namespace device
-
 /// This kernel's only output is its witness, and the harness checks at every run that the witness
 /// is new.
 Workload make_empty(const Sizing& /*sizing*/) {

@@ -1,12 +1,6 @@
 #include "kernels/factories.hpp"
 
 namespace gputime {
-
-namespace device {
-void fill_direct(float* array, float value, std::size_t count, Stamp* stamps);
-void fill_closure(FillClosure closure, std::size_t count, Stamp* stamps);
-}  // namespace device
-
 namespace {
 
 Workload make_fill(const Sizing& sizing, bool by_closure) {
@@ -30,9 +24,5 @@ Workload make_fill(const Sizing& sizing, bool by_closure) {
 
 Workload make_fill_direct(const Sizing& sizing) { return make_fill(sizing, false); }
 Workload make_fill_closure(const Sizing& sizing) { return make_fill(sizing, true); }
-
-FillRegisters fill_registers() {
-  return {attributes_of(device::fill_direct).numRegs, attributes_of(device::fill_closure).numRegs};
-}
 
 }  // namespace gputime

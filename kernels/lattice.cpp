@@ -5,13 +5,6 @@
 #include "kernels/factories.hpp"
 
 namespace gputime {
-
-namespace device {
-void lattice_serial(Complex* sites, Lattice lattice, Stamp* stamps);
-void lattice_parallel(Complex* sites, Lattice lattice, Stamp* stamps);
-void lattice_ptx(Complex* sites, Lattice lattice, Stamp* stamps);
-}  // namespace device
-
 namespace {
 
 Workload make_lattice(decltype(&device::lattice_serial) kernel, Shape shape, std::size_t side,

@@ -5,11 +5,6 @@
 
 namespace gputime {
 
-namespace device {
-void norm_squares(const double* matrix, std::size_t count, double* partial_sums, Stamp* stamps);
-void norm_root(const double* partial_sums, std::size_t count, double* norm, Stamp* stamps);
-}  // namespace device
-
 Workload make_norm(const Sizing& sizing) {
   const Shape shape = sizing.whole_gpu();
   const auto matrix = shared_array<double>(sizing.fit(std::size_t{1000} * 1000, sizeof(double)));

@@ -2,10 +2,6 @@
 
 namespace gputime {
 
-namespace device {
-void scale(const float* x, float* y, std::size_t count, Stamp* stamps);
-}  // namespace device
-
 Workload make_scale_of(std::size_t bytes, const Sizing& sizing) {
   const Shape shape = sizing.whole_gpu();
   const auto x = shared_array<float>(bytes / (2 * sizeof(float4)) * 4);

@@ -4,10 +4,6 @@
 
 namespace gputime {
 
-namespace device {
-void spin(std::uint64_t duration_ns, std::uint64_t* waited_ns, Stamp* stamps);
-}  // namespace device
-
 Workload make_spin(Nanoseconds duration) {
   const auto waited_ns = shared_array<std::uint64_t>(1);
   const auto launch = [=](cudaStream_t stream, device::Stamp* stamps) {

@@ -108,9 +108,8 @@ void run(const ClosureFill& declared, Bench& bench, Measurement& result) {
   }
   verify(bench, direct);
   verify(bench, closure);
-  const FillRegisters registers = fill_registers();
-  result[declared.direct_registers] = registers.direct;
-  result[declared.closure_registers] = registers.closure;
+  result[declared.direct_registers] = attributes_of(device::fill_direct).numRegs;
+  result[declared.closure_registers] = attributes_of(device::fill_closure).numRegs;
 }
 
 }  // namespace gputime::experiment

@@ -25,8 +25,17 @@ using Graph = Owner<cudaGraph_t, cudaGraphDestroy>;
 using GraphExec = Owner<cudaGraphExec_t, cudaGraphExecDestroy>;
 
 /// By default, a stream that does not wait for the legacy one.
-[[nodiscard]] Stream make_stream(unsigned flags = cudaStreamNonBlocking);
-[[nodiscard]] Event make_event(unsigned flags = cudaEventDefault);
+[[nodiscard]] inline Stream make_stream(unsigned flags = cudaStreamNonBlocking) {
+  cudaStream_t stream = nullptr;
+  CUDA_CHECK(cudaStreamCreateWithFlags(&stream, flags));
+  return Stream{stream};
+}
+
+[[nodiscard]] inline Event make_event(unsigned flags = cudaEventDefault) {
+  cudaEvent_t event = nullptr;
+  CUDA_CHECK(cudaEventCreateWithFlags(&event, flags));
+  return Event{event};
+}
 
 template <typename Element>
 class DeviceArray {
