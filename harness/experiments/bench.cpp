@@ -4,6 +4,9 @@
 
 #include "core/statistics.hpp"
 #include "harness/methods/clock_reads.hpp"
+#include "harness/methods/cupti_timer.hpp"
+#include "harness/methods/event_timer.hpp"
+#include "harness/methods/host_timer.hpp"
 
 namespace gputime {
 namespace {
@@ -101,7 +104,18 @@ const TransferBuffers& Bench::transfer_buffers() {
 }
 
 std::unique_ptr<Timer> Bench::timer(Method method, std::optional<unsigned> kernels) {
-  return make_timer(method, {stream(), &gate_, kernels});
+  switch (method) {
+    case Method::host:
+    case Method::host_synced:
+      return std::make_unique<HostTimer>(stream(), method == Method::host_synced);
+    case Method::events:
+    case Method::events_gated:
+      return std::make_unique<EventTimer>(stream(), method == Method::events ? nullptr : &gate_);
+    case Method::cupti_concurrent:
+    case Method::cupti_serial:
+      return std::make_unique<CuptiTimer>(stream(), kernels, method == Method::cupti_serial);
+  }
+  throw std::invalid_argument("no such method");
 }
 
 void Bench::prime() const {

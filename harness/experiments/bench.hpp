@@ -2,8 +2,10 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "harness/experiments/witness_buffer.hpp"
+#include "harness/methods/gate.hpp"
 #include "harness/methods/timer.hpp"
 #include "kernels/workload.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <ctime>
 
 #include "kernels/cuda/owners.hpp"
@@ -45,6 +46,11 @@ inline void record_event(const Event& event, cudaStream_t stream) {
 }
 
 /// Waits for `end`.
-[[nodiscard]] Nanoseconds event_time(const Event& start, const Event& end);
+[[nodiscard]] inline Nanoseconds event_time(const Event& start, const Event& end) {
+  CUDA_CHECK(cudaEventSynchronize(end.get()));
+  float milliseconds = 0;
+  CUDA_CHECK(cudaEventElapsedTime(&milliseconds, start.get(), end.get()));
+  return Nanoseconds{std::llround(milliseconds * 1e6)};
+}
 
 }  // namespace gputime

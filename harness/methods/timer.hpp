@@ -1,12 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <optional>
 #include <vector>
 
-#include "core/method_info.hpp"
-#include "harness/methods/gate.hpp"
+#include "core/record.hpp"
 
 namespace gputime {
 
@@ -34,20 +31,5 @@ class Timer {
  protected:
   std::vector<Nanoseconds> readings;
 };
-
-struct TimerSetup {
-  cudaStream_t stream;
-  Gate* gate;
-  /// How many kernels a launch runs, if that is known: CUPTI must then give a record of each.
-  /// Otherwise CUPTI's readings span all kernels, copies and memsets that any thread queues
-  /// during the launch.
-  std::optional<unsigned> kernels;
-};
-
-[[nodiscard]] std::unique_ptr<Timer> make_timer(Method method, const TimerSetup& setup);
-
-[[nodiscard]] std::unique_ptr<Timer> make_host_timer(const TimerSetup& setup, bool synced);
-[[nodiscard]] std::unique_ptr<Timer> make_event_timer(const TimerSetup& setup, bool gated);
-[[nodiscard]] std::unique_ptr<Timer> make_cupti_timer(const TimerSetup& setup, bool serial);
 
 }  // namespace gputime

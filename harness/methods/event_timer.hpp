@@ -1,10 +1,12 @@
+#pragma once
+
 #include <optional>
 
 #include "harness/methods/clock_reads.hpp"
+#include "harness/methods/gate.hpp"
 #include "harness/methods/timer.hpp"
 
 namespace gputime {
-namespace {
 
 class EventTimer final : public Timer {
  public:
@@ -32,11 +34,5 @@ class EventTimer final : public Timer {
   Event start_ = make_event();
   Event end_ = make_event();
 };
-
-}  // namespace
-
-std::unique_ptr<Timer> make_event_timer(const TimerSetup& setup, bool gated) {
-  return std::make_unique<EventTimer>(setup.stream, gated ? setup.gate : nullptr);
-}
 
 }  // namespace gputime

@@ -1,9 +1,9 @@
+#pragma once
 
 #include "harness/methods/clock_reads.hpp"
 #include "harness/methods/timer.hpp"
 
 namespace gputime {
-namespace {
 
 class HostTimer final : public Timer {
  public:
@@ -24,11 +24,5 @@ class HostTimer final : public Timer {
   cudaStream_t stream_;
   bool synced_;
 };
-
-}  // namespace
-
-std::unique_ptr<Timer> make_host_timer(const TimerSetup& setup, bool synced) {
-  return std::make_unique<HostTimer>(setup.stream, synced);
-}
 
 }  // namespace gputime
