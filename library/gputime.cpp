@@ -12,7 +12,7 @@
 #include "library/measure/judging/interpretation.hpp"
 #include "library/measure/judging/ranking_verdicts.hpp"
 #include "library/measure/recording.hpp"
-#include "library/measure/rounds.hpp"
+#include "library/measure/sampling.hpp"
 #include "library/measure/wording/kernel_report.hpp"
 #include "library/options.hpp"
 

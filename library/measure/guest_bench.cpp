@@ -1,10 +1,14 @@
 #include "library/measure/guest_bench.hpp"
 
+#include "harness/experiments/driver_api.hpp"
+#include "kernels/factories.hpp"
+
 namespace gputime::own {
 namespace {
 
-/// Finding the state waits for the device, which would end a capture with an error.
-ContextState& state_unless_capturing(const Options& options) {
+/// Creates the calling thread's context if it has none. For one thread at a time.
+ContextState& state_of_current_context(const Options& options) {
+  // Finding the state waits for the device, which would end a capture with an error.
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   if (options.stream) {
     CUDA_CHECK(cudaStreamIsCapturing(*options.stream, &status));
@@ -13,14 +17,28 @@ ContextState& state_unless_capturing(const Options& options) {
     throw std::invalid_argument(
         "gputime: the stream is capturing a graph, so nothing would run; time the graph's launch");
   }
-  return state_of_current_context();
+  static auto* const states = new std::map<unsigned long long, ContextState>;
+  static const DriverFunction<decltype(cuCtxGetId)> context_id("cuCtxGetId");
+  CUDA_CHECK(cudaDeviceSynchronize());
+  // Unlike a context's address, its id is not used again after a reset.
+  unsigned long long id = 0;
+  context_id(nullptr, &id);
+  return (*states)[id];
 }
 
 }  // namespace
 
+ContextState::ContextState() : rested_khz(device_attribute(cudaDevAttrClockRate)) {
+  constexpr int count = 63;
+  // From 3 to 5 µs, so that the steps of clocks and timers even out.
+  for (int index = 0; index < count; ++index) {
+    spins.push_back(make_spin(3us + Nanoseconds{2us} * index / count));
+  }
+}
+
 GuestBench::GuestBench(const Options& options)
     : options_(&options),
-      state_(&state_unless_capturing(options)),
+      state_(&state_of_current_context(options)),
       bench_(Level::quick, 0, 0, options.stream.value_or(state_->stream.get())) {
   if (state_->clock_step == Nanoseconds{}) {
     state_->clock_step = gpu_clock_step(bench_);

@@ -15,7 +15,6 @@
 #include "library/measure/judging/ranking_verdicts.hpp"
 #include "library/measure/observation.hpp"
 #include "library/measure/pacing.hpp"
-#include "library/measure/rounds.hpp"
 #include "library/measure/sampling.hpp"
 
 namespace gputime::own {

@@ -8,7 +8,7 @@
 #include "core/files.hpp"
 #include "gputime/gputime.hpp"
 #include "harness/machine/host.hpp"
-#include "library/measure/rounds.hpp"
+#include "library/measure/sampling.hpp"
 #include "library/measure/wording/kernel_phrases.hpp"
 #include "tests/library/synthetic.hpp"
 #include "tests/support/support.hpp"
