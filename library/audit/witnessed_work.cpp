@@ -1,6 +1,10 @@
+#include <boost/asio/packaged_task.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/thread_pool.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <optional>
 #include <random>
 
@@ -9,7 +13,6 @@
 #include "harness/methods/clock_reads.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/owners.hpp"
-#include "library/audit/launching_thread.hpp"
 #include "library/audit/side_queue.hpp"
 #include "library/audit/timer_trials.hpp"
 #include "library/measure/guest_probes.hpp"
@@ -30,7 +33,7 @@ class WitnessedWork final : public WorkSource {
     static const DriverFunction<decltype(cuCtxSetCurrent)> set_context("cuCtxSetCurrent");
     CUcontext context = nullptr;
     get_context(&context);
-    other_thread_.run([&] { set_context(context); });
+    on_other_thread([&] { set_context(context); });
   }
 
   WitnessedWork(const WitnessedWork&) = delete;
@@ -141,6 +144,11 @@ class WitnessedWork final : public WorkSource {
   }
 
  private:
+  /// Waits for the function, and passes on what it throws.
+  void on_other_thread(const Launch& function) {
+    boost::asio::post(other_thread_, std::packaged_task<void()>{function}).get();
+  }
+
   void spin(cudaStream_t stream, Nanoseconds duration, std::uint32_t part = 0) const {
     launch_kernel(device::logged_spin, {}, stream, log(), tag(part), duration.count(),
                   device::Dependency::none);
@@ -166,7 +174,7 @@ class WitnessedWork final : public WorkSource {
     if (stream == cudaStreamPerThread) {
       throw std::runtime_error("another thread cannot launch on this thread's default stream");
     }
-    other_thread_.run([&] { spin(stream, length_); });
+    on_other_thread([&] { spin(stream, length_); });
   }
 
   void launch_transfer(cudaStream_t stream) {
@@ -214,7 +222,8 @@ class WitnessedWork final : public WorkSource {
   Stream side_stream_ = make_stream();
   Event forked_ = make_event(cudaEventDisableTiming);
   Event joined_ = make_event(cudaEventDisableTiming);
-  LaunchingThread other_thread_;
+  /// Always the same one, because CUDA and CUPTI set up each new thread at some cost.
+  boost::asio::thread_pool other_thread_{1};
   std::minstd_rand random_{std::random_device{}()};
 
   Situation situation_{};
