@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/clock_properties.hpp"
+#include "core/ranges.hpp"
 #include "suites/allowances.hpp"
 #include "suites/claims.hpp"
 
@@ -107,10 +108,8 @@ Check bounded_error(const Allowance& allowance, const Kernel& kernel) {
 
 Check never_short(const Allowance& allowance, std::span<const Kernel> kernels) {
   const Method method = allowance.method;
-  std::vector<KernelTiming> timings;
-  for (const Kernel& kernel : kernels) {
-    timings.push_back({method, kernel});
-  }
+  const auto timings =
+      mapped(kernels, [&](const Kernel& each) { return KernelTiming{method, each}; });
   Check check{
       .id = id("agreement.never_short", name(method)),
       .claim = "No reading of any kernel is shorter than the kernel's own.",

@@ -193,18 +193,11 @@ double share_of_transfer(const Answer& answer) {
   return (answer.reading - answer.sum) / std::max(answer.least_idle, 1.0);
 }
 
-struct CoveredWork {
-  std::string_view name;
-  Situations situations;
-  std::string_view subject;
-  std::string_view cause;
-  std::string_view faulty_timer;
-  bool is_transfer = false;
-};
-
-Check coverage_check(const CoveredWork& work) {
-  const auto share = work.is_transfer ? share_of_transfer : share_of_kernels;
-  const auto worst = [share, all = work.situations](const Evidence& evidence) {
+Check coverage_check(std::string_view name, const Situations& all, std::string_view subject,
+                     std::string_view cause, std::string_view faulty_timer) {
+  const bool transfers = all.front() == Situation::copy || all.front() == Situation::memset;
+  const auto share = transfers ? share_of_transfer : share_of_kernels;
+  const auto worst = [=](const Evidence& evidence) {
     std::pair least{HUGE_VAL, all.front()};
     for (const Situation each : all) {
       least = std::min(least, {100 * median(each_of(answers_to(each, evidence), share)), each});
@@ -212,24 +205,24 @@ Check coverage_check(const CoveredWork& work) {
     return least;
   };
   return on_trials(
-      work.situations,
-      {.id = id("covers", work.name),
+      all,
+      {.id = id("covers", name),
        .claim = "The answer covers the work that was queued in its stream's order.",
-       .subject = work.subject,
-       .figure = {work.is_transfer ? "share of the transfer" : "share of the work", Unit::percent,
+       .subject = subject,
+       .figure = {transfers ? "share of the transfer" : "share of the work", Unit::percent,
                   [=](const Evidence& evidence) { return Estimate::exact(worst(evidence).first); }},
-       .bound = at_least(work.is_transfer ? 50 : 80, Unit::percent),
+       .bound = at_least(transfers ? 50 : 80, Unit::percent),
        .reason =
-           work.is_transfer
+           transfers
                ? "The figure is the answer beyond two short kernels, over the time between them. "
                  "That time includes two launches, which a timer may leave out. A timer that "
                  "misses the transfer reads almost none of it."
                : "The figure is the answer plus 2 µs, over the time in which kernels ran in the "
                  "shortest execution. Every definition reads 100% or more of that. A timer that "
                  "misses one of two kernels reads about 50%.",
-       .cause = std::string{work.cause},
+       .cause = std::string{cause},
        .exposure = Exposure::gpu_neighbour,
-       .faulty_timer = work.faulty_timer,
+       .faulty_timer = faulty_timer,
        .note = [=](const Evidence& evidence) {
          const Answers answers = answers_to(worst(evidence).second, evidence);
          return fmt::format("it read {} where the work took {}",
@@ -246,14 +239,14 @@ void declare_coverage(Declarations& suite) {
   constexpr std::string_view no_transfers = "the timer counts only kernels";
   constexpr std::string_view kernels_only = "one that adds up only kernels";
   const auto add = [&](Situation situation, std::string_view cause, std::string_view timer) {
-    Check check = coverage_check(
-        {info_of(situation).name, {situation}, info_of(situation).title, cause, timer});
+    Check check = coverage_check(info_of(situation).name, {situation}, info_of(situation).title,
+                                 cause, timer);
     if (situation == Situation::dependent_launch) {
       check.excuses = {before_hopper};
     }
     suite.add(std::move(check));
   };
-  suite.add(coverage_check({"kernel", plain_kernels(), "1 µs to 10 ms", no_wait, host_clock}));
+  suite.add(coverage_check("kernel", plain_kernels(), "1 µs to 10 ms", no_wait, host_clock));
   add(Situation::host_delay, no_wait, "one that reads half");
   add(Situation::gap, one_kernel, first_only);
   add(Situation::overlap, no_wait, host_clock);
@@ -261,8 +254,7 @@ void declare_coverage(Declarations& suite) {
   add(Situation::joined_fork, "the timer reads only the kernels of one stream", first_only);
   add(Situation::other_thread, "the timer sees only its own thread's launches", host_clock);
   for (const Situation transfer : {Situation::copy, Situation::memset}) {
-    suite.add(
-        coverage_check({info_of(transfer).name, {transfer}, "", no_transfers, kernels_only, true}));
+    suite.add(coverage_check(info_of(transfer).name, {transfer}, "", no_transfers, kernels_only));
   }
   for (const Situation varied : {Situation::l2_read, Situation::slow_first_call,
                                  Situation::mixed_lengths, Situation::drift}) {

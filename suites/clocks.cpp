@@ -240,8 +240,25 @@ Estimate uncapped_clock_fall(const Evidence& evidence) {
   return clock_fall(evidence).factor;
 }
 
-Check steady_clock() {
-  return {
+}  // namespace
+
+void clocks(Declarations& suite) {
+  const auto add = [&](Check (*declare)(Clock), std::initializer_list<Clock> subjects) {
+    for (const Clock clock : subjects) {
+      Check check = declare(clock);
+      check.vouches_for = methods_on(clock);
+      suite.add(std::move(check));
+    }
+  };
+  for (const auto declare : {fine_steps, read_cost, forward}) {
+    add(declare, {Clock::host, Clock::gpu, Clock::events, Clock::cupti});
+  }
+  add(same_rate, {Clock::gpu, Clock::events, Clock::cupti});
+  suite.add(long_rate(Level::quick));
+  suite.add(long_rate(Level::full));
+  add(causality, {Clock::gpu, Clock::cupti});
+
+  suite.add({
       .id = "clocks.steady.sm_clock",
       .claim = "Once warm, the SM clock is steady to the run's end.",
       .least = {{Conditions{}.sm_khz, least_looks}},
@@ -262,11 +279,9 @@ Check steady_clock() {
             return fmt::format("{:.0f} to {:.0f} MHz{}", low / 1e3, high / 1e3,
                                reasons.empty() ? "" : ", held down by: " + reasons);
           },
-  };
-}
+  });
 
-Check steady_canary() {
-  return {
+  suite.add({
       .id = "clocks.steady.canary",
       .claim = "Fixed work takes a steady number of cycles to the run's end.",
       .least = {{Conditions{}.canary_cycles, least_looks}},
@@ -283,11 +298,9 @@ Check steady_canary() {
       .suspects = {"CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"},
       .exposure = Exposure::gpu_neighbour,
       .faults = {"flipping_canary"_fault},
-  };
-}
+  });
 
-Check no_slowdown() {
-  return {
+  suite.add({
       .id = "clocks.no_slowdown",
       .claim = "The GPU reports no hardware slowdown, thermal slowdown or power brake.",
       .least = {{Conditions{}.clock_reasons, least_looks}},
@@ -315,29 +328,7 @@ Check no_slowdown() {
           [](const Evidence& evidence) {
             return clock_reason::describe(clock_reason::seen(evidence));
           },
-  };
-}
-
-}  // namespace
-
-void clocks(Declarations& suite) {
-  const auto add = [&](Check (*declare)(Clock), std::initializer_list<Clock> subjects) {
-    for (const Clock clock : subjects) {
-      Check check = declare(clock);
-      check.vouches_for = methods_on(clock);
-      suite.add(std::move(check));
-    }
-  };
-  for (const auto declare : {fine_steps, read_cost, forward}) {
-    add(declare, {Clock::host, Clock::gpu, Clock::events, Clock::cupti});
-  }
-  add(same_rate, {Clock::gpu, Clock::events, Clock::cupti});
-  suite.add(long_rate(Level::quick));
-  suite.add(long_rate(Level::full));
-  add(causality, {Clock::gpu, Clock::cupti});
-  suite.add(steady_clock());
-  suite.add(steady_canary());
-  suite.add(no_slowdown());
+  });
 }
 
 }  // namespace gputime::claims

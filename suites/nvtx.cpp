@@ -1,4 +1,3 @@
-
 #include "suites/claims.hpp"
 
 namespace gputime::claims {
@@ -21,20 +20,6 @@ Check flawless(std::string id, std::string claim, std::string figure, const Coun
   };
 }
 
-Check cost() {
-  return {
-      .id = "nvtx.cost",
-      .claim = "A traced range is cheap.",
-      .figure = figure_of("a push and its pop", Unit::nanoseconds, NvtxRanges{}.cost),
-      .bound = at_most(5 * us, Unit::nanoseconds),
-      .reason =
-          "Two stamps and two records take well under a microsecond. The bound is the cost of a "
-          "launch.",
-      .cause = "the host's clock is slow to read, or a second tool hooks NVTX",
-      .faults = {"slow_ranges"_fault},
-  };
-}
-
 }  // namespace
 
 void nvtx(Declarations& suite) {
@@ -44,7 +29,18 @@ void nvtx(Declarations& suite) {
   suite.add(flawless(
       "nvtx.attribution", "Ranges enclose their own launches, and so get the right kernels.",
       "launches in the wrong ranges", ranges.misplaced_launches, "shifted_ranges"_fault));
-  suite.add(cost());
+
+  suite.add({
+      .id = "nvtx.cost",
+      .claim = "A traced range is cheap.",
+      .figure = figure_of("a push and its pop", Unit::nanoseconds, NvtxRanges{}.cost),
+      .bound = at_most(5 * us, Unit::nanoseconds),
+      .reason =
+          "Two stamps and two records take well under a microsecond. The bound is the cost of a "
+          "launch.",
+      .cause = "the host's clock is slow to read, or a second tool hooks NVTX",
+      .faults = {"slow_ranges"_fault},
+  });
 }
 
 }  // namespace gputime::claims

@@ -79,9 +79,32 @@ Check duration_cost(Method tracing, const Kernel& kernel) {
   };
 }
 
-Check first_launch() {
+/// A quick round has 120 bursts: six on each of 20 cores in turn.
+constexpr int least_bursts = 100;
+
+}  // namespace
+
+void overhead(Declarations& suite) {
+  const auto too_long = [](const Kernel& kernel) {
+    return kernel.length == Length::over_10ms
+               ? "too long to launch back to back, and a launch after such a wait varies fourfold"
+               : "";
+  };
+  const auto has_no_own_duration = [](const Kernel& kernel) -> std::string_view {
+    if (kernel.is_spin()) {
+      return spin_exemption;
+    }
+    return kernel.several_launches ? "its witness spans the host's launches, which tracing slows"
+                                   : "";
+  };
+  for (const Method tracing : {Method::cupti_concurrent, Method::cupti_serial}) {
+    suite.for_kernels(too_long, [=](const Kernel& kernel) { return launch_cost(tracing, kernel); });
+    suite.for_kernels(has_no_own_duration,
+                      [=](const Kernel& kernel) { return duration_cost(tracing, kernel); });
+  }
+
   const RunsAfterAttach attach{};
-  return {
+  suite.add({
       .id = "overhead.first_launch",
       .claim = "The first launch after each attach is slower than later ones by a bounded time.",
       .least = {{attach.first, 3}, {attach.later, 3}},
@@ -91,9 +114,8 @@ Check first_launch() {
                        differences(evidence.samples(attach.first), evidence.samples(attach.later)));
                  }},
       .bound = at_most(40 * ms, Unit::nanoseconds),
-      .reason =
-          "CUPTI allocates its buffers and instruments the module then, in a few "
-          "milliseconds. Users have reported 85 ms.",
+      .reason = "CUPTI allocates its buffers and instruments the module then, in a few "
+                "milliseconds. Users have reported 85 ms.",
       .cause = "CUPTI is slow to allocate device buffers or to instrument code",
       .faults = {"slow_attach"_fault},
       .note =
@@ -103,15 +125,10 @@ Check first_launch() {
                 typical(evidence, attach.first), typical(evidence, attach.later),
                 typical(evidence, attach.first_witness), typical(evidence, attach.later_witness));
           },
-  };
-}
+  });
 
-/// A quick round has 120 bursts: six on each of 20 cores in turn.
-constexpr int least_bursts = 100;
-
-Check after_disable() {
   const CuptiResidue residue{};
-  return {
+  suite.add({
       .id = "overhead.after_disable",
       .claim = "What CUPTI leaves behind after it is disabled is bounded.",
       .least = {{residue.before, least_bursts}, {residue.disabled, least_bursts}},
@@ -124,12 +141,9 @@ Check after_disable() {
       .reason = "Its hooks stay in the driver and make launches about a third slower.",
       .cause = "CUPTI goes on working after cuptiActivityDisable",
       .faults = {"costly_residue"_fault},
-  };
-}
+  });
 
-Check after_finalize() {
-  const CuptiResidue residue{};
-  return {
+  suite.add({
       .id = "overhead.after_finalize",
       .claim = "After cuptiFinalize a launch costs what it did before the first attach.",
       .least = {{residue.before, least_bursts}, {residue.finalized, least_bursts}},
@@ -142,12 +156,10 @@ Check after_finalize() {
           "and is below what remains after CUPTI is only disabled.",
       .cause = "cuptiFinalize does not detach, so a job stays slower once it was profiled",
       .faults = {"tracing_left_on"_fault},
-  };
-}
+  });
 
-Check closure() {
   const ClosureFill both{};
-  return {
+  suite.add({
       .id = "overhead.closure",
       .claim = "An array captured in a closure is filled as fast as one passed directly.",
       .needs = {ClockReadings{Clock::gpu}},
@@ -175,33 +187,7 @@ Check closure() {
                 count(both.direct_registers), count(both.direct_allocations),
                 count(both.closure_registers), count(both.closure_allocations));
           },
-  };
-}
-
-}  // namespace
-
-void overhead(Declarations& suite) {
-  const auto too_long = [](const Kernel& kernel) {
-    return kernel.length == Length::over_10ms
-               ? "too long to launch back to back, and a launch after such a wait varies fourfold"
-               : "";
-  };
-  const auto has_no_own_duration = [](const Kernel& kernel) -> std::string_view {
-    if (kernel.is_spin()) {
-      return spin_exemption;
-    }
-    return kernel.several_launches ? "its witness spans the host's launches, which tracing slows"
-                                   : "";
-  };
-  for (const Method tracing : {Method::cupti_concurrent, Method::cupti_serial}) {
-    suite.for_kernels(too_long, [=](const Kernel& kernel) { return launch_cost(tracing, kernel); });
-    suite.for_kernels(has_no_own_duration,
-                      [=](const Kernel& kernel) { return duration_cost(tracing, kernel); });
-  }
-  suite.add(first_launch());
-  suite.add(after_disable());
-  suite.add(after_finalize());
-  suite.add(closure());
+  });
 }
 
 }  // namespace gputime::claims

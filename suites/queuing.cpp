@@ -160,27 +160,6 @@ Check dependent_reading(const Allowance& allowance) {
   };
 }
 
-Check dependent_waits() {
-  const DependentLaunch pair{Method::host, DependentPart::pair};
-  return {
-      .id = "queuing.dependent_waits",
-      .claim = "A dependent kernel's wait ends only after the kernel ahead of it has ended.",
-      .basis = Basis::documented,
-      .needs = {ClockReadings{Clock::gpu}},
-
-      .excuses = {before_hopper},
-      .logic = Logic::invariant,
-      .figure =
-          figure_of("furthest that the wait ends too early", Unit::nanoseconds, pair.handover,
-                    [](const Samples& waits) { return Estimate::exact(-std::ranges::min(waits)); }),
-      .bound = {Side::at_most, "the GPU clock's resolution",
-                [](const Evidence& evidence) { return resolution(evidence, Clock::gpu); }},
-      .reason = "Two SMs may read the clock one step apart.",
-      .cause = "cudaGridDependencySynchronize does not wait",
-      .faults = {"unordered_launches"_fault},
-  };
-}
-
 }  // namespace
 
 void queuing(Declarations& suite) {
@@ -196,7 +175,25 @@ void queuing(Declarations& suite) {
       suite.add(std::move(check));
     }
   }
-  suite.add(dependent_waits());
+
+  const DependentLaunch pair{Method::host, DependentPart::pair};
+  suite.add({
+      .id = "queuing.dependent_waits",
+      .claim = "A dependent kernel's wait ends only after the kernel ahead of it has ended.",
+      .basis = Basis::documented,
+      .needs = {ClockReadings{Clock::gpu}},
+      .excuses = {before_hopper},
+      .logic = Logic::invariant,
+      .figure =
+          figure_of("furthest that the wait ends too early", Unit::nanoseconds, pair.handover,
+                    [](const Samples& waits) { return Estimate::exact(-std::ranges::min(waits)); }),
+      .bound = {Side::at_most, "the GPU clock's resolution",
+                [](const Evidence& evidence) { return resolution(evidence, Clock::gpu); }},
+      .reason = "Two SMs may read the clock one step apart.",
+      .cause = "cudaGridDependencySynchronize does not wait",
+      .faults = {"unordered_launches"_fault},
+  });
+
   for (const MethodInfo& method : methods) {
     if (method.value != Method::cupti_serial) {
       suite.add(dependent_overlaps(method.value));

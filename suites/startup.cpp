@@ -4,9 +4,24 @@
 namespace gputime::claims {
 namespace {
 
-Check context() {
+/// The host's share of the first run in `slow`, divided by that in `fast`.
+Statistic first_runs(std::string name, const ColdRuns& slow, const ColdRuns& fast) {
+  const auto compute = [=](const Evidence& evidence) {
+    return over_processes(evidence, slow, &ColdStart::cold_share) /
+           over_processes(evidence, fast, &ColdStart::cold_share);
+  };
+  Statistic figure{std::move(name), Unit::ratio, compute};
+  for (const Series& series : {slow.synced, slow.witness, fast.synced, fast.witness}) {
+    figure.reads.emplace_back(series, least_cold_runs);
+  }
+  return figure;
+}
+
+}  // namespace
+
+void startup(Declarations& suite) {
   const ContextCreation start{};
-  return {
+  suite.add({
       .id = "startup.context",
       .claim = "A process's first call pays for creating the context.",
       // Each of a round's processes makes these calls once.
@@ -26,26 +41,11 @@ Check context() {
             return "starting the driver takes " +
                    format_duration(median(evidence.counts(start.driver))) + " before that";
           },
-  };
-}
+  });
 
-/// The host's share of the first run in `slow`, divided by that in `fast`.
-Statistic first_runs(std::string name, const ColdRuns& slow, const ColdRuns& fast) {
-  const auto compute = [=](const Evidence& evidence) {
-    return over_processes(evidence, slow, &ColdStart::cold_share) /
-           over_processes(evidence, fast, &ColdStart::cold_share);
-  };
-  Statistic figure{std::move(name), Unit::ratio, compute};
-  for (const Series& series : {slow.synced, slow.witness, fast.synced, fast.witness}) {
-    figure.reads.emplace_back(series, least_cold_runs);
-  }
-  return figure;
-}
-
-Check lazy_loading() {
   const ColdRuns lazy{kernel_named("attention")};
   const ColdRuns eager{kernel_named("attention"), Stage::eager};
-  return {
+  suite.add({
       .id = "startup.lazy_loading",
       .claim =
           "A first launch pays for its module under lazy loading, and not under eager loading.",
@@ -57,13 +57,11 @@ Check lazy_loading() {
           "a factor of two.",
       .cause = "the driver ignores CUDA_MODULE_LOADING",
       .faults = {"eager_loading"_fault},
-  };
-}
+  });
 
-Check jit_cache() {
   const ColdRuns empty{ptx_only_kernel, Stage::jit_empty};
   const ColdRuns filled{ptx_only_kernel, Stage::jit_filled};
-  return {
+  suite.add({
       .id = "startup.jit_cache",
       .claim = "PTX is compiled once: a second process finds it in the cache.",
       .level = Level::full,
@@ -76,12 +74,10 @@ Check jit_cache() {
       .reason = "Compiling takes tens of milliseconds, and reading the cache about one.",
       .cause = "the driver cannot write its cache: check that the temporary folder has room",
       .faults = {"jit_cache_off"_fault},
-  };
-}
+  });
 
-Check warm_l2() {
   const L2Cache cache{};
-  return {
+  suite.add({
       .id = "startup.warm_l2",
       .claim = "A kernel whose data is in the L2 beats the same kernel after a flush.",
       .figure = paired_ratio("warm / flushed witness", cache.warm, cache.flushed),
@@ -90,12 +86,10 @@ Check warm_l2() {
       .cause = "flushing does not evict, or the L2 does not keep data between kernels",
       .exposure = Exposure::gpu_neighbour,
       .faults = {"no_flush"_fault},
-  };
-}
+  });
 
-Check bandwidth() {
   const Bandwidth copy{};
-  return {
+  suite.add({
       .id = "startup.bandwidth",
       .claim =
           "On buffers of at least four times the L2, gated events imply no more than the memory's "
@@ -115,17 +109,7 @@ Check bandwidth() {
       .cause = "the timer reads short, or the data never left a cache",
       .exposure = Exposure::gpu_neighbour,
       .faults = {"short_events"_fault},
-  };
-}
-
-}  // namespace
-
-void startup(Declarations& suite) {
-  suite.add(context());
-  suite.add(lazy_loading());
-  suite.add(jit_cache());
-  suite.add(warm_l2());
-  suite.add(bandwidth());
+  });
 }
 
 }  // namespace gputime::claims

@@ -19,49 +19,6 @@ Statistic span_over_sum(Method tracing, Side side) {
           {overlap.busy, overlap.span, overlap.traced_span}};
 }
 
-Check overlap() {
-  return {
-      .id = "streams.overlap",
-      .claim = "Kernels on two streams overlap under concurrent tracing.",
-      .figure = span_over_sum(Method::cupti_concurrent, Side::at_most),
-      .bound = at_most(0.65, Unit::ratio),
-      .reason = "Full overlap gives 0.5, and streams that share one hardware queue 0.75.",
-      .cause = "the streams share a queue, or tracing serializes them",
-      .suspects = {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS"},
-      .faults = {"one_queue"_fault, "swapped_tracing"_fault},
-  };
-}
-
-Check no_overlap() {
-  return {
-      .id = "streams.serialized",
-      .claim = "Kernels on two streams do not overlap under serial tracing.",
-      .basis = Basis::documented,
-      .vouches_for = {Method::cupti_serial},
-      .figure = span_over_sum(Method::cupti_serial, Side::at_least),
-      .bound = at_least(0.9, Unit::ratio),
-      .reason =
-          "Serial execution gives just over 1, and any overlap of these kernels gives 0.75 or "
-          "less.",
-      .cause = "CUPTI traces concurrently though serial tracing was asked for",
-      .faults = {"swapped_tracing"_fault},
-  };
-}
-
-Check starts_unsynced() {
-  return {
-      .id = "streams.starts_without_sync",
-      .claim = "Launched work starts without any further CUDA call.",
-      .figure = figure_of("launch to the kernel's first write", Unit::nanoseconds,
-                          UnsyncedStart{}.latency),
-      .bound = at_most(500 * us, Unit::nanoseconds),
-      .reason =
-          "It takes about 10 µs. A driver that batches holds work for milliseconds, or for ever.",
-      .cause = "the driver batches launches until a sync, as WDDM does under WSL2",
-      .faults = {"late_start"_fault},
-  };
-}
-
 /// `host_synced` depends on the three plain syncs. No method depends on the other waits.
 std::vector<Method> methods_that_use(SyncCall call) {
   return call == SyncCall::stream || call == SyncCall::event || call == SyncCall::device
@@ -129,92 +86,6 @@ Check sync_prompt(SyncCall call) {
   };
 }
 
-Check next_call_waits() {
-  const CopyBehindKernel copy{HostMemory::pageable};
-  return {
-      .id = "streams.next_call_waits",
-      .claim = "The next blocking call waits for the kernel ahead of it.",
-      .basis = Basis::documented,
-      .figure =
-          paired_ratio("a 1,200-byte cudaMemcpy / the kernel ahead of it", copy.call, copy.witness),
-      .bound = at_least(0.5, Unit::ratio),
-      .reason = "A copy that waits takes all of the kernel's 1 ms, and one that does not about 1%.",
-      .cause = "the launch already waited, or the copy does not",
-      .suspects = {"CUDA_LAUNCH_BLOCKING"},
-      .faults = {"launch_blocking"_fault},
-  };
-}
-
-Check pinned_copy() {
-  const CopyBehindKernel copy{HostMemory::pinned};
-  return {
-      .id = "streams.pinned_copy_returns",
-      .claim = "An asynchronous copy to pinned memory returns before the kernel ahead of it ends.",
-      .figure = paired_ratio("cudaMemcpyAsync / the kernel ahead of it", copy.call, copy.witness),
-      .bound = at_most(0.25, Unit::ratio),
-      .reason = "Queuing takes under 1% of the kernel's 1 ms, and waiting all of it.",
-      .cause = "copies go through a bounce buffer, as under confidential computing",
-      .faults = {"pageable_staging"_fault},
-  };
-}
-
-Check queue_depth() {
-  return {
-      .id = "streams.queue_depth",
-      .claim = "A stream takes hundreds of launches before one has to wait.",
-      // Each sample is itself a count of launches.
-      .least = {{QueueDepth{}.depth, 1}},
-      .figure = figure_of("launches queued behind a held stream", Unit::count, QueueDepth{}.depth),
-      .bound = at_least(640, Unit::count),
-      .reason = "The queue holds about 1,020, and the next smaller setting halves that.",
-      .cause = "the launch queue is short, so the host cannot run ahead of the GPU",
-      .suspects = {"CUDA_SCALE_LAUNCH_QUEUES"},
-      .faults = {"short_queue"_fault},
-  };
-}
-
-Check no_stalls() {
-  return {
-      .id = "streams.no_stalls",
-      .claim = "Launches into a queue with room do not stall.",
-      .least = {{BackToBackLaunches{}.launch, 3000}},
-      .figure = {"share of launches that take over 1 ms", Unit::percent,
-                 [](const Evidence& evidence) {
-                   const Samples costs = evidence.samples(BackToBackLaunches{}.launch);
-                   const auto stalls =
-                       std::ranges::count_if(costs, [](double cost) { return cost > 1 * ms; });
-                   return estimate_share(stalls, costs.size()) * 100;
-                 }},
-      .bound = at_most(0.3, Unit::percent),
-      .reason =
-          "A healthy host loses its core for milliseconds a few times in 100,000 launches. "
-          "Stalls at this rate would double the cost of launching.",
-      .cause = "the driver stalls, or something that polls it holds its lock",
-      .faults = {"stalling_launches"_fault},
-      .note =
-          [](const Evidence& evidence) {
-            const Samples costs = evidence.samples(BackToBackLaunches{}.launch);
-            return "a launch takes " + format_duration(median(costs)) + " at the median and " +
-                   format_duration(largest(costs)) + " at most";
-          },
-  };
-}
-
-Check other_stream() {
-  const OtherStream other;
-  return {
-      .id = "streams.events_miss_other_stream",
-      .claim = "Events on one stream do not time work on another.",
-      .figure =
-          paired_ratio("events / the kernel on the other stream", other.reading, other.witness),
-      .bound = at_most(0.25, Unit::ratio),
-      .reason = "They see only the launch call, which is about 1% of the kernel's 1 ms.",
-      .cause = "non-blocking streams wait for each other",
-      .suspects = {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS"},
-      .faults = {"launch_blocking"_fault},
-  };
-}
-
 Check host_delay(Method events) {
   const DelayedLaunch late{events};
   const bool gated = events == Method::events_gated;
@@ -240,19 +111,125 @@ Check host_delay(Method events) {
 }  // namespace
 
 void streams(Declarations& suite) {
-  suite.add(overlap());
-  suite.add(no_overlap());
-  suite.add(starts_unsynced());
+  suite.add({
+      .id = "streams.overlap",
+      .claim = "Kernels on two streams overlap under concurrent tracing.",
+      .figure = span_over_sum(Method::cupti_concurrent, Side::at_most),
+      .bound = at_most(0.65, Unit::ratio),
+      .reason = "Full overlap gives 0.5, and streams that share one hardware queue 0.75.",
+      .cause = "the streams share a queue, or tracing serializes them",
+      .suspects = {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS"},
+      .faults = {"one_queue"_fault, "swapped_tracing"_fault},
+  });
+
+  suite.add({
+      .id = "streams.serialized",
+      .claim = "Kernels on two streams do not overlap under serial tracing.",
+      .basis = Basis::documented,
+      .vouches_for = {Method::cupti_serial},
+      .figure = span_over_sum(Method::cupti_serial, Side::at_least),
+      .bound = at_least(0.9, Unit::ratio),
+      .reason =
+          "Serial execution gives just over 1, and any overlap of these kernels gives 0.75 or "
+          "less.",
+      .cause = "CUPTI traces concurrently though serial tracing was asked for",
+      .faults = {"swapped_tracing"_fault},
+  });
+
+  suite.add({
+      .id = "streams.starts_without_sync",
+      .claim = "Launched work starts without any further CUDA call.",
+      .figure = figure_of("launch to the kernel's first write", Unit::nanoseconds,
+                          UnsyncedStart{}.latency),
+      .bound = at_most(500 * us, Unit::nanoseconds),
+      .reason =
+          "It takes about 10 µs. A driver that batches holds work for milliseconds, or for ever.",
+      .cause = "the driver batches launches until a sync, as WDDM does under WSL2",
+      .faults = {"late_start"_fault},
+  });
+
   for (const auto declare : {sync_waits, sync_prompt}) {
     for (const auto& call : sync_calls) {
       suite.add(declare(call.value));
     }
   }
-  suite.add(next_call_waits());
-  suite.add(pinned_copy());
-  suite.add(queue_depth());
-  suite.add(no_stalls());
-  suite.add(other_stream());
+
+  const CopyBehindKernel copy{HostMemory::pageable};
+  suite.add({
+      .id = "streams.next_call_waits",
+      .claim = "The next blocking call waits for the kernel ahead of it.",
+      .basis = Basis::documented,
+      .figure =
+          paired_ratio("a 1,200-byte cudaMemcpy / the kernel ahead of it", copy.call, copy.witness),
+      .bound = at_least(0.5, Unit::ratio),
+      .reason = "A copy that waits takes all of the kernel's 1 ms, and one that does not about 1%.",
+      .cause = "the launch already waited, or the copy does not",
+      .suspects = {"CUDA_LAUNCH_BLOCKING"},
+      .faults = {"launch_blocking"_fault},
+  });
+
+  const CopyBehindKernel pinned{HostMemory::pinned};
+  suite.add({
+      .id = "streams.pinned_copy_returns",
+      .claim = "An asynchronous copy to pinned memory returns before the kernel ahead of it ends.",
+      .figure =
+          paired_ratio("cudaMemcpyAsync / the kernel ahead of it", pinned.call, pinned.witness),
+      .bound = at_most(0.25, Unit::ratio),
+      .reason = "Queuing takes under 1% of the kernel's 1 ms, and waiting all of it.",
+      .cause = "copies go through a bounce buffer, as under confidential computing",
+      .faults = {"pageable_staging"_fault},
+  });
+
+  suite.add({
+      .id = "streams.queue_depth",
+      .claim = "A stream takes hundreds of launches before one has to wait.",
+      // Each sample is itself a count of launches.
+      .least = {{QueueDepth{}.depth, 1}},
+      .figure = figure_of("launches queued behind a held stream", Unit::count, QueueDepth{}.depth),
+      .bound = at_least(640, Unit::count),
+      .reason = "The queue holds about 1,020, and the next smaller setting halves that.",
+      .cause = "the launch queue is short, so the host cannot run ahead of the GPU",
+      .suspects = {"CUDA_SCALE_LAUNCH_QUEUES"},
+      .faults = {"short_queue"_fault},
+  });
+
+  suite.add({
+      .id = "streams.no_stalls",
+      .claim = "Launches into a queue with room do not stall.",
+      .least = {{BackToBackLaunches{}.launch, 3000}},
+      .figure = {"share of launches that take over 1 ms", Unit::percent,
+                 [](const Evidence& evidence) {
+                   const Samples costs = evidence.samples(BackToBackLaunches{}.launch);
+                   const auto stalls =
+                       std::ranges::count_if(costs, [](double cost) { return cost > 1 * ms; });
+                   return estimate_share(stalls, costs.size()) * 100;
+                 }},
+      .bound = at_most(0.3, Unit::percent),
+      .reason = "A healthy host loses its core for milliseconds a few times in 100,000 launches. "
+                "Stalls at this rate would double the cost of launching.",
+      .cause = "the driver stalls, or something that polls it holds its lock",
+      .faults = {"stalling_launches"_fault},
+      .note =
+          [](const Evidence& evidence) {
+            const Samples costs = evidence.samples(BackToBackLaunches{}.launch);
+            return "a launch takes " + format_duration(median(costs)) + " at the median and " +
+                   format_duration(largest(costs)) + " at most";
+          },
+  });
+
+  const OtherStream other;
+  suite.add({
+      .id = "streams.events_miss_other_stream",
+      .claim = "Events on one stream do not time work on another.",
+      .figure =
+          paired_ratio("events / the kernel on the other stream", other.reading, other.witness),
+      .bound = at_most(0.25, Unit::ratio),
+      .reason = "They see only the launch call, which is about 1% of the kernel's 1 ms.",
+      .cause = "non-blocking streams wait for each other",
+      .suspects = {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS"},
+      .faults = {"launch_blocking"_fault},
+  });
+
   suite.add(host_delay(Method::events));
   suite.add(host_delay(Method::events_gated));
 }
