@@ -52,14 +52,6 @@ void CUPTIAPI give_buffer(std::uint8_t** bytes, std::size_t* size, std::size_t* 
   *max_records = 0;
 }
 
-void report_dropped(BufferSink& sink) {
-  std::size_t dropped = 0;
-  const bool known = library().dropped_records(nullptr, 0, &dropped) == CUPTI_SUCCESS;
-  if (dropped > 0 || !known) {
-    sink.lost(known ? dropped : 1);
-  }
-}
-
 void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* bytes,
                           std::size_t /*size*/, std::size_t valid_size) {
   const std::unique_ptr<Buffer, Release> owner{reinterpret_cast<Buffer*>(bytes)};
@@ -100,7 +92,11 @@ void flush(Flush extent) {
   CUPTI_CHECK(flush_all(extent == Flush::all ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0));
   const std::scoped_lock lock{sink_mutex};
   if (current_sink != nullptr) {
-    report_dropped(*current_sink);
+    std::size_t dropped = 0;
+    const bool known = library().dropped_records(nullptr, 0, &dropped) == CUPTI_SUCCESS;
+    if (dropped > 0 || !known) {
+      current_sink->lost(known ? dropped : 1);
+    }
   }
 }
 

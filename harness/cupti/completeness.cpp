@@ -93,11 +93,7 @@ void count_untagged_records(ActivityLog trace, std::size_t launches, std::size_t
       activity.value = 0;
     }
   }
-  count_records(trace,
-                {.launches = 1,
-                 .records_each = launches * records_each,
-                 .signature = [](std::size_t) { return 1U; }},
-                counts, result);
+  count_records(trace, {.launches = 1, .records_each = launches * records_each}, counts, result);
 }
 
 void count_flawed_ranges(const ActivityLog& trace, std::size_t passes, Measurement& result) {

@@ -17,7 +17,7 @@ struct Launched {
   std::size_t records_each = 1;
   /// The `value` that launch n's records must have. Consecutive launches use different values where
   /// possible, to reveal a record that is matched to the wrong launch.
-  std::function<std::uint64_t(std::size_t)> signature;
+  std::function<std::uint64_t(std::size_t)> signature = [](std::size_t) { return 1U; };
 };
 
 /// Adds to all counts but `executed`. Each record counts as exactly one of valid, zero, reversed,

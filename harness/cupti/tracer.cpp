@@ -67,8 +67,6 @@ class Tracer::Collector final : public BufferSink {
     }
     deliver_to(*this);
   }
-  Collector(const Collector&) = delete;
-  Collector& operator=(const Collector&) = delete;
   ~Collector() override {
     for (const CUpti_ActivityKind kind : enabled_) {
       warn_unless_ok(library().disable(kind), "cuptiActivityDisable");

@@ -22,8 +22,6 @@ class Tracer {
  public:
   /// Throws Unsupported, naming the cause, if CUPTI cannot attach.
   explicit Tracer(TracerOptions options = {});
-  Tracer(const Tracer&) = delete;
-  Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
 
   /// Waits for the device and disables tracing. CUPTI stays in the process until `finalize`.

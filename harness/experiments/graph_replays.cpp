@@ -150,10 +150,7 @@ void run(const GraphCompleteness& declared, Bench& bench, Measurement& result) {
   if (loops || variant == TracedGraph::reattach) {
     cupti::count_untagged_records(tracer->stop(), replays, records_each, declared.counts, result);
   } else {
-    cupti::count_records(tracer->stop(),
-                         {.launches = replays,
-                          .records_each = records_each,
-                          .signature = [](std::size_t) { return 1U; }},
+    cupti::count_records(tracer->stop(), {.launches = replays, .records_each = records_each},
                          declared.counts, result);
   }
   result[declared.counts.executed] = counter.read();

@@ -34,17 +34,12 @@ class ExpectedCalls {
   }
 
   void call(ExpectedRecord record, const auto& action) {
-    const cupti::Tag tag(expected_.size());
+    const cupti::Tag tag(expected.size());
     action();
     if (record.type != "range" && !record.type.ends_with("call")) {
       record.fields.insert({{"deviceId", to_string(device_)}, {"contextId", to_string(context_)}});
     }
-    expected_.push_back(std::move(record));
-  }
-
-  /// For a value that the call itself gave.
-  void add_to_last(std::string_view field, const std::string& value) {
-    expected_.back().fields.emplace(field, value);
+    expected.push_back(std::move(record));
   }
 
   /// Calls `action(stream)` on each of three streams.
@@ -65,14 +60,13 @@ class ExpectedCalls {
     }).get();
   }
 
-  [[nodiscard]] const std::vector<ExpectedRecord>& expected() const { return expected_; }
+  std::vector<ExpectedRecord> expected;
 
  private:
   Stream other_ = make_stream();
   std::array<cudaStream_t, 3> streams_;
   int device_ = 0;
   std::uint32_t context_ = 0;
-  std::vector<ExpectedRecord> expected_;
 };
 
 ExpectedRecord kernel_record(const char* name, const cudaFuncAttributes& attributes,
@@ -204,7 +198,7 @@ void open_ranges(ExpectedCalls& calls, Bench& /*bench*/) {
   const std::unique_ptr<nvtxDomainRegistration_st, decltype(&nvtxDomainDestroy)> domain{
       nvtxDomainCreateA(domain_name), nvtxDomainDestroy};
   const auto range = [&](const char* way, const char* in_domain, const auto& action) {
-    const std::string name = fmt::format("{} {} µ", way, calls.expected().size());
+    const std::string name = fmt::format("{} {} µ", way, calls.expected.size());
     calls.call({"range", {{"name", name}, {"domain", in_domain}, {"threadId", this_thread_id()}}},
                [&] { action(name.c_str()); });
   };
@@ -235,7 +229,7 @@ void allocate_from_pool(ExpectedCalls& calls, const Bench& bench) {
   const Owner<void*, cudaFree> owner{memory};
   std::uint64_t reserved = 0;
   CUDA_CHECK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
-  calls.add_to_last("pool size", to_string(reserved));
+  calls.expected.back().fields.emplace("pool size", to_string(reserved));
   bench.sync();
 }
 
@@ -248,7 +242,7 @@ void allocate(ExpectedCalls& calls, Bench& bench) {
     std::unique_ptr<DeviceArray<char>> array;
     calls.call(record, [&] { array = std::make_unique<DeviceArray<char>>(bytes); });
     const std::string address = to_string(reinterpret_cast<std::uintptr_t>(array->data()));
-    calls.add_to_last("address", address);
+    calls.expected.back().fields.emplace("address", address);
     calls.call({"release", {{"address", address}}}, [&] { array.reset(); });
   }
   allocate_from_pool(calls, bench);
@@ -267,7 +261,7 @@ void run(const TraceFields& declared, Bench& bench, Measurement& result) {
       {RecordType::memsets, &make_memsets},   {RecordType::calls, &make_calls},
       {RecordType::ranges, &open_ranges},     {RecordType::allocations, &allocate}};
   makers.at(declared.type)(calls, bench);
-  cupti::compare_fields(tracer.stop(), calls.expected(), declared, result);
+  cupti::compare_fields(tracer.stop(), calls.expected, declared, result);
 }
 
 }  // namespace gputime::experiment

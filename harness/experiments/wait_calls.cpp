@@ -33,8 +33,6 @@ class Waiter {
     }
     record_event(earlier_, stream_);
   }
-  Waiter(const Waiter&) = delete;
-  Waiter& operator=(const Waiter&) = delete;
   /// A host function that is still queued would write to this object.
   ~Waiter() { warn_of_cuda_error(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); }
 

@@ -80,7 +80,7 @@ nanoseconds gaining(nanoseconds time) {
 }
 
 void slow_clock_reads() {
-  alter_host_clock(read_slowly);
+  alter_host_clock = read_slowly;
   alter_cupti_clock(read_slowly);
   alter_kernels({.read_cost_ns = read_cost.count()});
   INTERCEPT(cuEventRecord, [](auto original, CUevent event, CUstream stream) {
@@ -120,21 +120,25 @@ Injectors clock_faults() {
        on_event_times([](auto time) { return one_in_a_hundred<Clock::events>() ? -time : time; })},
       {"fast_host_clock"_fault,
        [] {
-         alter_host_clock([](nanoseconds time) { return time + time / 500; });
+         alter_host_clock = [](nanoseconds time) { return time + time / 500; };
          // The wall clock must gain as much, or the sentinel would report that it is being slewed.
-         alter_wall_clock(gaining<2>, Readers::program);
+         alter_wall_clock = gaining<2>;
        }},
-      {"slewing_clock"_fault, [] { alter_wall_clock(gaining<10>, Readers::whole_process); }},
+      {"slewing_clock"_fault,
+       [] {
+         alter_wall_clock = gaining<10>;
+         whole_process_sees_wall_clock = true;
+       }},
       {"coarse_clocks"_fault,
        [] {
-         alter_host_clock(coarsened);
+         alter_host_clock = coarsened;
          alter_event_times(coarsened);
          alter_record_times(coarsened);
          alter_kernels({.step_ns = coarse_step.count()});
        }},
       {"backward_clocks"_fault,
        [] {
-         alter_host_clock(sometimes_earlier<Clock::host>);
+         alter_host_clock = sometimes_earlier<Clock::host>;
          alter_cupti_clock(sometimes_earlier<Clock::cupti>);
          alter_kernels({.step_back_ns = step_back.count()});
        }},

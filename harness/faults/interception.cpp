@@ -25,10 +25,6 @@ std::vector<Wrapper>& wrappers() {
   return *all;
 }
 
-nanoseconds (*host_clock_alteration)(nanoseconds) = nullptr;
-nanoseconds (*wall_clock_alteration)(nanoseconds) = nullptr;
-Readers wall_clock_readers = Readers::program;
-
 /// "cuMemcpyDtoHAsync_v2_ptsz" is a version of "cuMemcpyDtoHAsync".
 bool is_version_of(std::string_view symbol, std::string_view name) {
   return symbol.starts_with(name) && (symbol.size() == name.size() || symbol[name.size()] == '_');
@@ -89,13 +85,6 @@ void stall(nanoseconds duration) {
   }
 }
 
-void alter_host_clock(nanoseconds (*alter)(nanoseconds)) { host_clock_alteration = alter; }
-
-void alter_wall_clock(nanoseconds (*alter)(nanoseconds), Readers readers) {
-  wall_clock_alteration = alter;
-  wall_clock_readers = readers;
-}
-
 void wrap_lookups(std::string_view name, void* (*wrap)(void* original)) {
   wrappers().push_back({name, wrap});
 }
@@ -131,9 +120,9 @@ extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
       reinterpret_cast<int (*)(clockid_t, timespec*)>(true_dlsym()(RTLD_NEXT, "clock_gettime"));
   const int result = true_gettime(clock, time);
   const bool is_wall = clock == CLOCK_REALTIME;
-  auto* const alter = is_wall ? wall_clock_alteration : host_clock_alteration;
+  auto* const alter = is_wall ? alter_wall_clock : alter_host_clock;
   if (result == 0 && (is_wall || clock == CLOCK_MONOTONIC_RAW) && alter != nullptr &&
-      ((is_wall && wall_clock_readers == Readers::whole_process) ||
+      ((is_wall && whole_process_sees_wall_clock) ||
        is_in_main_program(__builtin_return_address(0)))) {
     using std::chrono::seconds;
     const nanoseconds altered = alter(seconds{time->tv_sec} + nanoseconds{time->tv_nsec});

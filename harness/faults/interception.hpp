@@ -21,12 +21,11 @@ using namespace std::chrono_literals;
 /// Keeps the thread busy, by the true clock.
 void stall(nanoseconds duration);
 
-/// From now on, the program's reads of CLOCK_MONOTONIC_RAW give `alter(true reading)`.
-void alter_host_clock(nanoseconds (*alter)(nanoseconds));
-
-enum class Readers : std::uint8_t { program, whole_process };
-/// The same for CLOCK_REALTIME, which CUPTI reads too.
-void alter_wall_clock(nanoseconds (*alter)(nanoseconds), Readers readers);
+/// Once it is set, the program's reads of CLOCK_MONOTONIC_RAW pass through this.
+inline nanoseconds (*alter_host_clock)(nanoseconds) = nullptr;
+/// The same for CLOCK_REALTIME. CUPTI reads that too, and may be made to see the change.
+inline nanoseconds (*alter_wall_clock)(nanoseconds) = nullptr;
+inline bool whole_process_sees_wall_clock = false;
 
 /// From now on, a look-up of `name`, in any version, gives `wrap(what it would have given)`.
 void wrap_lookups(std::string_view name, void* (*wrap)(void* original));

@@ -16,7 +16,6 @@
 namespace gputime {
 namespace {
 
-namespace fs = std::filesystem;
 using std::chrono::steady_clock;
 
 /// Limits the time that is spent on restarts if the driver crashes every worker.
@@ -58,56 +57,44 @@ std::int64_t workload_bytes_of(const Device& device) {
 }
 
 /// A worker's messages, and why they stopped.
-class WorkerProcess {
- public:
-  WorkerProcess(const fs::path& program, const std::vector<std::string>& arguments,
-                const Variables& variables, Nanoseconds step_limit, Deadline run_deadline)
-      : step_limit_(step_limit),
-        run_deadline_(run_deadline),
-        child_(program, arguments, variables) {}
+struct WorkerProcess {
+  Nanoseconds step_limit;
+  Deadline run_deadline;
+  Child child;
+  std::string last_output;
+  bool fault_is_injected = false;
 
   std::optional<protocol::Message> next() {
-    const Deadline deadline = std::min(run_deadline_, steady_clock::now() + step_limit_);
-    while (const auto line = child_.read_line(deadline)) {
+    const Deadline deadline = std::min(run_deadline, steady_clock::now() + step_limit);
+    while (const auto line = child.read_line(deadline)) {
       if (auto message = protocol::decode(*line)) {
         return message;
       }
       if (*line == fault_library::announcement) {
-        fault_is_injected_ = true;
+        fault_is_injected = true;
       } else if (!line->empty()) {
-        last_output_ = line->substr(0, 300);
+        last_output = line->substr(0, 300);
       }
     }
     return std::nullopt;
   }
 
-  [[nodiscard]] bool ended_well() const { return child_.exit_status() == 0; }
-
-  [[nodiscard]] bool fault_is_injected() const { return fault_is_injected_; }
-
   [[nodiscard]] Stoppage why_it_stopped(std::string_view step) const {
     if (interrupted()) {
       return {WorkerStop::interrupt, fmt::format("interrupted at \"{}\"", step)};
     }
-    if (const auto& ending = child_.ending()) {
+    if (const auto& ending = child.ending()) {
       return {WorkerStop::crash, fmt::format("the worker {} at \"{}\"{}{}", *ending, step,
-                                             last_output_.empty() ? "" : ": ", last_output_)};
+                                             last_output.empty() ? "" : ": ", last_output)};
     }
-    if (steady_clock::now() >= run_deadline_) {
+    if (steady_clock::now() >= run_deadline) {
       return {WorkerStop::time_limit,
               fmt::format("the run reached its time limit at \"{}\"", step)};
     }
     return {WorkerStop::hang,
             fmt::format("the worker hung for {} at \"{}\"",
-                        format_duration(static_cast<double>(step_limit_.count())), step)};
+                        format_duration(static_cast<double>(step_limit.count())), step)};
   }
-
- private:
-  Nanoseconds step_limit_;
-  Deadline run_deadline_;
-  Child child_;
-  std::string last_output_;
-  bool fault_is_injected_ = false;
 };
 
 /// Carries out one GPU's assignments.
@@ -176,7 +163,7 @@ class GpuRun {
 
   /// A run that never had its fault must not be taken for one that caught it.
   [[nodiscard]] bool lacks_fault(const WorkerProcess& worker) const {
-    return !request_->fault.empty() && !worker.fault_is_injected();
+    return !request_->fault.empty() && !worker.fault_is_injected;
   }
 
   Stoppage run_worker(Assignment& left) {
@@ -184,8 +171,8 @@ class GpuRun {
     command.insert(command.end(),
                    {"measure", std::string{name(request_->level)}, std::to_string(request_->seed)});
     command.insert(command.end(), left.experiments.begin(), left.experiments.end());
-    WorkerProcess worker(supervisor_->worker, command, worker_variables(left.variables),
-                         supervisor_->step_limit, deadline_);
+    WorkerProcess worker{supervisor_->step_limit, deadline_,
+                         Child{supervisor_->worker, command, worker_variables(left.variables)}};
     ++workers_;
     constexpr std::string_view before_any_step = "starting";
     std::string step{before_any_step};
@@ -224,7 +211,7 @@ class GpuRun {
     }
     if (std::ranges::count(left.experiments, step) > 0) {
       keep(stoppage.of(step), left);
-    } else if (!worker.ended_well() && !last_measured.empty()) {
+    } else if (worker.child.exit_status() != 0 && !last_measured.empty()) {
       // An experiment may damage the driver in a way that shows only after it has ended.
       keep(stoppage.of(last_measured), left);
     }
@@ -255,13 +242,9 @@ class GpuRun {
 
 }  // namespace
 
-fs::path Supervisor::default_worker() {
-  return variable_or("GPUTIME_WORKER", program_folder() / "gputime-worker");
-}
-
 Inventory Supervisor::probe() const {
   // Without persistence mode each GPU takes seconds to start, so one step's limit is too short.
-  WorkerProcess process(worker, {"probe"}, {}, run_limit, steady_clock::now() + run_limit);
+  WorkerProcess process{run_limit, steady_clock::now() + run_limit, Child{worker, {"probe"}, {}}};
   while (auto message = process.next()) {
     if (auto* const inventory = std::get_if<Inventory>(&*message)) {
       return std::move(*inventory);

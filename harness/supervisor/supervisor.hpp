@@ -5,6 +5,7 @@
 #include <functional>
 #include <string_view>
 
+#include "core/environment.hpp"
 #include "harness/supervisor/plan.hpp"
 #include "harness/supervisor/protocol.hpp"
 
@@ -15,7 +16,8 @@ namespace gputime {
 struct Supervisor {
   using Progress = std::function<void(std::string_view step, int done, int total)>;
 
-  std::filesystem::path worker = default_worker();
+  /// By default, the one that was built or installed with this program.
+  std::filesystem::path worker = variable_or("GPUTIME_WORKER", program_folder() / "gputime-worker");
   /// The worker's first arguments, before the supervisor's own.
   std::vector<std::string> worker_arguments;
   /// After so many hangs, the rest of a GPU's experiments are not tried.
@@ -29,9 +31,6 @@ struct Supervisor {
   std::function<bool(const Record&)> is_busy;
   /// Asked after each set of rounds. Without it there are no further rounds.
   Steering undecided;
-
-  /// GPUTIME_WORKER, or the one that was built or installed with this program.
-  [[nodiscard]] static std::filesystem::path default_worker();
 
   /// A probe that crashes or hangs gives no devices, and says so in `cuda_problem`.
   [[nodiscard]] Inventory probe() const;

@@ -9,6 +9,8 @@
 #include <map>
 #include <system_error>
 
+#include "core/ranges.hpp"
+
 namespace gputime {
 namespace {
 
@@ -36,12 +38,7 @@ std::vector<CpuSet> allowed_cores() {
           .push_back(cpu);
     }
   }
-  std::vector<CpuSet> cores;
-  cores.reserve(by_socket_and_core.size());
-  for (auto& [place, cpus] : by_socket_and_core) {
-    cores.push_back(std::move(cpus));
-  }
-  return cores;
+  return mapped(by_socket_and_core, [](const auto& core) { return core.second; });
 }
 
 std::vector<CpuSet> divide_cores(const std::vector<CpuSet>& cores, std::size_t shares) {

@@ -36,8 +36,6 @@ class WitnessedWork final : public WorkSource {
     on_other_thread([&] { set_context(context); });
   }
 
-  WitnessedWork(const WitnessedWork&) = delete;
-  WitnessedWork& operator=(const WitnessedWork&) = delete;
   /// Waits for the device: a timer that stopped the audit may have left kernels running.
   ~WitnessedWork() override {
     warn_of_cuda_error(cudaDeviceSynchronize(), "waiting for the audit's work");

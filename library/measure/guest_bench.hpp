@@ -45,8 +45,6 @@ class GuestBench {
  public:
   /// `options` must outlive the bench.
   explicit GuestBench(const Options& options);
-  GuestBench(const GuestBench&) = delete;
-  GuestBench& operator=(const GuestBench&) = delete;
   /// Waits for the device: work that threw may have left kernels running on the caller's data.
   ~GuestBench() { warn_of_cuda_error(cudaDeviceSynchronize(), "waiting for the work"); }
 

@@ -24,8 +24,6 @@ class MeasuringLock {
 
   /// Waits until the lock is free. Throws std::invalid_argument within a later call of some work.
   explicit MeasuringLock(Patience patience);
-  MeasuringLock(const MeasuringLock&) = delete;
-  MeasuringLock& operator=(const MeasuringLock&) = delete;
   ~MeasuringLock();
 
   /// Every call of the user's code goes through one of these.

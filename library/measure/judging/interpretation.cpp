@@ -7,6 +7,7 @@
 
 #include "core/clock_properties.hpp"
 #include "core/errors.hpp"
+#include "core/ranges.hpp"
 #include "core/units.hpp"
 
 namespace gputime::own {
@@ -51,6 +52,7 @@ Timing timing_of(const WorkRecord& work, Method method, const Timings& so_far, O
   const Estimate middle = estimate_median(readings);
   Timing timing{.method = method,
                 .first = from_ns(work.count(method, &MethodReadings::first)),
+                .samples = mapped(readings, from_ns),
                 .min = from_ns(summary.min),
                 .median = from_ns(summary.median),
                 .mean = from_ns(summary.mean),
@@ -59,7 +61,6 @@ Timing timing_of(const WorkRecord& work, Method method, const Timings& so_far, O
                 .low = from_ns(middle.low),
                 .high = from_ns(middle.high),
                 .converged = work.count(method, &MethodReadings::converged) != 0};
-  std::ranges::transform(readings, std::back_inserter(timing.samples), from_ns);
   if (sees_the_work(work, method, so_far) && std::ssize(readings) >= fewest_samples) {
     WorkTraits traits = work.traits(method);
     traits.breadth = offsets == Offsets::shared ? Breadth::unknown : traits.breadth;
@@ -179,10 +180,6 @@ std::string label_of(const Timings& timings) {
          (timings.regime == Regime::sustained ? ", sustained" : "");
 }
 
-Samples samples_ns(const Timing& timing) {
-  Samples samples(timing.samples.size());
-  std::ranges::transform(timing.samples, samples.begin(), in_ns);
-  return samples;
-}
+Samples samples_ns(const Timing& timing) { return mapped(timing.samples, in_ns); }
 
 }  // namespace gputime::own
