@@ -12,17 +12,13 @@ class InputError : public std::runtime_error {
 };
 
 /// Something that an experiment requires is absent.
-class Unsupported : public std::runtime_error {
- public:
-  /// `excused` is for a requirement that a conforming machine may lack.
-  enum class Requirement : unsigned char { required, excused };
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
-  explicit Unsupported(const std::string& what, Requirement requirement = Requirement::required)
-      : std::runtime_error(what), requirement_(requirement) {}
-  [[nodiscard]] bool excused() const { return requirement_ == Requirement::excused; }
-
- private:
-  Requirement requirement_;
+/// The same for a requirement that a conforming machine may lack.
+struct Excused : Unsupported {
+  using Unsupported::Unsupported;
 };
 
 }  // namespace gputime

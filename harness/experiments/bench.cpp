@@ -42,8 +42,7 @@ int device_attribute(cudaDeviceAttr attribute) {
 
 void require_hopper(std::string_view features) {
   if (device_attribute(cudaDevAttrComputeCapabilityMajor) < 9) {
-    throw Unsupported(std::string{features} + " need compute capability 9.0",
-                      Unsupported::Requirement::excused);
+    throw Excused(std::string{features} + " need compute capability 9.0");
   }
 }
 

@@ -86,7 +86,7 @@ class Bench {
 
 /// Queries an attribute of the current device.
 [[nodiscard]] int device_attribute(cudaDeviceAttr attribute);
-/// Throws an excused Unsupported, which names the features, below compute capability 9.0.
+/// Throws Excused, which names the features, below compute capability 9.0.
 void require_hopper(std::string_view features);
 
 }  // namespace gputime

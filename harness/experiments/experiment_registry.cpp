@@ -81,10 +81,10 @@ Measurement attempt(const std::string& experiment,
     measure(result);
     result.experiment = experiment;
     return result;
+  } catch (const Excused& absent) {
+    return {.experiment = experiment, .status = Status::excused, .problem = absent.what()};
   } catch (const Unsupported& absent) {
-    return {.experiment = experiment,
-            .status = absent.excused() ? Status::excused : Status::unsupported,
-            .problem = absent.what()};
+    return {.experiment = experiment, .status = Status::unsupported, .problem = absent.what()};
   } catch (const cupti::LostRecords& lost) {
     return {.experiment = experiment,
             .status = Status::error,

@@ -57,8 +57,7 @@ GraphExec make_loop([[maybe_unused]] Nanoseconds pass_duration,
     return instantiate(graph);
   }
 #endif
-  throw Unsupported("while nodes need CUDA 12.4 in both the toolkit and the driver",
-                    Unsupported::Requirement::excused);
+  throw Excused("while nodes need CUDA 12.4 in both the toolkit and the driver");
 }
 
 /// The events are nodes of the graph.
@@ -118,8 +117,7 @@ void run(const GraphCompleteness& declared, Bench& bench, Measurement& result) {
   const std::size_t replays = bench.by_level(1200, 12'000) / records_each;
   if (declared.experiment.stage == Stage::reattach &&
       cupti_defect::can_crash_on_finalize_with_graphs(cupti::version())) {
-    throw Unsupported("before CUDA 12.5, cuptiFinalize can crash a process that has graphs",
-                      Unsupported::Requirement::excused);
+    throw Excused("before CUDA 12.5, cuptiFinalize can crash a process that has graphs");
   }
 
   const LaunchCounter counter(bench.stream());

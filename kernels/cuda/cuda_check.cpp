@@ -10,8 +10,7 @@ void throw_cuda_error(cudaError_t error, std::string_view call) {
   // Clears the error where that is possible, so that it is not blamed on a later call.
   static_cast<void>(cudaGetLastError());
   if (error == cudaErrorUnsupportedPtxVersion) {
-    throw Unsupported("the driver is too old to compile this toolkit's PTX",
-                      Unsupported::Requirement::excused);
+    throw Excused("the driver is too old to compile this toolkit's PTX");
   }
   throw std::runtime_error(fmt::format("{} failed: {} ({})", call.substr(0, call.find('(')),
                                        cudaGetErrorString(error), cudaGetErrorName(error)));
