@@ -24,17 +24,43 @@ class WorkRunner {
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// Calls the work, and nothing else. Throws WorkFailed.
-  void launch() const { call(*work_); }
+  void launch() const {
+    lock_->later_call([&] { call(*work_); });
+  }
   /// The same for the very first call, which may itself measure.
-  void launch_first() const;
+  void launch_first() const {
+    lock_->first_call([&] { call(*work_); });
+  }
   /// Waits for the device, runs the set-up, and queues the L2 flush.
-  void prepare() const;
+  void prepare() const {
+    run_set_up();
+    guest_->queue_cache_state();
+  }
   /// An untimed call, with its set-up and no flush. It does not wait for the work.
-  void launch_untimed() const;
+  void launch_untimed() const {
+    if (guest_->options().set_up) {
+      run_set_up();
+    }
+    launch();
+  }
 
  private:
-  void call(const Work& work) const;
-  void run_set_up() const;
+  void call(const Work& work) const {
+    try {
+      work(bench().stream());
+    } catch (const std::exception&) {
+      throw WorkFailed{std::current_exception()};
+    }
+  }
+
+  void run_set_up() const {
+    // Work on other streams must not overlap the set-up.
+    CUDA_CHECK(cudaDeviceSynchronize());
+    if (const Work& set_up = guest_->options().set_up) {
+      lock_->later_call([&] { call(set_up); });
+      CUDA_CHECK(cudaDeviceSynchronize());
+    }
+  }
 
   MeasuringLock* lock_;
   GuestBench* guest_;
