@@ -58,11 +58,6 @@ def load_file(path: str) -> object:
     return module
 
 
-def missing_package(adapter: str) -> str | None:
-    packages = ADAPTERS[adapter].packages
-    return next((each for each in packages if importlib.util.find_spec(each) is None), None)
-
-
 @functools.cache
 def version_of(package: str) -> str:
     """Without importing it. CuPy's distribution is named after its CUDA, as in cupy-cuda13x."""
@@ -77,9 +72,10 @@ def describe(name: str) -> dict[str, str]:
     if name not in ADAPTERS:
         load_function(name)
         return {"name": name, "claim": "", "version": "", "unit": ""}
-    if package := missing_package(name):
-        raise NoSuchTimerError(f"the adapter {name} needs {package}, which is not installed")
     adapter = ADAPTERS[name]
+    for package in adapter.packages:
+        if importlib.util.find_spec(package) is None:
+            raise NoSuchTimerError(f"the adapter {name} needs {package}, which is not installed")
     version = ", ".join(filter(None, map(version_of, adapter.packages)))
     return {"name": name, "claim": adapter.claim, "version": version, "unit": "ms"}
 
