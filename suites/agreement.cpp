@@ -74,7 +74,7 @@ Check bounded_error(const Allowance& allowance, const Kernel& kernel) {
       .least = {timing.reading, timing.witness, empty.reading, empty.witness},
       .vouches_for = {method},
       .bounds_offset = true,
-      .figure = median_error("reading minus the witness", timing.reading, timing.witness),
+      .figure = median_difference("reading minus the witness", timing.reading, timing.witness),
       .bound = {Side::at_most,
                 fmt::format("twice the error on the empty kernel plus {}, capped at {}; plus both "
                             "clocks' resolutions and 0.1% of the duration{}",

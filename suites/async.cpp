@@ -1,5 +1,3 @@
-
-
 #include "suites/claims.hpp"
 
 namespace gputime::claims {

@@ -138,11 +138,11 @@ Statistic figure_of(std::string name, Unit unit, const Series& series,
   return {std::move(name), unit, compute, {series}};
 }
 
-Statistic median_error(std::string name, const Series& readings, const Series& witness) {
+Statistic median_difference(std::string name, const Series& longer, const Series& shorter) {
   const auto compute = [=](const Evidence& evidence) {
-    return estimate_median(evidence.errors(readings));
+    return estimate_median(differences(evidence.samples(longer), evidence.samples(shorter)));
   };
-  return {std::move(name), Unit::nanoseconds, compute, {readings, witness}};
+  return {std::move(name), Unit::nanoseconds, compute, {longer, shorter}};
 }
 
 Estimate median_ratio(const Evidence& evidence, const Series& numerators,

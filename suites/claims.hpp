@@ -68,9 +68,9 @@ inline constexpr double resolution_cap = 2 * us;
 /// By default, the series' median.
 [[nodiscard]] Statistic figure_of(std::string name, Unit unit, const Series& series,
                                   Estimate (*estimate)(const Samples&) = estimate_median);
-/// The median of the reading minus the witness.
-[[nodiscard]] Statistic median_error(std::string name, const Series& readings,
-                                     const Series& witness);
+/// The median of the differences of two series of durations that were taken in pairs.
+[[nodiscard]] Statistic median_difference(std::string name, const Series& longer,
+                                          const Series& shorter);
 /// The median of the ratios of two series that were taken in pairs.
 [[nodiscard]] Estimate median_ratio(const Evidence& evidence, const Series& numerators,
                                     const Series& denominators);

@@ -59,7 +59,7 @@ Check events(TimedGraph graph) {
       .claim = "Events read only a bounded time above a graph's kernels.",
       .excuses = excuses_for(graph == TimedGraph::while_node),
       .vouches_for = methods_on(Clock::events),
-      .figure = median_error("reading minus the witness", timed.reading, timed.witness),
+      .figure = median_difference("reading minus the witness", timed.reading, timed.witness),
       .bound = at_most(graph == TimedGraph::replay ? 20 * us : 80 * us, Unit::nanoseconds),
       .reason =
           "Event nodes cost what gated events do. Events around a while node also include the "

@@ -108,11 +108,8 @@ void overhead(Declarations& suite) {
       .id = "overhead.first_launch",
       .claim = "The first launch after each attach is slower than later ones by a bounded time.",
       .least = {{attach.first, 3}, {attach.later, 3}},
-      .figure = {"host's share of the first run minus a later one's", Unit::nanoseconds,
-                 [=](const Evidence& evidence) {
-                   return estimate_median(
-                       differences(evidence.samples(attach.first), evidence.samples(attach.later)));
-                 }},
+      .figure = median_difference("host's share of the first run minus a later one's", attach.first,
+                                  attach.later),
       .bound = at_most(40 * ms, Unit::nanoseconds),
       .reason = "CUPTI allocates its buffers and instruments the module then, in a few "
                 "milliseconds. Users have reported 85 ms.",

@@ -74,7 +74,7 @@ Check sync_prompt(SyncCall call) {
       .claim = "A wait ends soon after the work has ended.",
       .subject = row_of(sync_calls, call).description,
       .vouches_for = methods_that_use(call),
-      .figure = median_error("launch and sync minus the witness", sync.synced, sync.witness),
+      .figure = median_difference("launch and sync minus the witness", sync.synced, sync.witness),
       .bound = at_most(sleeping ? 2 * ms : 150 * us, Unit::nanoseconds),
       .reason = sleeping
                     ? "Waking a thread takes up to 1 ms from a core's deepest sleep."

@@ -7,7 +7,6 @@
 #include "harness/methods/clock_reads.hpp"
 
 namespace gputime::experiment {
-
 namespace {
 
 /// One moment on two clocks.

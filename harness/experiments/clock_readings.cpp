@@ -1,4 +1,3 @@
-
 #include <map>
 
 #include "harness/cupti/tracer.hpp"
@@ -6,7 +5,6 @@
 #include "harness/methods/clock_reads.hpp"
 
 namespace gputime::experiment {
-
 namespace {
 
 constexpr int batches = 21;

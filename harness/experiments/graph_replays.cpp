@@ -10,7 +10,6 @@
 #include "kernels/cuda/graphs.hpp"
 
 namespace gputime::experiment {
-
 namespace {
 
 constexpr unsigned loop_passes = 10;

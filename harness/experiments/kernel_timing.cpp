@@ -1,11 +1,9 @@
-
 #include "harness/experiments/allocations.hpp"
 #include "harness/experiments/nvtx_range.hpp"
 #include "harness/experiments/procedures.hpp"
 #include "kernels/factories.hpp"
 
 namespace gputime::experiment {
-
 namespace {
 
 int warm_up(Bench& bench, const Workload& workload) {

@@ -11,7 +11,6 @@
 #include "harness/methods/clock_reads.hpp"
 
 namespace gputime::experiment {
-
 namespace {
 
 /// Well below the launch queue's depth, so that no launch waits for room.

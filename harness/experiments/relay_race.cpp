@@ -9,7 +9,6 @@
 #include "kernels/cuda/graphs.hpp"
 
 namespace gputime::experiment {
-
 namespace {
 
 using Leg = RelayRace::Leg;

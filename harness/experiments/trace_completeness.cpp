@@ -11,7 +11,6 @@
 #include "harness/methods/clock_reads.hpp"
 
 namespace gputime::experiment {
-
 namespace {
 
 using Kind = cupti::Activity::Kind;

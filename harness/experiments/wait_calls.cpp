@@ -5,7 +5,6 @@
 #include "harness/methods/clock_reads.hpp"
 
 namespace gputime::experiment {
-
 namespace {
 
 /// Syncs sleep while this lives.

@@ -6,7 +6,6 @@
 #include "harness/faults/injectors.hpp"
 
 namespace gputime::fault_library {
-
 namespace {
 
 constexpr nanoseconds coarse_step = 4096ns;

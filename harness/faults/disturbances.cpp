@@ -11,7 +11,6 @@
 #include "harness/faults/injectors.hpp"
 
 namespace gputime::fault_library {
-
 namespace {
 
 /// The default time limit of a full run. A busy thread or process that is left over then stops.

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <chrono>
-#include <cstdint>
 #include <string_view>
 
 /// Intercepts a program's calls to the driver, CUPTI, NVML and the host's clock.

@@ -7,7 +7,6 @@
 #include "harness/faults/injectors.hpp"
 
 namespace gputime::fault_library {
-
 namespace {
 
 /// Calls `hook` only for the first launch after each sync, so that a burst does not take minutes.

@@ -9,7 +9,6 @@
 #include "harness/faults/injectors.hpp"
 
 namespace gputime::fault_library {
-
 namespace {
 
 void refuse_buffers_after_first() {

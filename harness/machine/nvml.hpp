@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/machine/inventory.hpp"
+#include "core/machine.hpp"
 #include "harness/system/shared_library.hpp"
 
 namespace gputime {

@@ -6,7 +6,6 @@
 #include "library/measure/judging/sm_clock.hpp"
 
 namespace gputime::own {
-
 namespace {
 
 bool is_clearly_below(double khz, double other_khz) {
