@@ -64,7 +64,7 @@ Bench::Bench(Level level, std::uint32_t seed, std::size_t workload_bytes,
 }
 
 int Bench::sample_count(Nanoseconds duration) const {
-  if (crowded_) {
+  if (crowded) {
     return fewest_samples;
   }
   const auto affordable = by_level(6ms, 100ms) / std::max(duration, 1ns);

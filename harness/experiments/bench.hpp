@@ -39,8 +39,7 @@ class Bench {
   [[nodiscard]] int repeats() const { return by_level(15, 51); }
   /// While another process uses the GPU, every sync waits for a time slice, and no number of
   /// samples gives a verdict. `sample_count` then returns the minimum, to save time.
-  void set_crowded(bool crowded) { crowded_ = crowded; }
-  [[nodiscard]] bool crowded() const { return crowded_; }
+  bool crowded = false;
 
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] const Sizing& sizing() const { return sizing_; }
@@ -73,7 +72,6 @@ class Bench {
 
  private:
   Level level_;
-  bool crowded_ = false;
   Stream own_stream_;
   cudaStream_t stream_;
   Sizing sizing_;

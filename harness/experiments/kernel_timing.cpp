@@ -1,4 +1,3 @@
-#include "harness/experiments/allocations.hpp"
 #include "harness/experiments/nvtx_range.hpp"
 #include "harness/experiments/procedures.hpp"
 #include "kernels/factories.hpp"

@@ -6,6 +6,10 @@
 /// The code behind each declaration of core/experiments.hpp.
 namespace gputime::experiment {
 
+/// How often this thread has allocated, the driver included. It stays zero unless the program
+/// counts, as the worker does.
+inline thread_local std::int64_t host_allocations = 0;
+
 void run(const KernelTiming& declared, Bench& bench, Measurement& result);
 void run(const NestedTimers& declared, Bench& bench, Measurement& result);
 void run(const ColdRuns& declared, Bench& bench, Measurement& result);

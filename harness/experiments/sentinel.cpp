@@ -51,7 +51,7 @@ void Sentinel::look(Nanoseconds duration) {
   const Nanoseconds gap{watch.largest_gap_ns};
   seen_.add(declared_.gpu_gap, gap);
   if (duration == long_look) {
-    bench_->set_crowded(gap > 200us);
+    bench_->crowded = gap > 200us;
   }
   const auto sm_khz = static_cast<std::int64_t>(watch.cycles * 1'000'000 /
                                                 std::max<std::uint64_t>(watch.elapsed_ns, 1));

@@ -1,5 +1,4 @@
 #include <atomic>
-#include <optional>
 
 #include "harness/experiments/procedures.hpp"
 #include "harness/methods/clock_reads.hpp"
@@ -7,20 +6,7 @@
 namespace gputime::experiment {
 namespace {
 
-/// Syncs sleep while this lives.
-class BlockingSchedule {
- public:
-  BlockingSchedule() {
-    CUDA_CHECK(cudaGetDeviceFlags(&before_));
-    CUDA_CHECK(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
-  }
-  BlockingSchedule(const BlockingSchedule&) = delete;
-  BlockingSchedule& operator=(const BlockingSchedule&) = delete;
-  ~BlockingSchedule() { warn_of_cuda_error(cudaSetDeviceFlags(before_), "cudaSetDeviceFlags"); }
-
- private:
-  unsigned before_ = 0;
-};
+cudaError_t restore_flags(const unsigned* flags) { return cudaSetDeviceFlags(*flags); }
 
 /// One way to wait, and the stream whose work it waits for.
 class Waiter {
@@ -28,7 +14,9 @@ class Waiter {
   Waiter(SyncCall call, cudaStream_t usual)
       : call_(call), stream_(stream_for(call, usual)), done_(make_event(event_flags_for(call))) {
     if (call == SyncCall::blocking_stream || call == SyncCall::blocking_device) {
-      schedule_.emplace();
+      CUDA_CHECK(cudaGetDeviceFlags(&flags_before_));
+      CUDA_CHECK(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
+      blocking_.reset(&flags_before_);
     }
     record_event(earlier_, stream_);
   }
@@ -117,7 +105,9 @@ class Waiter {
   Nanoseconds patience_{};
   float scalar_ = 0;
   std::atomic<bool> called_ = false;
-  std::optional<BlockingSchedule> schedule_;
+  unsigned flags_before_ = 0;
+  /// Syncs sleep while this is set.
+  Owner<unsigned*, restore_flags> blocking_;
 };
 
 }  // namespace

@@ -10,8 +10,8 @@ namespace gputime::fault_library {
 [[nodiscard]] CUfunction altered_kernel(std::string_view symbol, const Alteration& alteration);
 
 /// Launches the altered kernel in place of the true one wherever `chosen(kernel)` holds.
-template <typename Choice>
-void alter_kernels(const Alteration& alteration, Choice chosen) {
+template <typename Choice = bool (*)(CUfunction)>
+void alter_kernels(const Alteration& alteration, Choice chosen = [](CUfunction) { return true; }) {
   learn_kernel_names();
   before_launch([=](KernelLaunch& launch) {
     // Looked up even if it is not chosen now, since loading it later could wait behind a gate.
@@ -20,10 +20,6 @@ void alter_kernels(const Alteration& alteration, Choice chosen) {
       launch.kernel = altered;
     }
   });
-}
-
-inline void alter_kernels(const Alteration& alteration) {
-  alter_kernels(alteration, [](CUfunction) { return true; });
 }
 
 }  // namespace gputime::fault_library

@@ -22,17 +22,6 @@ struct Memory {
 
 }  // namespace
 
-template <typename... Arguments>
-std::optional<int> Nvml::status_of(const char* function, Arguments... arguments) const {
-  const auto found = library_ ? library_->find<int(Arguments...)>(function) : nullptr;
-  return found == nullptr ? std::nullopt : std::optional{found(arguments...)};
-}
-
-template <typename... Arguments>
-bool Nvml::call(const char* function, Arguments... arguments) const {
-  return status_of(function, arguments...) == success;
-}
-
 Nvml::Nvml() {
   try {
     library_.emplace("libnvidia-ml.so.1");

@@ -23,12 +23,16 @@ class Nvml {
   [[nodiscard]] std::optional<std::int64_t> clock_reasons(const std::string& uuid) const;
 
  private:
-  /// Whether the function exists and succeeded.
-  template <typename... Arguments>
-  bool call(const char* function, Arguments... arguments) const;
   /// NVML's return code, or nothing without the function.
   template <typename... Arguments>
-  std::optional<int> status_of(const char* function, Arguments... arguments) const;
+  std::optional<int> status_of(const char* function, Arguments... arguments) const {
+    const auto found = library_ ? library_->find<int(Arguments...)>(function) : nullptr;
+    return found == nullptr ? std::nullopt : std::optional{found(arguments...)};
+  }
+  /// Whether the function exists and succeeded.
+  bool call(const char* function, auto... arguments) const {
+    return status_of(function, arguments...) == 0;
+  }
   /// Zero if unknown.
   [[nodiscard]] unsigned device_count() const;
   // Both give null if the GPU is unknown.

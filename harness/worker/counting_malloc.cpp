@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "harness/experiments/allocations.hpp"
+#include "harness/experiments/procedures.hpp"
 
 // AddressSanitizer replaces these functions itself.
 #if !defined(__SANITIZE_ADDRESS__)
@@ -29,7 +29,7 @@ void* counted(const char* symbol, Arguments... arguments) {
     }
     next = reinterpret_cast<void* (*)(Arguments...)>(dlsym(RTLD_NEXT, symbol));
   }
-  ++gputime::host_allocations;
+  ++gputime::experiment::host_allocations;
   return next.load()(arguments...);
 }
 

@@ -91,7 +91,7 @@ void run_job(Level level, std::uint32_t seed, std::span<const std::string> exper
   bool nvtx_pending = needs_nvtx(experiments, procedures);
   NvtxRange::muted = nvtx_pending && std::getenv("NVTX_INJECTION64_PATH") == nullptr;
   sentinel.look();
-  if (bench.crowded()) {
+  if (bench.crowded) {
     // Long enough to tell a neighbour from one interruption. The supervisor may end the run here.
     for (int look = 0; look < 100; ++look) {
       sentinel.look();

@@ -82,16 +82,10 @@ template <typename Element>
 
 /// One zeroed object in such memory.
 template <typename Object>
-class Pinned {
- public:
-  Pinned() : memory_(allocate_pinned<Object>(1)) { std::construct_at(get()); }
-
-  [[nodiscard]] Object* get() const { return memory_.get(); }
-  Object* operator->() const { return get(); }
-  Object& operator*() const { return *get(); }
-
- private:
-  Owner<Object*, cudaFreeHost> memory_;
+struct Pinned : Owner<Object*, cudaFreeHost> {
+  Pinned() : Owner<Object*, cudaFreeHost>(allocate_pinned<Object>(1)) {
+    std::construct_at(this->get());
+  }
 };
 
 }  // namespace gputime
