@@ -1,9 +1,8 @@
 #include "kernels/factories.hpp"
 
 namespace gputime {
-namespace {
 
-Workload make_fill(const Sizing& sizing, bool by_closure) {
+Workload make_fill(bool by_closure, const Sizing& sizing) {
   const Shape shape = sizing.whole_gpu();
   const float value = device::seeded_value(sizing.seed, 0);
   const auto array = shared_array<float>(sizing.fit(std::size_t{256} * 256 * 256, sizeof(float)));
@@ -19,10 +18,5 @@ Workload make_fill(const Sizing& sizing, bool by_closure) {
   const auto compare = [=](std::size_t index, float got) { expect_close(got, value, 0, index); };
   return {launch, poisoning(array), comparing_windows(array, compare), shape.blocks};
 }
-
-}  // namespace
-
-Workload make_fill_direct(const Sizing& sizing) { return make_fill(sizing, false); }
-Workload make_fill_closure(const Sizing& sizing) { return make_fill(sizing, true); }
 
 }  // namespace gputime

@@ -1,38 +1,32 @@
 #include <array>
+#include <functional>
 #include <string>
 
 #include "kernels/factories.hpp"
 
 namespace gputime {
-namespace {
-
-template <int microseconds>
-Workload make_spin_of(const Sizing& /*sizing*/) {
-  return make_spin(std::chrono::microseconds{microseconds});
-}
-
-constexpr auto factories = std::to_array<std::pair<Kernel, WorkloadFactory*>>({
-    {kernel_named("empty"), make_empty},
-    {kernel_named("spin_1us"), make_spin_of<1>},
-    {kernel_named("spin_10us"), make_spin_of<10>},
-    {kernel_named("spin_100us"), make_spin_of<100>},
-    {kernel_named("spin_1ms"), make_spin_of<1000>},
-    {kernel_named("fill_direct"), make_fill_direct},
-    {kernel_named("fill_closure"), make_fill_closure},
-    {kernel_named("scale"), make_scale},
-    {kernel_named("attention"), make_attention},
-    {kernel_named("lattice_serial"), make_lattice_serial},
-    {kernel_named("lattice_parallel"), make_lattice_parallel},
-    {kernel_named("norm"), make_norm},
-    {kernel_named("burst"), make_burst},
-    {ptx_only_kernel, make_ptx_only},
-});
-static_assert(factories.size() == canonical_kernels.size() + 1,
-              "each kernel of core/kernel.hpp needs a line here");
-
-}  // namespace
 
 Workload make_workload(const Kernel& kernel, const Sizing& sizing) {
+  const auto spin = [](Nanoseconds time) { return [=](const Sizing&) { return make_spin(time); }; };
+  const auto factories = std::to_array<std::pair<Kernel, std::function<WorkloadFactory>>>({
+      {kernel_named("empty"), make_empty},
+      {kernel_named("spin_1us"), spin(1us)},
+      {kernel_named("spin_10us"), spin(10us)},
+      {kernel_named("spin_100us"), spin(100us)},
+      {kernel_named("spin_1ms"), spin(1ms)},
+      {kernel_named("fill_direct"), std::bind_front(make_fill, false)},
+      {kernel_named("fill_closure"), std::bind_front(make_fill, true)},
+      {kernel_named("scale"), make_scale},
+      {kernel_named("attention"), make_attention},
+      {kernel_named("lattice_serial"), std::bind_front(make_lattice, device::lattice_serial, 64)},
+      {kernel_named("lattice_parallel"),
+       std::bind_front(make_lattice, device::lattice_parallel, 512)},
+      {kernel_named("norm"), make_norm},
+      {kernel_named("burst"), make_burst},
+      {ptx_only_kernel, std::bind_front(make_lattice, device::lattice_ptx, 64)},
+  });
+  static_assert(factories.size() == canonical_kernels.size() + 1,
+                "each kernel of core/kernel.hpp needs a line here");
   for (const auto& [known, make] : factories) {
     if (known == kernel) {
       return make(sizing);

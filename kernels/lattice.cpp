@@ -5,10 +5,9 @@
 #include "kernels/factories.hpp"
 
 namespace gputime {
-namespace {
 
-Workload make_lattice(decltype(&device::lattice_serial) kernel, Shape shape, std::size_t side,
-                      const Sizing& sizing) {
+Workload make_lattice(device::LatticeKernel* kernel, std::size_t side, const Sizing& sizing) {
+  const Shape shape = kernel == device::lattice_serial ? Shape{} : sizing.whole_gpu();
   const auto wave = [&](std::size_t axis) {
     return static_cast<unsigned>(100 * device::seeded_value(sizing.seed, axis));
   };
@@ -27,20 +26,6 @@ Workload make_lattice(decltype(&device::lattice_serial) kernel, Shape shape, std
     expect_close(actual.imaginary, std::sin(angle), tolerance, site);
   };
   return {launch, poisoning(sites), comparing_windows(sites, compare), shape.blocks};
-}
-
-}  // namespace
-
-Workload make_lattice_serial(const Sizing& sizing) {
-  return make_lattice(device::lattice_serial, Shape{}, 64, sizing);
-}
-
-Workload make_lattice_parallel(const Sizing& sizing) {
-  return make_lattice(device::lattice_parallel, sizing.whole_gpu(), 512, sizing);
-}
-
-Workload make_ptx_only(const Sizing& sizing) {
-  return make_lattice(device::lattice_ptx, sizing.whole_gpu(), 64, sizing);
 }
 
 }  // namespace gputime
