@@ -106,33 +106,6 @@ Check no_trial_may(const Situations& scanned, OffenderFinder find, Check check) 
   return on_trials(plain_kernels(), std::move(check));
 }
 
-void declare_basics(Declarations& suite) {
-  suite.add(no_trial_may(plain_kernels(), recorded<&TimerTrials::raised>,
-                         {.id = "plain_kernel",
-                          .claim = "The timer can time a plain kernel.",
-                          .figure = {"calls that raised an error"},
-                          .reason = "A timer may refuse any other work, but not this.",
-                          .cause = "the timer raises an error for a plain kernel",
-                          .faulty_timer = "one that always raises an error"}));
-  suite.add(no_trial_may(
-      situations_where(false), recorded<&TimerTrials::not_run>,
-      {.id = "runs_work",
-       .claim = "The timer runs the work that it answers for.",
-       .figure = {"answers without an execution"},
-       .reason = "Every execution leaves a witness, in a graph too.",
-       .cause = "the timer never calls the work, remembers answers, or never launches its graph",
-       .faulty_timer = "one that remembers its first answer"}));
-  suite.add(no_trial_may(
-      situations_where(false), impossible_numbers,
-      {.id = "number",
-       .claim = "Every answer is a finite, positive number.",
-       .figure = {"other answers"},
-       .reason =
-           "All of the work takes time. Only in a blind spot may an answer be zero, within 2 µs.",
-       .cause = "the timer subtracts too much, has too coarse a clock, or returns something else",
-       .faulty_timer = "one that subtracts 50 µs"}));
-}
-
 Check unit_check() {
   const auto factor = [](const Evidence& evidence) {
     for (const Situation spin : rate_spins()) {
@@ -282,7 +255,36 @@ Check blind_spot_check(Situation situation, double (*typical)(const Samples&), C
   return on_trials({situation}, std::move(check));
 }
 
-void declare_blind_spots(Declarations& suite) {
+}  // namespace
+
+void audited_timer(Declarations& suite) {
+  suite.add(no_trial_may(plain_kernels(), recorded<&TimerTrials::raised>,
+                         {.id = "plain_kernel",
+                          .claim = "The timer can time a plain kernel.",
+                          .figure = {"calls that raised an error"},
+                          .reason = "A timer may refuse any other work, but not this.",
+                          .cause = "the timer raises an error for a plain kernel",
+                          .faulty_timer = "one that always raises an error"}));
+  suite.add(no_trial_may(
+      situations_where(false), recorded<&TimerTrials::not_run>,
+      {.id = "runs_work",
+       .claim = "The timer runs the work that it answers for.",
+       .figure = {"answers without an execution"},
+       .reason = "Every execution leaves a witness, in a graph too.",
+       .cause = "the timer never calls the work, remembers answers, or never launches its graph",
+       .faulty_timer = "one that remembers its first answer"}));
+  suite.add(no_trial_may(
+      situations_where(false), impossible_numbers,
+      {.id = "number",
+       .claim = "Every answer is a finite, positive number.",
+       .figure = {"other answers"},
+       .reason =
+           "All of the work takes time. Only in a blind spot may an answer be zero, within 2 µs.",
+       .cause = "the timer subtracts too much, has too coarse a clock, or returns something else",
+       .faulty_timer = "one that subtracts 50 µs"}));
+  suite.add(unit_check());
+  suite.add(rate_check());
+  declare_coverage(suite);
   suite.add(blind_spot_check(
       Situation::unjoined_stream, median,
       {.claim = "The answer includes a kernel on a side stream that the work does not join.",
@@ -302,16 +304,6 @@ void declare_blind_spots(Declarations& suite) {
                  "reads 1%. Noise only lengthens an answer, so one short answer shows the miss.",
        .cause = "the timer misses work that only some calls do",
        .faulty_timer = "one that reports a median"}));
-}
-
-}  // namespace
-
-void audited_timer(Declarations& suite) {
-  declare_basics(suite);
-  suite.add(unit_check());
-  suite.add(rate_check());
-  declare_coverage(suite);
-  declare_blind_spots(suite);
 }
 
 }  // namespace gputime::claims

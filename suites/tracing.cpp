@@ -111,23 +111,7 @@ Check true_duration(TracedThing thing) {
   return check;
 }
 
-std::vector<Fault> field_faults(RecordType type) {
-  switch (type) {
-    case RecordType::kernels:
-      return {"wrong_names"_fault, "wrong_streams"_fault, "wrong_shapes"_fault};
-    case RecordType::copies:
-    case RecordType::memsets:
-      return {"wrong_sizes"_fault, "wrong_streams"_fault};
-    case RecordType::calls:
-    case RecordType::ranges:
-      return {"wrong_names"_fault, "wrong_threads"_fault};
-    case RecordType::allocations:
-      break;
-  }
-  return {"wrong_sizes"_fault};
-}
-
-Check true_fields(RecordType type) {
+Check true_fields(RecordType type, std::vector<Fault> caught) {
   const TraceFields fields{type};
   return {
       .id = id("tracing.fields", name(type)),
@@ -140,7 +124,7 @@ Check true_fields(RecordType type) {
       .bound = none(),
       .reason = "A right time under a wrong name or size misleads as much as a wrong time.",
       .cause = "CUPTI fills the record wrongly, or its layout is not that of the headers",
-      .faults = field_faults(type),
+      .faults = std::move(caught),
       .note = first_offender(fields),
   };
 }
@@ -207,9 +191,13 @@ void tracing(Declarations& suite) {
   for (const auto& thing : enumerators<TracedThing>) {
     suite.add(true_duration(thing.value));
   }
-  for (const auto& type : enumerators<RecordType>) {
-    suite.add(true_fields(type.value));
-  }
+  suite.add(true_fields(RecordType::kernels,
+                        {"wrong_names"_fault, "wrong_streams"_fault, "wrong_shapes"_fault}));
+  suite.add(true_fields(RecordType::copies, {"wrong_sizes"_fault, "wrong_streams"_fault}));
+  suite.add(true_fields(RecordType::memsets, {"wrong_sizes"_fault, "wrong_streams"_fault}));
+  suite.add(true_fields(RecordType::calls, {"wrong_names"_fault, "wrong_threads"_fault}));
+  suite.add(true_fields(RecordType::ranges, {"wrong_names"_fault, "wrong_threads"_fault}));
+  suite.add(true_fields(RecordType::allocations, {"wrong_sizes"_fault}));
 }
 
 }  // namespace gputime::claims
