@@ -35,15 +35,6 @@ std::string locate() {
   return built.filename();
 }
 
-Library load() {
-  try {
-    return Library{SharedLibrary{locate()}};
-  } catch (const Unsupported& absent) {
-    throw Unsupported(
-        fmt::format("CUPTI cannot be loaded ({}); set GPUTIME_CUPTI to its path", absent.what()));
-  }
-}
-
 // The headers name these only from CUDA 12.8, but an older build can load a newer CUPTI.
 constexpr int mig_not_supported = 43;
 constexpr int sli_not_supported = 44;
@@ -84,8 +75,13 @@ std::string_view refusal(int result) {
 }  // namespace
 
 const Library& library() {
-  static const Library loaded = load();
-  return loaded;
+  try {
+    static const Library loaded{SharedLibrary{locate()}};
+    return loaded;
+  } catch (const Unsupported& absent) {
+    throw Unsupported(
+        fmt::format("CUPTI cannot be loaded ({}); set GPUTIME_CUPTI to its path", absent.what()));
+  }
 }
 
 std::uint32_t version_number() {

@@ -22,25 +22,6 @@ void warn_unless_ok(CUptiResult result, const char* call) noexcept {
   }
 }
 
-std::vector<CUpti_ActivityKind> kinds_for(TracerOptions options) {
-  // Tags only reach the records when both API kinds are on.
-  std::vector kinds{CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER,
-                    CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION};
-  kinds.push_back(options.serial ? CUPTI_ACTIVITY_KIND_KERNEL
-                                 : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  if (options.transfers) {
-    kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-                               CUPTI_ACTIVITY_KIND_MEMSET});
-  }
-  if (options.ranges) {
-    kinds.push_back(CUPTI_ACTIVITY_KIND_MARKER);
-  }
-  if (options.allocations) {
-    kinds.push_back(CUPTI_ACTIVITY_KIND_MEMORY2);
-  }
-  return kinds;
-}
-
 /// Subscribing is how clients of CUPTI find out about each other. No callback is ever enabled.
 class Subscription {
  public:
@@ -110,8 +91,22 @@ class Tracer::Collector final : public BufferSink {
 
 Tracer::Tracer(TracerOptions options)
     : collector_(std::make_unique<Collector>(options.descriptions)) {
-  for (const CUpti_ActivityKind kind : kinds_for(options)) {
-    collector_->enable(kind);
+  // Tags only reach the records when both API kinds are on.
+  collector_->enable(CUPTI_ACTIVITY_KIND_RUNTIME);
+  collector_->enable(CUPTI_ACTIVITY_KIND_DRIVER);
+  collector_->enable(CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION);
+  collector_->enable(options.serial ? CUPTI_ACTIVITY_KIND_KERNEL
+                                    : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  if (options.transfers) {
+    collector_->enable(CUPTI_ACTIVITY_KIND_MEMCPY);
+    collector_->enable(CUPTI_ACTIVITY_KIND_MEMCPY2);
+    collector_->enable(CUPTI_ACTIVITY_KIND_MEMSET);
+  }
+  if (options.ranges) {
+    collector_->enable(CUPTI_ACTIVITY_KIND_MARKER);
+  }
+  if (options.allocations) {
+    collector_->enable(CUPTI_ACTIVITY_KIND_MEMORY2);
   }
 }
 

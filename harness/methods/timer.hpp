@@ -13,9 +13,6 @@ using Launch = std::function<void()>;
 /// One timing method, on one stream.
 class Timer {
  public:
-  Timer() = default;
-  Timer(const Timer&) = delete;
-  Timer& operator=(const Timer&) = delete;
   virtual ~Timer() = default;
 
   /// Takes one sample. Returns with the stream idle.

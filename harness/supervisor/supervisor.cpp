@@ -106,17 +106,15 @@ class GpuRun {
         record_(&record),
         deadline_(steady_clock::now() + supervisor.run_limit) {}
 
-  void carry_out(const std::vector<Assignment>& assignments) {
+  /// Returns whether there is time for more: further rounds must not turn an undecided run into one
+  /// that timed out.
+  bool carry_out(const std::vector<Assignment>& assignments) {
     for (const Assignment& assignment : assignments) {
       total_ += static_cast<int>(assignment.experiments.size());
     }
     for (const Assignment& assignment : assignments) {
       finish(assignment);
     }
-  }
-
-  /// Further rounds must not turn an undecided run into one that timed out.
-  [[nodiscard]] bool has_time_for_more() const {
     return !busy_ && !interrupted() && deadline_ - steady_clock::now() > supervisor_->run_limit / 2;
   }
 
@@ -274,10 +272,8 @@ Record Supervisor::measure(const Request& request, const Inventory& inventory,
   // Only the JIT check needs the folder, and that check reports a cache that does not work.
   const ScratchFolder scratch{"gputime", ScratchFolder::Need::best_effort};
   GpuRun run(*this, request, record);
-  take_rounds(request, record, undecided, [&](const Request& rounds) {
-    run.carry_out(plan(rounds, scratch.path()));
-    return run.has_time_for_more();
-  });
+  take_rounds(request, record, undecided,
+              [&](const Request& rounds) { return run.carry_out(plan(rounds, scratch.path())); });
   record.elapsed = steady_clock::now() - start;
   return record;
 }

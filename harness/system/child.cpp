@@ -75,10 +75,8 @@ std::optional<std::string> Child::read_line(Deadline deadline) {
 }
 
 bool Child::receive(std::chrono::milliseconds timeout) {
-  if (output_ < 0) {
-    std::this_thread::sleep_for(std::min(timeout, 1ms));
-    return false;
-  }
+  // Once the pipe is closed poll only sleeps, and the process is about to end.
+  timeout = output_ < 0 ? std::min(timeout, 1ms) : timeout;
   pollfd readable{.fd = output_, .events = POLLIN};
   if (poll(&readable, 1, static_cast<int>(timeout.count())) <= 0) {
     return false;
