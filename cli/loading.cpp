@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/files.hpp"
+#include "core/ranges.hpp"
 #include "judge/run/judge.hpp"
 #include "library/measure/own_kernel.hpp"
 #include "reports/document/escape.hpp"
@@ -36,7 +37,8 @@ Loaded load_and_judge(const Inputs& inputs, const Policy& policy, const Judgemen
     }
   });
   for (auto& [index, timed] : kernels) {
-    loaded.timed.append(std::move(timed));
+    append(loaded.timed.kernels, std::move(timed.kernels));
+    append(loaded.timed.rankings, std::move(timed.rankings));
   }
   for (auto& [index, audit] : audits) {
     loaded.audits.push_back(std::move(audit));

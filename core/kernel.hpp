@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <stdexcept>
 #include <string_view>
 
 namespace gputime {
@@ -48,12 +48,8 @@ inline constexpr Kernel ptx_only_kernel{.name = "ptx_only", .since = 1, .length 
 
 /// Evaluated at compile time, so a misspelt name is a build error.
 [[nodiscard]] consteval Kernel kernel_named(std::string_view name) {
-  for (const Kernel& kernel : canonical_kernels) {
-    if (kernel.name == name) {
-      return kernel;
-    }
-  }
-  throw std::invalid_argument("no canonical kernel has this name");
+  const auto* const found = std::ranges::find(canonical_kernels, name, &Kernel::name);
+  return canonical_kernels.at(found - canonical_kernels.begin());
 }
 
 /// A kernel's data may take one sixth of the GPU's free memory. Four kernels are large and all

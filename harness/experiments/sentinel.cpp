@@ -66,7 +66,14 @@ void Sentinel::look(Nanoseconds duration) {
   if (const auto reasons = nvml_.clock_reasons(uuid_)) {
     seen_.add_number(declared_.clock_reasons, *reasons);
   }
-  compare_host_clocks();
+
+  const HostClocks now = read_host_clocks();
+  // Over a shorter time, the delay between the two reads would look like a slew.
+  if (const Nanoseconds passed = now.raw - compared_.raw; passed >= 20ms) {
+    seen_.add(declared_.between_looks, passed);
+    seen_.add(declared_.realtime_gain, now.real - compared_.real - passed);
+    compared_ = now;
+  }
   last_look_ = steady_clock::now();
 }
 
@@ -83,16 +90,6 @@ Sentinel::HostClocks Sentinel::read_host_clocks() {
     }
   }
   return best;
-}
-
-void Sentinel::compare_host_clocks() {
-  const HostClocks now = read_host_clocks();
-  // Over a shorter time, the delay between the two reads would look like a slew.
-  if (const Nanoseconds passed = now.raw - compared_.raw; passed >= 20ms) {
-    seen_.add(declared_.between_looks, passed);
-    seen_.add(declared_.realtime_gain, now.real - compared_.real - passed);
-    compared_ = now;
-  }
 }
 
 void Sentinel::look_if_due() {

@@ -34,7 +34,6 @@ class Sentinel {
   };
 
   [[nodiscard]] static HostClocks read_host_clocks();
-  void compare_host_clocks();
 
   Bench* bench_;
   std::string uuid_;

@@ -12,11 +12,6 @@ TimedKernels TimedKernels::of(Record record) {
   return {.kernels = {timings_of(std::move(record))}};
 }
 
-void TimedKernels::append(TimedKernels other) {
-  std::ranges::move(other.kernels, std::back_inserter(kernels));
-  std::ranges::move(other.rankings, std::back_inserter(rankings));
-}
-
 std::vector<Timings> TimedKernels::all() const {
   std::vector<Timings> found = kernels;
   for (const Ranking& ranking : rankings) {

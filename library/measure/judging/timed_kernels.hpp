@@ -16,7 +16,6 @@ struct TimedKernels {
 
   /// Interprets the record as a kernel's or as a ranking's. Throws InputError.
   [[nodiscard]] static TimedKernels of(Record record);
-  void append(TimedKernels other);
 
   /// How many records there were.
   [[nodiscard]] std::size_t size() const { return kernels.size() + rankings.size(); }
