@@ -72,19 +72,28 @@ struct Count {
 struct Experiment {
   /// The id is the path's parts, joined by slashes: the kind, then its arguments.
   Experiment(Stage needed, std::initializer_list<std::string_view> path, int added = 1,
-             int samples = fewest_samples);
+             int samples = fewest_samples)
+      : stage(needed), since(added), least_samples(samples) {
+    for (const std::string_view part : path) {
+      id.append(id.empty() ? "" : "/").append(part);
+    }
+  }
   /// Converts implicitly from a declaration, such as `KernelTiming`.
   template <typename Declaration>
     requires requires(const Declaration& declared) { declared.experiment.stage; }
   Experiment(const Declaration& declared) : Experiment(declared.experiment) {}
 
   [[nodiscard]] Series series(std::string_view key,
-                              SampleRange range = SampleRange::not_negative) const;
+                              SampleRange range = SampleRange::not_negative) const {
+    return {id, std::string{key}, range, least_samples, stage, since};
+  }
   /// The host's time in some calls, which is always many steps of its clock.
   [[nodiscard]] Series host_times(std::string_view key) const {
     return series(key, SampleRange::positive);
   }
-  [[nodiscard]] Count count(std::string_view key) const;
+  [[nodiscard]] Count count(std::string_view key) const {
+    return {id, std::string{key}, least_samples, stage, since};
+  }
   /// The kernel's own duration in each sample.
   [[nodiscard]] Series witness() const { return series(witness_key); }
 

@@ -25,8 +25,8 @@ target_link_libraries(gputime_cupti PUBLIC gputime_cupti_loader gputime_cuda)
 gputime_library(devices machine/inventory.cpp machine/nvml.cpp)
 target_link_libraries(gputime_devices PUBLIC gputime_cupti)
 
-gputime_library(methods methods/*.cpp)
-target_link_libraries(gputime_methods PUBLIC gputime_cupti gputime_kernels)
+add_library(gputime_methods INTERFACE)
+target_link_libraries(gputime_methods INTERFACE gputime_cupti gputime_kernels)
 
 gputime_library(experiments experiments/*.cpp)
 target_link_libraries(gputime_experiments PUBLIC gputime_methods gputime_devices)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/owners.hpp"
 #include "kernels/probes.hpp"
 
@@ -16,10 +17,20 @@ class Gate {
   class Hold {
    public:
     /// Throws Unsupported if launches block.
-    Hold(Gate& gate, cudaStream_t stream, Nanoseconds deadline = default_deadline);
+    Hold(Gate& gate, cudaStream_t stream, Nanoseconds deadline = default_deadline) : gate_(&gate) {
+      if (!gate.launches_block_) {
+        launch_kernel(device::gate, {}, stream, gate.flags_.get(), ++gate.ticket_,
+                      deadline.count());
+        gate.launches_block_ = deadline >= default_deadline && gate.expired();
+      }
+      if (gate.launches_block_) {
+        throw Unsupported(
+            "launches block, as under CUDA_LAUNCH_BLOCKING=1, so no kernel can wait for the host");
+      }
+    }
     Hold(const Hold&) = delete;
     Hold& operator=(const Hold&) = delete;
-    ~Hold();
+    ~Hold() { gate_->flags_->released = gate_->ticket_; }
 
    private:
     Gate* gate_;
@@ -29,7 +40,12 @@ class Gate {
   [[nodiscard]] bool expired() const { return ticket_ != 0 && flags_->expired == ticket_; }
 
   /// Throws Unsupported if launches block, which would stall any kernel that waits for the host.
-  void require_asynchronous_launches(cudaStream_t stream);
+  void require_asynchronous_launches(cudaStream_t stream) {
+    {
+      const Hold trial(*this, stream);
+    }
+    CUDA_CHECK(cudaStreamSynchronize(stream));
+  }
 
  private:
   Pinned<device::GateFlags> flags_;

@@ -5,7 +5,6 @@
 #include <set>
 #include <stdexcept>
 
-#include "core/evidence.hpp"
 #include "library/measure/judging/sm_clock.hpp"
 
 namespace gputime::own {
@@ -62,15 +61,9 @@ const Measurement* WorkRecord::find(const Experiment& experiment) const {
   return found == all.end() ? nullptr : &*found;
 }
 
-double WorkRecord::first_calls(Count FirstCalls::* count) const {
-  return count_of(*call_, FirstCalls{name_}.*count);
-}
-
 double WorkRecord::first_calls_or_zero(Count FirstCalls::* count) const {
   return zero_if_absent(*call_, FirstCalls{name_}.*count);
 }
-
-const Measurement* WorkRecord::inspection() const { return find(Inspection{name_}); }
 
 double WorkRecord::inspected(Count Inspection::* count) const {
   const Measurement* seen = inspection();
@@ -80,10 +73,6 @@ double WorkRecord::inspected(Count Inspection::* count) const {
   // Records of release 0.1.0 do not count failed launches.
   const Count key = Inspection{name_}.*count;
   return count == &Inspection::failed ? zero_if_absent(*seen, key) : count_of(*seen, key);
-}
-
-const Measurement* WorkRecord::attempt(Method method) const {
-  return find(MethodReadings{method, name_});
 }
 
 bool WorkRecord::has(Method method) const {
@@ -99,18 +88,10 @@ const Measurement& WorkRecord::measured(Method method) const {
   return *found;
 }
 
-Samples WorkRecord::samples(Method method, Series MethodReadings::* series) const {
-  return samples_of(measured(method), MethodReadings{method, name_}.*series);
-}
-
 Samples WorkRecord::samples_or_none(Method method, Series MethodReadings::* series) const {
   const bool present =
       has(method) && measured(method).series.contains((MethodReadings{method, name_}.*series).key);
   return present ? samples(method, series) : Samples{};
-}
-
-double WorkRecord::count(Method method, Count MethodReadings::* count) const {
-  return count_of(measured(method), MethodReadings{method, name_}.*count);
 }
 
 double WorkRecord::count_or_zero(Method method, Count MethodReadings::* count) const {
@@ -155,11 +136,6 @@ WorkTraits WorkRecord::traits(Method method) const {
     work.clock_doubt = std::max(work.clock_doubt, least_clock_change);
   }
   return work;
-}
-
-References WorkRecord::references(Method method) const {
-  return {samples(method, &MethodReadings::narrow), samples(method, &MethodReadings::wide),
-          count_or_zero(method, &MethodReadings::reference_khz)};
 }
 
 }  // namespace gputime::own

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/evidence.hpp"
 #include "library/measure/judging/calibration.hpp"
 #include "library/measure/own_kernel.hpp"
 
@@ -15,28 +16,39 @@ class WorkRecord {
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
-  [[nodiscard]] double first_calls(Count FirstCalls::* count) const;
+  [[nodiscard]] double first_calls(Count FirstCalls::* count) const {
+    return count_of(*call_, FirstCalls{name_}.*count);
+  }
   /// For the counts that older records lack.
   [[nodiscard]] double first_calls_or_zero(Count FirstCalls::* count) const;
 
   /// Null if there was no attempt.
-  [[nodiscard]] const Measurement* inspection() const;
+  [[nodiscard]] const Measurement* inspection() const { return find(Inspection{name_}); }
   /// Zero if the work was not inspected.
   [[nodiscard]] double inspected(Count Inspection::* count) const;
 
   /// Null if there was no attempt.
-  [[nodiscard]] const Measurement* attempt(Method method) const;
+  [[nodiscard]] const Measurement* attempt(Method method) const {
+    return find(MethodReadings{method, name_});
+  }
   [[nodiscard]] bool has(Method method) const;
-  [[nodiscard]] Samples samples(Method method, Series MethodReadings::* series) const;
+  [[nodiscard]] Samples samples(Method method, Series MethodReadings::* series) const {
+    return samples_of(measured(method), MethodReadings{method, name_}.*series);
+  }
   [[nodiscard]] Samples samples_or_none(Method method, Series MethodReadings::* series) const;
-  [[nodiscard]] double count(Method method, Count MethodReadings::* count) const;
+  [[nodiscard]] double count(Method method, Count MethodReadings::* count) const {
+    return count_of(measured(method), MethodReadings{method, name_}.*count);
+  }
   [[nodiscard]] double count_or_zero(Method method, Count MethodReadings::* count) const;
 
   /// The readings that show the GPU's time in each call, without the host's. Empty if there are
   /// none.
   [[nodiscard]] Samples gpu_times() const;
   [[nodiscard]] WorkTraits traits(Method method) const;
-  [[nodiscard]] References references(Method method) const;
+  [[nodiscard]] References references(Method method) const {
+    return {samples(method, &MethodReadings::narrow), samples(method, &MethodReadings::wide),
+            count_or_zero(method, &MethodReadings::reference_khz)};
+  }
 
  private:
   [[nodiscard]] const Measurement* find(const Experiment& experiment) const;
