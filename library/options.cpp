@@ -95,10 +95,8 @@ struct OptionReader {
   [[nodiscard]] decltype(Table::value_type::value) one_of(const Table& table) const {
     const auto names = table | std::views::transform(&Table::value_type::name);
     const bool known = json->is_string() && value_named(table, json->get<std::string>());
-    return std::ranges::find(
-               table, as<std::string>(known, fmt::format("one of {}", fmt::join(names, ", "))),
-               &Table::value_type::name)
-        ->value;
+    const auto text = as<std::string>(known, fmt::format("one of {}", fmt::join(names, ", ")));
+    return std::ranges::find(table, text, &Table::value_type::name)->value;
   }
 
   template <typename Value>

@@ -114,17 +114,6 @@ Check dependent_overlaps(Method method) {
   };
 }
 
-Check dependent_serialized() {
-  Check check = dependent_overlaps(Method::cupti_serial);
-  check.id = "queuing.dependent_serialized";
-  check.claim = "Serial tracing ends the overlap of a kernel with its programmatic dependent.";
-  check.bound = at_most(0.1, Unit::ratio);
-  check.cause = "CUPTI traces concurrently though serial tracing was asked for";
-  check.suspects = {};
-  check.faults = {"swapped_tracing"_fault};
-  return check;
-}
-
 Check dependent_reading(const Allowance& allowance) {
   const DependentLaunch pair{allowance.method, DependentPart::pair};
   const DependentLaunch second{allowance.method, DependentPart::second};
@@ -199,7 +188,14 @@ void queuing(Declarations& suite) {
       suite.add(dependent_overlaps(method.value));
     }
   }
-  suite.add(dependent_serialized());
+  Check serialized = dependent_overlaps(Method::cupti_serial);
+  serialized.id = "queuing.dependent_serialized";
+  serialized.claim = "Serial tracing ends the overlap of a kernel with its programmatic dependent.";
+  serialized.bound = at_most(0.1, Unit::ratio);
+  serialized.cause = "CUPTI traces concurrently though serial tracing was asked for";
+  serialized.suspects = {};
+  serialized.faults = {"swapped_tracing"_fault};
+  suite.add(std::move(serialized));
   for (const Allowance& allowance : allowances) {
     suite.add(dependent_reading(allowance));
   }

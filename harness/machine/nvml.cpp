@@ -91,10 +91,8 @@ void* Nvml::device(const std::string& uuid) const {
 std::optional<std::string> Nvml::driver_version() const {
   constexpr unsigned length = 80;
   std::array<char, length> text{};
-  if (!call("nvmlSystemGetDriverVersion", text.data(), length)) {
-    return std::nullopt;
-  }
-  return text.data();
+  const bool known = call("nvmlSystemGetDriverVersion", text.data(), length);
+  return known ? std::optional<std::string>{text.data()} : std::nullopt;
 }
 
 std::optional<Usage> Nvml::usage(const std::string& uuid) const {

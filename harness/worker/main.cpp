@@ -44,12 +44,6 @@ Measurement open_device() {
   return result;
 }
 
-bool needs_nvtx(std::span<const std::string> experiments, const Procedures& procedures) {
-  return std::ranges::any_of(experiments, [&](const std::string& id) {
-    return procedures.contains(id) && procedures.at(id).stage == Stage::annotated;
-  });
-}
-
 Procedures all_procedures(const Measurement& context, Sentinel& sentinel,
                           std::optional<EventMarks>& marks) {
   Procedures all = bench_procedures();
@@ -88,7 +82,9 @@ void run_job(Level level, std::uint32_t seed, std::span<const std::string> exper
   const Procedures procedures = all_procedures(context, sentinel, marks);
   // NVTX picks its tool at the first range, and cold runs must not find CUPTI loaded. So a worker
   // that will trace ranges opens no range until its cold runs are over.
-  bool nvtx_pending = needs_nvtx(experiments, procedures);
+  bool nvtx_pending = std::ranges::any_of(experiments, [&](const std::string& id) {
+    return procedures.contains(id) && procedures.at(id).stage == Stage::annotated;
+  });
   NvtxRange::muted = nvtx_pending && std::getenv("NVTX_INJECTION64_PATH") == nullptr;
   sentinel.look();
   if (bench.crowded) {
