@@ -14,33 +14,22 @@
 #include "reports/document/escape.hpp"
 
 namespace gputime::cli {
-namespace {
-
-std::vector<AuditSubject> subjects_of(PythonTimers timers, const AuditCommandOptions& options) {
-  if (options.unit != AuditCommandOptions{}.unit &&
-      std::ranges::count(timers.found, "", &AuditSubject::unit) == 0) {
-    throw InputError("--unit is for your own function; the adapters return milliseconds");
-  }
-  for (const std::string& reason : timers.absent) {
-    tell(reason);
-  }
-  for (AuditSubject& timer : timers.found) {
-    timer.unit = timer.unit.empty() ? options.unit : timer.unit;
-    timer.must_see = options.strict ? auditing::blind_spot_names() : options.must_see;
-    auditing::validate(timer);
-  }
-  return std::move(timers.found);
-}
-
-}  // namespace
 
 ExitCode audit_timers(const AuditCommandOptions& options) {
   const RenderOptions& render = options.render;
   const Policy policy = policy_or_default(render.policy);
   const Output output(render.format, render.output);
   const Measuring measuring(options.measure);
-  const std::vector<AuditSubject> subjects =
-      subjects_of(find_timers(options.timers, measuring.run_limit()), options);
+  std::vector<AuditSubject> subjects = find_timers(options.timers, measuring.run_limit());
+  if (options.unit != AuditCommandOptions{}.unit &&
+      std::ranges::count(subjects, "", &AuditSubject::unit) == 0) {
+    throw InputError("--unit is for your own function; the adapters return milliseconds");
+  }
+  for (AuditSubject& timer : subjects) {
+    timer.unit = timer.unit.empty() ? options.unit : timer.unit;
+    timer.must_see = options.strict ? auditing::blind_spot_names() : options.must_see;
+    auditing::validate(timer);
+  }
   const Gpu gpu = measuring.gpus().front();
   prepare_folder(options.out);
 
@@ -48,8 +37,8 @@ ExitCode audit_timers(const AuditCommandOptions& options) {
   std::string last_path;
   for (const AuditSubject& subject : subjects) {
     if (!interrupted()) {
-      std::cerr << fmt::format("gputime: auditing {} ({} of {})\n", printable(subject.name),
-                               audits.timers.size() + 1, subjects.size());
+      tell(fmt::format("auditing {} ({} of {})", printable(subject.name), audits.timers.size() + 1,
+                       subjects.size()));
     }
     // After an interrupt the remaining timers still get a record, which says that they did not run.
     Record record = measuring.audit(gpu, subject, policy);

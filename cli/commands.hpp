@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/exit_code.hpp"
 #include "core/experiment.hpp"
+#include "trace/launcher.hpp"
 
 /// One function for each command. Bad input is thrown as InputError.
 namespace gputime::cli {
@@ -113,9 +114,7 @@ struct TraceOptions {
   /// A saved trace, in place of a command.
   std::string read;
   std::string save;
-  bool serial = false;
-  bool from_start = true;
-  bool keep_arguments = false;
+  trace::TraceSettings settings;
   RenderOptions render;
 };
 /// If it runs a program, it returns that program's exit status, which may be any number.

@@ -9,8 +9,7 @@
 #include "library/measure/wording/kernel_comparison_report.hpp"
 #include "reports/compare/comparison_report.hpp"
 #include "reports/document/destination.hpp"
-#include "trace/analysis/reader.hpp"
-#include "trace/output/trace_comparison.hpp"
+#include "trace/output/trace_report.hpp"
 
 namespace gputime::cli {
 namespace {
@@ -54,11 +53,7 @@ ExitCode compare_traces(const CompareOptions& options) {
     throw InputError("a policy or a threshold is for records, and not for traces");
   }
   const Output output(options.render.format, options.render.output);
-  const trace::TraceTotals before = trace::totals_of(trace::load_trace(options.before));
-  const trace::TraceTotals after = trace::totals_of(trace::load_trace(options.after));
-  const PlainReport report = trace::comparison_report(before, after);
-  output.write(report);
-  return report.exit_code();
+  return output.deliver(trace::comparison_report(options.before, options.after));
 }
 
 /// If one side lies inside the other's folder, removes the shared files from the outer side.

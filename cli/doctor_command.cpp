@@ -1,5 +1,3 @@
-
-
 #include <algorithm>
 #include <iostream>
 
@@ -26,9 +24,7 @@ ExitCode doctor(const DoctorOptions& options) {
         *std::ranges::find(inventory.devices, gpu, &Device::gpu),
         measuring.experiments(gpu, {.experiments = diagnostic_experiments(), .rounds = 1})));
   }
-  const PlainReport report = doctor_report(host.name, parts);
-  output.write(report);
-  return report.exit_code();
+  return output.deliver(doctor_report(host.name, parts));
 }
 
 }  // namespace gputime::cli

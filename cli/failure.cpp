@@ -12,19 +12,6 @@
 #include "reports/document/plain_report.hpp"
 
 namespace gputime::cli {
-namespace {
-
-PlainReport failure_report(const std::string& command, ExitCode code, const std::string& cause) {
-  // An alert watches the gauge that the command writes when it finishes.
-  const char* const gauge = command == "compare" ? "gputime_compare_exit_code" : "";
-  return ReportParts{
-      .kind = {.name = "failure",
-               .exit_gauge = command == "run" || command == "report" ? "gputime_exit_code" : gauge},
-      .items = {{.kind = "failure", .id = command, .status = code, .cause = {.summary = cause}}},
-      .document = {.title = "gputime " + command, .summary = cause}};
-}
-
-}  // namespace
 
 RenderOptions output_among(std::vector<std::string> arguments,
                            const std::vector<std::string>& passed_on) {
@@ -54,11 +41,18 @@ void tell(const std::string& message) {
 
 void report_failure(const std::string& command, const RenderOptions& render, ExitCode code,
                     const std::string& cause) {
+  // An alert watches the gauge that the command writes when it finishes.
+  const char* const gauge = command == "compare" ? "gputime_compare_exit_code" : "";
+  const PlainReport report = ReportParts{
+      .kind = {.name = "failure",
+               .exit_gauge = command == "run" || command == "report" ? "gputime_exit_code" : gauge},
+      .items = {{.kind = "failure", .id = command, .status = code, .cause = {.summary = cause}}},
+      .document = {.title = "gputime " + command, .summary = cause}};
   try {
     if (!render.output.empty() && render.output != "-" && !is_stream(render.output)) {
       const bool known = std::ranges::count(format_names(), render.format) > 0;
       Output{known ? render.format : std::string{format_of_file(render.output).name}, render.output}
-          .write(failure_report(command, code, cause));
+          .write(report);
     }
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the file must stay as it is.
   } catch (const std::exception&) {

@@ -3,6 +3,7 @@
 #include <iostream>
 #include <map>
 #include <mutex>
+#include <ranges>
 
 #include "core/files.hpp"
 #include "core/ranges.hpp"
@@ -40,9 +41,7 @@ Loaded load_and_judge(const Inputs& inputs, const Policy& policy, const Judgemen
     append(loaded.timed.kernels, std::move(timed.kernels));
     append(loaded.timed.rankings, std::move(timed.rankings));
   }
-  for (auto& [index, audit] : audits) {
-    loaded.audits.push_back(std::move(audit));
-  }
+  std::ranges::move(std::views::values(audits), std::back_inserter(loaded.audits));
   for (BadInput& input : loaded.bad) {
     input.cause = kind_of_file(input.path) == FileKind::trace ? advice_on_trace : input.cause;
     std::cerr << "gputime: " << printable(describe(input)) << '\n';

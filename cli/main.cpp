@@ -45,12 +45,9 @@ class Program {
     return {parser, options.get()};
   }
 
-  /// Copies the arguments after the parser's options to `words`, unchanged. CLI11 would split [1,2]
-  /// as a list, and treat `run` as a command.
-  void pass_on(const CLI::App* parser, std::vector<std::string>& words) {
-    passing_parser_ = parser;
-    passed_words_ = &words;
-  }
+  /// Gets the arguments after the options of `trace`, unchanged. CLI11 would split [1,2] as a list,
+  /// and treat `run` as a command.
+  std::vector<std::string>* traced_command = nullptr;
 
   ExitCode run(const std::vector<std::string>& words) {
     try {
@@ -113,22 +110,20 @@ class Program {
 
   /// Leaves in `words` what CLI11 must still parse.
   std::vector<std::string> take_passed_words(std::vector<std::string>& words) const {
-    if (!passing_parser_->check_name(words[0])) {
+    if (words[0] != "trace") {
       return {};
     }
     const auto mark = std::ranges::find(words, "--");
     auto end = words.begin() + 1;
     while (end != mark && end->starts_with('-')) {
-      const CLI::Option* const option = passing_parser_->get_option_no_throw(*end++);
+      const CLI::Option* const option = app_.get_subcommand("trace")->get_option_no_throw(*end++);
       end += option != nullptr && option->get_items_expected_min() > 0 && end != mark ? 1 : 0;
     }
-    passed_words_->assign(end == mark && end != words.end() ? end + 1 : end, words.end());
+    traced_command->assign(end == mark && end != words.end() ? end + 1 : end, words.end());
     words.erase(end, words.end());
-    return *passed_words_;
+    return *traced_command;
   }
 
-  const CLI::App* passing_parser_ = nullptr;
-  std::vector<std::string>* passed_words_ = nullptr;
   CLI::App app_{"Can the GPU timers on this machine, with this driver, be believed?", "gputime"};
   std::string command_;
   RenderOptions output_;
@@ -139,6 +134,12 @@ class Program {
 std::string above_zero_up_to(int most, const std::string& text) {
   const double number = std::strtod(text.c_str(), nullptr);
   return number > 0 && number <= most ? "" : "must be above 0 and at most " + std::to_string(most);
+}
+
+/// The help shows `kind` in place of the value.
+CLI::Option* add_value(CLI::App* parser, const char* name, const char* kind, auto& value,
+                       const std::string& help) {
+  return parser->add_option(name, value, help)->type_name(kind);
 }
 
 void add_level(CLI::App* parser, Level& level, const char* help) {
@@ -154,17 +155,13 @@ void add_level(CLI::App* parser, Level& level, const char* help) {
 }
 
 void add_measure_options(CLI::App* parser, MeasureOptions& options, const char* default_device) {
-  parser
-      ->add_option("--device", options.device,
-                   std::string{"A GPU index or UUID; "} + default_device)
-      ->type_name("ID");
-  parser
-      ->add_option(
-          "--timeout", options.timeout_s,
-          fmt::format(
-              "Time limit for each GPU; by default {} at the quick level and {} at the full level",
-              default_time_limit(Level::quick).count(), default_time_limit(Level::full).count()))
-      ->type_name("SECONDS")
+  add_value(parser, "--device", "ID", options.device,
+            std::string{"A GPU index or UUID; "} + default_device);
+  add_value(
+      parser, "--timeout", "SECONDS", options.timeout_s,
+      fmt::format(
+          "Time limit for each GPU; by default {} at the quick level and {} at the full level",
+          default_time_limit(Level::quick).count(), default_time_limit(Level::full).count()))
       ->check([](const std::string& text) { return above_zero_up_to(1'000'000, text); });
 }
 
@@ -175,8 +172,7 @@ void add_output_options(CLI::App* parser, RenderOptions& options,
       ->add_option("--format", options.format,
                    "By default, what the output's name ends in, or text")
       ->check(CLI::IsMember(formats));
-  parser->add_option("-o,--output", options.output, by_default)
-      ->type_name("FILE")
+  add_value(parser, "-o,--output", "FILE", options.output, by_default)
       ->each([parser, &options](const std::string& path) {
         options.format = parser->count("--format") > 0 ? options.format : format_of_file(path).name;
       });
@@ -184,10 +180,8 @@ void add_output_options(CLI::App* parser, RenderOptions& options,
 
 void add_render_options(CLI::App* parser, RenderOptions& options) {
   add_output_options(parser, options);
-  parser
-      ->add_option("--policy", options.policy,
-                   "Tolerances, waivers, and what the records must cover")
-      ->type_name("FILE");
+  add_value(parser, "--policy", "FILE", options.policy,
+            "Tolerances, waivers, and what the records must cover");
 }
 
 void add_run(Program& program) {
@@ -198,21 +192,15 @@ void add_run(Program& program) {
   parser->add_option("checks", options->patterns, "Check ids, suites or globs; all by default");
   add_level(parser, options->level, "How much to measure");
   add_measure_options(parser, options->measure, "every visible GPU by default");
-  parser
-      ->add_option(
-          "--out", options->out,
-          "Folder for the records and the HTML report; - prints each record as one line instead")
-      ->type_name("DIR")
+  add_value(parser, "--out", "DIR", options->out,
+            "Folder for the records and the HTML report; - prints each record as one line instead")
       ->capture_default_str();
-  parser
-      ->add_option("--jobs", options->jobs,
-                   "Measure this many GPUs side by side, each on CPU cores of its own")
-      ->type_name("N")
+  add_value(parser, "--jobs", "N", options->jobs,
+            "Measure this many GPUs side by side, each on CPU cores of its own")
       ->check(CLI::Range(1, 1024))
       ->capture_default_str();
   add_render_options(parser, options->render);
-  parser->add_option("--inject", options->fault, "Inject one of selftest's faults")
-      ->type_name("FAULT");
+  add_value(parser, "--inject", "FAULT", options->fault, "Inject one of selftest's faults");
 }
 
 void add_timers(Program& program) {
@@ -223,17 +211,13 @@ void add_timers(Program& program) {
                   "  gputime timers node1.gputime.json --format json");
   CLI::Option* const record = parser->add_option(
       "record", options->record, "A record of `gputime run` to read instead of measuring");
-  CLI::Option* const duration =
-      parser
-          ->add_option("--duration", options->duration, "Recommend a method for a kernel this long")
-          ->type_name("TIME");
-  parser->add_option("--within", options->within_percent, "The largest acceptable error")
-      ->type_name("PERCENT")
+  CLI::Option* const duration = add_value(parser, "--duration", "TIME", options->duration,
+                                          "Recommend a method for a kernel this long");
+  add_value(parser, "--within", "PERCENT", options->within_percent, "The largest acceptable error")
       ->transform([](const std::string& text) {
         return text.ends_with('%') ? text.substr(0, text.find_last_not_of("% ") + 1) : text;
       })
       ->check([](const std::string& text) { return above_zero_up_to(100, text); })
-      ->capture_default_str()
       ->capture_default_str()
       ->needs(duration);
   add_measure_options(parser, options->measure, "the first GPU by default");
@@ -262,8 +246,7 @@ void add_audit(Program& program) {
   parser->get_option("--timeout")
       ->description("Time limit for each timer; one call may take a sixth of it, and at least 20")
       ->capture_default_str();
-  parser->add_option("--out", options->out, "Folder for the records and the HTML report")
-      ->type_name("DIR")
+  add_value(parser, "--out", "DIR", options->out, "Folder for the records and the HTML report")
       ->capture_default_str();
   add_render_options(parser, options->render);
 }
@@ -275,23 +258,22 @@ void add_trace(Program& program) {
                   "  gputime trace --from-start off --save step.trace -- python train.py\n"
                   "  gputime trace --read step.trace --format chrome -o timeline.json\n"
                   "After running a program, gputime exits with that program's status.");
-  // This option only appears in the help. `pass_on` collects the arguments.
+  // This option only appears in the help. `take_passed_words` collects the arguments.
   parser->add_option("command", "The program and its arguments, after --")->type_name("...");
-  program.pass_on(parser, options->command);
-  CLI::Option* const serial = parser->add_flag("--serial", options->serial,
+  program.traced_command = &options->command;
+  CLI::Option* const serial = parser->add_flag("--serial", options->settings.serial,
                                                "Trace each kernel alone, so that none overlap");
   CLI::Option* const from_start =
       parser
-          ->add_option("--from-start", options->from_start,
+          ->add_option("--from-start", options->settings.from_start,
                        "With off, trace only between cudaProfilerStart and cudaProfilerStop")
           ->check(CLI::IsMember({"on", "off"}))
           ->default_str("on");
-  parser->add_flag("--keep-arguments", options->keep_arguments,
+  parser->add_flag("--keep-arguments", options->settings.keep_arguments,
                    "Keep and show all of the program's arguments, which may hold secrets");
   CLI::Option* const save =
-      parser->add_option("--save", options->save, "Keep the trace, for --read")->type_name("FILE");
-  parser->add_option("--read", options->read, "Explain a saved trace, which needs no GPU")
-      ->type_name("FILE")
+      add_value(parser, "--save", "FILE", options->save, "Keep the trace, for --read");
+  add_value(parser, "--read", "FILE", options->read, "Explain a saved trace, which needs no GPU")
       ->excludes(serial, from_start, save);
   std::vector<std::string> names = format_names();
   names.emplace_back("chrome");
@@ -307,7 +289,7 @@ void add_selftest(Program& program) {
   parser->add_option("faults", options->faults, "Fault names or globs; all by default");
   add_level(parser, options->level, "With quick, skip the checks that need the full level");
   add_measure_options(parser, options->measure, "the first GPU by default");
-  parser->add_option("--out", options->out, "Keep the records here")->type_name("DIR");
+  add_value(parser, "--out", "DIR", options->out, "Keep the records here");
   add_output_options(parser, options->render);
 }
 
@@ -364,11 +346,8 @@ void add_compare(Program& program) {
       ->add_option("new", options->after,
                    "A record, a folder or a trace; GPUs in folders are paired by UUID")
       ->required();
-  parser
-      ->add_option(
-          "--threshold", options->threshold,
-          "The smallest rise of an own kernel that counts, such as 5% or 2us; by default 3%")
-      ->type_name("RISE");
+  add_value(parser, "--threshold", "RISE", options->threshold,
+            "The smallest rise of an own kernel that counts, such as 5% or 2us; by default 3%");
   add_render_options(parser, options->render);
 }
 

@@ -10,8 +10,8 @@
 #include "cli/python_timers.hpp"
 #include "core/errors.hpp"
 #include "harness/system/interrupt.hpp"
+#include "judge/run/disturbance.hpp"
 #include "judge/run/judge.hpp"
-#include "judge/run/steering.hpp"
 #include "judge/selftest/trials.hpp"
 #include "library/audit/judging/timer_audit.hpp"
 #include "reports/document/progress_line.hpp"
@@ -27,14 +27,14 @@ Measuring::Measuring(MeasureOptions options) : options_(std::move(options)) {
 }
 
 Supervisor Measuring::supervisor(Level level) const {
-  const bool quick = level == Level::quick;
   Supervisor result;
   result.run_limit =
       options_.timeout_s > 0
           ? std::chrono::ceil<Nanoseconds>(std::chrono::duration<double>{options_.timeout_s})
           : Nanoseconds{default_time_limit(level)};
   // Limit each step too, so that a few hangs still leave time for the other experiments.
-  result.step_limit = std::max<Nanoseconds>(result.run_limit / 6, quick ? 20s : 100s);
+  result.step_limit =
+      std::max<Nanoseconds>(result.run_limit / 6, level == Level::quick ? 20s : 100s);
   return result;
 }
 
@@ -87,10 +87,9 @@ Record Measuring::checks(const Gpu& gpu, const std::vector<std::string>& pattern
 
 Record Measuring::audit(const Gpu& gpu, const AuditSubject& timer, const Policy& policy) const {
   Supervisor running = supervisor(Level::quick);
-  const std::vector<std::string> command = audit_worker_command();
+  const std::vector<std::string> command = audit_worker_command({"serve", timer.name});
   running.worker = command.front();
   running.worker_arguments.assign(command.begin() + 1, command.end());
-  running.worker_arguments.insert(running.worker_arguments.end(), {"serve", timer.name});
   // A timer that hangs in one situation does so once in each round, and is still worth auditing.
   running.most_hangs = round_count + 1;
   return auditing::run_audit(timer, policy, [&](const auto& trials, const Steering& undecided) {

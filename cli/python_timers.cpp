@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/failure.hpp"
 #include "core/environment.hpp"
 #include "core/errors.hpp"
+#include "core/ranges.hpp"
 #include "core/units.hpp"
 #include "harness/system/child.hpp"
 #include "harness/system/interrupt.hpp"
@@ -14,24 +16,24 @@ namespace {
 
 std::string python_program() { return variable_or("GPUTIME_PYTHON", "python3"); }
 
-PythonTimers timers_in(const nlohmann::json& answer) {
+std::vector<AuditSubject> timers_in(const nlohmann::json& answer) {
   if (answer.contains("error")) {
     throw InputError(answer.at("error").get<std::string>());
   }
-  PythonTimers timers{.absent = answer.at("absent")};
-  for (const nlohmann::json& timer : answer.at("found")) {
-    timers.found.push_back({.name = timer.at("name"),
-                            .claim = timer.at("claim"),
-                            .version = timer.at("version"),
-                            .unit = timer.at("unit")});
-  }
-  return timers;
+  std::ranges::for_each(answer.at("absent").get<std::vector<std::string>>(), tell);
+  return mapped(answer.at("found"), [](const nlohmann::json& timer) {
+    return AuditSubject{.name = timer.at("name"),
+                        .claim = timer.at("claim"),
+                        .version = timer.at("version"),
+                        .unit = timer.at("unit")};
+  });
 }
 
 }  // namespace
 
-std::vector<std::string> audit_worker_command() {
+std::vector<std::string> audit_worker_command(const std::vector<std::string>& arguments) {
   std::vector<std::string> command{python_program(), "-m", "gputime._audit_worker"};
+  append(command, arguments);
   // A child's program must be a path.
   if (command.front().find('/') == std::string::npos) {
     command.insert(command.begin(), "/usr/bin/env");
@@ -39,11 +41,10 @@ std::vector<std::string> audit_worker_command() {
   return command;
 }
 
-PythonTimers find_timers(const std::vector<std::string>& names, Nanoseconds limit) {
+std::vector<AuditSubject> find_timers(const std::vector<std::string>& names, Nanoseconds limit) {
   constexpr std::string_view prefix = "gputime timers ";
-  std::vector<std::string> command = audit_worker_command();
-  command.emplace_back("find");
-  command.insert(command.end(), names.begin(), names.end());
+  std::vector<std::string> command = audit_worker_command({"find"});
+  append(command, names);
   Child worker(command.front(), {command.begin() + 1, command.end()}, {});
   const Deadline deadline = std::chrono::steady_clock::now() + limit;
   std::string last_words;

@@ -9,18 +9,14 @@
 namespace gputime::cli {
 
 /// The command that starts that worker, under GPUTIME_PYTHON or else the `python3` on the PATH.
-[[nodiscard]] std::vector<std::string> audit_worker_command();
-
-struct PythonTimers {
-  /// Only an adapter has a unit here.
-  std::vector<AuditSubject> found;
-  /// Why each of the other adapters is left out.
-  std::vector<std::string> absent;
-};
+[[nodiscard]] std::vector<std::string> audit_worker_command(
+    const std::vector<std::string>& arguments);
 
 /// Looks up adapters and MODULE:FUNCTION names, or all adapters if there is no name. Throws
 /// InputError for a name that cannot be loaded, and std::runtime_error if Python lacks the package
 /// or does not answer within the limit.
-[[nodiscard]] PythonTimers find_timers(const std::vector<std::string>& names, Nanoseconds limit);
+/// Only an adapter has a unit. Standard error says why any other adapter is left out.
+[[nodiscard]] std::vector<AuditSubject> find_timers(const std::vector<std::string>& names,
+                                                    Nanoseconds limit);
 
 }  // namespace gputime::cli

@@ -20,22 +20,19 @@ ExitCode report(const ReportOptions& options) {
   Loaded loaded = load_and_judge(inputs, policy, [&](std::size_t index, Judgement judgement) {
     builder.add(index, inputs.files[index], std::move(judgement));
   });
-  const auto deliver = [&](const Report& report) {
-    output.write(report);
-    return report.exit_code();
-  };
   if (!loaded.audits.empty()) {
     // Leaving the audits out could hide a failure.
     if (loaded.runs + loaded.timed.size() > 0) {
       throw InputError("the records of audits must be reported apart from other records");
     }
-    return deliver(auditing::audit_report({std::move(loaded.audits), std::move(loaded.bad)}));
+    return output.deliver(
+        auditing::audit_report({std::move(loaded.audits), std::move(loaded.bad)}));
   }
   if (loaded.timed.size() > 0) {
     if (loaded.runs == 0) {
       refuse_policy_for_kernels(render.policy);
       loaded.timed.bad_inputs = std::move(loaded.bad);
-      return deliver(own::kernel_report(loaded.timed));
+      return output.deliver(own::kernel_report(loaded.timed));
     }
     // Records of own kernels have no checks, so they must not count as a judged GPU.
     std::cerr << "gputime: left out " << counted(loaded.timed.size(), "record")
@@ -49,7 +46,7 @@ ExitCode report(const ReportOptions& options) {
   // format is still written, because a program may expect it.
   const bool is_redundant =
       fleet.records.empty() && fleet.shortfalls.empty() && render.is_for_terminal();
-  return is_redundant ? result.exit_code() : deliver(result);
+  return is_redundant ? result.exit_code() : output.deliver(result);
 }
 
 }  // namespace gputime::cli

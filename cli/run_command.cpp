@@ -1,16 +1,19 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <future>
 #include <iostream>
+#include <thread>
 
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
 #include "cli/measuring.hpp"
-#include "cli/side_by_side.hpp"
 #include "core/files.hpp"
 #include "core/record_json.hpp"
+#include "harness/system/cores.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/selftest/trials.hpp"
@@ -20,6 +23,49 @@
 
 namespace gputime::cli {
 namespace {
+
+/// Measures up to `jobs` of the GPUs at a time, each on CPU cores of its own. `keep` gets the
+/// records on this thread, in the GPUs' order.
+void measure_side_by_side(const std::vector<Gpu>& gpus, std::size_t jobs, const auto& measure,
+                          const auto& keep) {
+  jobs = std::min(jobs, gpus.size());
+  const std::vector<CpuSet> shares =
+      jobs > 1 ? divide_cores(allowed_cores(), jobs) : std::vector<CpuSet>{};
+  if (jobs > 1 && shares.size() < jobs) {
+    tell(fmt::format("each job needs a physical CPU core, so --jobs is lowered to {}",
+                     shares.size()));
+  }
+  if (shares.size() <= 1) {
+    for (const Gpu& gpu : gpus) {
+      keep(measure(gpu));
+    }
+    return;
+  }
+
+  std::vector<std::promise<Record>> records(gpus.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&](const std::stop_token& stop, const CpuSet& cpus) {
+    for (std::size_t index = next++; index < gpus.size() && !stop.stop_requested();
+         index = next++) {
+      try {
+        confine_to(cpus);
+        Record record = measure(gpus[index]);
+        record.jobs = static_cast<int>(shares.size());
+        records[index].set_value(std::move(record));
+      } catch (...) {
+        records[index].set_exception(std::current_exception());
+      }
+    }
+  };
+  std::vector<std::jthread> threads;
+  threads.reserve(shares.size());
+  for (const CpuSet& cpus : shares) {
+    threads.emplace_back(work, cpus);
+  }
+  for (std::promise<Record>& record : records) {
+    keep(record.get_future().get());
+  }
+}
 
 /// Returns the path, or nothing if the record went to standard output.
 std::string save_or_stream(const Record& record, const std::string& folder) {
@@ -48,28 +94,6 @@ std::string save_page(const RunReport& report) {
   return path;
 }
 
-/// Prints the text of a run. If its reader goes away, as `head` does, the run goes on.
-class TextOutput {
- public:
-  explicit TextOutput(bool on_standard_error)
-      : out_(on_standard_error ? &std::cerr : &std::cout),
-        style_(Style::for_descriptor(on_standard_error ? STDERR_FILENO : STDOUT_FILENO)) {
-    // Not SIG_IGN, which the workers would inherit.
-    static_cast<void>(std::signal(SIGPIPE, [](int /*signal*/) {}));
-  }
-
-  void print(const std::string& text) const {
-    if (!(*out_ << text << std::flush) && errno == EPIPE) {
-      out_->clear();
-    }
-  }
-  void print(const Document& document) const { print(text_of(document, style_)); }
-
- private:
-  std::ostream* out_;
-  Style style_;
-};
-
 std::string path_line(std::string_view label, const std::string& path) {
   return path.empty() ? "" : fmt::format("{}: {}\n", label, printable(path));
 }
@@ -88,7 +112,16 @@ ExitCode run(const RunOptions& options) {
   } else if (streams_report) {
     throw InputError("--out - takes standard output, so the report needs -o FILE");
   }
-  const TextOutput text(options.out == "-" || streams_report);
+  const bool to_error = options.out == "-" || streams_report;
+  std::ostream& out = to_error ? std::cerr : std::cout;
+  const Style style = Style::for_descriptor(to_error ? STDERR_FILENO : STDOUT_FILENO);
+  // The run goes on if its reader goes away, as `head` does. Workers would inherit SIG_IGN.
+  static_cast<void>(std::signal(SIGPIPE, [](int /*signal*/) {}));
+  const auto print = [&](const std::string& text) {
+    if (!(out << text << std::flush) && errno == EPIPE) {
+      out.clear();
+    }
+  };
   // The verdicts are still printed if saving fails.
   bool all_saved = true;
   const auto attempt = [&](const auto& save) -> std::string {
@@ -113,8 +146,8 @@ ExitCode run(const RunOptions& options) {
     const std::string path = attempt([&] { return save_or_stream(record, options.out); });
     Judgement judgement = judge(std::move(record), policy);
     if (gpus.size() > 1) {
-      text.print(RunReport{fleet_of(judgement)}.document());
-      text.print(path_line("record", path) + '\n');
+      print(text_of(RunReport{fleet_of(judgement)}.document(), style) + path_line("record", path) +
+            '\n');
     }
     builder.add(kept++, path, std::move(judgement));
   });
@@ -123,13 +156,9 @@ ExitCode run(const RunOptions& options) {
   report.all_saved = all_saved;
   const std::string page = path_line("report", attempt([&] { return save_page(report); }));
   report.all_saved = all_saved;
-  if (gpus.size() > 1) {
-    text.print(page);
-    text.print(report.conclusion());
-  } else {
-    text.print(report.document());
-    text.print(path_line("record", report.fleet().records.front().path) + page);
-  }
+  print(gpus.size() > 1 ? page + text_of(report.conclusion(), style)
+                        : text_of(report.document(), style) +
+                              path_line("record", report.fleet().records.front().path) + page);
   if (!options.render.is_for_terminal()) {
     output.write(report);
   }

@@ -56,9 +56,7 @@ ExitCode selftest(const SelftestOptions& options) {
       trial.miss(obstacle.what());
     }
   }
-  const PlainReport report = selftest_report(controls, trials);
-  output.write(report);
-  return report.exit_code();
+  return output.deliver(selftest_report(controls, trials));
 }
 
 }  // namespace gputime::cli

@@ -54,9 +54,7 @@ ExitCode timers(const TimersOptions& options) {
   const Output output(options.render.format, options.render.output);
 
   const TimerAssessment assessment(fleet_of(judge(measure_or_load(options)), options.record));
-  const PlainReport report = timers_report(assessment, question);
-  output.write(report);
-  return report.exit_code();
+  return output.deliver(timers_report(assessment, question));
 }
 
 }  // namespace gputime::cli

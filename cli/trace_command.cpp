@@ -9,7 +9,6 @@
 #include "reports/document/destination.hpp"
 #include "trace/analysis/reader.hpp"
 #include "trace/launcher.hpp"
-#include "trace/output/timeline.hpp"
 #include "trace/output/trace_report.hpp"
 
 namespace gputime::cli {
@@ -18,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void render(trace::Trace traced, const TraceOptions& options, const Output& output) {
-  if (options.keep_arguments) {
+  if (options.settings.keep_arguments) {
     traced.command = traced.whole_command;
   }
   if (options.render.format == "chrome") {
@@ -64,7 +63,8 @@ bool deliver(trace::TracedProgram& launch, const TraceOptions& options, const Ou
   }
   if (!failure.empty() && !saved && launch.has_folder()) {
     attempt([&] {
-      const fs::path& folder = launch.keep_folder();
+      launch.folder().keep();
+      const fs::path& folder = launch.folder().path();
       tell("the records are kept in " + folder.string());
       if (!text.empty()) {
         write_file(folder / "whole.trace", text);
@@ -88,8 +88,7 @@ Ending run_and_report(const TraceOptions& options) {
     require_replaceable(options.save);
   }
 
-  trace::TracedProgram launch(options.command,
-                              {options.serial, options.from_start, options.keep_arguments});
+  trace::TracedProgram launch(options.command, options.settings);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   Ending ending = launch.ending();
   if (!deliver(launch, options, output) && ending.status == 0) {
@@ -115,6 +114,7 @@ ExitCode trace_program(const TraceOptions& options) {
   if (options.command.empty() || options.command.front().empty()) {
     throw InputError("name a program, as in `gputime trace -- ./app`, or a trace with --read");
   }
+  // The scratch folder must be gone before this process dies of a signal.
   const Ending ending = run_and_report(options);
   if (ending.signal != 0) {
     trace::die_of(ending.signal);

@@ -14,20 +14,6 @@
 namespace gputime::conformance {
 namespace {
 
-std::vector<std::string> filtered_ids() {
-  std::vector<std::string> ids;
-  const testing::UnitTest& all = *testing::UnitTest::GetInstance();
-  for (int suite = 0; suite < all.total_test_suite_count(); ++suite) {
-    for (int index = 0; index < all.GetTestSuite(suite)->total_test_count(); ++index) {
-      const testing::TestInfo& test = *all.GetTestSuite(suite)->GetTestInfo(index);
-      if (test.should_run()) {
-        ids.push_back(std::string{test.test_suite_name()} + '.' + test.name());
-      }
-    }
-  }
-  return ids;
-}
-
 /// The verdicts that the cases share. They are made when the first case asks, so that listing the
 /// cases measures nothing.
 struct Verdicts {
@@ -35,11 +21,14 @@ struct Verdicts {
   bool measure_first;
   std::optional<std::vector<Judgement>> judgements;
   bool skipping = false;
+  std::vector<std::pair<std::string, const testing::TestInfo*>> cases;
 
   const std::vector<Judgement>& get() {
     if (!judgements) {
       judgements.emplace();
-      const int code = measure_first ? invocation->measure(filtered_ids()) : 0;
+      std::erase_if(cases, [](const auto& each) { return !each.second->should_run(); });
+      const auto ids = mapped(cases, [](const auto& each) { return each.first; });
+      const int code = measure_first ? invocation->measure(ids) : 0;
       EXPECT_TRUE(code == 0 || code == skip_code) << "gputime run exited with " << code;
       *judgements = invocation->judgements();
       skipping = judgements->empty() && invocation->may_skip();
@@ -93,9 +82,10 @@ int run_cases(const Settings& settings, const Invocation& invocation, bool measu
   Verdicts verdicts{&invocation, measure_first};
   for (const Check* check : select_strictly(settings.checks, settings.level)) {
     const std::string suite = check->suite();
-    testing::RegisterTest(suite.c_str(), check->id.substr(suite.size() + 1).c_str(), nullptr,
-                          nullptr, __FILE__, __LINE__,
-                          [&, check] { return new Case(check->id, verdicts); });
+    const testing::TestInfo* const test = testing::RegisterTest(
+        suite.c_str(), check->id.substr(suite.size() + 1).c_str(), nullptr, nullptr, __FILE__,
+        __LINE__, [&, check] { return new Case(check->id, verdicts); });
+    verdicts.cases.emplace_back(check->id, test);
   }
   const int failed = RUN_ALL_TESTS();
   const testing::UnitTest& all = *testing::UnitTest::GetInstance();

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <iostream>
+#include <iterator>
+#include <sstream>
 #include <system_error>
 
 #include "core/environment.hpp"
+#include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/inputs.hpp"
 #include "harness/supervisor/supervisor.hpp"
@@ -15,6 +18,34 @@
 namespace gputime::conformance {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// CTest changes folder before it starts a test, and leaves PWD as the user's shell set it.
+std::string path_variable(const char* key, const std::string& fallback = "") {
+  const std::string path = variable_or(key);
+  return path.empty() ? fallback : (fs::path{variable_or("PWD", ".")} / path).string();
+}
+
+}  // namespace
+
+Settings Settings::from_environment(const fs::path& home) {
+  const std::string level = variable_or("GPUTIME_LEVEL", "quick");
+  const auto known_level = value_named(enumerators<Level>, level);
+  if (!known_level) {
+    throw InputError("GPUTIME_LEVEL is \"" + level + "\", and must be quick or full");
+  }
+  Settings settings{.level = *known_level,
+                    .policy = path_variable("GPUTIME_POLICY"),
+                    .out = path_variable("GPUTIME_OUT", home / "gputime-results"),
+                    .require_gpu = variable_or("GPUTIME_REQUIRE_GPU", "0") != "0"};
+  std::istringstream patterns{variable_or("GPUTIME_CHECKS")};
+  settings.checks.assign(std::istream_iterator<std::string>{patterns}, {});
+  if (settings.checks.empty()) {
+    settings.checks = {"*"};
+  }
+  return settings;
+}
 
 Invocation::Invocation(Settings settings, const std::string& name)
     : settings_(std::move(settings)), folder_(settings_.out / name) {}

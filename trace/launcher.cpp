@@ -190,11 +190,6 @@ std::string TracedProgram::collect() const {
   return text;
 }
 
-const fs::path& TracedProgram::keep_folder() {
-  folder_.keep();
-  return folder_.path();
-}
-
 void die_of(int signal) {
   // A core dump of gputime would overwrite the program's. RLIMIT_CORE does not stop a piped dump.
   prctl(PR_SET_DUMPABLE, 0);

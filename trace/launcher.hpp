@@ -26,8 +26,8 @@ class TracedProgram {
   [[nodiscard]] bool has_folder() const;
   /// The whole trace, as it is saved.
   [[nodiscard]] std::string collect() const;
-  /// Keeps the folder with the processes' files, and returns its path.
-  [[nodiscard]] const std::filesystem::path& keep_folder();
+  /// It holds the processes' files.
+  [[nodiscard]] ScratchFolder& folder() { return folder_; }
 
  private:
   std::string command_;

@@ -11,7 +11,6 @@
 
 #include "core/files.hpp"
 #include "judge/run/judge.hpp"
-#include "judge/run/steering.hpp"
 #include "suites/catalogue.hpp"
 
 namespace gputime {

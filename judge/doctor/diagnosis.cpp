@@ -12,12 +12,8 @@
 namespace gputime {
 namespace {
 
-struct Hazard {
-  std::string_view variable;
-  std::string_view effect;
-};
-
-constexpr auto hazards = std::to_array<Hazard>({
+/// What each variable does.
+constexpr auto hazards = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"CUDA_LAUNCH_BLOCKING", "launches wait for their kernels"},
     {"CUDA_DEVICE_MAX_CONNECTIONS", "streams may share a hardware queue"},
     {"CUDA_SCALE_LAUNCH_QUEUES", "the launch queue is resized"},
@@ -65,33 +61,12 @@ void observe_usage(const Device& device, Diagnosis& seen) {
   }
 }
 
-void observe_sharing(Sharing sharing, Diagnosis& seen) {
-  if (sharing != Sharing::time_sliced) {
-    seen.push_back(
-        observed("sharing", std::string{row_of(sharings, sharing).description}, ExitCode::pass,
-                 sharing == Sharing::mps ? "drain the node, as gputime cannot see other clients"
-                                         : "stop any process that has a context on this GPU"));
-  }
-}
-
 const char* remedy_for(CauseKind disturbance) {
   if (disturbance == CauseKind::clock_slew) {
     return "wait until NTP has settled, as `chronyc waitsync` does";
   }
   return disturbance == CauseKind::gpu_neighbour ? "stop it, or drain the node"
                                                  : "give gputime two idle cores";
-}
-
-void observe_disturbances(const Evidence& evidence, Diagnosis& seen) {
-  for (const Cause& cause : find_disturbances(evidence)) {
-    seen.push_back(
-        observed("disturbance", cause.text, ExitCode::inconclusive, remedy_for(cause.kind)));
-  }
-  if (const std::int64_t reasons = clock_reason::seen(evidence);
-      (reasons & clock_reason::trouble(evidence.record())) != 0) {
-    seen.push_back(observed("disturbance", clock_reason::describe(reasons), ExitCode::inconclusive,
-                            "check the card's cooling and power supply"));
-  }
 }
 
 }  // namespace
@@ -106,10 +81,11 @@ Diagnosis diagnose_host(const Host& host) {
                  ExitCode::inconclusive, "find out from dmesg why Linux stopped using the TSC");
   }
   for (const auto& [variable, value] : host.variables) {
-    const auto* const hazard = std::ranges::find(hazards, variable, &Hazard::variable);
+    const auto* const hazard =
+        std::ranges::find(hazards, variable, [](const auto& row) { return row.first; });
     const std::string setting = fmt::format("{}={}", variable, value);
     if (hazard != hazards.end() && host.sets(variable)) {
-      seen.push_back(observed("environment", fmt::format("{}: {}", setting, hazard->effect),
+      seen.push_back(observed("environment", fmt::format("{}: {}", setting, hazard->second),
                               ExitCode::pass, "unset it, unless jobs run that way"));
     } else {
       seen.push_back(observed("environment", setting));
@@ -159,7 +135,12 @@ Diagnosis diagnose_gpu(const Device& device, const Record& record) {
   const Evidence evidence(record);
   Diagnosis seen{observed("UUID", gpu.uuid)};
   observe_usage(device, seen);
-  observe_sharing(device.sharing, seen);
+  if (const Sharing sharing = device.sharing; sharing != Sharing::time_sliced) {
+    seen.push_back(
+        observed("sharing", std::string{row_of(sharings, sharing).description}, ExitCode::pass,
+                 sharing == Sharing::mps ? "drain the node, as gputime cannot see other clients"
+                                         : "stop any process that has a context on this GPU"));
+  }
   for (const MethodInfo& method : methods) {
     const Measurement& attempt = *evidence.attempts(trial_of(method.value)).front();
     const std::string subject{method.name};
@@ -167,7 +148,15 @@ Diagnosis diagnose_gpu(const Device& device, const Record& record) {
                        ? observed(subject, "available")
                        : observed(subject, attempt.problem, ExitCode::unfinished));
   }
-  observe_disturbances(evidence, seen);
+  for (const Cause& cause : find_disturbances(evidence)) {
+    seen.push_back(
+        observed("disturbance", cause.text, ExitCode::inconclusive, remedy_for(cause.kind)));
+  }
+  if (const std::int64_t reasons = clock_reason::seen(evidence);
+      (reasons & clock_reason::trouble(evidence.record())) != 0) {
+    seen.push_back(observed("disturbance", clock_reason::describe(reasons), ExitCode::inconclusive,
+                            "check the card's cooling and power supply"));
+  }
   return about(
       fmt::format("GPU {}: {}, compute capability {}", gpu.index, gpu.name, gpu.compute_capability),
       std::move(seen));

@@ -118,16 +118,20 @@ std::vector<Cause> find_later_disturbances(const Evidence& evidence) {
   return disturbances_in({evidence.rounds(~Evidence::first_rounds)});
 }
 
+bool gpu_is_busy(const Record& so_far) {
+  return std::ranges::count(find_disturbances(Evidence{so_far}), CauseKind::gpu_neighbour,
+                            &Cause::kind) > 0;
+}
+
 std::optional<Cause> disturbance_of(const std::vector<Cause>& disturbances, const Check& check,
                                     Verdict verdict) {
   std::optional<Cause> joint;
   for (const Cause& each : disturbances) {
-    if (!invalidates(each.kind, check, verdict)) {
-      continue;
+    if (invalidates(each.kind, check, verdict)) {
+      joint = joint ? Cause{joint->kind, joint->summary + "; " + each.summary,
+                            joint->text + "; " + each.text}
+                    : each;
     }
-    joint = joint ? Cause{joint->kind, joint->summary + "; " + each.summary,
-                          joint->text + "; " + each.text}
-                  : each;
   }
   return joint;
 }

@@ -80,11 +80,6 @@ void require_enough(const Check& check, const std::vector<Evidence>& rounds, Out
   }
 }
 
-bool is_excused(const Check& check, const Record& record) {
-  return std::ranges::any_of(check.excuses,
-                             [&](const Excuse& excuse) { return excuse.applies(record); });
-}
-
 class Judge {
  public:
   Judge(const Record& record, const Policy& policy)
@@ -190,7 +185,10 @@ class Judge {
           seen != disturbances_.end()) {
         outcome.cause = *seen;
       }
-    } else if (gap.status == Status::excused && is_excused(check, evidence_.record())) {
+    } else if (gap.status == Status::excused &&
+               std::ranges::any_of(check.excuses, [&](const Excuse& excuse) {
+                 return excuse.applies(evidence_.record());
+               })) {
       outcome.required = policy_->insists_on(check.id);
     }
   }
@@ -310,6 +308,17 @@ Judgement judge(Record record, const Policy& policy, const Catalogue& checks) {
   }
   finish_judging(judgement, policy);
   return judgement;
+}
+
+std::vector<Experiment> undecided_experiments(const Judgement& so_far) {
+  Selection undecided;
+  for (const Outcome& outcome : so_far.outcomes) {
+    if (outcome.exit_code() == ExitCode::inconclusive &&
+        outcome.cause.kind == CauseKind::undecided) {
+      undecided.push_back(outcome.check);
+    }
+  }
+  return needs_of(so_far.disturbances.empty() ? undecided : Selection{});
 }
 
 }  // namespace gputime

@@ -19,4 +19,8 @@ namespace gputime {
 /// exception.
 [[nodiscard]] Verdict decide_verdict(const Figure& figure, Logic logic);
 
+/// What further rounds must measure for the required checks that are still undecided. Nothing on a
+/// disturbed machine, where more samples would not help.
+[[nodiscard]] std::vector<Experiment> undecided_experiments(const Judgement& so_far);
+
 }  // namespace gputime

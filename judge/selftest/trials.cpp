@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "core/errors.hpp"
@@ -88,19 +89,12 @@ std::string objection_to(const FaultInfo& fault, Sharing sharing) {
 }
 
 Verdict expected_verdict(Symptom symptom) {
-  switch (symptom) {
-    case Symptom::violation:
-      return Verdict::fail;
-    case Symptom::regression:
-      return Verdict::pass;
-    case Symptom::disturbance:
-      return Verdict::inconclusive;
-    case Symptom::absence:
-      return Verdict::unsupported;
-    case Symptom::crash:
-      break;
-  }
-  return Verdict::error;
+  static const std::map<Symptom, Verdict> verdicts{{Symptom::violation, Verdict::fail},
+                                                   {Symptom::regression, Verdict::pass},
+                                                   {Symptom::disturbance, Verdict::inconclusive},
+                                                   {Symptom::absence, Verdict::unsupported},
+                                                   {Symptom::crash, Verdict::error}};
+  return verdicts.at(symptom);
 }
 
 void judge_trial(Trial& trial, const Judgement& faulty) {
@@ -109,12 +103,9 @@ void judge_trial(Trial& trial, const Judgement& faulty) {
   for (const Outcome& outcome : faulty.outcomes) {
     const bool absent_here =
         outcome.verdict == Verdict::unsupported && !outcome.figure && !outcome.required;
-    if (outcome.unselected) {
-      continue;
-    }
-    if (outcome.verdict == expected) {
+    if (!outcome.unselected && outcome.verdict == expected) {
       trial.verdict = TrialVerdict::caught;
-    } else if (!absent_here) {
+    } else if (!outcome.unselected && !absent_here) {
       trial.misses.push_back(outcome);
     }
   }

@@ -81,12 +81,12 @@ Item TimerAssessment::item_of(const TimerRating& rating) const {
   return item;
 }
 
-std::vector<Method> TimerAssessment::good_enough(const TimerQuestion& question) const {
-  std::vector<Method> found;
+std::vector<std::string> TimerAssessment::good_enough(const TimerQuestion& question) const {
+  std::vector<std::string> found;
   for (const TimerRating& each : timers) {
     if (each.usable() && each.error &&
         each.error->shortest_within(question.share) <= question.duration) {
-      found.push_back(each.method->value);
+      found.emplace_back(each.method->name);
     }
   }
   return found;

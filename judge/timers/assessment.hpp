@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,8 +23,8 @@ struct TimerAssessment {
 
   /// It does not pass if the timer reads short, has a negative offset, or was not checked.
   [[nodiscard]] Item item_of(const TimerRating& rating) const;
-  /// The usable methods that are good enough, the most accurate first.
-  [[nodiscard]] std::vector<Method> good_enough(const TimerQuestion& question) const;
+  /// The names of the usable methods that are good enough, the most accurate first.
+  [[nodiscard]] std::vector<std::string> good_enough(const TimerQuestion& question) const;
 
   Fleet fleet;
   /// One for each method, the most accurate first.

@@ -13,16 +13,22 @@ bool vouches(const Check& check, Method method) {
   return std::ranges::count(check.vouches_for, method) > 0;
 }
 
+/// Over several GPUs, the offset has the median of `typical`, and the worst of the rest.
 void add_offsets(const Fleet& fleet, std::size_t index, TimerRating& rating) {
-  std::vector<Offset> offsets;
+  Samples typical;
+  Offset joint;
   for (const JudgedRecord& judged : fleet.records) {
     rating.reads_short = rating.reads_short || judged.reads_short[index];
     if (const auto& offset = judged.offsets.at(index)) {
-      offsets.push_back(*offset);
+      typical.push_back(offset->typical);
+      joint.worst = std::abs(offset->worst) > std::abs(joint.worst) ? offset->worst : joint.worst;
+      joint.spread = std::max(joint.spread, offset->spread);
       rating.negative_offset = rating.negative_offset || offset->typical < 0;
     }
   }
-  rating.offset = joint_offset(offsets);
+  if (!typical.empty()) {
+    rating.offset = {median(typical), joint.worst, joint.spread};
+  }
 }
 
 bool error_is_checked(const Fleet& fleet, Method method, const Kernel& kernel) {
@@ -91,8 +97,7 @@ std::vector<TimerRating> rate_timers(const Fleet& fleet) {
     return std::tuple{rating.soundness, rating.offset ? std::abs(rating.offset->typical) : INFINITY,
                       rating.method};
   });
-  TimerRating& first = ratings.front();
-  first.best = first.soundness == Soundness::sound;
+  ratings.front().best = ratings.front().soundness == Soundness::sound;
   return ratings;
 }
 

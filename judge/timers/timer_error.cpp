@@ -10,10 +10,6 @@
 namespace gputime {
 namespace {
 
-double farther_from_zero(double first, double second) {
-  return std::abs(second) > std::abs(first) ? second : first;
-}
-
 double resolution_or_cap(const Evidence& evidence, Clock clock) {
   try {
     return claims::resolution(evidence, clock);
@@ -43,7 +39,7 @@ std::optional<Offset> offset_of(const Evidence& evidence, Method method) {
       return std::nullopt;
     }
     const double middle = median(errors);
-    offset.worst = farther_from_zero(offset.worst, middle);
+    offset.worst = std::abs(middle) > std::abs(offset.worst) ? middle : offset.worst;
     for (const double error : errors) {
       deviations.push_back(std::abs(error - middle));
     }
@@ -80,20 +76,6 @@ bool reads_short(const Evidence& evidence, Method method) {
                            resolution_or_cap(evidence, clock_of(method)) +
                            claims::rate_tolerance * median(evidence.samples(timing.witness));
   });
-}
-
-std::optional<Offset> joint_offset(const std::vector<Offset>& offsets) {
-  if (offsets.empty()) {
-    return std::nullopt;
-  }
-  Offset joint{.typical = median(each_of(offsets, &Offset::typical))};
-
-  for (const Offset& each : offsets) {
-    joint.worst = farther_from_zero(joint.worst, each.worst);
-    joint.spread = std::max(joint.spread, each.spread);
-  }
-
-  return joint;
 }
 
 }  // namespace gputime

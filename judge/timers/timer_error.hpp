@@ -43,7 +43,4 @@ struct TimerError {
 /// and rate can explain. Uses whichever of those kernels the record has.
 [[nodiscard]] bool reads_short(const Evidence& evidence, Method method);
 
-/// The offset of several GPUs together: the median of `typical`, and the worst of the rest.
-[[nodiscard]] std::optional<Offset> joint_offset(const std::vector<Offset>& offsets);
-
 }  // namespace gputime

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <string>
-
 #include "core/json_lines.hpp"
-#include "core/result.hpp"
 #include "judge/fleet/coverage.hpp"
 #include "judge/verdict.hpp"
 #include "reports/document/formats.hpp"

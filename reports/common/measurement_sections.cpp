@@ -74,41 +74,10 @@ std::vector<ColdStart> starts_or_none(const Evidence& evidence, const experiment
   }
 }
 
-}  // namespace
-
-Section accuracy(const Evidence& evidence) {
-  std::vector<Curve> curves;
-  std::vector<Method> timers;
-  for (const MethodInfo& method : methods) {
-    if (Curve curve = error_curve(evidence, method.value); !curve.points.empty()) {
-      curves.push_back(std::move(curve));
-      if (method.times_the_kernel()) {
-        timers.push_back(method.value);
-      }
-    }
-  }
-  if (curves.empty()) {
-    return {};
-  }
-  Charts group{{{"Error against duration",
-                 "A flat line is a fixed cost. The host method times only the launch call.",
-                 log_log_plot(curves, "the kernel's own time")}}};
-  add_dots(group, "What each method adds", "The median reading minus the kernel's own time.",
-           mapped(timers, key_of),
-           by_kernel(timers,
-                     [&](Method method, const Kernel& kernel) {
-                       return median_if_any(
-                           evidence.errors_or_none(KernelTiming{method, kernel}.reading));
-                     }),
-           Scale::linear);
-  return listed("Methods compared", std::move(group));
-}
-
 Section kernels(const Evidence& evidence) {
   Table table{"l" + std::string(methods.size() + 1, 'r'), {"median", "witness"}};
-  for (const MethodInfo& method : methods) {
-    table.header.emplace_back(method.name);
-  }
+  std::ranges::transform(methods, std::back_inserter(table.header),
+                         [](const MethodInfo& method) { return std::string{method.name}; });
   for (const Kernel& kernel : canonical_kernels) {
     if (const auto own = typical_witness(evidence, kernel)) {
       auto& row = table.rows.emplace_back(
@@ -200,6 +169,42 @@ Section overhead(const Evidence& evidence) {
          histogram(phases)});
   }
   return listed("Profiler overhead", std::move(group));
+}
+
+}  // namespace
+
+Section accuracy(const Evidence& evidence) {
+  std::vector<Curve> curves;
+  std::vector<Method> timers;
+  for (const MethodInfo& method : methods) {
+    if (Curve curve = error_curve(evidence, method.value); !curve.points.empty()) {
+      curves.push_back(std::move(curve));
+      if (method.times_the_kernel()) {
+        timers.push_back(method.value);
+      }
+    }
+  }
+  if (curves.empty()) {
+    return {};
+  }
+  Charts group{{{"Error against duration",
+                 "A flat line is a fixed cost. The host method times only the launch call.",
+                 log_log_plot(curves, "the kernel's own time")}}};
+  add_dots(group, "What each method adds", "The median reading minus the kernel's own time.",
+           mapped(timers, key_of),
+           by_kernel(timers,
+                     [&](Method method, const Kernel& kernel) {
+                       return median_if_any(
+                           evidence.errors_or_none(KernelTiming{method, kernel}.reading));
+                     }),
+           Scale::linear);
+  return listed("Methods compared", std::move(group));
+}
+
+std::vector<Section> measurements(const Record& record) {
+  const Evidence evidence(record);
+  return {accuracy(evidence), kernels(evidence), histograms(evidence), cold_and_warm(evidence),
+          overhead(evidence)};
 }
 
 }  // namespace gputime::section

@@ -7,9 +7,7 @@
 namespace gputime::section {
 
 [[nodiscard]] Section accuracy(const Evidence& evidence);
-[[nodiscard]] Section kernels(const Evidence& evidence);
-[[nodiscard]] Section histograms(const Evidence& evidence);
-[[nodiscard]] Section cold_and_warm(const Evidence& evidence);
-[[nodiscard]] Section overhead(const Evidence& evidence);
+/// That section, and all the others.
+[[nodiscard]] std::vector<Section> measurements(const Record& record);
 
 }  // namespace gputime::section

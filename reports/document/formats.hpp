@@ -12,9 +12,17 @@
 #include "core/json_lines.hpp"
 #include "core/result.hpp"
 #include "reports/document/document.hpp"
-#include "reports/document/terminal.hpp"
+#include "reports/document/escape.hpp"
 
 namespace gputime {
+
+/// Whether the text format has colours.
+struct Style {
+  bool colour = false;
+
+  /// Colour only on a terminal, and never under NO_COLOR.
+  [[nodiscard]] static Style for_descriptor(int descriptor);
+};
 
 using Labels = std::vector<std::pair<std::string_view, std::string>>;
 

@@ -10,10 +10,9 @@ namespace gputime::section {
 namespace {
 
 Text host_tiles(const Fleet& fleet) {
-  std::vector<Text> items;
-  for (const auto& [host, code] : fleet.hosts()) {
-    items.emplace_back(host + ": " + status_word(code), tone_of(code));
-  }
+  const std::vector<Text> items = mapped(fleet.hosts(), [](const auto& host) {
+    return Text{host.first + ": " + status_word(host.second), tone_of(host.second)};
+  });
   return {counted(items.size(), "host"),
           Tone::plain,
           {R"(<div class="card"><p class="faint">A square for each host</p>)" +
@@ -95,7 +94,7 @@ Section spread(const Fleet& fleet) {
     }
     if (count >= fewest_records) {
       group.charts.push_back({peer_metrics()[index].name, "One value for each record",
-                              histogram(distributions, Unit::nanoseconds, Tails::shown)});
+                              histogram(distributions, /*tail=*/0)});
     }
   }
   return listed("Spread across the fleet", group);

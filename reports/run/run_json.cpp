@@ -11,98 +11,79 @@
 namespace gputime {
 namespace {
 
-/// The entries of the report's lists. They refer to a record by its index.
-struct FleetJson {
-  const Fleet* fleet;
+Json rating_json(const TimerRating& rating) {
+  const Offset offset = rating.offset.value_or(Offset{NAN, NAN});
+  return {{"method", rating.method->name},
+          {"standing", name(rating.soundness)},
+          {"best", rating.best},
+          {"typical_excess_ns", offset.typical},
+          {"worst_excess_ns", offset.worst},
+          {"failed_checks", rating.failed}};
+}
 
-  [[nodiscard]] std::ptrdiff_t index_of(const JudgedRecord* judged) const {
-    return judged - fleet->records.data();
+Json judged_json(const JudgedRecord& judged) {
+  const Record& record = judged.record;
+  Json counts = Json::object();
+  for (const CheckResult& result : judged.results) {
+    const std::string verdict{name(result.verdict)};
+    counts[verdict] = counts.value(verdict, 0) + 1;
   }
+  return {{"path", judged.path},
+          {"status", status_word(judged.code)},
+          {"counts", counts},
+          {"started", record.started},
+          {"elapsed_ns", record.elapsed.count()},
+          {"level", name(record.level)},
+          {"selection", record.selection},
+          {"partial", judged.partial},
+          {"fault", record.fault.empty() ? Json{} : Json(record.fault)},
+          {"jobs", record.jobs},
+          {"sharing", name(record.sharing)},
+          {"disturbances", mapped(judged.disturbances, &Cause::text)},
+          {"host", record.host},
+          {"gpu", record.gpu},
+          {"software", record.software}};
+}
 
-  static Json json_of(const TimerRating& rating) {
-    const Offset offset = rating.offset.value_or(Offset{NAN, NAN});
-    return {{"method", rating.method->name},
-            {"standing", name(rating.soundness)},
-            {"best", rating.best},
-            {"typical_excess_ns", offset.typical},
-            {"worst_excess_ns", offset.worst},
-            {"failed_checks", rating.failed}};
-  }
+}  // namespace
 
-  static Json json_of(const JudgedRecord& judged) {
-    const Record& record = judged.record;
-
-    Json counts = Json::object();
-    for (const CheckResult& result : judged.results) {
-      const std::string verdict{name(result.verdict)};
-      counts[verdict] = counts.value(verdict, 0) + 1;
-    }
-    return {{"path", judged.path},
-            {"status", status_word(judged.code)},
-            {"counts", counts},
-            {"started", record.started},
-            {"elapsed_ns", record.elapsed.count()},
-            {"level", name(record.level)},
-            {"selection", record.selection},
-            {"partial", judged.partial},
-            {"fault", record.fault.empty() ? Json{} : Json(record.fault)},
-            {"jobs", record.jobs},
-            {"sharing", name(record.sharing)},
-            {"disturbances", mapped(judged.disturbances, &Cause::text)},
-            {"host", record.host},
-            {"gpu", record.gpu},
-            {"software", record.software}};
-  }
-
-  [[nodiscard]] Json indices(const std::vector<const JudgedRecord*>& records) const {
-    return mapped(records, [&](const JudgedRecord* judged) { return index_of(judged); });
-  }
-
-  [[nodiscard]] Json json_of(const Outlier& outlier) const {
-    return {{"record", index_of(outlier.judged)}, {"host", outlier.judged->record.host.name},
-            {"name", outlier.metric->name},       {"value_ns", outlier.value_ns},
-            {"typical_ns", outlier.typical_ns},   {"like_gpus", outlier.like_gpus}};
-  }
-
-  [[nodiscard]] Json json_of(const CauseGroup& cause) const {
+void RunReport::tables(JsonLines& json) const {
+  // The entries refer to a record by its index.
+  const auto index_of = [&](const JudgedRecord* judged) { return judged - fleet_.records.data(); };
+  json.add(triage_json(triage(fleet_)));
+  json.add({{"shortfalls", fleet_.shortfalls}, {"notices", fleet_.notices}});
+  json.list("causes", fleet_.causes, [&](const CauseGroup& cause) -> Json {
     return {{"verdict", name(cause.tightest->outcome.verdict)},
             {"required", cause.tightest->outcome.required},
             {"cause", cause.text},
             {"cause_kind", name(cause.tightest->outcome.cause.kind)},
             {"checks", cause.check_ids()},
             {"hostlist", hostlist(hosts_of(cause.records))},
-            {"records", indices(cause.records)}};
-  }
-
-  [[nodiscard]] Json json_of(const CheckSummary& check) const {
+            {"records", mapped(cause.records, index_of)}};
+  });
+  json.list("outliers", fleet_.outliers, [&](const Outlier& outlier) -> Json {
+    return {{"record", index_of(outlier.judged)}, {"host", outlier.judged->record.host.name},
+            {"name", outlier.metric->name},       {"value_ns", outlier.value_ns},
+            {"typical_ns", outlier.typical_ns},   {"like_gpus", outlier.like_gpus}};
+  });
+  json.list("timers", rate_timers(fleet_), rating_json);
+  json.list("checks", fleet_.checks, [&](const CheckSummary& check) {
     const Outcome& outcome = check.worst->outcome;
-    Json json = outcome_json(outcome);
-    json["rerun"] = outcome.rerun;
-    json["record"] = index_of(check.worst->judged);
+    Json entry = outcome_json(outcome);
+    entry["rerun"] = outcome.rerun;
+    entry["record"] = index_of(check.worst->judged);
     for (const auto& [verdict, count] : check.tally) {
-      json["counts"][std::string{name(verdict)}] = count;
+      entry["counts"][std::string{name(verdict)}] = count;
     }
-    json["not_passed_in"] = indices(check.not_passed);
+    entry["not_passed_in"] = mapped(check.not_passed, index_of);
     if (const RecordOutcome* tightest = check.tightest;
         tightest != nullptr && tightest->outcome.figure) {
-      json["figure"] = figure_json(*tightest->outcome.figure);
-      json["figure"]["record"] = index_of(tightest->judged);
+      entry["figure"] = figure_json(*tightest->outcome.figure);
+      entry["figure"]["record"] = index_of(tightest->judged);
     }
-    return json;
-  }
-};
-
-}  // namespace
-
-void RunReport::tables(JsonLines& json) const {
-  json.add(triage_json(triage(fleet_)));
-  json.add({{"shortfalls", fleet_.shortfalls}, {"notices", fleet_.notices}});
-  const auto entry = [lists = FleetJson{&fleet_}](const auto& each) { return lists.json_of(each); };
-  json.list("causes", fleet_.causes, entry);
-  json.list("outliers", fleet_.outliers, entry);
-  json.list("timers", rate_timers(fleet_), entry);
-  json.list("checks", fleet_.checks, entry);
-  json.list("records", fleet_.records, entry);
+    return entry;
+  });
+  json.list("records", fleet_.records, judged_json);
 }
 
 }  // namespace gputime

@@ -37,12 +37,6 @@ std::string tally_of_gpus(const Fleet& fleet) {
   return text;
 }
 
-std::vector<Section> measurements(const Record& record) {
-  const Evidence evidence(record);
-  return {section::accuracy(evidence), section::kernels(evidence), section::histograms(evidence),
-          section::cold_and_warm(evidence), section::overhead(evidence)};
-}
-
 void describe_one(const Fleet& fleet, const Judgement& judgement, Document& document) {
   document.title = title_of(judgement.record);
   document.context = circumstances(judgement.record, judgement.disturbances);
@@ -51,7 +45,7 @@ void describe_one(const Fleet& fleet, const Judgement& judgement, Document& docu
   auto& sections = document.sections;
   append(sections, {section::ratings(fleet), section::notices(fleet),
                     passed ? Section{} : section::causes(fleet)});
-  append(sections, measurements(judgement.record));
+  append(sections, section::measurements(judgement.record));
   append(sections, {passed ? section::causes(fleet) : Section{}, section::suites(judgement),
                     section::every_check(judgement), section::set_up(fleet.records.front())});
 }
@@ -66,7 +60,7 @@ std::vector<Section> charts_by_record(const Fleet& fleet) {
     Section all{.title = fmt::format("{}, {}", title_of(judged.record), judged.record.started),
                 .folded = true,
                 .anchor = fmt::format("record-{}", sections.size())};
-    for (Section& part : measurements(judged.whole->record)) {
+    for (Section& part : section::measurements(judged.whole->record)) {
       std::ranges::copy_if(part.blocks, std::back_inserter(all.blocks), [](const Block& block) {
         return std::holds_alternative<Charts>(block);
       });
@@ -80,12 +74,11 @@ void describe_many(const Fleet& fleet, Document& document) {
   std::vector<const JudgedRecord*> all;
   std::set<std::string> drivers;
   std::set<std::string> days;
-  std::size_t partial = 0;
+  const auto partial = std::ranges::count_if(fleet.records, &JudgedRecord::partial);
   for (const JudgedRecord& judged : fleet.records) {
     all.push_back(&judged);
     drivers.insert(judged.record.software.driver);
     days.insert(judged.record.started);
-    partial += judged.partial ? 1 : 0;
   }
   document.title = fmt::format("{} on {}", counted(count_gpus(all), "GPU"),
                                counted(hosts_of(all).size(), "host"));

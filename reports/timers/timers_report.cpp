@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "judge/items.hpp"
-#include "reports/common/json_parts.hpp"
 #include "reports/common/measurement_sections.hpp"
 #include "reports/common/phrases.hpp"
 #include "reports/common/problem_sections.hpp"
@@ -72,12 +71,6 @@ Section meanings() {
   return {"What each method measures", {table}};
 }
 
-std::vector<std::string> good_enough(const TimerAssessment& assessment,
-                                     const TimerQuestion& question) {
-  return mapped(assessment.good_enough(question),
-                [](Method each) { return std::string{name(each)}; });
-}
-
 /// The values of JSON and CSV.
 std::vector<Extra> extras_of(const TimerRating& timer) {
   const TimerError error = timer.error.value_or(TimerError{{NAN, NAN, NAN}, NAN, NAN});
@@ -107,7 +100,7 @@ std::string recommendation(const TimerAssessment& assessment,
   }
   const std::string asked = fmt::format("a kernel of {} within {:.3g}%",
                                         format_duration(question->duration), 100 * question->share);
-  std::vector<std::string> good = good_enough(assessment, *question);
+  std::vector<std::string> good = assessment.good_enough(*question);
   if (good.empty()) {
     return fmt::format(
         "no method is good enough for {}; {} may be {} off. gputime::measure subtracts the offset",
@@ -159,7 +152,7 @@ PlainReport timers_report(const TimerAssessment& assessment,
   if (question) {
     report.tables["question"] = {{"duration_ns", question->duration},
                                  {"within_percent", 100 * question->share},
-                                 {"good_enough", good_enough(assessment, *question)}};
+                                 {"good_enough", assessment.good_enough(*question)}};
   }
   report.document = {
       .title = title_of(set_up),

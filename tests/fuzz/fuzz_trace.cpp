@@ -5,7 +5,6 @@
 #include "core/errors.hpp"
 #include "tests/fuzz/render.hpp"
 #include "trace/analysis/reader.hpp"
-#include "trace/output/timeline.hpp"
 #include "trace/output/trace_report.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "judge/run/steering.hpp"
+#include "judge/run/judge.hpp"
 #include "tests/judge/altered_record.hpp"
 
 namespace gputime::altered {

@@ -109,7 +109,7 @@ TEST(Rating, ASyncThatNeverWaitsFailsWhateverWasSelected) {
     EXPECT_THAT(rating.failed, testing::Contains("agreement.never_short.host_synced"));
     EXPECT_EQ(assessment.fleet.exit_code(), ExitCode::violation);
     EXPECT_THAT(assessment.good_enough({.duration = 50e6}),
-                testing::Not(testing::Contains(Method::host_synced)));
+                testing::Not(testing::Contains("host_synced")));
   }
 }
 

@@ -6,7 +6,6 @@
 #include "core/files.hpp"
 #include "core/record_json.hpp"
 #include "judge/run/judge.hpp"
-#include "judge/run/steering.hpp"
 #include "library/audit/wording/habit_phrases.hpp"
 #include "tests/library/synthetic_audit.hpp"
 

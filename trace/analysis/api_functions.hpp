@@ -21,7 +21,7 @@ enum class CallRole : std::uint8_t {
   loading,
   synchronize,
   copy,
-  /// Allocates, pins, maps or unmaps memory.
+  /// Allocates, pins, maps or unmaps memory. `allocates` needs this and the next five in a row.
   allocate,
   release,
   create_stream,
@@ -34,6 +34,10 @@ enum class CallRole : std::uint8_t {
 
 [[nodiscard]] CallRole role_of(std::string_view function);
 
+/// Whether the function makes or destroys memory, a stream or an event.
+[[nodiscard]] constexpr bool allocates(CallRole role) {
+  return CallRole::allocate <= role && role <= CallRole::destroy_event;
+}
 /// Whether the function frees, unpins, unmaps or destroys something.
 [[nodiscard]] bool undoes_allocation(std::string_view function);
 

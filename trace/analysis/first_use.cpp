@@ -208,20 +208,19 @@ std::vector<FirstUse> first_uses_of(const Profile& profile) {
   FirstUse use;
   TraceTime most{};
   const auto close = [&] {
+    if (use.kernel == nullptr) {
+      use.overhead[OverheadKind::profiler] = {};
+    }
     if (use.overhead.total() > TraceTime{}) {
       uses.push_back(use);
     }
     use = {};
     most = {};
   };
-  const auto close_without_launch = [&] {
-    use.overhead[OverheadKind::profiler] = {};
-    close();
-  };
 
   for (const Call& call : profile.process->calls) {
     if (profile.process->previous(call) == nullptr) {
-      close_without_launch();
+      close();
     }
     OverheadTimes recorded = profile.overhead_in(call);
     if (recorded.total() > TraceTime{} && profile.changes_context(call)) {
@@ -238,7 +237,7 @@ std::vector<FirstUse> first_uses_of(const Profile& profile) {
       close();
     }
   }
-  close_without_launch();
+  close();
   return uses;
 }
 

@@ -1,5 +1,7 @@
 #include "trace/analysis/labels.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include <array>
 #include <cctype>
 #include <cstdlib>
@@ -16,11 +18,6 @@ constexpr std::uint64_t fewest_counter_values = 3;
 constexpr std::uint64_t fewest_step_numbers = 10;
 /// Stands for a number in a pattern. A trace's text never has a line break.
 constexpr char number_mark = '\n';
-
-/// Where the counters and shapes begin that emit_nvtx appends to an operator's name.
-std::size_t operator_suffix(std::string_view name) {
-  return std::min(name.find(", seq = "), name.find(", op_id = "));
-}
 
 struct NumberedName {
   std::string pattern;
@@ -49,12 +46,10 @@ NumberedName numbers_in(std::string_view name) {
 
 /// Whether the last number follows a word for a loop's step, as in "train_step 7".
 bool ends_in_step_number(std::string_view pattern) {
-  std::string before{pattern.substr(0, pattern.rfind(number_mark))};
-  before.erase(before.find_last_not_of(" _-:=#") + 1);
-  std::ranges::transform(before, before.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
+  std::string_view before = pattern.substr(0, pattern.rfind(number_mark));
+  before = before.substr(0, before.find_last_not_of(" _-:=#") + 1);
   return std::ranges::any_of(std::array{"step", "iter", "iteration", "batch"},
-                             [&](const char* word) { return before.ends_with(word); });
+                             [&](const char* word) { return boost::iends_with(before, word); });
 }
 
 /// The names that differ only in their numbers.
@@ -69,11 +64,9 @@ struct NameFamily {
     if (names.empty()) {
       numbers = its_numbers;
     }
-    for (std::size_t index = 0; index < numbers.size(); ++index) {
-      if (numbers[index] != its_numbers[index]) {
-        numbers[index] = "N";
-      }
-    }
+    std::ranges::transform(
+        numbers, its_numbers, numbers.begin(),
+        [](const auto& shared, const auto& its) { return shared == its ? shared : "N"; });
     names.push_back(name);
     last_numbers.insert(std::strtoull(its_numbers.back().c_str(), nullptr, 10));
     ranges += its_ranges;
@@ -115,10 +108,13 @@ void assign_labels(Process& process, const std::function<NameId(const std::strin
     if (uses[name] == 0) {
       continue;
     }
-    if (const std::size_t at = operator_suffix(process.names[name]); at != std::string::npos) {
+    // emit_nvtx appends counters and shapes to an operator's name.
+    const std::string& text = process.names[name];
+    if (const std::size_t at = std::min(text.find(", seq = "), text.find(", op_id = "));
+        at != std::string::npos) {
       is_operator[name] = true;
-      labels[name] = intern(process.names[name].substr(0, at));
-    } else if (const NumberedName split = numbers_in(process.names[name]); !split.numbers.empty()) {
+      labels[name] = intern(text.substr(0, at));
+    } else if (const NumberedName split = numbers_in(text); !split.numbers.empty()) {
       families[split.pattern].add(name, split.numbers, uses[name]);
     }
   }

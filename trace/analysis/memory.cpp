@@ -1,8 +1,10 @@
-#include "trace/analysis/memory.hpp"
+// The table of peak memory.
 
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
+
+#include "trace/analysis/tables.hpp"
 
 namespace gputime::trace {
 

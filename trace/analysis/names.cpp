@@ -9,6 +9,8 @@
 #include <set>
 #include <utility>
 
+#include "core/ranges.hpp"
+
 namespace gputime::trace {
 namespace {
 
@@ -131,13 +133,8 @@ std::vector<std::vector<NameId>> look_alikes(const std::set<NameId>& kernels,
   for (const NameId kernel : kernels) {
     by_name[names[kernel]].push_back(kernel);
   }
-  std::vector<std::vector<NameId>> groups;
-  for (auto& [name, group] : by_name) {
-    if (group.size() > 1) {
-      groups.push_back(std::move(group));
-    }
-  }
-  return groups;
+  std::erase_if(by_name, [](const auto& each) { return each.second.size() == 1; });
+  return mapped(by_name, [](const auto& each) { return each.second; });
 }
 
 }  // namespace

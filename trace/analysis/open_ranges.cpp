@@ -3,41 +3,33 @@
 #include <deque>
 
 namespace gputime::trace {
-namespace {
 
-/// Follows one thread's ranges as they open and close. They need not nest.
-struct StackHistory {
-  /// Adds the stacks until that moment.
-  void advance(TraceTime moment, std::vector<OpenRanges::Stack>& stacks) {
-    for (; now < moment; now = stacks.back().until) {
+OpenRanges::OpenRanges(const Process& process) : main_thread_(process.pid) {
+  // Ranges need not nest, so one that has ended is dropped once it is at either end.
+  std::map<std::uint32_t, std::deque<const Range*>> open_on;
+  const auto add_stacks_until = [&](TraceTime moment, std::uint32_t thread) {
+    std::deque<const Range*>& open = open_on[thread];
+    std::vector<Stack>& stacks = stacks_[thread];
+    for (TraceTime now = stacks.empty() ? -forever : stacks.back().until; now < moment;
+         now = stacks.back().until) {
       while (!open.empty() && open.back()->time.end <= now) {
         open.pop_back();
       }
       while (!open.empty() && open.front()->time.end <= now) {
         open.pop_front();
       }
-      stacks.push_back({moment});
-      if (!open.empty()) {
-        stacks.back() = {std::min({moment, open.back()->time.end, open.front()->time.end}),
-                         open.back(), open.front()};
-      }
+      stacks.push_back(
+          open.empty() ? Stack{moment}
+                       : Stack{std::min({moment, open.back()->time.end, open.front()->time.end}),
+                               open.back(), open.front()});
     }
-  }
-
-  TraceTime now = -forever;
-  std::deque<const Range*> open;
-};
-
-}  // namespace
-
-OpenRanges::OpenRanges(const Process& process) : main_thread_(process.pid) {
-  std::map<std::uint32_t, StackHistory> histories;
+  };
   for (const Range& range : process.ranges) {
-    histories[range.thread].advance(range.time.start, stacks_[range.thread]);
-    histories[range.thread].open.push_back(&range);
+    add_stacks_until(range.time.start, range.thread);
+    open_on[range.thread].push_back(&range);
   }
-  for (auto& [thread, history] : histories) {
-    history.advance(forever, stacks_[thread]);
+  for (const auto& each : open_on) {
+    add_stacks_until(forever, each.first);
   }
 }
 

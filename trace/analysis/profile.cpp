@@ -1,5 +1,7 @@
 #include "trace/analysis/profile.hpp"
 
+#include "core/ranges.hpp"
+
 namespace gputime::trace {
 namespace {
 
@@ -50,14 +52,10 @@ Profile::Profile(const Process& traced)
       memory(memory_peaks(traced)),
       creations(context_calls(traced, true)),
       teardowns(context_calls(traced, false)),
-      span(covered(traced.used_periods())),
       kernels(std::ranges::count_if(traced.work, &GpuWork::is_kernel)) {
-  std::vector<TimeInterval> busy;
-  busy.reserve(traced.work.size());
-  std::ranges::transform(traced.work, std::back_inserter(busy), &GpuWork::time);
-  gpu_busy = covered(std::move(busy));
+  gpu_busy = covered(mapped(traced.work, &GpuWork::time));
 
-  std::ranges::transform(traced.names, std::back_inserter(roles), role_of);
+  roles = mapped(traced.names, role_of);
   captures = captures_of(*this);
   ranges = summarise_ranges(*this);
   waiting = WaitAnalysis{*this};

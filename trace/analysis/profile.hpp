@@ -8,10 +8,10 @@
 #include "trace/analysis/account/steps.hpp"
 #include "trace/analysis/api_functions.hpp"
 #include "trace/analysis/first_use.hpp"
-#include "trace/analysis/memory.hpp"
 #include "trace/analysis/names.hpp"
 #include "trace/analysis/open_ranges.hpp"
 #include "trace/analysis/range_summaries.hpp"
+#include "trace/analysis/tables.hpp"
 #include "trace/analysis/wait_analysis.hpp"
 
 namespace gputime::trace {
@@ -49,8 +49,6 @@ struct Profile {
   TimeAccount account;
   std::optional<LoopSteps> steps;
 
-  /// The time from the first call to the last call or GPU work, minus the pauses in the recording.
-  TraceTime span{};
   /// The time during which at least one GPU was running work.
   TraceTime gpu_busy{};
   std::uint64_t kernels = 0;

@@ -1,16 +1,79 @@
 #include "trace/analysis/range_summaries.hpp"
 
 #include <functional>
+#include <map>
 #include <ranges>
+#include <set>
 #include <tuple>
 
-#include "trace/analysis/helper_threads.hpp"
+#include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
 namespace {
 
 constexpr std::size_t most_labels = 100;
+
+/// Handing work to another thread and waiting for it takes at least this long. A thread whose calls
+/// are closer together is launching work of its own.
+constexpr TraceTime shortest_handover = std::chrono::microseconds{100};
+/// Each call is tried against this many threads at most, which keeps the analysis linear.
+constexpr std::size_t most_owners = 16;
+
+/// Whether the range's thread made no call for a while around the task. `task` is the helper's
+/// call, or the outermost range that the helper has around it. A thread with a longer range is
+/// working for itself.
+bool waits_for(const Process& process, const Range& range, const TimeInterval& task) {
+  const auto next = std::ranges::upper_bound(
+      process.calls, std::pair{range.thread, task.start}, {},
+      [](const Call& call) { return std::pair{call.thread, call.time.start}; });
+  const bool has_earlier = next != process.calls.begin() && std::prev(next)->thread == range.thread;
+  const bool has_later = next != process.calls.end() && next->thread == range.thread;
+  const TimeInterval silence{has_earlier ? std::prev(next)->time.end : -forever,
+                             has_later ? next->time.start : forever};
+  return silence.start <= task.start && silence.length() >= shortest_handover &&
+         task.end <= std::min(silence.end, range.time.end);
+}
+
+/// Which calls a thread made on behalf of another, as PyTorch's autograd threads do for the thread
+/// that calls `backward`. CUPTI does not record this. A call is taken to be made for a thread that
+/// sat in a range without making any CUDA call of its own. The key is that thread. Its helpers'
+/// calls are sorted by their start.
+using HelperCalls = std::map<std::uint32_t, std::vector<const Call*>>;
+
+HelperCalls helper_calls_of(const Process& process, const OpenRanges& open) {
+  HelperCalls helpers;
+  std::map<std::uint32_t, std::set<NameId>> labels_of_thread;
+  for (const Range& range : process.ranges) {
+    labels_of_thread[range.thread].insert(range.label);
+  }
+  labels_of_thread.erase(Range::whole_process);
+  // The main thread is the likeliest owner, and is never a helper.
+  const auto threads = std::views::keys(labels_of_thread);
+  std::vector<std::uint32_t> owners(threads.begin(), threads.end());
+  std::ranges::stable_partition(owners, [&](std::uint32_t each) { return each == process.pid; });
+  owners.resize(std::min(owners.size(), most_owners));
+  for (const Call& call : process.calls) {
+    if (call.thread == process.pid) {
+      continue;
+    }
+    const Range* const own = open.at(call.thread, call.time.start).outermost;
+    const TimeInterval& task = own == nullptr ? call.time : own->time;
+    const auto owner = std::ranges::find_if(owners, [&](std::uint32_t each) {
+      const Range* const range = open.at(each, task.start).outermost;
+      // A thread that opens the same range runs the same code, and is a peer and no helper.
+      return range != nullptr && !labels_of_thread[call.thread].contains(range->label) &&
+             waits_for(process, *range, task);
+    });
+    if (owner != owners.end()) {
+      helpers[*owner].push_back(&call);
+    }
+  }
+  for (auto& [owner, calls] : helpers) {
+    order(calls, [](const Call* call) { return call->time.start; });
+  }
+  return helpers;
+}
 
 /// The ranges of one label, merged where they overlap on a thread.
 struct LabelRanges {
@@ -75,45 +138,45 @@ class RangeSummariser {
 
   [[nodiscard]] RangeSummary summarise(const LabelRanges& label) const {
     const Range& first = label.ranges.front();
-    PartialSummary all{
-        .summary = {.name = first.label,
-                    .count = label.count,
-                    .is_operator = first.is_operator,
-                    .host = label.host},
-        .taken = std::vector<bool>(process_->calls.size()),
-        .spans = std::vector<TimeInterval>(label.ranges.size(), {forever, -forever})};
-    for (std::size_t index = 0; index < label.ranges.size(); ++index) {
-      const Range& range = label.ranges[index];
+    RangeSummary summary{first.label, label.count, first.is_operator, label.host};
+    std::vector<bool> taken(process_->calls.size());
+    std::vector<const Call*> calls;
+    std::vector<TimeInterval> busy;
+    std::vector<TimeInterval> spans(label.ranges.size(), {forever, -forever});
+    // Adds the call, unless the label has it already. Returns the GPU time that this added.
+    const auto take = [&](const Call& call, const Range& range) {
+      if (taken[process_->index_of(call)]) {
+        return TraceTime{};
+      }
+      taken[process_->index_of(call)] = true;
+      calls.push_back(&call);
+      summary.captured_launches += profile_->was_captured(call) ? 1 : 0;
+      for (const GpuWork& work : process_->work_of(call)) {
+        summary.late_work += work.time.overlap({range.time.end, forever});
+        busy.push_back(work.time);
+        spans[&range - &first] = spans[&range - &first].with(work.time);
+      }
+      return gpu_time_of(call);
+    };
+    for (const Range& range : label.ranges) {
       for (const std::uint32_t thread : threads_of(range)) {
         for (const Call& call : process_->calls_within(thread, range.time)) {
-          take(call, range, all.spans[index], all);
+          take(call, range);
         }
       }
     }
     // Helpers come last, so that a call counts as inferred only if no range of the label holds it.
-    for (std::size_t index = 0; index < label.ranges.size(); ++index) {
-      const Range& range = label.ranges[index];
-      for (const Call* call : helpers_of(range)) {
-        all.summary.helper_thread_work += take(*call, range, all.spans[index], all);
-      }
+    for (const Range& range : label.ranges) {
+      summary.helper_thread_work +=
+          total_of(helpers_of(range), [&](const Call* call) { return take(*call, range); });
     }
-    all.summary.tables = tables_of(*process_, all.calls);
-    all.summary.gpu_busy = covered(std::move(all.busy));
-    all.summary.gpu_span = covered(std::move(all.spans));
-    return all.summary;
+    summary.tables = tables_of(*process_, calls);
+    summary.gpu_busy = covered(std::move(busy));
+    summary.gpu_span = covered(std::move(spans));
+    return summary;
   }
 
  private:
-  struct PartialSummary {
-    RangeSummary summary;
-    /// One for each of the process's calls.
-    std::vector<bool> taken;
-    /// One for each range.
-    std::vector<TimeInterval> spans;
-    std::vector<TimeInterval> busy;
-    std::vector<const Call*> calls;
-  };
-
   [[nodiscard]] std::span<const std::uint32_t> threads_of(const Range& range) const {
     return range.thread == Range::whole_process ? std::span{threads_} : std::span{&range.thread, 1};
   }
@@ -132,24 +195,6 @@ class RangeSummariser {
   [[nodiscard]] TraceTime gpu_time_of(const Call& call) const {
     return total_of(process_->work_of(call),
                     [](const GpuWork& work) { return work.time.length(); });
-  }
-
-  /// Adds the call, unless the label has it already. Returns the GPU time that this added.
-  TraceTime take(const Call& call, const Range& range, TimeInterval& span,
-                 PartialSummary& all) const {
-    if (all.taken[process_->index_of(call)]) {
-      return {};
-    }
-    all.taken[process_->index_of(call)] = true;
-    all.calls.push_back(&call);
-    all.summary.captured_launches += profile_->was_captured(call) ? 1 : 0;
-
-    for (const GpuWork& work : process_->work_of(call)) {
-      all.summary.late_work += work.time.overlap({range.time.end, forever});
-      all.busy.push_back(work.time);
-      span = span.with(work.time);
-    }
-    return gpu_time_of(call);
   }
 
   const Profile* profile_;

@@ -1,68 +1,53 @@
 #include "trace/analysis/tables.hpp"
 
-#include <boost/accumulators/framework/accumulator_set.hpp>
-#include <boost/accumulators/framework/features.hpp>
-#include <boost/accumulators/statistics/count.hpp>
-#include <boost/accumulators/statistics/max.hpp>
-#include <boost/accumulators/statistics/min.hpp>
-#include <boost/accumulators/statistics/sum.hpp>
-
 #include <map>
 #include <ranges>
 #include <unordered_map>
 #include <utility>
 
+#include "core/ranges.hpp"
 #include "trace/analysis/api_functions.hpp"
 #include "trace/analysis/order.hpp"
 
 namespace gputime::trace {
 namespace {
 
-namespace accumulators = boost::accumulators;
+using RowsByName = std::unordered_map<NameId, SummaryRow>;
 
-/// Takes whole nanoseconds. A double sums those exactly up to 104 days, and cannot overflow.
-using DurationAccumulator = accumulators::accumulator_set<
-    double, accumulators::features<accumulators::tag::count, accumulators::tag::sum,
-                                   accumulators::tag::min, accumulators::tag::max>>;
+SummaryRow& add_to(RowsByName& rows, NameId name, TraceTime length) {
+  SummaryRow& row = rows[name];
+  row.name = name;
+  ++row.count;
+  row.total += length;
+  row.min = std::min(row.min, length);
+  row.max = std::max(row.max, length);
+  return row;
+}
 
-struct RunningRow {
-  DurationAccumulator durations;
-  const GpuWork* longest = nullptr;
-  bool shape_varies = false;
-};
-
-SummaryTable table_of(const std::unordered_map<NameId, RunningRow>& rows) {
-  SummaryTable table;
-  for (const auto& [name, row] : rows) {
-    table.rows.push_back(
-        {accumulators::count(row.durations), TraceTime{accumulators::sum(row.durations)},
-         TraceTime{accumulators::min(row.durations)}, TraceTime{accumulators::max(row.durations)},
-         name, row.longest, row.shape_varies});
-    table.total += table.rows.back().total;
-  }
-  std::ranges::sort(table.rows, {},
+SummaryTable table_of(const RowsByName& by_name) {
+  auto rows = mapped(by_name, &RowsByName::value_type::second);
+  std::ranges::sort(rows, {},
                     [](const SummaryRow& row) { return std::pair{-row.total, row.name}; });
-  return table;
+  return {rows, total_of(rows, &SummaryRow::total)};
 }
 
 SummaryTables tabulate(auto&& calls, auto&& all_work) {
-  std::unordered_map<NameId, RunningRow> call_rows;
+  RowsByName call_rows;
   std::map<std::pair<NameId, std::uint16_t>, FailureRow> failures;
   for (const Call& call : calls) {
-    call_rows[call.name].durations(call.time.length().count());
+    add_to(call_rows, call.name, call.time.length());
     if (is_error(call.result)) {
       FailureRow& row = failures[{call.name, call.result}];
       row = {call.name, call.result, row.count + 1};
     }
   }
-  std::unordered_map<NameId, RunningRow> work_rows;
+  RowsByName work_rows;
   std::map<std::pair<NameId, CopyMemory>, CopyRow> copies;
   for (const GpuWork& work : all_work) {
-    auto& [durations, longest, shape_varies] = work_rows[work.name];
-    const double length = work.time.length().count();
-    durations(length);
-    shape_varies = shape_varies || (longest != nullptr && longest->shape != work.shape);
-    longest = length == accumulators::max(durations) ? &work : longest;
+    SummaryRow& sum = add_to(work_rows, work.name, work.time.length());
+    sum.shape_varies =
+        sum.shape_varies || (sum.longest != nullptr && sum.longest->shape != work.shape);
+    sum.longest = work.time.length() == sum.max ? &work : sum.longest;
     if (!work.is_kernel) {
       CopyRow& row = copies[{work.name, work.host_memory}];
       row = {work.name, work.host_memory, row.count + 1,

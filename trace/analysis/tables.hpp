@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace gputime::trace {
 struct SummaryRow {
   std::uint64_t count = 0;
   TraceTime total{};
-  TraceTime min{};
+  TraceTime min = forever;
   TraceTime max{};
   NameId name = 0;
   /// The longest execution. Null in a row of calls.
@@ -57,6 +58,18 @@ struct SummaryTables {
   /// The most frequent come first.
   std::vector<FailureRow> failures;
 };
+
+/// Peak sizes in bytes. The three peaks may occur at different times. None of them includes the
+/// memory that a context takes for itself.
+struct MemoryPeaks {
+  /// All memory that the program had allocated, including that from pools.
+  std::uint64_t allocated = 0;
+  std::uint64_t pool_used = 0;
+  std::uint64_t pool_reserved = 0;
+};
+
+/// The key is the device number.
+[[nodiscard]] std::map<std::uint32_t, MemoryPeaks> memory_peaks(const Process& process);
 
 /// The tables of some of the process's calls, and of the GPU work that they launched.
 [[nodiscard]] SummaryTables tables_of(const Process& process, std::span<const Call* const> calls);

@@ -1,5 +1,6 @@
 #include "trace/analysis/trace.hpp"
 
+#include <tuple>
 #include <utility>
 
 #include "trace/analysis/order.hpp"
@@ -12,6 +13,50 @@ constexpr auto thread_and_start = [](const Call& call) {
 };
 
 }  // namespace
+
+void Process::link(std::span<const std::uint32_t> invalid_work) {
+  order(calls,
+        [](const Call& call) { return std::tuple{call.thread, call.time.start, -call.time.end}; });
+  // The correlation id of each call, nested or not, and the index of the outermost call around it.
+  using CallOfId = std::pair<std::uint32_t, std::uint32_t>;
+  std::vector<CallOfId> ids;
+  ids.reserve(calls.size());
+  std::uint32_t kept = 0;
+  for (const Call& call : calls) {
+    if (kept == 0 || calls[kept - 1].thread != call.thread ||
+        call.time.start >= calls[kept - 1].time.end) {
+      calls[kept++] = call;
+    }
+    ids.emplace_back(call.correlation, kept - 1);
+  }
+  calls.resize(kept);
+  order(ids, &CallOfId::first);
+  // CUPTI gives the correlation id 0 to work that it cannot match with a call.
+  const auto call_with = [&](std::uint32_t id) {
+    const auto found = std::ranges::lower_bound(ids, id, {}, &CallOfId::first);
+    return id != 0 && found != ids.end() && found->first == id ? found->second : GpuWork::no_call;
+  };
+
+  for (const std::uint32_t id : invalid_work) {
+    if (const std::uint32_t call = call_with(id); call != GpuWork::no_call) {
+      calls[call].has_invalid_work = true;
+    }
+  }
+  for (GpuWork& each : work) {
+    each.call = call_with(each.correlation);
+  }
+  order(work, [](const GpuWork& each) { return std::pair{each.call, each.time.start}; });
+  std::uint32_t next = 0;
+  for (Call& call : calls) {
+    call.first_work = next;
+    next += static_cast<std::uint32_t>(work_of(call).size());
+  }
+
+  // Of two ranges that start together, the outer one comes first.
+  order(ranges, [](const Range& range) { return std::pair{range.time.start, -range.time.end}; });
+  std::ranges::stable_sort(contexts, {}, &ContextEvent::time);
+  order(memory, &MemoryEvent::time);
+}
 
 std::span<const GpuWork> Process::work_of(const Call& call) const {
   const auto first = work.begin() + call.first_work;

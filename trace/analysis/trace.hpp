@@ -61,14 +61,6 @@ struct TimesBy {
   [[nodiscard]] Enum greatest() const {
     return static_cast<Enum>(std::ranges::max_element(parts) - parts.begin());
   }
-  /// The values that have any time, the one with the most first.
-  [[nodiscard]] std::vector<Enum> ranked() const {
-    std::vector<Enum> all;
-    for (TimesBy left = *this; left[left.greatest()] > TraceTime{}; left[all.back()] = {}) {
-      all.push_back(left.greatest());
-    }
-    return all;
-  }
 
   std::array<TraceTime, size> parts{};
 };
@@ -193,6 +185,10 @@ struct Process {
   std::vector<MemoryEvent> memory;
   /// The periods in which calls and GPU work were recorded. cudaProfilerStop ends a window.
   std::vector<TimeInterval> windows;
+
+  /// Sorts the records as described above, removes the nested calls, and links GPU work to the call
+  /// that launched it. `invalid_work` holds the correlation ids of work whose records were invalid.
+  void link(std::span<const std::uint32_t> invalid_work);
 
   /// The GPU work that an element of `calls` launched.
   [[nodiscard]] std::span<const GpuWork> work_of(const Call& call) const;

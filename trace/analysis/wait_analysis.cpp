@@ -100,7 +100,7 @@ void WaitAnalysis::examine(const Profile& profile, const Call& call) {
   const bool can_block =
       role == CallRole::synchronize || own != nullptr || (queues_work && finds_queue_full(call));
   if ((role == CallRole::release && !is_async) || (can_block ? prompt : matches_one)) {
-    waits_.push_back({&call, last, is_earlier(in_stream(*last).next)});
+    waits_.push_back({&call, last, is_earlier(in_stream_[last - process_->work.data()].next)});
   }
 }
 
@@ -127,16 +127,12 @@ const GpuWork* WaitAnalysis::blocker(const GpuWork& work) const {
   const auto directly_precedes = [&](const GpuWork* other) {
     return other != nullptr && work.time.start - other->time.end <= max_start_delay;
   };
-  const GpuWork* const previous = in_stream(work).previous;
+  const GpuWork* const previous = in_stream_[&work - process_->work.data()].previous;
   if (directly_precedes(previous)) {
     return previous;
   }
   const GpuWork* const other = before(work);
   return directly_precedes(other) ? other : previous;
-}
-
-const WaitAnalysis::Neighbours& WaitAnalysis::in_stream(const GpuWork& work) const {
-  return in_stream_[&work - process_->work.data()];
 }
 
 }  // namespace gputime::trace

@@ -44,7 +44,6 @@ class WaitAnalysis {
   void examine(const Profile& profile, const Call& call);
   [[nodiscard]] bool finds_queue_full(const Call& call) const;
   [[nodiscard]] const GpuWork* last_to_end(TraceTime moment, const auto& fits) const;
-  [[nodiscard]] const Neighbours& in_stream(const GpuWork& work) const;
 
   const Process* process_ = nullptr;
   std::vector<const GpuWork*> by_end_;

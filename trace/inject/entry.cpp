@@ -29,7 +29,7 @@ struct ProcessTracer {
   pid_t process = getpid();
   Spool spool;
   TraceClock clock;
-  RangeWriter ranges{spool, clock};
+  RangeWriter ranges{&spool, &clock};
   /// Null until CUDA has started.
   std::atomic<Session*> session = nullptr;
   std::atomic<bool> finishing = false;
@@ -126,8 +126,8 @@ void watch_forks() {
   const auto before = [] {
     const ProcessTracer* const own = tracer;
     Session* const running = own == nullptr ? nullptr : own->session.load();
-    auto lock = running != nullptr ? running->flusher().block_flushes()
-                                   : std::unique_lock<std::timed_mutex>{};
+    auto lock =
+        running != nullptr ? running->block_flushes() : std::unique_lock<std::timed_mutex>{};
     held = lock.owns_lock() ? lock.release() : nullptr;
   };
   const auto in_parent = [] {

@@ -4,6 +4,7 @@
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cwchar>
 #include <filesystem>
@@ -14,6 +15,8 @@ namespace gputime::trace {
 namespace {
 
 std::atomic<RangeWriterSource*> writer_source = nullptr;
+/// A forked child goes on counting, because it may end a range that its parent started.
+std::atomic<std::uint32_t> last_id = 0;
 
 /// Runs a hook's body so that neither an exception nor a change of errno reaches the program.
 template <typename Result>
@@ -86,28 +89,55 @@ const void* register_string(const void* /*domain*/, const Letter* text) noexcept
   return make_handle(text);
 }
 
+std::string qualified(const void* domain, const auto* message) {
+  const std::string prefix = text_behind(domain);
+  return prefix + (prefix.empty() ? "" : ":") + message_of(message);
+}
+
+/// Returns the range's depth on its thread, from 0.
 template <typename Message>
 int push_in(const void* domain, const Message* message) noexcept {
   return with_writer(NVTX_NO_PUSH_POP_TRACKING, [&](RangeWriter& writer) {
-    return writer.push(text_behind(domain), message_of(message));
+    const std::string name = qualified(domain, message);
+    const std::uint32_t id = ++last_id;
+    const std::int64_t thread = thread_id();
+    writer.spool->line("open {} {} {} {}", id, writer.clock->now(), thread, name);
+    const std::scoped_lock lock{writer.mutex};
+    std::vector<std::uint32_t>& stack = writer.stacks[{thread, text_behind(domain)}];
+    stack.push_back(id);
+    return std::ssize(stack) - 1;
   });
 }
 
+/// Returns that depth too, or -1 if no range is open.
 int pop_in(const void* domain) noexcept {
-  return with_writer(NVTX_NO_PUSH_POP_TRACKING,
-                     [&](RangeWriter& writer) { return writer.pop(text_behind(domain)); });
+  return with_writer(NVTX_NO_PUSH_POP_TRACKING, [&](RangeWriter& writer) {
+    std::unique_lock lock{writer.mutex};
+    std::vector<std::uint32_t>& stack = writer.stacks[{thread_id(), text_behind(domain)}];
+    const std::ptrdiff_t depth = std::ssize(stack) - 1;
+    if (depth >= 0) {
+      const std::uint32_t id = stack.back();
+      stack.pop_back();
+      lock.unlock();
+      writer.spool->line("close {} {}", id, writer.clock->now());
+    }
+    return depth;
+  });
 }
 
 template <typename Message>
 nvtxRangeId_t start_in(const void* domain, const Message* message) noexcept {
   return with_writer(nvtxRangeId_t{}, [&](RangeWriter& writer) {
-    return writer.start(text_behind(domain), message_of(message));
+    const std::string name = qualified(domain, message);
+    const std::uint32_t id = ++last_id;
+    writer.spool->line("start {} {} {}", id, writer.clock->now(), name);
+    return id;
   });
 }
 
 void end_in(const void* /*domain*/, nvtxRangeId_t id) noexcept {
   with_writer(false, [&](RangeWriter& writer) {
-    writer.end(static_cast<std::uint32_t>(id));
+    writer.spool->line("close {} {}", static_cast<std::uint32_t>(id), writer.clock->now());
     return true;
   });
 }

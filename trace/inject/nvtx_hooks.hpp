@@ -1,8 +1,25 @@
 #pragma once
 
-#include "trace/inject/range_writer.hpp"
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "trace/inject/spool.hpp"
+#include "trace/inject/trace_clock.hpp"
 
 namespace gputime::trace {
+
+/// What one process needs to write NVTX ranges as trace lines.
+struct RangeWriter {
+  Spool* spool;
+  const TraceClock* clock;
+  std::mutex mutex;
+  /// The open ranges of each thread and domain. They are not thread_local, because a program may
+  /// pop a range after its thread's objects have been destroyed.
+  std::map<std::pair<std::int64_t, std::string>, std::vector<std::uint32_t>> stacks;
+};
 
 /// Returns the calling process's writer, or null if the process is not traced.
 using RangeWriterSource = RangeWriter*() noexcept;

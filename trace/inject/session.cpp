@@ -4,12 +4,24 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "core/cupti_defects.hpp"
 
 namespace gputime::trace {
 namespace {
+
+using namespace std::chrono_literals;
+
+/// The time between flushes. A crash loses the records of this period, and any buffer that is still
+/// waiting for a running kernel.
+constexpr auto period = 250ms;
+/// A flush writes the records of about one period, which normally takes less than one period.
+constexpr auto timeout_at_fork = 4 * period;
+/// This timeout is longer, because giving up at exit loses records.
+constexpr auto timeout_at_exit = 20 * period;
 
 enum class CallEffect : std::uint8_t { profiler_start, profiler_stop, teardown };
 
@@ -64,48 +76,6 @@ Session::Session(Spool& spool, TraceClock& clock, bool serial, void (*on_first_c
 
 void Session::start(bool from_start) {
   follows_profiler_calls_ = !from_start;
-  enable_callbacks();
-  CUPTI_CHECK(set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
-  cupti::deliver_to(*writer_, cupti::Buffers::reused);
-  // This comes first, so that a CUPTI that can trace nothing gives one error instead of one for
-  // each activity kind.
-  set_recording(from_start);
-  // These stay on while recording is paused: an allocation may be made before it resumes.
-  enable_if_possible(CUPTI_ACTIVITY_KIND_MEMORY2, "allocations");
-  enable_if_possible(CUPTI_ACTIVITY_KIND_MEMORY_POOL, "memory pools");
-  enable_if_possible(CUPTI_ACTIVITY_KIND_OVERHEAD, "module loading and profiler overheads");
-  // CUPTI refuses to trace JIT compilation together with serial kernel tracing.
-  if (!serial_) {
-    enable_if_possible(CUPTI_ACTIVITY_KIND_JIT, "JIT compilations");
-  }
-  spool_->flush();
-  flusher_.start([this] { flush_periodically(); }, [this] { flush_last(); });
-  listening_ = true;
-}
-
-void Session::finish() {
-  // Ignore callbacks from now on: a static destructor may still destroy a context after CUPTI's own
-  // static objects are gone.
-  listening_ = false;
-  clock_->leave_cupti();
-  flusher_.finish();
-  spool_->close();
-}
-
-CUpti_SubscriberHandle Session::subscribe() {
-  CUpti_SubscriberHandle subscriber = nullptr;
-  const CUptiResult result = cupti::library().subscribe(&subscriber, on_callback, this);
-  // CUPTI has no error code for a missing driver. Version 13 returns UNKNOWN, and version 12
-  // returns NOT_INITIALIZED.
-  if ((result == CUPTI_ERROR_UNKNOWN || result == CUPTI_ERROR_NOT_INITIALIZED) &&
-      dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
-    throw std::runtime_error(fmt::format("there is no NVIDIA driver ({})", dlerror()));
-  }
-  cupti::check(result, "subscribe");
-  return subscriber;
-}
-
-void Session::enable_callbacks() {
   for (const WatchedCall& watched : watched_calls) {
     CUPTI_CHECK(enable_callback(1, subscriber_, watched.domain, watched.id));
   }
@@ -120,6 +90,48 @@ void Session::enable_callbacks() {
         enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR));
   }
 #endif
+  CUPTI_CHECK(set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
+  cupti::deliver_to(*writer_, cupti::Buffers::reused);
+  // This comes first, so that a CUPTI that can trace nothing gives one error instead of one for
+  // each activity kind.
+  set_recording(from_start);
+  // These stay on while recording is paused: an allocation may be made before it resumes.
+  enable_if_possible(CUPTI_ACTIVITY_KIND_MEMORY2, "allocations");
+  enable_if_possible(CUPTI_ACTIVITY_KIND_MEMORY_POOL, "memory pools");
+  enable_if_possible(CUPTI_ACTIVITY_KIND_OVERHEAD, "module loading and profiler overheads");
+  // CUPTI refuses to trace JIT compilation together with serial kernel tracing.
+  if (!serial_) {
+    enable_if_possible(CUPTI_ACTIVITY_KIND_JIT, "JIT compilations");
+  }
+  spool_->flush();
+  std::thread{[this] { keep_flushing(); }}.detach();
+  listening_ = true;
+}
+
+void Session::finish() {
+  // Ignore callbacks from now on: a static destructor may still destroy a context after CUPTI's own
+  // static objects are gone.
+  listening_ = false;
+  clock_->leave_cupti();
+  const std::future<void> finished = finished_.get_future();
+  finishing_.set_value();
+  finished.wait_for(timeout_at_exit);
+  spool_->close();
+}
+
+std::unique_lock<std::timed_mutex> Session::block_flushes() { return {flushing_, timeout_at_fork}; }
+
+CUpti_SubscriberHandle Session::subscribe() {
+  CUpti_SubscriberHandle subscriber = nullptr;
+  const CUptiResult result = cupti::library().subscribe(&subscriber, on_callback, this);
+  // CUPTI has no error code for a missing driver. Version 13 returns UNKNOWN, and version 12
+  // returns NOT_INITIALIZED.
+  if ((result == CUPTI_ERROR_UNKNOWN || result == CUPTI_ERROR_NOT_INITIALIZED) &&
+      dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
+    throw std::runtime_error(fmt::format("there is no NVIDIA driver ({})", dlerror()));
+  }
+  cupti::check(result, "subscribe");
+  return subscriber;
 }
 
 void Session::on_callback(void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -222,19 +234,21 @@ void Session::enable_if_possible(CUpti_ActivityKind kind, const char* subject) {
   }
 }
 
-void Session::flush_periodically() noexcept {
-  try {
-    if (!detached_) {
-      flush_complete_records();
-    }
-  } catch (const std::exception& error) {
-    if (!std::exchange(flush_has_failed_, true)) {
-      spool_->note_problem(error.what());
+void Session::keep_flushing() {
+  const std::future<void> finishing = finishing_.get_future();
+  bool has_failed = false;
+  while (finishing.wait_for(period) == std::future_status::timeout) {
+    const std::scoped_lock lock{flushing_};
+    try {
+      if (!detached_) {
+        flush_complete_records();
+      }
+    } catch (const std::exception& error) {
+      if (!std::exchange(has_failed, true)) {
+        spool_->note_problem(error.what());
+      }
     }
   }
-}
-
-void Session::flush_last() noexcept {
   try {
     spool_->line("exit {}", clock_->now());
     if (!detached_) {
@@ -244,6 +258,7 @@ void Session::flush_last() noexcept {
   } catch (const std::exception& error) {
     spool_->note_problem(error.what());
   }
+  finished_.set_value();
 }
 
 void Session::flush_complete_records() {

@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <future>
 #include <mutex>
 #include <vector>
 
 #include "harness/cupti/loader.hpp"
 #include "trace/inject/activity_writer.hpp"
-#include "trace/inject/flusher.hpp"
 #include "trace/inject/trace_clock.hpp"
 
 namespace gputime::trace {
@@ -26,7 +26,9 @@ class Session {
   /// complete.
   void finish();
 
-  [[nodiscard]] Flusher& flusher() { return flusher_; }
+  /// No flush starts while the lock is held. If a running flush does not end in time, the lock does
+  /// not own the mutex.
+  [[nodiscard]] std::unique_lock<std::timed_mutex> block_flushes();
 
  private:
   using Switch = CUptiResult(CUpti_CallbackId function, std::uint8_t recorded);
@@ -34,14 +36,15 @@ class Session {
   static void CUPTIAPI on_callback(void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                    const void* data) noexcept;
   [[nodiscard]] CUpti_SubscriberHandle subscribe();
-  void enable_callbacks();
   void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCallbackSite site);
   void on_context(CUpti_CallbackId id, CUcontext context);
   void on_fatal_error(const void* data);
   void set_recording(bool wanted);
   void enable_if_possible(CUpti_ActivityKind kind, const char* subject);
-  void flush_periodically() noexcept;
-  void flush_last() noexcept;
+  /// Runs on a thread of its own. The program waits for it only for a limited time, because a flush
+  /// may need a lock that the waiting thread holds, as when a signal handler calls exit in the
+  /// driver.
+  void keep_flushing();
   void flush_complete_records();
 
   Spool* spool_;
@@ -73,8 +76,9 @@ class Session {
   std::mutex switch_mutex_;
   bool recording_ = false;
 
-  Flusher flusher_;
-  bool flush_has_failed_ = false;
+  std::timed_mutex flushing_;
+  std::promise<void> finishing_;
+  std::promise<void> finished_;
 };
 
 }  // namespace gputime::trace

@@ -1,4 +1,3 @@
-#include "trace/output/account_drawings.hpp"
 
 #include <fmt/format.h>
 
@@ -7,6 +6,7 @@
 #include "reports/document/charts/canvas.hpp"
 #include "reports/document/escape.hpp"
 #include "trace/analysis/trace_phrases.hpp"
+#include "trace/output/report_sections.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -72,10 +72,7 @@ class TimelineLane {
     if (items.empty()) {
       return std::nullopt;
     }
-    TraceTime filled{};
-    for (const auto& [item, time] : items) {
-      filled += time;
-    }
+    const TraceTime filled = total_of(items, [](const auto& each) { return each.second; });
     const auto most =
         std::ranges::max_element(items, {}, [](const auto& each) { return each.second; });
     return LaneColumn{most->first, filled < shown_.length() / lane_columns / 2};

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "trace/analysis/trace_phrases.hpp"
-#include "trace/output/account_drawings.hpp"
 #include "trace/output/report_sections.hpp"
 
 namespace gputime::trace {
@@ -22,7 +21,9 @@ std::string main_place(const Profile& profile, AccountPart part) {
 /// The parts of under 1% share a row. `place` may add words to a part.
 Table table_of_parts(const PartTimes& times, const auto& place) {
   const TraceTime total = times.total();
-  const std::vector<AccountPart> parts = times.ranked();
+  std::vector<AccountPart> parts = mapped(account_parts, &AccountPartName::value);
+  std::erase_if(parts, [&](AccountPart part) { return times[part] == TraceTime{}; });
+  std::ranges::stable_sort(parts, std::greater{}, [&](AccountPart part) { return times[part]; });
   auto small = std::ranges::find_if(parts, [&](auto part) { return times[part] < total / 100; });
   small = parts.end() - small == 1 ? parts.end() : small;
   Table table{"rrl", {"share", "time", "part"}};

@@ -24,6 +24,15 @@ void add_exports(const std::vector<Profile>& profiles, const TraceFindings& find
 /// lack work that the program was meant to do.
 [[nodiscard]] Item program_item(const std::string& command, const std::string& ending);
 
+// The pictures of the HTML report. Names are in legends and tooltips, where none is cut off.
+/// One bar, divided into the parts.
+[[nodiscard]] Html account_bar(const PartTimes& times);
+/// The part's words and then `more`. HTML puts the part's colour before them.
+[[nodiscard]] Text part_cell(AccountPart part, const std::string& more = "");
+/// A timeline with a lane for the account, for each busy thread's ranges and calls, and for each
+/// busy stream.
+[[nodiscard]] Html lanes_drawing(const Profile& profile, TimeInterval interval);
+
 /// A cell that HTML wraps, with the whole name as its tooltip.
 [[nodiscard]] Text name_cell(const std::string& shown, const std::string& whole);
 

@@ -59,9 +59,12 @@ void add_table(Section& section, const Profile& profile, const SummaryTable& tot
   }
 }
 
-void add_copies(Section& section, const Profile& profile, const std::vector<CopyRow>& copies) {
+Section tables_section(std::string title, std::vector<Block> lead, const Profile& profile,
+                       const SummaryTables& tables, std::size_t most) {
+  Section section{std::move(title), std::move(lead)};
+  add_table(section, profile, tables.work, true, most);
   Table table{"rrrrll", {"total", "calls", "bytes", "rate", "host memory", "copy"}};
-  for (const CopyRow& row : leading(copies, overall_rows)) {
+  for (const CopyRow& row : leading(tables.copies, overall_rows)) {
     table.rows.push_back({format_time(row.total),
                           std::to_string(row.count),
                           format_bytes(row.bytes),
@@ -70,13 +73,6 @@ void add_copies(Section& section, const Profile& profile, const std::vector<Copy
                           {profile.name(row), Tone::code}});
   }
   add_apart(section, std::move(table));
-}
-
-Section tables_section(std::string title, std::vector<Block> lead, const Profile& profile,
-                       const SummaryTables& tables, std::size_t most) {
-  Section section{std::move(title), std::move(lead)};
-  add_table(section, profile, tables.work, true, most);
-  add_copies(section, profile, tables.copies);
   add_table(section, profile, tables.calls, false, most);
   for (const FailureRow& row : leading(tables.failures, most)) {
     section.blocks.emplace_back(Text{fmt::format("{} failed {} with {}.", profile.name(row),

@@ -1,4 +1,3 @@
-#include "trace/output/timeline.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,6 +11,7 @@
 #include "core/record_json.hpp"
 #include "trace/analysis/findings/findings.hpp"
 #include "trace/analysis/order.hpp"
+#include "trace/output/trace_report.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -20,27 +20,6 @@ namespace {
 constexpr std::uint32_t first_gpu_track = 1U << 23U;
 
 std::string json_string(const std::string& text) { return dump(Json(text)); }
-
-/// Gives a stream as many tracks as it needs. Kernels of one stream can overlap, and a viewer drops
-/// slices that overlap on one track.
-class GpuTracks {
- public:
-  /// Returns the work's track, and whether that track is new. Work must come in order of start
-  /// time.
-  std::pair<std::uint32_t, bool> place(const GpuWork& work) {
-    auto& lanes = streams_[{work.device, work.stream}];
-    const bool is_new = lanes.empty() || lanes.begin()->first > work.time.start;
-    const std::uint32_t track = is_new ? next_++ : lanes.extract(lanes.begin()).value().second;
-    lanes.emplace(work.time.end, track);
-    return {track, is_new};
-  }
-
- private:
-  /// The tracks of each device and stream, sorted by the time at which they become free.
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::set<std::pair<TraceTime, std::uint32_t>>>
-      streams_;
-  std::uint32_t next_ = first_gpu_track;
-};
 
 class TimelineWriter {
  public:
@@ -110,10 +89,18 @@ class TimelineWriter {
     }
   }
 
+  /// Gives a stream as many tracks as it needs. Kernels of one stream can overlap, and a viewer
+  /// drops slices that overlap on one track.
   void write_work() {
-    GpuTracks tracks;
+    // The tracks of each device and stream, sorted by the time at which they become free.
+    std::map<std::pair<std::uint32_t, std::uint32_t>, std::set<std::pair<TraceTime, std::uint32_t>>>
+        streams;
+    std::uint32_t next = first_gpu_track;
     for (const GpuWork* work : work_by(*process_, &TimeInterval::start)) {
-      const auto [track, is_new] = tracks.place(*work);
+      auto& lanes = streams[{work->device, work->stream}];
+      const bool is_new = lanes.empty() || lanes.begin()->first > work->time.start;
+      const std::uint32_t track = is_new ? next++ : lanes.extract(lanes.begin()).value().second;
+      lanes.emplace(work->time.end, track);
       if (is_new) {
         event('M', json_string("thread_name"), track, {},
               arguments("name", fmt::format("GPU {} stream {}", work->device, work->stream)));
@@ -125,10 +112,9 @@ class TimelineWriter {
                       R"(,"cat":"kernel","args":{{"grid":[{}],"block":[{}],"registers":{}}})",
                       fmt::join(shape.grid, ","), fmt::join(shape.block, ","), shape.registers)
                 : fmt::format(R"(,"cat":"transfer","args":{{"bytes":{}}})", work->bytes));
-      if (work->call != GpuWork::no_call) {
-        const Call& call = process_->calls[work->call];
+      if (const Call* const call = process_->call_of(*work)) {
         const std::string link = fmt::format(R"(,"cat":"launch","id":{})", ++links_);
-        event('s', R"("launch")", call.thread, call.time.start, link);
+        event('s', R"("launch")", call->thread, call->time.start, link);
         event('f', R"("launch")", track, work->time.start, link + R"(,"bp":"e")");
       }
     }
@@ -158,7 +144,7 @@ void write_timeline(const Trace& trace, std::ostream& out) {
   out << R"({"displayTimeUnit":"ns","traceEvents":[)" << '\n';
   TimelineWriter writer(out);
   const std::vector<Profile> profiles(trace.processes.begin(), trace.processes.end());
-  const std::vector<Finding> missing = find_missing(trace, profiles);
+  const std::vector<Finding> missing = find_missing(trace, profiles).missing;
   writer.flag(missing);
   for (const Profile& profile : profiles) {
     const Process& process = *profile.process;

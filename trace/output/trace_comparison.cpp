@@ -1,20 +1,63 @@
-#include "trace/output/trace_comparison.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include <functional>
+#include <map>
 
-#include "reports/common/json_parts.hpp"
 #include "reports/common/phrases.hpp"
+#include "trace/analysis/reader.hpp"
 #include "trace/analysis/trace_phrases.hpp"
-#include "trace/output/account_drawings.hpp"
 #include "trace/output/report_sections.hpp"
+#include "trace/output/trace_report.hpp"
 
 namespace gputime::trace {
 namespace {
 
 /// JSON and CSV have every row.
 constexpr std::size_t activities_shown = 20;
+
+/// What `compare` needs of a trace, added up over its processes. It does not refer to the trace, so
+/// only one trace at a time has to be in memory.
+struct TraceTotals {
+  struct Activity {
+    std::string short_name;
+    TraceTime total{};
+    std::uint64_t calls = 0;
+  };
+
+  std::string command;
+  std::string ending;
+  /// Whether some process ran its kernels one at a time.
+  bool serial = false;
+  /// A sentence for each thing that the trace lacks.
+  std::vector<std::string> missing;
+  PartTimes account;
+  /// Of the first process that has steps.
+  std::optional<TraceTime> median_step;
+  /// The key is the whole name.
+  std::map<std::string, Activity> activities;
+};
+
+TraceTotals totals_of(const Trace& trace) {
+  const std::vector<Profile> profiles(trace.processes.begin(), trace.processes.end());
+  TraceTotals totals{.command = trace.command, .ending = trace.ending};
+  totals.missing = mapped(find_missing(trace, profiles).missing, &Finding::headline);
+  for (const Profile& profile : profiles) {
+    totals.serial = totals.serial || profile.process->serial;
+    totals.account += profile.account.whole;
+    if (profile.steps && !totals.median_step) {
+      totals.median_step = profile.steps->median.parts.total();
+    }
+    for (const SummaryRow& row : profile.tables.work.rows) {
+      TraceTotals::Activity& activity = totals.activities[profile.process->names[row.name]];
+      activity = {profile.name(row), activity.total + row.total, activity.calls + row.count};
+    }
+  }
+  if (totals.missing.empty() && totals.account.total() == TraceTime{}) {
+    totals.missing.emplace_back("The program never used CUDA, or found no driver.");
+  }
+  return totals;
+}
 
 struct Move {
   /// A part's key, or a kernel's whole name.
@@ -25,10 +68,6 @@ struct Move {
 
   [[nodiscard]] TraceTime change() const { return after.total - before.total; }
 };
-
-std::string signed_time(TraceTime change) {
-  return signed_duration(static_cast<double>(change.count()));
-}
 
 std::string from_to(TraceTime before, TraceTime after) {
   return fmt::format("from {} to {}{}", format_time(before), format_time(after),
@@ -77,7 +116,7 @@ Table add_moves(std::vector<Move>& moves, bool with_calls, ReportParts& report) 
     Item& item =
         report.details.emplace_back(Item{.kind = kind, .id = name}).set_ns(move.change().count());
     item.add("old_ns", before.total.count()).add("new_ns", after.total.count());
-    std::vector<Text> row{signed_time(move.change()), format_time(before.total),
+    std::vector<Text> row{signed_duration(move.change().count()), format_time(before.total),
                           format_time(after.total)};
     if (with_calls) {
       item.add("old_calls", before.calls).add("new_calls", after.calls);
@@ -114,7 +153,10 @@ void add_side(const char* label, const TraceTotals& side, ReportParts& report) {
 
 }  // namespace
 
-PlainReport comparison_report(const TraceTotals& before, const TraceTotals& after) {
+PlainReport comparison_report(const std::filesystem::path& old_file,
+                              const std::filesystem::path& new_file) {
+  const TraceTotals before = totals_of(load_trace(old_file));
+  const TraceTotals after = totals_of(load_trace(new_file));
   ReportParts report{
       .kind = {"trace_comparison", {"old_ns", "new_ns", "old_calls", "new_calls"}},
       .document = {.title = fmt::format("Trace of {}, then of {}", before.command, after.command),
@@ -152,9 +194,9 @@ PlainReport comparison_report(const TraceTotals& before, const TraceTotals& afte
   const Move& most = parts.front();
   document.summary += fmt::format(
       "the traced time went {}{}", from_to(before.account.total(), after.account.total()),
-      most.change() == TraceTime{}
-          ? ", and no part moved"
-          : fmt::format("; \"{}\" moved most, by {}", most.shown.text, signed_time(most.change())));
+      most.change() == TraceTime{} ? ", and no part moved"
+                                   : fmt::format("; \"{}\" moved most, by {}", most.shown.text,
+                                                 signed_duration(most.change().count())));
   return report;
 }
 

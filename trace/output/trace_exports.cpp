@@ -100,7 +100,7 @@ Json process_json(const Profile& profile) {
                {"dropped_records", process.dropped},
                {"invalid_records", process.invalid},
                {"kernels", profile.kernels},
-               {"span_ns", profile.span.count()},
+               {"span_ns", covered(process.used_periods()).count()},
                {"gpu_busy_ns", profile.gpu_busy.count()},
                {"gpu_sum_ns", profile.tables.work.total.count()},
                {"account", json_of(profile.account.whole)},

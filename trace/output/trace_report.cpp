@@ -65,12 +65,8 @@ Section findings_section(std::string title, const std::vector<Finding>& findings
 
 std::string summary_of(const Trace& trace, const std::vector<Profile>& profiles,
                        const TraceFindings& findings) {
-  std::uint64_t kernels = 0;
-  for (const Profile& profile : profiles) {
-    kernels += profile.kernels;
-  }
   const std::size_t warnings = shared_findings(findings.warnings).size();
-  std::string text = counted(kernels, "kernel");
+  std::string text = counted(total_of(profiles, &Profile::kernels), "kernel");
   if (warnings > 0 || findings.missing.empty()) {
     text += ", " + (warnings == 0 ? "no finding" : counted(warnings, "finding"));
   }

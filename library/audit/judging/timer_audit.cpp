@@ -6,7 +6,6 @@
 #include "core/errors.hpp"
 #include "core/ranges.hpp"
 #include "judge/run/judge.hpp"
-#include "judge/run/steering.hpp"
 
 namespace gputime::auditing {
 namespace {

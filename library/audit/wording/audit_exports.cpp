@@ -13,19 +13,9 @@ namespace {
 Json habits_json(const TimerHabits& habits) {
   Json json = Json::object();
   for (const HabitPhrase& habit : phrases_of(habits)) {
-    Json& value = json[std::string{habit.key}];
-    if (habit.number) {
-      value = *habit.number;
-    } else if (!habit.word.empty()) {
-      value = habit.word;
-    }
+    const Json word = habit.word.empty() ? Json{} : Json(habit.word);
+    json[std::string{habit.key}] = habit.number ? Json(*habit.number) : word;
   }
-  return json;
-}
-
-Json check_json(const Outcome& outcome) {
-  Json json = outcome_json(outcome);
-  json["figure"] = outcome.figure ? figure_json(*outcome.figure) : Json{};
   return json;
 }
 
@@ -43,7 +33,7 @@ Json timer_json(const TimerAudit& audit) {
                {"habits", habits_json(audit.habits)},
                {"blind_spots", names_of(audit.blind_spots())},
                {"answers", Json::array()},
-               {"checks", mapped(judgement.outcomes, check_json)},
+               {"checks", Json::array()},
                {"disturbances", mapped(judgement.disturbances, &Cause::text)},
                {"overrides", judgement.overrides},
                {"warnings", judgement.warnings},
@@ -58,7 +48,10 @@ Json timer_json(const TimerAudit& audit) {
                                {"work_ns", answer.work},
                                {"executions", answer.executions}});
   }
-
+  for (const Outcome& outcome : judgement.outcomes) {
+    json["checks"].emplace_back(outcome_json(outcome))["figure"] =
+        outcome.figure ? figure_json(*outcome.figure) : Json{};
+  }
   return json;
 }
 

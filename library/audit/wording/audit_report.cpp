@@ -1,7 +1,6 @@
 #include "library/audit/wording/audit_report.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -8,20 +8,15 @@
 namespace gputime::auditing {
 namespace {
 
-struct HabitWords {
-  std::string_view word;
-  std::string_view sentence;
-};
-
-/// `choices` is in the order of the habit's values.
+/// `choices` has a word and a sentence for each of the habit's values, in their order.
 template <typename Value>
 HabitPhrase choice(std::string_view key, std::string_view title, const std::optional<Value>& value,
-                   const std::vector<HabitWords>& choices) {
+                   const std::vector<std::pair<const char*, const char*>>& choices) {
   if (!value) {
     return {key, title};
   }
-  const auto [word, sentence] = choices.at(static_cast<std::size_t>(*value));
-  return {key, title, std::string{word}, std::string{sentence}};
+  const auto& [word, sentence] = choices.at(static_cast<std::size_t>(*value));
+  return {key, title, word, sentence};
 }
 
 HabitPhrase amount(std::string_view key, std::string_view title, std::optional<double> value,

@@ -10,7 +10,6 @@
 #include "library/measure/wording/kernel_phrases.hpp"
 #include "library/measure/wording/kernel_report.hpp"
 #include "library/measure/wording/ranking_sections.hpp"
-#include "reports/common/json_parts.hpp"
 
 namespace gputime::own {
 namespace {
@@ -116,17 +115,15 @@ Json kernel_json(const Timings& timings) {
 
 /// `first_place` is where the candidates begin in the report's list of kernels.
 Json json_of(const Ranking& ranking, std::size_t first_place) {
-  Json json = {{"name", ranking.name},
-               {"winner", ranking.winner ? Json(*ranking.winner) : Json{}},
-               {"method", ranking.method ? Json(name(*ranking.method)) : Json{}},
-               {"rounds", ranking.rounds},
-               {"margin", ranking.margin},
-               {"least_margin_ns", in_ns(ranking.least_margin)},
-               {"candidates", Json::array()},
-               {"pairs", Json::array()}};
-  for (std::size_t index = 0; index < ranking.candidates.size(); ++index) {
-    json["candidates"].push_back(first_place + index);
-  }
+  Json json = {
+      {"name", ranking.name},
+      {"winner", ranking.winner ? Json(*ranking.winner) : Json{}},
+      {"method", ranking.method ? Json(name(*ranking.method)) : Json{}},
+      {"rounds", ranking.rounds},
+      {"margin", ranking.margin},
+      {"least_margin_ns", in_ns(ranking.least_margin)},
+      {"candidates", mapped(ranking.candidates, [&](const auto&) { return first_place++; })},
+      {"pairs", Json::array()}};
   for (const Ranking::Pair& pair : ranking.pairs) {
     json["pairs"].push_back({{"candidate", pair.candidate},
                              {"other", pair.other},
@@ -135,20 +132,6 @@ Json json_of(const Ranking& ranking, std::size_t first_place) {
                              {"remark", pair.remark}});
   }
   return json;
-}
-
-void add_items(const Timings& timings, ReportParts& report) {
-  report.items.push_back(kernel_item(timings));
-  for (const Notice& notice : timings.notices) {
-    report.items.push_back({.kind = "notice",
-                            .subject = kernel_subject(timings),
-                            .id = std::string{name(notice.kind)},
-                            .cause = {.summary = notice.message},
-                            .advisory = true});
-  }
-  for (const Timing& timing : timings.methods) {
-    report.details.push_back(method_item(timing, timings));
-  }
 }
 
 }  // namespace
@@ -162,7 +145,17 @@ ReportParts kernel_exports(const TimedKernels& timed) {
       .tables = {
           {"checks", Json::array()}, {"kernels", Json::array()}, {"rankings", Json::array()}}};
   for (const Timings& timings : timed.all()) {
-    add_items(timings, report);
+    report.items.push_back(kernel_item(timings));
+    for (const Notice& notice : timings.notices) {
+      report.items.push_back({.kind = "notice",
+                              .subject = kernel_subject(timings),
+                              .id = std::string{name(notice.kind)},
+                              .cause = {.summary = notice.message},
+                              .advisory = true});
+    }
+    for (const Timing& timing : timings.methods) {
+      report.details.push_back(method_item(timing, timings));
+    }
   }
   Json& kernels = report.tables["kernels"] = mapped(timed.kernels, kernel_json);
   for (const Ranking& ranking : timed.rankings) {

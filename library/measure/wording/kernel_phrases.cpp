@@ -1,10 +1,12 @@
 #include "library/measure/wording/kernel_phrases.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "core/ranges.hpp"
 #include "core/units.hpp"
 #include "library/measure/judging/interpretation.hpp"
 
@@ -68,11 +70,8 @@ std::string rates_of(const Timings& timings) {
 }
 
 std::string notice_names(const Timings& timings) {
-  std::string names;
-  for (const Notice& notice : timings.notices) {
-    names += fmt::format("{}{}", names.empty() ? "" : " ", name(notice.kind));
-  }
-  return names;
+  const auto kind = [](const Notice& notice) { return name(notice.kind); };
+  return fmt::to_string(fmt::join(mapped(timings.notices, kind), " "));
 }
 
 }  // namespace gputime::own

@@ -64,11 +64,10 @@ std::vector<Text> figures_row(const Timing& timing, bool is_best) {
 
 std::vector<Text> histogram_row(const Timing& timing) {
   const Distribution readings{{"", static_cast<int>(timing.method)}, samples_ns(timing)};
-  return {
-      {std::string{name(timing.method)}, Tone::code},
-      shown(timing.min),
-      {text_histogram(timing), Tone::code, histogram({readings}, Unit::nanoseconds, Tails::shown)},
-      shown(timing.max)};
+  return {{std::string{name(timing.method)}, Tone::code},
+          shown(timing.min),
+          {text_histogram(timing), Tone::code, histogram({readings}, /*tail=*/0)},
+          shown(timing.max)};
 }
 
 Section section_of(const Timings& timings) {

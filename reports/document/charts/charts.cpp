@@ -10,10 +10,10 @@
 #include "reports/document/escape.hpp"
 
 namespace gputime {
-namespace {
 
-Axis bulk_of(const std::vector<Distribution>& distributions, Unit unit, Tails tails) {
-  const double tail = tails == Tails::gathered ? 0.01 : 0;
+Html histogram(const std::vector<Distribution>& distributions, double tail) {
+  constexpr std::size_t bins = 40;
+  constexpr double height = 96;
   Samples ends;
   for (const Distribution& each : distributions) {
     if (!each.samples.empty()) {
@@ -22,15 +22,7 @@ Axis bulk_of(const std::vector<Distribution>& distributions, Unit unit, Tails ta
   }
   std::ranges::sort(ends);
   const bool wide = !ends.empty() && ends.front() > 0 && ends.back() > 6 * ends.front();
-  return Axis::covering(ends, wide ? Scale::log : Scale::linear, unit);
-}
-
-}  // namespace
-
-Html histogram(const std::vector<Distribution>& distributions, Unit unit, Tails tails) {
-  constexpr std::size_t bins = 40;
-  constexpr double height = 96;
-  const Axis axis = bulk_of(distributions, unit, tails);
+  const Axis axis = Axis::covering(ends, wide ? Scale::log : Scale::linear, Unit::nanoseconds);
   std::vector<std::array<double, bins>> shares;
   double tallest = 0;
   for (const Distribution& each : distributions) {

@@ -23,15 +23,9 @@ struct Distribution {
   Samples samples;
 };
 
-enum class Tails : std::uint8_t {
-  /// The outer 1% go in the end bins, so that one stall does not squash the rest.
-  gathered,
-  shown,
-};
-
-/// Overlaid on the same bins, each scaled to its own count, with a dashed line at each median.
-[[nodiscard]] Html histogram(const std::vector<Distribution>& distributions,
-                             Unit unit = Unit::nanoseconds, Tails tails = Tails::gathered);
+/// Durations, overlaid on the same bins, each scaled to its own count, with a dashed line at each
+/// median. The outer share `tail` goes in the end bins, so that one stall does not squash the rest.
+[[nodiscard]] Html histogram(const std::vector<Distribution>& distributions, double tail = 0.01);
 
 struct Point {
   double x = 0;

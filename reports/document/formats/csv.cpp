@@ -29,22 +29,6 @@ struct CsvRow {
   void put_all(const auto&... cells) { (put(cells), ...); }
 };
 
-void put_shared(const Item& item, CsvRow& row) {
-  static const Record no_record;
-  const Subject& subject = item.subject;
-  const Record& record = subject.record == nullptr ? no_record : *subject.record;
-  const Estimate figure = item.figure.value_or(Estimate{});
-  row.put_all(item.kind, item.id, item.verdict);
-  row.put_if(item.required.has_value(), item.required.value_or(false) ? "true" : "false");
-  row.put_if(item.figure.has_value(), unit_word(item.unit), figure.value, figure.low, figure.high);
-  row.put_if(item.bound.has_value(), name(item.side), item.bound.value_or(NAN),
-             item.headroom.value_or(NAN));
-  row.put_all(item.cause.text, subject.file, subject.host);
-  row.put_if(subject.record != nullptr, std::int64_t{record.gpu.index}, record.gpu.uuid,
-             record.gpu.name, record.software.driver, record.fault);
-  row.put_all(status_word(item.status), name(item.action), subject.name, name(item.cause.kind));
-}
-
 }  // namespace
 
 void write_csv(const Report& report, const Style& /*style*/, std::ostream& out) {
@@ -57,7 +41,20 @@ void write_csv(const Report& report, const Style& /*style*/, std::ostream& out) 
   CsvRow row;
   report.all_items([&](const Item& item) {
     row.line.clear();
-    put_shared(item, row);
+    static const Record no_record;
+    const Subject& subject = item.subject;
+    const Record& record = subject.record == nullptr ? no_record : *subject.record;
+    const Estimate figure = item.figure.value_or(Estimate{});
+    row.put_all(item.kind, item.id, item.verdict);
+    row.put_if(item.required.has_value(), item.required.value_or(false) ? "true" : "false");
+    row.put_if(item.figure.has_value(), unit_word(item.unit), figure.value, figure.low,
+               figure.high);
+    row.put_if(item.bound.has_value(), name(item.side), item.bound.value_or(NAN),
+               item.headroom.value_or(NAN));
+    row.put_all(item.cause.text, subject.file, subject.host);
+    row.put_if(subject.record != nullptr, std::int64_t{record.gpu.index}, record.gpu.uuid,
+               record.gpu.name, record.software.driver, record.fault);
+    row.put_all(status_word(item.status), name(item.action), subject.name, name(item.cause.kind));
     for (const std::string_view column : kind.columns) {
       const auto extra = std::ranges::find(item.extras, column, &Extra::name);
       std::visit([&](const auto& value) { row.put(value); },

@@ -23,11 +23,8 @@ struct HtmlWriter {
   std::string operator()(const Verbatim& code) const { return element("pre", code.line); }
 
   std::string operator()(const List& list) const {
-    std::string html = "<ul>";
-    for (const Text& item : list.items) {
-      html += element("li", item);
-    }
-    return html + "</ul>";
+    const auto entry = [](const Text& item) { return element("li", item); };
+    return fmt::format("<ul>{}</ul>", fmt::join(mapped(list.items, entry), ""));
   }
 
   std::string operator()(const Facts& facts) const {

@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <type_traits>
-
 #include "reports/document/formats.hpp"
 
 namespace gputime {
@@ -18,13 +16,9 @@ struct JunitSuite {
 
   void count(const Item& item) {
     ++tests;
-    if (item.status == ExitCode::violation) {
-      ++failures;
-    } else if (item.status != ExitCode::pass) {
-      ++errors;
-    } else if (item.advisory) {
-      ++skipped;
-    }
+    failures += item.status == ExitCode::violation ? 1 : 0;
+    errors += item.status != ExitCode::violation && item.status != ExitCode::pass ? 1 : 0;
+    skipped += item.status == ExitCode::pass && item.advisory ? 1 : 0;
   }
 
   [[nodiscard]] std::string attributes() const {

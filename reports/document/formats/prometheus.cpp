@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
+#include <iomanip>
+#include <sstream>
 
 #include "reports/document/escape.hpp"
 #include "reports/document/formats.hpp"
@@ -11,15 +12,11 @@ namespace gputime {
 namespace {
 
 std::string labels_text(const Labels& labels) {
-  std::string text;
-  for (const auto& [label, value] : labels) {
-    text += fmt::format("{}{}=\"", text.empty() ? '{' : ',', label);
-    for (const char letter : printable(value)) {
-      text += letter == '"' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
-    }
-    text += '"';
+  std::ostringstream text;
+  for (char separator = '{'; const auto& [label, value] : labels) {
+    text << std::exchange(separator, ',') << label << '=' << std::quoted(printable(value));
   }
-  return text.empty() ? text : text + '}';
+  return labels.empty() ? "" : text.str() + '}';
 }
 
 /// The exit code and the items that do not pass, then the report's own gauges. The labels `report`
@@ -48,7 +45,7 @@ std::vector<Metric> metrics_of(const Report& report) {
        "0 pass, 1 violation or regression, 2 bad input, 3 inconclusive, 4 incomplete.",
        {{shares_gauge ? source : Labels{}, static_cast<double>(report.exit_code())}}},
       std::move(item_codes)};
-  std::ranges::move(report.gauges(), std::back_inserter(all));
+  append(all, report.gauges());
   return all;
 }
 

@@ -1,7 +1,11 @@
+#include <fmt/color.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include <map>
 #include <sstream>
 
+#include "core/environment.hpp"
 #include "reports/document/formats.hpp"
 
 namespace gputime {
@@ -9,8 +13,22 @@ namespace {
 
 constexpr std::size_t terminal_columns = 100;
 
+std::string bold(const Style& style, std::string_view text) {
+  return style.colour ? fmt::format(fmt::emphasis::bold, "{}", text) : std::string{text};
+}
+
+std::string paint(const Style& style, Tone tone, std::string_view text) {
+  using enum fmt::terminal_color;
+  static const std::map<Tone, fmt::text_style> looks{{Tone::good, fmt::fg(green)},
+                                                     {Tone::doubtful, fmt::fg(yellow)},
+                                                     {Tone::bad, fmt::fg(red)},
+                                                     {Tone::faint, fmt::emphasis::faint}};
+  return style.colour && looks.contains(tone) ? fmt::format(looks.at(tone), "{}", text)
+                                              : std::string{text};
+}
+
 std::string text_of(const Text& words, const Style& style) {
-  return style.paint(words.tone, printable(words.text));
+  return paint(style, words.tone, printable(words.text));
 }
 
 /// The columns that printable text takes. {fmt} pads by columns and knows the wide characters, so
@@ -33,11 +51,11 @@ struct TextWriter {
     std::istringstream words{printable(text.text)};
     for (std::string word; words >> word;) {
       if (!line.empty() && margin + width_of(line) + 1 + width_of(word) > terminal_columns) {
-        lines += style.paint(text.tone, std::exchange(line, {})) + '\n' + std::string(margin, ' ');
+        lines += paint(style, text.tone, std::exchange(line, {})) + '\n' + std::string(margin, ' ');
       }
       line += (line.empty() ? "" : " ") + word;
     }
-    return lines + style.paint(text.tone, line) + '\n';
+    return lines + paint(style, text.tone, line) + '\n';
   }
 
   std::string operator()(const Text& text) const {
@@ -86,8 +104,8 @@ struct TextWriter {
         const std::string plain = printable(row[column].text);
         const std::string padding(widths[column] - width_of(plain), ' ');
         const std::string cell = text.empty() && !table.header.empty()
-                                     ? style.bold(plain)
-                                     : style.paint(row[column].tone, plain);
+                                     ? bold(style, plain)
+                                     : paint(style, row[column].tone, plain);
         line += "  " + (table.alignment[column] == 'r' ? padding + cell : cell + padding);
       }
       text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
@@ -98,6 +116,11 @@ struct TextWriter {
 
 }  // namespace
 
+Style Style::for_descriptor(int descriptor) {
+  return {isatty(descriptor) != 0 && variable_or("NO_COLOR").empty() &&
+          variable_or("TERM") != "dumb"};
+}
+
 std::string text_of(const Facts& facts, const Style& style) { return TextWriter{style}(facts); }
 
 std::string text_of(const Section& section, const Style& style) {
@@ -105,7 +128,7 @@ std::string text_of(const Section& section, const Style& style) {
     return "";
   }
   std::string text =
-      section.title.empty() ? "" : '\n' + style.bold(printable(section.title)) + '\n';
+      section.title.empty() ? "" : '\n' + bold(style, printable(section.title)) + '\n';
   for (const Block& block : section.blocks) {
     text += std::visit(TextWriter{style}, block);
   }
@@ -114,7 +137,7 @@ std::string text_of(const Section& section, const Style& style) {
 
 // A terminal shows the end of the text, so the verdict comes last.
 std::string text_of(const Document& document, const Style& style) {
-  std::string text = style.bold(printable(document.title)) + '\n';
+  std::string text = bold(style, printable(document.title)) + '\n';
   for (const Text& line : document.context) {
     text += text_of(line, style) + '\n';
   }
@@ -122,7 +145,7 @@ std::string text_of(const Document& document, const Style& style) {
     text += text_of(section, style);
   }
   return text + fmt::format("\n{}: {}\n",
-                            style.bold(text_of(headline(document.code, document.banner), style)),
+                            bold(style, text_of(headline(document.code, document.banner), style)),
                             printable(document.summary));
 }
 

@@ -75,9 +75,17 @@ struct TimeAccount {
       interval.start = time.end;
     }
   }
-  [[nodiscard]] PartTimes within(TimeInterval interval) const;
+  [[nodiscard]] PartTimes within(TimeInterval interval) const {
+    PartTimes times;
+    each_within(interval, [&](const AccountEntry& entry, const TimeInterval& time) {
+      times[entry.part] += time.length();
+    });
+    return times;
+  }
   /// From the first traced moment to the last.
-  [[nodiscard]] TimeInterval extent() const;
+  [[nodiscard]] TimeInterval extent() const {
+    return entries.empty() ? TimeInterval{} : TimeInterval{entries.front().end, entries.back().end};
+  }
 
   /// The first entry is the pause before the recording.
   std::vector<AccountEntry> entries;

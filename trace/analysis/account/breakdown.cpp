@@ -8,13 +8,6 @@
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
-namespace {
-
-std::optional<NameId> function_of(const Call* call) {
-  return call == nullptr ? std::nullopt : std::optional{call->name};
-}
-
-}  // namespace
 
 std::vector<FunctionShare> by_function(const Profile& profile, AccountPart part) {
   std::map<NameId, FunctionShare> shares;
@@ -48,8 +41,8 @@ std::vector<LullSite> lull_sites(const Profile& profile, AccountPart part) {
       const TraceTime end = std::min(stack.until, time.end);
       const TraceTime length = end - std::exchange(time.start, end);
       const Name range = stack.innermost == nullptr ? Name{} : Name{stack.innermost->label};
-      const Name after = function_of(earlier.empty() ? nullptr : &earlier.back());
-      const Name before = function_of(next);
+      const Name after = earlier.empty() ? Name{} : Name{earlier.back().name};
+      const Name before = next == nullptr ? Name{} : Name{next->name};
       LullSite& site = sites[{range, after, before}];
       site = {range,         after, before, site.time + length, std::max(site.longest, length),
               site.count + 1};

@@ -15,7 +15,7 @@ AccountPart part_of_rest(const Profile& profile, const Call& call, const Overhea
   if (profile.changes_context(call)) {
     return AccountPart::start_up;
   }
-  if (allocates(profile, call)) {
+  if (allocates(profile.role(call))) {
     return AccountPart::allocating;
   }
   // CUPTI's record covers only about a third of the time that a launch spends loading its kernel.
@@ -52,13 +52,6 @@ void add_causes(const Profile& profile, const Call& call, std::vector<KnownCause
 }
 
 }  // namespace
-
-bool allocates(const Profile& profile, const Call& call) {
-  constexpr std::array roles{CallRole::allocate,      CallRole::release,
-                             CallRole::create_stream, CallRole::destroy_stream,
-                             CallRole::create_event,  CallRole::destroy_event};
-  return std::ranges::count(roles, profile.role(call)) > 0;
-}
 
 std::vector<KnownCause> known_causes_of(const Profile& profile) {
   std::vector<KnownCause> causes;

@@ -17,7 +17,4 @@ struct KnownCause {
 /// result is sorted, and no two causes overlap.
 [[nodiscard]] std::vector<KnownCause> known_causes_of(const Profile& profile);
 
-/// Whether the call makes or destroys memory, a stream or an event.
-[[nodiscard]] bool allocates(const Profile& profile, const Call& call);
-
 }  // namespace gputime::trace

@@ -209,7 +209,7 @@ class AccountLedger {
           role == CallRole::synchronize ||
           (role == CallRole::copy && profile_->waiting.after_wait(call).start > call.time.start);
       sync = blocks && call.time.end > now() ? &call : sync;
-      if (const TraceTime held = call.time.overlap(busy); blocks || allocates(*profile_, call)) {
+      if (const TraceTime held = call.time.overlap(busy); blocks || allocates(role)) {
         total += held;
         if (held > longest.time) {
           longest = {held, process_->index_of(call),
@@ -221,14 +221,13 @@ class AccountLedger {
     return sync;
   }
 
+  /// The time from `now()` that no known cause explains. Below `longest_dispatch` it is not exact.
   [[nodiscard]] TraceTime without_known_cause(TraceTime until) const {
     const TimeInterval gap{now(), until};
     TraceTime left = gap.length();
-    if (left <= longest_dispatch) {
-      return left;
-    }
     for (std::size_t index = next_cause_;
-         index < causes_.size() && causes_[index].time.start < until; ++index) {
+         left > longest_dispatch && index < causes_.size() && causes_[index].time.start < until;
+         ++index) {
       left -= causes_[index].time.overlap(gap);
     }
     return left;

@@ -95,8 +95,7 @@ ProgramPhases phases_of(const Profile& profile, std::span<const GpuWork* const> 
     phases.alive.end = last_end;
   }
   if (profile.creations.empty()) {
-    phases.working = phases.alive;
-    return phases;
+    return {phases.alive, phases.alive};
   }
   phases.alive.start = forever;
   for (const Call* call : profile.creations) {

@@ -3,7 +3,6 @@
 
 #include <tuple>
 
-#include "trace/analysis/account/known_causes.hpp"
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -15,31 +14,6 @@ constexpr std::uint64_t fewest_launches = 50;
 /// With fewer frees, the program may only be moving from one phase to the next.
 constexpr std::uint64_t fewest_frees = 5;
 
-struct Churn {
-  std::uint64_t launches = 0;
-  std::uint64_t with_new_one = 0;
-  TraceTime spent{};
-};
-
-/// Streams and events that a thread creates before its first launch are set-up, so their time does
-/// not count.
-Churn churn_of(const Profile& profile, CallRole create, CallRole destroy) {
-  Churn churn;
-  bool launched = false;
-  for (const Call& call : profile.process->calls) {
-    launched = launched && profile.process->previous(call) != nullptr;
-    const CallRole role = profile.role(call);
-    if (role == CallRole::kernel_launch) {
-      launched = true;
-      ++churn.launches;
-      churn.with_new_one += profile.follows(call, create) ? 1 : 0;
-    } else if (launched && (role == create || role == destroy) && !profile.changes_context(call)) {
-      churn.spent += call.time.length();
-    }
-  }
-  return churn;
-}
-
 }  // namespace
 
 std::vector<Finding> find_churn(const Profile& profile) {
@@ -49,14 +23,30 @@ std::vector<Finding> find_churn(const Profile& profile) {
   for (const auto& [noun, create, destroy] :
        {std::tuple{"stream", CallRole::create_stream, CallRole::destroy_stream},
         {"event", CallRole::create_event, CallRole::destroy_event}}) {
-    const Churn churn = churn_of(profile, create, destroy);
-    if (churn.with_new_one >= std::max(fewest_launches, churn.launches / 2)) {
+    std::uint64_t launches = 0;
+    std::uint64_t with_new_one = 0;
+    TraceTime time{};
+    // What a thread creates before its first launch is set-up, so its time does not count.
+    bool launched = false;
+    for (const Call& call : profile.process->calls) {
+      const CallRole role = profile.role(call);
+      launched = role == CallRole::kernel_launch ||
+                 (launched && profile.process->previous(call) != nullptr);
+      if (role == CallRole::kernel_launch) {
+        ++launches;
+        with_new_one += profile.follows(call, create) ? 1 : 0;
+      } else if (launched && (role == create || role == destroy) &&
+                 !profile.changes_context(call)) {
+        time += call.time.length();
+      }
+    }
+    if (with_new_one >= std::max(fewest_launches, launches / 2)) {
       kinds.push_back(fmt::format("{}s", noun));
       evidence += fmt::format(
           "A new {0} was created before {1} of {2} launches; creating and destroying {0}s took "
           "{3}. ",
-          noun, churn.with_new_one, churn.launches, format_time(churn.spent));
-      spent += churn.spent;
+          noun, with_new_one, launches, format_time(time));
+      spent += time;
     }
   }
   // Where the GPU has work meanwhile, the calls cost nothing.
@@ -78,7 +68,7 @@ std::vector<Finding> find_churn(const Profile& profile) {
 std::vector<Finding> find_allocation(const Profile& profile) {
   const TimeInterval& working = profile.account.working;
   const std::uint64_t frees = std::ranges::count_if(profile.process->calls, [&](const Call& call) {
-    return allocates(profile, call) && undoes_allocation(profile.name(call)) &&
+    return allocates(profile.role(call)) && undoes_allocation(profile.name(call)) &&
            working.start <= call.time.start && call.time.start < working.end;
   });
   const bool repeats = frees >= fewest_frees;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "trace/analysis/findings/finders.hpp"
 
@@ -21,17 +22,10 @@ bool may_flush(const Profile& profile, const GpuWork& work) {
          (name == "[memset]" || name.find("FillFunctor") != std::string::npos);
 }
 
-bool runs_alike(const GpuWork& left, const GpuWork& right) {
-  return left.name == right.name && left.shape == right.shape && left.bytes == right.bytes;
-}
-
 /// How many times in a row the work repeats its first two items.
 std::size_t repeats_of_pair(std::span<const GpuWork> work) {
-  std::size_t length = 2;
-  while (length < work.size() && runs_alike(work[length], work[length - 2])) {
-    ++length;
-  }
-  return length / 2;
+  const auto key = [](const GpuWork& each) { return std::tie(each.name, each.shape, each.bytes); };
+  return (std::ranges::mismatch(work.subspan(2), work, {}, key, key).in1 - work.begin()) / 2;
 }
 
 /// The runs of one kernel that each followed a flush.
@@ -40,15 +34,6 @@ struct TuningTrials {
   std::uint64_t runs = 0;
   TraceTime flushing{};
   TraceTime running{};
-
-  void add(std::span<const GpuWork> pairs) {
-    shapes.insert(pairs[1].shape);
-    for (std::size_t index = 0; index < pairs.size(); index += 2) {
-      ++runs;
-      flushing += pairs[index].time.length();
-      running += pairs[index + 1].time.length();
-    }
-  }
 };
 
 }  // namespace
@@ -59,8 +44,12 @@ std::vector<Finding> find_autotuning(const Profile& profile) {
     const bool is_trial =
         may_flush(profile, rest[0]) && rest[1].is_kernel && !may_flush(profile, rest[1]);
     const std::size_t repeats = is_trial ? repeats_of_pair(rest) : 0;
-    if (repeats >= fewest_repeats) {
-      by_kernel[rest[1].name].add(rest.first(2 * repeats));
+    for (std::size_t pair = 0; repeats >= fewest_repeats && pair < repeats; ++pair) {
+      TuningTrials& trials = by_kernel[rest[1].name];
+      trials.shapes.insert(rest[1].shape);
+      ++trials.runs;
+      trials.flushing += rest[2 * pair].time.length();
+      trials.running += rest[2 * pair + 1].time.length();
     }
     rest = rest.subspan(std::max<std::size_t>(2 * repeats, 1));
   }

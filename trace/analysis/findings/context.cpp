@@ -19,11 +19,6 @@ struct CallTotal {
   }
 };
 
-/// Whether programs make this call in order to create the context. cudaFree(0) is the old way.
-bool asks_for_context(const Profile& profile, const Call& call) {
-  return profile.role(call) == CallRole::start_up || profile.name(call) == "cudaFree";
-}
-
 std::string other_calls(const Profile& profile, const Call& slow) {
   std::vector<TraceTime> durations;
   for (const Call& call : profile.process->calls) {
@@ -50,7 +45,8 @@ std::vector<Finding> find_context(const Profile& profile) {
     // JIT compilation has its own finding and remedy.
     const TraceTime part = call->time.length() - profile.overhead_in(*call)[OverheadKind::jit];
     creation.add(*call, part);
-    if (!asks_for_context(profile, *call)) {
+    // Programs make some calls in order to create the context. cudaFree(0) is the old way.
+    if (profile.role(*call) != CallRole::start_up && profile.name(*call) != "cudaFree") {
       hidden.add(*call, part);
     }
   }

@@ -7,17 +7,14 @@
 namespace gputime::trace {
 
 TraceFindings explain(const Trace& trace, std::span<const Profile> profiles) {
-  TraceFindings findings{.missing = find_missing(trace, profiles), .notes = find_bystanders(trace)};
-  TraceTime busiest{};
-  for (const Profile& profile : profiles) {
-    busiest = std::max(busiest, profile.gpu_busy);
-  }
+  TraceFindings findings = find_missing(trace, profiles);
+  const auto busiest = std::ranges::max_element(profiles, {}, &Profile::gpu_busy);
   for (const Profile& profile : profiles) {
     for (Finder* const finder : finders) {
       for (Finding& finding : finder(profile)) {
         finding.process = profile.process;
         // A process that waits for its workers is outside CUDA too, and loses no time by that.
-        if (finding.id == host_work_id && profile.gpu_busy < busiest / 10) {
+        if (finding.id == host_work_id && profile.gpu_busy < busiest->gpu_busy / 10) {
           finding.warning = false;
           finding.remedy =
               "None, if this process only waits for others. One of them does over ten times as "

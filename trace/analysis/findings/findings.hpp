@@ -42,10 +42,8 @@ struct TraceFindings {
 
 // These functions depend only on the trace. `profiles` has one profile for each of its processes.
 
-[[nodiscard]] std::vector<Finding> find_missing(const Trace& trace,
-                                                std::span<const Profile> profiles);
-/// Notes on the processes that are not in the trace, and need not be.
-[[nodiscard]] std::vector<Finding> find_bystanders(const Trace& trace);
+/// What the trace lacks, and notes on the processes that are not in it and need not be.
+[[nodiscard]] TraceFindings find_missing(const Trace& trace, std::span<const Profile> profiles);
 [[nodiscard]] TraceFindings explain(const Trace& trace, std::span<const Profile> profiles);
 
 }  // namespace gputime::trace

@@ -43,26 +43,22 @@ std::string itemised(OverheadTimes overhead) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
-std::string main_overhead(const FirstUse& use) {
-  const OverheadKind cause = use.overhead.greatest();
-  return fmt::format("spent {}{} on {}",
-                     cause == OverheadKind::profiler && use.inferred > TraceTime{} ? "about " : "",
-                     format_time(use.overhead[cause]), row_of(overhead_wordings, cause).name);
-}
-
 std::string_view name_of(const Profile& profile, const FirstUse& use) {
   return use.kernel == nullptr ? profile.name(*use.costliest_call) : profile.name(*use.kernel);
 }
 
 std::string headline_of(const Profile& profile, const FirstUse& use) {
   const std::string_view name = name_of(profile, use);
-  if (use.kernel == nullptr) {
-    return fmt::format("{} {}.", name, main_overhead(use));
+  const OverheadKind cause = use.overhead.greatest();
+  const std::string spent =
+      fmt::format("spent {}{} on {}",
+                  cause == OverheadKind::profiler && use.inferred > TraceTime{} ? "about " : "",
+                  format_time(use.overhead[cause]), row_of(overhead_wordings, cause).name);
+  if (use.single_shot) {
+    return fmt::format("{} was launched only once while profiling, and that launch {}.", name,
+                       spent);
   }
-  return use.single_shot
-             ? fmt::format("{} was launched only once while profiling, and that launch {}.", name,
-                           main_overhead(use))
-             : fmt::format("The first launch of {} {}.", name, main_overhead(use));
+  return fmt::format("{}{} {}.", use.kernel == nullptr ? "" : "The first launch of ", name, spent);
 }
 
 std::string call_evidence(const Profile& profile, const FirstUse& use) {

@@ -55,9 +55,6 @@ std::vector<Finding> find_slow_start_up(const Profile& profile) {
   constexpr TraceTime usual_for_any_program = std::chrono::seconds{1};
   constexpr TraceTime usual_for_framework = std::chrono::seconds{5};
   const TimeAccount& account = profile.account;
-  if (account.whole[AccountPart::start_up] < usual_for_any_program) {
-    return {};
-  }
   const std::vector<LullSite> sites = lull_sites(profile, AccountPart::start_up);
   const TraceTime time = total_of(sites, &LullSite::time);
   if (time < usual_for_any_program || !significant(time, account.whole.total())) {

@@ -16,20 +16,15 @@ constexpr std::array host_losses{AccountPart::copying,     AccountPart::loading,
                                  AccountPart::syncing,     AccountPart::other_calls,
                                  AccountPart::outside_cuda};
 
-/// Whether the host left the GPU without kernels for less than a fifth of the main work.
-bool kept_gpu_busy(const Profile& profile) {
-  const PartTimes& steady = profile.account.steady;
-  return total_of(host_losses, [&](AccountPart part) { return steady[part]; }) < steady.total() / 5;
-}
-
 }  // namespace
 
 bool is_large(const Profile& profile, AccountPart part) {
   const PartTimes& steady = profile.account.steady;
-  const AccountPart largest =
-      std::ranges::max(host_losses, {}, [&](AccountPart each) { return steady[each]; });
+  const auto time_of = [&](AccountPart each) { return steady[each]; };
+  const bool kept_gpu_busy = total_of(host_losses, time_of) < steady.total() / 5;
+  const AccountPart largest = std::ranges::max(host_losses, {}, time_of);
   return significant(steady[part], profile) ||
-         (part == largest && steady[part] >= lasting && !kept_gpu_busy(profile));
+         (part == largest && steady[part] >= lasting && !kept_gpu_busy);
 }
 
 bool is_large_or_dwarfs_work(const Profile& profile, AccountPart part) {

@@ -3,6 +3,7 @@
 
 #include <ranges>
 
+#include "core/ranges.hpp"
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -38,24 +39,6 @@ void add_losses(const Profile& profile, std::vector<Finding>& found) {
            "Synchronize before the program ends: work that has not finished has "
            "no times. {}`gputime run tracing` tests whether tracing works with this driver.",
            process.serial ? "Trace graphs without --serial. " : "")});
-}
-
-void add_range_problems(const Process& process, std::vector<Finding>& found) {
-  if (const auto unmatched = std::ranges::count(process.work, GpuWork::no_call, &GpuWork::call);
-      unmatched > 0 && !process.ranges.empty()) {
-    found.push_back(
-        {.id = "unattributed",
-         .headline = "Some GPU work is in the overall table, but in no range.",
-         .evidence = fmt::format("GPU activities that match no API call: {}.", unmatched),
-         .remedy = "None. CUPTI cannot match a kernel with a call if it runs in a graph's loop "
-                   "node or was launched from the device."});
-  }
-  if (process.unclosed > 0) {
-    found.push_back({.id = "unclosed_range",
-                     .headline = "Some ranges never closed, and are shown to the end of the trace.",
-                     .evidence = fmt::format("Ranges without an end: {}.", process.unclosed),
-                     .remedy = "Match each nvtxRangePush with an nvtxRangePop."});
-  }
 }
 
 /// Whether the process recorded nothing because it had nothing to record: it never started CUDA, or
@@ -106,7 +89,21 @@ std::vector<Finding> missing_from(const Profile& profile, bool is_cut) {
          .remedy = "Call cudaProfilerStart in the program, or trace without --from-start off."});
   }
   add_losses(profile, found);
-  add_range_problems(process, found);
+  if (const auto unmatched = std::ranges::count(process.work, GpuWork::no_call, &GpuWork::call);
+      unmatched > 0 && !process.ranges.empty()) {
+    found.push_back(
+        {.id = "unattributed",
+         .headline = "Some GPU work is in the overall table, but in no range.",
+         .evidence = fmt::format("GPU activities that match no API call: {}.", unmatched),
+         .remedy = "None. CUPTI cannot match a kernel with a call if it runs in a graph's loop "
+                   "node or was launched from the device."});
+  }
+  if (process.unclosed > 0) {
+    found.push_back({.id = "unclosed_range",
+                     .headline = "Some ranges never closed, and are shown to the end of the trace.",
+                     .evidence = fmt::format("Ranges without an end: {}.", process.unclosed),
+                     .remedy = "Match each nvtxRangePush with an nvtxRangePop."});
+  }
   for (Finding& finding : found) {
     finding.process = &process;
   }
@@ -115,40 +112,30 @@ std::vector<Finding> missing_from(const Profile& profile, bool is_cut) {
 
 }  // namespace
 
-std::vector<Finding> find_missing(const Trace& trace, std::span<const Profile> profiles) {
-  std::vector<Finding> found;
+TraceFindings find_missing(const Trace& trace, std::span<const Profile> profiles) {
+  TraceFindings found;
   if (trace.ending.empty()) {
-    found.push_back({.id = "partial",
-                     .headline = "The trace is partial: its file is cut short.",
-                     .evidence = "The last line is missing.",
-                     .remedy = "Copy the file again, or trace the program again."});
+    found.missing.push_back({.id = "partial",
+                             .headline = "The trace is partial: its file is cut short.",
+                             .evidence = "The last line is missing.",
+                             .remedy = "Copy the file again, or trace the program again."});
   }
-  if (!trace.survivors.empty() && std::ranges::none_of(trace.processes, &Process::has_records)) {
-    found.push_back(survivors_of(trace));
+  if (!trace.survivors.empty()) {
+    // Beside a program that did its own GPU work, they are most often loggers and build servers.
+    const bool has_records = std::ranges::any_of(trace.processes, &Process::has_records);
+    (has_records ? found.notes : found.missing).push_back(survivors_of(trace));
   }
   for (const Profile& profile : profiles) {
     if (!is_bystander(trace, *profile.process)) {
       // The cut explains why the file's last process does not end.
       const bool is_cut = trace.ending.empty() && &profile == &profiles.back();
-      std::ranges::move(missing_from(profile, is_cut), std::back_inserter(found));
-    }
-  }
-  return found;
-}
-
-std::vector<Finding> find_bystanders(const Trace& trace) {
-  std::vector<Finding> found;
-  // Beside a program that did its own GPU work, survivors are most often loggers and build servers.
-  if (!trace.survivors.empty() && std::ranges::any_of(trace.processes, &Process::has_records)) {
-    found.push_back(survivors_of(trace));
-  }
-  for (const Process& process : trace.processes) {
-    if (process.started_cuda && is_bystander(trace, process)) {
-      found.push_back({.id = "never_started",
-                       .headline = "A helper process used CUDA, and was not recorded.",
-                       .evidence = "The process never called cudaProfilerStart.",
-                       .remedy = "If its work matters, call cudaProfilerStart in it too.",
-                       .process = &process});
+      append(found.missing, missing_from(profile, is_cut));
+    } else if (profile.process->started_cuda) {
+      found.notes.push_back({.id = "never_started",
+                             .headline = "A helper process used CUDA, and was not recorded.",
+                             .evidence = "The process never called cudaProfilerStart.",
+                             .remedy = "If its work matters, call cudaProfilerStart in it too.",
+                             .process = profile.process});
     }
   }
   return found;

@@ -6,25 +6,18 @@
 #include "trace/analysis/order.hpp"
 
 namespace gputime::trace {
-namespace {
-
-/// Adds up how long kernels ran beside an earlier one. They must come in the order of their start.
-struct OverlapSum {
-  TraceTime reached = -forever;
-
-  TraceTime add(const TimeInterval& time) {
-    return time.overlap({-forever, std::exchange(reached, std::max(reached, time.end))});
-  }
-};
-
-}  // namespace
 
 std::vector<Finding> find_overlap(const Profile& profile) {
   if (!significant(profile.tables.work.total - profile.gpu_busy, profile.gpu_busy)) {
     return {};
   }
-  std::map<std::uint32_t, OverlapSum> devices;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, OverlapSum> streams;
+  // When the earlier kernels of each device, and of each stream, ended.
+  std::map<std::uint32_t, TraceTime> devices;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, TraceTime> streams;
+  const auto beside_earlier = [](auto& ends, const auto& key, const TimeInterval& time) {
+    TraceTime& reached = ends.try_emplace(key, -forever).first->second;
+    return time.overlap({-forever, std::exchange(reached, std::max(reached, time.end))});
+  };
   std::map<NameId, TraceTime> early_by_name;
   TraceTime sum{};
   TraceTime overlap{};
@@ -32,8 +25,9 @@ std::vector<Finding> find_overlap(const Profile& profile) {
   for (const GpuWork* work : work_by(*profile.process, &TimeInterval::start)) {
     if (work->is_kernel) {
       sum += work->time.length();
-      overlap += devices[work->device].add(work->time);
-      const TraceTime early = streams[{work->device, work->stream}].add(work->time);
+      overlap += beside_earlier(devices, work->device, work->time);
+      const TraceTime early =
+          beside_earlier(streams, std::pair{work->device, work->stream}, work->time);
       // A graph's branches run side by side, although their kernels may share a stream.
       const Call* const launch = profile.process->call_of(*work);
       if (launch != nullptr && profile.role(*launch) == CallRole::kernel_launch) {
