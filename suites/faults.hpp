@@ -171,7 +171,7 @@ inline constexpr auto faults = numbered_faults(std::to_array<FaultInfo>({
      "CUPTI traces serially when asked for concurrent tracing, and the reverse"},
     {"costly_tracing", Mechanism::real, "a traced launch takes 20 µs longer"},
     {"costly_residue", Mechanism::real, "once CUPTI was attached, every launch takes 10 µs longer"},
-    {"tracing_slows_kernels", Mechanism::real, "traced kernels run 10% longer, plus 6 µs"},
+    {"tracing_slows_kernels", Mechanism::real, "traced kernels run 15% longer, plus 6 µs"},
     {"slow_attach", Mechanism::real, "the first launch after an attach takes 85 ms longer"},
     {"tracing_left_on", Mechanism::real, "CUPTI is neither disabled nor finalized"},
     {"shifted_ranges", Mechanism::bent, "NVTX ranges are stamped 2 µs late"},

@@ -36,7 +36,9 @@ Injectors kernel_faults() {
        }},
       {"tracing_slows_kernels"_fault,
        [] {
-         alter_kernels({.extra_share = 0.1F, .extra_ns = 6000},
+         // An H200 lowers its clock for the slowed `lattice_parallel`, so in cycles that kernel
+         // grows by 5% less. The rest must still be clearly beyond the bound.
+         alter_kernels({.extra_share = 0.15F, .extra_ns = 6000},
                        [tracing = &watch_tracing()](CUfunction) { return tracing->enabled; });
        }},
       {"flipping_canary"_fault,
