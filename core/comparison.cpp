@@ -68,10 +68,11 @@ Difference compare(const Group& before, const Group& after, const Noise& noise,
                    .threshold = std::log1p(threshold.at(scale_ns) / scale_ns),
                    .variance = before.variance + after.variance,
                    .resolution = resolution};
-  found.verdict = classify(
-      found.rise, found.threshold,
-      std::max(found.threshold,
-               std::min(noise.usual_margin(found.variance) + resolution, noise.most_excused)));
+  found.verdict =
+      classify(found.rise, found.threshold,
+               std::max(found.threshold,
+                        std::min(noise.usual_margin(before, after, found.variance) + resolution,
+                                 noise.most_excused)));
   found.may_be_slower = found.verdict <= Change::unclear && found.rise.value > 0;
   return found;
 }
@@ -92,7 +93,7 @@ Difference compare(const Figures& before, const Figures& after, Noise noise,
   const bool has_slow_run = std::ranges::any_of(after.runs, [&](const std::vector<Estimate>& run) {
     const Group own = group_of(after, run);
     return own.centre - old_side.least >
-           found.threshold + resolution + noise.usual_margin(1 + own.variance);
+           found.threshold + resolution + noise.usual_margin(old_side, new_side, 1 + own.variance);
   });
   if (has_slow_run && !found.may_be_slower) {
     found.verdict = Change::unclear;

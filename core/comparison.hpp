@@ -14,17 +14,6 @@ namespace gputime {
 /// The most serious comes first.
 enum class Change : std::uint8_t { slower, unclear, faster, same };
 
-inline constexpr auto change_names = std::to_array<Named<Change>>({
-    {Change::slower, "slower"},
-    {Change::unclear, "unclear"},
-    {Change::faster, "faster"},
-    {Change::same, "same"},
-});
-
-[[nodiscard]] constexpr std::string_view name(Change change) {
-  return row_of(change_names, change).name;
-}
-
 /// A change counts if it is beyond the threshold and its interval excludes zero. It is `same` if
 /// the whole interval is within the threshold, or if it is within `noise`: then the caller must say
 /// what it could have seen. All three are in one unit.

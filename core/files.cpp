@@ -130,10 +130,14 @@ Record load_record(const fs::path& path) {
 }
 
 FileKind kind_of_file(const fs::path& path) {
-  // Enough to hold the format's name, even if a record's keys were sorted.
-  std::string head(1024, '\0');
+  // A record's small keys stand before or after its measurements, so its two ends hold its format.
+  constexpr std::streamsize end_size = 8192;
+  std::string head(2 * end_size, '\0');
   if (std::error_code ignored; fs::is_regular_file(path, ignored)) {
-    std::ifstream{path}.read(head.data(), std::ssize(head));
+    std::ifstream{path}
+        .read(head.data(), end_size)
+        .seekg(-end_size, std::ios::end)
+        .read(&head[end_size], end_size);
   }
   if (head.starts_with("#!") || head.starts_with("\177ELF")) {
     return FileKind::program;

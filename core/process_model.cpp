@@ -89,9 +89,15 @@ double Noise::margin(const Group& before, const Group& after) const {
       normal * drift, drifting_share * std::min(drifting, normal * widest_spread));
 }
 
-double Noise::usual_margin(double variance) const {
-  const double further =
-      std::min(root_of(std::max(of_gpu.within_runs, of_fleet.within_runs)), widest_spread);
+double Noise::usual_margin(const Group& before, const Group& after, double variance) const {
+  // Four times in five, one pair of healthy processes differs by less than thrice as much as
+  // another.
+  constexpr double luck = 3;
+  const double steadier =
+      root_of(std::min(before.all.variance(), after.all.variance()) - spread * spread);
+  const double shown =
+      std::min(root_of((before.all + after.all).variance() - spread * spread), luck * steadier);
+  const double further = std::min(std::max(shown, root_of(of_fleet.within_runs)), widest_spread);
   return critical_value(HUGE_VAL, tests) *
          std::hypot(std::hypot(spread, further) * std::sqrt(variance), drift);
 }

@@ -82,8 +82,10 @@ struct Noise {
   /// The reach of the interval of a difference between two groups.
   [[nodiscard]] double margin(const Group& before, const Group& after) const;
 
-  /// The same if the spread were certain, for a difference of this `Group::variance`.
-  [[nodiscard]] double usual_margin(double variance) const;
+  /// How far noise alone may move a difference of this `Group::variance`, if the spread were
+  /// certain. It counts a further spread only as far as both sides show it, so one side's slow
+  /// process excuses nothing.
+  [[nodiscard]] double usual_margin(const Group& before, const Group& after, double variance) const;
 };
 
 }  // namespace gputime

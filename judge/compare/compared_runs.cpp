@@ -109,9 +109,12 @@ Runs quietest(const Runs& runs) {
 
 void RunSetBuilder::add(std::size_t index, std::string path, Judgement judgement) {
   const Evidence evidence(judgement.record);
+  const std::int64_t reasons = clock_reason::seen(evidence);
   ComparedRun run{.readings = std::vector<CostSamples>(costs().size()),
 
-                  .throttled = !clock_reason::describe(clock_reason::seen(evidence)).empty()};
+                  .throttled = !clock_reason::describe(reasons).empty(),
+                  .slowed_down = (reasons & clock_reason::trouble(judgement.record)) != 0 &&
+                                 judgement.exit_code() == ExitCode::violation};
   const bool has_failed = judgement.count(Verdict::fail) > 0;
   std::ranges::transform(costs(), run.readings.begin(),
                          [&](const Cost& cost) { return reading_of(cost, evidence, has_failed); });

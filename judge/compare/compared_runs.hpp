@@ -30,6 +30,8 @@ struct ComparedRun {
   std::vector<CostSamples> readings;
   /// Whether NVML said that power or heat held the SM clock down.
   bool throttled = false;
+  /// Whether the run failed, and NVML named a slowdown that healthy cards do not have.
+  bool slowed_down = false;
 
   [[nodiscard]] const Record& record() const { return judged->record; }
   [[nodiscard]] bool is_disturbed() const { return !judged->disturbances.empty(); }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
@@ -62,7 +63,37 @@ void note_own_checks(GpuComparison& gpu) {
   }
 }
 
-void note_cost(GpuComparison& gpu, const GpuCost& own, const PooledCost* joint) {
+/// NEW's run with the lowest SM clock in this kernel, if the latest run shows that it has
+/// recovered.
+const ComparedRun* recovered_from(const GpuComparison& gpu, const GpuCost& own) {
+  const auto clock_of = [&](const ComparedRun* run) {
+    return median_if_any(run->readings[own.cost - costs().data()].ghz).value_or(0);
+  };
+  const ComparedRun* const lowest = std::ranges::min(gpu.after, {}, clock_of);
+  return clock_of(lowest) > 0 &&
+                 std::log(clock_of(gpu.after.back()) / clock_of(lowest)) > own.difference.threshold
+             ? lowest
+             : nullptr;
+}
+
+void note_cost(GpuComparison& gpu, const GpuCost& own, const Comparison& comparison) {
+  constexpr std::array reasons{"",
+                               ": they take more cycles",
+                               ": the SM clock is lower",
+                               ": they take more cycles, and OLD had a lower SM clock",
+                               ": power or heat holds the SM clock down",
+                               ": the free memory differed, so their sizes may",
+                               ": the CPU differs"};
+  static_assert(reasons.size() == enumerators<Attribution>.size());
+  const PooledCost* joint = comparison.pooled(gpu, *own.cost);
+  // A GPU that is the only one of its model can share the rise of another model.
+  for (const GpuPool& other : comparison.pools) {
+    const auto shared = std::ranges::find(other.changes, own.cost, &PooledCost::cost);
+    if (joint == nullptr && own.verdict() == Change::slower && shared != other.changes.end() &&
+        shared->is_shared) {
+      joint = &*shared;
+    }
+  }
   const bool is_the_drivers =
       joint != nullptr && joint->is_shared && joint->includes(own) && !joint->is_exceeded_by(own);
   const ExitCode status = is_the_drivers && !own.excused ? ExitCode::violation : own.status();
@@ -70,23 +101,30 @@ void note_cost(GpuComparison& gpu, const GpuCost& own, const PooledCost* joint) 
     return;
   }
   const bool slower = status == ExitCode::violation;
+  Item& item =
+      note(gpu, slower ? Action::drain : Action::rerun,
+           fmt::format("{} are {}slower{}", own.cost->subject(), slower ? "" : "perhaps ",
+                       is_the_drivers ? ": like GPUs share the rise, so suspect the driver"
+                                      : reasons.at(static_cast<std::size_t>(own.attribution))),
+           "", status);
   const Estimate rise = (is_the_drivers ? joint->difference : own.difference).percent();
-  const std::string_view why = is_the_drivers ? "like GPUs share the rise, so suspect the driver"
-                                              : row_of(attributions, own.attribution).phrase;
-  const std::string detail = is_the_drivers
-                                 ? fmt::format("over {} like GPUs", joint->gpus)
-                                 : fmt::format("from {} to {}", format_duration(own.before.value),
-                                               format_duration(own.after.value));
-  Item& item = note(gpu, slower ? Action::drain : Action::rerun,
-                    fmt::format("{} are {}slower{}{}", own.cost->subject(),
-                                slower ? "" : "perhaps ", why.empty() ? "" : ": ", why),
-                    "", status);
   item.kind = "cost";
   item.id = own.cost->id;
   item.unit = Unit::percent;
   item.figure = rise;
-  item.cause.text = fmt::format("{} {}", format_change(rise.value / 100), detail);
-  item.action = is_the_drivers ? Action::stop_rollout : item.action;
+  item.cause.text =
+      fmt::format("{} from {} to {}", format_change(own.rise()), format_duration(own.before.value),
+                  format_duration(own.after.value));
+  if (is_the_drivers) {
+    item.action = Action::stop_rollout;
+    item.cause.text =
+        fmt::format("{} over {} like GPUs", format_change(rise.value / 100), joint->gpus);
+  } else if (const ComparedRun* const run = recovered_from(gpu, own); !slower && run != nullptr) {
+    item.action = Action::remove_record;
+    item.subject = subject_of(*run->judged);
+  } else if (!slower && own.attribution == Attribution::higher_clock) {
+    item.action = Action::record_old_again;
+  }
 }
 
 void note_changes(GpuComparison& gpu, const Comparison& comparison) {
@@ -97,7 +135,7 @@ void note_changes(GpuComparison& gpu, const Comparison& comparison) {
     }
   }
   for (const GpuCost& own : gpu.cost_changes) {
-    note_cost(gpu, own, comparison.pooled(gpu, *own.cost));
+    note_cost(gpu, own, comparison);
   }
   // A variable that fails checks also keeps others from running, and raises costs.
   if (std::ranges::count(gpu.concerns, Remedy::unset_variable, &Item::remedy) > 0) {
@@ -269,6 +307,11 @@ RunPair usable_runs(GpuComparison& gpu) {
   if (is_injected(before.back())) {
     note(gpu, Action::record_old_again, "OLD was made under an injected fault",
          before.back()->record().fault);
+  }
+  leave_out(before, std::mem_fn(&ComparedRun::slowed_down));
+  if (before.back()->slowed_down) {
+    note(gpu, Action::record_old_again, "OLD was held down by heat or power", "",
+         ExitCode::inconclusive);
   }
   if (gpu.pairing != Pairing::compared) {
     gpu.concerns.clear();

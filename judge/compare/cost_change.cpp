@@ -90,7 +90,8 @@ CostChange compare_cost(const std::string& id, const Sensitivity& known, const C
   const double scale = std::max({std::min(from, to), before.time.resolution, 1.0});
   noise.most_excused = known.noise_ns > 0 ? std::log1p(known.noise_ns / scale) : HUGE_VAL;
   CostChange change{.difference = compare(before.judged(), after.judged(), noise, threshold, scale),
-                    .excused = policy.excuses(id, *after.record)};
+                    .excused = policy.excuses(id, *after.record),
+                    .throttled = after.throttled};
   const double margin = change.difference.rise.margin() / 2;
   change.before = Estimate{1, std::exp(-margin), std::exp(margin)} * from;
   change.after = Estimate{1, std::exp(-margin), std::exp(margin)} * to;

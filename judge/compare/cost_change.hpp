@@ -22,23 +22,6 @@ enum class Attribution : std::uint8_t {
   other_cpu
 };
 
-struct AttributionInfo {
-  Attribution value;
-  std::string_view name;
-  std::string_view phrase;
-};
-
-inline constexpr auto attributions = std::to_array<AttributionInfo>({
-    {Attribution::none, "", ""},
-    {Attribution::more_cycles, "more_cycles", "they take more cycles"},
-    {Attribution::lower_clock, "lower_clock", "the SM clock is lower"},
-    {Attribution::higher_clock, "higher_clock",
-     "they take more cycles, and OLD had a lower SM clock"},
-    {Attribution::throttling, "throttling", "power or heat holds the SM clock down"},
-    {Attribution::other_size, "other_size", "the free memory differed, so their sizes may"},
-    {Attribution::other_cpu, "other_cpu", "the CPU differs"},
-});
-
 /// One cost on one side.
 struct CostSide {
   /// The side's latest record.
@@ -66,6 +49,7 @@ struct CostChange {
   /// Whether the policy waives the cost, or makes it optional.
   bool excused = false;
   Attribution attribution = Attribution::none;
+  bool throttled = false;
   /// As shares of OLD's: the time of the host work, and the SM clock that a kernel ran at.
   std::optional<double> host_change;
   std::optional<double> clock_change;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace gputime::comparing {
 namespace {
@@ -22,6 +23,13 @@ CostSide side_of(const Runs& runs, std::size_t cost) {
   return side;
 }
 
+/// NaN unless every run has the host work.
+double log_host_work(const CostSide& side) {
+  return side.per_host_work.runs.empty() || side.per_host_work.runs.size() != side.time.runs.size()
+             ? NAN
+             : median(side.time.logs()) - median(side.per_host_work.logs());
+}
+
 /// One cost on both sides of a GPU.
 struct Sides {
   Sides(const RunPair& runs, std::size_t index)
@@ -31,9 +39,10 @@ struct Sides {
     };
     cpus_differ = std::ranges::any_of(runs.before, has_other_cpu) ||
                   std::ranges::any_of(runs.after, has_other_cpu);
-    // The host work follows one CPU's drift. Between two CPUs it does not scale as launches do.
-    if (cpus_differ || before.per_host_work.runs.size() != before.time.runs.size() ||
-        after.per_host_work.runs.size() != after.time.runs.size()) {
+    // The host work follows one CPU's drift, which is less than a factor of two. Between two CPUs
+    // it does not scale as launches do.
+    if (cpus_differ ||
+        !(std::abs(log_host_work(after) - log_host_work(before)) < std::numbers::ln2)) {
       before.per_host_work = after.per_host_work = {};
     }
     known = &costs()[index].sensitivity(!after.per_host_work.runs.empty(), after.record->gpu);
@@ -75,11 +84,14 @@ void allow_for_setup(GpuCost& change, const Sides& sides, const RunPair& runs) {
   }
   const auto [less, more] =
       std::minmax(sides.before.record->workload_bytes, sides.after.record->workload_bytes);
+  // Virtual machines give different CPUs one name.
+  const bool only_host_is_faster = change.after.value <= change.before.value &&
+                                   sides.before.record->host.name != sides.after.record->host.name;
   // A kernel that does not fit is halved.
   if (change.cost->kernel && less > 0 && less < ample_bytes && less != more &&
       change.rise() > 0.5) {
     change.attribution = Attribution::other_size;
-  } else if (!change.cost->kernel && sides.cpus_differ) {
+  } else if (!change.cost->kernel && (sides.cpus_differ || only_host_is_faster)) {
     change.attribution = Attribution::other_cpu;
   }
   if (change.attribution >= Attribution::other_size || runs.before.back()->is_disturbed() ||
@@ -136,12 +148,29 @@ PooledCost pool(const std::vector<const GpuCost*>& changes, std::size_t hosts) {
   PooledCost joint{changes.front()->cost, changes.size(),
                    compare(Group{}, rises, noise, {std::expm1(typical(&Difference::threshold))}, 1,
                            typical(&Difference::resolution))};
-  Change& verdict = joint.difference.verdict;
-  verdict = verdict == Change::unclear ? Change::same : verdict;
+  const Estimate& rise = joint.difference.rise;
+  const auto count = [&](const auto& holds) { return std::ranges::count_if(changes, holds); };
   // The trimmed mean ignores a fifth of the GPUs, so as many may lack the rise.
-  const auto sharing =
-      std::ranges::count_if(changes, [&](const GpuCost* each) { return joint.includes(*each); });
-  joint.is_shared = verdict == Change::slower && 5 * sharing >= 4 * std::ssize(changes);
+  const auto nearly_all = [&](const auto& holds) {
+    return 5 * count(holds) >= 4 * std::ssize(changes);
+  };
+  const auto is_slower = [&](const GpuCost* each) {
+    return each->verdict() == Change::slower && !joint.is_exceeded_by(*each);
+  };
+  // The GPUs of one host share their air, so only other hosts confirm a lower clock.
+  const bool clock_explains_it =
+      median(each_of(changes, [](const GpuCost* each) { return each->clock_change.value_or(0); })) <
+          -rise.value / 2 &&
+      (hosts == 1 || count(&GpuCost::throttled) > 0);
+  // A shared rise near the threshold takes some GPUs over it, by chance.
+  const bool counts =
+      (joint.difference.verdict == Change::slower && !clock_explains_it) || nearly_all(is_slower) ||
+      (rise.low > 0 && 2 * rise.value > joint.difference.threshold && count(is_slower) > 0);
+  joint.is_shared =
+      counts && nearly_all([&](const GpuCost* each) { return joint.includes(*each); });
+  if (joint.difference.verdict != Change::faster) {
+    joint.difference.verdict = joint.is_shared ? Change::slower : Change::same;
+  }
   return joint;
 }
 

@@ -39,13 +39,14 @@ struct PooledCost {
   /// It rose on nearly all GPUs, so the cause is the driver and not some hosts.
   bool is_shared = false;
 
-  /// Whether the GPU's own change allows for the joint rise.
+  /// Whether the GPU rose too, or may have.
   [[nodiscard]] bool includes(const GpuCost& own) const {
-    return own.difference.rise.high >= difference.rise.value;
+    return own.difference.may_be_slower || own.difference.rise.high >= difference.rise.value;
   }
-  /// Whether the GPU is clearly slower even than the others.
+  /// Whether the GPU rose by clearly more than the others, and by more than twice as much.
   [[nodiscard]] bool is_exceeded_by(const GpuCost& own) const {
-    return own.difference.rise.value - difference.rise.value > own.difference.detectable();
+    return own.difference.rise.value - difference.rise.value >
+           std::max(own.difference.detectable(), difference.rise.value);
   }
 };
 

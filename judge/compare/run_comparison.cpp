@@ -14,13 +14,6 @@
 namespace gputime::comparing {
 namespace {
 
-constexpr auto pairings = std::to_array<Named<Pairing>>({
-    {Pairing::compared, "compared"},
-    {Pairing::side_by_side, "side_by_side"},
-    {Pairing::missing, "missing"},
-    {Pairing::added, "added"},
-});
-
 std::string identity_of(const Record& record) {
   return record.gpu.uuid.empty() ? fmt::format("{} {}", record.host.name, record.gpu.index)
                                  : record.gpu.uuid;
@@ -62,20 +55,18 @@ GpuComparison pair_runs(Runs before, Runs after) {
 
 GpuPool pool_gpus(std::string model, const std::vector<GpuComparison*>& gpus) {
   GpuPool pooled{std::move(model)};
-  Hosts all_hosts;
-  for (const GpuComparison* gpu : gpus) {
-    all_hosts.insert(gpu->record().host.name);
-  }
+
   for (const Cost& cost : costs()) {
     std::vector<const GpuCost*> changes;
     std::set<std::string_view> hosts;
     for (const GpuComparison* gpu : gpus) {
       const GpuCost* const change = gpu->change_of(cost);
-      // A rise that may have another cause stays out, but other hosts can confirm a lower clock.
+      // A rise that may come from the set-up stays out.
       if (change != nullptr && !quietest(gpu->before).back()->is_disturbed() &&
           !quietest(gpu->after).back()->is_disturbed() &&
-          (change->attribution <= Attribution::more_cycles || change->verdict() == Change::slower ||
-           (change->attribution == Attribution::lower_clock && all_hosts.size() > 1))) {
+          change->attribution < Attribution::other_size &&
+          (change->attribution != Attribution::higher_clock ||
+           change->verdict() == Change::slower)) {
         changes.push_back(change);
         hosts.insert(gpu->record().host.name);
       }
@@ -164,8 +155,6 @@ Cause VerdictChange::cause() const {
 std::string_view verdict_name(const CheckResult* result) {
   return result == nullptr ? "missing" : name(result->verdict);
 }
-
-std::string_view name(Pairing pairing) { return row_of(pairings, pairing).name; }
 
 const Record& GpuComparison::record() const {
   return (after.empty() ? before : after).back()->record();

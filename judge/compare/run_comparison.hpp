@@ -42,8 +42,6 @@ enum class Pairing : std::uint8_t {
   added,
 };
 
-[[nodiscard]] std::string_view name(Pairing pairing);
-
 struct GpuComparison {
   /// All of the GPU's runs, also those that cannot serve for its costs.
   Runs before;

@@ -173,20 +173,8 @@ void check_hosts(const Hosts& present, const Expectations& expect, Coverage& cov
 }  // namespace
 
 std::string_view name(FindingKind kind) {
-  constexpr auto names = std::to_array<Named<FindingKind>>({
-      {FindingKind::wrong_driver, "wrong_driver"},
-      {FindingKind::nothing_passed, "nothing_passed"},
-      {FindingKind::missing_gpus, "missing_gpus"},
-      {FindingKind::missing_host, "missing_host"},
-      {FindingKind::stale, "stale"},
-      {FindingKind::partial, "partial"},
-      {FindingKind::fault, "fault"},
-      {FindingKind::older_catalogue, "older_catalogue"},
-      {FindingKind::policy_override, "override"},
-      {FindingKind::warning, "warning"},
-      {FindingKind::coverage, "coverage"},
-  });
-  return row_of(names, kind).name;
+  return kind == FindingKind::policy_override ? "override"
+                                              : row_of(enumerators<FindingKind>, kind).name;
 }
 
 std::string fault_notice(std::string_view fault) {

@@ -30,13 +30,13 @@ Action action_for(ExitCode code, CauseKind cause) {
   if (code == ExitCode::pass) {
     return Action::none;
   }
-  const bool run_was_cut = cause == CauseKind::not_selected || cause == CauseKind::time_limit ||
-                           cause == CauseKind::interrupt || cause == CauseKind::bad_samples ||
-                           cause == CauseKind::too_little_evidence;
+  const bool lacks_evidence = cause == CauseKind::not_selected || cause == CauseKind::time_limit ||
+                              cause == CauseKind::interrupt || cause == CauseKind::bad_samples ||
+                              cause == CauseKind::too_little_evidence || cause == CauseKind::absent;
   const bool driver_broke = cause == CauseKind::worker_crash || cause == CauseKind::worker_hang ||
                             cause == CauseKind::measuring_error || cause == CauseKind::lost_records;
-  return !run_was_cut && (code == ExitCode::violation || driver_broke) ? Action::drain
-                                                                       : Action::rerun;
+  return !lacks_evidence && (code == ExitCode::violation || driver_broke) ? Action::drain
+                                                                          : Action::rerun;
 }
 
 void advise(Item& item, const JudgedRecord& judged) {
@@ -72,6 +72,9 @@ Triage::Triage(const Fleet& fleet) {
 void Triage::add(const Item& item) {
   HostGroup& group = group_like({item.status, item.action, item.remedy, item.cause.summary},
                                 problems_[item.subject.host]);
+  if (item.action == Action::remove_record && !item.subject.file.empty()) {
+    superseded_[item.subject.host].insert(item.subject.file);
+  }
   if (!item.id.empty()) {
     group.ids.insert(item.id);
   }

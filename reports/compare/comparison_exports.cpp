@@ -120,9 +120,8 @@ Json json_of(const GpuComparison& gpu) {
                  {"change", estimate_json(each.after - each.before)},
                  {"floor_ns", each.before.value * std::expm1(each.difference.threshold)},
                  {"excused", each.excused},
-                 {"attribution", each.attribution == Attribution::none
-                                     ? Json{}
-                                     : Json(row_of(attributions, each.attribution).name)},
+                 {"attribution",
+                  each.attribution == Attribution::none ? Json{} : Json(name(each.attribution))},
                  {"host_change_percent", 100 * each.host_change.value_or(NAN)},
                  {"clock_change_percent", 100 * each.clock_change.value_or(NAN)}});
   }

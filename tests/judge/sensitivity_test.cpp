@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "core/clock_reasons.hpp"
 #include "core/errors.hpp"
 #include "judge/compare/run_comparison.hpp"
 #include "judge/run/judge.hpp"
@@ -203,6 +204,69 @@ TEST(SharedRise, DoesNotCoverForAHostThatIsSlowerStill) {
   });
   EXPECT_EQ(hosts_that_need(Action::drain, comparison), Hosts{"node5"});
   EXPECT_EQ(hosts_that_need(Action::stop_rollout, comparison).size(), 15U);
+}
+
+TEST(SharedRise, NeedNotBeOfOneSize) {
+  const Comparison comparison = of_fleet([](Record run, int gpu) {
+    return with_kernel(std::move(run), "attention", 1.05 + 0.007 * gpu);
+  });
+  EXPECT_EQ(hosts_that_need(Action::stop_rollout, comparison).size(), 16U);
+  const Comparison slight =
+      of_fleet([](Record run, int) { return with_kernel(std::move(run), "attention", 1.012); });
+  EXPECT_THAT(hosts_that_need(Action::drain, slight), testing::IsEmpty());
+}
+
+TEST(SharedRise, IsNotALowerClockInOneRunOfOneHost) {
+  Records before;
+  Records after;
+  for (int gpu = 0; gpu < 8; ++gpu) {
+    before.push_back(placed(quick_run(gpu + 1), "node1", gpu, 8));
+    after.push_back(placed(
+        with_lower_clock(with_lower_clock(quick_run(gpu + 2), "norm", 1.055), "attention", 1.055),
+        "node1", gpu, 8));
+  }
+  EXPECT_EQ(between(before, after).exit_code(), ExitCode::inconclusive);
+}
+
+TEST(Attribution, OneSlowProcessInOldHidesNothing) {
+  Record before = quick_run(1);
+  const Record slow = with_kernel(before, "attention", 1.1);
+  for (std::size_t index = 0; index < slow.measurements.size(); ++index) {
+    if (slow.measurements[index].round == 1) {
+      before.measurements[index] = slow.measurements[index];
+    }
+  }
+  EXPECT_EQ(between({before}, {with_kernel(quick_run(2), "attention", 1.08)}).exit_code(),
+            ExitCode::inconclusive);
+}
+
+TEST(Attribution, AnOverheatedOldIsNoBaseline) {
+  Record hot = with_kernel(quick_run(1), "scale", 1.2);
+  for (Measurement& each : hot.measurements) {
+    if (each.series.contains("clock_reasons")) {
+      std::ranges::fill(each.series.at("clock_reasons"), clock_reason::hardware_thermal);
+    }
+  }
+  const Record slower = with_kernel(quick_run(2), "scale", 1.15);
+  EXPECT_EQ(hosts_that_need(Action::record_old_again, between({hot}, {slower})).size(), 1U);
+  EXPECT_EQ(between({hot, quick_run(3)}, {slower}).exit_code(), ExitCode::violation);
+}
+
+TEST(Attribution, ARunAtALowerClockIsToBeRemovedOnceALaterOneHasRecovered) {
+  const Comparison comparison =
+      between({quick_run(1)}, {with_lower_clock(quick_run(2), "attention", 1.15), quick_run(3)});
+  EXPECT_EQ(comparison.exit_code(), ExitCode::inconclusive);
+  EXPECT_EQ(hosts_that_need(Action::remove_record, comparison).size(), 1U);
+}
+
+TEST(Attribution, HostWorkNeitherHidesARiseNorMakesOneOfAFall) {
+  const auto with_host_work = [](double launches, double work) {
+    return scaled(with_launches(quick_run(1), launches), "launches", "host_work_ns", work);
+  };
+  EXPECT_EQ(between({quick_run(1)}, {with_host_work(2, 1000)}).exit_code(), ExitCode::violation);
+  Record elsewhere = with_host_work(0.9, 0.7);
+  elsewhere.host.name = "node2";
+  EXPECT_EQ(between({quick_run(1)}, {elsewhere}).exit_code(), ExitCode::inconclusive);
 }
 
 TEST(SharedRise, IsNotWhatHalfOfTheHostsHave) {

@@ -185,6 +185,23 @@ TEST_F(OwnKernels, ImpossibleReadingsAreBadInput) {
   }
 }
 
+TEST_F(OwnKernels, OddReferencesHideNoRise) {
+  const auto with_offset = [](std::int64_t offset_ns) {
+    SyntheticKernel kernel(200'000);
+    for (const char* method :
+         {"host_synced", "events", "events_gated", "cupti_concurrent", "cupti_serial"}) {
+      kernel.part(method).series["narrow_ns"] = samples_around(offset_ns);
+    }
+    return kernel;
+  };
+  EXPECT_EQ(result_of({SyntheticKernel{100'000}}, {with_offset(100'000)}), "unclear 3");
+  EXPECT_EQ(compare({with_offset(-20'000)}, {SyntheticKernel{}}).code, 2);
+  EXPECT_EQ(
+      compare({SyntheticKernel{}}, {SyntheticKernel{}.set("call", "clock_step_ns", 1'000'000)})
+          .code,
+      2);
+}
+
 TEST_F(OwnKernels, AFlagOrAPolicySetsTheThreshold) {
   const auto code = [&](const std::string& option, const std::string& value) {
     const std::string argument =

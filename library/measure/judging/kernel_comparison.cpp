@@ -51,6 +51,16 @@ bool have_one_shape(Method method, const KernelRecords& all) {
   return shapes.size() == 1;
 }
 
+/// Only the host's timers have an offset that drifts by microseconds.
+bool offset_moved(Method method, const KernelRecords& all, const comparing::CostChange& cost) {
+  constexpr double most_drift_ns = 2e3;
+  const auto [least, most] = std::ranges::minmax(each_of(all, [&](const Timings* each) {
+    return in_ns(calibrated_by(method, *each).value_or(Calibrated{}).offset);
+  }));
+  return (method == Method::events_gated || clock_of(method) == Clock::cupti) &&
+         most - least > std::max(most_drift_ns, cost.before.value * cost.difference.threshold);
+}
+
 /// Each record is a run of one process. Its readings are added to `readings`.
 comparing::CostSide side_of(Method method, const KernelRecords& records, bool one_shape,
                             Samples& readings) {
@@ -149,7 +159,9 @@ KernelChange change_of(const KernelPair& pair, const Policy& policy, std::size_t
     leave_ungated(change, after);
     return change;
   }
-  const std::string doubt = doubt_about(all);
+  const std::string doubt = offset_moved(*change.method, all, change.cost)
+                                ? "the timer's own offset moved by enough to hide a rise"
+                                : doubt_about(all);
   if (!doubt.empty()) {
     change.cost.cast_doubt();
   }

@@ -250,8 +250,8 @@ class MethodRanking {
     if (!pair.remark.empty()) {
       return pair;
     }
-    pair.verdict =
-        value_named(ranking_verdicts, name(found.change(margin_))).value_or(pair.verdict);
+    pair.verdict = value_named(enumerators<Ranking::Verdict>, name(found.change(margin_)))
+                       .value_or(pair.verdict);
     if (pair.verdict == Ranking::Verdict::unclear) {
       pair.remark = is_too_coarse(first, second)
                         ? fmt::format("{} cannot resolve less than {} for this work", name(method_),

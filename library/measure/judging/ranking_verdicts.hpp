@@ -8,14 +8,6 @@
 /// Decides a ranking from the paired readings of its candidates.
 namespace gputime::own {
 
-/// The installed header's form of `Change`.
-inline constexpr auto ranking_verdicts = std::to_array<Named<Ranking::Verdict>>({
-    {Ranking::Verdict::faster, "faster"},
-    {Ranking::Verdict::slower, "slower"},
-    {Ranking::Verdict::same, "same"},
-    {Ranking::Verdict::unclear, "unclear"},
-});
-
 inline constexpr std::size_t most_candidates = 64;
 
 /// In the order in which `rank` and `Options::until_timed` try them.

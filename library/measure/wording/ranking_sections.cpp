@@ -18,7 +18,7 @@ std::string margin_of(const Ranking& ranking) {
 }
 
 Text verdict_text(const Ranking::Pair& pair) {
-  return {std::string{row_of(ranking_verdicts, pair.verdict).name},
+  return {std::string{name(pair.verdict)},
           pair.verdict == Ranking::Verdict::unclear ? Tone::doubtful : Tone::plain};
 }
 
