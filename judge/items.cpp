@@ -5,21 +5,19 @@
 
 #include <cmath>
 
+#include "core/ranges.hpp"
 #include "judge/fleet/triage.hpp"
 
 namespace gputime {
 
 std::vector<Item> items_of(const std::vector<BadInput>& inputs) {
-  std::vector<Item> items;
-  items.reserve(inputs.size());
-  for (const BadInput& input : inputs) {
-    items.push_back({.kind = "bad_input",
-                     .subject = {.file = input.path},
-                     .status = ExitCode::bad_input,
-                     .verdict = name(Verdict::error),
-                     .cause = {.summary = input.cause}});
-  }
-  return items;
+  return mapped(inputs, [](const BadInput& input) {
+    return Item{.kind = "bad_input",
+                .subject = {.file = input.path},
+                .status = ExitCode::bad_input,
+                .verdict = name(Verdict::error),
+                .cause = {.summary = input.cause}};
+  });
 }
 
 Subject subject_of(const JudgedRecord& judged) {

@@ -19,14 +19,15 @@ bool inject(const FaultInfo& fault) {
     });
   }
   intercept_driver_lookups();
-  for (Topic* topic : {stream_faults, queuing_faults, kernel_faults, clock_faults, tracing_faults,
-                       record_faults, field_faults, disturbances}) {
-    if (const auto injector = topic().extract(fault.value)) {
+  const std::array topics{stream_faults,  queuing_faults, kernel_faults, clock_faults,
+                          tracing_faults, record_faults,  field_faults,  disturbances};
+  return std::ranges::any_of(topics, [&](Topic* topic) {
+    const auto injector = topic().extract(fault.value);
+    if (injector) {
       injector.mapped()();
-      return true;
     }
-  }
-  return false;
+    return !injector.empty();
+  });
 }
 
 __attribute__((constructor)) void inject_named_fault() {

@@ -111,7 +111,6 @@ void RunSetBuilder::add(std::size_t index, std::string path, Judgement judgement
   const Evidence evidence(judgement.record);
   const std::int64_t reasons = clock_reason::seen(evidence);
   ComparedRun run{.readings = std::vector<CostSamples>(costs().size()),
-
                   .throttled = !clock_reason::describe(reasons).empty(),
                   .slowed_down = (reasons & clock_reason::trouble(judgement.record)) != 0 &&
                                  judgement.exit_code() == ExitCode::violation};

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/ranges.hpp"
+
 namespace gputime::comparing {
 namespace {
 
@@ -104,8 +106,7 @@ void allow_for_setup(GpuCost& change, const Sides& sides, const RunPair& runs) {
 
 std::vector<std::vector<GpuCost>> compare_costs(std::span<const RunPair> like_gpus,
                                                 const Policy& policy, std::size_t gpu_count) {
-  std::vector<std::vector<Scatter>> scatters(like_gpus.size());
-  std::ranges::transform(like_gpus, scatters.begin(), scatters_of);
+  const auto scatters = mapped(like_gpus, scatters_of);
   std::vector<std::vector<GpuCost>> changes(like_gpus.size());
   for (std::size_t index = 0; index < costs().size(); ++index) {
     const Cost& cost = costs()[index];

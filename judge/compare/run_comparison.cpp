@@ -8,6 +8,7 @@
 #include <set>
 #include <tuple>
 
+#include "core/ranges.hpp"
 #include "judge/compare/concerns.hpp"
 #include "judge/compare/differences.hpp"
 
@@ -32,10 +33,7 @@ Pairing pairing_of(const Runs& before, const Runs& after) {
 }
 
 std::vector<const Record*> records_of(const Runs& runs) {
-  std::vector<const Record*> records(runs.size());
-  std::ranges::transform(runs, records.begin(),
-                         [](const ComparedRun* run) { return &run->record(); });
-  return records;
+  return mapped(runs, [](const ComparedRun* run) { return &run->record(); });
 }
 
 GpuComparison pair_runs(Runs before, Runs after) {
@@ -55,7 +53,6 @@ GpuComparison pair_runs(Runs before, Runs after) {
 
 GpuPool pool_gpus(std::string model, const std::vector<GpuComparison*>& gpus) {
   GpuPool pooled{std::move(model)};
-
   for (const Cost& cost : costs()) {
     std::vector<const GpuCost*> changes;
     std::set<std::string_view> hosts;
@@ -86,10 +83,7 @@ void compare_models(Comparison& comparison, const Policy& policy) {
     }
   }
   for (const auto& [key, like] : models) {
-    std::vector<RunPair> runs;
-    for (GpuComparison* gpu : like) {
-      runs.push_back(usable_runs(*gpu));
-    }
+    const auto runs = mapped(like, [](GpuComparison* gpu) { return usable_runs(*gpu); });
     for (auto gpu = like.begin();
          auto& changes : compare_costs(runs, policy, comparison.gpus.size())) {
       (*gpu++)->cost_changes = std::move(changes);
@@ -167,7 +161,7 @@ const GpuCost* GpuComparison::change_of(const Cost& cost) const {
 
 std::vector<BadInput> Comparison::bad_inputs() const {
   std::vector<BadInput> all = before.fleet.bad_inputs;
-  all.insert(all.end(), after.fleet.bad_inputs.begin(), after.fleet.bad_inputs.end());
+  append(all, after.fleet.bad_inputs);
   return all;
 }
 
@@ -257,7 +251,7 @@ std::vector<HostFinding> Comparison::notices() const {
                    gpu.record().host.name);
     }
   }
-  all.insert(all.end(), cost_notices.begin(), cost_notices.end());
+  append(all, cost_notices);
   return all;
 }
 

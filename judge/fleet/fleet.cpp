@@ -1,12 +1,12 @@
 #include "judge/fleet/fleet.hpp"
 
+#include "core/ranges.hpp"
+
 namespace gputime {
 
 std::vector<std::string> CauseGroup::check_ids() const {
-  std::vector<std::string> ids(outcomes.size());
-  std::ranges::transform(outcomes, ids.begin(),
-                         [](const RecordOutcome* each) { return each->outcome.id(); });
-  return ids;
+  return mapped(outcomes,
+                [](const RecordOutcome* each) { return std::string{each->outcome.id()}; });
 }
 
 ExitCode Fleet::exit_code() const {

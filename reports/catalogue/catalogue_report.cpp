@@ -8,7 +8,6 @@
 
 #include "judge/selftest/trials.hpp"
 #include "reports/catalogue/cost_catalogue.hpp"
-#include "reports/catalogue/surface_table.hpp"
 
 namespace gputime {
 namespace {
@@ -63,6 +62,20 @@ std::string least_of(const Check& check) {
 std::string excuses_of(const Check& check) {
   const auto descriptions = mapped(check.excuses, &Excuse::description);
   return descriptions.empty() ? "never" : fmt::format("if {}", fmt::join(descriptions, ", or if "));
+}
+
+/// The faults under which one of the checks must fail.
+std::vector<std::string> faults_that_fail(const Selection& checks) {
+  std::vector<std::string> names;
+  for (const Check* check : checks) {
+    for (const Fault fault : check->faults) {
+      if (row_of(faults, fault).symptom == Symptom::violation &&
+          std::ranges::count(names, name(fault)) == 0) {
+        names.emplace_back(name(fault));
+      }
+    }
+  }
+  return names;
 }
 
 /// All but the claim.
@@ -157,9 +170,8 @@ std::string reference_page(const Selection& checks, const comparing::CostSelecti
       "Catalogue version {} has {} checks of a machine. The suite [audit](#audit) has {} checks of "
       "a timer. [Judging](judging.md) says how a figure and its bound "
       "become a verdict, and the [glossary](glossary.md) explains the terms. The last sections "
-      "list the [costs](#costs), [the calls and fields that the checks "
-      "hold](#what-timing-rests-on), and the "
-      "[faults](#faults).\n",
+      "list the [costs](#costs) and the [faults](#faults). Another page lists [the calls and "
+      "fields that the checks hold](timing-surface.md).\n",
       catalogue_version(), std::ssize(checks) - of_audit, of_audit);
   std::string suite;
   for (const Selection& family : chunks(checks, &Check::family)) {
@@ -172,7 +184,7 @@ std::string reference_page(const Selection& checks, const comparing::CostSelecti
       page += fmt::format("- **{}:** {}\n", label, value.text);
     }
   }
-  return page + cost_reference(costs) + surface_reference() + fault_reference();
+  return page + cost_reference(costs) + fault_reference();
 }
 
 }  // namespace gputime

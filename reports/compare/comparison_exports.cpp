@@ -37,10 +37,9 @@ Item gpu_item(const GpuComparison& gpu) {
   }
   item.cause = {.summary = worst.empty() && item.advisory ? "was compared with nothing"
                                                           : first_few(worst, 3)};
-  std::vector<std::string> setup;
-  for (const SetupChange& each : gpu.setup) {
-    setup.push_back(fmt::format("{}: {} → {}", each.what, each.before, each.after));
-  }
+  const auto setup = mapped(gpu.setup, [](const SetupChange& each) {
+    return fmt::format("{}: {} → {}", each.what, each.before, each.after);
+  });
   return item.add("setup", comma_separated(setup));
 }
 

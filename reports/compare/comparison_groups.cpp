@@ -36,11 +36,7 @@ struct GpuGroup {
 
   /// The ids, grouped by claim if there are more than `most_whole`.
   [[nodiscard]] std::string abridged(std::size_t most_whole = 1, std::size_t most_named = 8) const {
-    std::vector<std::string> ids;
-    ids.reserve(subjects.size());
-    for (const auto& [id, detail] : subjects) {
-      ids.emplace_back(id);
-    }
+    auto ids = mapped(subjects, [](const auto& each) { return std::string{each.first}; });
     return first_few(ids.size() > most_whole ? by_family(ids) : ids, most_named);
   }
 };
@@ -48,11 +44,7 @@ struct GpuGroup {
 /// The worst first, then the most widespread.
 template <typename Key>
 auto ranked_groups(const std::map<Key, GpuGroup>& groups) {
-  std::vector<const std::pair<const Key, GpuGroup>*> order;
-  order.reserve(groups.size());
-  for (const auto& entry : groups) {
-    order.push_back(&entry);
-  }
+  auto order = mapped(groups, [](const auto& entry) { return &entry; });
   std::ranges::sort(order, {}, [](const auto* entry) {
     return std::tuple{std::get<0>(entry->first), -std::ssize(entry->second.gpus), entry->first};
   });

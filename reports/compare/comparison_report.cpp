@@ -98,11 +98,9 @@ Section overview(const Comparison& comparison) {
   if (comparison.gpus.size() < 2) {
     return {};
   }
-  std::vector<Text> items;
-  items.reserve(comparison.gpus.size());
-  for (const GpuComparison& gpu : comparison.gpus) {
-    items.emplace_back(place_of(gpu.record()) + ": " + state_of(gpu), tone_of(gpu.code));
-  }
+  auto items = mapped(comparison.gpus, [](const GpuComparison& gpu) {
+    return Text{place_of(gpu.record()) + ": " + state_of(gpu), tone_of(gpu.code)};
+  });
   return {"GPUs", {Text{counted(items.size(), "GPU"), Tone::plain, tiles(items)}}, false, false};
 }
 
@@ -130,11 +128,10 @@ std::string ComparisonReport::summary() const {
     for (const GpuComparison& gpu : comparison_.gpus) {
       ++tally[{tone_of(gpu.code), state_of(gpu)}];
     }
-    std::vector<std::string> counts;
-    counts.reserve(tally.size());
-    for (const auto& [state, count] : tally) {
-      counts.push_back(fmt::format("{} {}", count, state.second));
-    }
+    const auto counts = mapped(tally, [](const auto& each) {
+      const auto& [state, count] = each;
+      return fmt::format("{} {}", count, state.second);
+    });
     parts.push_back(fmt::format("{} GPUs: {}", comparison_.gpus.size(), fmt::join(counts, ", ")));
   }
   // The cause of the exit code comes first.

@@ -186,9 +186,14 @@ TEST_F(Failing, ATraceThatWasNotDeliveredIsNoSuccess) {
 TEST_F(Failing, NeitherAReportNorAFailureReplacesAUsersFile) {
   const std::string saved = read_file(source_path("tests/formats/synthetic-1.trace"));
   const std::string record = read_file(healthy_path());
+  auto format_last = nlohmann::ordered_json::parse(record);
+  const auto format = format_last.at("format");
+  format_last.erase("format");
+  format_last["format"] = format;
   const std::vector<std::tuple<std::string, std::string, std::string>> cases{
       {"old", record, "report good.json -o old"},
       {"old", record, "report --no-such-option -o old"},
+      {"old", format_last.dump(), "report good.json -o old"},
       {"old", record, "trace --save old -- true"},
       {"old", saved, "trace -o old -- true"},
       {"old", saved, "report absent -o old"},

@@ -28,7 +28,8 @@ Difference between(const Samples& before, const Samples& after) {
     }
     return figures;
   };
-  return compare(side(before), side(after), {.spread = 0.007}, {.share = 0.03}, 100);
+  return compare(side(before), side(after), {.spread = 0.007, .most_excused = 0.03},
+                 {.share = 0.03}, 100);
 }
 
 TEST(Processes, EveryOneCounts) {

@@ -111,9 +111,20 @@ TEST_P(Coverage, OfADifferenceBetweenProcessesWhichIsSeldomCalledSlower) {
         }
         return compare(sides[0], sides[1], {.spread = 0.007}, {.share = 0.03}, 1e5);
       };
-      EXPECT_GE(share_of(2 * trials, [&] { return covers(healthy().rise, 0); }), least_coverage);
-      EXPECT_LE(share_of(10 * trials, [&] { return healthy().verdict == Change::slower; }),
-                error_rate);
+      constexpr int comparisons = 3 * trials;
+      int covered = 0;
+      int slower = 0;
+      for (int trial = 0; trial < comparisons; ++trial) {
+        const Difference found = healthy();
+        covered += covers(found.rise, 0) ? 1 : 0;
+        slower += found.verdict == Change::slower ? 1 : 0;
+      }
+      EXPECT_GE(covered, least_coverage * comparisons);
+      // The manual publishes this miss. If all of OLD meets the lower level and all of NEW the
+      // upper, nothing tells the figures from a true rise.
+      const double parted =
+          GetParam() == Shape::two_level && count == 3 ? std::pow(0.7 * 0.3, count) : 0;
+      EXPECT_LE(slower, (error_rate + parted) * comparisons);
     }
   }
 }

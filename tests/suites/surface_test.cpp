@@ -1,4 +1,4 @@
-#include "suites/surface.hpp"
+// Holds docs/timing-surface.md to the catalogue and to the code.
 
 #include <gmock/gmock.h>
 
@@ -12,19 +12,24 @@
 namespace gputime {
 namespace {
 
-std::vector<SurfaceItem> surface_items() {
-  std::vector<SurfaceItem> items;
-  for (const SurfaceArea& area : timing_surface()) {
-    items.insert(items.end(), area.items.begin(), area.items.end());
-  }
-  return items;
+std::string page() { return read_file(test::source_path("docs/timing-surface.md")); }
+
+std::set<std::string> matches(const std::string& text, const char* pattern) {
+  const std::regex regex(pattern);
+  return {std::sregex_token_iterator{text.begin(), text.end(), regex, 1}, {}};
 }
 
 TEST(Surface, EachItemHasChecksThatExistOrSaysWhyNot) {
-  for (const SurfaceItem& item : surface_items()) {
-    EXPECT_NE(item.checks.empty(), item.gap.empty()) << item.item;
-    for (const std::string_view pattern : item.checks) {
-      EXPECT_FALSE(select({std::string{pattern}}, Level::full).empty()) << pattern;
+  const auto last_cells = matches(page(), R"(\| ([^|\n]*) \|\n)");
+  EXPECT_GT(last_cells.size(), 40U);
+  for (const std::string& cell : last_cells) {
+    if (cell == "Checks" || cell.starts_with("None. ")) {
+      continue;
+    }
+    const auto patterns = matches(cell, "`([^`]+)`");
+    EXPECT_FALSE(patterns.empty()) << cell;
+    for (const std::string& pattern : patterns) {
+      EXPECT_FALSE(select({pattern}, Level::full).empty()) << pattern;
     }
   }
 }
@@ -33,19 +38,15 @@ TEST(Surface, ListsEveryCallOfTheLibraryAndTheTracerThatCanChangeATime) {
   const std::set<std::string> timeless{"cudaDeviceGetAttribute", "cudaGetDevice",
                                        "cudaGetLastError",       "cudaStreamIsCapturing",
                                        "cuptiGetResultString",   "cuptiGetVersion"};
-  std::string listed;
-  for (const SurfaceItem& item : surface_items()) {
-    listed += item.item;
-  }
+  const std::string listed = page();
   std::string code = read_file(test::source_path("harness/cupti/loader.hpp"));
   for (const char* folder : {"library/measure", "harness/methods", "trace/inject"}) {
     for (const auto& entry : std::filesystem::directory_iterator{test::source_path(folder)}) {
       code += entry.is_regular_file() ? read_file(entry.path()) : "";
     }
   }
-  const std::regex call(R"((?:CUDA_CHECK\(|GPUTIME_CUPTI_FUNCTION\(\w+, )((?:cuda|cupti)\w+))");
-  const std::set<std::string> calls{std::sregex_token_iterator{code.begin(), code.end(), call, 1},
-                                    {}};
+  const auto calls =
+      matches(code, R"((?:CUDA_CHECK\(|GPUTIME_CUPTI_FUNCTION\(\w+, )((?:cuda|cupti)\w+))");
   EXPECT_TRUE(calls.contains("cudaEventRecord") && calls.contains("cuptiFinalize"));
   for (const std::string& each : calls) {
     EXPECT_TRUE(timeless.contains(each) || listed.find('`' + each + '`') != std::string::npos)

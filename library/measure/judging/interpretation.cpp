@@ -40,12 +40,13 @@ void require_possible(const WorkRecord& work, Method method, const SampleSummary
     throw InputError(fmt::format("has impossible readings: those of {} go down to {}", name(method),
                                  format_duration(readings.min)));
   }
-  // No reading is shorter than the witness inside it, beyond the clocks' steps.
+  // Only an unsynced reading can be shorter than its witness by more than the clocks' steps.
   constexpr double coarsest_step_ns = 100e3;
   const double step = work.traits(method).clock_step;
   for (const auto series : {&MethodReadings::narrow, &MethodReadings::wide}) {
-    if (step > coarsest_step_ns || median_if_any(work.samples_or_none(method, series)).value_or(0) <
-                                       -2 * std::max(step, coarsest_healthy_step_ns)) {
+    const double excess = median_if_any(work.samples_or_none(method, series)).value_or(0);
+    if (step > coarsest_step_ns ||
+        (method != Method::host && excess < -2 * std::max(step, coarsest_healthy_step_ns))) {
       throw InputError(fmt::format(
           "has impossible readings: the references or the clock's step of {}", name(method)));
     }
