@@ -15,6 +15,7 @@ from bench import (
     false_alarms,
     fleet_reports,
     library_targets,
+    model_targets,
     planted_causes,
     timers_tables,
     tracing_tables,
@@ -25,6 +26,7 @@ from bench.results import MET, Benchmark, Results, compact, conclusion, save
 BENCHMARKS = {
     "timers": timers_tables.BENCHMARK,
     "library": library_targets.BENCHMARK,
+    "models": model_targets.BENCHMARK,
     "tracing": tracing_tables.BENCHMARK,
     "causes": planted_causes.BENCHMARK,
     "fleet": fleet_reports.BENCHMARK,

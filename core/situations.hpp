@@ -123,6 +123,9 @@ struct TimerTrials {
   /// timer with a wrong unit would be rounded away.
   Series digits = experiment.series("answer_digits", SampleRange::any);
   Series exponent = experiment.series("answer_exponent", SampleRange::any);
+  /// For plain kernels: the host's time to launch an empty one and wait for it. Older records lack
+  /// it.
+  Count round_trip = experiment.count("round_trip_ns");
   /// How many executions of the work the timer caused. The other series summarise their witnesses.
   Series executions = experiment.series("executions");
   /// An execution's span is from its first kernel's start to its last one's end. This is the

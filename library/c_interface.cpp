@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "core/files.hpp"
+#include "core/record_json.hpp"
 #include "gputime/gputime.h"
 #include "gputime/gputime.hpp"
 #include "library/audit/auditor.hpp"
@@ -112,9 +113,9 @@ const Timings& kernel_of(const gputime_result* result, std::size_t place) {
 }
 
 /// Throws with all that is known of why there is no time.
-std::pair<const Timing*, Calibrated> best_of(const Timings& timings) {
+std::pair<Method, Calibrated> best_of(const Timings& timings) {
   if (const auto calibrated = timings.calibrated(); calibrated && timings.best) {
-    return {&timings[*timings.best], *calibrated};
+    return {*timings.best, *calibrated};
   }
   std::string reasons;
   for (const Notice& notice : timings.notices) {
@@ -128,16 +129,19 @@ std::pair<const Timing*, Calibrated> best_of(const Timings& timings) {
       fmt::format("gputime: {} has no calibrated time.{}", timings.name, reasons));
 }
 
-gputime_result load_result(const std::filesystem::path& path) {
-  Record record = load_record(path);
+gputime_result result_of(Record record) {
   if (!is_own_kernel(record) && !record.is_audit()) {
-    throw FileError(path, "is the record of a run, not of a kernel; `gputime report` reads it");
+    throw InputError("is the record of a run, not of a kernel; `gputime report` reads it");
   }
+  return record.is_audit() ? gputime_result{.audit = auditing::judge_audit(std::move(record))}
+                           : gputime_result{TimedKernels::of(std::move(record))};
+}
+
+gputime_result load_result(const std::filesystem::path& path) {
   try {
-    return record.is_audit() ? gputime_result{.audit = auditing::judge_audit(std::move(record))}
-                             : gputime_result{TimedKernels::of(std::move(record))};
+    return result_of(load_record(path));
   } catch (const InputError& error) {
-    throw FileError(path, error.what());
+    throw FileError(path, cause_of(error));
   }
 }
 
@@ -214,6 +218,10 @@ gputime_status gputime_load(const char* path, gputime_result** result) {
   return give_result(result, [&] { return load_result(given(path, "path")); });
 }
 
+gputime_status gputime_parse(const char* record, gputime_result** result) {
+  return give_result(result, [&] { return result_of(parse_record(given(record, "record"))); });
+}
+
 gputime_status gputime_kernel(gputime_result* result, size_t kernel, gputime_result** part) {
   return give_result(part, [&] { return TimedKernels{.kernels = {kernel_of(result, kernel)}}; });
 }
@@ -244,6 +252,25 @@ gputime_status gputime_save(gputime_result* result, const char* folder, const ch
   });
 }
 
+gputime_status gputime_record(gputime_result* result, const char** record) {
+  return status_of([&] {
+    result->lent_text = serialise(record_of(*given(result, "result")));
+    *given(record, "record") = result->lent_text.c_str();
+  });
+}
+
+gputime_status gputime_loop_us(gputime_result* result, size_t kernel, double* loop_us,
+                               double* uncertainty_us) {
+  return status_of([&] {
+    const Timings& timings = kernel_of(result, kernel);
+    if (!timings.loop) {
+      throw std::runtime_error(fmt::format("gputime: {} was not timed in a loop", timings.name));
+    }
+    *given(loop_us, "loop_us") = timings.loop->time.count();
+    *given(uncertainty_us, "uncertainty_us") = timings.loop->uncertainty.count();
+  });
+}
+
 gputime_status gputime_time_us(gputime_result* result, size_t kernel, double* time_us,
                                double* uncertainty_us) {
   return status_of([&] {
@@ -256,11 +283,12 @@ gputime_status gputime_time_us(gputime_result* result, size_t kernel, double* ti
 gputime_status gputime_samples_us(gputime_result* result, size_t kernel, const double** samples_us,
                                   size_t* count) {
   return status_of([&] {
-    const auto [timing, calibrated] = best_of(kernel_of(result, kernel));
-    result->lent_samples.clear();
-    for (const Microseconds reading : timing->samples) {
-      result->lent_samples.push_back(std::max((reading - calibrated.offset).count(), 0.0));
-    }
+    const Timings& timings = kernel_of(result, kernel);
+    const auto [method, calibrated] = best_of(timings);
+    result->lent_samples = each_of(WorkRecord{*timings.record}.gpu_readings(method),
+                                   [offset = calibrated.offset](double reading) {
+                                     return std::max((from_ns(reading) - offset).count(), 0.0);
+                                   });
     *given(samples_us, "samples_us") = result->lent_samples.data();
     *given(count, "count") = result->lent_samples.size();
   });

@@ -12,8 +12,9 @@
 #include "library/measure/judging/interpretation.hpp"
 #include "library/measure/judging/ranking_verdicts.hpp"
 #include "library/measure/recording.hpp"
-#include "library/measure/sampling.hpp"
+#include "library/measure/stages.hpp"
 #include "library/measure/wording/kernel_report.hpp"
+#include "library/measure/work_runner.hpp"
 #include "library/options.hpp"
 
 namespace gputime {
@@ -64,6 +65,7 @@ ScoreCard card_of(auditing::TimerAudit audit) {
 
 Timings measure(const Work& work, const Options& options) {
   own::require_argument("measure", static_cast<bool>(work), "the work is empty");
+  own::require_argument("measure", !options.by, "by is only for rank");
   own::validate_options("measure", options);
   return own::timings_of(passing_on_failures([&] { return own::record_work(work, options); }));
 }
@@ -78,6 +80,7 @@ Ranking rank(const std::vector<Candidate>& candidates, const Options& options) {
     require(names.insert(name).second, fmt::format("two candidates are named {}", name));
     require(static_cast<bool>(work), fmt::format("the work of {} is empty", name));
   }
+  require(!options.calls && !options.hurry, "calls and hurry are only for measure");
   Options bounded = options;
   bounded.until_timed = true;
   own::validate_options("rank", bounded);

@@ -13,7 +13,7 @@
 #include "core/record_json.hpp"
 #include "library/measure/judging/interpretation.hpp"
 #include "library/measure/judging/ranking_verdicts.hpp"
-#include "library/measure/recording.hpp"
+#include "library/measure/stages.hpp"
 
 namespace gputime::own {
 namespace {
@@ -51,6 +51,15 @@ void each_option(Settings& to, const auto& visit) {
   amount("operations", to.operations);
   visit("until_timed", to.until_timed);
   share("margin", to.margin);
+  visit("by", to.by, to.by.value_or(Time::gpu) <= Time::loop, "gpu or loop");
+  visit("loop", to.loop, to.loop || to.by != Time::loop, "true to rank by the loop");
+  const int calls = to.calls.value_or(fewest_fixed_calls);
+  visit("calls", to.calls,
+        calls >= fewest_fixed_calls && calls <= most_samples &&
+            (!to.calls || to.regime == Regime::burst),
+        fmt::format("from {} to {}, and needs the burst regime", fewest_fixed_calls, most_samples));
+  visit("hurry", to.hurry, !to.hurry || (!to.calls && to.regime == Regime::burst),
+        "false with calls, or in the sustained regime");
 }
 
 void each_option(AuditOptions& to, const auto& visit) {
@@ -77,13 +86,18 @@ struct OptionReader {
         json->is_number_unsigned() && json->get<double>() <= std::numeric_limits<int>::max(),
         "a whole number that is not negative or huge");
   }
-  void read(std::optional<CUstream_st*>& to) const {
+  void read(CUstream_st*& to) const {
     to = std::bit_cast<CUstream_st*>(
         as<std::uintptr_t>(json->is_number_unsigned(), "a stream's handle"));
   }
   void read(Method& to) const { to = one_of(methods); }
   void read(Cache& to) const { to = one_of(enumerators<Cache>); }
   void read(Regime& to) const { to = one_of(enumerators<Regime>); }
+  void read(Time& to) const { to = one_of(enumerators<Time>); }
+  template <typename Value>
+  void read(std::optional<Value>& to) const {
+    read(to.emplace());
+  }
   template <typename Item>
   void read(std::vector<Item>& to) const {
     for (const Json& each : as<Json::array_t>(json->is_array(), "a list of names")) {
@@ -158,8 +172,10 @@ void validate_options(std::string_view function, const Options& options) {
         fmt::format("{} must be {}", key == "time_limit_s" ? "time_limit" : key, rule));
   });
   const auto allowed = [&](Method each) { return allows(options, each); };
-  require_argument(function, !options.until_timed || std::ranges::any_of(fallback_methods, allowed),
-                   "methods must include events_gated, cupti_concurrent or host_synced");
+  require_argument(
+      function,
+      !(options.until_timed || options.calls) || std::ranges::any_of(fallback_methods, allowed),
+      "methods must include events_gated, cupti_concurrent or host_synced");
 }
 
 Options options_from_json(std::string_view text) { return read_options<Options>(text); }

@@ -156,6 +156,39 @@ Check rate_check() {
        }});
 }
 
+Check excess_check() {
+  // A loop that the host cannot keep up with adds nothing to the longer kernels.
+  const Situations short_spins{Situation::spin_1us, Situation::spin_30us, Situation::spin_300us};
+  const auto least_excess = [=](const Evidence& evidence) {
+    return Estimate::exact(std::ranges::min(each_of(short_spins, [&](Situation spin) {
+      return median(each_of(answers_to(spin, evidence), &Answer::error));
+    })));
+  };
+  const auto bound = [](const Evidence& evidence) {
+    const TimerTrials declared{Situation::spin_1us};
+    Samples trips;
+    for (const Measurement* round : evidence.measured(declared)) {
+      if (round->counts.contains(declared.round_trip.key)) {
+        trips.push_back(count_of(*round, declared.round_trip));
+      }
+    }
+    return std::max(4 * median_if_any(trips).value_or(0), 45 * us);
+  };
+  return on_trials(
+      short_spins,
+      {.id = "excess",
+       .claim = "The answer adds little more to a kernel than a launch and a sync cost.",
+       .figure = {"the answer minus the witness, on the kernel where that is least",
+                  Unit::nanoseconds, least_excess},
+       .bound = {Side::at_most,
+                 "four launches with their syncs on this machine, or 45 µs if that is more", bound},
+       .reason = "A timer may include one launch and one sync, and through Python those take up to "
+                 "40 µs. Flushing the L2 as Triton does takes 60 µs or more.",
+       .cause = "the timed region holds something besides the work, such as a flush of the cache",
+       .exposure = Exposure::gpu_neighbour,
+       .faulty_timer = "one that flushes the cache after its first event"});
+}
+
 double share_of_kernels(const Answer& answer) {
   // A timer that subtracts its offset may be off by a clock step or two.
   return (answer.reading + resolution_cap) / std::max(answer.least_busy, 1.0);
@@ -284,6 +317,7 @@ void audited_timer(Declarations& suite) {
        .faulty_timer = "one that subtracts 50 µs"}));
   suite.add(unit_check());
   suite.add(rate_check());
+  suite.add(excess_check());
   declare_coverage(suite);
   suite.add(blind_spot_check(
       Situation::unjoined_stream, median,

@@ -136,8 +136,8 @@ def rankings(kernels: VariedKernels) -> Iterator[Json]:
 
 def leaks(kernels: VariedKernels) -> Iterator[Json]:
     torch, work = importlib.import_module("torch"), kernels.work(spin_of(5000))
-    # The first calls fill pools that later ones reuse.
-    for stage, calls in (("before", 50), ("after", CALLS_FOR_LEAKS)):
+    # The first calls fill pools that later ones reuse, and CUPTI leaks in the first 64.
+    for stage, calls in (("before", 70), ("after", CALLS_FOR_LEAKS)):
         for call in range(calls):
             if "problem" in (row := measured(work, cache="flushed" if call % 2 else "warm")):
                 yield row

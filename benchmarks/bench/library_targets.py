@@ -8,7 +8,7 @@ from bench import library_parts
 from bench.library_parts import CALLS_FOR_LEAKS, QUICK_SPINS_NS, ROUNDS, SETTINGS, TRIALS
 from bench.processes import Json
 from bench.results import Benchmark, Outcome, Results, table, verdict
-from bench.timers_targets import FLUSHED_QUICK_SPIN_ERROR_NS, SPIN_ERROR_NS
+from bench.timers_targets import SPIN_ERROR_NS
 from bench.varied_kernels import HELD_OUT, TUNED
 
 # The allocator's pools grow by this much without a leak. It is 4 KiB for each call.
@@ -120,7 +120,7 @@ def outcomes(results: Results) -> Iterator[Outcome]:
     for setting in SETTINGS:
         yield from on_varied_kernels(results, setting)
     yield from on_spins(results, "measure", SPIN_ERROR_NS / 1e3)
-    yield from on_spins(results, "gputime.do_bench", FLUSHED_QUICK_SPIN_ERROR_NS / 1e3)
+    yield from on_spins(results, "gputime.do_bench", SPIN_ERROR_NS / 1e3)
     for cache in ("flushed", "flushed, persisting"):
         yield within(results, "caches", "cache", cache, "rotated", 0.15)
     yield within(results, "regimes", "regime", "sustained", "loop", 0.03)

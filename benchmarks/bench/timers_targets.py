@@ -9,9 +9,6 @@ from bench.results import Outcome, Results, median_of, verdict
 from bench.timers_parts import BARE, BARE_KERNELS, CALLS, TIMERS
 
 SPIN_ERROR_NS = 100
-# After a flush, the errors on two spins of different code are 0.2 µs apart, so no offset fits both.
-# The likely cause is that they miss the caches before their first stamp and after their last.
-FLUSHED_QUICK_SPIN_ERROR_NS = 250
 OTHER_ERROR_NS = 400
 OTHER_ERROR_SHARE = 0.005
 COVERAGE = 0.95
@@ -81,8 +78,7 @@ def covered(found: Sequence[Estimate]) -> int:
 
 
 def accuracy(results: Results, part: str, spins: bool) -> Outcome:
-    call = CALLS[part]
-    allowed = FLUSHED_QUICK_SPIN_ERROR_NS if call.flushed and not call.inspect else SPIN_ERROR_NS
+    allowed = SPIN_ERROR_NS
     target = f"spins within {allowed / 1e3} µs" if spins else "other kernels within 0.4 µs or 0.5%"
     if not (found := [each for each in estimates(results, part) if is_spin(each.kernel) == spins]):
         return Outcome(target, part)

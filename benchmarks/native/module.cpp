@@ -146,7 +146,8 @@ void add_witnesses(Json& described, const Timings& timings, const Options& optio
 
 Json by_library(const Json& request) {
   Options options{.cache = request.at("flushed") ? Cache::flushed : Cache::warm,
-                  .inspect = request.at("inspect")};
+                  .inspect = request.at("inspect"),
+                  .loop = false};
   for (const Json& name : request.at("methods")) {
     options.methods.push_back(method_named(name));
   }

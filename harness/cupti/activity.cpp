@@ -69,6 +69,16 @@ std::vector<Activity> ActivityLog::failed_launches(std::uint64_t tag) const {
   return failed;
 }
 
+bool ActivityLog::spans_gpus() const {
+  std::unordered_set<std::uint32_t> devices;
+  for (const Activity& each : activities) {
+    if (each.kind == Activity::Kind::kernel) {
+      devices.insert(each.device);
+    }
+  }
+  return devices.size() > 1;
+}
+
 std::map<std::string, Activity> ActivityLog::ranges() const {
   std::unordered_map<std::uint64_t, Nanoseconds> ends;
   for (const Activity& marker : activities) {
@@ -135,12 +145,16 @@ Nanoseconds span_of(std::span<const Activity> work) {
          std::ranges::min(work, {}, &Activity::start).start;
 }
 
-Nanoseconds gaps_in(std::vector<Activity> work) {
+Gaps gaps_in(std::vector<Activity> work) {
   std::ranges::sort(work, {}, &Activity::start);
-  Nanoseconds gaps{};
-  for (Nanoseconds end = work.at(0).start; const Activity& part : work) {
-    gaps += std::max(part.start - end, Nanoseconds{});
-    end = std::max(end, part.end);
+  Gaps gaps{.parts = std::ssize(work)};
+  for (const Activity* latest = &work.at(0); const Activity& part : work) {
+    if (part.start > latest->end) {
+      gaps.total += part.start - latest->end;
+      gaps.between_launches += part.in_graph && part.correlation == latest->correlation ? 0 : 1;
+    }
+    gaps.transfers += part.kind == Activity::Kind::kernel ? 0 : 1;
+    latest = part.end > latest->end ? &part : latest;
   }
   return gaps;
 }

@@ -40,6 +40,8 @@ struct Activity {
   const char* label = nullptr;
   /// What a call returned. The runtime's codes and the driver's agree where both have the error.
   int error = 0;
+  /// The GPU of a kernel, a transfer or an allocation.
+  std::uint32_t device = 0;
   bool in_graph = false;
 
   /// CUPTI gives zeros where it has collected no time.
@@ -90,6 +92,8 @@ struct ActivityLog {
 
   /// The calls with this tag that were to queue work and failed, one for each correlation id.
   [[nodiscard]] std::vector<Activity> failed_launches(std::uint64_t tag) const;
+  /// Whether kernels ran on more than one GPU.
+  [[nodiscard]] bool spans_gpus() const;
   /// The NVTX ranges by their labels. One that never ended has no `end`.
   [[nodiscard]] std::map<std::string, Activity> ranges() const;
   /// The tag that each correlation id carries.
@@ -106,7 +110,17 @@ struct ActivityLog {
 
 /// From the earliest start to the latest end.
 [[nodiscard]] Nanoseconds span_of(std::span<const Activity> work);
-/// The part of that span in which none of the work ran.
-[[nodiscard]] Nanoseconds gaps_in(std::vector<Activity> work);
+
+/// What lies between the kernels, copies and memsets of some work.
+struct Gaps {
+  /// The part of its span in which none of them ran.
+  Nanoseconds total{};
+  /// How many gaps there are between launches. Those within one graph's launch do not count.
+  std::int64_t between_launches = 0;
+  std::int64_t parts = 0;
+  /// The copies and memsets among the parts.
+  std::int64_t transfers = 0;
+};
+[[nodiscard]] Gaps gaps_in(std::vector<Activity> work);
 
 }  // namespace gputime::cupti

@@ -28,7 +28,6 @@ struct DecodedRecord : Activity {
     std::uint64_t bytes;
   };
 
-  std::uint32_t device = 0;
   std::uint32_t context = 0;
   std::uint32_t stream = 0;
   std::uint32_t process = 0;

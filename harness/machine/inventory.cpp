@@ -94,7 +94,22 @@ std::string uuid_of(int device) {
   return "GPU-" + boost::uuids::to_string(uuid);
 }
 
+void describe_cupti(Software& software) {
+  software.cupti = cupti::version();
+  software.cupti_path = cupti::library().file.path();
+}
+
 Inventory take_inventory() {
+  Inventory inventory = take_inventory_without_cupti();
+  try {
+    describe_cupti(inventory.software);
+  } catch (const std::runtime_error& error) {
+    inventory.cupti_problem = error.what();
+  }
+  return inventory;
+}
+
+Inventory take_inventory_without_cupti() {
   Inventory inventory;
   const Nvml nvml;
   inventory.driver_found = dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
@@ -103,12 +118,6 @@ Inventory take_inventory() {
   inventory.software = {.driver = nvml.driver_version().value_or(kernel_module_version()),
                         .driver_cuda = cuda_version(answered ? driver_cuda : 0),
                         .runtime = cuda_version(CUDART_VERSION)};
-  try {
-    inventory.software.cupti = cupti::version();
-    inventory.software.cupti_path = cupti::library().file.path();
-  } catch (const std::runtime_error& error) {
-    inventory.cupti_problem = error.what();
-  }
 
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);

@@ -39,6 +39,7 @@ class CuptiTimer final : public Timer {
     if (!kernels_) {
       log.tag_other_threads(launches_);
       log.drop_refused_work();
+      saw_other_gpu = log.spans_gpus();
     }
     // The records of known kernels are evidence: a reversed one must reach the checks as a reading.
     const auto work =
@@ -56,7 +57,7 @@ class CuptiTimer final : public Timer {
       if (!std::ranges::all_of(work[tag], &cupti::Activity::is_timed)) {
         throw cupti::LostRecords(fmt::format("CUPTI gave no times for sample {}", tag));
       }
-      parts.push_back(count);
+
       readings.push_back(cupti::span_of(work[tag]));
       gaps.push_back(cupti::gaps_in(work[tag]));
     }

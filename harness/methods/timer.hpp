@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/record.hpp"
+#include "harness/cupti/activity.hpp"
 
 namespace gputime {
 
@@ -19,11 +19,10 @@ class Timer {
   virtual void time(const Launch& launch) = 0;
   /// One reading for each sample, in order. Call it once, at the end, when CUPTI has its records.
   [[nodiscard]] virtual std::vector<Nanoseconds> finish() { return std::move(readings); }
-  // After `finish`, these have one for each sample. They stay empty if the method cannot tell.
-  /// How many kernels, copies and memsets there were.
-  std::vector<std::size_t> parts;
-  /// The part of the reading in which none of them ran.
-  std::vector<Nanoseconds> gaps;
+  /// After `finish`, one for each sample. It stays empty if the method cannot tell.
+  std::vector<cupti::Gaps> gaps;
+  /// After `finish`: whether the method saw work on a second GPU, which no reading holds whole.
+  bool saw_other_gpu = false;
 
  protected:
   std::vector<Nanoseconds> readings;

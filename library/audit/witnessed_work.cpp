@@ -54,6 +54,8 @@ class WitnessedWork final : public WorkSource {
     if (const TimerTrials declared{situation}; situation == Situation::l2_read) {
       result[declared.cold] = time_of_read(true);
       result[declared.warm] = time_of_read(false);
+    } else if (info_of(situation).is_plain()) {
+      result[declared.round_trip] = time_of_round_trip();
     }
   }
 
@@ -193,6 +195,16 @@ class WitnessedWork final : public WorkSource {
       zeros_.emplace(transfer_bytes / sizeof(std::uint32_t)).fill_bytes(0, own_stream_.get());
     }
     return *zeros_;
+  }
+
+  [[nodiscard]] std::int64_t time_of_round_trip() const {
+    const auto trip = [&] {
+      spin(own_stream_.get(), 0ns);
+      CUDA_CHECK(cudaStreamSynchronize(own_stream_.get()));
+    };
+    Samples trips(fewest_samples);
+    std::ranges::generate(trips, [&] { return static_cast<double>(host_time(trip).count()); });
+    return std::llround(median(trips));
   }
 
   /// The median witness of `l2_read`.

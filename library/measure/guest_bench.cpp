@@ -42,6 +42,8 @@ GuestBench::GuestBench(const Options& options)
       bench_(Level::quick, 0, 0, options.stream.value_or(state_->stream.get())) {
   if (state_->clock_step == Nanoseconds{}) {
     state_->clock_step = gpu_clock_step(bench_);
+    // Loading it behind a gate would wait for the gate.
+    attributes_of(device::count_cycles);
   }
   if (options.cache == Cache::flushed) {
     const std::size_t bytes = std::size_t{2} * device_attribute(cudaDevAttrL2CacheSize);
@@ -77,13 +79,13 @@ void GuestBench::take_sample(SamplingMethod sampling, Timer& timer, const Launch
   });
 }
 
-double GuestBench::sm_khz() {
-  // The two ends are each uncertain by some 20 cycles.
-  constexpr std::uint64_t duration_ns = 6000;
-  launch_kernel(device::count_cycles, {}, bench_.stream(), duration_ns, state_->cycle_count.get());
+double GuestBench::sm_khz(Nanoseconds duration) {
+  const auto duration_ns = static_cast<std::uint64_t>(duration.count());
+  device::CycleCount& count = state_->cycle_counts->front();
+  launch_kernel(device::count_cycles, {}, bench_.stream(), duration_ns, &count);
   bench_.sync();
-  const auto [elapsed_ns, cycles] = *state_->cycle_count;
-  return 1e6 * static_cast<double>(cycles) / static_cast<double>(std::max(elapsed_ns, duration_ns));
+  return 1e6 * static_cast<double>(count.end.cycle - count.start.cycle) /
+         static_cast<double>(std::max(count.end.ns - count.start.ns, duration_ns));
 }
 
 Nanoseconds gpu_clock_step(Bench& bench) {

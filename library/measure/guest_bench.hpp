@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -27,7 +28,7 @@ struct ContextState {
   /// Always idle.
   Stream side_stream = make_stream();
   /// This also keeps a page pinned for the gates. Pinning and freeing one takes 2 ms.
-  Pinned<device::CycleCount> cycle_count;
+  Pinned<std::array<device::CycleCount, 2>> cycle_counts;
   /// The narrow reference kernels.
   std::vector<Workload> spins;
 
@@ -56,8 +57,9 @@ class GuestBench {
   void queue_cache_state();
   /// Takes one sample, after whatever the stream holds.
   void take_sample(SamplingMethod sampling, Timer& timer, const Launch& launch);
-  /// The SM clock once the stream is idle. It takes about 20 µs.
-  [[nodiscard]] double sm_khz();
+  /// The SM clock over so long, once the stream is idle. The probe's ends are each uncertain by
+  /// some 20 cycles.
+  [[nodiscard]] double sm_khz(Nanoseconds duration = 6us);
 
  private:
   const Options* options_;

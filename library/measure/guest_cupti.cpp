@@ -10,10 +10,10 @@
 namespace gputime::own {
 namespace {
 
-/// CUPTI 13.0 leaks GPU and host memory each time that it detaches, and slows every launch while it
-/// stays attached. With this limit, a program that measures a few times launches at full speed
-/// afterwards, and one that measures thousands of times loses only a few MiB.
-constexpr int most_detachments = 8;
+/// CUPTI slows every launch by up to half while it stays attached, and 13.0 leaks 0.5 MiB of GPU
+/// memory each time that it detaches. So after this many, it is only attached where a time needs
+/// it.
+constexpr int spare_detachments = 64;
 /// Guarded by the measuring lock.
 int detachments = 0;
 
@@ -45,10 +45,12 @@ void require_safe_cupti() {
   }
 }
 
+bool can_spare_an_attachment() { return cupti::is_attached() || detachments < spare_detachments; }
+
 Detachment::~Detachment() {
   try {
     // The caller may have graphs.
-    if (cupti::is_attached() && detachments < most_detachments &&
+    if (cupti::is_attached() &&
         !cupti_defect::can_crash_on_finalize_with_graphs(cupti::version())) {
       ++detachments;
       cupti::finalize_among_threads();

@@ -6,8 +6,13 @@ namespace gputime::own {
 /// Throws Unsupported if tracing could hang the process, or would give wrong times.
 void require_safe_cupti();
 
-/// Detaches CUPTI when the measurement ends, even with an exception. It does so only a few times in
-/// a process, because detaching leaks memory.
+/// Whether CUPTI may be attached for what a result can do without.
+[[nodiscard]] bool can_spare_an_attachment();
+inline constexpr const char* no_attachment_to_spare =
+    "CUPTI leaks GPU memory each time that it is used, so after 64 times in a process it is kept "
+    "for work that has no other time";
+
+/// Detaches CUPTI when the measurement ends, even with an exception.
 struct Detachment {
   Detachment() = default;
   Detachment(const Detachment&) = delete;

@@ -18,19 +18,18 @@ __device__ std::uint64_t tick_after(std::uint64_t moment_ns, long long last_cycl
 __global__ void count_cycles(std::uint64_t duration_ns, CycleCount* result) {
   // Ends the kernel even if the clock has stopped.
   const long long last_cycle = clock64() + 1'000'000 + 8 * static_cast<long long>(duration_ns);
-  std::uint64_t end_ns = global_time_ns();
-  long long end_cycle = 0;
-  CycleCount count{};
+  CycleCount count{{}, {global_time_ns(), 0}, 0};
   // The first pass warms the code, the second finds a tick, and the third counts. One loop for
   // both ends gives them the same latency.
 #pragma unroll 1
   for (int pass = 0; pass < 3; ++pass) {
-    const std::uint64_t now_ns = tick_after(end_ns + (pass == 2 ? duration_ns : 0), last_cycle);
-    const long long cycle = clock64();
-    count = {now_ns - end_ns, static_cast<std::uint64_t>(cycle - end_cycle)};
-    end_ns = now_ns;
-    end_cycle = cycle;
+    const std::uint64_t now_ns =
+        tick_after(count.end.ns + (pass == 2 ? duration_ns : 0), last_cycle);
+    const auto cycle = static_cast<std::uint64_t>(clock64());
+    count.start = count.end;
+    count.end = {now_ns, cycle};
   }
+  asm("mov.u32 %0, %%smid;" : "=r"(count.sm));
   *result = count;
 }
 

@@ -7,8 +7,14 @@
 namespace gputime::device {
 
 struct CycleCount {
-  std::uint64_t elapsed_ns;
-  std::uint64_t cycles;
+  struct Tick {
+    std::uint64_t ns;
+    std::uint64_t cycle;
+  };
+
+  Tick start;
+  Tick end;
+  std::uint32_t sm;
 };
 
 /// Counts SM cycles for about `duration_ns`. Both ends are ticks of %globaltimer, so a coarse clock

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <ctime>
 #include <functional>
 #include <thread>
 
@@ -12,12 +13,13 @@ namespace gputime::own {
 ///
 /// The work's first call may measure too, as an autotuner does: no gate is held then, and CUPTI is
 /// not attached. It may do so on another thread, as in `backward()`. Such a thread cannot be told
-/// from an unrelated one, except that the work does not return while it waits.
+/// from an unrelated one, except that the work lies idle while it waits, and does not return.
 class MeasuringLock {
  public:
   struct Patience {
-    /// After this time in its first call, the work is taken to wait for the other thread.
-    std::chrono::milliseconds first_call{1000};
+    /// Once its first call has used no CPU for so long, the work is taken to wait for the other
+    /// thread. A first call that compiles does use one.
+    std::chrono::milliseconds first_call{10'000};
     /// The same in a later call, where the other thread gets an error. Work may well be this slow.
     std::chrono::milliseconds later_call{30'000};
   };
@@ -26,8 +28,13 @@ class MeasuringLock {
   explicit MeasuringLock(Patience patience);
   ~MeasuringLock();
 
-  /// Every call of the user's code goes through one of these.
-  void first_call(const std::function<void()>& work);
+  /// Whether this was let in within another thread's first call, and that call has since gone on.
+  /// It was not waiting for this thread, then.
+  [[nodiscard]] bool was_overlapped() const;
+
+  /// Every call of the user's code goes through one of these. The first returns how long it had to
+  /// wait for a thread that was let in.
+  std::chrono::nanoseconds first_call(const std::function<void()>& work);
   template <typename Action>
   void later_call(const Action& work) {
     const UserCall call(*this, Place::later_call);
@@ -52,7 +59,13 @@ class MeasuringLock {
     MeasuringLock* lock_;
   };
 
+  [[nodiscard]] std::chrono::nanoseconds cpu_time() const;
+
   std::thread::id thread_ = std::this_thread::get_id();
+  clockid_t cpu_clock_{};
+  /// The lock within whose first call another thread has let this one in, and its CPU time then.
+  const MeasuringLock* host_ = nullptr;
+  std::chrono::nanoseconds host_cpu_time_{};
   std::atomic<Place> place_ = Place::library;
   std::atomic<std::uint64_t> calls_ = 0;
   /// The call in which another thread has already waited long enough.

@@ -5,6 +5,7 @@
 namespace gputime::own {
 
 /// Measures the first calls without CUPTI, for `own::FirstCalls`. The work must not have run yet.
-[[nodiscard]] Measurement watch_calls(const WorkRunner& runner);
+/// Sets the runner's pace.
+[[nodiscard]] Measurement watch_calls(WorkRunner& runner);
 
 }  // namespace gputime::own

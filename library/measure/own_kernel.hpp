@@ -6,6 +6,8 @@
 namespace gputime::own {
 
 inline constexpr std::string_view prefix = "own";
+/// Under `Options::hurry`. One sample would have no interval.
+inline constexpr int fewest_hurried_samples = 2;
 
 /// The first calls of the work, watched without CUPTI.
 struct FirstCalls {
@@ -35,6 +37,13 @@ struct FirstCalls {
   /// What the caller says that one call moves and computes.
   Count bytes = experiment.count("bytes");
   Count operations = experiment.count("operations");
+
+  /// The mean SM clock within one call. Zero if it could not be read.
+  Count work_khz = experiment.count("work_khz");
+  /// 1 if a method may have fewer than nine samples.
+  Count hurried = experiment.count("hurried");
+  /// 1 if another thread's work went on while this was measured.
+  Count overlapped = experiment.count("overlapped");
 };
 
 /// What CUPTI shows of one call.
@@ -82,19 +91,40 @@ struct MethodReadings {
   Count reference_khz = experiment.count("reference_khz");
   /// Only for CUPTI: the part of each reading in which none of the work ran.
   Series gaps = experiment.series("gaps_ns");
+  /// Only for CUPTI: how many of the gaps lay between launches, and each call's copies and memsets.
+  Series launch_gaps = experiment.series("launch_gaps");
+  Series transfers = experiment.series("transfers");
+  /// Only for CUPTI: from one witness's end to the next one's start, in an untraced, full queue.
+  Count queued_gap = experiment.count("queued_gap_ns");
   /// Only for `host_synced`: 1 if it waited for the whole device, and not only for the stream.
   Count whole_device = experiment.count("whole_device");
   /// 1 if a sustained load ran out of time before the clock had settled.
   Count unsettled = experiment.count("unsettled");
 };
 
+/// The work in a back-to-back loop. Older records lack it.
+struct LoopReadings {
+  std::string_view kernel;
+  Experiment experiment{Stage::bare, {prefix, "loop", kernel}};
+  /// Each is the mean of `calls` calls in a row.
+  Series reading = experiment.series("reading_ns");
+  Count calls = experiment.count("calls");
+  /// 1 if a set-up kept the calls apart.
+  Count apart = experiment.count("apart");
+  /// 1 if CUPTI was attached, which slows every launch.
+  Count attached = experiment.count("attached");
+};
+
 /// Marks a record of several kernels, whose readings were taken in rounds and pair by their place.
+/// A kernel whose pairs were all decided has left the later rounds.
 struct RankingRounds {
   std::string_view title;
   Experiment experiment{Stage::bare, {prefix, "ranking", title}};
   Count margin = experiment.count("margin_ppm");
   /// How many readings each kernel has in one round.
   Count turn = experiment.count("turn");
+  /// Present if the caller chose a time: 0 for the GPU's, and 1 for the loop's.
+  Count by = experiment.count("by");
 };
 
 [[nodiscard]] inline bool is_ranking(const Record& record) {

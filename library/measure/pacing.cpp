@@ -17,15 +17,18 @@ bool is_clearly_below(double khz, double other_khz) {
 void wait_until_rested(GuestBench& guest) {
   // A power cap lets the clock rise again within about 100 ms.
   constexpr Nanoseconds patience = 300ms;
-  constexpr Nanoseconds longest_wait = 3s;
+  const Options& options = guest.options();
+  const Microseconds longest_wait = options.hurry ? options.time_limit : 3s;
   double& rested = guest.state().rested_khz;
   const Nanoseconds start = host_now();
   Nanoseconds last_rise = start;
   double highest = guest.sm_khz();
+  if (options.hurry && !is_far_below(highest, rested)) {
+    return;
+  }
   while (is_clearly_below(highest, rested) && host_now() - last_rise < patience &&
          host_now() - start < longest_wait) {
-    busy_wait(1ms);
-    if (const double now = guest.sm_khz(); is_clearly_below(highest, now)) {
+    if (const double now = guest.sm_khz(1ms); is_clearly_below(highest, now)) {
       highest = now;
       last_rise = host_now();
     }
@@ -34,10 +37,7 @@ void wait_until_rested(GuestBench& guest) {
   if (clocks_differ(highest, rested)) {
     // Just after a load, a single probe can read above the GPU's highest clock.
     Samples probes(5);
-    std::ranges::generate(probes, [&] {
-      busy_wait(1ms);
-      return guest.sm_khz();
-    });
+    std::ranges::generate(probes, [&] { return guest.sm_khz(1ms); });
     rested = median(probes);
   }
 }
@@ -45,9 +45,11 @@ void wait_until_rested(GuestBench& guest) {
 void rest_after_sample(GuestBench& guest, Nanoseconds took, double sm_khz) {
   // Shorter samples are too brief, all together, for a power cap to act. Longer ones get a duty of
   // a quarter, which keeps the hungriest kernel under it.
-  if (took > 400us) {
-    busy_wait(std::min<Nanoseconds>(3 * took, 100ms));
+  Microseconds rest = took > 400us ? std::min<Nanoseconds>(3 * took, 100ms) : 0ns;
+  if (guest.options().hurry) {
+    rest = std::min<Microseconds>(rest, guest.options().time_limit / fewest_samples - took);
   }
+  busy_wait(std::chrono::round<Nanoseconds>(rest));
   if (is_clearly_below(sm_khz, guest.state().rested_khz)) {
     wait_until_rested(guest);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "harness/experiments/experiment_registry.hpp"
 #include "harness/machine/host.hpp"
@@ -13,105 +14,171 @@
 #include "library/measure/inspection.hpp"
 #include "library/measure/judging/interpretation.hpp"
 #include "library/measure/judging/ranking_verdicts.hpp"
+#include "library/measure/looping.hpp"
 #include "library/measure/observation.hpp"
 #include "library/measure/pacing.hpp"
-#include "library/measure/sampling.hpp"
+#include "library/measure/stages.hpp"
 
 namespace gputime::own {
 namespace {
 
 /// The stages that `measure` and `rank` share, and the record so far.
-class Recorder {
+class Recorder final : public Stages {
  public:
   /// Makes the first calls.
   Recorder(std::string_view function, std::span<const Candidate> candidates, const Options& options)
       : record_(open_record(function)), guest_(options) {
     wait_until_rested(guest_);
     for (const Candidate& candidate : candidates) {
-      const WorkRunner& runner =
-          runners_.emplace_back(lock_, guest_, candidate.work, candidate.name);
+      WorkRunner& runner = runners_.emplace_back(lock_, guest_, candidate.work, candidate.name);
       Measurement& calls = record_.measurements.emplace_back(watch_calls(runner));
-      any_blocks_ = any_blocks_ || calls[FirstCalls{}.blocked] != 0;
+      blocked_.push_back(calls[FirstCalls{}.blocked] != 0);
       // Where every launch blocks, `blocked` is 0, but the inspection cannot use a gate either.
       gated_.push_back(!guest_.bench().gate().expired());
     }
+    if (is_ranking()) {
+      const RankingRounds declared{options.name};
+      Measurement& heading = add(declared.experiment);
+      heading[declared.margin] = std::llround(options.margin * 1e6);
+      heading[declared.turn] = samples_per_turn(options.regime);
+      if (options.by) {
+        heading[declared.by] = static_cast<int>(*options.by);
+      }
+    }
   }
 
-  [[nodiscard]] Record& record() { return record_; }
-  [[nodiscard]] std::span<const WorkRunner> runners() const { return runners_; }
+  [[nodiscard]] const Record& record() const override { return record_; }
+  [[nodiscard]] bool can_afford_cupti() const override { return can_spare_an_attachment(); }
 
-  /// Inspects each work, unless that has been done.
-  void inspect_all() {
-    for (; inspected_ < runners_.size(); ++inspected_) {
-      const WorkRunner& runner = runners_[inspected_];
-      record_.measurements.push_back(
-          attempt(Inspection{runner.name()}.experiment.id, [&](Measurement& result) {
-            require_safe_cupti();
-            result = inspect(runner, gated_[inspected_]);
-          }));
+  void spare_cupti(std::optional<Method> method) override {
+    for (const WorkRunner& runner : runners_) {
+      refuse(method ? MethodReadings{*method, runner.name()}.experiment
+                    : Inspection{runner.name()}.experiment,
+             no_attachment_to_spare);
+    }
+  }
+
+  void inspect() override {
+    if (std::exchange(inspected_, true)) {
+      return;
+    }
+    for (std::size_t index = 0; index < runners_.size(); ++index) {
+      const std::string id = Inspection{runners_[index].name()}.experiment.id;
+      std::erase_if(record_.measurements,
+                    [&](const Measurement& spared) { return spared.experiment == id; });
+      record_.measurements.push_back(attempt(id, [&](Measurement& result) {
+        require_cupti();
+        result = own::inspect(runners_[index], gated_[index]);
+      }));
       against_serial_ = objection_to_serial(record_.measurements.back());
       require_usable_context();
     }
   }
 
-  void inspect_if_asked() {
-    if (guest_.options().inspect) {
-      inspect_all();
-    }
-  }
-
-  /// CUPTI gives no readings at all if one call launches nothing.
-  void leave_out_idle_work() {
-    std::erase_if(runners_, [&](const WorkRunner& runner) {
-      return is_shown_idle(WorkRecord{part_of(record_, runner.name())});
-    });
-  }
-
-  /// Has `take` fill a new measurement for each work. They are the record's last.
-  void sample(Method method,
-              const std::function<void(SamplingMethod, std::span<Measurement>)>& take) {
-    // Tracing shows what the work does at no further cost, and whether serial tracing is safe.
-    if (clock_of(method) == Clock::cupti) {
-      inspect_all();
+  void sample(Method method, const CandidateSet& candidates) override {
+    // Tracing shows what the work does at little further cost, and whether serial tracing is safe.
+    if (method == Method::cupti_serial ||
+        (clock_of(method) == Clock::cupti &&
+         !(guest_.options().hurry && runners_.front().is_long()))) {
+      inspect();
     }
     const SamplingMethod sampling{method, method == Method::host_synced && leaves_the_stream()};
-    for (const WorkRunner& runner : runners_) {
-      record_.measurements.push_back(
-          {.experiment = MethodReadings{method, runner.name()}.experiment.id});
-    }
-    const auto results = std::span{record_.measurements}.last(runners_.size());
-    Measurement outcome = attempt("", [&](Measurement&) {
-      require_usable(method);
-      take(sampling, results);
-    });
-    for (Measurement& result : results) {
-      if (outcome.status != Status::measured) {
-        outcome.experiment = result.experiment;
-        result = outcome;
+    CandidateSet chosen = candidates;
+    for (std::size_t index = 0; index < chosen.size(); ++index) {
+      if (const std::string objection = chosen[index] ? objection_to(method, index) : "";
+          !objection.empty()) {
+        refuse(MethodReadings{method, runners_[index].name()}.experiment, objection);
+        chosen[index] = false;
       }
     }
-    require_usable_context();
+    fill(chosen, method, [&](const StageWorks& works) {
+      if (clock_of(method) == Clock::cupti) {
+        require_cupti();
+      }
+      take_samples(works, sampling);
+    });
   }
 
+  void loop() override { fill(CandidateSet(runners_.size(), true), std::nullopt, take_loops); }
+
   [[nodiscard]] Record finish() {
+    // Another rank may have needed a method that this one did not.
+    for (const WorkRunner& runner = runners_.front();
+         runner.calls() < guest_.options().calls.value_or(0);) {
+      runner.launch_untimed();
+    }
+    for (std::size_t index = 0; index < runners_.size() && lock_.was_overlapped(); ++index) {
+      record_.measurements[index][FirstCalls{}.overlapped] = 1;
+    }
     record_.elapsed = host_now() - start_;
     return std::move(record_);
   }
 
  private:
+  [[nodiscard]] bool is_ranking() const { return runners_.size() > 1; }
+
+  Measurement& add(const Experiment& experiment) {
+    return record_.measurements.emplace_back(Measurement{.experiment = experiment.id});
+  }
+  void refuse(const Experiment& experiment, const std::string& problem) {
+    record_.measurements.push_back(
+        {.experiment = experiment.id, .status = Status::unsupported, .problem = problem});
+  }
+
+  /// Has `take` fill a new measurement for each chosen work. No method is the loop.
+  void fill(const CandidateSet& chosen, std::optional<Method> method,
+            const std::function<void(const StageWorks&)>& take) {
+    if (std::ranges::count(chosen, true) == 0) {
+      return;
+    }
+    StageWorks works{runners_, chosen};
+    // The results must stay in place.
+    record_.measurements.reserve(record_.measurements.size() + runners_.size());
+    for (std::size_t index = 0; index < runners_.size(); ++index) {
+      const std::string& name = runners_[index].name();
+      works.results.push_back(!chosen[index]
+                                  ? nullptr
+                                  : &add(method ? MethodReadings{*method, name}.experiment
+                                                : LoopReadings{name}.experiment));
+    }
+    if (is_ranking()) {
+      works.undecided = [&] { return needing_rounds(record_, method); };
+    }
+    Measurement outcome = attempt("", [&](Measurement&) { take(works); });
+    for (Measurement* result : works.results) {
+      if (result != nullptr && outcome.status != Status::measured) {
+        outcome.experiment = result->experiment;
+        *result = outcome;
+      }
+    }
+    require_usable_context();
+  }
+
   /// Throws after an error that has made the context unusable.
   static void require_usable_context() { CUDA_CHECK(cudaDeviceSynchronize()); }
 
-  void require_usable(Method method) const {
-    if (method == Method::events_gated && any_blocks_) {
-      throw Unsupported("work that waits for the GPU cannot be queued behind a gate");
-    }
-    if (clock_of(method) == Clock::cupti) {
-      require_safe_cupti();
+  void require_cupti() {
+    describe_cupti(record_.software);
+    require_safe_cupti();
+  }
+
+  /// Empty if the method can be tried on this work.
+  [[nodiscard]] std::string objection_to(Method method, std::size_t index) const {
+    const Options& options = guest_.options();
+    if (method == Method::events_gated && blocked_[index]) {
+      return "work that waits for the GPU cannot be queued behind a gate";
     }
     if (method == Method::cupti_serial && !against_serial_.empty()) {
-      throw Unsupported(against_serial_);
+      return against_serial_;
     }
+    if (options.calls && runners_[index].calls() + options.min_samples >= *options.calls) {
+      return "the fixed number of calls is used up";
+    }
+    // If one call launches nothing, CUPTI gives no readings of any candidate.
+    return is_ranking() && clock_of(method) == Clock::cupti &&
+                   is_shown_idle(WorkRecord{part_of(record_, runners_[index].name())})
+               ? "the work launches nothing"
+               : "";
   }
 
   [[nodiscard]] bool leaves_the_stream() const {
@@ -127,9 +194,9 @@ class Recorder {
   Detachment detachment_;
   GuestBench guest_;
   std::vector<WorkRunner> runners_;
-  bool any_blocks_ = false;
-  std::vector<bool> gated_;
-  std::size_t inspected_ = 0;
+  CandidateSet blocked_;
+  CandidateSet gated_;
+  bool inspected_ = false;
   std::string against_serial_;
 };
 
@@ -137,7 +204,7 @@ class Recorder {
 
 Record open_record(std::string_view function) {
   // Cached: these queries take longer than timing a short kernel, and their results do not change.
-  static const Inventory inventory = take_inventory();
+  static const Inventory inventory = take_inventory_without_cupti();
   static const Host host = describe_host();
   if (inventory.devices.empty()) {
     throw std::runtime_error(
@@ -155,88 +222,19 @@ Record open_record(std::string_view function) {
           .software = inventory.software};
 }
 
-bool allows(const Options& options, Method method) {
-  return options.methods.empty() || std::ranges::count(options.methods, method) > 0;
-}
-
 Record record_work(const Work& work, const Options& options) {
-  // A copy of the work would not share its state with the caller's.
+  // A copy of the work or its set-up would not share its state with the caller's.
   const std::array candidates{Candidate{options.name, Work(std::cref(work))}};
-  Recorder recorder("measure", candidates, options);
-  const auto sample = [&](Method method) {
-    recorder.sample(method, [&](SamplingMethod sampling, std::span<Measurement> results) {
-      sample_work(recorder.runners().front(), sampling, results.front());
-    });
-  };
-
-  if (options.until_timed) {
-    for (const Method method : fallback_methods) {
-      if (allows(options, method)) {
-        sample(method);
-        recorder.inspect_if_asked();
-        if (interpret(recorder.record()).best) {
-          break;
-        }
-      }
-    }
-    return recorder.finish();
-  }
-  // CUPTI comes last, since launches stay slower once it has been attached.
-  for (const bool traced : {false, true}) {
-    for (const MethodInfo& method : methods) {
-      if ((method.clock == Clock::cupti) == traced && allows(options, method.value)) {
-        sample(method.value);
-      }
-    }
-    recorder.inspect_if_asked();
-  }
+  Options limited = with_fixed_limits(options);
+  limited.set_up = options.set_up ? Work(std::cref(options.set_up)) : Work{};
+  Recorder recorder("measure", candidates, limited);
+  take_measurement(recorder, limited);
   return recorder.finish();
 }
 
 Record record_ranking(const std::vector<Candidate>& candidates, const Options& options) {
   Recorder recorder("rank", candidates, options);
-  Record& record = recorder.record();
-  const RankingRounds declared{options.name};
-  Measurement& heading =
-      record.measurements.emplace_back(Measurement{.experiment = declared.experiment.id});
-  heading[declared.margin] = std::llround(options.margin * 1e6);
-  heading[declared.turn] = samples_per_turn(options.regime);
-
-  bool all_timed = false;
-  for (const Method method : fallback_methods) {
-    // Once every candidate has a time, the host's clock cannot refine it.
-    if (!allows(options, method) || (all_timed && method == Method::host_synced)) {
-      continue;
-    }
-    // Idle work that is left out still needs one method's readings, or its record cannot be judged.
-    if (method != fallback_methods.front() && allows(options, fallback_methods.front())) {
-      if (clock_of(method) == Clock::cupti) {
-        recorder.inspect_all();
-      }
-      recorder.leave_out_idle_work();
-    }
-    if (recorder.runners().empty()) {
-      break;
-    }
-    RankingStep last_look = RankingStep::another_method;
-    recorder.sample(method, [&](SamplingMethod sampling, std::span<Measurement> results) {
-      take_rounds(recorder.runners(), sampling, results, [&] {
-        last_look = next_step(record, method);
-        return last_look == RankingStep::more_rounds;
-      });
-    });
-    recorder.inspect_if_asked();
-    // An inspection may show that the method misses a candidate, or that there is nothing to miss.
-    const RankingStep step = next_step(record, method);
-    all_timed = all_timed || step != RankingStep::another_method;
-    const bool cut_short = step == RankingStep::more_rounds && last_look != step;
-    // Tracing a sustained load would take millions of records.
-    const bool refines =
-        options.regime == Regime::burst && (step == RankingStep::finer_method || cut_short);
-    if (step != RankingStep::another_method && !refines) {
-      break;
-    }
-  }
+  take_ranking(recorder, options);
   return recorder.finish();
 }
 

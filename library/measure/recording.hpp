@@ -3,7 +3,7 @@
 #include "core/record.hpp"
 #include "gputime/gputime.hpp"
 
-/// The order of a call's stages, from valid options to a record.
+/// Runs a call's stages on the GPU, from valid options to a record.
 namespace gputime::own {
 
 /// A record of the current device, as yet without measurements. If there is no GPU, it throws an
@@ -14,7 +14,5 @@ namespace gputime::own {
 [[nodiscard]] Record record_work(const Work& work, const Options& options);
 [[nodiscard]] Record record_ranking(const std::vector<Candidate>& candidates,
                                     const Options& options);
-
-[[nodiscard]] bool allows(const Options& options, Method method);
 
 }  // namespace gputime::own

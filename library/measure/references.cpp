@@ -71,6 +71,28 @@ Measurement time_references(GuestBench& guest, SamplingMethod sampling,
   return result;
 }
 
+/// The mean time from one witness's end to the next one's start, in a full queue. Zero if launches
+/// block.
+Nanoseconds queued_gap(GuestBench& guest) {
+  Bench& bench = guest.bench();
+  const std::vector<Workload>& spins = guest.state().spins;
+  spins.front().launch(bench.stream(), nullptr);
+  try {
+    const Gate::Hold hold(bench.gate(), bench.stream());
+    for (device::Stamp* stamp = bench.witness().stamps(); const Workload& spin : spins) {
+      spin.launch(bench.stream(), stamp++);
+    }
+  } catch (const Unsupported&) {
+    return {};
+  }
+  const std::vector<Span> spans = bench.witness().take_each(static_cast<unsigned>(spins.size()));
+  Samples gaps;
+  for (auto span = spans.begin() + 1; span != spans.end(); ++span) {
+    gaps.push_back(static_cast<double>((span->start - std::prev(span)->end).count()));
+  }
+  return Nanoseconds{std::llround(Trimmed{gaps}.mean)};
+}
+
 Measurement calibrate_anew(GuestBench& guest, SamplingMethod sampling) {
   const MethodReadings declared{sampling.method};
   const Sizing& sizing = guest.bench().sizing();
@@ -85,6 +107,9 @@ Measurement calibrate_anew(GuestBench& guest, SamplingMethod sampling) {
   }
   Measurement result = time_references(guest, sampling, runs);
   result[declared.reference_khz] = std::llround(guest.sm_khz());
+  if (sampling.method == Method::cupti_concurrent) {
+    result[declared.queued_gap] = queued_gap(guest).count();
+  }
   return result;
 }
 

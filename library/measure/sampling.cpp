@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/evidence.hpp"
 #include "harness/methods/clock_reads.hpp"
@@ -10,7 +9,7 @@
 #include "library/measure/own_kernel.hpp"
 #include "library/measure/pacing.hpp"
 #include "library/measure/references.hpp"
-#include "library/measure/sample_budget.hpp"
+#include "library/measure/stages.hpp"
 
 namespace gputime::own {
 namespace {
@@ -32,25 +31,28 @@ class Batch {
   void finish() {
     const MethodReadings declared{sampling_.method};
     const std::vector<Nanoseconds> readings = timer_->finish();
-    const std::vector<Nanoseconds>& gaps = timer_->gaps;
-    const std::vector<std::size_t>& parts = timer_->parts;
+    const std::vector<cupti::Gaps>& gaps = timer_->gaps;
+    if (timer_->saw_other_gpu) {
+      refuse_other_gpu();
+    }
     for (std::size_t index = 0; index < taken_.size(); ++index) {
       Measurement& into = *taken_[index].into;
-      if (!parts.empty()) {
-        into[declared.parts] =
-            std::max(into[declared.parts], static_cast<std::int64_t>(parts.at(index)));
+      into.counts.emplace(declared.first.key, readings.at(index).count());
+      if (!gaps.empty()) {
+        into[declared.parts] = std::max(into[declared.parts], gaps.at(index).parts);
       }
       if (sampling_.whole_device) {
         into[declared.whole_device] = 1;
       }
       if (!taken_[index].is_sample) {
-        into.counts.emplace(declared.first.key, readings.at(index).count());
         continue;
       }
       into.add(declared.reading, readings.at(index));
       into.add_number(declared.sm_khz, std::llround(taken_[index].sm_khz));
       if (!gaps.empty()) {
-        into.add(declared.gaps, gaps.at(index));
+        into.add(declared.gaps, gaps.at(index).total);
+        into.add_number(declared.launch_gaps, gaps.at(index).between_launches);
+        into.add_number(declared.transfers, gaps.at(index).transfers);
       }
     }
   }
@@ -78,54 +80,6 @@ class Batch {
   std::vector<Taken> taken_;
 };
 
-/// Takes batches of rounds until `is_enough()`, or until a limit is reached.
-void take_batches(std::span<const WorkRunner> runners, SamplingMethod sampling,
-                  std::span<Measurement> results, const std::function<void(Batch&)>& take_round,
-                  const std::function<bool()>& is_enough) {
-  GuestBench& guest = runners.front().guest();
-  bool converged = false;
-  for (SampleBudget budget(guest.options()); !converged && budget.start_batch();) {
-    Batch batch(guest, sampling);
-    for (std::size_t index = 0; index < runners.size(); ++index) {
-      batch.warm_up(runners[index], results[index]);
-    }
-    do {
-      take_round(batch);
-    } while (budget.count_one());
-    batch.finish();
-    converged = is_enough();
-  }
-  for (Measurement& result : results) {
-    result[MethodReadings{sampling.method}.converged] = converged ? 1 : 0;
-  }
-}
-
-void add_calibration(const Measurement& calibration, Measurement& into) {
-  into.series.insert(calibration.series.begin(), calibration.series.end());
-  into.counts.insert(calibration.counts.begin(), calibration.counts.end());
-}
-
-void take_turn(const WorkRunner& runner, Batch& batch, Measurement& result, std::mt19937& random) {
-  const Options& options = runner.guest().options();
-  if (options.regime == Regime::sustained) {
-    // Candidates that alternate quickly share one clock, which hides what the hungrier one costs.
-    keep_loaded(runner, 500ms);
-    for (int sample = 0; sample < samples_per_turn(options.regime); ++sample) {
-      keep_loaded(runner, 20ms);
-      batch.take(runner, result);
-    }
-    return;
-  }
-  // The others have evicted this candidate's data. The number of calls varies, so that the samples
-  // do not fall in step with work that differs in every nth call.
-  if (options.cache == Cache::warm) {
-    for (auto calls = 1 + random() % 2; calls > 0; --calls) {
-      batch.warm_up(runner, result);
-    }
-  }
-  batch.take(runner, result);
-}
-
 bool is_known_well(const Samples& readings, Method method, const GuestBench& guest) {
   const double precision = guest.options().precision;
   if (method == Method::events_gated && calls_differ(readings)) {
@@ -137,72 +91,119 @@ bool is_known_well(const Samples& readings, Method method, const GuestBench& gue
   return is_precise(readings, precision, static_cast<double>(guest.state().clock_step.count()));
 }
 
-}  // namespace
+class MethodSampler final : public Sampler {
+ public:
+  MethodSampler(const StageWorks& works, SamplingMethod sampling)
+      : works_(&works), options_(&works.guest().options()), sampling_(sampling) {}
 
-void sample_work(const WorkRunner& runner, SamplingMethod sampling, Measurement& result) {
-  const MethodReadings declared{sampling.method};
-  GuestBench& guest = runner.guest();
-  const Options& options = guest.options();
-  const bool sustained = options.regime == Regime::sustained;
-  if (sustained) {
-    result[declared.unsettled] = settle(runner) ? 0 : 1;
+  void start_batch(const CandidateSet& candidates) override {
+    batch_.emplace(works_->guest(), sampling_);
+    for (std::size_t each = 0; each < candidates.size(); ++each) {
+      // Behind a gate or between CUPTI's stamps, a cold timer costs long work nothing that shows.
+      if (candidates[each] && !(options_->hurry && works_->runners[each].is_long())) {
+        batch_->warm_up(works_->runners[each], *works_->results[each]);
+      }
+    }
   }
-  // A capped clock swings within a second, so the first batch is spread over one.
-  const auto load = std::chrono::round<Nanoseconds>(std::min<Microseconds>(options.time_limit, 1s) /
-                                                    options.min_samples);
-  const auto take_one = [&](Batch& batch) {
-    if (sustained) {
-      keep_loaded(runner, load);
+
+  Nanoseconds take_turn(std::size_t candidate) override {
+    const WorkRunner& runner = works_->runners[candidate];
+    Measurement& result = *works_->results[candidate];
+    return host_time([&] {
+      works_->undecided ? take_among_others(runner, result) : take_alone(runner, result);
+    });
+  }
+
+  CandidateSet finish_batch() override {
+    batch_.value().finish();
+    batch_.reset();
+    if (works_->undecided) {
+      return works_->undecided();
+    }
+    const MethodReadings declared{sampling_.method};
+    const Measurement& result = *works_->results.front();
+    Samples readings = samples_of(result, declared.reading);
+    if (result.series.contains(declared.gaps.key)) {
+      readings = differences(readings, samples_of(result, declared.gaps));
+    }
+    return {!is_known_well(readings, sampling_.method, works_->guest())};
+  }
+
+ private:
+  void take_alone(const WorkRunner& runner, Measurement& result) {
+    if (options_->regime == Regime::sustained) {
+      // A capped clock swings within a second, so the first batch is spread over one.
+      keep_loaded(runner,
+                  std::chrono::round<Nanoseconds>(std::min<Microseconds>(options_->time_limit, 1s) /
+                                                  options_->min_samples));
+    }
+    batch_.value().take(runner, result);
+  }
+
+  void take_among_others(const WorkRunner& runner, Measurement& result) {
+    Batch& batch = batch_.value();
+    if (options_->regime == Regime::sustained) {
+      keep_loaded(runner, own_load);
+      for (int sample = 0; sample < samples_per_turn(options_->regime); ++sample) {
+        keep_loaded(runner, 20ms);
+        batch.take(runner, result);
+      }
+      return;
+    }
+    // The others have evicted this candidate's data. The number of calls varies, so that the
+    // samples do not fall in step with work that differs in every nth call.
+    if (options_->cache == Cache::warm) {
+      for (auto calls = random_() % 2 + (runner.is_long() ? 0 : 1); calls > 0; --calls) {
+        batch.warm_up(runner, result);
+      }
     }
     batch.take(runner, result);
-  };
-  take_batches({&runner, 1}, sampling, {&result, 1}, take_one, [&] {
-    return is_known_well(samples_of(result, declared.reading), sampling.method, guest);
-  });
-  // Among the samples, the references would evict the work's data from the caches.
-  add_calibration(calibration_for(guest, sampling), result);
-}
-
-std::vector<std::vector<std::size_t>> balanced_orders(std::size_t count, std::mt19937& random) {
-  std::vector<std::size_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::shuffle(order, random);
-  std::vector<std::vector<std::size_t>> orders;
-  for (std::size_t round = 0; round < count; ++round) {
-    orders.push_back(order);
-    std::ranges::rotate(order, order.begin() + 1);
   }
-  std::ranges::shuffle(orders, random);
-  return orders;
-}
 
-int samples_per_turn(Regime regime) { return regime == Regime::sustained ? fewest_samples : 1; }
+  const StageWorks* works_;
+  const Options* options_;
+  SamplingMethod sampling_;
+  std::optional<Batch> batch_;
+  std::minstd_rand random_{std::random_device{}()};
+};
 
-void take_rounds(std::span<const WorkRunner> runners, SamplingMethod sampling,
-                 std::span<Measurement> results, const std::function<bool()>& needs_more) {
+}  // namespace
+
+void take_samples(const StageWorks& works, SamplingMethod sampling) {
   const MethodReadings declared{sampling.method};
-  GuestBench& guest = runners.front().guest();
-  const Options& options = guest.options();
-  const Measurement calibration = calibration_for(guest, sampling);
-  const bool settled = options.regime != Regime::sustained || settle(runners.front());
-  for (Measurement& result : results) {
-    add_calibration(calibration, result);
+  GuestBench& guest = works.guest();
+  const auto for_results = [&](const auto& action) {
+    for (std::size_t each = 0; each < works.results.size(); ++each) {
+      if (works.chosen[each]) {
+        action(*works.results[each], each);
+      }
+    }
+  };
+  const auto calibrate = [&] {
+    const Measurement calibration = calibration_for(guest, sampling);
+    for_results([&](Measurement& result, std::size_t) {
+      result.series.insert(calibration.series.begin(), calibration.series.end());
+      result.counts.insert(calibration.counts.begin(), calibration.counts.end());
+    });
+  };
+  // A ranking is judged while it is taken. A lone work's calibration comes last, at the clock that
+  // the work has left.
+  if (works.undecided) {
+    calibrate();
+  }
+  const bool settled = guest.options().regime != Regime::sustained || settle(works.runners.front());
+  for_results([&](Measurement& result, std::size_t) {
     result[declared.unsettled] = settled ? 0 : 1;
     result[declared.converged] = 0;
+  });
+  MethodSampler sampler(works, sampling);
+  const CandidateSet stopped = take_rounds(sampler, works.chosen, Limits{guest.options()});
+  for_results([&](Measurement& result, std::size_t each) {
+    result[declared.converged] = stopped[each] ? 0 : 1;
+  });
+  if (!works.undecided) {
+    calibrate();
   }
-
-  std::mt19937 random(std::random_device{}());
-  std::vector<std::vector<std::size_t>> orders;
-  const auto take_round = [&](Batch& batch) {
-    if (orders.empty()) {
-      orders = balanced_orders(runners.size(), random);
-    }
-    for (const std::size_t index : orders.back()) {
-      take_turn(runners[index], batch, results[index], random);
-    }
-    orders.pop_back();
-  };
-  take_batches(runners, sampling, results, take_round, std::not_fn(needs_more));
 }
 
 }  // namespace gputime::own

@@ -1,27 +1,26 @@
 #pragma once
 
 #include <functional>
-#include <random>
 #include <span>
-#include <vector>
 
+#include "library/measure/rounds.hpp"
 #include "library/measure/work_runner.hpp"
 
-/// Takes a method's samples, in rounds. In a ranking each candidate has one turn in a round.
+/// Takes a method's samples of the GPU's time.
 namespace gputime::own {
 
-/// Takes a method's readings of the work, until they are precise enough or a limit is reached.
-void sample_work(const WorkRunner& runner, SamplingMethod sampling, Measurement& result);
+/// The works of one stage, and where their readings go.
+struct StageWorks {
+  std::span<const WorkRunner> runners;
+  CandidateSet chosen;
+  /// One for each runner. Null for those that are not chosen.
+  std::vector<Measurement*> results;
+  /// In a ranking: who needs more rounds, by the results so far. A lone work goes by its precision.
+  std::function<CandidateSet()> undecided;
 
-/// The orders of `count` rounds of `count` candidates, in which each has each place once.
-[[nodiscard]] std::vector<std::vector<std::size_t>> balanced_orders(std::size_t count,
-                                                                    std::mt19937& random);
+  [[nodiscard]] GuestBench& guest() const { return runners.front().guest(); }
+};
 
-/// How many samples a candidate gives in one turn.
-[[nodiscard]] int samples_per_turn(Regime regime);
-
-/// Fills one result for each runner. After each batch it asks whether the results so far need more.
-void take_rounds(std::span<const WorkRunner> runners, SamplingMethod sampling,
-                 std::span<Measurement> results, const std::function<bool()>& needs_more);
+void take_samples(const StageWorks& works, SamplingMethod sampling);
 
 }  // namespace gputime::own

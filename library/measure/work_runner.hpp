@@ -13,6 +13,14 @@ struct WorkFailed {
   std::exception_ptr cause;
 };
 
+/// Throws WorkFailed, with the error that the caller is to get.
+[[noreturn]] inline void refuse_other_gpu() {
+  // NOLINTNEXTLINE(hicpp-exception-baseclass)
+  throw WorkFailed{std::make_exception_ptr(std::invalid_argument(
+      "gputime: the work runs on another GPU than the current one, where it would not be timed "
+      "whole. Make its GPU current, as torch.cuda.device and cudaSetDevice do"))};
+}
+
 /// A user's work on a bench, with what surrounds each call of it. All must outlive the runner.
 class WorkRunner {
  public:
@@ -23,13 +31,21 @@ class WorkRunner {
   [[nodiscard]] Bench& bench() const { return guest_->bench(); }
   [[nodiscard]] const std::string& name() const { return name_; }
 
+  /// How often the work has been called.
+  [[nodiscard]] int calls() const { return calls_; }
+  /// Whether one call is too long for cold caches or a cold timer to show in it.
+  [[nodiscard]] bool is_long() const { return pace > 2ms; }
+
   /// Calls the work, and nothing else. Throws WorkFailed.
   void launch() const {
+    ++calls_;
     lock_->later_call([&] { call(*work_); });
   }
-  /// The same for the very first call, which may itself measure.
-  void launch_first() const {
-    lock_->first_call([&] { call(*work_); });
+  /// The same for the very first call, which may itself measure. Returns how long it then had to
+  /// wait for another thread's measurement.
+  [[nodiscard]] Nanoseconds launch_first() const {
+    ++calls_;
+    return lock_->first_call([&] { call(*work_); });
   }
   /// Waits for the device, runs the set-up, and queues the L2 flush.
   void prepare() const {
@@ -44,15 +60,7 @@ class WorkRunner {
     launch();
   }
 
- private:
-  void call(const Work& work) const {
-    try {
-      work(bench().stream());
-    } catch (const std::exception&) {
-      throw WorkFailed{std::current_exception()};
-    }
-  }
-
+  /// Waits for the device, and runs the set-up if there is one.
   void run_set_up() const {
     // Work on other streams must not overlap the set-up.
     CUDA_CHECK(cudaDeviceSynchronize());
@@ -62,10 +70,23 @@ class WorkRunner {
     }
   }
 
+  /// Roughly what a call costs in a loop. Zero until the first calls have shown it.
+  Nanoseconds pace{};
+
+ private:
+  void call(const Work& work) const {
+    try {
+      work(bench().stream());
+    } catch (const std::exception&) {
+      throw WorkFailed{std::current_exception()};
+    }
+  }
+
   MeasuringLock* lock_;
   GuestBench* guest_;
   const Work* work_;
   std::string name_;
+  mutable int calls_ = 0;
 };
 
 }  // namespace gputime::own

@@ -16,9 +16,11 @@ std::string title_of(const Record& record) {
 
 std::vector<Text> circumstances(const Record& record, const std::vector<Cause>& disturbances) {
   const Software& software = record.software;
+  // The library loads CUPTI only where it needs it.
+  const char* no_cupti = record.selection.empty() || record.is_audit() ? "not used" : "absent";
   std::vector<Text> lines{fmt::format(
       "driver {}, CUDA {}, CUPTI {}; {}{}, {}", software.driver, software.runtime,
-      software.cupti.empty() ? "absent" : software.cupti,
+      software.cupti.empty() ? no_cupti : software.cupti,
       record.selection.empty() || record.is_audit() ? ""
                                                     : fmt::format("{} level, ", name(record.level)),
       record.started, format_duration(static_cast<double>(record.elapsed.count())))};

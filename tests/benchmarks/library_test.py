@@ -66,7 +66,7 @@ class Library(unittest.TestCase):
             ("varied", {"kernel": "doubles"}, 6, {"uncertainty_us": 0.6}, "at most 0.5 µs"),
             ("varied", {"setting": "quick"}, 9, {"witness_us": 6}, "covers 95%"),
             ("spins", {"timer": "measure"}, 1, {"witness_us": 5.2}, "within 0.1 µs"),
-            ("spins", {"timer": "gputime.do_bench"}, 1, {"witness_us": 5.3}, "within 0.25 µs"),
+            ("spins", {"timer": "gputime.do_bench"}, 1, {"witness_us": 5.3}, "within 0.1 µs"),
             ("spins", {"timer": "gputime.do_bench"}, 99, {"wall_s": 0.011}, "10× sooner"),
             ("caches", {"cache": "flushed, persisting"}, 1, {"time_us": 4}, "within 15%"),
             ("regimes", {"regime": "loop"}, 3, {"time_us": 5.2}, "within 3%"),

@@ -8,7 +8,7 @@
 #include "core/files.hpp"
 #include "gputime/gputime.hpp"
 #include "harness/machine/host.hpp"
-#include "library/measure/sampling.hpp"
+#include "library/measure/rounds.hpp"
 #include "library/measure/wording/kernel_phrases.hpp"
 #include "tests/library/synthetic.hpp"
 #include "tests/support/support.hpp"
@@ -97,8 +97,10 @@ TEST(Measure, WithoutAGpuItSaysSoEveryTime) {
 TEST(Print, ShowsRawAndCalibratedTimesWithHistograms) {
   std::ostringstream out;
   out << SyntheticKernel{20'000, "saxpy"}.timings();
-  EXPECT_THAT(out.str(), AllOf(HasSubstr("20.7 µs"), HasSubstr("histogram"), HasSubstr("▁"),
-                               HasSubstr("saxpy: 20.0 µs ± 265 ns by cupti_concurrent")));
+  EXPECT_THAT(
+      out.str(),
+      AllOf(HasSubstr("20.7 µs"), HasSubstr("histogram"), HasSubstr("▁"),
+            HasSubstr("saxpy: 20.00 µs ± 0.27 µs on the GPU; burst regime, by cupti_concurrent")));
 }
 
 TEST(Print, ShowsTheClockAndTheRates) {
@@ -109,14 +111,14 @@ TEST(Print, ShowsTheClockAndTheRates) {
   EXPECT_THAT(out.str(), HasSubstr("at 1995 MHz; 1 TB/s, 640 Top/s"));
 }
 
-TEST(Print, RoundingStaysWithinTheUncertainty) {
+TEST(Print, ATimeHasNoDigitBeyondItsUncertaintysSecond) {
   const auto shown = [](double time_us, double uncertainty_us) {
-    return own::describe({Microseconds{time_us}, Microseconds{uncertainty_us}});
+    return own::describe(Calibrated{Microseconds{time_us}, Microseconds{uncertainty_us}});
   };
-  EXPECT_EQ(shown(18'349.6, 1.2), "18.350 ms ± 1.20 µs");
-  EXPECT_EQ(shown(276.44, 0.448), "276.4 µs ± 448 ns");
-  EXPECT_EQ(shown(276.44, 7), "276 µs ± 7.00 µs");
-  EXPECT_EQ(shown(4.123, 2), "4.12 µs ± 2.00 µs");
+  EXPECT_EQ(shown(18'349.6, 1.2), "18.3496 ms ± 0.0012 ms");
+  EXPECT_EQ(shown(276.44, 7), "276.4 µs ± 7.0 µs");
+  EXPECT_EQ(shown(45.23, 9.98), "45 µs ± 10 µs");
+  EXPECT_EQ(shown(953.2, 121), "950 µs ± 120 µs");
   EXPECT_EQ(shown(0.5, 0.08), "500 ns ± 80 ns");
 }
 

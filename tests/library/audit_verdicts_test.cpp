@@ -79,6 +79,7 @@ TEST(AuditVerdicts, EachCheckIsFailedByTheTimerThatItNames) {
       {"one that subtracts 50 µs", SyntheticTimer{.offset_ns = -50e3}},
       {"one that returns seconds", SyntheticTimer{.factor = 1e-3}},
       {"one that is 3% short", SyntheticTimer{.factor = 0.97}},
+      {"one that flushes the cache after its first event", SyntheticTimer{.offset_ns = 65e3}},
       {"one that reads half", SyntheticTimer{.factor = 0.5}},
       {"a host clock without a sync", SyntheticTimer{.read = &SyntheticCall::host_delay}},
       {"one that reads only the first kernel",
@@ -111,7 +112,7 @@ TEST(AuditVerdicts, TimersThatDifferLegitimatelyPass) {
            SyntheticTimer{.statistic = &SampleSummary::min},
            SyntheticTimer{.statistic = &SampleSummary::max},
            SyntheticTimer{.offset_ns = -300},
-           SyntheticTimer{.offset_ns = 400e3},
+           SyntheticTimer{.offset_ns = 40e3},
            SyntheticTimer{.warm_ups = 0, .calls = 1},
            SyntheticTimer{.read = [](auto& call) { return call.kernel_sum + call.transfer; }},
            SyntheticTimer{.read = [](auto& call) { return std::max(call.device_span, 250e3); }},
@@ -223,6 +224,19 @@ TEST(AuditVerdicts, ABusyGpuMakesThemInconclusive) {
       std::back_inserter(record.measurements),
       [](const Measurement& each) { return each.experiment == "conditions"; });
   EXPECT_EQ(judge_audit(record).judgement.exit_code(), ExitCode::inconclusive);
+}
+
+TEST(AuditExcess, AFlushInTheTimedRegionFailsUnlessTheMachineIsThatSlow) {
+  const auto verdict = [](double offset_ns, std::int64_t round_trip_ns) {
+    Record record = synthetic_audit(SyntheticTimer{.offset_ns = offset_ns});
+    for (Measurement& each : record.measurements) {
+      each.counts["round_trip_ns"] = round_trip_ns;
+    }
+    return judge_audit(record).judgement.exit_code();
+  };
+  EXPECT_EQ(verdict(64'600, 10'000), ExitCode::violation);
+  EXPECT_EQ(verdict(38'000, 10'000), ExitCode::pass);
+  EXPECT_EQ(verdict(64'600, 30'000), ExitCode::pass);
 }
 
 TEST(AuditPolicy, WaivesAndSetsBounds) {

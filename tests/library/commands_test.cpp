@@ -114,8 +114,10 @@ TEST_F(OwnKernels, EveryFormatShowsANotice) {
 }
 
 TEST_F(OwnKernels, AnUnresolvedTimeIsABoundWithItsReason) {
-  EXPECT_THAT(report({SyntheticKernel{-100}}).output,
-              HasSubstr("under 264 ns by cupti_concurrent, too short to resolve"));
+  EXPECT_THAT(
+      report({SyntheticKernel{-100}}).output,
+      HasSubstr(
+          "under 264 ns on the GPU; burst regime, by cupti_concurrent, too short to resolve"));
   SyntheticKernel waits(5'000'000);
   waits.without_cupti().unsupported("events_gated");
   waits.set("call", "blocked", 1).set("call", "launch_ns", 5'011'000);
@@ -266,9 +268,9 @@ TEST_F(OwnKernels, CandidatesPairWithinTheirRanking) {
     for (const auto& [title, time] : {std::pair{"softmax", 10e3}, {"matmul", slow_ns}}) {
       SyntheticRanking rounds{
           {{"a", SyntheticRanking::always(time)}, {"b", SyntheticRanking::always(5e6)}}};
-      rounds.run(Method::events_gated, 31).record.measurements.front().experiment =
+      rounds.run(Method::events_gated, 31).taken.measurements.front().experiment =
           "own/ranking/" + std::string{title};
-      save_record(rounds.record, folder);
+      save_record(rounds.taken, folder);
     }
     return folder;
   };
@@ -282,6 +284,27 @@ TEST_F(OwnKernels, TheAllowanceForTheShapeCancelsOnlyBetweenLikeShapes) {
   EXPECT_EQ(
       result_of({SyntheticKernel{2000}.set("inspection", "blocks", 132)}, {SyntheticKernel{2000}}),
       "same 0");
+}
+
+TEST_F(OwnKernels, TheLoopIsGatedToo) {
+  const auto looping = [](std::int64_t call_ns) {
+    return Kernels(3, SyntheticKernel{}.loops_at(call_ns));
+  };
+  EXPECT_EQ(result_of(looping(100'000), looping(104'000)), "same 0");
+  EXPECT_EQ(result_of(looping(100'000), looping(200'000)), "slower 1");
+  EXPECT_EQ(result_of(looping(22'000), looping(60'000)), "slower 1");
+  EXPECT_EQ(result_of({SyntheticKernel{}}, looping(200'000)), "same 0");
+  EXPECT_EQ(result_of(looping(100'000), {SyntheticKernel{}}), "not_comparable 4");
+  Kernels elsewhere = looping(200'000);
+  elsewhere.back().record.host.cpu = "Another synthetic CPU";
+  EXPECT_EQ(result_of(looping(100'000), elsewhere), "unclear 3");
+}
+
+TEST_F(OwnKernels, WorkThatOutgrowsTheGateIsStillCompared) {
+  SyntheticKernel gated =
+      SyntheticKernel{}.launches(1000, 10'000).without("cupti_concurrent").without("cupti_serial");
+  EXPECT_EQ(result_of(Kernels(3, gated), Kernels(3, SyntheticKernel{}.launches(1100, 10'000))),
+            "slower 1");
 }
 
 TEST_F(OwnKernels, OnlyLikeIsGatedAgainstLike) {

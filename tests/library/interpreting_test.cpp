@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "library/measure/judging/calibration.hpp"
+#include "library/measure/wording/kernel_phrases.hpp"
 #include "tests/library/synthetic.hpp"
 
 namespace gputime::test {
@@ -169,11 +170,11 @@ TEST(Notices, WorkThatCuptiDoesNotSeeIsNotNothing) {
 }
 
 TEST(Notices, AnEmptyKernelIsNotNothing) {
-  for (const std::int64_t idle : {1500, 2500, 2900}) {
-    SyntheticKernel kernel(-300);
-    kernel.without_cupti().part("events_gated").series["idle_ns"] = samples_around(idle);
-    EXPECT_THAT(notices_of(kernel), ElementsAre(Kind::not_inspected)) << idle;
-  }
+  SyntheticKernel kernel(-300);
+  EXPECT_THAT(notices_of(kernel.without_cupti()), ElementsAre(Kind::not_inspected));
+  // Where an idle stream reads nearly the same, only an inspection can tell.
+  kernel.part("events_gated").series["idle_ns"] = samples_around(2900);
+  EXPECT_FALSE(kernel.timings()[Method::events_gated].calibrated);
 }
 
 TEST(Notices, OtherStream) {
@@ -208,11 +209,47 @@ TEST(Notices, CuptiAllowsForGapsWithoutAnInspectionToo) {
   EXPECT_FALSE(kernel.timings()[Method::cupti_serial].calibrated);
 }
 
-TEST(Notices, MeasuredGapsReplaceTheBoundFromTheHostsTime) {
+TEST(Interpreting, TheGpusTimeKeepsItsMeaningWhenTheQueueOverflows) {
+  const Timings gated = SyntheticKernel{}.launches(1000, 300).timings();
+  const Timings traced = SyntheticKernel{}.launches(1100, 300).timings();
+  EXPECT_EQ(gated.best, Method::events_gated);
+  EXPECT_EQ(traced.best, Method::cupti_concurrent);
+  EXPECT_NEAR(InNanoseconds{traced.calibrated()}.time / InNanoseconds{gated.calibrated()}.time, 1.1,
+              0.001);
+  EXPECT_LT(InNanoseconds{gated.calibrated()}.uncertainty, 1500);
+  // Long kernels make the allowance for the gaps small.
+  const InNanoseconds step{SyntheticKernel{}.launches(1153, 20'000).timings().calibrated()};
+  EXPECT_LT(step.uncertainty, 0.015 * step.time);
+}
+
+TEST(Interpreting, TheLoopSaysWhetherTheHostBoundsIt) {
+  const auto loop_of = [](std::int64_t call_ns) {
+    return SyntheticKernel{20'000}.loops_at(call_ns).timings().loop.value_or(Loop{});
+  };
+  EXPECT_NEAR(in_ns(loop_of(22'000).time), 22'000, rounding_ns);
+  EXPECT_FALSE(loop_of(22'000).host_bound);
+  EXPECT_TRUE(loop_of(28'000).host_bound);
+  EXPECT_THROW(loop_of(-5), InputError);
+}
+
+TEST(Notices, AClockThatStaysLowOrFallsWithinTheWork) {
   SyntheticKernel kernel;
-  kernel.set("call", "launch_ns", 500'000).set("cupti_concurrent", "parts", 2);
-  kernel.part("cupti_concurrent").series["gaps_ns"] = samples_around(4000);
-  EXPECT_NEAR(by(Method::cupti_concurrent, kernel).uncertainty, 4000 + 2 * 700 + 270, 10);
+  kernel.record.gpu.peak_sm_khz = 2'000'000;
+  EXPECT_THAT(notices_of(kernel.at_mhz(2000).with("call", "work_khz", 1'985'000)), IsEmpty());
+  EXPECT_THAT(notices_of(kernel.with("call", "work_khz", 1'606'000)),
+              ElementsAre(Kind::draws_power));
+  EXPECT_THAT(notices_of(kernel.at_mhz(1085).with("call", "rested_khz", 1'085'000)),
+              ElementsAre(Kind::low_clock));
+}
+
+TEST(Notices, AFlushedRateMayLeaveOutStores) {
+  SyntheticKernel kernel;
+  kernel.record.gpu.l2_bytes = 50 << 20;
+  kernel.record.gpu.peak_bytes_per_s = 3'350'000'000'000;
+  EXPECT_THAT(notices_of(kernel.with("call", "bytes", 96 << 20)), IsEmpty());
+  ASSERT_THAT(notices_of(kernel.set("call", "flushed", 1)), ElementsAre(Kind::cached_stores));
+  EXPECT_THAT(kernel.timings().notices.front().message, HasSubstr("whose peak it exceeds"));
+  EXPECT_EQ(own::rates_of(kernel.timings()), "5.03 TB/s (stores may end in the L2)");
 }
 
 TEST(Notices, AHostTimerThatWaitsForTheDeviceSeesEveryStream) {
@@ -272,7 +309,8 @@ TEST(Notices, HostBound) {
   EXPECT_THAT(notices_of(kernel.set("call", "launch_ns", 25'000)), IsEmpty());
   EXPECT_THAT(notices_of(kernel.set("call", "launch_ns", 300'000)), ElementsAre(Kind::host_bound));
   EXPECT_THAT(kernel.timings().notices.front().message, HasSubstr("300 µs"));
-  EXPECT_THAT(kernel.timings().notices.front().message, HasSubstr("15.0 times"));
+  EXPECT_THAT(kernel.timings().notices.front().message, HasSubstr("283 µs more"));
+  EXPECT_THAT(notices_of(kernel.loops_at(19'000)), IsEmpty());
 }
 
 TEST(Notices, GpuShared) {

@@ -40,7 +40,23 @@ TEST(MeasuringLock, AnUnrelatedThreadWaitsUntilTheEnd) {
   EXPECT_NO_THROW(other.get());
 }
 
-TEST(MeasuringLock, AThreadThatWasLetInFinishesBeforeTheWorkGoesOn) {
+TEST(MeasuringLock, AFirstCallThatCompilesLetsNobodyIn) {
+  constexpr MeasuringLock::Patience patience{200ms, 200ms};
+  std::future<void> other;
+  {
+    MeasuringLock lock(patience);
+    lock.first_call([&] {
+      other = std::async(std::launch::async, [&] { const MeasuringLock later(patience); });
+      for (const auto end = std::chrono::steady_clock::now() + 700ms;
+           std::chrono::steady_clock::now() < end;) {
+      }
+      EXPECT_EQ(other.wait_for(0ms), std::future_status::timeout);
+    });
+  }
+  EXPECT_NO_THROW(other.get());
+}
+
+TEST(MeasuringLock, AStrangerThatWasLetInIsToldSoAndFinishesFirst) {
   MeasuringLock lock(brief);
   std::promise<void> entered;
   std::atomic<bool> measuring = true;
@@ -49,7 +65,9 @@ TEST(MeasuringLock, AThreadThatWasLetInFinishesBeforeTheWorkGoesOn) {
     other = std::jthread{[&] {
       const MeasuringLock inner(brief);
       entered.set_value();
-      std::this_thread::sleep_for(50ms);
+      while (!inner.was_overlapped()) {
+        std::this_thread::sleep_for(1ms);
+      }
       measuring = false;
     }};
     entered.get_future().wait();

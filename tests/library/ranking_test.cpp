@@ -3,12 +3,14 @@
 #include <gmock/gmock.h>
 
 #include "core/errors.hpp"
+#include "library/measure/wording/ranking_sections.hpp"
 #include "tests/library/synthetic_ranking.hpp"
 
 namespace gputime::test {
 namespace {
 
 using Standing = Ranking::Verdict;
+using testing::Each;
 constexpr auto always = SyntheticRanking::always;
 constexpr Method by_gate = Method::events_gated;
 constexpr Method by_cupti = Method::cupti_concurrent;
@@ -48,7 +50,7 @@ TEST(Ranking, GatedEventsClaimNothingWithinTheirStep) {
     const Ranking::Pair pair = rounds.run(by_gate, 1000).ranking().pair("b", "a");
     EXPECT_EQ(pair.verdict, Standing::unclear) << first;
     EXPECT_THAT(pair.remark, testing::HasSubstr("events_gated cannot resolve less than 216 ns"));
-    EXPECT_EQ(own::next_step(rounds.record, by_gate), own::RankingStep::finer_method);
+    EXPECT_THAT(own::needing_a_finer_method(rounds.taken), Each(true));
   }
 }
 
@@ -75,7 +77,7 @@ TEST(Ranking, NoiseIsUnclearAndNotTheSame) {
   const Ranking::Pair pair = rounds.run(by_gate, 31).ranking().pair("b", "a");
   EXPECT_EQ(pair.verdict, Standing::unclear);
   EXPECT_THAT(pair.remark, testing::HasSubstr("max_samples"));
-  EXPECT_EQ(own::next_step(rounds.record, by_gate), own::RankingStep::more_rounds);
+  EXPECT_THAT(own::needing_rounds(rounds.taken, by_gate), Each(true));
 }
 
 TEST(Ranking, CuptiDoesNotOverruleGatedEvents) {
@@ -106,7 +108,7 @@ TEST(Ranking, WorkThatDidNotRunWholeCannotWin) {
 TEST(Ranking, WorkOnAnotherStreamIsRankedByCupti) {
   SyntheticRanking rounds = two_of(2e3, 20e3);
   rounds.run(by_gate, 31).part("inspection", "a").counts["escaped"] = 1;
-  EXPECT_EQ(own::next_step(rounds.record, by_gate), own::RankingStep::another_method);
+  EXPECT_THAT(own::needing_another_method(rounds.taken), Each(true));
   EXPECT_THROW(static_cast<void>(rounds.ranking().ratio("a", "b")), std::runtime_error);
   EXPECT_EQ(rounds.run(by_cupti, 31).ranking().winner, "a");
 }
@@ -139,10 +141,64 @@ TEST(Ranking, NearEqualsOfAnyLengthReachTheFinerMethod) {
 TEST(Ranking, ACandidateThatLaunchesNothingDoesNotHoldUpTheRest) {
   SyntheticRanking rounds{{{"a", always(10e3)}, {"b", always(20e3)}, {"idle", always(-1800)}}};
   rounds.run(by_gate, 31).part("inspection", "idle").counts["kernels"] = 0;
-  EXPECT_EQ(own::next_step(rounds.record, by_gate), own::RankingStep::nothing);
+  EXPECT_THAT(own::needing_another_method(rounds.taken), Each(false));
   // Without an inspection it may be on another stream.
   rounds.part("inspection", "idle").status = Status::unsupported;
-  EXPECT_EQ(own::next_step(rounds.record, by_gate), own::RankingStep::another_method);
+  EXPECT_THAT(own::needing_another_method(rounds.taken), Each(true));
+}
+
+/// Each candidate has a GPU time and a loop, in which the host is off by up to 2%.
+Ranking by_both(std::pair<double, double> first, std::pair<double, double> second,
+                std::optional<Time> by = {}) {
+  SyntheticRanking rounds = two_of(first.first, second.first);
+  const auto noisy = [](double time, int stride) {
+    return [=](int round) { return time * (1 + (round * stride % 11 - 5) * 0.004); };
+  };
+  rounds.loops = {{"a", noisy(first.second, 3)}, {"b", noisy(second.second, 7)}};
+  return rounds.until_decided({.by = by});
+}
+
+TEST(TwoTimes, WhereTheyDisagreeThereIsNoWinnerUnlessOneIsChosen) {
+  constexpr std::pair compiled{54e3, 472e3};
+  constexpr std::pair graph{106e3, 108e3};
+  const Ranking both = by_both(compiled, graph);
+  EXPECT_EQ(both.winner, std::nullopt);
+  EXPECT_EQ(both.verdict("a", "b"), Standing::unclear);
+  EXPECT_EQ(both.pair("b", "a").loop.verdict, Standing::faster);
+  EXPECT_EQ(own::outcome_of(both), "no winner: a is faster on the GPU, and b is faster in a loop");
+  EXPECT_EQ(by_both(compiled, graph, Time::gpu).winner, "a");
+  const Ranking looped = by_both(compiled, graph, Time::loop);
+  EXPECT_EQ(looped.candidates.front().name, "b");
+  EXPECT_NEAR(looped.ratio("a", "b").value, 472.0 / 108, 0.05);
+}
+
+TEST(TwoTimes, WhereOneShowsNoDifferenceTheOtherDecides) {
+  EXPECT_EQ(by_both({50e3, 400e3}, {52.5e3, 400e3}).winner, "a");
+  const Ranking by_host = by_both({50e3, 420e3}, {50e3, 400e3});
+  EXPECT_EQ(by_host.winner, "b");
+  EXPECT_EQ(by_host.candidates.front().name, "b");
+  EXPECT_THAT(own::outcome_of(by_host), testing::HasSubstr("a is slower in a loop: +5"));
+  EXPECT_EQ(by_both({50e3, 404e3}, {50e3, 400e3}).verdict("a", "b"), Standing::same);
+}
+
+TEST(TwoTimes, AWorkThatWaitsWidensNoOtherPair) {
+  SyntheticRanking rounds{{{"a", always(20e3)}, {"b", always(60e3)}, {"waits", always(100e3)}}};
+  rounds.part("call", "waits").counts["blocked"] = 1;
+  const Ranking ranking = rounds.until_decided();
+  EXPECT_EQ(ranking.verdict("waits", "b"), Standing::slower);
+  // Only gated events read in steps.
+  EXPECT_TRUE(ranking["a"][by_gate].measured());
+  const Ratio alone = two_of(20e3, 60e3).until_decided().ratio("b", "a");
+  EXPECT_NEAR(ranking.ratio("b", "a").high, alone.high, 0.01);
+}
+
+TEST(TwoTimes, PowerIsNamedWhereItMayExplainTheVerdict) {
+  for (const auto& [khz, named] : {std::pair{1'606'000, true}, {1'790'000, false}}) {
+    SyntheticRanking rounds = two_of(1222e3, 1382e3);
+    rounds.part("call", "a").counts["work_khz"] = 1'812'000;
+    rounds.part("call", "b").counts["work_khz"] = khz;
+    EXPECT_EQ(own::outcome_of(rounds.until_decided()).find("power") != std::string::npos, named);
+  }
 }
 
 TEST(Ranking, ABrokenRecordIsBadInput) {
@@ -153,9 +209,8 @@ TEST(Ranking, ABrokenRecordIsBadInput) {
     EXPECT_THAT([&] { static_cast<void>(rounds.ranking()); },
                 testing::ThrowsMessage<InputError>(testing::HasSubstr(cause)));
   };
-  expect_refusal(
-      [](auto& rounds) { rounds.part("events_gated", "a").series["reading_ns"].pop_back(); },
-      "differ in length");
+  expect_refusal([](auto& rounds) { rounds.part("loop", "a").series["reading_ns"] = {5, 6, 7}; },
+                 "whole rounds");
   expect_refusal([](auto& rounds) { rounds.part("call", "a").experiment = "own/call/b"; },
                  "different names");
   expect_refusal([](auto& rounds) { rounds.part("ranking", "synthetic").counts["turn"] = 0; },

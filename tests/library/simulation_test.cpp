@@ -88,6 +88,48 @@ TEST_P(SimulatedKernels, ARankingsIntervalCoversTheRatioOfTheMeans) {
             0.98);
 }
 
+TEST_P(SimulatedKernels, ALoopsIntervalCoversItsMeanWheneverItStopped) {
+  for (const double noise : {0.01, 0.05}) {
+    EXPECT_GE(share_of(2000,
+                       [&] {
+                         Samples readings;
+                         do {
+                           for (const double each :
+                                chance.draw(GetParam(), std::max(static_cast<int>(readings.size()),
+                                                                 2 * fewest_samples))) {
+                             readings.push_back(1 + noise * each);
+                           }
+                         } while (own::loop_time(readings).margin() > 0.02);
+                         return covers(own::loop_time(readings), 1);
+                       }),
+              0.98)
+        << noise;
+  }
+}
+
+/// Three processes a side of a step with 1,153 kernels, whose loop waits for a host that differs by
+/// 8%.
+TEST_P(SimulatedKernels, AHostBoundStepIsGatedByBothTimes) {
+  const auto exit_with = [&](double more_kernels, double slower_host) {
+    std::array<std::vector<Timings>, 2> sides;
+    const Samples hosts = chance.draw(GetParam(), 6);
+    for (int index = 0; index < 6; ++index) {
+      const double work = index < 3 ? 1 : more_kernels;
+      SyntheticKernel step;
+      step.launches(std::llround(1153 * work),
+                    std::llround(10'000 * (1 + 0.005 * chance.normal())));
+      step.loops_at(
+          std::llround(30e6 * work * (index < 3 ? 1 : slower_host) * (1 + 0.08 * hosts[index])));
+      sides.at(index / 3).push_back(step.timings());
+    }
+    return own::KernelComparison{sides[0], sides[1]}.changes.at(0).code;
+  };
+  EXPECT_GE(share_of(200, [&] { return exit_with(1.05, 1) == ExitCode::violation; }), 0.95);
+  EXPECT_GE(share_of(200, [&] { return exit_with(1, 2) == ExitCode::violation; }), 0.95);
+  EXPECT_GE(share_of(300, [&] { return exit_with(1, 1) == ExitCode::pass; }), 0.95);
+  EXPECT_LE(share_of(600, [&] { return exit_with(1, 1) == ExitCode::violation; }), error_rate);
+}
+
 TEST(RareSlowCalls, StayWithinTheUncertainty) {
   SyntheticKernel kernel(1'000'000);
   for (const char* method :

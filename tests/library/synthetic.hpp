@@ -80,6 +80,28 @@ class SyntheticKernel {
     }
     return with("call", "rested_khz", 2'000'000);
   }
+  SyntheticKernel& loops_at(std::int64_t call_ns) {
+    Measurement& loop = without("loop").add("loop");
+    loop.series["reading_ns"] = samples_around(call_ns);
+    loop.counts = {{"calls", 1}, {"apart", 0}, {"attached", 0}};
+    return *this;
+  }
+  /// Many kernels of `each_ns`, traced with gaps of 9 µs. In a full queue, 1.9 µs lie between two.
+  SyntheticKernel& launches(std::int64_t count, std::int64_t each_ns) {
+    set("inspection", "kernels", count)
+        .set("inspection", "blocks", 0)
+        .set("cupti_concurrent", "parts", count);
+    set("cupti_serial", "parts", count)
+        .reads("events_gated", 3150 + count * (each_ns + 1900) - 1900);
+    Measurement& traced = part("cupti_concurrent");
+    traced.counts["queued_gap_ns"] = 1900;
+    traced.series["reading_ns"] = samples_around(count * (each_ns + 700) + (count - 1) * 9000);
+    traced.series["gaps_ns"].assign(31, (count - 1) * 9000);
+    traced.series["launch_gaps"].assign(31, count - 1);
+    traced.series["transfers"].assign(31, 0);
+    without("host_synced").without("events");
+    return count > 1021 ? set("call", "blocked", 1).unsupported("events_gated") : *this;
+  }
   SyntheticKernel& without(std::string_view which) {
     std::erase_if(record.measurements,
                   [&](const Measurement& each) { return each.experiment == id_of(which); });

@@ -141,7 +141,7 @@ TEST(Inspection, AGraphIsNeverTracedSerially) {
 }
 
 TEST(Gaps, AreWhereNothingRuns) {
-  EXPECT_EQ(cupti::gaps_in({kernel(50us, 60us), kernel(1us, 30us), kernel(5us, 10us)}), 20us);
+  EXPECT_EQ(cupti::gaps_in({kernel(50us, 60us), kernel(1us, 30us), kernel(5us, 10us)}).total, 20us);
 }
 
 TEST(Inspection, KernelsOfAForkOverlap) {

@@ -91,7 +91,8 @@ def flaws(programs, folder):
         yield "the archive has no verdicts"
     today = judge(programs, folder, [each["command"] for each in released])
     for old, new in zip(released, today, strict=True):
-        for subject in sorted(old["verdicts"] | new["verdicts"]):
+        # A later release may find more in the same data, but never another exit code.
+        for subject in sorted(old["verdicts"]):
             was, now = old["verdicts"].get(subject), new["verdicts"].get(subject)
             if was != now:
                 yield f"{' '.join(old['command'])}: {subject} was {was} and is {now}"

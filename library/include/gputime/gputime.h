@@ -14,7 +14,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /* Rises when a function is added. No function ever changes or goes. */
-#define GPUTIME_INTERFACE_VERSION 2
+#define GPUTIME_INTERFACE_VERSION 3
 
 typedef enum gputime_status {
   GPUTIME_OK = 0,
@@ -56,7 +56,7 @@ const char* gputime_version(void);
 /* Why this thread's last call failed. It is valid until the thread's next call. */
 const char* gputime_last_error(void);
 
-/* These four give a result that gputime_free must release, or null if they fail. `set_up` and
+/* These five give a result that gputime_free must release, or null if they fail. `set_up` and
  * `options` may be null. */
 gputime_status gputime_measure(const gputime_callback* work, const gputime_callback* set_up,
                                const char* options, gputime_result** result);
@@ -68,6 +68,8 @@ gputime_status gputime_rank(size_t count, const char* const* names, const gputim
 gputime_status gputime_audit(const gputime_timer* timer, const char* options,
                              gputime_result** result);
 gputime_status gputime_load(const char* path, gputime_result** result);
+/* Since version 3. Reads the text that gputime_record gave. */
+gputime_status gputime_parse(const char* record, gputime_result** result);
 void gputime_free(gputime_result* result);
 
 /* A result is for one thread at a time. What these lend is valid until its next use. */
@@ -77,11 +79,17 @@ gputime_status gputime_render(gputime_result* result, const char* format, const 
 /* Writes a record into the folder, under a new name. */
 gputime_status gputime_save(gputime_result* result, const char* folder, const char** path);
 
-/* `kernel` is 0 for a measurement, and the place from 0 in a ranking. These fail if the kernel has
- * no calibrated time. */
+/* Since version 3. The text that gputime_save would write. */
+gputime_status gputime_record(gputime_result* result, const char** record);
+
+/* `kernel` is 0 for a measurement, and the place from 0 in a ranking. These fail if the kernel
+ * lacks that time. */
 gputime_status gputime_time_us(gputime_result* result, size_t kernel, double* time_us,
                                double* uncertainty_us);
-/* The best method's readings minus its offset, in their order. None is negative. */
+/* Since version 3. One call in a back-to-back loop, the host included. */
+gputime_status gputime_loop_us(gputime_result* result, size_t kernel, double* loop_us,
+                               double* uncertainty_us);
+/* The GPU's time in each of the best method's samples, in their order. None is negative. */
 gputime_status gputime_samples_us(gputime_result* result, size_t kernel, const double** samples_us,
                                   size_t* count);
 /* One kernel of a ranking as a result of its own, which gputime_free must release. */

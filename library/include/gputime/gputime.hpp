@@ -25,38 +25,56 @@ using Work = std::function<void(CUstream_st* stream)>;
 /// any stream, and in a graph's capture. It must not use the work after it has returned.
 using WorkTimer = std::function<double(const Work& work)>;
 
+/// The options of C and Python and the manual's table are generated from this, by scripts/options.
 /// Later releases add fields only at the end.
 struct Options {
   /// The title of the table. `gputime compare` also pairs records by this name.
   std::string name = "kernel";
   /// The methods to use. If this is empty, all six are used.
   std::vector<Method> methods;
+  /// `flushed` reads twice the L2's size before each sample of the GPU's time. Reading leaves no
+  /// dirty lines for the work to write back.
   Cache cache = Cache::warm;
-  /// Runs before every call of the work, and finishes before the work starts. It is not timed.
+  /// Runs and finishes before every call of the work, and before the flush. It is not timed.
   Work set_up;
-  /// Sampling stops once the typical reading is known to this relative precision, or to 0.1 µs or
-  /// one step of the clock.
+  /// Sampling stops once the typical reading is known to this share of itself, or to 0.1 µs or one
+  /// step of the clock. The loop stops at twice this share.
   double precision = 0.01;
+  /// At least 9. Each batch doubles the number of samples. In a ranking these count rounds.
   int min_samples = 31;
+  /// At most 100,000.
   int max_samples = 1000;
-  /// The limit for each method. It overrides `min_samples`, but at least 9 samples are taken,
-  /// because the confidence interval needs them.
+  /// The limit for each method, and for the loop. It overrides `min_samples`, but an interval needs
+  /// nine samples, so those are always taken.
   Microseconds time_limit = std::chrono::seconds{1};
-  /// Whether CUPTI traces one call to see what it launches. Without that `measure` returns sooner,
-  /// cannot count kernels, and states a wider uncertainty.
+  /// Whether CUPTI traces one call to see what it launches. Without that the answer comes sooner,
+  /// with fewer notices and a wider uncertainty.
   bool inspect = true;
-  /// The stream that the work is given; null is the default stream. Without one, gputime uses a
-  /// stream of its own, which lives as long as the CUDA context.
+  /// The stream that the work is given. Without one, C and C++ use a stream of gputime's own, and
+  /// Python the framework's current one.
   std::optional<CUstream_st*> stream;
+  /// `burst` times the work on a rested GPU, and `sustained` once its own load has settled the
+  /// clock.
   Regime regime = Regime::burst;
-  /// What one call moves and computes, for a rate. Zero if unknown.
+  /// What one call moves, for a rate.
   double bytes = 0;
+  /// What one call computes, for a rate.
   double operations = 0;
-  /// Tries events_gated, cupti_concurrent and host_synced, as far as `methods` allows, and stops at
-  /// the first that gives a calibrated time. `rank` always does this.
+  /// Tries `events_gated`, `cupti_concurrent` and `host_synced`, as far as `methods` allows, and
+  /// stops at the first that gives a time. `rank` always does, and Python unless given `methods`.
   bool until_timed = false;
-  /// For `rank`: two times that differ by at most this share, or by 50 ns, are the same.
+  /// For `rank`: two GPU times that differ by at most this share, or by 50 ns, are the same.
   double margin = 0.005;
+  /// For `rank`: the time that decides, `gpu` or `loop`. By default both count.
+  std::optional<Time> by;
+  /// Whether to time the work in a back-to-back loop too.
+  bool loop = true;
+  /// For `measure`: calls the work exactly this often, whatever the readings show, as a collective
+  /// needs on every rank. At least 40. It replaces the limits on samples and time.
+  std::optional<int> calls;
+  /// For `measure`: puts an early answer before a narrow interval, as `do_bench` does. Long work
+  /// then gets as few as two samples, and rests only within `time_limit`.
+  bool hurry = false;
 };
 
 struct Candidate {
@@ -67,8 +85,9 @@ struct Candidate {
 #pragma GCC visibility push(default)
 
 /// Calls `work` many times on the current device, which should be idle. Calls from several threads
-/// take turns. Throws std::invalid_argument for bad options or a call from within the work after
-/// its first call, and std::runtime_error if CUDA fails. Exceptions from `work` are rethrown.
+/// take turns. Throws std::invalid_argument for bad options, work on another device, or a call from
+/// within the work after its first call, and std::runtime_error if CUDA fails. Exceptions from
+/// `work` are rethrown.
 [[nodiscard]] Timings measure(const Work& work, const Options& options = {});
 
 /// Times 2 to 64 candidates in rounds, until every pair has a verdict or a limit is reached.
@@ -80,7 +99,7 @@ struct Candidate {
 /// std::runtime_error if there is no usable GPU.
 [[nodiscard]] ScoreCard audit(const WorkTimer& timer, const AuditOptions& options = {});
 
-/// A table with a histogram for each method, the notices, and the best calibrated time.
+/// A table with a histogram for each method, the notices, and the work's two times.
 std::ostream& operator<<(std::ostream& out, const Timings& timings);
 /// The candidates in their order, with each one's ratio to the fastest.
 std::ostream& operator<<(std::ostream& out, const Ranking& ranking);

@@ -31,15 +31,26 @@ struct Ranking {
     unclear,
   };
 
+  /// What one of the two times says of a pair.
+  struct Finding {
+    Verdict verdict = Verdict::unclear;
+    /// Absent if either lacks that time.
+    std::optional<Ratio> ratio;
+  };
+
   /// What `candidate` is, compared with `other`.
   struct Pair {
     std::string candidate;
     std::string other;
+    /// Unless `Ranking::by` chooses a time, this is no verdict that either time refutes.
     Verdict verdict = Verdict::unclear;
-    /// Absent if either has no time.
+    /// Of the time that decided. Absent if either has no time.
     std::optional<Ratio> ratio;
-    /// Why the verdict is `unclear`.
+    /// Why the verdict is `unclear`, or what besides the code may explain it.
     std::string remark;
+    Time decided_by = Time::gpu;
+    Finding gpu;
+    Finding loop;
   };
 
   std::string name;
@@ -49,7 +60,7 @@ struct Ranking {
   std::vector<Pair> pairs;
   /// The candidate that is `faster` than all others, if there is one.
   std::optional<std::string> winner;
-  /// The method that the verdicts rest on, and its number of rounds.
+  /// The method that gave the GPU's times of most pairs, and its number of rounds.
   std::optional<Method> method;
   int rounds = 0;
   /// Two times are the `same` if they differ by at most this share, or by `least_margin`.
@@ -57,6 +68,8 @@ struct Ranking {
   Microseconds least_margin{};
   /// The raw data, for `save`.
   std::shared_ptr<const Record> record;
+  /// The time that the caller chose, if any.
+  std::optional<Time> by;
 
   /// These throw std::out_of_range for a name that is not a candidate's.
   [[nodiscard]] const Timings& operator[](std::string_view candidate) const {
@@ -74,7 +87,15 @@ struct Ranking {
         return each;
       }
     }
-    return {(*this)[candidate].name, (*this)[other].name, Verdict::same, Ratio{}, ""};
+    const Finding same{Verdict::same, Ratio{}};
+    return {(*this)[candidate].name,
+            (*this)[other].name,
+            same.verdict,
+            same.ratio,
+            "",
+            Time::gpu,
+            same,
+            same};
   }
 
   [[nodiscard]] Verdict verdict(std::string_view candidate, std::string_view other) const {

@@ -27,7 +27,14 @@ enum class Regime : std::uint8_t {
   sustained,  ///< The work runs back to back until the clock has settled, and between samples.
 };
 
-/// The work's time by the GPU's own clock, from its first instruction until its stores have landed.
+/// Work has two times.
+enum class Time : std::uint8_t {
+  gpu,   ///< What the GPU needs if the host never keeps it waiting.
+  loop,  ///< What a call costs in a back-to-back loop, the host included.
+};
+
+/// The GPU's time, from the work's first instruction until its stores have landed. It has the gaps
+/// that the GPU leaves between queued kernels, and none that the host causes.
 struct Calibrated {
   /// The mean of the samples near the median, or of all if the calls differ, minus `offset`. Never
   /// negative.
@@ -39,6 +46,20 @@ struct Calibrated {
 
   /// If this is false, all that is known is that the work takes under `time + uncertainty`.
   [[nodiscard]] bool resolved() const { return time > uncertainty; }
+};
+
+/// One call in a back-to-back loop, with whatever the loop leaves in the caches. With a set-up the
+/// calls cannot overlap, and this is from a call's start until the GPU has finished it.
+struct Loop {
+  /// The mean of all calls.
+  Microseconds time{};
+  /// Plus or minus, at 99% confidence.
+  Microseconds uncertainty{};
+  /// Whether the GPU waits for the host for a real share of that time.
+  bool host_bound = false;
+  /// Each is the mean of `calls` calls in a row.
+  std::vector<Microseconds> samples;
+  int calls = 1;
 };
 
 /// One method's readings. All are raw but `calibrated`.
@@ -82,6 +103,10 @@ struct Notice {
     calls_differ,
     host_bound,
     clock_moved,
+    low_clock,
+    draws_power,
+    cached_stores,
+    profiler_attached,
   };
 
   Kind kind = Kind::synchronizes;
@@ -106,6 +131,10 @@ struct Timings {
   /// Present if the options gave the amount, and the best calibrated time is resolved.
   std::optional<double> bytes_per_s;
   std::optional<double> operations_per_s;
+  /// Absent if it was not asked for, and in older records.
+  std::optional<Loop> loop;
+  /// The mean SM clock within one call. It is below `sm_clock_mhz` if the work draws much power.
+  std::optional<double> work_clock_mhz;
 
   /// Throws std::out_of_range unless the method was asked for.
   [[nodiscard]] const Timing& operator[](Method method) const {

@@ -76,7 +76,8 @@ double shape_error(double time, const References& references, const WorkTraits& 
 }
 
 bool includes_host(Method method, const WorkTraits& work) {
-  return method != Method::events_gated && (clock_of(method) != Clock::cupti || work.parts > 1);
+  return method != Method::events_gated &&
+         (clock_of(method) != Clock::cupti || (work.parts > 1 && !work.queued_gap));
 }
 
 /// How much of the host's time may be in a reading, beyond the reference kernels' share.
@@ -84,19 +85,21 @@ double host_share(Method method, double reading, const WorkTraits& work) {
   if (!includes_host(method, work)) {
     return 0;
   }
-  return clock_of(method) == Clock::cupti ? work.gaps.value_or(traced_launch_factor * work.launch)
+  return clock_of(method) == Clock::cupti ? traced_launch_factor * work.launch
                                           : work.launch + host_rate_error * reading;
 }
 
-/// How many offsets the work may cost beyond the one that is subtracted.
-double further_offsets(Method method, const WorkTraits& work) {
-  if (work.parts > 1) {
-    // CUPTI's stamps widen every gap. Events also span a fork before the work and a join after it,
-    // which cost the `burst` kernel 0.6 of an offset.
-    return clock_of(method) == Clock::cupti ? work.parts : 1;
-  }
-  return work.transfers ? 1 : 0;
+/// How far the gaps that were put between the parts may be off. On Hopper, real kernels of any
+/// length lie within a fifth of the references' gap, and transfers from 0 to 3.5 gaps.
+double gap_error(const WorkTraits& work) {
+  return work.parts > 1
+             ? work.queued_gap.value_or(0) * std::hypot((work.parts - 1) / 5, 2 * work.transfers)
+             : 0;
 }
+
+/// Events also span a fork before the work and a join after it, which cost the `burst` kernel 0.6
+/// of an offset. Nor is there a reference for a transfer at either end.
+double further_offsets(const WorkTraits& work) { return work.forks || work.transfers > 0 ? 1 : 0; }
 
 /// Except under concurrent tracing, the end of a kernel is noticed only every 400 cycles or so,
 /// counted from its start. So readings rise in steps that averaging cannot smooth.
@@ -153,6 +156,9 @@ bool offset_holds(const Samples& earlier, const Samples& fresh, double clock_ste
 }
 
 double drift(const Samples& readings, double clock_step) {
+  if (std::ssize(readings) < fewest_samples) {
+    return 0;
+  }
   const auto half = readings.begin() + std::ssize(readings) / 2;
   const Estimate early = estimate_median({readings.begin(), half});
   const Estimate moved = estimate_median({half, readings.end()}) - early;
@@ -175,6 +181,24 @@ double unshared_error(Method method, double reading, const WorkTraits& work) {
          host_share(method, std::abs(reading), work);
 }
 
+double unshared_gap_error(const WorkTraits& one, const WorkTraits& other) {
+  // Works with the same counts are taken to have the same gaps, and those that differ by a quarter
+  // to have none in common.
+  const double unlike =
+      std::max({std::abs(one.parts - other.parts), std::abs(one.transfers - other.transfers),
+                std::abs(one.launch_gaps - other.launch_gaps)});
+  return std::max(gap_error(one), gap_error(other)) *
+         std::min(4 * unlike / std::max(one.parts, other.parts), 1.0);
+}
+
+Estimate loop_time(const Samples& readings) {
+  constexpr double looks = 2;
+  // What the events between the readings may cost.
+  constexpr double share_of_events = 0.005;
+  const Estimate mean = estimate_mean(readings, looks);
+  return Estimate::around(mean.value, std::hypot(mean.margin(), share_of_events * mean.value));
+}
+
 double scatter(const Samples& readings, const References& references, const WorkTraits& work) {
   const Estimate reading = typical_reading(readings, work);
   const Estimate offset = offset_for(work.breadth, references, work.clock_step);
@@ -195,10 +219,10 @@ Calibrated calibrate(Method method, const Samples& readings, const References& r
   // These three are unrelated. The reading and the offset are each rounded to a step of the clock.
   const double fixed_errors = std::hypot(shape_error(time, references, work),
                                          polling_step(method, work) / 2, 2 * work.clock_step);
-  const double uncertainty = scatter(readings, references, work) + fixed_errors +
-                             device_rate_error * std::abs(reading) +
-                             host_share(method, std::abs(reading), work) +
-                             further_offsets(method, work) * std::abs(offset);
+  const double uncertainty =
+      scatter(readings, references, work) + std::hypot(fixed_errors, gap_error(work)) +
+      device_rate_error * std::abs(reading) + host_share(method, std::abs(reading), work) +
+      further_offsets(work) * std::abs(offset);
   return {.time = from_ns(time), .uncertainty = from_ns(uncertainty), .offset = from_ns(offset)};
 }
 

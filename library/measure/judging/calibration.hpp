@@ -46,18 +46,25 @@ inline constexpr Glitches timer_glitches{.share = 0.1, .least = 4e3, .most = 8e3
 /// Starting and finishing a kernel costs more the more of the GPU it takes.
 enum class Breadth : std::uint8_t { one_block, whole_gpu, unknown };
 
+/// A copy or a memset runs on another engine, and waiting for that costs about so many gaps more.
+inline constexpr double gaps_of_a_transfer = 1.5;
+
 /// What is known of the work, apart from its readings.
 struct WorkTraits {
   Breadth breadth = Breadth::unknown;
   /// Kernels, copies and memsets.
   double parts = 1;
-  /// Copies and memsets, for which there is no reference.
-  bool transfers = false;
+  /// The copies and memsets among them, for which there is no reference.
+  double transfers = 0;
+  /// Whether it has kernels side by side, or a graph.
+  bool forks = false;
   /// The host's time in one warm call.
   double launch = 0;
   double clock_step = 0;
-  /// The typical time between the parts, if CUPTI has measured it.
-  std::optional<double> gaps;
+  /// Only for CUPTI: what stands in for each gap between two launches, and how many there are. The
+  /// oldest records do not have their gaps, and so keep the host's time in them.
+  std::optional<double> queued_gap;
+  double launch_gaps = 0;
   bool calls_differ = false;
   /// The SM clock during the samples, in kHz. Zero if it is not known.
   double sm_khz = 0;
@@ -76,6 +83,13 @@ struct References {
 /// How far a method's typical reading can be off by what differs from one work to the next, even if
 /// they share a calibration, and however many samples there are.
 [[nodiscard]] double unshared_error(Method method, double reading, const WorkTraits& work);
+
+/// How far the difference of two times may be off by the gaps that were put between their parts.
+[[nodiscard]] double unshared_gap_error(const WorkTraits& one, const WorkTraits& other);
+
+/// The mean of a loop's readings. Its interval allows for sampling having stopped once it was
+/// narrow.
+[[nodiscard]] Estimate loop_time(const Samples& readings);
 
 /// How far the time may be from that of another call, by chance and by the clocks.
 [[nodiscard]] double scatter(const Samples& readings, const References& references,

@@ -72,17 +72,21 @@ Timing timing_of(const WorkRecord& work, Method method, const Timings& so_far, O
                 .low = from_ns(middle.low),
                 .high = from_ns(middle.high),
                 .converged = work.count(method, &MethodReadings::converged) != 0};
-  if (sees_the_work(work, method, so_far) && std::ssize(readings) >= fewest_samples) {
+  const int fewest =
+      work.first_calls_or_zero(&FirstCalls::hurried) != 0 ? fewest_hurried_samples : fewest_samples;
+  if (sees_the_work(work, method, so_far) && std::ssize(readings) >= fewest) {
     WorkTraits traits = work.traits(method);
     traits.breadth = offsets == Offsets::shared ? Breadth::unknown : traits.breadth;
-    timing.calibrated = calibrate(method, readings, work.references(method), traits);
+    timing.calibrated =
+        calibrate(method, work.gpu_readings(method), work.references(method), traits);
   }
   return timing;
 }
 
 /// The least uncertain method that agrees with gated events. Gated events are the reference,
-/// because only they neither alter the kernel nor include host time.
-std::optional<Method> choose_best(Timings& timings) {
+/// because only they neither alter the kernel nor include host time. They also see the real gaps
+/// between several parts, which CUPTI's time only stands in for.
+std::optional<Method> choose_best(const WorkRecord& work, Timings& timings) {
   const auto reference = calibrated_by(Method::events_gated, timings);
   std::optional<Method> best;
   Microseconds least = Microseconds::max();
@@ -99,7 +103,9 @@ std::optional<Method> choose_best(Timings& timings) {
                        "both: tracing can slow a kernel of many short blocks, and clocks move.",
                        name(timing.method), format_duration(in_ns(found->time)),
                        format_duration(in_ns(reference->time)))});
-    } else if (found->uncertainty < least) {
+    } else if (found->uncertainty < least &&
+               (!reference || clock_of(timing.method) != Clock::cupti ||
+                work.traits(timing.method).parts == 1)) {
       least = found->uncertainty;
       best = timing.method;
     }
@@ -107,9 +113,8 @@ std::optional<Method> choose_best(Timings& timings) {
   return best;
 }
 
-void conclude_by(Method method, const WorkRecord& work, Timings& timings) {
-  timings.best = method;
-  std::ranges::move(notices_on_samples(work, method), std::back_inserter(timings.notices));
+/// Adds what follows from the best time.
+void conclude(const WorkRecord& work, Timings& timings) {
   const auto calibrated = timings.calibrated();
   const auto rate_of = [&](Count FirstCalls::* amount) -> std::optional<double> {
     const double each_call = work.first_calls_or_zero(amount);
@@ -119,6 +124,31 @@ void conclude_by(Method method, const WorkRecord& work, Timings& timings) {
   };
   timings.bytes_per_s = rate_of(&FirstCalls::bytes);
   timings.operations_per_s = rate_of(&FirstCalls::operations);
+  if (timings.loop && calibrated && count_of(*work.loop(), LoopReadings{}.apart) == 0) {
+    // Between two calls the GPU leaves a gap of its own.
+    constexpr Microseconds own_gap{3};
+    timings.loop->host_bound = timings.loop->time - timings.loop->uncertainty >
+                               1.1 * calibrated->time + calibrated->uncertainty + own_gap;
+  }
+  append(timings.notices, notices_on_result(work, timings));
+}
+
+std::optional<Loop> loop_of(const WorkRecord& work) {
+  const Measurement* loop = work.loop();
+  if (loop == nullptr) {
+    return std::nullopt;
+  }
+  const LoopReadings declared{work.name()};
+  const Samples readings = samples_of(*loop, declared.reading);
+  if (std::ssize(readings) < fewest_hurried_samples || std::ranges::min(readings) < 0 ||
+      sum(readings) == 0) {
+    throw InputError("has impossible readings: those of the loop");
+  }
+  const Estimate time = loop_time(readings);
+  return Loop{.time = from_ns(time.value),
+              .uncertainty = from_ns(time.margin()),
+              .samples = mapped(readings, from_ns),
+              .calls = static_cast<int>(std::clamp(count_of(*loop, declared.calls), 1.0, 1e9))};
 }
 
 /// That of the best method, or else of the first that has one.
@@ -142,27 +172,35 @@ Timings interpret(const Record& record, Offsets offsets, std::optional<Method> p
       .cache = work.first_calls(&FirstCalls::flushed) != 0 ? Cache::flushed : Cache::warm,
       .first_call = from_ns(work.first_calls(&FirstCalls::first)),
       .notices = notices_on_work(work),
-      .regime = work.first_calls_or_zero(&FirstCalls::sustained) != 0 ? Regime::sustained
-                                                                      : Regime::burst};
+      .regime =
+          work.first_calls_or_zero(&FirstCalls::sustained) != 0 ? Regime::sustained : Regime::burst,
+      .loop = loop_of(work)};
+  if (const double khz = work.first_calls_or_zero(&FirstCalls::work_khz); khz > 0) {
+    timings.work_clock_mhz = khz / 1e3;
+  }
   for (const MethodInfo& method : methods) {
     if (work.attempt(method.value) != nullptr) {
       timings.methods.push_back(timing_of(work, method.value, timings, offsets));
     }
   }
-  if (timings.methods.empty()) {
-    throw std::domain_error("it has no method's readings");
-  }
-  if (const auto best = choose_best(timings)) {
-    conclude_by(preferred && calibrated_by(*preferred, timings) ? *preferred : *best, work,
-                timings);
+
+  timings.best = choose_best(work, timings);
+  if (preferred && calibrated_by(*preferred, timings)) {
+    timings.best = preferred;
   }
   timings.sm_clock_mhz = sm_clock_mhz(work, timings);
+  if (timings.best) {
+    conclude(work, timings);
+  }
   return timings;
 }
 
 Timings timings_of(Record record) {
   try {
     Timings timings = interpret(record);
+    if (timings.methods.empty()) {
+      throw std::domain_error("it has no method's readings");
+    }
     timings.record = std::make_shared<const Record>(std::move(record));
     return timings;
   } catch (const std::domain_error& flaw) {

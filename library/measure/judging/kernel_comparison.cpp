@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 #include <ranges>
-#include <set>
 
+#include "core/ranges.hpp"
 #include "judge/compare/differences.hpp"
 #include "library/measure/judging/interpretation.hpp"
 
@@ -30,8 +30,7 @@ std::optional<Method> common_method(const KernelRecords& all) {
   }
   // Gated events come first, since a record prefers them where another method was misleading.
   std::ranges::sort(candidates, {}, [](Method each) { return each != Method::events_gated; });
-  candidates.insert(candidates.end(), {Method::events_gated, Method::cupti_concurrent,
-                                       Method::cupti_serial, Method::events, Method::host_synced});
+  append(candidates, {Method::events_gated, Method::cupti_concurrent, Method::cupti_serial});
   for (const Method method : candidates) {
     if (std::ranges::all_of(all,
                             [&](auto* each) { return calibrated_by(method, *each).has_value(); })) {
@@ -41,44 +40,141 @@ std::optional<Method> common_method(const KernelRecords& all) {
   return std::nullopt;
 }
 
-/// The allowance for a kernel's shape cancels between kernels of a like shape.
-bool have_one_shape(Method method, const KernelRecords& all) {
-  std::set<std::pair<Breadth, double>> shapes;
-  for (const Timings* timings : all) {
-    const WorkTraits traits = WorkRecord{*timings->record}.traits(method);
-    shapes.emplace(traits.breadth, traits.parts);
+/// A record with the method that its time is taken from.
+struct TimedRecord {
+  const Timings* timings;
+  Method method;
+  Calibrated time;
+  WorkTraits traits;
+};
+using TimedRecords = std::vector<TimedRecord>;
+
+/// Empty if a record has no time. Without a `common` method each has its best, as when more
+/// launches have outgrown the gate.
+TimedRecords timed_by(std::optional<Method> common, const KernelRecords& records) {
+  TimedRecords timed;
+  for (const Timings* each : records) {
+    const auto method = common ? common : each->best;
+    if (!method) {
+      return {};
+    }
+    timed.push_back({each, *method, calibrated_by(*method, *each).value_or(Calibrated{}),
+                     WorkRecord{*each->record}.traits(*method)});
   }
-  return shapes.size() == 1;
+  return timed;
 }
 
 /// Only the host's timers have an offset that drifts by microseconds.
-bool offset_moved(Method method, const KernelRecords& all, const comparing::CostChange& cost) {
+bool offset_moved(const TimedRecords& all, const comparing::CostChange& cost) {
   constexpr double most_drift_ns = 2e3;
-  const auto [least, most] = std::ranges::minmax(each_of(all, [&](const Timings* each) {
-    return in_ns(calibrated_by(method, *each).value_or(Calibrated{}).offset);
-  }));
-  return (method == Method::events_gated || clock_of(method) == Clock::cupti) &&
-         most - least > std::max(most_drift_ns, cost.before.value * cost.difference.threshold);
+  return std::ranges::any_of(all, [&](const TimedRecord& one) {
+    return (one.method == Method::events_gated || clock_of(one.method) == Clock::cupti) &&
+           std::ranges::any_of(all, [&](const TimedRecord& other) {
+             return other.method == one.method &&
+                    in_ns(other.time.offset - one.time.offset) >
+                        std::max(most_drift_ns, cost.before.value * cost.difference.threshold);
+           });
+  });
 }
 
-/// Each record is a run of one process. Its readings are added to `readings`.
-comparing::CostSide side_of(Method method, const KernelRecords& records, bool one_shape,
+/// The part of a record's uncertainty, beyond chance, that does not cancel against the others.
+double unshared_part(const TimedRecord& one, const TimedRecords& all, double reading,
+                     double by_chance) {
+  double gaps = 0;
+  for (const TimedRecord& other : all) {
+    const bool of_one_shape = other.traits.breadth == one.traits.breadth &&
+                              (other.traits.parts > 1) == (one.traits.parts > 1);
+    if (other.method != one.method || !of_one_shape) {
+      return in_ns(one.time.uncertainty) - by_chance;
+    }
+    gaps = std::max(gaps, unshared_gap_error(one.traits, other.traits) / 2);
+  }
+  return unshared_error(one.method, reading, one.traits) + gaps;
+}
+
+/// Each record is a run of one process. Its samples' times are added to `readings`.
+comparing::CostSide side_of(const TimedRecords& records, const TimedRecords& all,
                             Samples& readings) {
-  comparing::CostSide side{.record = records.back()->record.get()};
-  for (const Timings* timings : records) {
-    const WorkRecord work(*timings->record);
-    const WorkTraits traits = work.traits(method);
-    const Samples own = samples_ns((*timings)[method]);
-    const Calibrated calibrated = calibrated_by(method, *timings).value_or(Calibrated{});
-    const double by_chance = scatter(own, work.references(method), traits);
-    side.time.runs.push_back({Estimate::around(in_ns(calibrated.time), by_chance)});
+  comparing::CostSide side{.record = records.back().timings->record.get()};
+  for (const TimedRecord& each : records) {
+    const WorkRecord work(*each.timings->record);
+    const Samples own = work.gpu_readings(each.method);
+    const double by_chance = scatter(own, work.references(each.method), each.traits);
+    side.time.runs.push_back({Estimate::around(in_ns(each.time.time), by_chance)});
     side.time.resolution =
-        std::max(side.time.resolution, one_shape ? unshared_error(method, median(own), traits)
-                                                 : in_ns(calibrated.uncertainty) - by_chance);
-    side.ghz.push_back(traits.sm_khz / 1e6);
-    readings.insert(readings.end(), own.begin(), own.end());
+        std::max(side.time.resolution, unshared_part(each, all, median(own), by_chance));
+    side.ghz.push_back(each.traits.sm_khz / 1e6);
+    append(readings,
+           each_of(own, [&](double reading) { return reading - in_ns(each.time.offset); }));
   }
   return side;
+}
+
+comparing::CostSide loops_of(const KernelRecords& records) {
+  comparing::CostSide side{.record = records.back()->record.get()};
+  for (const Timings* each : records) {
+    if (each->loop) {
+      side.time.runs.push_back({estimate_of({each->loop->time, each->loop->uncertainty})});
+    }
+  }
+  return side;
+}
+
+/// A loop is as noisy as the host where a third of it or more is the host's, and never as steady as
+/// the GPU's time, since a slower host can become its limit.
+comparing::Sensitivity loop_sensitivity(const TimedRecords& all) {
+  double share = 0.2;
+  for (const TimedRecord& each : all) {
+    if (const auto& loop = each.timings->loop) {
+      share = std::clamp(3 * (1 - each.time.time / loop->time), share, 1.0);
+    }
+  }
+  comparing::Sensitivity known =
+      comparing::sensitivity_of("own.loop", all.back().timings->record->gpu);
+  known.spread *= share;
+  known.drift *= share;
+  return known;
+}
+
+/// Lets the loop decide the result if it fared worse than the GPU's time.
+void add_loop(KernelChange& change, const KernelRecords& before, const KernelRecords& after,
+              const comparing::Sensitivity& known, const Noise& noise, const Policy& policy) {
+  const comparing::CostSide from = loops_of(before);
+  const comparing::CostSide to = loops_of(after);
+  if (from.time.runs.empty()) {
+    return;
+  }
+  const std::string id = cost_id(*after.front()) + ".loop";
+  if (to.time.runs.empty()) {
+    if (change.code == ExitCode::pass && !policy.excuses(id, *to.record)) {
+      change.result = "not_comparable";
+      change.code = ExitCode::unfinished;
+      change.remark = "only OLD was timed in a loop";
+    }
+    return;
+  }
+  comparing::CostChange& loop =
+      change.loop.emplace(comparing::compare_cost(id, known, from, to, noise, policy));
+  const auto has_other_cpu = [&](const Timings* each) {
+    return each->record->host.cpu != from.record->host.cpu;
+  };
+  const bool other_cpu =
+      std::ranges::any_of(before, has_other_cpu) || std::ranges::any_of(after, has_other_cpu);
+  // What casts doubt on a rise of the GPU's time, such as a lower clock, also lengthens a loop.
+  const bool explained = change.cost.verdict() == Change::unclear &&
+                         loop.after.value - loop.before.value <
+                             2 * (change.cost.after.value - change.cost.before.value);
+  if (loop.difference.may_be_slower && (other_cpu || explained)) {
+    loop.cast_doubt();
+  }
+  if (worse(change.code, loop.status()) != change.code) {
+    change.result = name(loop.verdict());
+    change.code = loop.status();
+    change.remark = other_cpu ? "perhaps slower in a loop, but the CPU differs"
+                    : loop.verdict() == Change::slower
+                        ? "in a loop"
+                        : "perhaps slower in a loop; records of more processes can settle it";
+  }
 }
 
 std::string doubt_about(const KernelRecords& all) {
@@ -140,16 +236,15 @@ KernelChange change_of(const KernelPair& pair, const Policy& policy, std::size_t
     return {label, "not_comparable", ExitCode::unfinished, "the cache mode or the regime differs"};
   }
   KernelRecords all = before;
-  all.insert(all.end(), after.begin(), after.end());
-  change.method = common_method(all);
-  if (!change.method) {
-    return {label, "not_comparable", ExitCode::unfinished,
-            "no method has a calibrated time in every record"};
+  append(all, after);
+  const std::optional<Method> common = common_method(all);
+  const TimedRecords timed = timed_by(common, all);
+  if (timed.empty()) {
+    return {label, "not_comparable", ExitCode::unfinished, "a record has no time"};
   }
-  const bool one_shape = have_one_shape(*change.method, all);
-  const comparing::CostSide from =
-      side_of(*change.method, before, one_shape, change.readings_before);
-  const comparing::CostSide to = side_of(*change.method, after, one_shape, change.readings_after);
+  change.method = timed.back().method;
+  const comparing::CostSide from = side_of(timed_by(common, before), timed, change.readings_before);
+  const comparing::CostSide to = side_of(timed_by(common, after), timed, change.readings_after);
   const comparing::Sensitivity& known = comparing::sensitivity_of("own", to.record->gpu);
   const Noise noise{.tests = static_cast<double>(kernels)};
   change.cost = comparing::compare_cost(cost_id(*after.front()), known, from, to, noise, policy);
@@ -159,7 +254,7 @@ KernelChange change_of(const KernelPair& pair, const Policy& policy, std::size_t
     leave_ungated(change, after);
     return change;
   }
-  const std::string doubt = offset_moved(*change.method, all, change.cost)
+  const std::string doubt = offset_moved(timed, change.cost)
                                 ? "the timer's own offset moved by enough to hide a rise"
                                 : doubt_about(all);
   if (!doubt.empty()) {
@@ -168,6 +263,9 @@ KernelChange change_of(const KernelPair& pair, const Policy& policy, std::size_t
   change.result = name(change.cost.verdict());
   change.code = change.cost.status();
   change.remark = doubt.empty() ? remark_on(change.cost) : doubt;
+  if (doubt.empty()) {
+    add_loop(change, before, after, loop_sensitivity(timed), noise, policy);
+  }
   return change;
 }
 
@@ -200,7 +298,8 @@ std::vector<std::string> notices_of(const Policy& policy, const std::vector<Timi
   std::vector<std::string> notices;
   const auto note = [&](const Rule& rule, std::string use) {
     if (std::ranges::any_of(kernels, [&](const Timings& each) {
-          return rule.covers(cost_id(each)) && rule.scope.admits(*each.record);
+          return (rule.covers(cost_id(each)) || rule.covers(cost_id(each) + ".loop")) &&
+                 rule.scope.admits(*each.record);
         })) {
       notices.push_back(std::move(use));
     } else if (rule.is_of_costs && rule.checks.empty()) {

@@ -9,17 +9,19 @@
 
 namespace gputime::own {
 
-/// How one kernel's calibrated time moved.
+/// How one kernel's two times moved. The result is that of the one that fared worse.
 struct KernelChange {
   std::string label;
   /// The name of a `Change`; or not_gated, missing, added or not_comparable.
   std::string_view result;
   ExitCode code = ExitCode::pass;
   std::string remark;
-  /// The method used for both sides. The rest is only set if there is one.
+  /// The method of NEW's latest record. The rest is only set if there is one.
   std::optional<Method> method;
   comparing::CostChange cost;
-  /// The method's raw readings, in nanoseconds.
+  /// Absent unless both sides have a record with a loop.
+  std::optional<comparing::CostChange> loop;
+  /// The GPU's time in each sample, in nanoseconds.
   Samples readings_before;
   Samples readings_after;
 };

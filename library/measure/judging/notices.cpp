@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/units.hpp"
 #include "library/measure/judging/sm_clock.hpp"
@@ -36,16 +37,24 @@ double gated_median(const WorkRecord& work, Series MethodReadings::* series) {
   return median(work.samples(gated, series));
 }
 
-/// Whether the reading is nearer to that of two events with nothing between them than to that of
-/// the shortest kernel.
-bool reads_as_idle(const WorkRecord& work) {
+/// Whether gated events can tell the shortest kernel from no kernel. Before Hopper, their clock is
+/// too coarse.
+bool tells_idle(const WorkRecord& work) {
+  return gated_median(work, &MethodReadings::narrow) - gated_median(work, &MethodReadings::idle) >
+         std::max(4 * work.traits(gated).clock_step, telling_gap_ns);
+}
+
+/// Whether the readings may be those of two events with nothing between them.
+bool may_read_idle(const WorkRecord& work) {
   if (!work.has(gated) || calls_differ(work.samples(gated, &MethodReadings::reading))) {
     return false;
   }
-  const double idle = gated_median(work, &MethodReadings::idle);
-  const double shortest = gated_median(work, &MethodReadings::narrow);
-  return shortest - idle > std::max(4 * work.traits(gated).clock_step, telling_gap_ns) &&
-         gated_median(work, &MethodReadings::reading) < (idle + shortest) / 2;
+  const double least_busy = tells_idle(work)
+                                ? std::midpoint(gated_median(work, &MethodReadings::idle),
+                                                gated_median(work, &MethodReadings::narrow))
+                                : gated_median(work, &MethodReadings::wide) +
+                                      3 * work.traits(gated).clock_step + telling_gap_ns;
+  return gated_median(work, &MethodReadings::reading) < least_busy;
 }
 
 /// Whether some readings are well above what any kernel's start and finish cost.
@@ -67,7 +76,8 @@ void review_first_calls(const WorkRecord& work, Notices& notices) {
     notices.push_back(
         {Kind::synchronizes,
          "The work waits for the GPU: a sync, a free, a copy with pageable memory, or over a "
-         "thousand launches. host and events then include that wait. Move it out of the work."});
+         "thousand launches. So it cannot be queued behind a gate, and only CUPTI can leave the "
+         "host out of its time."});
   }
   if (const double trip = work.first_calls(&FirstCalls::round_trip); trip > shared_round_trip_ns) {
     notices.push_back(
@@ -75,6 +85,16 @@ void review_first_calls(const WorkRecord& work, Notices& notices) {
          fmt::format("Empty launches took {} to come back: something else is using the GPU, and "
                      "its time may be in every reading.",
                      format_duration(trip))});
+  } else if (work.first_calls_or_zero(&FirstCalls::overlapped) != 0) {
+    notices.push_back({Kind::gpu_shared,
+                       "Another thread's work went on in its first call while this was measured, "
+                       "and its time may be in any reading."});
+  }
+  if (const Measurement* loop = work.loop();
+      loop != nullptr && count_of(*loop, LoopReadings{work.name()}.attached) != 0) {
+    notices.push_back({Kind::profiler_attached,
+                       "This CUPTI cannot be detached safely, so every launch in the loop took the "
+                       "host longer than in a fresh process."});
   }
 }
 
@@ -87,10 +107,14 @@ void review_without_inspection(const WorkRecord& work, std::string_view reason, 
                    reason)});
   if (work.first_calls(&FirstCalls::beyond_stream) > idle_sync_ns) {
     notices.push_back(on_other_stream());
-  } else if (reads_as_idle(work)) {
-    notices.push_back({Kind::launches_nothing,
-                       "The readings match those of an idle stream: the work launches nothing on "
-                       "the stream that it is given."});
+  } else if (may_read_idle(work)) {
+    notices.push_back(
+        {Kind::launches_nothing,
+         tells_idle(work)
+             ? "The readings match those of an idle stream: the work launches nothing on "
+               "the stream that it is given."
+             : "This GPU's clock cannot tell the readings from those of an idle stream: the work "
+               "may launch nothing on the stream that it is given."});
   }
 }
 
@@ -118,8 +142,8 @@ void review_inspection(const WorkRecord& work, const Measurement& seen, Notices&
   if (kernels + transfers > 1) {
     notices.push_back(
         {Kind::several_kernels,
-         fmt::format("The work has several parts (kernels: {:.0f}, copies and "
-                     "memsets: {:.0f}). Readings span them all, with the gaps between.",
+         fmt::format("The work has several parts (kernels: {:.0f}, copies and memsets: {:.0f}). "
+                     "Its time includes the gaps that the GPU leaves between them.",
                      kernels, transfers)});
   }
   if (work.inspected(&Inspection::escaped) != 0) {
@@ -151,23 +175,69 @@ void review_later_calls(const WorkRecord& work, Notices& notices) {
   }
 }
 
-void review_clock(const WorkRecord& work, Method method, Notices& notices) {
+void review_clock(const WorkRecord& work, Method method, Regime regime, Notices& notices) {
   const Samples clocks = work.samples_or_none(method, &MethodReadings::sm_khz);
   if (clocks.empty()) {
     return;
   }
   const double rested = work.first_calls_or_zero(&FirstCalls::rested_khz);
   const bool unsettled = work.count_or_zero(method, &MethodReadings::unsettled) != 0;
-  if (clock_swing(clocks) == 0 && !clocks_differ(median(clocks), rested) && !unsettled) {
-    return;
+  if (clock_swing(clocks) != 0 || clocks_differ(median(clocks), rested) || unsettled) {
+    notices.push_back(
+        {Kind::clock_moved,
+         fmt::format(
+             "The SM clock moved: the work ran at {:.0f} to {:.0f} MHz, and the rested GPU at "
+             "{:.0f} MHz{}. Power or heat limits the clock, so compare only times of one regime.",
+             quantile(clocks, 0.1) / 1e3, quantile(clocks, 0.9) / 1e3, rested / 1e3,
+             unsettled ? "; it had not settled when sampling began" : "")});
   }
-  notices.push_back(
-      {Kind::clock_moved,
-       fmt::format(
-           "The SM clock moved: the work ran at {:.0f} to {:.0f} MHz, and the rested GPU at "
-           "{:.0f} MHz{}. Power or heat limits the clock, so compare only times of one regime.",
-           quantile(clocks, 0.1) / 1e3, quantile(clocks, 0.9) / 1e3, rested / 1e3,
-           unsettled ? "; it had not settled when sampling began" : "")});
+  if (const auto peak = static_cast<double>(work.gpu().peak_sm_khz);
+      is_far_below(regime == Regime::burst ? median(clocks) : rested, peak)) {
+    notices.push_back(
+        {Kind::low_clock,
+         fmt::format("The SM clock stayed at {:.0f} of {:.0f} MHz, even after a warm-up. It is "
+                     "locked, capped or hot, so the work may be faster elsewhere.",
+                     median(clocks) / 1e3, peak / 1e3)});
+  }
+  // The probes on either side of the work blur its clock by up to two steps.
+  if (const double within = work.first_calls_or_zero(&FirstCalls::work_khz);
+      within > 0 && within < (1 - 2 * least_clock_change) * std::min(median(clocks), rested)) {
+    notices.push_back(
+        {Kind::draws_power,
+         fmt::format("The SM clock fell to {:.0f} MHz within the work, from {:.0f} MHz around it. "
+                     "Power holds it down, and depends on the data: time it on realistic values.",
+                     within / 1e3, median(clocks) / 1e3)});
+  }
+}
+
+void review_host(const WorkRecord& work, const Timings& timings, double on_gpu, Notices& notices) {
+  // In an older record, the host's time in a call is all that is known of a loop.
+  const bool launch_tells =
+      work.has(gated) && work.inspected(&Inspection::escaped) == 0 && !may_read_idle(work);
+  const double launch = launch_tells ? work.first_calls(&FirstCalls::launch) : 0;
+  const double in_loop = timings.loop ? in_ns(timings.loop->time) : launch;
+  if ((!timings.loop || timings.loop->host_bound) && in_loop > on_gpu + plain_launch_ns) {
+    notices.push_back(
+        {Kind::host_bound,
+         fmt::format("The host cannot keep up: in a loop a call takes {}, which is {} more than "
+                     "the GPU needs. Launch or wait less often, or replay a CUDA graph.",
+                     format_duration(in_loop), format_duration(in_loop - on_gpu))});
+  }
+}
+
+/// The flush empties the L2 before the work, but nothing waits for the work's stores to leave it.
+void review_rate(const WorkRecord& work, const Timings& timings, Notices& notices) {
+  const auto l2_bytes = static_cast<double>(work.gpu().l2_bytes);
+  const auto peak = static_cast<double>(work.gpu().peak_bytes_per_s);
+  const double share = l2_bytes / std::max(work.first_calls_or_zero(&FirstCalls::bytes), l2_bytes);
+  if (timings.cache == Cache::flushed && timings.bytes_per_s && share > 0.03) {
+    notices.push_back(
+        {Kind::cached_stores,
+         fmt::format("The work's last stores, up to {:.0f} MiB, end in the L2 and reach memory "
+                     "after its time. So its rate is no measure of the memory{}.",
+                     l2_bytes / (1 << 20),
+                     peak > 0 && *timings.bytes_per_s > peak ? ", whose peak it exceeds" : "")});
+  }
 }
 
 }  // namespace
@@ -197,9 +267,10 @@ bool may_leave_its_stream(const WorkRecord& work) {
          (has_kind(notices, Kind::launches_nothing) && has_kind(notices, Kind::not_inspected));
 }
 
-Notices notices_on_samples(const WorkRecord& work, Method method) {
+Notices notices_on_result(const WorkRecord& work, const Timings& timings) {
   Notices notices;
-  const Samples readings = work.samples(method, &MethodReadings::reading);
+  const Method method = timings.best.value_or(gated);
+  const Samples readings = work.gpu_readings(method);
   const WorkTraits traits = work.traits(method);
   // The interval of a median assumes that the work did not change while it was sampled.
   if (const double moved = drift(readings, traits.clock_step); moved != 0) {
@@ -210,20 +281,9 @@ Notices notices_on_samples(const WorkRecord& work, Method method) {
                      "runs.",
                      format_duration(std::abs(moved)), moved > 0 ? "longer" : "shorter")});
   }
-  review_clock(work, method, notices);
-  // The host's time is only that of launching if the work is known not to wait for the GPU.
-  if (work.has(gated) && work.inspected(&Inspection::escaped) == 0 && !reads_as_idle(work)) {
-    const double on_gpu = summarise(work.samples(gated, &MethodReadings::reading)).mean;
-    if (traits.launch > on_gpu + plain_launch_ns) {
-      notices.push_back(
-          {Kind::host_bound,
-           fmt::format(
-               "The host needs {} to queue one call, so it cannot keep up: a loop would take "
-               "that long for each call, {:.1f} times what the GPU needs. Launch less often, "
-               "or replay a CUDA graph.",
-               format_duration(traits.launch), traits.launch / std::max(on_gpu, 1.0))});
-    }
-  }
+  review_clock(work, method, timings.regime, notices);
+  review_host(work, timings, in_ns(timings.calibrated().value_or(Calibrated{}).time), notices);
+  review_rate(work, timings, notices);
   return notices;
 }
 

@@ -16,8 +16,8 @@ namespace gputime::own {
 /// Whether the work runs on another stream, or may do so because its own stream is idle.
 [[nodiscard]] bool may_leave_its_stream(const WorkRecord& work);
 
-/// What happened while the chosen method took its samples.
-[[nodiscard]] std::vector<Notice> notices_on_samples(const WorkRecord& work, Method method);
+/// What happened while the best method took its samples, and what its time does not say.
+[[nodiscard]] std::vector<Notice> notices_on_result(const WorkRecord& work, const Timings& timings);
 
 /// Why the time cannot be compared with another, or an empty string.
 [[nodiscard]] std::string_view objection_to_comparing(const Timings& timings);

@@ -3,59 +3,92 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <map>
 #include <numeric>
-#include <ranges>
 #include <set>
 
-#include "core/comparison.hpp"
 #include "core/errors.hpp"
-#include "core/evidence.hpp"
 #include "core/units.hpp"
-#include "library/measure/judging/calibration.hpp"
 #include "library/measure/judging/interpretation.hpp"
+#include "library/measure/judging/paired_rounds.hpp"
+#include "library/measure/judging/sm_clock.hpp"
 
 namespace gputime::own {
 namespace {
 
-/// The rounds double from 9 to at most 100,000, which is 15 looks, under each of two methods.
-constexpr double most_looks = 30;
+using Standing = Ranking::Verdict;
+
 /// Below this, CUPTI's clock could never show two short kernels to be the same.
 constexpr double least_margin_ns = 50;
+/// A tenth of the shortest launch.
+constexpr double least_loop_margin_ns = 300;
 
-/// One candidate of a ranking, under one method.
-struct CandidateRounds {
+bool is_decided(Standing verdict) {
+  return verdict == Standing::faster || verdict == Standing::slower;
+}
+
+Ranking::Finding reversed(Ranking::Finding found) {
+  if (is_decided(found.verdict)) {
+    found.verdict = found.verdict == Standing::faster ? Standing::slower : Standing::faster;
+  }
+  if (const auto ratio = found.ratio) {
+    found.ratio = Ratio{1 / ratio->value, 1 / ratio->high, 1 / ratio->low};
+  }
+  return found;
+}
+
+Ranking::Pair reversed(const Ranking::Pair& pair) {
+  const Ranking::Finding both = reversed(Ranking::Finding{pair.verdict, pair.ratio});
+  return {pair.other,  pair.candidate,  both.verdict,       both.ratio,
+          pair.remark, pair.decided_by, reversed(pair.gpu), reversed(pair.loop)};
+}
+
+/// Sets the verdict that neither time refutes. The loop is the noisier time, so it counts as soon
+/// as its estimate is beyond the margin.
+void decide_by_both(Ranking::Pair& pair, Change loop_leaning) {
+  const bool wins_on_gpu = pair.gpu.verdict == Standing::faster;
+  pair.verdict = pair.gpu.verdict;
+  if (loop_leaning != Change::same && !is_decided(pair.gpu.verdict)) {
+    pair.decided_by = Time::loop;
+    pair.verdict = pair.loop.verdict;
+  } else if (loop_leaning == (wins_on_gpu ? Change::slower : Change::faster)) {
+    pair.verdict = Standing::unclear;
+    pair.remark = fmt::format("{} is faster on the GPU, and {} {} faster in a loop",
+                              wins_on_gpu ? pair.candidate : pair.other,
+                              wins_on_gpu ? pair.other : pair.candidate,
+                              is_decided(pair.loop.verdict) ? "is" : "may be");
+  }
+}
+
+/// Empty unless the slower one's lower clock accounts for half of the difference.
+std::string remark_on_power(const Timings& slower, const Timings& faster, double ratio) {
+  const double low = slower.work_clock_mhz.value_or(0);
+  const double high = faster.work_clock_mhz.value_or(0);
+  return low > 0 && clocks_differ(low, high) && high / low - 1 > (ratio - 1) / 2
+             ? fmt::format(
+                   "power, not code, may explain that: {} ran at {:.0f} MHz, and {} at {:.0f} MHz",
+                   slower.name, low, faster.name, high)
+             : "";
+}
+
+struct RankedWork {
   Timings timings;
   /// Why it has no verdict against any other.
   std::string objection;
-  /// The mean reading of each round. Empty if the method gives it no time.
-  Samples rounds;
-  double unshared_error = 0;
+  /// No method is the loop.
+  std::map<std::optional<Method>, std::optional<Rounds>> rounds;
 };
 
-/// One candidate's time against another's, in nanoseconds.
-struct TimeDifference {
-  /// The other's calibrated time, with its whole uncertainty.
-  Estimate base;
-  /// How much longer this one takes. What the two calibrations share has cancelled.
-  Estimate rise;
-
-  [[nodiscard]] Change change(const Threshold& margin) const {
-    return classify(rise, margin.at(base.value + std::min(rise.value, 0.0)));
-  }
-
-  [[nodiscard]] Ratio ratio() const {
-    // A time of zero is below the resolution, and a nanosecond keeps the quotient finite.
-    const Estimate share = rise / Estimate{std::max(base.value, 1.0), base.low, base.high};
-    return {std::max(1 + share.value, 0.0), std::max(1 + share.low, 0.0),
-            std::max(1 + share.high, 0.0)};
-  }
+/// A pair's GPU times, by the method that decides it best.
+struct GpuPair {
+  Method method;
+  PairedRounds rounds;
 };
 
-/// All candidates of a record under one method.
-class MethodRanking {
+/// All candidates of a record.
+class RankingRecord {
  public:
-  MethodRanking(const Record& record, Method method) : method_(method) {
+  explicit RankingRecord(const Record& record) {
     const std::string start = RankingRounds{""}.experiment.id;
     const auto heading = std::ranges::find_if(record.measurements, [&](const Measurement& each) {
       return each.experiment.starts_with(start);
@@ -68,243 +101,206 @@ class MethodRanking {
           fmt::format("it must have 2 to {} candidates of different names", most_candidates));
     }
     title_ = heading->experiment.substr(start.size());
-    margin_ = {.share = count_of(*heading, RankingRounds{title_}.margin) / 1e6,
-               .absolute_ns = least_margin_ns};
-    if (margin_.share >= 1) {
+    const RankingRounds declared{title_};
+    margin_ = count_of(*heading, declared.margin) / 1e6;
+    if (margin_ >= 1) {
       throw std::domain_error("its margin is 100% or more");
     }
-    const double turn = count_of(*heading, RankingRounds{title_}.turn);
+    if (heading->counts.contains(declared.by.key)) {
+      by_ = count_of(*heading, declared.by) == 0 ? Time::gpu : Time::loop;
+    }
     std::size_t parts = 1;
     for (const std::string& candidate : names) {
-      candidates_.push_back(rounds_of(std::make_shared<const Record>(part_of(record, candidate)),
-                                      static_cast<std::size_t>(turn)));
-      parts += candidates_.back().timings.record->measurements.size();
+      add(std::make_shared<const Record>(part_of(record, candidate)),
+          static_cast<std::size_t>(count_of(*heading, declared.turn)));
+      parts += works_.back().timings.record->measurements.size();
     }
     if (parts != record.measurements.size()) {
       throw std::domain_error("it has measurements that belong to no candidate");
     }
   }
 
-  [[nodiscard]] std::size_t timed() const {
-    return std::ranges::count_if(candidates_,
-                                 [](const CandidateRounds& each) { return !each.rounds.empty(); });
-  }
-
-  /// Whether no difference contradicts that of the other method.
-  [[nodiscard]] bool agrees_with(const MethodRanking& other) const {
-    bool agrees = true;
-    for_timed_pairs([&](std::size_t first, std::size_t second) {
-      if (other.has_times(first, second)) {
-        const Estimate between =
-            difference(first, second).rise - other.difference(first, second).rise;
-        agrees = agrees && magnitude(between).low == 0;
+  /// The candidates of each pair for which `holds(first, second)`.
+  [[nodiscard]] CandidateSet in_pairs(const auto& holds) const {
+    CandidateSet chosen(works_.size());
+    for_pairs([&](std::size_t first, std::size_t second) {
+      if (holds(works_[first], works_[second])) {
+        chosen[first] = chosen[second] = true;
       }
     });
-    return agrees;
+    return chosen;
   }
 
-  [[nodiscard]] std::size_t unclear_pairs() const {
-    std::size_t count = 0;
-    for_timed_pairs([&](std::size_t first, std::size_t second) {
-      count += difference(first, second).change(margin_) == Change::unclear ? 1 : 0;
-    });
-    return count;
+  /// Whether the ranking rests on that time for this pair.
+  [[nodiscard]] bool asks_for(Time time, const RankedWork& first, const RankedWork& second) const {
+    return by_.value_or(time) == time && first.objection.empty() && second.objection.empty();
   }
 
-  [[nodiscard]] RankingStep next_step() const {
-    if (std::ranges::any_of(candidates_, [](const CandidateRounds& each) {
-          return each.rounds.empty() && !is_shown_idle(WorkRecord{*each.timings.record});
-        })) {
-      return RankingStep::another_method;
+  [[nodiscard]] std::optional<PairedRounds> paired(std::optional<Method> method,
+                                                   const RankedWork& first,
+                                                   const RankedWork& second) const {
+    const auto& candidate = first.rounds.at(method);
+    const auto& other = second.rounds.at(method);
+    if (!candidate || !other) {
+      return std::nullopt;
     }
-    bool noisy = false;
-    bool coarse = false;
-    for_timed_pairs([&](std::size_t first, std::size_t second) {
-      if (objection_to(first, second).empty() &&
-          difference(first, second).change(margin_) == Change::unclear) {
-        (is_too_coarse(first, second) ? coarse : noisy) = true;
+    const auto count = static_cast<double>(works_.size());
+    return PairedRounds{*candidate, *other,
+                        method
+                            ? Threshold{margin_, least_margin_ns}
+                            : Threshold{std::max(margin_, least_loop_margin), least_loop_margin_ns},
+                        count * (count - 1) / 2};
+  }
+
+  /// A later method replaces an earlier one if it decides the pair without contradicting it.
+  [[nodiscard]] std::optional<GpuPair> on_gpu(const RankedWork& first,
+                                              const RankedWork& second) const {
+    std::optional<GpuPair> chosen;
+    for (const Method method : fallback_methods) {
+      const auto rounds = paired(method, first, second);
+      if (rounds && (!chosen || (chosen->rounds.is_unclear() && !rounds->is_unclear() &&
+                                 rounds->agrees_with(chosen->rounds)))) {
+        chosen = {method, *rounds};
       }
-    });
-    if (noisy) {
-      return RankingStep::more_rounds;
     }
-    return coarse ? RankingStep::finer_method : RankingStep::nothing;
+    return chosen;
   }
 
   [[nodiscard]] Ranking ranking() const {
-    Ranking result{
-        .name = title_, .margin = margin_.share, .least_margin = from_ns(least_margin_ns)};
-    const std::vector<std::size_t> order = fastest_first();
+    Ranking result{.name = title_,
+                   .method = usual_method(),
+                   .margin = margin_,
+                   .least_margin = from_ns(least_margin_ns),
+                   .by = by_};
+    std::map<std::pair<std::size_t, std::size_t>, Ranking::Pair> pairs;
+    std::vector<std::size_t> wins(works_.size());
+    std::vector<std::size_t> losses(works_.size());
+    for_pairs([&](std::size_t first, std::size_t second) {
+      // Both orders come from one difference, so that they cannot contradict each other.
+      const Ranking::Pair& pair = pairs[{first, second}] = pair_of(works_[first], works_[second]);
+      pairs[{second, first}] = reversed(pair);
+      if (is_decided(pair.verdict)) {
+        ++wins[pair.verdict == Standing::faster ? first : second];
+        ++losses[pair.verdict == Standing::faster ? second : first];
+      }
+    });
+    std::vector<Timings> shown = each_by(result.method);
+    std::vector<std::size_t> order(works_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::size_t index) {
+      return std::tuple{!works_[index].objection.empty(), losses[index], sorting_time(shown[index]),
+                        index};
+    });
     for (const std::size_t first : order) {
-      result.candidates.push_back(candidates_[first].timings);
-      bool beats_all = true;
       for (const std::size_t second : order) {
         if (first != second) {
-          result.pairs.push_back(pair_of(first, second));
-          beats_all = beats_all && result.pairs.back().verdict == Ranking::Verdict::faster;
+          result.pairs.push_back(pairs.at({first, second}));
         }
       }
-      result.winner = beats_all ? candidates_[first].timings.name : result.winner;
-      result.rounds = std::max(result.rounds, static_cast<int>(candidates_[first].rounds.size()));
+      if (wins[first] + 1 == works_.size()) {
+        result.winner = shown[first].name;
+      }
+      if (const auto& rounds = works_[first].rounds.at(result.method)) {
+        result.rounds = std::max(result.rounds, static_cast<int>(rounds->readings.size()));
+      }
+      result.candidates.push_back(std::move(shown[first]));
     }
-    result.method = timed() > 0 ? std::optional{method_} : std::nullopt;
     return result;
   }
 
  private:
-  [[nodiscard]] CandidateRounds rounds_of(const std::shared_ptr<const Record>& part,
-                                          std::size_t turn) const {
-    CandidateRounds candidate{interpret(*part, Offsets::shared, method_)};
-    candidate.timings.record = part;
-    candidate.objection = objection_to_comparing(candidate.timings);
-    if (!calibrated_by(method_, candidate.timings)) {
-      candidate.objection = candidate.objection.empty() ? "it has no time" : candidate.objection;
-      return candidate;
+  void add(const std::shared_ptr<const Record>& part, std::size_t turn) {
+    RankedWork& work = works_.emplace_back(RankedWork{interpret(*part, Offsets::shared)});
+    work.timings.record = part;
+    work.objection = objection_to_comparing(work.timings);
+    work.rounds[std::nullopt] = Rounds::in_loop(work.timings);
+    for (const Method method : fallback_methods) {
+      work.rounds[method] = Rounds::by(method, work.timings, turn);
     }
-    const Samples readings = samples_ns(candidate.timings[method_]);
-    if (turn == 0 || readings.size() % turn != 0 || readings.size() / turn < fewest_samples) {
-      throw std::domain_error(fmt::format("it must have at least {} whole rounds", fewest_samples));
-    }
-    for (auto next = readings.begin(); next != readings.end(); next += std::ptrdiff_t(turn)) {
-      candidate.rounds.push_back(sum({next, next + std::ptrdiff_t(turn)}) /
-                                 static_cast<double>(turn));
-    }
-    candidate.unshared_error =
-        unshared_error(method_, median(readings), WorkRecord{*part}.traits(method_));
-    return candidate;
   }
 
-  [[nodiscard]] bool has_times(std::size_t first, std::size_t second) const {
-    return !candidates_[first].rounds.empty() && !candidates_[second].rounds.empty();
-  }
-
-  template <typename Visit>
-  void for_timed_pairs(const Visit& visit) const {
-    for (std::size_t first = 0; first < candidates_.size(); ++first) {
-      for (std::size_t second = 0; second < first; ++second) {
-        if (has_times(first, second)) {
-          visit(first, second);
-        }
+  void for_pairs(const auto& visit) const {
+    for (std::size_t first = 0; first < works_.size(); ++first) {
+      for (std::size_t second = first + 1; second < works_.size(); ++second) {
+        visit(first, second);
       }
     }
   }
 
-  /// The rise from the second to the first, with its sampling interval alone.
-  [[nodiscard]] Estimate sampled_rise(std::size_t first, std::size_t second) const {
-    const auto count = static_cast<double>(candidates_.size());
-    const auto steady = [&](std::size_t index) {
-      return !candidates_[index].timings.noticed(Notice::Kind::calls_differ);
-    };
-    const Samples paired = differences(candidates_[first].rounds, candidates_[second].rounds);
-    const double tests = most_looks * count * (count - 1) / 2;
-    return steady(first) && steady(second)
-               ? holding_the_mean(Trimmed{paired}.estimate(tests), paired, timer_glitches, tests)
-               : estimate_mean(paired, tests);
-  }
-
-  [[nodiscard]] double unshared(std::size_t first, std::size_t second) const {
-    return candidates_[first].unshared_error + candidates_[second].unshared_error;
-  }
-
-  [[nodiscard]] Estimate time_of(std::size_t index) const {
-    return estimate_of(calibrated_by(method_, candidates_[index].timings).value_or(Calibrated{}));
-  }
-
-  [[nodiscard]] TimeDifference difference(std::size_t first, std::size_t second) const {
-    const double reach = unshared(first, second);
-    return {time_of(second), sampled_rise(first, second) - Estimate::around(0, reach)};
-  }
-
-  /// Whether the pair would stay unclear even if the noise were gone.
-  [[nodiscard]] bool is_too_coarse(std::size_t first, std::size_t second) const {
-    const Estimate sampled = sampled_rise(first, second);
-    const double reach = unshared(first, second);
-    const TimeDifference without_noise{time_of(second), Estimate::around(sampled.value, reach)};
-    return without_noise.change(margin_) == Change::unclear &&
-           sampled.high - sampled.low < 2 * reach;
-  }
-
-  [[nodiscard]] std::string objection_to(std::size_t first, std::size_t second) const {
-    for (const std::size_t index : {first, second}) {
-      if (const CandidateRounds& candidate = candidates_[index]; !candidate.objection.empty()) {
-        return fmt::format("{}: {}", candidate.timings.name, candidate.objection);
+  [[nodiscard]] std::optional<Method> usual_method() const {
+    std::map<Method, int> uses;
+    for_pairs([&](std::size_t first, std::size_t second) {
+      if (const auto pair = on_gpu(works_[first], works_[second])) {
+        ++uses[pair->method];
       }
-    }
-    return "";
+    });
+    const auto most =
+        std::ranges::max_element(uses, {}, [](const auto& each) { return each.second; });
+    return most == uses.end() ? std::nullopt : std::optional{most->first};
   }
 
-  [[nodiscard]] Ranking::Pair pair_of(std::size_t first, std::size_t second) const {
-    Ranking::Pair pair{.candidate = candidates_[first].timings.name,
-                       .other = candidates_[second].timings.name,
-                       .remark = objection_to(first, second)};
-    if (!has_times(first, second)) {
-      return pair;
+  /// Times by one method are the easiest to compare by eye.
+  [[nodiscard]] std::vector<Timings> each_by(std::optional<Method> method) const {
+    std::vector<Timings> all;
+    for (const RankedWork& work : works_) {
+      all.emplace_back(interpret(*work.timings.record, Offsets::shared, method)).record =
+          work.timings.record;
     }
-    // Both orders come from one difference, so that they cannot contradict each other.
-    const bool reversed =
-        std::pair{time_of(first).value, first} < std::pair{time_of(second).value, second};
-    const auto [longer, shorter] = reversed ? std::pair{second, first} : std::pair{first, second};
-    const TimeDifference found = difference(longer, shorter);
-    const Ratio ratio = found.ratio();
-    pair.ratio = reversed ? Ratio{1 / ratio.value, 1 / ratio.high, 1 / ratio.low} : ratio;
-    if (!pair.remark.empty()) {
-      return pair;
+    return all;
+  }
+
+  [[nodiscard]] double sorting_time(const Timings& timings) const {
+    if (by_ == Time::loop && timings.loop) {
+      return timings.loop->time.count();
     }
-    pair.verdict = value_named(enumerators<Ranking::Verdict>, name(found.change(margin_)))
-                       .value_or(pair.verdict);
-    if (pair.verdict == Ranking::Verdict::unclear) {
-      pair.remark = is_too_coarse(first, second)
-                        ? fmt::format("{} cannot resolve less than {} for this work", name(method_),
-                                      format_duration(unshared(first, second)))
+    return timings.calibrated().value_or(Calibrated{Microseconds::max()}).time.count();
+  }
+
+  [[nodiscard]] Ranking::Pair pair_of(const RankedWork& first, const RankedWork& second) const {
+    const auto gpu = on_gpu(first, second);
+    const auto loop = paired(std::nullopt, first, second);
+    Ranking::Pair pair{.candidate = first.timings.name,
+                       .other = second.timings.name,
+                       .decided_by = by_.value_or(Time::gpu),
+                       .gpu = gpu ? gpu->rounds.finding() : Ranking::Finding{},
+                       .loop = loop ? loop->finding() : Ranking::Finding{}};
+    if (!by_ && gpu && loop) {
+      decide_by_both(pair, loop->leaning());
+    } else {
+      pair.verdict = (by_ == Time::loop ? pair.loop : pair.gpu).verdict;
+    }
+    pair.ratio = (pair.decided_by == Time::loop ? pair.loop : pair.gpu).ratio;
+    if (const RankedWork& flawed = first.objection.empty() ? second : first;
+        !flawed.objection.empty()) {
+      pair.verdict = pair.gpu.verdict = pair.loop.verdict = Standing::unclear;
+      pair.remark = fmt::format("{}: {}", flawed.timings.name, flawed.objection);
+    } else if (!pair.ratio) {
+      pair.remark =
+          fmt::format("{}: it has no time", (first.timings.best ? second : first).timings.name);
+    } else if (pair.verdict == Standing::unclear && pair.remark.empty()) {
+      pair.remark = pair.decided_by == Time::gpu && gpu && gpu->rounds.is_too_coarse()
+                        ? fmt::format("{} cannot resolve less than {} for this work",
+                                      name(gpu->method), format_duration(gpu->rounds.resolution()))
                         : "the rounds ended first; raise max_samples or time_limit";
-    } else if (reversed && pair.verdict != Ranking::Verdict::same) {
-      pair.verdict = pair.verdict == Ranking::Verdict::slower ? Ranking::Verdict::faster
-                                                              : Ranking::Verdict::slower;
+    } else if (is_decided(pair.verdict) && pair.verdict == pair.gpu.verdict && pair.gpu.ratio) {
+      pair.remark = pair.verdict == Standing::slower
+                        ? remark_on_power(first.timings, second.timings, pair.gpu.ratio->value)
+                        : remark_on_power(second.timings, first.timings, 1 / pair.gpu.ratio->value);
     }
     return pair;
   }
 
-  [[nodiscard]] std::vector<std::size_t> fastest_first() const {
-    std::vector<std::size_t> order(candidates_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {}, [&](std::size_t index) {
-      return std::tuple{!candidates_[index].objection.empty(), time_of(index).value, index};
-    });
-    return order;
-  }
-
-  Method method_;
   std::string title_;
-  Threshold margin_;
-  std::vector<CandidateRounds> candidates_;
+  double margin_ = 0;
+  std::optional<Time> by_;
+  std::vector<RankedWork> works_;
 };
-
-bool was_tried(Method method, const Record& record) {
-  const std::string start = MethodReadings{method, ""}.experiment.id;
-  return std::ranges::any_of(record.measurements, [&](const Measurement& each) {
-    return each.experiment.starts_with(start);
-  });
-}
 
 }  // namespace
 
 Ranking ranking_of(Record record) {
   try {
-    // A later method replaces an earlier one if it sees more candidates, or decides more pairs
-    // without contradicting it.
-    MethodRanking chosen(record, fallback_methods.front());
-    for (const Method method : fallback_methods | std::views::drop(1)) {
-      if (!was_tried(method, record)) {
-        continue;
-      }
-      MethodRanking by_method(record, method);
-      if (by_method.timed() > chosen.timed() ||
-          (by_method.timed() == chosen.timed() &&
-           by_method.unclear_pairs() < chosen.unclear_pairs() && by_method.agrees_with(chosen))) {
-        chosen = std::move(by_method);
-      }
-    }
-    Ranking ranking = chosen.ranking();
+    Ranking ranking = RankingRecord{record}.ranking();
     ranking.record = std::make_shared<const Record>(std::move(record));
     return ranking;
   } catch (const std::domain_error& flaw) {
@@ -312,8 +308,33 @@ Ranking ranking_of(Record record) {
   }
 }
 
-RankingStep next_step(const Record& so_far, Method method) {
-  return MethodRanking{so_far, method}.next_step();
+CandidateSet needing_rounds(const Record& so_far, std::optional<Method> method) {
+  const RankingRecord all(so_far);
+  return all.in_pairs([&](const RankedWork& first, const RankedWork& second) {
+    const auto rounds = all.paired(method, first, second);
+    const auto best = method ? all.on_gpu(first, second) : std::nullopt;
+    return all.asks_for(method ? Time::gpu : Time::loop, first, second) && rounds &&
+           rounds->is_unclear() && !rounds->is_too_coarse() && (!best || best->rounds.is_unclear());
+  });
+}
+
+CandidateSet needing_another_method(const Record& so_far) {
+  const RankingRecord all(so_far);
+  const auto is_idle = [](const RankedWork& work) {
+    return is_shown_idle(WorkRecord{*work.timings.record});
+  };
+  return all.in_pairs([&](const RankedWork& first, const RankedWork& second) {
+    return !all.on_gpu(first, second) && !is_idle(first) && !is_idle(second);
+  });
+}
+
+CandidateSet needing_a_finer_method(const Record& so_far) {
+  const RankingRecord all(so_far);
+  return all.in_pairs([&](const RankedWork& first, const RankedWork& second) {
+    const auto pair = all.on_gpu(first, second);
+    return all.asks_for(Time::gpu, first, second) && pair && pair->rounds.is_unclear() &&
+           pair->rounds.is_too_coarse();
+  });
 }
 
 }  // namespace gputime::own

@@ -28,7 +28,8 @@ std::vector<std::string> kernels_in(const Record& record) {
 }
 
 Record part_of(const Record& record, const std::string& kernel) {
-  std::set<std::string> ids{FirstCalls{kernel}.experiment.id, Inspection{kernel}.experiment.id};
+  std::set<std::string> ids{FirstCalls{kernel}.experiment.id, Inspection{kernel}.experiment.id,
+                            LoopReadings{kernel}.experiment.id};
   for (const MethodInfo& method : methods) {
     ids.insert(MethodReadings{method.value, kernel}.experiment.id);
   }
@@ -70,9 +71,11 @@ double WorkRecord::inspected(Count Inspection::* count) const {
   if (seen == nullptr || seen->status != Status::measured) {
     return 0;
   }
-  // Records of release 0.1.0 do not count failed launches.
+  // Records of release 0.1.0 lack these two.
   const Count key = Inspection{name_}.*count;
-  return count == &Inspection::failed ? zero_if_absent(*seen, key) : count_of(*seen, key);
+  return count == &Inspection::failed || count == &Inspection::graph_kernels
+             ? zero_if_absent(*seen, key)
+             : count_of(*seen, key);
 }
 
 bool WorkRecord::has(Method method) const {
@@ -98,13 +101,47 @@ double WorkRecord::count_or_zero(Method method, Count MethodReadings::* count) c
   return zero_if_absent(measured(method), MethodReadings{method, name_}.*count);
 }
 
+double WorkRecord::queued_gap(Method method) const {
+  const double offset = median(samples(method, &MethodReadings::narrow));
+  const double measured_gap = count_or_zero(method, &MethodReadings::queued_gap);
+  // On Hopper, a record holds half of what lies between two witnesses.
+  return std::max(measured_gap > 0 ? measured_gap - offset : offset, 0.0);
+}
+
+Samples WorkRecord::gpu_readings(Method method) const {
+  Samples readings = samples_or_none(method, &MethodReadings::reading);
+  const Samples gaps = samples_or_none(method, &MethodReadings::gaps);
+  const double parts = gaps.empty() ? 1 : count(method, &MethodReadings::parts);
+  if (parts <= 1) {
+    return readings;
+  }
+  Samples launch_gaps = samples_or_none(method, &MethodReadings::launch_gaps);
+  Samples transfers = samples_or_none(method, &MethodReadings::transfers);
+  if (launch_gaps.empty()) {
+    launch_gaps.assign(gaps.size(), inspected(&Inspection::graph_kernels) > 0 ? 0 : parts - 1);
+    transfers.assign(gaps.size(), inspected(&Inspection::transfers));
+  }
+  if (launch_gaps.size() != gaps.size() || transfers.size() != gaps.size()) {
+    throw std::domain_error("its series differ in length");
+  }
+  const double gap = queued_gap(method);
+  readings = differences(readings, gaps);
+  for (std::size_t call = 0; call < readings.size(); ++call) {
+    readings[call] += gap * (launch_gaps[call] + gaps_of_a_transfer * transfers[call]);
+  }
+  return readings;
+}
+
 Samples WorkRecord::gpu_times() const {
   // Gated events miss work on another stream, and CUPTI gives nothing if a call launches nothing.
   constexpr Method traced = Method::cupti_concurrent;
-  if (const Samples gaps = samples_or_none(traced, &MethodReadings::gaps); !gaps.empty()) {
-    return differences(samples(traced, &MethodReadings::reading), gaps);
-  }
-  return samples_or_none(Method::events_gated, &MethodReadings::reading);
+  return gpu_readings(samples_or_none(traced, &MethodReadings::gaps).empty() ? Method::events_gated
+                                                                             : traced);
+}
+
+const Measurement* WorkRecord::loop() const {
+  const Measurement* found = find(LoopReadings{name_});
+  return found != nullptr && found->status == Status::measured ? found : nullptr;
 }
 
 WorkTraits WorkRecord::traits(Method method) const {
@@ -116,10 +153,11 @@ WorkTraits WorkRecord::traits(Method method) const {
   const Samples times = gpu_times();
   WorkTraits work{
       .parts = std::max(kernels + transfers, 1.0),
-      .transfers = transfers > 0,
+      .transfers = transfers,
+      .forks = inspected(&Inspection::overlaps) + inspected(&Inspection::graph_kernels) > 0,
       .launch = std::abs(first_calls(&FirstCalls::launch)),
       .clock_step = std::abs(own_step != 0 ? own_step : first_calls(&FirstCalls::clock_step)),
-      .gaps = median_if_any(samples_or_none(method, &MethodReadings::gaps)),
+
       .calls_differ = !times.empty() && calls_differ(times),
       .sm_khz = median_if_any(clocks).value_or(0),
       .clock_doubt = clock_swing(clocks) / 2};
@@ -130,6 +168,14 @@ WorkTraits WorkRecord::traits(Method method) const {
   }
   if (clock_of(method) == Clock::cupti) {
     work.parts = std::max(work.parts, count(method, &MethodReadings::parts));
+    const auto typical = [&](Series MethodReadings::* series, double otherwise) {
+      return median_if_any(samples_or_none(method, series)).value_or(otherwise);
+    };
+    work.transfers = typical(&MethodReadings::transfers, transfers);
+    work.launch_gaps = typical(&MethodReadings::launch_gaps, work.parts - 1);
+    if (!samples_or_none(method, &MethodReadings::gaps).empty()) {
+      work.queued_gap = queued_gap(method);
+    }
   }
   // A capped clock goes on falling as the card warms up.
   if (work.sm_khz > 0 && clocks_differ(work.sm_khz, first_calls_or_zero(&FirstCalls::rested_khz))) {

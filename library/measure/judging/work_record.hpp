@@ -41,9 +41,13 @@ class WorkRecord {
   }
   [[nodiscard]] double count_or_zero(Method method, Count MethodReadings::* count) const;
 
-  /// The readings that show the GPU's time in each call, without the host's. Empty if there are
-  /// none.
+  /// The method's readings. In CUPTI's, the GPU's own gaps replace those that the host caused.
+  [[nodiscard]] Samples gpu_readings(Method method) const;
+  /// Those of a method that leaves the host out. Empty if there are none.
   [[nodiscard]] Samples gpu_times() const;
+  /// Null if the work was not timed in a loop.
+  [[nodiscard]] const Measurement* loop() const;
+  [[nodiscard]] const Gpu& gpu() const { return record_->gpu; }
   [[nodiscard]] WorkTraits traits(Method method) const;
   [[nodiscard]] References references(Method method) const {
     return {samples(method, &MethodReadings::narrow), samples(method, &MethodReadings::wide),
@@ -53,6 +57,8 @@ class WorkRecord {
  private:
   [[nodiscard]] const Measurement* find(const Experiment& experiment) const;
   [[nodiscard]] const Measurement& measured(Method method) const;
+  /// What CUPTI's records of two queued kernels would lie apart, if tracing cost nothing.
+  [[nodiscard]] double queued_gap(Method method) const;
 
   const Record* record_;
   const Measurement* call_ = nullptr;

@@ -16,9 +16,27 @@
 namespace gputime::own {
 namespace {
 
-Ratio ratio_of(const KernelChange& change) {
-  const Estimate& rise = change.cost.difference.rise;
+Ratio ratio_of(const comparing::CostChange& cost) {
+  const Estimate& rise = cost.difference.rise;
   return {std::exp(rise.value), std::exp(rise.low), std::exp(rise.high)};
+}
+
+std::vector<Text> cost_row(Text label, Text by, const comparing::CostChange& cost, Text result) {
+  return {std::move(label),
+          std::move(by),
+          format_duration(cost.before.value),
+          format_duration(cost.after.value),
+          describe(ratio_of(cost)),
+          {format_change(cost.detectable()), Tone::faint},
+          std::move(result)};
+}
+
+Json json_of(const comparing::CostChange& cost) {
+  return {{"old", estimate_json(cost.before)},
+          {"new", estimate_json(cost.after)},
+          {"ratio", own::json_of(ratio_of(cost))},
+          {"detectable_percent", 100 * cost.detectable()},
+          {"excused", cost.excused}};
 }
 
 std::string result_of(const KernelChange& change) {
@@ -55,15 +73,14 @@ Document KernelComparisonReport::document() const {
       continue;
     }
     const std::string method{name(*change.method)};
-    times.rows.push_back({change.label,
-                          {method, Tone::code},
-                          format_duration(change.cost.before.value),
-                          format_duration(change.cost.after.value),
-                          describe(ratio_of(change)),
-                          {format_change(change.cost.detectable()), Tone::faint},
-                          result});
+    times.rows.push_back(cost_row(change.label, {method, Tone::code}, change.cost, result));
+    if (change.loop) {
+      times.rows.push_back(
+          cost_row("", "in a loop", *change.loop,
+                   {std::string{name(change.loop->verdict())}, tone_of(change.loop->status())}));
+    }
     readings.charts.push_back(
-        {change.label, "Raw readings by " + method,
+        {change.label, "The GPU's time in each sample",
          histogram({{{"OLD", 3}, change.readings_before}, {{"NEW", 1}, change.readings_after}})});
   }
   List noticed;
@@ -91,12 +108,16 @@ std::vector<Item> KernelComparisonReport::items() const {
                                          .cause = {.summary = change.remark}});
     if (change.method) {
       any_pair = true;
-      const Ratio ratio = ratio_of(change);
+      const Ratio ratio = ratio_of(change.cost);
       item.figure = {ratio.value, ratio.low, ratio.high};
       item.bound = std::exp(change.cost.difference.threshold);
       item.add("method", name(*change.method))
           .add("old_ns", change.cost.before.value)
           .add("new_ns", change.cost.after.value);
+    }
+    if (change.loop) {
+      item.add("old_loop_ns", change.loop->before.value)
+          .add("new_loop_ns", change.loop->after.value);
     }
   }
   for (const std::string& notice : comparison_.notices) {
@@ -123,11 +144,11 @@ void KernelComparisonReport::tables(JsonLines& writer) const {
     Json each = {{"kernel", change.label}, {"result", change.result}, {"remark", change.remark}};
     if (change.method) {
       each["method"] = name(*change.method);
-      each["old"] = estimate_json(change.cost.before);
-      each["new"] = estimate_json(change.cost.after);
-      each["ratio"] = json_of(ratio_of(change));
-      each["detectable_percent"] = 100 * change.cost.detectable();
-      each["excused"] = change.cost.excused;
+      each.update(json_of(change.cost));
+      if (change.loop) {
+        each["loop"] = json_of(*change.loop);
+        each["loop"]["result"] = name(change.loop->verdict());
+      }
     }
     json["kernels"].push_back(std::move(each));
   }

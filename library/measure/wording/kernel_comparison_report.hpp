@@ -12,7 +12,8 @@ class KernelComparisonReport final : public Report {
       : comparison_(std::move(comparison)) {}
 
   [[nodiscard]] ReportKind kind() const override {
-    return {"kernel_comparison", {"method", "old_ns", "new_ns"}, "", 2};
+    return {
+        "kernel_comparison", {"method", "old_ns", "new_ns", "old_loop_ns", "new_loop_ns"}, "", 2};
   }
   [[nodiscard]] std::string summary() const override;
   [[nodiscard]] Document document() const override;

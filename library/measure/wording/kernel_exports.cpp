@@ -48,6 +48,10 @@ Item kernel_item(const Timings& timings) {
   if (timings.sm_clock_mhz) {
     item.add("sm_clock_mhz", *timings.sm_clock_mhz);
   }
+  if (timings.loop) {
+    item.add("loop_ns", in_ns(timings.loop->time))
+        .add("loop_uncertainty_ns", in_ns(timings.loop->uncertainty));
+  }
   return item;
 }
 
@@ -91,6 +95,19 @@ Json json_of(const Timing& timing, const Timings& timings) {
   return json;
 }
 
+Json json_of(const Loop& loop) {
+  return {{"time_ns", in_ns(loop.time)},
+          {"uncertainty_ns", in_ns(loop.uncertainty)},
+          {"host_bound", loop.host_bound},
+          {"samples", loop.samples.size()},
+          {"calls", loop.calls}};
+}
+
+Json json_of(const Ranking::Finding& found) {
+  return {{"verdict", name(found.verdict)},
+          {"ratio", found.ratio ? own::json_of(*found.ratio) : Json{}}};
+}
+
 Json kernel_json(const Timings& timings) {
   const Record& record = *timings.record;
   const auto notice_json = [](const Notice& notice) {
@@ -110,7 +127,10 @@ Json kernel_json(const Timings& timings) {
           {"regime", name(timings.regime)},
           {"sm_clock_mhz", timings.sm_clock_mhz.value_or(NAN)},
           {"bytes_per_s", timings.bytes_per_s.value_or(NAN)},
-          {"operations_per_s", timings.operations_per_s.value_or(NAN)}};
+          {"operations_per_s", timings.operations_per_s.value_or(NAN)},
+          {"loop", timings.loop ? json_of(*timings.loop) : Json{}},
+          {"work_clock_mhz", timings.work_clock_mhz.value_or(NAN)},
+          {"times", times_of(timings)}};
 }
 
 /// `first_place` is where the candidates begin in the report's list of kernels.
@@ -119,6 +139,8 @@ Json json_of(const Ranking& ranking, std::size_t first_place) {
       {"name", ranking.name},
       {"winner", ranking.winner ? Json(*ranking.winner) : Json{}},
       {"method", ranking.method ? Json(name(*ranking.method)) : Json{}},
+      {"by", ranking.by ? Json(name(*ranking.by)) : Json{}},
+      {"outcome", outcome_of(ranking)},
       {"rounds", ranking.rounds},
       {"margin", ranking.margin},
       {"least_margin_ns", in_ns(ranking.least_margin)},
@@ -129,7 +151,10 @@ Json json_of(const Ranking& ranking, std::size_t first_place) {
                              {"other", pair.other},
                              {"verdict", name(pair.verdict)},
                              {"ratio", pair.ratio ? own::json_of(*pair.ratio) : Json{}},
-                             {"remark", pair.remark}});
+                             {"remark", pair.remark},
+                             {"decided_by", name(pair.decided_by)},
+                             {"gpu", json_of(pair.gpu)},
+                             {"loop", json_of(pair.loop)}});
   }
   return json;
 }
@@ -140,7 +165,8 @@ ReportParts kernel_exports(const TimedKernels& timed) {
   ReportParts report{
       .kind = {"kernels",
                {"cache", "regime", "sm_clock_mhz", "notices", "method", "samples", "min_ns",
-                "median_ns", "mean_ns", "deviation_ns", "max_ns"}},
+                "median_ns", "mean_ns", "deviation_ns", "max_ns", "loop_ns",
+                "loop_uncertainty_ns"}},
       .items = items_of(timed.bad_inputs),
       .tables = {
           {"checks", Json::array()}, {"kernels", Json::array()}, {"rankings", Json::array()}}};

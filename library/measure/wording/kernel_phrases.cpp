@@ -13,30 +13,31 @@
 namespace gputime::own {
 namespace {
 
-/// With more than the usual three digits where rounding would exceed the uncertainty.
-std::string shown_to(Microseconds duration, Microseconds uncertainty) {
-  constexpr auto units = std::to_array<Named<double>>({{1e9, "s"}, {1e6, "ms"}, {1e3, "µs"}});
-  for (const auto& [size, unit] : units) {
-    if (const double value = in_ns(duration) / size; value >= 1) {
-      const double usual = 2 - std::floor(std::log10(value));
-      const double needed = std::ceil(std::log10(size / std::max(in_ns(uncertainty), 1.0)));
-      return fmt::format("{:.{}f} {}", value, static_cast<int>(std::max({usual, needed, 0.0})),
-                         unit);
-    }
-  }
-  return shown(duration);
+/// The uncertainty gets two digits, and the time ends at the same place.
+std::string with_uncertainty(Microseconds time, Microseconds uncertainty) {
+  constexpr auto units =
+      std::to_array<Named<double>>({{1e9, "s"}, {1e6, "ms"}, {1e3, "µs"}, {1, "ns"}});
+  const auto& [size, unit] = *std::find_if(
+      units.begin(), units.end() - 1, [&](const auto& each) { return in_ns(time) >= each.value; });
+  const double place =
+      std::floor(std::log10(std::max(in_ns(uncertainty), 10.0) / size / 0.995)) - 1;
+  const auto written = [&, size = size, unit = unit](Microseconds duration) {
+    const double step = std::pow(10, place);
+    return fmt::format("{:.{}f} {}", std::round(in_ns(duration) / size / step) * step,
+                       static_cast<int>(std::max(-place, 0.0)), unit);
+  };
+  return fmt::format("{} ± {}", written(time), written(uncertainty));
 }
 
-std::string rate_in(std::string_view unit, double per_second) {
-  constexpr auto prefixes =
-      std::to_array<Named<double>>({{1e15, "P"}, {1e12, "T"}, {1e9, "G"}, {1e6, "M"}, {1e3, "k"}});
-  for (const auto& [size, letter] : prefixes) {
-    // From here on, three digits round to at least 1.
-    if (per_second >= 0.9995 * size) {
-      return fmt::format("{:.3g} {}{}/s", per_second / size, letter, unit);
-    }
-  }
-  return fmt::format("{:.3g} {}/s", per_second, unit);
+std::string rate_in(std::string_view unit, double per_second, int digits) {
+  constexpr auto prefixes = std::to_array<Named<double>>(
+      {{1e15, "P"}, {1e12, "T"}, {1e9, "G"}, {1e6, "M"}, {1e3, "k"}, {1, ""}});
+  const double step = std::pow(10, std::floor(std::log10(per_second)) + 1 - digits);
+  const double rounded = std::round(per_second / step) * step;
+  const auto& [size, letter] =
+      *std::find_if(prefixes.begin(), prefixes.end() - 1,
+                    [&](const auto& each) { return rounded >= each.value; });
+  return fmt::format("{:g} {}{}/s", rounded / size, letter, unit);
 }
 
 }  // namespace
@@ -44,10 +45,20 @@ std::string rate_in(std::string_view unit, double per_second) {
 std::string shown(Microseconds duration) { return format_duration(in_ns(duration)); }
 
 std::string describe(const Calibrated& calibrated) {
-  return calibrated.resolved()
-             ? fmt::format("{} ± {}", shown_to(calibrated.time, calibrated.uncertainty),
-                           shown(calibrated.uncertainty))
-             : "under " + shown(calibrated.time + calibrated.uncertainty);
+  return calibrated.resolved() ? with_uncertainty(calibrated.time, calibrated.uncertainty)
+                               : "under " + shown(calibrated.time + calibrated.uncertainty);
+}
+
+std::string describe(const Loop& loop) { return describe(Calibrated{loop.time, loop.uncertainty}); }
+
+std::string times_of(const Timings& timings) {
+  const auto calibrated = timings.calibrated();
+  std::string times = calibrated ? describe(*calibrated) + " on the GPU" : "no calibrated time";
+  if (const auto& loop = timings.loop) {
+    times +=
+        fmt::format(", {} in a {}loop", describe(*loop), loop->host_bound ? "host-bound " : "");
+  }
+  return times;
 }
 
 std::string describe(const Ratio& ratio) {
@@ -62,9 +73,14 @@ std::string describe(const Ratio& ratio) {
 }
 
 std::string rates_of(const Timings& timings) {
-  std::string rates = timings.bytes_per_s ? rate_in("B", *timings.bytes_per_s) : "";
+  const Calibrated time = timings.calibrated().value_or(Calibrated{});
+  const int digits = time.uncertainty > time.time / 10 ? 2 : 3;
+  std::string rates = timings.bytes_per_s ? rate_in("B", *timings.bytes_per_s, digits) : "";
+  if (timings.noticed(Notice::Kind::cached_stores)) {
+    rates += " (stores may end in the L2)";
+  }
   if (timings.operations_per_s) {
-    rates += (rates.empty() ? "" : ", ") + rate_in("op", *timings.operations_per_s);
+    rates += (rates.empty() ? "" : ", ") + rate_in("op", *timings.operations_per_s, digits);
   }
   return rates;
 }

@@ -8,8 +8,11 @@
 namespace gputime::own {
 
 [[nodiscard]] std::string shown(Microseconds duration);
-/// "4.12 µs ± 96 ns", or "under 160 ns" for a time that is too short to resolve.
+/// "4.12 µs ± 0.30 µs", or "under 160 ns" for a time that is too short to resolve.
 [[nodiscard]] std::string describe(const Calibrated& calibrated);
+[[nodiscard]] std::string describe(const Loop& loop);
+/// "4.12 µs ± 0.30 µs on the GPU, 6.51 µs ± 0.11 µs in a loop".
+[[nodiscard]] std::string times_of(const Timings& timings);
 /// "+6.0% (+5.8% to +6.2%)", or "3.10× (3.05× to 3.15×)" from twice as long.
 [[nodiscard]] std::string describe(const Ratio& ratio);
 /// "2.81 TB/s, 640 Top/s". Empty if there is no rate.

@@ -36,16 +36,13 @@ std::string text_histogram(const Timing& timing) {
 std::string conclusion(const Timings& timings) {
   const auto calibrated = timings.calibrated();
   if (!calibrated || !timings.best) {
-    return "no calibrated time";
+    return times_of(timings);
   }
-  // The uncertainty of work that waits, or has gaps, grows with the host's time in it.
-  const bool includes_host = timings.noticed(Notice::Kind::synchronizes) ||
-                             timings.noticed(Notice::Kind::several_kernels) ||
-                             timings.noticed(Notice::Kind::unsteady);
-  const char* unresolved = includes_host ? ", too uncertain to resolve" : ", too short to resolve";
+  const bool is_short = calibrated->time + calibrated->uncertainty < std::chrono::microseconds{10};
+  const char* unresolved = is_short ? ", too short to resolve" : ", too uncertain to resolve";
   const std::string rates = rates_of(timings);
   return fmt::format(
-      "{} by {}{}{}{}", describe(*calibrated), name(*timings.best),
+      "{}; {} regime, by {}{}{}{}", times_of(timings), name(timings.regime), name(*timings.best),
       timings.sm_clock_mhz ? fmt::format(" at {:.0f} MHz", *timings.sm_clock_mhz) : "",
       calibrated->resolved() ? "" : unresolved, rates.empty() ? "" : "; " + rates);
 }
@@ -144,7 +141,7 @@ PlainReport kernel_report(const TimedKernels& timed) {
       details.in_text = false;
     }
   }
-  Table overview{"lrl", {"kernel", "calibrated", "notices"}};
+  Table overview{"lll", {"kernel", "times", "notices"}};
   for (const Timings& each : timed.kernels) {
     add(section_of(each), *each.record,
         fmt::format("{}: {}{}", label_of(each), conclusion(each),

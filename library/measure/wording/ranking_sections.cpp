@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "core/ranges.hpp"
 #include "library/measure/judging/interpretation.hpp"
 #include "library/measure/judging/ranking_verdicts.hpp"
 #include "library/measure/wording/kernel_phrases.hpp"
@@ -17,57 +18,79 @@ std::string margin_of(const Ranking& ranking) {
   return fmt::format("{:g}% or {}", 100 * ranking.margin, shown(ranking.least_margin));
 }
 
+bool is_split(const Ranking::Pair& pair) {
+  using enum Ranking::Verdict;
+  return pair.verdict == unclear && (pair.gpu.verdict == faster || pair.gpu.verdict == slower) &&
+         pair.decided_by == Time::gpu;
+}
+
 Text verdict_text(const Ranking::Pair& pair) {
-  return {std::string{name(pair.verdict)},
-          pair.verdict == Ranking::Verdict::unclear ? Tone::doubtful : Tone::plain};
+  if (is_split(pair)) {
+    return {"the times disagree", Tone::doubtful};
+  }
+  return {
+      fmt::format("{}{}", name(pair.verdict), pair.decided_by == Time::loop ? " in a loop" : ""),
+      pair.verdict == Ranking::Verdict::unclear ? Tone::doubtful : Tone::plain};
 }
 
 Table ranked_table(const Ranking& ranking) {
-  const bool with_rates = std::ranges::any_of(
-      ranking.candidates, [](const Timings& each) { return !rates_of(each).empty(); });
-  const bool with_previous = ranking.candidates.size() > 2;
-  Table table{"lrrrl", {"candidate", "time", "SM clock", "against the first", "verdict"}};
-  if (with_previous) {
-    table.alignment += 'l';
-    table.header.emplace_back("against the one above");
-  }
-  if (with_rates) {
-    table.alignment += 'r';
-    table.header.emplace_back("rate");
-  }
-  const Timings* above = nullptr;
-  for (const Timings& each : ranking.candidates) {
-    const auto calibrated = each.calibrated();
-    const Ranking::Pair pair = ranking.pair(each.name, ranking.candidates.front().name);
-    auto& row = table.rows.emplace_back(
-        std::vector<Text>{{each.name, ranking.winner == each.name ? Tone::good : Tone::plain},
-                          calibrated ? describe(*calibrated) : "-",
-                          each.sm_clock_mhz ? fmt::format("{:.0f} MHz", *each.sm_clock_mhz) : "-",
-                          above != nullptr && pair.ratio ? describe(*pair.ratio) : "-",
-                          above != nullptr ? verdict_text(pair) : "-"});
-    if (with_previous) {
-      row.push_back(above != nullptr ? verdict_text(ranking.pair(each.name, above->name)) : "-");
+  const std::vector<Timings>& all = ranking.candidates;
+  Table table;
+  table.rows.resize(all.size());
+  // A column with nothing in it is left out.
+  const auto add = [&](char alignment, const char* header,
+                       const std::function<Text(const Timings&)>& cell) {
+    const std::vector<Text> cells = mapped(all, cell);
+    if (std::ranges::any_of(cells, [](const Text& each) { return !each.text.empty(); })) {
+      table.alignment += alignment;
+      table.header.emplace_back(header);
+      for (auto row = table.rows.begin(); const Text& each : cells) {
+        (row++)->push_back(each.text.empty() ? Text{"-"} : each);
+      }
     }
-    if (with_rates) {
-      row.emplace_back(rates_of(each));
-    }
-    above = &each;
+  };
+  const auto described = [](const auto& value) { return value ? describe(*value) : ""; };
+  const auto against_first = [&](const Timings& each) {
+    return &each == all.data() ? Ranking::Pair{} : ranking.pair(each.name, all.front().name);
+  };
+  add('l', "candidate", [&](const Timings& each) {
+    return Text{each.name, ranking.winner == each.name ? Tone::good : Tone::plain};
+  });
+  add('r', "on the GPU", [&](const Timings& each) { return described(each.calibrated()); });
+  add('r', "against the first",
+      [&](const Timings& each) { return described(against_first(each).gpu.ratio); });
+  add('r', "in a loop", [&](const Timings& each) { return described(each.loop); });
+  add('r', "against the first",
+      [&](const Timings& each) { return described(against_first(each).loop.ratio); });
+  add('l', "verdict", [&](const Timings& each) {
+    return &each == all.data() ? Text{} : verdict_text(against_first(each));
+  });
+  if (all.size() > 2) {
+    add('l', "against the one above", [&](const Timings& each) {
+      return &each == all.data() ? Text{}
+                                 : verdict_text(ranking.pair(each.name, std::prev(&each)->name));
+    });
   }
+  add('r', "SM clock", [](const Timings& each) {
+    return each.sm_clock_mhz ? fmt::format("{:.0f} MHz", *each.sm_clock_mhz) : "";
+  });
+  add('r', "rate", rates_of);
   return table;
 }
 
 Charts ranking_charts(const Ranking& ranking) {
   std::vector<DotRow> rows;
-
   for (const Timings& each : ranking.candidates) {
-    const auto ratio = ranking.pair(each.name, ranking.candidates.front().name).ratio;
-    if (!ratio || !ranking.method || !calibrated_by(*ranking.method, each)) {
-      continue;
-    }
+    const Ranking::Pair pair = ranking.pair(each.name, ranking.candidates.front().name);
     const auto percent = [](double value) {
       return std::isfinite(value) ? std::optional{100 * (value - 1)} : std::nullopt;
     };
-    rows.push_back({each.name, {percent(ratio->low), percent(ratio->high)}});
+    if (const auto& ratio = pair.gpu.ratio; ratio && each.best) {
+      rows.push_back({each.name, {percent(ratio->low), percent(ratio->high)}});
+    }
+    if (const auto& ratio = pair.loop.ratio; ratio && each.loop) {
+      rows.push_back({each.name + ", in a loop", {percent(ratio->low), percent(ratio->high)}});
+    }
   }
   if (rows.empty()) {
     return {};
@@ -86,12 +109,12 @@ Facts ranking_remarks(const Ranking& ranking) {
   };
   for (const Ranking::Pair& pair : ranking.pairs) {
     if (!pair.remark.empty()) {
-      add("unclear", pair.remark);
+      add(pair.verdict == Ranking::Verdict::unclear ? "unclear" : "power", pair.remark);
     }
   }
   for (const Timings& each : ranking.candidates) {
     for (const Timing& timing : each.methods) {
-      if (!timing.measured()) {
+      if (!timing.measured() && !(each.best && each.noticed(Notice::Kind::synchronizes))) {
         add("absent", fmt::format("{}: {}", name(timing.method), timing.problem));
       }
     }
@@ -114,11 +137,15 @@ Section ranking_section(const Ranking& ranking) {
   auto& blocks = section.blocks;
   if (ranking.method) {
     blocks.emplace_back(Text{});
-    blocks.emplace_back(Text{
-        fmt::format("{} by {}. The calibration is shared, so a ratio is surer than its times. "
-                    "Times within {} are the same.",
-                    counted(ranking.rounds, "round"), name(*ranking.method), margin_of(ranking)),
-        Tone::faint});
+    blocks.emplace_back(
+        Text{fmt::format("{} by {}, in the {} regime. The calibration is shared, so a ratio is "
+                         "surer than its times. GPU times within {} are the same{}.",
+                         counted(ranking.rounds, "round"), name(*ranking.method),
+                         name(first.regime), margin_of(ranking),
+                         first.loop ? fmt::format(", and loops within {:g}%",
+                                                  100 * std::max(ranking.margin, least_loop_margin))
+                                    : ""),
+             Tone::faint});
   }
   add_apart(section, ranking_remarks(ranking));
   blocks.emplace_back(ranking_charts(ranking));
@@ -128,14 +155,24 @@ Section ranking_section(const Ranking& ranking) {
 std::string outcome_of(const Ranking& ranking) {
   const std::string& first = ranking.candidates.at(0).name;
   const Ranking::Pair next = ranking.pair(ranking.candidates.at(1).name, first);
+  const auto split = std::ranges::find_if(ranking.pairs, [&](const Ranking::Pair& pair) {
+    return pair.other == first && is_split(pair);
+  });
+  if (split != ranking.pairs.end()) {
+    return "no winner: " + split->remark;
+  }
+  const bool by_loop = next.decided_by == Time::loop;
+  const char* on_gpu = ranking.by ? " on the GPU" : "";
+  const char* where = by_loop ? " in a loop" : on_gpu;
   if (next.verdict == Ranking::Verdict::same) {
-    return fmt::format("{} and {} are the same, within {}", first, next.candidate,
-                       margin_of(ranking));
+    return fmt::format("{} and {} are the same{}{}", first, next.candidate, where,
+                       by_loop ? "" : ", within " + margin_of(ranking));
   }
   if (next.verdict == Ranking::Verdict::slower && next.ratio) {
-    return fmt::format("{} is {}; {} is slower: {}", first,
+    return fmt::format("{} is {}; {} is slower{}: {}{}", first,
                        ranking.winner ? "the fastest" : "first, but does not beat all others",
-                       next.candidate, describe(*next.ratio));
+                       next.candidate, where, describe(*next.ratio),
+                       next.remark.empty() ? "" : "; " + next.remark);
   }
   return fmt::format("{} against {} is unclear", first, next.candidate);
 }

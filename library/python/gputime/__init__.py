@@ -7,8 +7,10 @@ print(gputime.audit(triton.testing.do_bench))
 
 from gputime import adapters
 from gputime._auditing import audit
-from gputime._measuring import do_bench, load, measure, rank
+from gputime._do_bench import do_bench
+from gputime._measuring import load, measure, rank
 from gputime._native import Error
+from gputime._native import version as _version
 from gputime._results import MethodTiming, Notice, Ranking, Ratio, ScoreCard, Timing
 
 __all__ = [
@@ -26,3 +28,10 @@ __all__ = [
     "measure",
     "rank",
 ]
+
+
+def __getattr__(name: str) -> str:
+    # The version is the library's, which importing does not load.
+    if name == "__version__":
+        return _version()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -26,7 +26,7 @@ def current_stream() -> int:
 def handle_of(stream: Any) -> int:
     if stream is None:
         return current_stream()
-    for attribute in ("cuda_stream", "ptr"):
+    for attribute in ("cuda_stream", "native_handle", "ptr"):
         if hasattr(stream, attribute):
             return int(getattr(stream, attribute))
     if hasattr(stream, "__cuda_stream__"):
@@ -42,9 +42,16 @@ def made_current(stream: Any) -> AbstractContextManager[object]:
     context: AbstractContextManager[object] = nullcontext()
     if torch is not None and isinstance(stream, torch.cuda.Stream):
         context = torch.cuda.stream(stream)
-    elif cupy is not None and isinstance(stream, cupy.cuda.Stream | cupy.cuda.ExternalStream):
+    elif (torch is not None and isinstance(stream, getattr(torch, "Stream", ()))) or (
+        cupy is not None and isinstance(stream, cupy.cuda.Stream | cupy.cuda.ExternalStream)
+    ):
         context = stream
     return context
+
+
+def release_cached_memory() -> None:
+    if (torch := sys.modules.get("torch")) is not None:
+        torch.cuda.empty_cache()
 
 
 def fully_queued(work: Work, role: str) -> Work:

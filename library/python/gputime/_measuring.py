@@ -1,23 +1,24 @@
 """The functions that time work. Every decision is the library's."""
 
+from __future__ import annotations
+
 import functools
 import json
 import math
 import operator
 import os
-import statistics
-import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from ctypes import c_char_p
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gputime._callbacks import Callbacks, Work
 from gputime._frameworks import fully_queued, handle_of, made_current
 from gputime._native import Callback, Result, c_text, library
+from gputime._options import DESCRIPTION, Options
 from gputime._results import Cache, Ranking, Regime, ScoreCard, Timing
 
-# These make a bare number misleading.
-WARNED_NOTICES = ("launch_failed", "launches_nothing", "does_less_later", "gpu_shared")
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def _plain_number(value: Any) -> float:
@@ -53,26 +54,17 @@ def measure(
     regime: Regime = "burst",
     set_up: Work | None = None,
     stream: object = None,
-    *,
-    name: str | None = None,
-    bytes: float | None = None,
-    operations: float | None = None,
-    methods: Sequence[str] | None = None,
-    inspect: bool = True,
-    precision: float | None = None,
-    min_samples: int | None = None,
-    max_samples: int | None = None,
-    time_limit_s: float | None = None,
+    **options: Unpack[Options],
 ) -> Timing:
-    """Calls `work` many times, and returns how long the GPU takes for one call.
+    """Calls `work` many times, and returns its time on the GPU and its time in a loop.
 
-    `set_up` runs before every call, and is not timed. `stream` is by default the current stream of
-    PyTorch or CuPy. Without `methods`, the first method that can time the work is used.
-    `inspect=False` answers sooner, and notices less. Raises Error if there is no usable GPU, and
-    passes on whatever the work raises.
+    `work` takes no arguments, queues GPU work and returns. Raises Error if there is no usable GPU,
+    and ValueError for a bad option or work on another GPU. Whatever the work raises is passed on.
     """
-    options = {**locals(), "work": None, "until_timed": methods is None}
-    result = _run(library().gputime_measure, {"work": work}, options)
+    given = {"cache": cache, "regime": regime, "set_up": set_up, "stream": stream, **options}
+    if given.get("until_timed") is None:
+        given["until_timed"] = options.get("methods") is None
+    result = _run(library().gputime_measure, {"work": work}, given)
     return Timing(result, result.report()["kernels"][0])
 
 
@@ -82,29 +74,24 @@ def rank(
     regime: Regime = "burst",
     set_up: Work | None = None,
     stream: object = None,
-    *,
-    name: str | None = None,
-    margin: float | None = None,
-    bytes: float | None = None,
-    operations: float | None = None,
-    methods: Sequence[str] | None = None,
-    inspect: bool = True,
-    min_samples: int | None = None,
-    max_samples: int | None = None,
-    time_limit_s: float | None = None,
+    **options: Unpack[Options],
 ) -> Ranking:
     """Times the candidates in rounds, until every pair has a verdict or a limit is reached.
 
-    Two times are the same if they differ by at most `margin`, which is 0.005 by default, or by
-    50 ns. The other options are those of `measure`, and the samples count rounds.
+    If one candidate is faster on the GPU and the other in a loop, neither wins, unless `by` chooses.
+    Raises as `measure` does.
     """
-    options = {**locals(), "candidates": None}
     if not isinstance(candidates, Mapping) or not all(isinstance(key, str) for key in candidates):
         raise TypeError('the candidates must map names to work, as in {"a": work_a, "b": work_b}')
+    given = {"cache": cache, "regime": regime, "set_up": set_up, "stream": stream, **options}
     names = (c_char_p * len(candidates))(*(c_text(key.encode()) for key in candidates))
     works = {f"the candidate {key!r}": work for key, work in candidates.items()}
-    result = _run(functools.partial(library().gputime_rank, len(names), names), works, options)
+    result = _run(functools.partial(library().gputime_rank, len(names), names), works, given)
     return Ranking(result, result.report())
+
+
+measure.__doc__ = f"{measure.__doc__}{DESCRIPTION}"
+rank.__doc__ = f"{rank.__doc__}{DESCRIPTION}"
 
 
 def load(path: str | os.PathLike[str]) -> Timing | Ranking | ScoreCard:
@@ -114,57 +101,3 @@ def load(path: str | os.PathLike[str]) -> Timing | Ranking | ScoreCard:
     if report["format"] == "gputime.audit":
         return ScoreCard(result, report)
     return Ranking(result, report) if report["rankings"] else Timing(result, report["kernels"][0])
-
-
-def _quantile(ordered: Sequence[float], share: float) -> float:
-    place = share * (len(ordered) - 1)
-    below, above = ordered[math.floor(place)], ordered[math.ceil(place)]
-    return below + (above - below) * (place % 1)
-
-
-def do_bench(
-    fn: Work,
-    warmup: float = 25,
-    rep: float = 100,
-    grad_to_none: Iterable[Any] | None = None,
-    quantiles: Sequence[float] | None = None,
-    return_mode: str = "mean",
-) -> float | list[float]:
-    """Replaces `triton.testing.do_bench`, and gives calibrated times in ms, with a flushed L2.
-
-    `rep` limits the sampling, in ms. `warmup` has no effect, since gputime always warms up. The
-    "mean" leaves out the timer's outliers, unless the calls themselves differ.
-    """
-    modes: dict[str, Callable[[list[float]], float | list[float]]] = {
-        "min": min,
-        "max": max,
-        "median": statistics.median,
-        "all": list,
-    }
-    if return_mode not in ("mean", *modes):
-        raise ValueError(f"return_mode must be mean, min, max, median or all, not {return_mode!r}")
-    if quantiles is not None and not all(0 <= each <= 1 for each in quantiles):
-        raise ValueError("quantiles must be from 0 to 1")
-    tensors = [] if grad_to_none is None else list(grad_to_none)
-
-    def drop_gradients() -> None:
-        for tensor in tensors:
-            tensor.grad = None
-
-    timing = measure(
-        fn,
-        cache="flushed",
-        set_up=drop_gradients if tensors else None,
-        inspect=False,
-        time_limit_s=max(rep, 1e-3) / 1e3,
-    )
-    samples_ms = [each / 1e3 for each in timing.samples_us]
-    for notice in timing.notices:
-        if notice.kind in WARNED_NOTICES:
-            warnings.warn(f"gputime: {notice.message}", RuntimeWarning, stacklevel=2)
-    if quantiles is not None:
-        found = [_quantile(sorted(samples_ms), float(each)) for each in quantiles]
-        return found[0] if len(found) == 1 else found
-    return (
-        (timing.time_us or 0.0) / 1e3 if return_mode == "mean" else modes[return_mode](samples_ms)
-    )

@@ -10,7 +10,7 @@ from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
-INTERFACE_VERSION = 2
+INTERFACE_VERSION = 3
 BAD_ARGUMENT = 1
 
 
@@ -49,6 +49,8 @@ SIGNATURES: dict[str, list[Any]] = {
     "audit": [POINTER(TimerCallback), c_char_p, OUT],
     "serve_audit": [POINTER(TimerCallback), c_size_t, POINTER(c_char_p)],
     "load": [c_char_p, OUT],
+    "parse": [c_char_p, OUT],
+    "record": [c_void_p, POINTER(c_char_p)],
     "kernel": [c_void_p, c_size_t, OUT],
     "free": [c_void_p],
     "render": [c_void_p, c_char_p, POINTER(c_char_p)],
@@ -75,8 +77,12 @@ def library() -> ctypes.CDLL:
     for name, arguments in SIGNATURES.items():
         getattr(loaded, f"gputime_{name}").argtypes = arguments
     loaded.gputime_free.restype = None
-    loaded.gputime_last_error.restype = c_char_p
+    loaded.gputime_last_error.restype = loaded.gputime_version.restype = c_char_p
     return loaded
+
+
+def version() -> str:
+    return str(library().gputime_version().decode())
 
 
 def check(status: int) -> None:
@@ -95,7 +101,10 @@ def c_text(text: bytes | str | os.PathLike[str]) -> bytes:
 class Result:
     """Owns a gputime_result, which `make` writes to the place that it is given."""
 
-    def __init__(self, make: Callable[[Any], int]) -> None:
+    def __init__(
+        self, make: Callable[[Any], int], part_of: tuple["Result", int] | None = None
+    ) -> None:
+        self._part_of = part_of
         self._handle = c_void_p()
         self._free = library().gputime_free
         self._lock = threading.Lock()
@@ -105,10 +114,20 @@ class Result:
         if self._handle:
             self._free(self._handle)
 
-    def _text_by(self, function: Callable[..., int], argument: bytes) -> bytes:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A candidate's own record would lose the calibration that it shares in its ranking."""
+        if self._part_of is not None:
+            return Result.kernel, self._part_of
+        return Result.parsed, (self._text_by(library().gputime_record),)
+
+    @staticmethod
+    def parsed(record: bytes) -> "Result":
+        return Result(lambda out: library().gputime_parse(record, out))
+
+    def _text_by(self, function: Callable[..., int], *arguments: bytes) -> bytes:
         text = c_char_p()
         with self._lock:
-            check(function(self._handle, argument, byref(text)))
+            check(function(self._handle, *arguments, byref(text)))
             return text.value or b""
 
     def render(self, format_name: str) -> str:
@@ -121,7 +140,7 @@ class Result:
         return Path(os.fsdecode(self._text_by(library().gputime_save, c_text(folder))))
 
     def kernel(self, place: int) -> "Result":
-        return Result(lambda out: library().gputime_kernel(self._handle, place, out))
+        return Result(lambda out: library().gputime_kernel(self._handle, place, out), (self, place))
 
     def samples_us(self) -> list[float]:
         samples, count = POINTER(c_double)(), c_size_t()

@@ -1,13 +1,15 @@
 """What `measure`, `rank` and `audit` return: typed views of the library's JSON report."""
 
+import html
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from gputime._native import Error, Result
+from gputime._options import Time
 
 Cache = Literal["warm", "flushed"]
 Regime = Literal["burst", "sustained"]
@@ -52,6 +54,17 @@ class _Reported:
     def __str__(self) -> str:
         return self.render().rstrip()
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Reported) and self.render("json") == other.render("json")
+
+    def __hash__(self) -> int:
+        return hash(self.render("json"))
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page's styles stay out of the notebook."""
+        style = "width: 100%; height: 36em; border: 0; resize: vertical"
+        return f'<iframe srcdoc="{html.escape(self.render("html"))}" style="{style}"></iframe>'
+
     def render(self, format: str = "text") -> str:
         """The report in any format of `gputime report`, such as "markdown" or "html"."""
         return self._result.render(format)
@@ -62,7 +75,11 @@ class _Reported:
 
 
 class Timing(_Reported):
-    """The time of one work. `time_us` is None if no method could time it; the notices say why."""
+    """The two times of one work, in µs, each with its uncertainty at 99% confidence.
+
+    `time_us` is what the GPU needs if the host never keeps it waiting. It is None if no method could
+    time the work, and the notices say why. `loop_us` is what a call costs in a back-to-back loop.
+    """
 
     def __init__(self, result: Result, kernel: Mapping[str, Any]) -> None:
         super().__init__(result)
@@ -82,6 +99,12 @@ class Timing(_Reported):
         best = self.methods.get(kernel["best"])
         self.time_us: float | None = best.time_us if best else None
         self.uncertainty_us: float | None = best.uncertainty_us if best else None
+        loop = kernel["loop"] or {}
+        self.loop_us: float | None = _in_us(loop, "time_ns")
+        self.loop_uncertainty_us: float | None = _in_us(loop, "uncertainty_ns")
+        self.host_bound: bool | None = loop.get("host_bound")
+        self.work_clock_mhz: float | None = kernel["work_clock_mhz"]
+        self._times: str = kernel["times"]
         self.first_call_us: float = kernel["first_call_ns"] / 1e3
         self.sm_clock_mhz: float | None = kernel["sm_clock_mhz"]
         self.bytes_per_s: float | None = kernel["bytes_per_s"]
@@ -90,19 +113,16 @@ class Timing(_Reported):
 
     @property
     def samples_us(self) -> list[float]:
-        """The best method's readings minus its offset. Raises Error if there is no time."""
+        """The GPU's time in each of the best method's samples. Raises Error if there is no time."""
         return self._result.samples_us()
 
     def __repr__(self) -> str:
-        time = "no time"
-        if self.time_us is not None:
-            time = f"{self.time_us:.3f} ± {self.uncertainty_us:.3f} µs"
         kinds = "".join(f", {notice.kind}" for notice in self.notices)
-        return f"<gputime.Timing {self.name!r}: {time}{kinds}>"
+        return f"<gputime.Timing {self.name!r}: {self._times}, {self.regime}{kinds}>"
 
 
-class Ranking(_Reported):
-    """Candidates in their order. `ranking["name"]` is the Timing of one."""
+class Ranking(_Reported, Mapping[str, Timing]):
+    """Maps each candidate's name to its Timing, with the fastest first."""
 
     def __init__(self, result: Result, report: Mapping[str, Any]) -> None:
         super().__init__(result)
@@ -112,35 +132,53 @@ class Ranking(_Reported):
             kernel["name"]: Timing(result.kernel(place), kernel)
             for place, kernel in enumerate(report["kernels"])
         }
+        self.by: Time | None = ranking["by"]
+        self._outcome: str = ranking["outcome"]
         self.winner: str | None = ranking["winner"]
         self.method: str | None = ranking["method"]
         self.rounds: int = ranking["rounds"]
         self.margin: float = ranking["margin"]
         self._pairs = {(each["candidate"], each["other"]): each for each in ranking["pairs"]}
         itself = {"verdict": "same", "ratio": {"value": 1.0, "low": 1.0, "high": 1.0}}
-        self._pairs |= {(name, name): itself for name in self.candidates}
+        itself_by_both = itself | {"gpu": itself, "loop": itself}
+        self._pairs |= {(name, name): itself_by_both for name in self.candidates}
 
     def __getitem__(self, name: str) -> Timing:
         if name not in self.candidates:
             raise KeyError(f"no candidate is named {name!r}; there are {list(self.candidates)}")
         return self.candidates[name]
 
-    def verdict(self, candidate: str, other: str) -> Verdict:
-        """What `candidate` is, compared with `other`."""
-        verdict: Verdict = self._pairs[self[candidate].name, self[other].name]["verdict"]
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.candidates)
+
+    def __len__(self) -> int:
+        return len(self.candidates)
+
+    def _finding(self, candidate: str, other: str, by: Time | None) -> Mapping[str, Any]:
+        if by not in (None, "gpu", "loop"):
+            raise ValueError(f"by must be gpu or loop, not {by!r}")
+        pair: Mapping[str, Any] = self._pairs[self[candidate].name, self[other].name]
+        return pair if by is None else {**pair, **pair[by]}
+
+    def verdict(self, candidate: str, other: str, by: Time | None = None) -> Verdict:
+        """What `candidate` is, compared with `other`. With `by`, that time alone decides."""
+        verdict: Verdict = self._finding(candidate, other, by)["verdict"]
         return verdict
 
-    def ratio(self, candidate: str, other: str) -> Ratio:
-        """The time of `candidate` over that of `other`. Raises Error if either has none."""
-        pair = self._pairs[self[candidate].name, self[other].name]
+    def ratio(self, candidate: str, other: str, by: Time | None = None) -> Ratio:
+        """The time of `candidate` over that of `other`. Raises Error if either lacks it.
+
+        Without `by`, it is the time that decided the verdict.
+        """
+        pair = self._finding(candidate, other, by)
         if pair["ratio"] is None:
-            raise Error(pair["remark"])
+            raise Error(pair["remark"] or "the candidates were not timed in that way")
         return Ratio(
             **{key: math.inf if end is None else end for key, end in pair["ratio"].items()}
         )
 
     def __repr__(self) -> str:
-        return f"<gputime.Ranking {list(self.candidates)}, winner {self.winner!r}>"
+        return f"<gputime.Ranking {list(self.candidates)}: {self._outcome}>"
 
 
 class ScoreCard(_Reported):

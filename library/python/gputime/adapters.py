@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import cast
 
 from gputime._callbacks import Work
-from gputime._measuring import do_bench
+from gputime._do_bench import do_bench
 from gputime._native import Error
 
 # For the tools that leave the count to their caller. CuPy's default of 10,000 would take 100 s for

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "harness/experiments/bench.hpp"
+#include "harness/methods/clock_reads.hpp"
 #include "kernels/cuda/owners.hpp"
 #include "kernels/factories.hpp"
 #include "tests/library/gpu/spins.hpp"
@@ -193,6 +194,87 @@ TEST_F(Measuring, SeveralKernelsInARow) {
   EXPECT_THAT(notices_of(timings), ElementsAre("several_kernels")) << timings;
   EXPECT_TRUE(takes(timings.calibrated(), 50us, gap)) << timings;
   EXPECT_FALSE(timings[Method::cupti_serial].calibrated) << timings;
+}
+
+Work spinning_often(int count, Nanoseconds each, bool synced = false) {
+  return [=](cudaStream_t stream) {
+    for (int launch = 0; launch < count; ++launch) {
+      spin(each, stream);
+      if (synced) {
+        CUDA_CHECK(cudaStreamSynchronize(stream));
+      }
+    }
+  };
+}
+
+TEST_F(Measuring, TheGpusTimeHasOneMeaningWithAFullQueueOrSyncs) {
+  const auto time_of = [](const Work& work) { return measure(work, {.until_timed = true}); };
+  const Timings gated = time_of(spinning_often(1000, 1us));
+  ASSERT_EQ(gated.best, Method::events_gated) << gated;
+  const Microseconds each = gated.calibrated().value_or(Calibrated{}).time / 1000;
+  for (const auto& [count, synced] : {std::pair{1100, false}, {100, true}}) {
+    const Timings traced = time_of(spinning_often(count, 1us, synced));
+    EXPECT_EQ(traced.best, Method::cupti_concurrent) << traced;
+    EXPECT_TRUE(takes(traced.calibrated(), count * each, gap)) << gated << traced;
+  }
+}
+
+Microseconds loop_of(const Work& work) {
+  return measure(work, {.until_timed = true}).loop.value_or(Loop{}).time;
+}
+
+TEST_F(Measuring, ALoopHasThePaceOfTheSlowerSideOnAnyStream) {
+  EXPECT_NEAR(loop_of(spinning(200us)).count(), 202, 3);
+  EXPECT_NEAR(loop_of([](cudaStream_t stream) {
+                busy_wait(300us);
+                spin(200us, stream);
+              }).count(),
+              310, 10);
+  const Stream other = make_stream();
+  EXPECT_NEAR(loop_of([&](cudaStream_t) { spin(200us, other.get()); }).count(), 203, 5);
+}
+
+TEST_F(Measuring, TimesThatDisagreeHaveNoWinner) {
+  const std::vector<Candidate> candidates{{"even", spinning(50us)},
+                                          {"slow host", [](cudaStream_t stream) {
+                                             busy_wait(100us);
+                                             spin(20us, stream);
+                                           }}};
+  const Ranking both = rank(candidates);
+  EXPECT_EQ(both.winner, std::nullopt) << both;
+  EXPECT_EQ(rank(candidates, {.by = Time::gpu}).winner, "slow host");
+  EXPECT_EQ(rank(candidates, {.by = Time::loop}).winner, "even");
+}
+
+TEST_F(Measuring, AFixedNumberOfCallsHoldsForAnyWork) {
+  for (const Work& work :
+       {spinning(20us), spinning_often(1, 20us, true), Work{[](cudaStream_t) {}}}) {
+    int calls = 0;
+    const Timings timings = measure(
+        [&](cudaStream_t stream) {
+          ++calls;
+          work(stream);
+        },
+        {.calls = 50});
+    EXPECT_EQ(calls, 50);
+    EXPECT_TRUE(timings.noticed(Notice::Kind::launches_nothing) ||
+                takes(timings.calibrated(), 20us))
+        << timings;
+  }
+}
+
+TEST_F(Measuring, AHurryCallsLongWorkLessOftenThanTriton) {
+  for (const bool synced : {false, true}) {
+    int calls = 0;
+    const Timings timings = measure(
+        [&](cudaStream_t stream) {
+          ++calls;
+          spinning_often(1, 30ms, synced)(stream);
+        },
+        {.time_limit = 33ms, .inspect = false, .until_timed = true, .loop = false, .hurry = true});
+    EXPECT_EQ(calls, 5);
+    EXPECT_NEAR(timings.calibrated().value_or(Calibrated{}).time.count(), 30e3, 10) << timings;
+  }
 }
 
 TEST_F(Measuring, SetUpPrecedesEveryCallAndIsNotTimed) {

@@ -20,7 +20,7 @@ using testing::ThrowsMessage;
 using Process = OnGpu;
 
 /// Runs the current test again in a new process, and returns true; in that process it returns
-/// false. A process loads CUPTI only once, and has it detached only a few times.
+/// false. A process loads CUPTI only once, and attaches it only so often.
 bool ran_in_new_process(const std::string& cupti = variable_or("GPUTIME_CUPTI")) {
   if (!variable_or("GPUTIME_TEST_IN_NEW_PROCESS").empty()) {
     return false;
@@ -44,11 +44,12 @@ Work failing_at(int call) {
 }
 
 TEST_F(Process, WhatTheWorkThrowsIsPassedOnFromEveryStage) {
-  // The first call, the one behind the trial gate, the inspection's two, and a sample.
-  for (const int call : {1, 5, 6, 7, 12}) {
+  // The first call, the one behind the trial gate, and then the loop, the inspection or a sample.
+  for (const int call : {1, 5, 6, 7, 12, 18, 20}) {
     for (const Method method : {Method::events_gated, Method::cupti_concurrent}) {
-      EXPECT_THAT([&] { static_cast<void>(measure(failing_at(call), {.methods = {method}})); },
-                  ThrowsMessage<std::runtime_error>("the work's own"))
+      EXPECT_THAT(
+          [&] { static_cast<void>(measure(failing_at(call), {.methods = {method}, .calls = 40})); },
+          ThrowsMessage<std::runtime_error>("the work's own"))
           << "call " << call << " with " << name(method);
     }
   }
@@ -69,7 +70,7 @@ TEST_F(Process, AGraphCanBeMeasuredAgainAndAgain) {
     return;
   }
   const GraphExec graph = capture([](cudaStream_t stream) { spin(20us, stream); });
-  // CUPTI is detached after the first calls, and stays attached after the later ones.
+
   for (int call = 0; call < 12; ++call) {
     const Timings timings =
         measure([&](cudaStream_t stream) { CUDA_CHECK(cudaGraphLaunch(graph.get(), stream)); },
@@ -116,6 +117,9 @@ TEST_F(Process, OtherThreadsSurviveCuptiBeingDetached) {
 }
 
 TEST_F(Process, ManyCallsKeepNoMemory) {
+  if (ran_in_new_process()) {
+    return;
+  }
   const auto free_after = [](int calls) {
     for (int call = 0; call < calls; ++call) {
       static_cast<void>(measure(spinning(5us), {.until_timed = true}));
@@ -125,7 +129,8 @@ TEST_F(Process, ManyCallsKeepNoMemory) {
     CUDA_CHECK(cudaMemGetInfo(&free, &total));
     return free;
   };
-  const std::size_t before = free_after(10);
+  // CUPTI leaks each time that it is used, which ordinary work does 64 times.
+  const std::size_t before = free_after(64);
   EXPECT_EQ(free_after(100), before);
 }
 
@@ -150,7 +155,8 @@ TEST_F(Process, CuptiIsLeftDetached) {
   EXPECT_TRUE(was_attached);
   EXPECT_EQ(open_attachments(), 0);
 
-  EXPECT_THROW(static_cast<void>(measure(failing_at(12), {.methods = {Method::cupti_serial}})),
+  EXPECT_THROW(static_cast<void>(
+                   measure(failing_at(12), {.methods = {Method::cupti_serial}, .loop = false})),
                std::runtime_error);
   EXPECT_EQ(open_attachments(), 0) << "after the work threw";
 }

@@ -21,6 +21,9 @@ gputime_python_test(calling python "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-in-l
                     "${GPUTIME_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/calling_test.py")
 gputime_python_test(auditing python "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-in-library"
                     "${GPUTIME_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/auditing_test.py")
+add_test(NAME python.options_are_current
+         COMMAND "${GPUTIME_TEST_PYTHON}" -B "${PROJECT_SOURCE_DIR}/scripts/options" --check)
+set_tests_properties(python.options_are_current PROPERTIES LABELS python)
 
 # Each framework has a process of its own. The Python on the PATH is the one that has them.
 foreach(suite Plain Torch Profiler LateProfiler Triton Cupy Jax)

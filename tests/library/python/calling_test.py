@@ -75,9 +75,7 @@ class Calling(unittest.TestCase):
     def test_options_reach_the_library(self):
         gputime.measure(nothing, "flushed", "sustained", bytes=Fraction(7, 2), name="größe")
         expected = {"cache": "flushed", "regime": "sustained", "bytes": 3.5, "name": "größe"}
-        self.assertEqual(
-            last_options(), expected | {"until_timed": True, "inspect": True, "stream": 0}
-        )
+        self.assertEqual(last_options(), expected | {"until_timed": True, "stream": 0})
         gputime.measure(nothing, methods=("events",))
         self.assertFalse(last_options()["until_timed"])
 
@@ -130,7 +128,12 @@ class Frameworks(unittest.TestCase):
 
     def test_a_chosen_stream_may_be_of_any_library(self):
         protocol = SimpleNamespace(__cuda_stream__=lambda: (0, 2**47))
-        for stream, handle in ((5, 5), (SimpleNamespace(ptr=6), 6), (protocol, 2**47)):
+        for stream, handle in (
+            (5, 5),
+            (SimpleNamespace(ptr=6), 6),
+            (SimpleNamespace(native_handle=4), 4),
+            (protocol, 2**47),
+        ):
             self.assertEqual(self.stream_with(stream, torch=SyntheticTorch(7)), handle)
 
     def test_a_chosen_stream_is_current_only_during_the_call(self):
@@ -148,9 +151,7 @@ class Frameworks(unittest.TestCase):
 class DoBench(unittest.TestCase):
     def test_it_answers_as_tritons_does_in_ms(self):
         every = sorted(gputime.do_bench(nothing, return_mode="all"))
-        self.assertEqual(
-            (last_options()["cache"], last_options()["time_limit_s"]), ("flushed", 0.1)
-        )
+        self.assertEqual((last_options()["cache"], last_options()["hurry"]), ("flushed", True))
         self.assertEqual(gputime.do_bench(nothing, return_mode="max"), every[-1])
         self.assertEqual(
             gputime.do_bench(nothing, quantiles=(0.5, 0, 1)), [every[15], every[0], every[-1]]
@@ -169,17 +170,44 @@ class DoBench(unittest.TestCase):
         gputime.do_bench(backward, 25, 100, [tensor])
         self.assertEqual(seen, [None] * 3)
 
-    def test_a_misleading_time_comes_with_a_warning(self):
+    @contextmanager
+    def altered(self, alter):
         record = json.loads(SOFTMAX.read_text())
-        record["measurements"][0]["counts"]["first_tail_ns"] = 600_000
+        alter({each["experiment"].split("/")[1]: each for each in record["measurements"]})
         with tempfile.NamedTemporaryFile("w", suffix="-synthetic.json") as file:
             json.dump(record, file)
             file.flush()
-            with (
-                mock.patch.dict(os.environ, STAND_IN_RECORD=file.name),
-                self.assertWarnsRegex(RuntimeWarning, "uses up its input"),
+            with mock.patch.dict(os.environ, STAND_IN_RECORD=file.name):
+                yield
+
+    def test_a_misleading_time_comes_with_a_warning(self):
+        with (
+            self.altered(lambda parts: parts["call"]["counts"].update(first_tail_ns=600_000)),
+            self.assertWarnsRegex(RuntimeWarning, "uses up its input"),
+        ):
+            gputime.do_bench(nothing)
+
+    def test_a_kernel_below_the_offset_is_not_zero(self):
+        def shorten(parts):
+            for part in (
+                each["series"] for each in parts.values() if "narrow_ns" in each.get("series", {})
             ):
-                gputime.do_bench(nothing)
+                part["reading_ns"] = [min(part["narrow_ns"]) - 100] * len(part["reading_ns"])
+
+        with self.altered(shorten):
+            self.assertEqual(gputime.do_bench(nothing), 32e-6)
+            self.assertEqual(gputime.do_bench(nothing, quantiles=[0.5, 0.2]), [32e-6] * 2)
+
+    def test_work_that_launches_nothing_gets_a_number_and_a_warning(self):
+        def empty(parts):
+            parts["inspection"]["counts"]["kernels"] = 0
+            gated = parts["events_gated"]["series"]
+            gated["reading_ns"] = gated["idle_ns"]
+            for name in ("cupti_concurrent", "cupti_serial"):
+                parts[name].update(status="unsupported", problem="synthetic", series={})
+
+        with self.altered(empty), self.assertWarnsRegex(RuntimeWarning, "launches no kernel"):
+            self.assertTrue(0 < gputime.do_bench(nothing) < 0.01)
 
 
 if __name__ == "__main__":

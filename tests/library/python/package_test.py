@@ -1,14 +1,18 @@
 """The package over the real library, as far as that goes without a GPU."""
 
+import copy
 import math
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
 import unittest
+from collections.abc import Mapping
 from pathlib import Path
 
 import gputime
+from gputime._options import Options
 
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
 FORMATS = Path(__file__).resolve().parents[2] / "formats"
@@ -46,9 +50,23 @@ class WithoutAGpu(unittest.TestCase):
             ({"inspect": "no"}, "inspect must be true or false"),
             ({"name": ""}, "name"),
             ({"stream": -1}, "stream must be"),
+            ({"by": "gpu"}, "by is only for rank"),
+            ({"calls": 10}, "calls must be from 40"),
+            ({"cach": "warm"}, "there is no option cach"),
         ):
             with self.subTest(options), self.assertRaisesRegex(ValueError, message):
                 gputime.measure(never_called, **options)
+
+    def test_the_library_takes_the_options_that_the_header_declares(self):
+        with self.assertRaises(ValueError) as caught:
+            gputime.measure(never_called, unknown=1)
+        known = set(str(caught.exception).split("there are ")[1].split(", "))
+        self.assertEqual(known - {"cache", "regime", "stream"}, set(Options.__annotations__))
+        self.assertEqual([key for key in known if f"{key} (" not in gputime.rank.__doc__], [])
+
+    def test_the_version_is_the_commands(self):
+        command = [sys.executable, "-B", "-m", "gputime", "--version"]
+        self.assertIn(gputime.__version__, subprocess.check_output(command, text=True).split())
 
     def test_bad_work_is_named(self):
         for error, message, call in (
@@ -76,7 +94,7 @@ class Records(unittest.TestCase):
         self.assertIsNone(timing.methods["host"].time_us)
         self.assertEqual(len(timing.samples_us), 31)
         self.assertIn("TIMED: softmax: 5.94 µs", str(timing))
-        self.assertRegex(repr(timing), r"'softmax': 5\.94\d ± 0\.\d+ µs")
+        self.assertRegex(repr(timing), r"'softmax': 5\.94 µs ± 0\.\d\d µs on the GPU")
         self.assertIn("<svg", timing.render("html"))
         with self.assertRaisesRegex(ValueError, "markdown"):
             timing.render("pdf")
@@ -93,6 +111,26 @@ class Records(unittest.TestCase):
         self.assertAlmostEqual(ranking["fused"].time_us, 100, delta=ranking["fused"].uncertainty_us)
         with self.assertRaisesRegex(KeyError, "no candidate is named 'x'"):
             ranking.verdict("x", "fused")
+
+    def test_a_ranking_is_a_mapping(self):
+        ranking = gputime.load(RANKING)
+        self.assertIsInstance(ranking, Mapping)
+        self.assertEqual((dict(ranking), "x" in ranking), (ranking.candidates, False))
+
+    def test_results_survive_pickle_and_copy(self):
+        ranking = gputime.load(RANKING)
+        card = gputime.load(FORMATS / "synthetic-audit-1.gputime.json")
+        for result in (gputime.load(SOFTMAX), ranking, ranking["fused"], card):
+            for twin in (
+                pickle.loads(pickle.dumps(result)),
+                copy.deepcopy(result),
+                copy.copy(result),
+            ):
+                self.assertEqual((twin, str(twin)), (result, str(result)))
+        self.assertNotEqual(ranking["fused"], ranking["tiled"])
+
+    def test_a_notebook_gets_the_page_in_a_frame(self):
+        self.assertRegex(gputime.load(SOFTMAX)._repr_html_(), r'^<iframe srcdoc="[^"<]*&lt;svg')
 
     def test_a_candidate_without_a_time_is_never_a_number(self):
         ranking = gputime.load(RANKING)

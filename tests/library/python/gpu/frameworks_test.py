@@ -121,6 +121,22 @@ class Torch(Case):
             reserved.add(self.torch.cuda.memory_reserved())
         self.assertEqual(len(reserved), 1)
 
+    def test_do_bench_is_positive_and_never_raises(self):
+        values = self.torch.zeros(256, device="cuda")
+        self.assertGreater(min(gputime.do_bench(lambda: values.fill_(1), return_mode="all")), 0)
+        with self.assertWarnsRegex(RuntimeWarning, "launches no"):
+            self.assertGreater(gputime.do_bench(values[:0].neg_), 0)
+
+    def test_the_data_of_a_product_shows_in_its_clock(self):
+        zeros = self.torch.zeros(4096, 4096, device="cuda", dtype=self.torch.bfloat16)
+        random = self.torch.randn_like(zeros)
+        ranking = gputime.rank({"zeros": lambda: zeros @ zeros, "random": lambda: random @ random})
+        self.assertIn("power, not code", str(ranking).splitlines()[-1], ranking)
+
+    def test_a_stream_of_the_accelerator_api_is_made_current(self):
+        timing = gputime.measure(self.doubling(1 << 24), stream=self.torch.Stream("cuda"))
+        self.assertEqual(timing.method, "events_gated", timing)
+
     def test_work_that_syncs_falls_back_to_cupti(self):
         values = self.torch.ones(1 << 26, device="cuda")
         timing = gputime.measure(lambda: values.sum().item())
@@ -158,7 +174,7 @@ class Profiler(Case):
 
 
 class LateProfiler(Profiler):
-    # After so many, gputime leaves CUPTI attached.
+    # Each of these attaches CUPTI and detaches it.
     earlier_calls = 12
 
 

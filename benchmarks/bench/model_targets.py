@@ -1,0 +1,116 @@
+"""The benchmark `models`: its targets, its tables, and its declaration."""
+
+from collections.abc import Iterator
+from statistics import mean
+
+from bench import library_parts, model_parts
+from bench.model_cases import DEEP, HELD_OUT
+from bench.processes import Json
+from bench.results import Benchmark, Outcome, Results, table, verdict
+
+
+def timed_rows(results: Results) -> list[Json]:
+    return [row for part in model_parts.PARTS for row in results.rows(part, "plain_us")]
+
+
+def on_times(row: Json) -> Iterator[Outcome]:
+    case, plain = row["case"], row["plain_us"]
+    error, repeat = row["loop_us"] / mean(plain) - 1, max(plain) / min(plain) - 1
+    figure = f"{error:+.1%}; the plain loops differ by {repeat:.1%}"
+    yield Outcome(
+        "loop_us within 3% of a plain loop", case, figure, verdict(abs(error) <= 0.03, True)
+    )
+    if repeat <= 0.01:
+        share = row["loop_uncertainty_us"] / row["loop_us"]
+        yield Outcome(
+            "its uncertainty at most 3%", case, f"{share:.1%}", verdict(share <= 0.03, True)
+        )
+    factor, short = row["triton_s"] / row["ours_s"], mean(plain) <= 5000
+    target = "do_bench twice as soon as Triton's" if short else "do_bench no later than Triton's"
+    yield Outcome(target, case, f"{factor:.1f}×", verdict(factor >= (2 if short else 1), True))
+
+
+def on_trials(results: Results, case: str) -> Iterator[Outcome]:
+    # Each target allows so many bad outcomes in so many trials.
+    for target, change, key, bad, allowed, trials in (
+        ("rank finds 5% in 19 of 20", "5% more", "verdict", ("faster", "same", "unclear"), 1, 20),
+        (
+            "equals get a winner in at most 1 of 100",
+            "unchanged",
+            "verdict",
+            ("faster", "slower"),
+            1,
+            100,
+        ),
+        ("compare finds 5% in 19 of 20", "5% more", "exit", (0, 2, 3, 4), 1, 20),
+        ("unchanged work exits 1 in at most 1 of 100", "unchanged", "exit", (1,), 1, 100),
+        ("unchanged work exits 0 in 95 of 100", "unchanged", "exit", (1, 2, 3, 4), 5, 100),
+    ):
+        rows = results.rows(case, key, change=change)
+        count = sum(row[key] in bad for row in rows)
+        holds = count <= allowed * max(len(rows) / trials, 1)
+        figure = f"wrong in {count} of {len(rows)}"
+        yield Outcome(target, case, figure, verdict(holds, len(rows) >= trials))
+
+
+def outcomes(results: Results) -> Iterator[Outcome]:
+    for row in timed_rows(results):
+        yield from on_times(row)
+    for case in DEEP:
+        yield from on_trials(results, case)
+    rows = results.rows("guest", "after")
+    for row in rows[1:]:
+        rise = row["graph_us"] / rows[0]["graph_us"] - 1
+        figure = f"{rise:+.1%}; eager launches {row['eager_us'] / rows[0]['eager_us'] - 1:+.0%}"
+        yield Outcome(
+            "a graph stays within 2%", f"after {row['after']}", figure, verdict(rise <= 0.02, True)
+        )
+
+
+def cells_of(row: Json) -> list[str]:
+    return [
+        row["case"] + ("*" if row["case"] in HELD_OUT else ""),
+        f"{row['time_us']:,.1f} ± {row['uncertainty_us']:,.1f}",
+        f"{row['loop_us']:,.1f} ± {row['loop_uncertainty_us']:,.1f}",
+        " and ".join(f"{each:,.1f}" for each in row["plain_us"]),
+        *(f"{row[key]:,.1f}" for key in ("ours_us", "triton_us")),
+        *(f"{row[key] * 1e3:,.0f}" for key in ("measure_s", "ours_s", "triton_s")),
+    ]
+
+
+def tables(results: Results) -> Iterator[str]:
+    yield table(
+        "Times",
+        "The times are in µs, and the last three columns say in ms how long each timer took. The plain\n"
+        "loops ran before and after `measure`. The library was not adjusted on the cases with a star.",
+        [
+            "Case",
+            "time_us",
+            "loop_us",
+            "Plain loops",
+            "do_bench",
+            "Triton's",
+            "measure",
+            "do_bench",
+            "Triton's",
+        ],
+        map(cells_of, timed_rows(results)),
+    )
+    for row in results.rows("layers", "outcome"):
+        yield f"Ranking the three layers took {row['wall_s']:.1f} s, and ended: `{row['outcome']}`"
+
+
+BENCHMARK = Benchmark(
+    summary="Holds measure, rank, do_bench and compare to their targets on real models, beside a "
+    "plain loop and Triton's do_bench. It needs PyTorch, Triton, transformers, JAX and CuPy.",
+    parts=model_parts.PARTS,
+    timeout_s=3600,
+    prepare=library_parts.prepare,
+    rows_of=model_parts.rows_of,
+    outcomes=outcomes,
+    tables=tables,
+    options={
+        "--trials": {"type": int, "default": 100, "help": "rankings of each kind, for each case"},
+        "--processes": {"type": int, "default": 8, "help": "whose records compare draws on"},
+    },
+)
