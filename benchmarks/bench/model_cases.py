@@ -10,6 +10,8 @@ from typing import Any
 
 Work = Callable[[], object]
 DEPTH = 20
+# A small vocabulary leaves nearly all of the work to the layers. GPT-2's own marks lie beyond it.
+MARKS = {"bos_token_id": 0, "eos_token_id": 0}
 
 
 def graph_of(work: Work) -> Work:
@@ -32,7 +34,7 @@ def layer(wrap: Callable[[Any], Any] = lambda each: each) -> Work:
 
 def training_step(depth: int) -> Work:
     torch, transformers = map(importlib.import_module, ("torch", "transformers"))
-    config = transformers.GPT2Config(n_layer=depth, vocab_size=512, n_positions=256)
+    config = transformers.GPT2Config(n_layer=depth, vocab_size=512, n_positions=256, **MARKS)
     model = transformers.GPT2LMHeadModel(config).cuda().bfloat16()
     optimizer = torch.optim.AdamW(model.parameters(), 1e-6)
     tokens = torch.randint(512, (8, 256), device="cuda")
@@ -117,7 +119,7 @@ def vision_step(depth: int) -> Work:
 
 def beam_search(depth: int) -> Work:
     torch, transformers = map(importlib.import_module, ("torch", "transformers"))
-    config = transformers.GPT2Config(n_layer=depth, n_embd=256, n_head=4, vocab_size=512)
+    config = transformers.GPT2Config(n_layer=depth, n_embd=256, n_head=4, vocab_size=512, **MARKS)
     model = transformers.GPT2LMHeadModel(config).cuda().eval()
     prompt = torch.randint(512, (1, 16), device="cuda")
     settings = {"num_beams": 4, "min_new_tokens": 3, "max_new_tokens": 3, "pad_token_id": 0}

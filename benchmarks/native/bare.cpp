@@ -165,18 +165,17 @@ std::vector<double> by_cupti(Subject& subject, cudaStream_t stream, int samples,
 
 }  // namespace
 
-std::vector<double> bare_loop(Method method, Subject& subject, int samples) {
-  const Stream stream = make_stream();
+std::vector<double> bare_loop(Method method, Subject& subject, cudaStream_t stream, int samples) {
   switch (method) {
     case Method::host:
     case Method::host_synced:
-      return by_host(subject, stream.get(), samples, method == Method::host_synced);
+      return by_host(subject, stream, samples, method == Method::host_synced);
     case Method::events:
     case Method::events_gated:
-      return by_events(subject, stream.get(), samples, method == Method::events_gated);
+      return by_events(subject, stream, samples, method == Method::events_gated);
     case Method::cupti_concurrent:
     case Method::cupti_serial:
-      return by_cupti(subject, stream.get(), samples, method == Method::cupti_serial);
+      return by_cupti(subject, stream, samples, method == Method::cupti_serial);
   }
   throw std::invalid_argument("no such method");
 }

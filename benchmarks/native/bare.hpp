@@ -8,6 +8,7 @@
 namespace gputime::benchmark {
 
 /// Readings in ns from a loop of plain CUDA and CUPTI calls, with none of the harness's timers.
-[[nodiscard]] std::vector<double> bare_loop(Method method, Subject& subject, int samples);
+[[nodiscard]] std::vector<double> bare_loop(Method method, Subject& subject, cudaStream_t stream,
+                                            int samples);
 
 }  // namespace gputime::benchmark

@@ -93,7 +93,7 @@ Json choose(const Json& request) {
 
 Json bare(const Json& request) {
   const Method method = method_named(request.at("method"));
-  return bare_loop(method, subject(), request.at("samples"));
+  return bare_loop(method, subject(), state().bench.stream(), request.at("samples"));
 }
 
 Json describe(const Timing& timing) {
@@ -145,8 +145,10 @@ void add_witnesses(Json& described, const Timings& timings, const Options& optio
 }
 
 Json by_library(const Json& request) {
+  // The bare loop's stream, since offsets differ by up to 0.15 µs between streams.
   Options options{.cache = request.at("flushed") ? Cache::flushed : Cache::warm,
                   .inspect = request.at("inspect"),
+                  .stream = state().bench.stream(),
                   .loop = false};
   for (const Json& name : request.at("methods")) {
     options.methods.push_back(method_named(name));

@@ -48,7 +48,12 @@ GuestBench::GuestBench(const Options& options)
   if (options.cache == Cache::flushed) {
     const std::size_t bytes = std::size_t{2} * device_attribute(cudaDevAttrL2CacheSize);
     ballast_.emplace(bytes / sizeof(std::uint32_t)).fill_bytes(0, bench_.stream());
-    has_persisting_lines_ = device_attribute(cudaDevAttrMaxPersistingL2CacheSize) > 0;
+    std::size_t set_aside = 0;
+    if (device_attribute(cudaDevAttrMaxPersistingL2CacheSize) > 0) {
+      CUDA_CHECK(cudaDeviceGetLimit(&set_aside, cudaLimitPersistingL2CacheSize));
+    }
+    // Each half of the L2 may hold a copy of a line, and replacement is not strictly by age.
+    persisting_words_ = std::min(4 * set_aside, bytes) / sizeof(std::uint32_t);
   }
 }
 
@@ -56,8 +61,12 @@ void GuestBench::queue_cache_state() {
   if (!ballast_) {
     return;
   }
-  if (has_persisting_lines_) {
-    CUDA_CHECK(cudaCtxResetPersistingL2Cache());
+  // cudaCtxResetPersistingL2Cache would do, but leaves every graph of the process a fifth slower.
+  if (persisting_words_ > 0) {
+    launch_kernel(device::read_persisting, bench_.sizing().whole_gpu(), bench_.stream(),
+                  ballast_->data(), persisting_words_);
+    launch_kernel(device::release_persisting, bench_.sizing().whole_gpu(), bench_.stream(),
+                  ballast_->data(), persisting_words_);
   }
   // A flush by writing leaves dirty lines, and the work would pay for writing them back.
   launch_kernel(device::read_through_l2, bench_.sizing().whole_gpu(), bench_.stream(),

@@ -36,9 +36,13 @@ struct ContextState {
   Nanoseconds clock_step{};
   /// The clock that the GPU returns to when it rests.
   double rested_khz;
-  /// The reference kernels' series, by method, cache mode, whether the stream is the default, and
-  /// whether CUPTI is attached.
-  std::map<std::tuple<Method, Cache, bool, bool>, Measurement> calibrations;
+  /// The reference kernels' series. A method's offset differs by up to 0.15 µs between streams.
+  struct Calibration {
+    cudaStream_t stream;
+    Measurement references;
+  };
+  /// By method, cache mode, and whether CUPTI is attached.
+  std::map<std::tuple<Method, Cache, bool>, Calibration> calibrations;
 };
 
 /// The bench for one call of `measure` or `rank`, in the caller's context and on their stream.
@@ -66,7 +70,7 @@ class GuestBench {
   ContextState* state_;
   Bench bench_;
   std::optional<DeviceArray<std::uint32_t>> ballast_;
-  bool has_persisting_lines_ = false;
+  std::size_t persisting_words_ = 0;
 };
 
 /// The smallest step of %globaltimer.

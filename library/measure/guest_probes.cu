@@ -45,4 +45,37 @@ __global__ void read_through_l2(std::uint32_t* data, std::size_t words) {
   }
 }
 
+#if __CUDA_ARCH__ >= 800
+
+__global__ void read_persisting(std::uint32_t* data, std::size_t words) {
+  std::uint64_t policy = 0;
+  asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
+  std::uint32_t seen = 0;
+  for_each_index(words / 4, [&](std::size_t index) {
+    uint4 value;
+    asm volatile("ld.global.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
+                 : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
+                 : "l"(data + 4 * index), "l"(policy));
+    seen |= value.x | value.y | value.z | value.w;
+  });
+  if (seen != 0) {
+    *data = seen;
+  }
+}
+
+__global__ void release_persisting(const std::uint32_t* data, std::size_t words) {
+  constexpr std::size_t line_words = 32;
+  for_each_index(words / line_words, [&](std::size_t line) {
+    asm volatile(
+        "applypriority.global.L2::evict_normal [%0], 128;" ::"l"(data + line * line_words));
+  });
+}
+
+#else
+
+__global__ void read_persisting(std::uint32_t* /*data*/, std::size_t /*words*/) {}
+__global__ void release_persisting(const std::uint32_t* /*data*/, std::size_t /*words*/) {}
+
+#endif
+
 }  // namespace gputime::device

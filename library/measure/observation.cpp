@@ -92,6 +92,7 @@ Measurement watch_calls(WorkRunner& runner) {
     // A loop hides the latency of a launch and of a sync.
     runner.pace = std::max(launch, synced - launch - 10us);
   }
+  runner.queuing = launch;
   const GatedCall gated = call_behind_gate(runner, launch);
   const FirstCalls declared{runner.name()};
   Measurement result{.experiment = declared.experiment.id};

@@ -138,16 +138,15 @@ Measurement calibration_for(GuestBench& guest, SamplingMethod sampling) {
   if (sampling.method != Method::events_gated && clock_of(sampling.method) != Clock::cupti) {
     return calibrate_anew(guest, sampling);
   }
-  // The default stream also waits for the context's other streams.
   cudaStream_t stream = guest.bench().stream();
-  const std::tuple key{sampling.method, guest.options().cache,
-                       stream == nullptr || stream == cudaStreamLegacy, cupti::is_attached()};
+  const std::tuple key{sampling.method, guest.options().cache, cupti::is_attached()};
   auto& kept = guest.state().calibrations;
   if (const auto earlier = kept.find(key);
-      earlier == kept.end() || !still_holds(earlier->second, guest, sampling)) {
-    kept.insert_or_assign(key, calibrate_anew(guest, sampling));
+      earlier == kept.end() || earlier->second.stream != stream ||
+      !still_holds(earlier->second.references, guest, sampling)) {
+    kept.insert_or_assign(key, ContextState::Calibration{stream, calibrate_anew(guest, sampling)});
   }
-  return kept.at(key);
+  return kept.at(key).references;
 }
 
 }  // namespace gputime::own

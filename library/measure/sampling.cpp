@@ -66,8 +66,10 @@ class Batch {
 
   void time(const WorkRunner& runner, Measurement& into, bool is_sample) {
     runner.prepare();
-    const Nanoseconds took =
+    Nanoseconds took =
         host_time([&] { guest_->take_sample(sampling_, *timer_, [&] { runner.launch(); }); });
+    // Behind a gate, the GPU has rested while the host queued the work.
+    took -= sampling_.method == Method::events_gated ? runner.queuing : 0ns;
     taken_.push_back({&into, is_sample, guest_->sm_khz()});
     if (guest_->options().regime == Regime::burst) {
       rest_after_sample(*guest_, took, taken_.back().sm_khz);
@@ -197,7 +199,11 @@ void take_samples(const StageWorks& works, SamplingMethod sampling) {
     result[declared.converged] = 0;
   });
   MethodSampler sampler(works, sampling);
-  const CandidateSet stopped = take_rounds(sampler, works.chosen, Limits{guest.options()});
+  Limits limits(guest.options());
+  if (guest.options().hurry && works.runners.front().pace > 400us) {
+    limits.first_batch = fewest_samples;
+  }
+  const CandidateSet stopped = take_rounds(sampler, works.chosen, limits);
   for_results([&](Measurement& result, std::size_t each) {
     result[declared.converged] = stopped[each] ? 0 : 1;
   });

@@ -70,8 +70,9 @@ class WorkRunner {
     }
   }
 
-  /// Roughly what a call costs in a loop. Zero until the first calls have shown it.
+  /// Roughly what a call costs in a loop, and the host's time in it. The first calls show them.
   Nanoseconds pace{};
+  Nanoseconds queuing{};
 
  private:
   void call(const Work& work) const {

@@ -130,7 +130,7 @@ TEST_P(SimulatedKernels, AHostBoundStepIsGatedByBothTimes) {
   EXPECT_LE(share_of(600, [&] { return exit_with(1, 1) == ExitCode::violation; }), error_rate);
 }
 
-TEST(RareSlowCalls, StayWithinTheUncertainty) {
+TEST(RareSlowCalls, CountInTheTimeAndAreNoticed) {
   SyntheticKernel kernel(1'000'000);
   for (const char* method :
        {"host_synced", "events", "events_gated", "cupti_concurrent", "cupti_serial"}) {
@@ -140,7 +140,8 @@ TEST(RareSlowCalls, StayWithinTheUncertainty) {
     }
   }
   const InNanoseconds found{kernel.timings().calibrated()};
-  EXPECT_NEAR(found.time, 1e6 + 240'000 * 6.0 / 31, found.uncertainty);
+  EXPECT_NEAR(found.time, 1e6 + 240'000 * 6.0 / 31, 1);
+  EXPECT_TRUE(kernel.timings().noticed(Notice::Kind::calls_differ));
 }
 
 }  // namespace

@@ -35,9 +35,9 @@ TEST(Surface, EachItemHasChecksThatExistOrSaysWhyNot) {
 }
 
 TEST(Surface, ListsEveryCallOfTheLibraryAndTheTracerThatCanChangeATime) {
-  const std::set<std::string> timeless{"cudaDeviceGetAttribute", "cudaGetDevice",
-                                       "cudaGetLastError",       "cudaStreamIsCapturing",
-                                       "cuptiGetResultString",   "cuptiGetVersion"};
+  const std::set<std::string> timeless{
+      "cudaDeviceGetAttribute", "cudaGetDevice",        "cudaDeviceGetLimit", "cudaGetLastError",
+      "cudaStreamIsCapturing",  "cuptiGetResultString", "cuptiGetVersion"};
   const std::string listed = page();
   std::string code = read_file(test::source_path("harness/cupti/loader.hpp"));
   for (const char* folder : {"library/measure", "harness/methods", "trace/inject"}) {

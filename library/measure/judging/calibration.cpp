@@ -112,7 +112,7 @@ double polling_step(Method method, const WorkTraits& work) {
 }
 
 Estimate typical_reading(const Samples& readings, const WorkTraits& work) {
-  return work.calls_differ
+  return work.calls_differ || std::ssize(readings) < fewest_samples
              ? estimate_mean(readings)
              : holding_the_mean(centre(readings, work.clock_step), readings, timer_glitches);
 }
@@ -122,25 +122,28 @@ Estimate typical_reading(const Samples& readings, const WorkTraits& work) {
 constexpr double small_difference = 2e3;
 constexpr double large_difference = 15e3;
 
-std::size_t count_beyond(const Samples& readings, double distance) {
+std::size_t count_beyond(const Samples& readings, double distance, double share) {
   const double middle = median(readings);
   return std::ranges::count_if(readings, [&](double reading) {
-    // A power cap moves a kernel by less than a quarter.
-    return std::abs(reading - middle) > std::max(middle / 4, distance);
+    return std::abs(reading - middle) > std::max(share * middle, distance);
   });
+}
+
+/// Within this share of the median, long kernels differ by their clocks alone.
+std::size_t count_far(const Samples& readings) {
+  return count_beyond(readings, large_difference, 0.08);
 }
 
 }  // namespace
 
 bool calls_differ(const Samples& readings) {
-  const std::size_t near = count_beyond(readings, small_difference);
-  return count_beyond(readings, large_difference) >=
-             std::max<std::size_t>(3, readings.size() / 50) ||
+  const std::size_t near = count_beyond(readings, small_difference, 0.25);
+  return count_far(readings) >= std::max<std::size_t>(3, readings.size() / 50) ||
          (near > 0 && estimate_share(near, readings.size()).low > 0.15);
 }
 
 bool calls_may_differ(const Samples& readings) {
-  return readings.size() < 100 && count_beyond(readings, large_difference) > 0;
+  return readings.size() < 100 && count_far(readings) > 0;
 }
 
 bool is_mean_precise(const Samples& readings, double precision) {

@@ -167,8 +167,11 @@ class RankingRecord {
   }
 
   [[nodiscard]] Ranking ranking() const {
+    const std::map<Method, int> uses = uses_of_methods();
+    const auto usual =
+        std::ranges::max_element(uses, {}, [](const auto& each) { return each.second; });
     Ranking result{.name = title_,
-                   .method = usual_method(),
+                   .method = usual == uses.end() ? std::nullopt : std::optional{usual->first},
                    .margin = margin_,
                    .least_margin = from_ns(least_margin_ns),
                    .by = by_};
@@ -184,7 +187,8 @@ class RankingRecord {
         ++losses[pair.verdict == Standing::faster ? second : first];
       }
     });
-    std::vector<Timings> shown = each_by(result.method);
+    // Times by one method are the easiest to compare by eye.
+    std::vector<Timings> shown = each_by(uses.size() == 1 ? result.method : std::nullopt);
     std::vector<std::size_t> order(works_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](std::size_t index) {
@@ -227,19 +231,17 @@ class RankingRecord {
     }
   }
 
-  [[nodiscard]] std::optional<Method> usual_method() const {
+  [[nodiscard]] std::map<Method, int> uses_of_methods() const {
     std::map<Method, int> uses;
     for_pairs([&](std::size_t first, std::size_t second) {
       if (const auto pair = on_gpu(works_[first], works_[second])) {
         ++uses[pair->method];
       }
     });
-    const auto most =
-        std::ranges::max_element(uses, {}, [](const auto& each) { return each.second; });
-    return most == uses.end() ? std::nullopt : std::optional{most->first};
+    return uses;
   }
 
-  /// Times by one method are the easiest to compare by eye.
+  /// Without a method, each has its own best.
   [[nodiscard]] std::vector<Timings> each_by(std::optional<Method> method) const {
     std::vector<Timings> all;
     for (const RankedWork& work : works_) {
