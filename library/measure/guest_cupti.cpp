@@ -10,7 +10,7 @@
 namespace gputime::own {
 namespace {
 
-/// CUPTI slows every launch by up to half while it stays attached, and 13.0 leaks 0.5 MiB of GPU
+/// CUPTI slows every launch by up to half while it stays attached, and 13.0 leaks 0.6 MiB of GPU
 /// memory each time that it detaches. So after this many, it is only attached where a time needs
 /// it.
 constexpr int spare_detachments = 64;

@@ -124,6 +124,11 @@ void loop_alone(const WorkRunner& runner, Measurement& result) {
   const Microseconds least_time = options.regime == Regime::sustained
                                       ? std::min<Microseconds>(options.time_limit, 1s) / 2
                                       : 0us;
+  // Beyond three doublings, what keeps the interval wide is the host's own stalls.
+  const double most =
+      options.regime == Regime::sustained
+          ? options.max_samples
+          : std::clamp(16 * fewest_samples, options.min_samples, options.max_samples);
   // Nine readings of calls that take one of two times are too often all of one.
   const bool has_room = !options.calls && 2 * fewest_samples * runner.pace < options.time_limit;
   for (int readings = (has_room ? 2 : 1) * fewest_samples; readings > 0;) {
@@ -134,11 +139,11 @@ void loop_alone(const WorkRunner& runner, Measurement& result) {
     const bool is_enough = options.calls || (time.margin() <= 2 * options.precision * time.value &&
                                              spent >= least_time);
     const auto taken = static_cast<double>(so_far.size());
-    readings = is_enough
-                   ? 0
-                   : static_cast<int>(std::max(std::min({taken, options.max_samples - taken,
-                                                         taken * (options.time_limit / spent - 1)}),
-                                               0.0));
+    readings =
+        is_enough
+            ? 0
+            : static_cast<int>(std::max(
+                  std::min({taken, most - taken, taken * (options.time_limit / spent - 1)}), 0.0));
   }
 }
 

@@ -32,8 +32,8 @@ struct Options {
   std::string name = "kernel";
   /// The methods to use. If this is empty, all six are used.
   std::vector<Method> methods;
-  /// `flushed` reads twice the L2's size before each sample of the GPU's time. Reading leaves no
-  /// dirty lines for the work to write back.
+  /// `flushed` pushes out persisting lines and reads twice the L2's size before each sample of the
+  /// GPU's time. Reading leaves no dirty lines for the work to write back.
   Cache cache = Cache::warm;
   /// Runs and finishes before every call of the work, and before the flush. It is not timed.
   Work set_up;

@@ -29,8 +29,8 @@ DESCRIPTION = """
 
     name (kernel): The title of the table. `gputime compare` also pairs records by this name.
     methods (none): The methods to use. If this is empty, all six are used.
-    cache (warm): `flushed` reads twice the L2's size before each sample of the GPU's time. Reading
-        leaves no dirty lines for the work to write back.
+    cache (warm): `flushed` pushes out persisting lines and reads twice the L2's size before each
+        sample of the GPU's time. Reading leaves no dirty lines for the work to write back.
     set_up (none): Runs and finishes before every call of the work, and before the flush. It is not
         timed.
     precision (0.01): Sampling stops once the typical reading is known to this share of itself, or

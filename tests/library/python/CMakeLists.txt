@@ -26,7 +26,7 @@ add_test(NAME python.options_are_current
 set_tests_properties(python.options_are_current PROPERTIES LABELS python)
 
 # Each framework has a process of its own. The Python on the PATH is the one that has them.
-foreach(suite Plain Torch Profiler LateProfiler Triton Cupy Jax)
+foreach(suite Plain Torch Profiler LateProfiler Triton Guest Cupy Jax)
   gputime_python_test(${suite} python_gpu "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
                       python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/gpu/frameworks_test.py"
                       "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" ${suite})

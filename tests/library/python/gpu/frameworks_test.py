@@ -4,6 +4,7 @@ Usage: GPUTIME_TEST_ON_GPU=1 frameworks_test.py PROGRAMS SUITE, with the target 
 """
 
 import importlib
+import importlib.util
 import os
 import signal
 import sys
@@ -19,6 +20,8 @@ if os.environ.get("GPUTIME_TEST_ON_GPU") != "1":
 sys.path.insert(0, str(Path(__file__).resolve().parents[4] / "benchmarks"))
 
 import gputime  # noqa: E402
+from bench.model_cases import graph_of  # noqa: E402
+from bench.model_parts import plain_loop_us  # noqa: E402
 from bench.varied_kernels import VariedKernels, spin_of  # noqa: E402
 
 KERNELS = VariedKernels(Path(sys.argv.pop(1)))
@@ -121,6 +124,13 @@ class Torch(Case):
             reserved.add(self.torch.cuda.memory_reserved())
         self.assertEqual(len(reserved), 1)
 
+    def test_the_example_gate_under_pytest(self):
+        if importlib.util.find_spec("pytest") is None:
+            self.skipTest("pytest is not installed")
+        example = Path(__file__).resolve().parents[4] / "examples" / "pytest_gate"
+        arguments = ["-q", "-p", "no:cacheprovider", str(example)]
+        self.assertEqual(importlib.import_module("pytest").main(arguments), 0)
+
     def test_do_bench_is_positive_and_never_raises(self):
         values = self.torch.zeros(256, device="cuda")
         self.assertGreater(min(gputime.do_bench(lambda: values.fill_(1), return_mode="all")), 0)
@@ -202,6 +212,19 @@ class Triton(Case):
         self.assertEqual(double.best_config.kwargs["block"], 2048)
         theirs = triton.testing.do_bench(work)
         self.assertAlmostEqual(gputime.do_bench(work), theirs, delta=0.25 * theirs)
+
+
+class Guest(Case):
+    def test_a_graph_stays_as_fast_as_it_was(self):
+        torch = importlib.import_module("torch")
+        values = torch.zeros(256, device="cuda")
+        replay = graph_of(lambda: [values.add_(1) for _ in range(500)])
+        before = plain_loop_us(replay, 0.05)
+        for _ in range(12):
+            gputime.do_bench(values.neg_)
+            gputime.measure(values.neg_)
+        gputime.rank({"a": values.neg_, "b": values.abs_}, cache="flushed")
+        self.assertAlmostEqual(plain_loop_us(replay, 0.05), before, delta=0.01 * before)
 
 
 class Cupy(Case):
