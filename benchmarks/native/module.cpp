@@ -93,7 +93,8 @@ Json choose(const Json& request) {
 
 Json bare(const Json& request) {
   const Method method = method_named(request.at("method"));
-  return bare_loop(method, subject(), state().bench.stream(), request.at("samples"));
+  Subject& work = subject();
+  return bare_loop(method, work, state().bench.stream(), request.at("samples"));
 }
 
 Json describe(const Timing& timing) {
@@ -145,6 +146,7 @@ void add_witnesses(Json& described, const Timings& timings, const Options& optio
 }
 
 Json by_library(const Json& request) {
+  Subject& work = subject();
   // The bare loop's stream, since offsets differ by up to 0.15 µs between streams.
   Options options{.cache = request.at("flushed") ? Cache::flushed : Cache::warm,
                   .inspect = request.at("inspect"),
@@ -156,7 +158,6 @@ Json by_library(const Json& request) {
   if (const int samples = request.at("samples"); samples > 0) {
     options.min_samples = options.max_samples = samples;
   }
-  Subject& work = subject();
   work.restart();
 
   const auto start = std::chrono::steady_clock::now();

@@ -11,7 +11,6 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import cast
 
 from gputime._callbacks import Work
 from gputime._do_bench import do_bench
@@ -121,7 +120,7 @@ def gputime_do_bench(work: Work) -> float:
     with warnings.catch_warnings():
         # It rightly warns of the work whose first call is slow.
         warnings.simplefilter("ignore", RuntimeWarning)
-        return cast(float, do_bench(work))
+        return do_bench(work)
 
 
 # The names are short, because they head the score card's columns.
