@@ -69,14 +69,14 @@ std::vector<Activity> ActivityLog::failed_launches(std::uint64_t tag) const {
   return failed;
 }
 
-bool ActivityLog::spans_gpus() const {
-  std::unordered_set<std::uint32_t> devices;
-  for (const Activity& each : activities) {
-    if (each.kind == Activity::Kind::kernel) {
-      devices.insert(each.device);
-    }
-  }
-  return devices.size() > 1;
+bool ActivityLog::ran_elsewhere(std::span<const Activity> work) const {
+  const auto own = std::ranges::find_if(activities, [](const Activity& each) {
+    return each.kind == Activity::Kind::kernel && each.label != nullptr &&
+           std::string_view{each.label}.starts_with("_ZN7gputime6device4noop");
+  });
+  return own != activities.end() && std::ranges::any_of(work, [&](const Activity& each) {
+           return each.kind != Activity::Kind::copy && each.device != own->device;
+         });
 }
 
 std::map<std::string, Activity> ActivityLog::ranges() const {

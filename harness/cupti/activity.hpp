@@ -92,8 +92,9 @@ struct ActivityLog {
 
   /// The calls with this tag that were to queue work and failed, one for each correlation id.
   [[nodiscard]] std::vector<Activity> failed_launches(std::uint64_t tag) const;
-  /// Whether kernels ran on more than one GPU.
-  [[nodiscard]] bool spans_gpus() const;
+  /// Whether a kernel or a memset of this work ran on another GPU than gputime's empty kernels did.
+  /// A copy between two GPUs may be either's.
+  [[nodiscard]] bool ran_elsewhere(std::span<const Activity> work) const;
   /// The NVTX ranges by their labels. One that never ended has no `end`.
   [[nodiscard]] std::map<std::string, Activity> ranges() const;
   /// The tag that each correlation id carries.

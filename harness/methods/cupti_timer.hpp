@@ -39,7 +39,6 @@ class CuptiTimer final : public Timer {
     if (!kernels_) {
       log.tag_other_threads(launches_);
       log.drop_refused_work();
-      saw_other_gpu = log.spans_gpus();
     }
     // The records of known kernels are evidence: a reversed one must reach the checks as a reading.
     const auto work =
@@ -58,6 +57,7 @@ class CuptiTimer final : public Timer {
         throw cupti::LostRecords(fmt::format("CUPTI gave no times for sample {}", tag));
       }
 
+      saw_other_gpu = saw_other_gpu || (!kernels_ && log.ran_elsewhere(work[tag]));
       readings.push_back(cupti::span_of(work[tag]));
       gaps.push_back(cupti::gaps_in(work[tag]));
     }

@@ -14,6 +14,8 @@ namespace {
 /// memory each time that it detaches. So after this many, it is only attached where a time needs
 /// it.
 constexpr int spare_detachments = 64;
+/// After this many it stays attached, which ends the leak at 0.3 GiB.
+constexpr int most_detachments = 512;
 /// Guarded by the measuring lock.
 int detachments = 0;
 
@@ -50,7 +52,7 @@ bool can_spare_an_attachment() { return cupti::is_attached() || detachments < sp
 Detachment::~Detachment() {
   try {
     // The caller may have graphs.
-    if (cupti::is_attached() &&
+    if (cupti::is_attached() && detachments < most_detachments &&
         !cupti_defect::can_crash_on_finalize_with_graphs(cupti::version())) {
       ++detachments;
       cupti::finalize_among_threads();

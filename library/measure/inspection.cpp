@@ -50,12 +50,13 @@ MarkedCall trace_call(const WorkRunner& runner, bool gated) {
     busy_wait(head_start);
   }
   cupti::ActivityLog log = tracer.stop();
-  if (log.spans_gpus()) {
-    refuse_other_gpu();
-  }
+
   log.tag_other_threads({&launch, 1});
   log.drop_refused_work();
   auto groups = log.work_by_tag(after + 1);
+  if (log.ran_elsewhere(groups[within])) {
+    refuse_other_gpu();
+  }
   if (groups[after].size() != 1 || groups[before].size() != (gated ? 1 : 0)) {
     throw Unsupported("CUPTI lost the record of a launch");
   }

@@ -107,6 +107,11 @@ class LoopSampler final : public Sampler {
       if (runner.guest().options().regime == Regime::sustained) {
         keep_loaded(runner, own_load);
       }
+      // Otherwise every reading would fall on the same phase of work that differs in every nth
+      // call.
+      if (random_() % 2 == 0) {
+        runner.launch_untimed();
+      }
       run_loop(runner, 1, *works_->results[candidate]);
     });
   }
@@ -114,6 +119,7 @@ class LoopSampler final : public Sampler {
 
  private:
   const StageWorks* works_;
+  std::minstd_rand random_{std::random_device{}()};
 };
 
 /// Each run doubles the readings, as far as the limits allow.

@@ -34,7 +34,8 @@ void wait_until_rested(GuestBench& guest) {
     }
   }
   // A locked or hot GPU has a level of its own, which later calls need not wait to learn.
-  if (clocks_differ(highest, rested)) {
+  const bool was_still_rising = last_rise > start && host_now() - last_rise < patience;
+  if (clocks_differ(highest, rested) && !(options.hurry && was_still_rising)) {
     // Just after a load, a single probe can read above the GPU's highest clock.
     Samples probes(5);
     std::ranges::generate(probes, [&] { return guest.sm_khz(1ms); });

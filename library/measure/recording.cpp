@@ -76,30 +76,25 @@ class Recorder final : public Stages {
   }
 
   void sample(Method method, const CandidateSet& candidates) override {
-    // Tracing shows what the work does at little further cost, and whether serial tracing is safe.
-    if (method == Method::cupti_serial ||
-        (clock_of(method) == Clock::cupti &&
-         !(guest_.options().hurry && runners_.front().is_long()))) {
-      inspect();
+    const std::size_t earlier = record_.measurements.size();
+    // Work that waits for the GPU only in some calls must not take the gate from the others.
+    while (!try_to_sample(method, candidates) && method == Method::events_gated && is_ranking() &&
+           latest_ && guest_.bench().gate().expired()) {
+      const std::size_t waited = *latest_;
+      record_.measurements.resize(earlier);
+      record_.measurements.at(waited)[FirstCalls{}.blocked] = 1;
+      blocked_[waited] = true;
+      gated_[waited] = false;
     }
-    const SamplingMethod sampling{method, method == Method::host_synced && leaves_the_stream()};
-    CandidateSet chosen = candidates;
-    for (std::size_t index = 0; index < chosen.size(); ++index) {
-      if (const std::string objection = chosen[index] ? objection_to(method, index) : "";
-          !objection.empty()) {
-        refuse(MethodReadings{method, runners_[index].name()}.experiment, objection);
-        chosen[index] = false;
-      }
-    }
-    fill(chosen, method, [&](const StageWorks& works) {
-      if (clock_of(method) == Clock::cupti) {
-        require_cupti();
-      }
-      take_samples(works, sampling);
-    });
   }
 
-  void loop() override { fill(CandidateSet(runners_.size(), true), std::nullopt, take_loops); }
+  void loop() override {
+    if (const std::string problem =
+            fill(CandidateSet(runners_.size(), true), std::nullopt, take_loops);
+        !problem.empty()) {
+      throw std::runtime_error("gputime: the loop failed: " + problem);
+    }
+  }
 
   [[nodiscard]] Record finish() {
     // Another rank may have needed a method that this one did not.
@@ -125,13 +120,41 @@ class Recorder final : public Stages {
         {.experiment = experiment.id, .status = Status::unsupported, .problem = problem});
   }
 
-  /// Has `take` fill a new measurement for each chosen work. No method is the loop.
-  void fill(const CandidateSet& chosen, std::optional<Method> method,
-            const std::function<void(const StageWorks&)>& take) {
-    if (std::ranges::count(chosen, true) == 0) {
-      return;
+  bool try_to_sample(Method method, const CandidateSet& candidates) {
+    // Tracing shows what the work does at little further cost, and whether serial tracing is safe.
+    if (method == Method::cupti_serial ||
+        (clock_of(method) == Clock::cupti &&
+         !(guest_.options().hurry && runners_.front().is_long()))) {
+      inspect();
     }
-    StageWorks works{runners_, chosen};
+    const SamplingMethod sampling{method, method == Method::host_synced && leaves_the_stream()};
+    CandidateSet chosen = candidates;
+    for (std::size_t index = 0; index < chosen.size(); ++index) {
+      if (const std::string objection = chosen[index] ? objection_to(method, index) : "";
+          !objection.empty()) {
+        refuse(MethodReadings{method, runners_[index].name()}.experiment, objection);
+        chosen[index] = false;
+      }
+    }
+    return fill(chosen, method,
+                [&](const StageWorks& works) {
+                  if (clock_of(method) == Clock::cupti) {
+                    require_cupti();
+                  }
+                  take_samples(works, sampling);
+                })
+        .empty();
+  }
+
+  /// Has `take` fill a new measurement for each chosen work. No method is the loop. Returns why
+  /// that failed, if it did.
+  std::string fill(const CandidateSet& chosen, std::optional<Method> method,
+                   const std::function<void(const StageWorks&)>& take) {
+    if (std::ranges::count(chosen, true) == 0) {
+      return "";
+    }
+    latest_.reset();
+    StageWorks works{.runners = runners_, .chosen = chosen, .latest = &latest_};
     // The results must stay in place.
     record_.measurements.reserve(record_.measurements.size() + runners_.size());
     for (std::size_t index = 0; index < runners_.size(); ++index) {
@@ -152,6 +175,7 @@ class Recorder final : public Stages {
       }
     }
     require_usable_context();
+    return outcome.problem;
   }
 
   /// Throws after an error that has made the context unusable.
@@ -196,6 +220,7 @@ class Recorder final : public Stages {
   std::vector<WorkRunner> runners_;
   CandidateSet blocked_;
   CandidateSet gated_;
+  std::optional<std::size_t> latest_;
   bool inspected_ = false;
   std::string against_serial_;
 };

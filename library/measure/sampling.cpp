@@ -103,6 +103,7 @@ class MethodSampler final : public Sampler {
     for (std::size_t each = 0; each < candidates.size(); ++each) {
       // Behind a gate or between CUPTI's stamps, a cold timer costs long work nothing that shows.
       if (candidates[each] && !(options_->hurry && works_->runners[each].is_long())) {
+        *works_->latest = each;
         batch_->warm_up(works_->runners[each], *works_->results[each]);
       }
     }
@@ -111,6 +112,7 @@ class MethodSampler final : public Sampler {
   Nanoseconds take_turn(std::size_t candidate) override {
     const WorkRunner& runner = works_->runners[candidate];
     Measurement& result = *works_->results[candidate];
+    *works_->latest = candidate;
     return host_time([&] {
       works_->undecided ? take_among_others(runner, result) : take_alone(runner, result);
     });

@@ -18,6 +18,9 @@ struct StageWorks {
   /// In a ranking: who needs more rounds, by the results so far. A lone work goes by its precision.
   std::function<CandidateSet()> undecided;
 
+  /// The candidate that was called last, and so made a method fail.
+  std::optional<std::size_t>* latest = nullptr;
+
   [[nodiscard]] GuestBench& guest() const { return runners.front().guest(); }
 };
 

@@ -295,6 +295,14 @@ TEST_F(OwnKernels, TheLoopIsGatedToo) {
   EXPECT_EQ(result_of(looping(22'000), looping(60'000)), "slower 1");
   EXPECT_EQ(result_of({SyntheticKernel{}}, looping(200'000)), "same 0");
   EXPECT_EQ(result_of(looping(100'000), {SyntheticKernel{}}), "not_comparable 4");
+  EXPECT_EQ(result_of(looping(100'000), looping(123'000)), "unclear 3");
+  EXPECT_EQ(result_of(Kernels(3, SyntheticKernel{400'000}.loops_at(402'000)),
+                      Kernels(3, SyntheticKernel{300'000}.loops_at(490'000))),
+            "slower 1");
+  EXPECT_EQ(
+      result_of(looping(100'000), {SyntheticKernel{}.loops_at(160'000).set("loop", "attached", 1)}),
+      "not_comparable 4");
+  EXPECT_EQ(compare({SyntheticKernel{}.loops_at(1).unsupported("loop")}, looping(100'000)).code, 2);
   Kernels elsewhere = looping(200'000);
   elsewhere.back().record.host.cpu = "Another synthetic CPU";
   EXPECT_EQ(result_of(looping(100'000), elsewhere), "unclear 3");

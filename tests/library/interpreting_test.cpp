@@ -189,6 +189,15 @@ TEST(Notices, OtherStream) {
   EXPECT_FALSE(kernel.timings().best);
 }
 
+TEST(Notices, WorkThatOnlyCuptiSawIsOnAnotherStream) {
+  for (const std::int64_t step : {32, 1024}) {
+    SyntheticKernel kernel(5'000'000);
+    kernel.without("inspection").set("call", "clock_step_ns", step).reads("events_gated", 1500);
+    EXPECT_THAT(notices_of(kernel), ElementsAre(Kind::not_inspected, Kind::other_stream));
+    EXPECT_NEAR(InNanoseconds{kernel.timings().calibrated()}.time, 5e6, 1e3);
+  }
+}
+
 TEST(Notices, SeveralKernels) {
   SyntheticKernel kernel;
   kernel.set("inspection", "kernels", 2);
@@ -230,6 +239,9 @@ TEST(Interpreting, TheLoopSaysWhetherTheHostBoundsIt) {
   EXPECT_FALSE(loop_of(22'000).host_bound);
   EXPECT_TRUE(loop_of(28'000).host_bound);
   EXPECT_THROW(loop_of(-5), InputError);
+  EXPECT_THAT(notices_of(SyntheticKernel{}.loops_at(35'000).set("loop", "apart", 1)), IsEmpty());
+  EXPECT_THAT(notices_of(SyntheticKernel{}.loops_at(400'000).set("loop", "apart", 1)),
+              ElementsAre(Kind::host_bound));
 }
 
 TEST(Notices, AClockThatStaysLowOrFallsWithinTheWork) {

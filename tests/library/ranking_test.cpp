@@ -181,6 +181,17 @@ TEST(TwoTimes, WhereOneShowsNoDifferenceTheOtherDecides) {
   EXPECT_EQ(by_both({50e3, 404e3}, {50e3, 400e3}).verdict("a", "b"), Standing::same);
 }
 
+TEST(TwoTimes, ALoopThatHasShownNothingMakesNoTwoTheSame) {
+  SyntheticRanking rounds = two_of(50e3, 50e3);
+  rounds.run(by_gate, 124).run(by_cupti, 31);
+  rounds.part("loop", "a").series["reading_ns"].assign(10, 400'000);
+  for (int round = 0; round < 10; ++round) {
+    rounds.part("loop", "b").series["reading_ns"].push_back(round % 2 == 0 ? 200'000 : 600'000);
+  }
+  EXPECT_EQ(rounds.ranking().pair("a", "b").gpu.verdict, Standing::same);
+  EXPECT_EQ(rounds.ranking().verdict("a", "b"), Standing::unclear);
+}
+
 TEST(TwoTimes, AWorkThatWaitsWidensNoOtherPair) {
   SyntheticRanking rounds{{{"a", always(20e3)}, {"b", always(60e3)}, {"waits", always(100e3)}}};
   rounds.part("call", "waits").counts["blocked"] = 1;

@@ -144,6 +144,22 @@ TEST(Gaps, AreWhereNothingRuns) {
   EXPECT_EQ(cupti::gaps_in({kernel(50us, 60us), kernel(1us, 30us), kernel(5us, 10us)}).total, 20us);
 }
 
+TEST(Gaps, WithinOneLaunchOfAGraphAreNotBetweenLaunches) {
+  const auto node = [](std::uint32_t launch, Nanoseconds start) {
+    return Activity{.correlation = launch, .start = start, .end = start + 1us, .in_graph = true};
+  };
+  EXPECT_EQ(cupti::gaps_in({node(1, 1us), node(1, 3us), node(2, 9us)}).between_launches, 1);
+}
+
+TEST(OtherGpu, IsToldByTheWorksOwnRecords) {
+  const cupti::ActivityLog log{
+      {{.device = 3}, {.label = "_ZN7gputime6device4noopEv", .device = 2}}};
+  const auto elsewhere = [&](const Activity& work) { return log.ran_elsewhere({&work, 1}); };
+  EXPECT_FALSE(elsewhere({.device = 2}));
+  EXPECT_TRUE(elsewhere({.device = 3}));
+  EXPECT_TRUE(elsewhere({.kind = Activity::Kind::memset, .device = 3}));
+}
+
 TEST(Inspection, KernelsOfAForkOverlap) {
   const auto counts = counts_of({kernel(360us, 370us), kernel(305us, 390us), kernel(310us, 320us)});
   EXPECT_EQ(counts.at("overlaps"), 2);

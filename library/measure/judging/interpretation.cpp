@@ -124,9 +124,11 @@ void conclude(const WorkRecord& work, Timings& timings) {
   };
   timings.bytes_per_s = rate_of(&FirstCalls::bytes);
   timings.operations_per_s = rate_of(&FirstCalls::operations);
-  if (timings.loop && calibrated && count_of(*work.loop(), LoopReadings{}.apart) == 0) {
-    // Between two calls the GPU leaves a gap of its own.
-    constexpr Microseconds own_gap{3};
+  if (timings.loop && calibrated) {
+    // Between two calls the GPU leaves a gap of its own. After a set-up, a launch and a sync add to
+    // that.
+    const bool apart = count_of(*work.loop(), LoopReadings{}.apart) != 0;
+    const Microseconds own_gap = from_ns(apart ? work.first_calls(&FirstCalls::round_trip) : 3e3);
     timings.loop->host_bound = timings.loop->time - timings.loop->uncertainty >
                                1.1 * calibrated->time + calibrated->uncertainty + own_gap;
   }

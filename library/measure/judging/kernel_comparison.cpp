@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <ranges>
+#include <set>
 
 #include "core/ranges.hpp"
 #include "judge/compare/differences.hpp"
@@ -122,37 +124,57 @@ comparing::CostSide loops_of(const KernelRecords& records) {
 
 /// A loop is as noisy as the host where a third of it or more is the host's, and never as steady as
 /// the GPU's time, since a slower host can become its limit.
-comparing::Sensitivity loop_sensitivity(const TimedRecords& all) {
+double share_of_host_noise(const KernelRecords& side) {
   double share = 0.2;
-  for (const TimedRecord& each : all) {
-    if (const auto& loop = each.timings->loop) {
-      share = std::clamp(3 * (1 - each.time.time / loop->time), share, 1.0);
+  for (const Timings* each : side) {
+    if (const auto& loop = each->loop) {
+      share = std::clamp(3 * (1 - each->calibrated().value_or(Calibrated{}).time / loop->time),
+                         share, 1.0);
     }
   }
-  comparing::Sensitivity known =
-      comparing::sensitivity_of("own.loop", all.back().timings->record->gpu);
-  known.spread *= share;
-  known.drift *= share;
-  return known;
+  return share;
+}
+
+/// Whether the loops ran under one set of conditions, apart from the code.
+bool have_like_loops(const KernelRecords& before, const KernelRecords& after) {
+  std::set<std::pair<double, double>> kinds;
+  for (const KernelRecords* side : {&before, &after}) {
+    for (const Timings* each : *side) {
+      if (const Measurement* loop = WorkRecord{*each->record}.loop()) {
+        kinds.emplace(count_of(*loop, LoopReadings{}.apart),
+                      count_of(*loop, LoopReadings{}.attached));
+      }
+    }
+  }
+  return kinds.size() == 1;
 }
 
 /// Lets the loop decide the result if it fared worse than the GPU's time.
 void add_loop(KernelChange& change, const KernelRecords& before, const KernelRecords& after,
-              const comparing::Sensitivity& known, const Noise& noise, const Policy& policy) {
+              const Noise& noise, const Policy& policy) {
   const comparing::CostSide from = loops_of(before);
   const comparing::CostSide to = loops_of(after);
   if (from.time.runs.empty()) {
     return;
   }
   const std::string id = cost_id(*after.front()) + ".loop";
-  if (to.time.runs.empty()) {
+  if (to.time.runs.empty() || !have_like_loops(before, after)) {
     if (change.code == ExitCode::pass && !policy.excuses(id, *to.record)) {
       change.result = "not_comparable";
       change.code = ExitCode::unfinished;
-      change.remark = "only OLD was timed in a loop";
+      change.remark = to.time.runs.empty() ? "only OLD was timed in a loop"
+                                           : "only some loops had a set-up, or had CUPTI attached";
     }
     return;
   }
+  comparing::Sensitivity known = comparing::sensitivity_of("own.loop", to.record->gpu);
+  const double share =
+      std::hypot(share_of_host_noise(before), share_of_host_noise(after)) / std::numbers::sqrt2;
+  known.spread *= share;
+  known.drift *= share;
+  // No more is ever put down to the host, however noisy that is.
+  constexpr double most_excused = 0.2;
+  known.noise_ns = most_excused * std::exp(median(from.time.logs()));
   comparing::CostChange& loop =
       change.loop.emplace(comparing::compare_cost(id, known, from, to, noise, policy));
   const auto has_other_cpu = [&](const Timings* each) {
@@ -174,6 +196,10 @@ void add_loop(KernelChange& change, const KernelRecords& before, const KernelRec
                     : loop.verdict() == Change::slower
                         ? "in a loop"
                         : "perhaps slower in a loop; records of more processes can settle it";
+  } else if (change.cost.verdict() == Change::faster &&
+             loop.difference.rise.value > loop.difference.threshold) {
+    change.result = name(Change::same);
+    change.remark = "faster on the GPU, but not in a loop";
   }
 }
 
@@ -264,7 +290,7 @@ KernelChange change_of(const KernelPair& pair, const Policy& policy, std::size_t
   change.code = change.cost.status();
   change.remark = doubt.empty() ? remark_on(change.cost) : doubt;
   if (doubt.empty()) {
-    add_loop(change, before, after, loop_sensitivity(timed), noise, policy);
+    add_loop(change, before, after, noise, policy);
   }
   return change;
 }

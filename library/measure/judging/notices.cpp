@@ -93,8 +93,8 @@ void review_first_calls(const WorkRecord& work, Notices& notices) {
   if (const Measurement* loop = work.loop();
       loop != nullptr && count_of(*loop, LoopReadings{work.name()}.attached) != 0) {
     notices.push_back({Kind::profiler_attached,
-                       "This CUPTI cannot be detached safely, so every launch in the loop took the "
-                       "host longer than in a fresh process."});
+                       "CUPTI is too old to be detached safely, or has been detached too often. So "
+                       "every launch in the loop took the host longer than in a fresh process."});
   }
 }
 
@@ -105,9 +105,13 @@ void review_without_inspection(const WorkRecord& work, std::string_view reason, 
        fmt::format("What the work launches is not known: {}. A failed launch, several "
                    "kernels, or brief work on another stream would go unseen.",
                    reason)});
-  if (work.first_calls(&FirstCalls::beyond_stream) > idle_sync_ns) {
+  const auto traced = median_if_any(work.gpu_readings(Method::cupti_concurrent));
+  const bool only_cupti_saw_it =
+      traced && may_read_idle(work) &&
+      (tells_idle(work) || *traced > gated_median(work, &MethodReadings::reading));
+  if (work.first_calls(&FirstCalls::beyond_stream) > idle_sync_ns || only_cupti_saw_it) {
     notices.push_back(on_other_stream());
-  } else if (may_read_idle(work)) {
+  } else if (!traced && may_read_idle(work)) {
     notices.push_back(
         {Kind::launches_nothing,
          tells_idle(work)
@@ -191,13 +195,13 @@ void review_clock(const WorkRecord& work, Method method, Regime regime, Notices&
              quantile(clocks, 0.1) / 1e3, quantile(clocks, 0.9) / 1e3, rested / 1e3,
              unsettled ? "; it had not settled when sampling began" : "")});
   }
-  if (const auto peak = static_cast<double>(work.gpu().peak_sm_khz);
-      is_far_below(regime == Regime::burst ? median(clocks) : rested, peak)) {
+  const double unloaded = regime == Regime::burst ? median(clocks) : rested;
+  if (const auto peak = static_cast<double>(work.gpu().peak_sm_khz); is_far_below(unloaded, peak)) {
     notices.push_back(
         {Kind::low_clock,
          fmt::format("The SM clock stayed at {:.0f} of {:.0f} MHz, even after a warm-up. It is "
                      "locked, capped or hot, so the work may be faster elsewhere.",
-                     median(clocks) / 1e3, peak / 1e3)});
+                     unloaded / 1e3, peak / 1e3)});
   }
   // The probes on either side of the work blur its clock by up to two steps.
   if (const double within = work.first_calls_or_zero(&FirstCalls::work_khz);

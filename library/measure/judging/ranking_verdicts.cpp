@@ -48,7 +48,12 @@ Ranking::Pair reversed(const Ranking::Pair& pair) {
 void decide_by_both(Ranking::Pair& pair, Change loop_leaning) {
   const bool wins_on_gpu = pair.gpu.verdict == Standing::faster;
   pair.verdict = pair.gpu.verdict;
-  if (loop_leaning != Change::same && !is_decided(pair.gpu.verdict)) {
+  // A loop that could be off by a quarter does not show that two are the same.
+  const Ratio loop = pair.loop.ratio.value_or(Ratio{});
+  const bool loop_is_open =
+      loop_leaning != Change::same ||
+      (pair.loop.verdict == Standing::unclear && std::max(loop.high, 1 / loop.low) > 1.25);
+  if (loop_is_open && !is_decided(pair.gpu.verdict)) {
     pair.decided_by = Time::loop;
     pair.verdict = pair.loop.verdict;
   } else if (loop_leaning == (wins_on_gpu ? Change::slower : Change::faster)) {

@@ -141,7 +141,10 @@ Samples WorkRecord::gpu_times() const {
 
 const Measurement* WorkRecord::loop() const {
   const Measurement* found = find(LoopReadings{name_});
-  return found != nullptr && found->status == Status::measured ? found : nullptr;
+  if (found != nullptr && found->status != Status::measured) {
+    throw std::domain_error("its loop failed: " + found->problem);
+  }
+  return found;
 }
 
 WorkTraits WorkRecord::traits(Method method) const {

@@ -17,6 +17,7 @@ Tensors = Iterable[Any] | None
 
 # These make a bare number misleading.
 WARNED_NOTICES = ("launch_failed", "launches_nothing", "does_less_later", "gpu_shared", "low_clock")
+NO_MEMORY = "out of memory"
 # What an empty kernel takes. Callers divide by the answer, so it is never less.
 LEAST_US = 0.032
 STATISTICS: dict[str, Callable[[list[float]], float | list[float]]] = {
@@ -51,11 +52,13 @@ def _measure(fn: Work, rep: float, tensors: list[Any]) -> Timing:
         )
 
     try:
-        return attempt()
+        timing = attempt()
+        if timing.time_us is not None or NO_MEMORY not in str(timing.methods):
+            return timing
     except Error as error:
-        # Triton takes the memory for its flush from PyTorch's pool, which may hold all there is.
-        if "out of memory" not in str(error):
+        if NO_MEMORY not in str(error):
             raise
+    # Triton takes the memory for its flush from PyTorch's pool, which may hold all there is.
     release_cached_memory()
     return attempt()
 
@@ -68,8 +71,9 @@ def _samples_and_mean(timing: Timing) -> tuple[list[float], float, list[str]]:
             doubts.append("Only the host's clock could time this work, so the host is included.")
         return timing.samples_us, timing.time_us, doubts
     readings = [each.median_us for each in timing.methods.values() if each.median_us is not None]
-    reading = readings[-1] if readings else timing.first_call_us
-    return [reading], reading, doubts or ["The work has no time, so this is a timer's raw reading."]
+    if not readings:
+        raise Error(f"no method could read the work: {timing.methods}")
+    return readings[-1:], readings[-1], doubts or ["This is only a timer's raw reading."]
 
 
 @overload

@@ -7,6 +7,7 @@ import json
 import math
 import operator
 import os
+import sys
 from collections.abc import Callable, Mapping
 from ctypes import c_char_p
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,9 @@ from gputime._native import Callback, Result, c_text, library
 from gputime._options import DESCRIPTION, Options
 from gputime._results import Cache, Ranking, Regime, ScoreCard, Timing
 
-if TYPE_CHECKING:
+if sys.version_info >= (3, 11):
+    from typing import Unpack
+elif TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
@@ -35,6 +38,8 @@ def _run(call: Callable[..., int], works: Mapping[str, Work], options: dict[str,
     `options` has the caller's arguments by name. Those that are None are left to the library.
     """
     set_up, stream = options.pop("set_up"), options.pop("stream")
+    if unknown := options.keys() - {"cache", "regime", *Options.__annotations__}:
+        raise TypeError(f"there is no option {min(unknown)}; help(gputime.measure) lists them")
     callbacks = Callbacks()
     c_works = [callbacks.of(fully_queued(work, role)) for role, work in works.items()]
     c_set_up = None if set_up is None else callbacks.of(fully_queued(set_up, "set_up"))

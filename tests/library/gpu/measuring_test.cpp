@@ -246,6 +246,20 @@ TEST_F(Measuring, TimesThatDisagreeHaveNoWinner) {
   EXPECT_EQ(rank(candidates, {.by = Time::loop}).winner, "even");
 }
 
+TEST_F(Measuring, WorkThatAlternatesBeatsNoTwinAndWorkThatSometimesWaitsSpoilsNoPair) {
+  const Work alternating = [call = 0](cudaStream_t stream) mutable {
+    spin(++call % 2 == 0 ? 300us : 600us, stream);
+  };
+  const Ranking twins = rank({{"a", alternating}, {"b", alternating}});
+  EXPECT_EQ(twins.winner, std::nullopt) << twins;
+  const Work waiting = [call = 0](cudaStream_t stream) mutable {
+    spinning_often(1, 90us, ++call % 8 == 0)(stream);
+  };
+  const Ranking ranking = rank({{"a", spinning(10us)}, {"b", spinning(20us)}, {"waits", waiting}});
+  EXPECT_TRUE(ranking["a"][Method::events_gated].measured()) << ranking;
+  EXPECT_EQ(ranking.verdict("waits", "b"), Ranking::Verdict::slower) << ranking;
+}
+
 TEST_F(Measuring, AFixedNumberOfCallsHoldsForAnyWork) {
   for (const Work& work :
        {spinning(20us), spinning_often(1, 20us, true), Work{[](cudaStream_t) {}}}) {
