@@ -363,6 +363,7 @@ ExitCode run_program(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace gputime::cli
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in declaring the options can.
 int main(int argc, char** argv) {
   return static_cast<int>(gputime::cli::run_program({argv + 1, argv + argc}));
 }

@@ -155,7 +155,7 @@ Estimate estimate_share(std::size_t hits, std::size_t trials) {
 
 double critical_value(double freedom, double tests) {
   // Cached, as a fleet asks for the same few.
-  thread_local std::map<std::pair<double, double>, double> cache;
+  static thread_local std::map<std::pair<double, double>, double> cache;
   const auto [entry, is_new] = cache.try_emplace({freedom, tests}, HUGE_VAL);
   if (is_new && freedom > 0) {
     entry->second = quantile(complement(boost::math::students_t{freedom}, error_rate / 2 / tests));
@@ -164,7 +164,7 @@ double critical_value(double freedom, double tests) {
 }
 
 double variance_allowance(double freedom) {
-  thread_local std::map<double, double> cache;
+  static thread_local std::map<double, double> cache;
   const auto [entry, is_new] = cache.try_emplace(freedom, HUGE_VAL);
   if (is_new && freedom > 0) {
     entry->second = quantile(complement(boost::math::chi_squared{freedom}, error_rate)) / freedom;

@@ -10,6 +10,7 @@
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/inputs.hpp"
+#include "core/ranges.hpp"
 #include "harness/supervisor/supervisor.hpp"
 #include "harness/system/spawn.hpp"
 #include "judge/run/judge.hpp"
@@ -97,11 +98,8 @@ int Invocation::measure(const std::vector<std::string>& checks) const {
 
 std::vector<Judgement> Invocation::judgements() const {
   const Policy policy = policy_or_default(settings_.policy);
-  std::vector<Judgement> judged;
-  for (const Inputs inputs = gather_records({folder_}); const fs::path& path : inputs.files) {
-    judged.push_back(judge(load_record(path), policy));
-  }
-  return judged;
+  return mapped(gather_records({folder_}).files,
+                [&](const fs::path& path) { return judge(load_record(path), policy); });
 }
 
 bool Invocation::may_skip() const {

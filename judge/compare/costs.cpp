@@ -61,7 +61,7 @@ std::vector<Cost> declare() {
                 0.5,
                 chart,
                 std::max(clock_of(method), Clock::gpu)};
-  };
+  };  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the std::function owns it.
   // Interference only ever adds time, so on the host a low quantile is the steadiest figure.
   std::vector<Cost> all{
       {"launch.p10", "launch, p10", launch, 0.1, "", Clock::host, launches_per_host_work},

@@ -108,7 +108,7 @@ bool is_mended(const JudgedRecord& earlier, const Record& later, const Expectati
 void mark_superseded(const GpuHistory& gpu, const Expectations& expect) {
   const GpuHistory& card = gpu.replacement == nullptr ? gpu : *gpu.replacement;
   const auto last_pass =
-      std::find_if(card.records.rbegin(), card.records.rend(), [&](const JudgedRecord* each) {
+      std::ranges::find_if(card.records | std::views::reverse, [&](const JudgedRecord* each) {
         return each->code == ExitCode::pass && !each->partial && !each->too_old &&
                each->record.fault.empty() &&
                each->record.software.driver == card.latest().software.driver;

@@ -99,7 +99,7 @@ class MethodSampler final : public Sampler {
       : works_(&works), options_(&works.guest().options()), sampling_(sampling) {}
 
   void start_batch(const CandidateSet& candidates) override {
-    batch_.emplace(works_->guest(), sampling_);
+    batch_ = std::make_unique<Batch>(works_->guest(), sampling_);
     for (std::size_t each = 0; each < candidates.size(); ++each) {
       // Behind a gate or between CUPTI's stamps, a cold timer costs long work nothing that shows.
       if (candidates[each] && !(options_->hurry && works_->runners[each].is_long())) {
@@ -119,7 +119,7 @@ class MethodSampler final : public Sampler {
   }
 
   CandidateSet finish_batch() override {
-    batch_.value().finish();
+    batch_->finish();
     batch_.reset();
     if (works_->undecided) {
       return works_->undecided();
@@ -141,11 +141,11 @@ class MethodSampler final : public Sampler {
                   std::chrono::round<Nanoseconds>(std::min<Microseconds>(options_->time_limit, 1s) /
                                                   options_->min_samples));
     }
-    batch_.value().take(runner, result);
+    batch_->take(runner, result);
   }
 
   void take_among_others(const WorkRunner& runner, Measurement& result) {
-    Batch& batch = batch_.value();
+    Batch& batch = *batch_;
     if (options_->regime == Regime::sustained) {
       keep_loaded(runner, own_load);
       for (int sample = 0; sample < samples_per_turn(options_->regime); ++sample) {
@@ -167,7 +167,7 @@ class MethodSampler final : public Sampler {
   const StageWorks* works_;
   const Options* options_;
   SamplingMethod sampling_;
-  std::optional<Batch> batch_;
+  std::unique_ptr<Batch> batch_;
   std::minstd_rand random_{std::random_device{}()};
 };
 

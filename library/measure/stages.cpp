@@ -1,7 +1,6 @@
 #include "library/measure/stages.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "library/measure/judging/interpretation.hpp"
@@ -90,7 +89,9 @@ void take_ranking(Stages& stages, const Options& options) {
     // nothing.
     if (is_traced(method) && options.regime == Regime::burst && chosen != all) {
       const CandidateSet close = needing_a_finer_method(stages.record());
-      std::transform(close.begin(), close.end(), chosen.begin(), chosen.begin(), std::logical_or{});
+      for (std::size_t each = 0; each < chosen.size(); ++each) {
+        chosen[each] = chosen[each] || close[each];
+      }
     }
     if (std::ranges::count(chosen, true) > 0) {
       stages.sample(method, chosen);

@@ -28,16 +28,16 @@ class SimulatedGpu {
     double rise = 0;
   };
 
-  SimulatedGpu(Chance& chance, const Truth& truth) : runs_(2 * truth.runs, {&judged}) {
+  SimulatedGpu(Chance& chance, const Truth& truth) : runs_(std::size_t{2} * truth.runs, {&judged}) {
     const Samples speeds = chance.draw(truth.shape, 2 * truth.runs * round_count);
     for (const Cost& cost : costs()) {
       const Sensitivity& known = cost.sensitivity();
+      const double step = cost.clock == Clock::host ? 1 : truth.clock_step;
       const std::array sittings{known.drift * chance.normal() / std::numbers::sqrt2,
                                 known.drift * chance.normal() / std::numbers::sqrt2};
       for (int run = 0; run < 2 * truth.runs; ++run) {
         const bool is_new = run >= truth.runs;
         CostSamples& reading = runs_[run].readings.emplace_back();
-        const double step = cost.clock == Clock::host ? 1 : truth.clock_step;
         reading.resolution = step / 2;
         for (int round = 0; round < round_count; ++round) {
           const double speed = truth.spread * speeds[run * round_count + round];

@@ -348,7 +348,7 @@ TEST(Attribution, TellsALowerClockFromMoreCycles) {
     return change_of(between({quick_run(1)}, {std::move(after)}), "kernel.attention");
   };
   EXPECT_EQ(of(with_kernel(quick_run(2), "attention", 1.1)).attribution, Attribution::more_cycles);
-  const CostChange clock = of(with_lower_clock(quick_run(2), "attention", 1.1));
+  const GpuCost clock = of(with_lower_clock(quick_run(2), "attention", 1.1));
   EXPECT_EQ(clock.attribution, Attribution::lower_clock);
   EXPECT_NEAR(clock.clock_change.value_or(0), 1 / 1.1 - 1, 0.005);
 }

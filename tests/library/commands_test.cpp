@@ -309,7 +309,7 @@ TEST_F(OwnKernels, TheLoopIsGatedToo) {
 }
 
 TEST_F(OwnKernels, WorkThatOutgrowsTheGateIsStillCompared) {
-  SyntheticKernel gated =
+  const SyntheticKernel gated =
       SyntheticKernel{}.launches(1000, 10'000).without("cupti_concurrent").without("cupti_serial");
   EXPECT_EQ(result_of(Kernels(3, gated), Kernels(3, SyntheticKernel{}.launches(1100, 10'000))),
             "slower 1");

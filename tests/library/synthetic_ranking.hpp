@@ -121,7 +121,9 @@ class SyntheticRanking final : public own::Stages {
     const Samples& errors = real_errors(*method);
     // The candidates' turns come in a random order, which must not change their errors.
     std::minstd_rand& random =
-        randoms_.try_emplace(candidate, seed_ * 7919 + std::hash<std::string>{}(candidate) % 7919)
+        randoms_
+            .try_emplace(candidate,
+                         seed_ * std::size_t{7919} + std::hash<std::string>{}(candidate) % 7919)
             .first->second;
     readings.push_back(std::llround(step * std::round(durations_.at(candidate)(round) / step) +
                                     errors[random() % errors.size()]));

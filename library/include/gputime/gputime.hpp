@@ -27,7 +27,7 @@ using WorkTimer = std::function<double(const Work& work)>;
 
 /// The options of C and Python and the manual's table are generated from this, by scripts/options.
 /// Later releases add fields only at the end.
-struct Options {
+struct Options {  // NOLINT(clang-analyzer-optin.performance.Padding)
   /// The title of the table. `gputime compare` also pairs records by this name.
   std::string name = "kernel";
   /// The methods to use. If this is empty, all six are used.

@@ -192,10 +192,10 @@ void add_loop(KernelChange& change, const KernelRecords& before, const KernelRec
   if (worse(change.code, loop.status()) != change.code) {
     change.result = name(loop.verdict());
     change.code = loop.status();
-    change.remark = other_cpu ? "perhaps slower in a loop, but the CPU differs"
-                    : loop.verdict() == Change::slower
-                        ? "in a loop"
-                        : "perhaps slower in a loop; records of more processes can settle it";
+    const char* doubt = other_cpu
+                            ? "perhaps slower in a loop, but the CPU differs"
+                            : "perhaps slower in a loop; records of more processes can settle it";
+    change.remark = loop.verdict() == Change::slower ? "in a loop" : doubt;
   } else if (change.cost.verdict() == Change::faster &&
              loop.difference.rise.value > loop.difference.threshold) {
     change.result = name(Change::same);
@@ -271,7 +271,7 @@ KernelChange change_of(const KernelPair& pair, const Policy& policy, std::size_t
   change.method = timed.back().method;
   const comparing::CostSide from = side_of(timed_by(common, before), timed, change.readings_before);
   const comparing::CostSide to = side_of(timed_by(common, after), timed, change.readings_after);
-  const comparing::Sensitivity& known = comparing::sensitivity_of("own", to.record->gpu);
+  const comparing::Sensitivity known = comparing::sensitivity_of("own", to.record->gpu);
   const Noise noise{.tests = static_cast<double>(kernels)};
   change.cost = comparing::compare_cost(cost_id(*after.front()), known, from, to, noise, policy);
   if (!of_one_model) {

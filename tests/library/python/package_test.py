@@ -31,6 +31,11 @@ class WithoutAGpu(unittest.TestCase):
         loaded = subprocess.check_output([sys.executable, "-B", "-c", program], text=True)
         self.assertNotRegex(loaded, r"\b(torch|cupy|jax|numpy|libgputime|libcuda)\b")
 
+    def test_cupti_is_not_loaded_before_a_method_needs_it(self):
+        with self.assertRaises(gputime.Error):
+            gputime.measure(never_called)
+        self.assertNotIn("libcupti", Path("/proc/self/maps").read_text())
+
     def test_measuring_says_that_there_is_no_gpu(self):
         for call in (gputime.measure, gputime.do_bench, lambda w: gputime.rank({"a": w, "b": w})):
             with self.assertRaisesRegex(gputime.Error, "no usable GPU: ."):
