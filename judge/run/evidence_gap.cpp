@@ -74,13 +74,13 @@ std::optional<Cause> weakness_of(const Series& series, int least, const Evidence
   if (std::ssize(samples) < least) {
     return too_little(series, static_cast<double>(samples.size()), least);
   }
-  const double smallest = samples.empty() ? HUGE_VAL : std::ranges::min(samples);
+  const double possible = series.range == SampleRange::positive ? 1 : 0;
   if (series.range != SampleRange::any &&
-      smallest < (series.range == SampleRange::positive ? 1 : 0)) {
+      std::ranges::any_of(samples, [&](double each) { return each < possible; })) {
     constexpr const char* summary = "a sample is impossible";
-    return Cause{
-        CauseKind::bad_samples, summary,
-        fmt::format("{}: {} of {} has {:.0f}", summary, series.key, series.experiment, smallest)};
+    return Cause{CauseKind::bad_samples, summary,
+                 fmt::format("{}: {} of {} has {:.0f}", summary, series.key, series.experiment,
+                             std::ranges::min(samples))};
   }
   return std::nullopt;
 }

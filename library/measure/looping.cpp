@@ -130,9 +130,9 @@ void loop_alone(const WorkRunner& runner, Measurement& result) {
   const Microseconds least_time = options.regime == Regime::sustained
                                       ? std::min<Microseconds>(options.time_limit, 1s) / 2
                                       : 0us;
-  // Beyond three doublings, what keeps the interval wide is the host's own stalls.
+  // One stall of the host takes a thousand readings to average out, which is not quick.
   const double most =
-      options.regime == Regime::sustained
+      options.inspect || options.regime == Regime::sustained
           ? options.max_samples
           : std::clamp(16 * fewest_samples, options.min_samples, options.max_samples);
   // Nine readings of calls that take one of two times are too often all of one.
