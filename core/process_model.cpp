@@ -90,8 +90,8 @@ double Noise::margin(const Group& before, const Group& after) const {
 }
 
 double Noise::usual_margin(const Group& before, const Group& after, double variance) const {
-  // Four times in five, one pair of healthy processes differs by less than thrice as much as
-  // another.
+  // By chance one side's two processes can agree closely. Four times in five, the other side's
+  // differ by under three times as much.
   constexpr double luck = 3;
   const double steadier =
       root_of(std::min(before.all.variance(), after.all.variance()) - spread * spread);

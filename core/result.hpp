@@ -57,7 +57,6 @@ struct Extra {
 
 /// One thing that a command found.
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are in reading order.
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of every export.
 struct Item {
   /// Such as `check`, `cost` or `bad_input`.
   std::string_view kind;

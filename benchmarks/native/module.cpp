@@ -147,7 +147,7 @@ void add_witnesses(Json& described, const Timings& timings, const Options& optio
 
 Json by_library(const Json& request) {
   Subject& work = subject();
-  // The bare loop's stream, since offsets differ by up to 0.15 µs between streams.
+  // The bare loop's stream, since offsets differ between streams.
   Options options{.cache = request.at("flushed") ? Cache::flushed : Cache::warm,
                   .inspect = request.at("inspect"),
                   .stream = state().bench.stream(),

@@ -36,8 +36,8 @@ Injectors kernel_faults() {
        }},
       {"tracing_slows_kernels"_fault,
        [] {
-         // An H200 lowers its clock for the slowed `lattice_parallel`, so in cycles that kernel
-         // grows by 5% less. The rest must still be clearly beyond the bound.
+         // An H200 lowers its clock for the slowed `lattice_parallel`, so that kernel grows less in
+         // cycles. It must still be clearly beyond the bound.
          alter_kernels({.extra_share = 0.15F, .extra_ns = 6000},
                        [tracing = &watch_tracing()](CUfunction) { return tracing->enabled; });
        }},

@@ -36,7 +36,7 @@ struct VerdictChange {
 
 enum class Pairing : std::uint8_t {
   compared,
-  /// Different models: differences are only shown, and NEW answers for its own checks.
+  /// Different models: differences are only shown, and NEW must pass its own checks.
   side_by_side,
   missing,
   added,

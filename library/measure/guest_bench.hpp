@@ -36,7 +36,7 @@ struct ContextState {
   Nanoseconds clock_step{};
   /// The clock that the GPU returns to when it rests.
   double rested_khz;
-  /// The reference kernels' series. A method's offset differs by up to 0.15 µs between streams.
+  /// The reference kernels' series. A method's offset differs between streams.
   struct Calibration {
     cudaStream_t stream;
     Measurement references;

@@ -10,11 +10,10 @@
 namespace gputime::own {
 namespace {
 
-/// CUPTI slows every launch by up to half while it stays attached, and 13.0 leaks 0.6 MiB of GPU
-/// memory each time that it detaches. So after this many, it is only attached where a time needs
-/// it.
+/// CUPTI slows every launch while it stays attached, and 13.0 leaks GPU memory each time that it
+/// detaches. So after this many, it is only attached where a time needs it.
 constexpr int spare_detachments = 64;
-/// After this many it stays attached, which ends the leak at 0.3 GiB.
+/// After this many it stays attached, which ends the leak.
 constexpr int most_detachments = 512;
 /// Guarded by the measuring lock.
 int detachments = 0;

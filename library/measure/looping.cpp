@@ -130,12 +130,13 @@ void loop_alone(const WorkRunner& runner, Measurement& result) {
   const Microseconds least_time = options.regime == Regime::sustained
                                       ? std::min<Microseconds>(options.time_limit, 1s) / 2
                                       : 0us;
-  // One stall of the host takes a thousand readings to average out, which is not quick.
+  // It takes many readings to average out a stall of the host, which the quick setting does not
+  // wait for.
   const double most =
       options.inspect || options.regime == Regime::sustained
           ? options.max_samples
           : std::clamp(16 * fewest_samples, options.min_samples, options.max_samples);
-  // Nine readings of calls that take one of two times are too often all of one.
+  // If calls take one of two times, nine readings too often show only one of them.
   const bool has_room = !options.calls && 2 * fewest_samples * runner.pace < options.time_limit;
   for (int readings = (has_room ? 2 : 1) * fewest_samples; readings > 0;) {
     run_loop(runner, readings, result);

@@ -146,8 +146,8 @@ class Recorder final : public Stages {
         .empty();
   }
 
-  /// Has `take` fill a new measurement for each chosen work. No method is the loop. Returns why
-  /// that failed, if it did.
+  /// Has `take` fill a new measurement for each chosen work. Without a method, that is its loop.
+  /// Returns why that failed, if it did.
   std::string fill(const CandidateSet& chosen, std::optional<Method> method,
                    const std::function<void(const StageWorks&)>& take) {
     if (std::ranges::count(chosen, true) == 0) {

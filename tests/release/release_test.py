@@ -91,10 +91,10 @@ def flaws(programs, folder):
         yield "the archive has no verdicts"
     today = judge(programs, folder, [each["command"] for each in released])
     for old, new in zip(released, today, strict=True):
-        # A later release may find more in the same data, but never another exit code.
-        for subject in sorted(old["verdicts"]):
+        for subject in sorted(old["verdicts"] | new["verdicts"]):
             was, now = old["verdicts"].get(subject), new["verdicts"].get(subject)
-            if was != now:
+            # A later release may add a check that the stored data passes.
+            if was != now and (was, now) != (None, ["pass", True]):
                 yield f"{' '.join(old['command'])}: {subject} was {was} and is {now}"
 
 

@@ -90,7 +90,8 @@ double host_share(Method method, double reading, const WorkTraits& work) {
 }
 
 /// How far the gaps that were put between the parts may be off. On Hopper, real kernels of any
-/// length lie within a fifth of the references' gap, and transfers from 0 to 3.5 gaps.
+/// length lie within a fifth of the references' gap. Most transfers add 0 to 3.5 gaps, but a small
+/// copy to the host adds 7, which this does not cover.
 double gap_error(const WorkTraits& work) {
   return work.parts > 1
              ? work.queued_gap.value_or(0) * std::hypot((work.parts - 1) / 5, 2 * work.transfers)
@@ -195,6 +196,7 @@ double unshared_gap_error(const WorkTraits& one, const WorkTraits& other) {
 }
 
 Estimate loop_time(const Samples& readings) {
+  // Most loops stop at their first or second look.
   constexpr double looks = 2;
   // What the events between the readings may cost.
   constexpr double share_of_events = 0.005;

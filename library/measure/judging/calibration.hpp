@@ -21,6 +21,10 @@ namespace gputime::own {
   return {time, std::max(time - uncertainty, 0.0), time + uncertainty};
 }
 
+[[nodiscard]] inline Estimate estimate_of(const Loop& loop) {
+  return estimate_of(Calibrated{loop.time, loop.uncertainty});
+}
+
 /// On a healthy GPU up to one reading in ten is about 6 µs late.
 inline constexpr Glitches timer_glitches{.share = 0.1, .least = 4e3, .most = 8e3};
 

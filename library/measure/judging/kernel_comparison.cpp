@@ -5,22 +5,22 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numbers>
 #include <ranges>
-#include <set>
+#include <span>
 
 #include "core/ranges.hpp"
 #include "judge/compare/differences.hpp"
 #include "library/measure/judging/interpretation.hpp"
+#include "library/measure/judging/loop_comparison.hpp"
 
 namespace gputime::own {
 namespace {
 
-using KernelRecords = std::vector<const Timings*>;
-
 std::string cost_id(const Timings& timings) {
   return fmt::format("{}.{}", comparing::own_costs, timings.name);
 }
+
+std::string loop_id(const Timings& timings) { return cost_id(timings) + ".loop"; }
 
 /// Chooses a method that has a calibrated time in every record, preferring the records' best ones.
 std::optional<Method> common_method(const KernelRecords& all) {
@@ -95,7 +95,7 @@ double unshared_part(const TimedRecord& one, const TimedRecords& all, double rea
 }
 
 /// Each record is a run of one process. Its samples' times are added to `readings`.
-comparing::CostSide side_of(const TimedRecords& records, const TimedRecords& all,
+comparing::CostSide side_of(std::span<const TimedRecord> records, const TimedRecords& all,
                             Samples& readings) {
   comparing::CostSide side{.record = records.back().timings->record.get()};
   for (const TimedRecord& each : records) {
@@ -110,97 +110,6 @@ comparing::CostSide side_of(const TimedRecords& records, const TimedRecords& all
            each_of(own, [&](double reading) { return reading - in_ns(each.time.offset); }));
   }
   return side;
-}
-
-comparing::CostSide loops_of(const KernelRecords& records) {
-  comparing::CostSide side{.record = records.back()->record.get()};
-  for (const Timings* each : records) {
-    if (each->loop) {
-      side.time.runs.push_back({estimate_of({each->loop->time, each->loop->uncertainty})});
-    }
-  }
-  return side;
-}
-
-/// A loop is as noisy as the host where a third of it or more is the host's, and never as steady as
-/// the GPU's time, since a slower host can become its limit.
-double share_of_host_noise(const KernelRecords& side) {
-  double share = 0.2;
-  for (const Timings* each : side) {
-    if (const auto& loop = each->loop) {
-      share = std::clamp(3 * (1 - each->calibrated().value_or(Calibrated{}).time / loop->time),
-                         share, 1.0);
-    }
-  }
-  return share;
-}
-
-/// Whether the loops ran under one set of conditions, apart from the code.
-bool have_like_loops(const KernelRecords& before, const KernelRecords& after) {
-  std::set<std::pair<double, double>> kinds;
-  for (const KernelRecords* side : {&before, &after}) {
-    for (const Timings* each : *side) {
-      if (const Measurement* loop = WorkRecord{*each->record}.loop()) {
-        kinds.emplace(count_of(*loop, LoopReadings{}.apart),
-                      count_of(*loop, LoopReadings{}.attached));
-      }
-    }
-  }
-  return kinds.size() == 1;
-}
-
-/// Lets the loop decide the result if it fared worse than the GPU's time.
-void add_loop(KernelChange& change, const KernelRecords& before, const KernelRecords& after,
-              const Noise& noise, const Policy& policy) {
-  const comparing::CostSide from = loops_of(before);
-  const comparing::CostSide to = loops_of(after);
-  if (from.time.runs.empty()) {
-    return;
-  }
-  const std::string id = cost_id(*after.front()) + ".loop";
-  if (to.time.runs.empty() || !have_like_loops(before, after)) {
-    if (change.code == ExitCode::pass && !policy.excuses(id, *to.record)) {
-      change.result = "not_comparable";
-      change.code = ExitCode::unfinished;
-      change.remark = to.time.runs.empty() ? "only OLD was timed in a loop"
-                                           : "only some loops had a set-up, or had CUPTI attached";
-    }
-    return;
-  }
-  comparing::Sensitivity known = comparing::sensitivity_of("own.loop", to.record->gpu);
-  const double share =
-      std::hypot(share_of_host_noise(before), share_of_host_noise(after)) / std::numbers::sqrt2;
-  known.spread *= share;
-  known.drift *= share;
-  // No more is ever put down to the host, however noisy that is.
-  constexpr double most_excused = 0.2;
-  known.noise_ns = most_excused * std::exp(median(from.time.logs()));
-  comparing::CostChange& loop =
-      change.loop.emplace(comparing::compare_cost(id, known, from, to, noise, policy));
-  const auto has_other_cpu = [&](const Timings* each) {
-    return each->record->host.cpu != from.record->host.cpu;
-  };
-  const bool other_cpu =
-      std::ranges::any_of(before, has_other_cpu) || std::ranges::any_of(after, has_other_cpu);
-  // What casts doubt on a rise of the GPU's time, such as a lower clock, also lengthens a loop.
-  const bool explained = change.cost.verdict() == Change::unclear &&
-                         loop.after.value - loop.before.value <
-                             2 * (change.cost.after.value - change.cost.before.value);
-  if (loop.difference.may_be_slower && (other_cpu || explained)) {
-    loop.cast_doubt();
-  }
-  if (worse(change.code, loop.status()) != change.code) {
-    change.result = name(loop.verdict());
-    change.code = loop.status();
-    const char* doubt = other_cpu
-                            ? "perhaps slower in a loop, but the CPU differs"
-                            : "perhaps slower in a loop; records of more processes can settle it";
-    change.remark = loop.verdict() == Change::slower ? "in a loop" : doubt;
-  } else if (change.cost.verdict() == Change::faster &&
-             loop.difference.rise.value > loop.difference.threshold) {
-    change.result = name(Change::same);
-    change.remark = "faster on the GPU, but not in a loop";
-  }
 }
 
 std::string doubt_about(const KernelRecords& all) {
@@ -263,14 +172,15 @@ KernelChange change_of(const KernelPair& pair, const Policy& policy, std::size_t
   }
   KernelRecords all = before;
   append(all, after);
-  const std::optional<Method> common = common_method(all);
-  const TimedRecords timed = timed_by(common, all);
+  const TimedRecords timed = timed_by(common_method(all), all);
   if (timed.empty()) {
     return {label, "not_comparable", ExitCode::unfinished, "a record has no time"};
   }
   change.method = timed.back().method;
-  const comparing::CostSide from = side_of(timed_by(common, before), timed, change.readings_before);
-  const comparing::CostSide to = side_of(timed_by(common, after), timed, change.readings_after);
+  const comparing::CostSide from =
+      side_of(std::span{timed}.first(before.size()), timed, change.readings_before);
+  const comparing::CostSide to =
+      side_of(std::span{timed}.last(after.size()), timed, change.readings_after);
   const comparing::Sensitivity known = comparing::sensitivity_of("own", to.record->gpu);
   const Noise noise{.tests = static_cast<double>(kernels)};
   change.cost = comparing::compare_cost(cost_id(*after.front()), known, from, to, noise, policy);
@@ -290,7 +200,7 @@ KernelChange change_of(const KernelPair& pair, const Policy& policy, std::size_t
   change.code = change.cost.status();
   change.remark = doubt.empty() ? remark_on(change.cost) : doubt;
   if (doubt.empty()) {
-    add_loop(change, before, after, noise, policy);
+    add_loop(change, loop_id(*after.front()), before, after, noise, policy);
   }
   return change;
 }
@@ -324,7 +234,7 @@ std::vector<std::string> notices_of(const Policy& policy, const std::vector<Timi
   std::vector<std::string> notices;
   const auto note = [&](const Rule& rule, std::string use) {
     if (std::ranges::any_of(kernels, [&](const Timings& each) {
-          return (rule.covers(cost_id(each)) || rule.covers(cost_id(each) + ".loop")) &&
+          return (rule.covers(cost_id(each)) || rule.covers(loop_id(each))) &&
                  rule.scope.admits(*each.record);
         })) {
       notices.push_back(std::move(use));

@@ -9,6 +9,8 @@
 
 namespace gputime::own {
 
+using KernelRecords = std::vector<const Timings*>;
+
 /// How one kernel's two times moved. The result is that of the one that fared worse.
 struct KernelChange {
   std::string label;

@@ -60,7 +60,7 @@ std::optional<Rounds> Rounds::in_loop(const Timings& timings) {
   }
   require_whole_rounds(timings.loop->samples.size(), 1);
   return Rounds{.readings = each_of(timings.loop->samples, in_ns),
-                .time = estimate_of({timings.loop->time, timings.loop->uncertainty})};
+                .time = estimate_of(*timings.loop)};
 }
 
 PairedRounds::PairedRounds(const Rounds& candidate, const Rounds& other, const Threshold& margin,
@@ -79,7 +79,7 @@ Ranking::Finding PairedRounds::finding() const {
   const Ratio longer{1 + share.value, std::max(1 + share.low, 0.0), 1 + share.high};
   return {value_named(enumerators<Ranking::Verdict>, name(change_of(rise())))
               .value_or(Ranking::Verdict::unclear),
-          sampled_.value < 0 ? Ratio{1 / longer.value, 1 / longer.high, 1 / longer.low} : longer};
+          sampled_.value < 0 ? inverse(longer) : longer};
 }
 
 bool PairedRounds::is_too_coarse() const {

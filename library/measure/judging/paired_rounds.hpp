@@ -9,6 +9,10 @@
 /// Compares two candidates of a ranking by one time. All durations are in nanoseconds.
 namespace gputime::own {
 
+[[nodiscard]] inline Ratio inverse(const Ratio& ratio) {
+  return {1 / ratio.value, 1 / ratio.high, 1 / ratio.low};
+}
+
 /// One candidate's readings by one method, or in the loop.
 struct Rounds {
   /// Nothing if the method gives it no time. Each round has `turn` of its readings.

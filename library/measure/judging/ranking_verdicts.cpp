@@ -23,16 +23,12 @@ constexpr double least_margin_ns = 50;
 /// A tenth of the shortest launch.
 constexpr double least_loop_margin_ns = 300;
 
-bool is_decided(Standing verdict) {
-  return verdict == Standing::faster || verdict == Standing::slower;
-}
-
 Ranking::Finding reversed(Ranking::Finding found) {
   if (is_decided(found.verdict)) {
     found.verdict = found.verdict == Standing::faster ? Standing::slower : Standing::faster;
   }
   if (const auto ratio = found.ratio) {
-    found.ratio = Ratio{1 / ratio->value, 1 / ratio->high, 1 / ratio->low};
+    found.ratio = inverse(*ratio);
   }
   return found;
 }
@@ -80,7 +76,7 @@ struct RankedWork {
   Timings timings;
   /// Why it has no verdict against any other.
   std::string objection;
-  /// No method is the loop.
+  /// By method. The loop's are under the empty key.
   std::map<std::optional<Method>, std::optional<Rounds>> rounds;
 };
 
@@ -151,9 +147,8 @@ class RankingRecord {
     }
     const auto count = static_cast<double>(works_.size());
     return PairedRounds{*candidate, *other,
-                        method
-                            ? Threshold{margin_, least_margin_ns}
-                            : Threshold{std::max(margin_, least_loop_margin), least_loop_margin_ns},
+                        method ? Threshold{margin_, least_margin_ns}
+                               : Threshold{loop_margin(margin_), least_loop_margin_ns},
                         count * (count - 1) / 2};
   }
 
@@ -172,7 +167,24 @@ class RankingRecord {
   }
 
   [[nodiscard]] Ranking ranking() const {
-    const std::map<Method, int> uses = uses_of_methods();
+    std::map<Method, int> uses;
+    std::map<std::pair<std::size_t, std::size_t>, Ranking::Pair> pairs;
+    std::vector<std::size_t> wins(works_.size());
+    std::vector<std::size_t> losses(works_.size());
+    for_pairs([&](std::size_t first, std::size_t second) {
+      const auto gpu = on_gpu(works_[first], works_[second]);
+      if (gpu) {
+        ++uses[gpu->method];
+      }
+      // Both orders come from one difference, so that they cannot contradict each other.
+      const Ranking::Pair& pair = pairs[{first, second}] =
+          pair_of(works_[first], works_[second], gpu);
+      pairs[{second, first}] = reversed(pair);
+      if (is_decided(pair.verdict)) {
+        ++wins[pair.verdict == Standing::faster ? first : second];
+        ++losses[pair.verdict == Standing::faster ? second : first];
+      }
+    });
     const auto usual =
         std::ranges::max_element(uses, {}, [](const auto& each) { return each.second; });
     Ranking result{.name = title_,
@@ -180,18 +192,6 @@ class RankingRecord {
                    .margin = margin_,
                    .least_margin = from_ns(least_margin_ns),
                    .by = by_};
-    std::map<std::pair<std::size_t, std::size_t>, Ranking::Pair> pairs;
-    std::vector<std::size_t> wins(works_.size());
-    std::vector<std::size_t> losses(works_.size());
-    for_pairs([&](std::size_t first, std::size_t second) {
-      // Both orders come from one difference, so that they cannot contradict each other.
-      const Ranking::Pair& pair = pairs[{first, second}] = pair_of(works_[first], works_[second]);
-      pairs[{second, first}] = reversed(pair);
-      if (is_decided(pair.verdict)) {
-        ++wins[pair.verdict == Standing::faster ? first : second];
-        ++losses[pair.verdict == Standing::faster ? second : first];
-      }
-    });
     // Times by one method are the easiest to compare by eye.
     std::vector<Timings> shown = each_by(uses.size() == 1 ? result.method : std::nullopt);
     std::vector<std::size_t> order(works_.size());
@@ -236,16 +236,6 @@ class RankingRecord {
     }
   }
 
-  [[nodiscard]] std::map<Method, int> uses_of_methods() const {
-    std::map<Method, int> uses;
-    for_pairs([&](std::size_t first, std::size_t second) {
-      if (const auto pair = on_gpu(works_[first], works_[second])) {
-        ++uses[pair->method];
-      }
-    });
-    return uses;
-  }
-
   /// Without a method, each has its own best.
   [[nodiscard]] std::vector<Timings> each_by(std::optional<Method> method) const {
     std::vector<Timings> all;
@@ -263,8 +253,8 @@ class RankingRecord {
     return timings.calibrated().value_or(Calibrated{Microseconds::max()}).time.count();
   }
 
-  [[nodiscard]] Ranking::Pair pair_of(const RankedWork& first, const RankedWork& second) const {
-    const auto gpu = on_gpu(first, second);
+  [[nodiscard]] Ranking::Pair pair_of(const RankedWork& first, const RankedWork& second,
+                                      const std::optional<GpuPair>& gpu) const {
     const auto loop = paired(std::nullopt, first, second);
     Ranking::Pair pair{.candidate = first.timings.name,
                        .other = second.timings.name,

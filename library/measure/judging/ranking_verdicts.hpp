@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <vector>
@@ -16,8 +17,13 @@ inline constexpr std::size_t most_candidates = 64;
 inline constexpr std::array fallback_methods{Method::events_gated, Method::cupti_concurrent,
                                              Method::host_synced};
 
-/// Two equal Python functions differ by up to this in a loop, by where their code and data lie.
-inline constexpr double least_loop_margin = 0.03;
+/// The share within which two loops are the same. It is at least 3%, since the host's time in equal
+/// code depends on where that code and its data lie.
+[[nodiscard]] inline double loop_margin(double margin) { return std::max(margin, 0.03); }
+
+[[nodiscard]] inline bool is_decided(Ranking::Verdict verdict) {
+  return verdict == Ranking::Verdict::faster || verdict == Ranking::Verdict::slower;
+}
 
 /// A pure function of the record. Throws InputError if a part of it is missing.
 [[nodiscard]] Ranking ranking_of(Record record);
@@ -28,7 +34,8 @@ using CandidateSet = std::vector<bool>;
 // These three are for a record that is still being taken. Ask at most once each time that the
 // rounds have doubled: the intervals allow for that many looks.
 
-/// The candidates of the pairs that more rounds of the method may decide. No method is the loop.
+/// The candidates of the pairs that more rounds of the method may decide. Without a method, it asks
+/// about the loop.
 [[nodiscard]] CandidateSet needing_rounds(const Record& so_far, std::optional<Method> method);
 /// The candidates of the pairs that no method has timed together.
 [[nodiscard]] CandidateSet needing_another_method(const Record& so_far);

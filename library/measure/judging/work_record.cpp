@@ -104,7 +104,8 @@ double WorkRecord::count_or_zero(Method method, Count MethodReadings::* count) c
 double WorkRecord::queued_gap(Method method) const {
   const double offset = median(samples(method, &MethodReadings::narrow));
   const double measured_gap = count_or_zero(method, &MethodReadings::queued_gap);
-  // On Hopper, a record holds half of what lies between two witnesses.
+  // CUPTI's record of a kernel already holds `offset` of the gap. If the gap was not measured, the
+  // rest is taken to be as long, as on Hopper.
   return std::max(measured_gap > 0 ? measured_gap - offset : offset, 0.0);
 }
 
@@ -160,7 +161,6 @@ WorkTraits WorkRecord::traits(Method method) const {
       .forks = inspected(&Inspection::overlaps) + inspected(&Inspection::graph_kernels) > 0,
       .launch = std::abs(first_calls(&FirstCalls::launch)),
       .clock_step = std::abs(own_step != 0 ? own_step : first_calls(&FirstCalls::clock_step)),
-
       .calls_differ = !times.empty() && calls_differ(times),
       .sm_khz = median_if_any(clocks).value_or(0),
       .clock_doubt = clock_swing(clocks) / 2};

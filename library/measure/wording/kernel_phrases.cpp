@@ -19,6 +19,7 @@ std::string with_uncertainty(Microseconds time, Microseconds uncertainty) {
       std::to_array<Named<double>>({{1e9, "s"}, {1e6, "ms"}, {1e3, "µs"}, {1, "ns"}});
   const auto& [size, unit] = *std::find_if(
       units.begin(), units.end() - 1, [&](const auto& each) { return in_ns(time) >= each.value; });
+  // From 9.95 on, two digits round up to 10.
   const double place =
       std::floor(std::log10(std::max(in_ns(uncertainty), 10.0) / size / 0.995)) - 1;
   const auto written = [&, size = size, unit = unit](Microseconds duration) {

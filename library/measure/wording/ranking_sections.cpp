@@ -18,9 +18,9 @@ std::string margin_of(const Ranking& ranking) {
   return fmt::format("{:g}% or {}", 100 * ranking.margin, shown(ranking.least_margin));
 }
 
+/// Whether one is faster on the GPU, and the loop speaks against that.
 bool is_split(const Ranking::Pair& pair) {
-  using enum Ranking::Verdict;
-  return pair.verdict == unclear && (pair.gpu.verdict == faster || pair.gpu.verdict == slower) &&
+  return pair.verdict == Ranking::Verdict::unclear && is_decided(pair.gpu.verdict) &&
          pair.decided_by == Time::gpu;
 }
 
@@ -137,15 +137,15 @@ Section ranking_section(const Ranking& ranking) {
   auto& blocks = section.blocks;
   if (ranking.method) {
     blocks.emplace_back(Text{});
-    blocks.emplace_back(
-        Text{fmt::format("{} by {}, in the {} regime. The calibration is shared, so a ratio is "
-                         "surer than its times. GPU times within {} are the same{}.",
-                         counted(ranking.rounds, "round"), name(*ranking.method),
-                         name(first.regime), margin_of(ranking),
-                         first.loop ? fmt::format(", and loops within {:g}%",
-                                                  100 * std::max(ranking.margin, least_loop_margin))
-                                    : ""),
-             Tone::faint});
+    blocks.emplace_back(Text{
+        fmt::format("{} by {}, in the {} regime. The calibration is shared, so a ratio is "
+                    "surer than its times. GPU times within {} are the same{}.",
+                    counted(ranking.rounds, "round"), name(*ranking.method), name(first.regime),
+                    margin_of(ranking),
+                    first.loop
+                        ? fmt::format(", and loops within {:g}%", 100 * loop_margin(ranking.margin))
+                        : ""),
+        Tone::faint});
   }
   add_apart(section, ranking_remarks(ranking));
   blocks.emplace_back(ranking_charts(ranking));
