@@ -140,5 +140,13 @@ DEEP: dict[str, Callable[[int], Work]] = {
     "vision": vision_step,
     "beams": beam_search,
 }
+LIBRARIES = dict.fromkeys(DEEP, ("torch",)) | {
+    "training": ("transformers.models.gpt2.modeling_gpt2",),
+    "generate": ("transformers.models.llama.modeling_llama",),
+    "beams": ("transformers.models.gpt2.modeling_gpt2",),
+    "vision": ("torch._dynamo",),
+    "jax": ("jax",),
+    "cupy": ("cupy",),
+}
 # The library was not adjusted on these.
 HELD_OUT = ("cupy", "vision", "beams")

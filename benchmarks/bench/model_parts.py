@@ -9,9 +9,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from subprocess import PIPE
+from typing import IO, cast
 
 from bench.library_parts import timed
-from bench.model_cases import DEEP, DEPTH, LAYERS, Work, graph_of
+from bench.model_cases import DEEP, DEPTH, LAYERS, LIBRARIES, Work, graph_of
 from bench.processes import Json
 
 DEVICE = "device"
@@ -29,7 +31,7 @@ def plain_loop_us(work: Work, seconds: float = 0.2) -> float:
         torch.cuda.synchronize()
 
     loop(1)
-    calls = max(5, round(seconds * 3 / timed(partial(loop, 3))[1]))
+    calls = max(20, round(seconds * 3 / timed(partial(loop, 3))[1]))
     return timed(partial(loop, calls))[1] / calls * 1e6
 
 
@@ -64,19 +66,33 @@ def layers() -> Iterator[Json]:
 def record(case: str, folder: str) -> None:
     """One process's records, which `compared` has a new Python make."""
     gputime = importlib.import_module("gputime")
+    for library in LIBRARIES[case]:
+        importlib.import_module(library)
+    # Imports take longer than the rest, so all processes do theirs at once, and then take turns.
+    print(flush=True)
+    input()
     for depth in (DEPTH, DEPTH + 1):
         gputime.measure(DEEP[case](depth), name=case).save(Path(folder, str(depth)))
+
+
+def record_in_processes(case: str, folders: list[Path]) -> None:
+    program = "import sys; from bench.model_parts import record; record(*sys.argv[1:])"
+    start = partial(subprocess.Popen, cwd=Path(__file__).parents[1], stdin=PIPE, stdout=PIPE)
+    children = [start([sys.executable, "-B", "-c", program, case, each]) for each in folders]
+    for child in children:
+        cast(IO[bytes], child.stdout).readline()
+    for child in children:
+        child.communicate(b"\n")
+        if child.returncode != 0:
+            raise subprocess.CalledProcessError(child.returncode, child.args)
 
 
 def compared(case: str, options: Namespace) -> Iterator[Json]:
     """Each comparison draws its two sides from different processes."""
     chance = random.Random(1)
-    program = "import sys; from bench.model_parts import record; record(*sys.argv[1:])"
     with tempfile.TemporaryDirectory() as scratch:
-        folders = [Path(scratch, str(number)) for number in range(options.processes)]
-        for folder in folders:
-            command = [sys.executable, "-B", "-c", program, case, str(folder)]
-            subprocess.run(command, cwd=Path(__file__).parents[1], check=True)
+        folders = [Path(options.keep or scratch, case, str(n)) for n in range(options.processes)]
+        record_in_processes(case, folders)
         for number in range(COMPARISONS if len(folders) >= 2 * SIDE else 0):
             drawn = chance.sample(folders, 2 * SIDE)
             for change, depth in (("unchanged", DEPTH), ("5% more", DEPTH + 1)):
@@ -84,7 +100,7 @@ def compared(case: str, options: Namespace) -> Iterator[Json]:
                 for side, sources, of in ((old, drawn[:SIDE], DEPTH), (new, drawn[SIDE:], depth)):
                     side.mkdir()
                     for file in (each for source in sources for each in source.glob(f"{of}/*")):
-                        (side / file.name).hardlink_to(file)
+                        (side / file.name).symlink_to(file.resolve())
                 command = [str(options.programs / "gputime"), "compare", str(old), str(new)]
                 done = subprocess.run(command, capture_output=True, check=False)
                 yield {"change": change, "exit": done.returncode}
@@ -98,6 +114,8 @@ def deep(case: str, options: Namespace) -> Iterator[Json]:
         for change, other in (("5% more", deeper), ("unchanged", work)):
             ranking, wall_s = timed(partial(rank, {"a": work, "b": other}))
             yield {"change": change, "verdict": ranking.verdict("b", "a"), "wall_s": wall_s}
+            if options.keep:
+                ranking.save(Path(options.keep, case, change))
     yield from compared(case, options)
 
 

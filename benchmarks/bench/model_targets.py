@@ -1,6 +1,7 @@
 """The benchmark `models`: its targets, its tables, and its declaration."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import mean
 
 from bench import library_parts, model_parts
@@ -112,5 +113,6 @@ BENCHMARK = Benchmark(
     options={
         "--trials": {"type": int, "default": 100, "help": "rankings of each kind, for each case"},
         "--processes": {"type": int, "default": 8, "help": "whose records compare draws on"},
+        "--keep": {"type": Path, "metavar": "FOLDER", "help": "where to keep all records"},
     },
 )

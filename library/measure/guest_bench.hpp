@@ -65,6 +65,9 @@ class GuestBench {
   /// some 20 cycles.
   [[nodiscard]] double sm_khz(Nanoseconds duration = 6us);
 
+  /// Whether a sample of this call has ended below the rested clock.
+  bool clock_has_fallen = false;
+
  private:
   const Options* options_;
   ContextState* state_;

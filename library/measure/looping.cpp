@@ -92,7 +92,7 @@ void run_loop(const WorkRunner& runner, int readings, Measurement& result) {
   result[declared.attached] = cupti::is_attached() ? 1 : 0;
   // A loop this short has not moved the clock, unless the probe says so.
   if (guest.options().regime == Regime::burst) {
-    rest_after_sample(guest, took < 20ms ? 0ns : took, guest.sm_khz());
+    rest_after_sample(runner, took < 20ms ? 0ns : took, guest.sm_khz());
   }
 }
 

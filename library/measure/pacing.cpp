@@ -43,15 +43,22 @@ void wait_until_rested(GuestBench& guest) {
   }
 }
 
-void rest_after_sample(GuestBench& guest, Nanoseconds took, double sm_khz) {
+void rest_after_sample(const WorkRunner& runner, Nanoseconds took, double sm_khz) {
+  GuestBench& guest = runner.guest();
+  const bool has_fallen = is_clearly_below(sm_khz, guest.state().rested_khz);
+  guest.clock_has_fallen = guest.clock_has_fallen || has_fallen;
+  // A model's step mostly leaves the GPU waiting for the host, and that is rest enough.
+  const bool rests_by_itself =
+      runner.is_long() && runner.queuing > runner.pace / 2 && !guest.clock_has_fallen;
   // Shorter samples are too brief, all together, for a power cap to act. Longer ones get a duty of
   // a quarter, which keeps the hungriest kernel under it.
-  Microseconds rest = took > 400us ? std::min<Nanoseconds>(3 * took, 100ms) : 0ns;
+  Microseconds rest =
+      took > 400us && !rests_by_itself ? std::min<Nanoseconds>(3 * took, 100ms) : 0ns;
   if (guest.options().hurry) {
     rest = std::min<Microseconds>(rest, guest.options().time_limit / fewest_samples - took);
   }
   busy_wait(std::chrono::round<Nanoseconds>(rest));
-  if (is_clearly_below(sm_khz, guest.state().rested_khz)) {
+  if (has_fallen) {
     wait_until_rested(guest);
   }
 }

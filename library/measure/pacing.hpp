@@ -15,7 +15,7 @@ inline constexpr Nanoseconds own_load = 500ms;
 void wait_until_rested(GuestBench& guest);
 
 /// Idles after a sample that took so long, and ended at this clock.
-void rest_after_sample(GuestBench& guest, Nanoseconds took, double sm_khz);
+void rest_after_sample(const WorkRunner& runner, Nanoseconds took, double sm_khz);
 
 /// Calls the work back to back for at least so long. Returns the mean SM clock, in kHz.
 double keep_loaded(const WorkRunner& runner, Nanoseconds duration);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/evidence.hpp"
 #include "harness/experiments/experiment_registry.hpp"
 #include "harness/machine/host.hpp"
 #include "harness/machine/inventory.hpp"
@@ -31,8 +32,7 @@ class Recorder final : public Stages {
     wait_until_rested(guest_);
     for (const Candidate& candidate : candidates) {
       WorkRunner& runner = runners_.emplace_back(lock_, guest_, candidate.work, candidate.name);
-      Measurement& calls = record_.measurements.emplace_back(watch_calls(runner));
-      blocked_.push_back(calls[FirstCalls{}.blocked] != 0);
+      record_.measurements.push_back(watch_calls(runner));
       // Where every launch blocks, `blocked` is 0, but the inspection cannot use a gate either.
       gated_.push_back(!guest_.bench().gate().expired());
     }
@@ -83,7 +83,6 @@ class Recorder final : public Stages {
       const std::size_t waited = *latest_;
       record_.measurements.resize(earlier);
       record_.measurements.at(waited)[FirstCalls{}.blocked] = 1;
-      blocked_[waited] = true;
       gated_[waited] = false;
     }
   }
@@ -189,7 +188,8 @@ class Recorder final : public Stages {
   /// Empty if the method can be tried on this work.
   [[nodiscard]] std::string objection_to(Method method, std::size_t index) const {
     const Options& options = guest_.options();
-    if (method == Method::events_gated && blocked_[index]) {
+    if (method == Method::events_gated &&
+        count_of(record_.measurements.at(index), FirstCalls{}.blocked) != 0) {
       return "work that waits for the GPU cannot be queued behind a gate";
     }
     if (method == Method::cupti_serial && !against_serial_.empty()) {
@@ -218,7 +218,6 @@ class Recorder final : public Stages {
   Detachment detachment_;
   GuestBench guest_;
   std::vector<WorkRunner> runners_;
-  CandidateSet blocked_;
   CandidateSet gated_;
   std::optional<std::size_t> latest_;
   bool inspected_ = false;

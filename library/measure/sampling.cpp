@@ -72,7 +72,7 @@ class Batch {
     took -= sampling_.method == Method::events_gated ? runner.queuing : 0ns;
     taken_.push_back({&into, is_sample, guest_->sm_khz()});
     if (guest_->options().regime == Regime::burst) {
-      rest_after_sample(*guest_, took, taken_.back().sm_khz);
+      rest_after_sample(runner, took, taken_.back().sm_khz);
     }
   }
 
