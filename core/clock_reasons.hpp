@@ -9,6 +9,7 @@
 /// NVML's reasons for holding the SM clock down, as stored in a record's `clock_reasons`.
 namespace gputime::clock_reason {
 
+inline constexpr std::int64_t set_clocks = 0x2;
 inline constexpr std::int64_t power_cap = 0x4;
 inline constexpr std::int64_t hardware_slowdown = 0x8;
 inline constexpr std::int64_t software_thermal = 0x20;

@@ -26,6 +26,7 @@ inline constexpr int most_rounds = 6;
 /// The state that a worker must be in for an experiment.
 enum class Stage : std::uint8_t {
   cold,          ///< Fresh, loading lazily. Repeated in several workers per round.
+  one_stream,    ///< Like `bare`, before other streams have run work, which slows every graph.
   bare,          ///< CUPTI was never attached.
   first_attach,  ///< CUPTI was never attached, and the experiment attaches it.
   reattach,      ///< CUPTI may have been attached, and the experiment finalizes it.

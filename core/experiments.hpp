@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "core/cost_table.hpp"
 #include "core/experiment.hpp"
 #include "core/kernel.hpp"
 #include "core/stream_calls.hpp"
@@ -106,6 +107,29 @@ struct BackToBackLaunches {
   /// Older records lack it.
   Series host_work = experiment.host_times("host_work_ns");
 };
+
+constexpr Stage stage_of(CostPhase phase) {
+  if (phase == CostPhase::fresh) {
+    return Stage::one_stream;
+  }
+  return phase == CostPhase::worn ? Stage::last : Stage::annotated;
+}
+
+/// The cost table's rows of one phase. A row that the GPU does not support has no series.
+struct CostTable {
+  CostPhase phase;
+  Experiment experiment{stage_of(phase), {"costs", name(phase)}, 3};
+  /// The time of fixed work on the core that the round ran on. Only on x86-64.
+  Series host_work = experiment.host_times("host_work_ns");
+  /// The size of the large pinned copies.
+  Count link_bytes = experiment.count("link_bytes");
+};
+
+/// Each sample is the time of `row.calls` calls.
+[[nodiscard]] inline Series series_of(const CostRow& row) {
+  return CostTable{row.phase}.experiment.series(std::string{row.id} + "_ns");
+}
+[[nodiscard]] inline Series series_of(CostId id) { return series_of(*id.row); }
 
 /// The launch call of each kernel under 10 ms, straight after another launch of the same kernel.
 struct LaunchCosts {

@@ -16,6 +16,9 @@ using namespace std::chrono_literals;
 
 [[nodiscard]] std::string_view tool_version();
 
+/// What an owner or a vendor has set, as text. A setting that could not be read is absent.
+using Settings = std::map<std::string, std::string>;
+
 struct Gpu {
   int index = 0;
   std::string name;
@@ -26,6 +29,9 @@ struct Gpu {
   std::int64_t l2_bytes = 0;
   std::int64_t peak_bytes_per_s = 0;
   std::int64_t peak_sm_khz = 0;
+  /// Of the best PCIe link that the card and its slot allow, one way. Zero if it is unknown.
+  std::int64_t peak_link_bytes_per_s = 0;
+  Settings settings;
 
   /// "NVIDIA H200, 132 SMs". Partitions of a card may differ only in their SM count.
   [[nodiscard]] std::string model() const {
@@ -36,12 +42,19 @@ struct Gpu {
 
 /// Versions as text. A version that was not found is empty.
 struct Software {
+  /// The kernel module's.
   std::string driver;
   std::string driver_cuda;
   std::string runtime;
   std::string cupti;
   std::string cupti_path;
+  /// Of the user-mode driver that was loaded.
+  std::string libcuda;
 
+  /// "580.178.04", or "595.45.04 over module 580.178.04".
+  [[nodiscard]] std::string whole_driver() const {
+    return libcuda.empty() || libcuda == driver ? driver : libcuda + " over module " + driver;
+  }
   bool operator==(const Software&) const = default;
 };
 
@@ -52,6 +65,7 @@ struct Host {
   std::string clock_source;
   /// Only the CUDA variables that affect timing.
   std::map<std::string, std::string> variables;
+  Settings settings;
 
   /// Whether the variable is set to a value other than "" or "0".
   [[nodiscard]] bool sets(const std::string& variable) const;

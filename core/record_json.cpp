@@ -31,6 +31,8 @@ void fields(auto& io, Gpu* /*part*/, auto& gpu) {
   io("l2_bytes", gpu.l2_bytes);
   io("peak_bytes_per_s", gpu.peak_bytes_per_s);
   io("peak_sm_khz", gpu.peak_sm_khz);
+  io.optional("peak_link_bytes_per_s", gpu.peak_link_bytes_per_s);
+  io.optional("settings", gpu.settings);
 }
 
 void fields(auto& io, Software* /*part*/, auto& software) {
@@ -39,6 +41,7 @@ void fields(auto& io, Software* /*part*/, auto& software) {
   io("runtime", software.runtime);
   io("cupti", software.cupti);
   io("cupti_path", software.cupti_path);
+  io.optional("libcuda", software.libcuda);
 }
 
 void fields(auto& io, Host* /*part*/, auto& host) {
@@ -47,6 +50,7 @@ void fields(auto& io, Host* /*part*/, auto& host) {
   io("kernel", host.kernel);
   io("clock_source", host.clock_source);
   io("variables", host.variables);
+  io.optional("settings", host.settings);
 }
 
 void fields(auto& io, AuditSubject* /*part*/, auto& timer) {

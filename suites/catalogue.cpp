@@ -52,7 +52,7 @@ Catalogue declare_checks(std::span<const Kernel> kernels) {
   claims::Declarations declarations{kernels};
   for (const auto declare : {claims::async, claims::warmup, claims::overhead, claims::agreement,
                              claims::clocks, claims::tracing, claims::streams, claims::queuing,
-                             claims::graphs, claims::startup, claims::nvtx}) {
+                             claims::graphs, claims::startup, claims::nvtx, claims::hardware}) {
     declare(declarations);
   }
   return std::move(declarations.checks);

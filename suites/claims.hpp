@@ -30,7 +30,8 @@ struct Declarations {
 };
 
 using Suite = void(Declarations& suite);
-Suite async, warmup, overhead, agreement, clocks, tracing, streams, queuing, graphs, startup, nvtx;
+Suite async, warmup, overhead, agreement, clocks, tracing, streams, queuing, graphs, startup, nvtx,
+    hardware;
 /// The checks of `gputime audit`, which are in a catalogue of their own.
 Suite audited_timer;
 
@@ -98,6 +99,9 @@ inline constexpr double resolution_cap = 2 * us;
                                       const auto& pick) {
   return estimate_median(each_of(cold_starts(evidence, cold), pick));
 }
+
+/// The sentinel's own experiment has 48 samples.
+inline constexpr int least_looks = 40;
 
 /// Each round has two fresh processes, which each make a first run and three warm ones.
 inline constexpr int least_cold_runs = 8;

@@ -161,9 +161,6 @@ Check causality(Clock clock) {
       .faults = {"skewed_clocks"_fault},
   };
 }
-
-/// The sentinel's own experiment has 48 samples.
-constexpr int least_looks = 40;
 constexpr std::size_t fewest_for_a_median = 5;
 
 /// The upper over the lower quartile, so that a few samples from before the GPU was warm do not

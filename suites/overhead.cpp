@@ -155,6 +155,23 @@ void overhead(Declarations& suite) {
       .faults = {"tracing_left_on"_fault},
   });
 
+  const Series early = series_of("overhead.traced");
+  const Series late = series_of("overhead.late");
+  suite.add({
+      .id = "overhead.late_launch",
+      .claim = "A traced launch costs no more late in a session than early.",
+      .needs = {CostTable{CostPhase::disabled}},
+      .least = {early, late},
+      .figure =
+          paired_ratio("launch after 8,000 others / early launch on the same core", late, early),
+      .bound = at_most(2, Unit::ratio),
+      .reason =
+          "Nothing that CUPTI does for a launch needs to grow with the records before it. The "
+          "host's speed changes by up to a half.",
+      .cause = "CUPTI searches or copies something that grows with the session",
+      .faults = {"growing_tracing"_fault},
+  });
+
   const ClosureFill both{};
   suite.add({
       .id = "overhead.closure",

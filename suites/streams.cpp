@@ -108,6 +108,16 @@ Check host_delay(Method events) {
   };
 }
 
+/// A stall is what a burst takes beyond three times the usual one. The host itself can cause one in
+/// any process, so the interval reaches down to the share without the longest.
+Estimate share_in_stalls(const Evidence& evidence) {
+  const Samples bursts = evidence.samples(series_of("launch.burst"));
+  const double limit = 3 * median(bursts);
+  const Samples stalls = each_of(bursts, [&](double each) { return std::max(each - limit, 0.0); });
+  const double share = 100 * sum(stalls) / sum(bursts);
+  return {share, 100 * (sum(stalls) - largest(stalls)) / (sum(bursts) - largest(stalls)), share};
+}
+
 }  // namespace
 
 void streams(Declarations& suite) {
@@ -191,6 +201,20 @@ void streams(Declarations& suite) {
       .cause = "the launch queue is short, so the host cannot run ahead of the GPU",
       .suspects = {"CUDA_SCALE_LAUNCH_QUEUES"},
       .faults = {"short_queue"_fault},
+  });
+
+  suite.add({
+      .id = "streams.rare_stalls",
+      .claim = "Rare stalls take only a small share of the time that launching takes.",
+      .needs = {CostTable{CostPhase::worn}},
+      .least = {series_of("launch.burst")},
+      .figure = {"share of the time of bursts of launches that goes to stalls", Unit::percent,
+                 share_in_stalls},
+      .bound = at_most(25, Unit::percent),
+      .reason = "A healthy host loses its core for up to 3 ms a few times in 100,000 launches. One "
+                "launch in 1,000 that sleeps for 10 ms gives 75%.",
+      .cause = "the driver stalls, or something that polls it holds its lock",
+      .faults = {"rare_stalls"_fault},
   });
 
   suite.add({

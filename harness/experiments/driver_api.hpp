@@ -3,6 +3,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 
@@ -11,23 +12,44 @@
 
 namespace gputime {
 
+/// Throws Excused for what a driver may lack.
+inline void check_driver(CUresult status, const char* call) {
+  if (status == CUDA_SUCCESS) [[likely]] {
+    return;
+  }
+  const std::string problem = std::string{call} + " failed with error " + std::to_string(status);
+  if (status == CUDA_ERROR_JIT_COMPILER_NOT_FOUND ||
+      status == CUDA_ERROR_JIT_COMPILATION_DISABLED) {
+    throw Excused(problem);
+  }
+  throw std::runtime_error(problem);
+}
+
 /// A function of the driver API, which no program of gputime links. A call that fails throws.
 template <typename Function>
-class DriverFunction {
+class DriverFunction;
+
+template <typename... Parameters>
+class DriverFunction<CUresult(Parameters...)> {
  public:
   explicit DriverFunction(const char* symbol)
-      : symbol_(symbol), function_(SharedLibrary{"libcuda.so.1"}.require<Function>(symbol)) {}
+      : symbol_(symbol),
+        function_(SharedLibrary{"libcuda.so.1"}.require<CUresult(Parameters...)>(symbol)) {}
 
-  void operator()(auto... arguments) const {
-    if (const CUresult status = function_(arguments...); status != CUDA_SUCCESS) {
-      throw std::runtime_error(std::string{symbol_} + " failed with error " +
-                               std::to_string(status));
-    }
+  void operator()(Parameters... arguments) const { check_driver(function_(arguments...), symbol_); }
+  /// For destructors, which must not throw. The runtime numbers its errors as the driver does.
+  void warning(Parameters... arguments) const noexcept {
+    warn_of_cuda_error(static_cast<cudaError_t>(function_(arguments...)), symbol_);
+  }
+  /// An owner that calls this function to release the handle.
+  template <typename Object>
+  [[nodiscard]] std::shared_ptr<Object> owning(Object* handle) const {
+    return {handle, [release = *this](Object* owned) { release.warning(owned); }};
   }
 
  private:
   const char* symbol_;
-  Function* function_;
+  CUresult (*function_)(Parameters...);
 };
 
 template <typename... Parameters>
@@ -38,3 +60,12 @@ template <typename... Parameters>
 }
 
 }  // namespace gputime
+
+// There are two macros, so that cuda.h's macros choose the function's current version first.
+#define GPUTIME_DRIVER_VERSION(function)                                         \
+  []() -> const auto& {                                                          \
+    static const ::gputime::DriverFunction<decltype(function)> found{#function}; \
+    return found;                                                                \
+  }()
+/// Looks the function up once.
+#define DRIVER_FUNCTION(function) GPUTIME_DRIVER_VERSION(function)

@@ -42,6 +42,7 @@ Procedures bench_procedures() {
   add_each<TraceCompleteness>(enumerators<CountedWork>, add);
   add_each<GraphCompleteness>(enumerators<TracedGraph>, add);
   add_each<GraphEvents>(enumerators<TimedGraph>, add);
+  add_each<CostTable>(enumerators<CostPhase>, add);
   add_each<SyncWait>(sync_calls, add);
   add_each<QueuedWork>(queue_calls, add);
   add_each<TracedDuration>(enumerators<TracedThing>, add);

@@ -17,6 +17,7 @@ void run(const ClosureFill& declared, Bench& bench, Measurement& result);
 void run(const L2Cache& declared, Bench& bench, Measurement& result);
 void run(const Bandwidth& declared, Bench& bench, Measurement& result);
 void run(const BackToBackLaunches& declared, Bench& bench, Measurement& result);
+void run(const CostTable& declared, Bench& bench, Measurement& result);
 void run(const LaunchCosts& declared, Bench& bench, Measurement& result);
 void run(const CuptiResidue& declared, Bench& bench, Measurement& result);
 void run(const RunsAfterAttach& declared, Bench& bench, Measurement& result);

@@ -19,8 +19,8 @@ struct Alteration {
   std::uint32_t late_ns = 0;
   /// One read of %globaltimer in a hundred is this much earlier.
   std::uint32_t step_back_ns = 0;
-  /// The SM's cycle counter counts at half its speed.
-  bool half_the_cycles = false;
+  /// The SM's cycle counter counts once in so many cycles.
+  std::uint32_t cycles_per_count = 1;
 };
 
 }  // namespace gputime::fault_library

@@ -38,7 +38,7 @@ __device__ inline std::uint64_t global_time_ns() {
 }
 
 __device__ inline long long altered_cycles() {
-  return alteration.half_the_cycles ? clock64() / 2 : clock64();
+  return alteration.cycles_per_count == 1 ? clock64() : clock64() / alteration.cycles_per_count;
 }
 
 }  // namespace gputime::device

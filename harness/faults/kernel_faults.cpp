@@ -52,7 +52,13 @@ Injectors kernel_faults() {
          });
        }},
       {"flipping_clock"_fault,
-       [] { alter_kernels({.half_the_cycles = true}, every_second_launch_of("watch")); }},
+       [] { alter_kernels({.cycles_per_count = 2}, every_second_launch_of("watch")); }},
+      {"stuck_clock"_fault, [] { alter_kernels({.cycles_per_count = 6}); }},
+      {"slow_memory"_fault,
+       [] {
+         alter_kernels({.extra_share = 9},
+                       [](CUfunction kernel) { return is_kernel(kernel, "scale"); });
+       }},
   };
 }
 

@@ -24,6 +24,15 @@ void before_first_launch_after_sync(Hook hook) {
   });
 }
 
+void stall_launches(int one_in, nanoseconds duration) {
+  before_launch([=](KernelLaunch&) {
+    static thread_local int launches = 0;
+    if (++launches % one_in == 0) {
+      stall(duration);
+    }
+  });
+}
+
 void hold_work_back() {
   before_first_launch_after_sync([](const KernelLaunch& launch) {
     CALL_DRIVER(cuLaunchHostFunc, launch.stream, [](void*) { stall(1ms); }, nullptr);
@@ -147,15 +156,8 @@ Injectors stream_faults() {
            return result;
          });
        }},
-      {"stalling_launches"_fault,
-       [] {
-         before_launch([](KernelLaunch&) {
-           static thread_local int launches = 0;
-           if (++launches % 100 == 0) {
-             stall(2ms);
-           }
-         });
-       }},
+      {"stalling_launches"_fault, [] { stall_launches(100, 2ms); }},
+      {"rare_stalls"_fault, [] { stall_launches(1000, 10ms); }},
       {"slow_warm_runs"_fault,
        [] { before_first_launch_after_sync([](const KernelLaunch&) { stall(2ms); }); }},
       {"late_start"_fault, hold_work_back},

@@ -100,6 +100,16 @@ Injectors tracing_faults() {
          before_launch(
              [tracing = &watch_tracing()](KernelLaunch&) { stall(tracing->enabled ? 20us : 0us); });
        }},
+      {"growing_tracing"_fault,
+       [] {
+         before_launch([tracing = &watch_tracing()](KernelLaunch&) {
+           static thread_local std::pair<int, int> session_and_launches;
+           auto& [session, launches] = session_and_launches;
+           launches =
+               std::exchange(session, tracing->attaches) == tracing->attaches ? launches + 1 : 0;
+           stall(tracing->enabled ? launches * 2ns : 0ns);
+         });
+       }},
       {"costly_residue"_fault,
        [] {
          before_launch([tracing = &watch_tracing()](KernelLaunch&) {

@@ -40,6 +40,12 @@ std::string first_word(const fs::path& path) {
   return word;
 }
 
+bool is_nvidia_gpu(const fs::directory_entry& device) {
+  // Class 03 is a display or 3D controller.
+  return first_word(device.path() / "vendor") == "0x10de" &&
+         first_word(device.path() / "class").starts_with("0x03");
+}
+
 std::string cpu_model() {
   std::ifstream cpuinfo{"/proc/cpuinfo"};
   for (std::string line; std::getline(cpuinfo, line);) {
@@ -51,7 +57,61 @@ std::string cpu_model() {
   return {};
 }
 
+std::string first_line(const fs::path& path) {
+  std::string line;
+  std::getline(std::ifstream{path}, line);
+  return line;
+}
+
+/// The word in brackets, as in "always [madvise] never".
+std::string chosen_in(const std::string& choices) {
+  const std::size_t start = choices.find('[') + 1;
+  return choices.substr(start, choices.find(']') - start);
+}
+
+std::string idle_states(const fs::path& cpus) {
+  std::string names;
+  for (int state = 0;; ++state) {
+    const fs::path folder = cpus / "cpu0/cpuidle" / ("state" + std::to_string(state));
+    const std::string name = first_word(folder / "name");
+    if (name.empty()) {
+      return names.empty() ? first_word(cpus / "cpuidle/current_driver") : names;
+    }
+    if (first_word(folder / "disable") != "1") {
+      names += (names.empty() ? "" : " ") + name;
+    }
+  }
+}
+
+/// How the IOMMU treats NVIDIA's devices, such as "DMA-FQ" or "identity".
+std::string iommu_mode(const fs::path& root) {
+  std::error_code ignored;
+  for (const auto& device : fs::directory_iterator(root / "sys/bus/pci/devices", ignored)) {
+    if (is_nvidia_gpu(device)) {
+      return fs::exists(device.path() / "iommu_group", ignored)
+                 ? first_word(device.path() / "iommu_group/type")
+                 : "off";
+    }
+  }
+  return {};
+}
+
 }  // namespace
+
+Settings host_settings(const fs::path& root) {
+  const fs::path cpus = root / "sys/devices/system/cpu";
+  const std::string module = first_line(root / "proc/driver/nvidia/version");
+  const std::string kind = module.find("Open Kernel") == std::string::npos ? "closed" : "open";
+  Settings settings{
+      {"kernel_module", module.empty() ? "" : kind},
+      {"iommu", iommu_mode(root)},
+      {"governor", first_word(cpus / "cpu0/cpufreq/scaling_governor")},
+      {"idle_states", idle_states(cpus)},
+      {"huge_pages", chosen_in(first_line(root / "sys/kernel/mm/transparent_hugepage/enabled"))},
+      {"numa_balancing", first_word(root / "proc/sys/kernel/numa_balancing")}};
+  std::erase_if(settings, [](const auto& each) { return each.second.empty(); });
+  return settings;
+}
 
 Host describe_host() {
   utsname system{};
@@ -60,7 +120,8 @@ Host describe_host() {
             .cpu = cpu_model(),
             .kernel = static_cast<const char*>(system.release),
             .clock_source =
-                first_word("/sys/devices/system/clocksource/clocksource0/current_clocksource")};
+                first_word("/sys/devices/system/clocksource/clocksource0/current_clocksource"),
+            .settings = host_settings()};
   for (const char* variable : timing_variables) {
     if (const char* value = std::getenv(variable)) {
       host.variables[variable] = value;
@@ -91,11 +152,7 @@ bool has_nvidia_traces(const fs::path& root) {
     }
   }
   const fs::directory_iterator bus(root / "sys/bus/pci/devices", ignored);
-  return std::any_of(begin(bus), end(bus), [](const fs::directory_entry& device) {
-    // Class 03 is a display or 3D controller.
-    return first_word(device.path() / "vendor") == "0x10de" &&
-           first_word(device.path() / "class").starts_with("0x03");
-  });
+  return std::any_of(begin(bus), end(bus), is_nvidia_gpu);
 }
 
 std::string utc_now() {

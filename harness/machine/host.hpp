@@ -6,6 +6,8 @@
 
 namespace gputime {
 
+/// Those that explain most differences in the host's costs, and can be read without root.
+[[nodiscard]] Settings host_settings(const std::filesystem::path& root = "/");
 [[nodiscard]] Host describe_host();
 
 /// What CUDA_VISIBLE_DEVICES must be for the GPU that now has this index to be the only one.

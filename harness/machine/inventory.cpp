@@ -1,10 +1,10 @@
 #include "harness/machine/inventory.hpp"
 
 #include <boost/uuid/uuid_io.hpp>
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 
 #include "harness/cupti/loader.hpp"
@@ -22,6 +22,21 @@ std::string kernel_module_version() {
   std::string version;
   std::ifstream{"/sys/module/nvidia/version"} >> version;
   return version;
+}
+
+/// Nothing if there is no user-mode driver. Otherwise its version, which only its file's name
+/// gives.
+std::optional<std::string> load_libcuda() {
+  try {
+    std::error_code ignored;
+    const std::string file =
+        std::filesystem::canonical(SharedLibrary{"libcuda.so.1"}.path(), ignored).filename();
+    const std::string stem = "libcuda.so.";
+    // Under WSL the file is libcuda.so.1.1.
+    return file.starts_with(stem) && file.size() > stem.size() + 3 ? file.substr(stem.size()) : "";
+  } catch (const Unsupported&) {
+    return std::nullopt;
+  }
 }
 
 cudaDeviceProp properties_of(int device) {
@@ -112,12 +127,14 @@ Inventory take_inventory() {
 Inventory take_inventory_without_cupti() {
   Inventory inventory;
   const Nvml nvml;
-  inventory.driver_found = dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
+  const std::optional<std::string> libcuda = load_libcuda();
+  inventory.driver_found = libcuda.has_value();
   int driver_cuda = 0;
   const bool answered = cudaDriverGetVersion(&driver_cuda) == cudaSuccess;
   inventory.software = {.driver = nvml.driver_version().value_or(kernel_module_version()),
                         .driver_cuda = cuda_version(answered ? driver_cuda : 0),
-                        .runtime = cuda_version(CUDART_VERSION)};
+                        .runtime = cuda_version(CUDART_VERSION),
+                        .libcuda = libcuda.value_or("")};
 
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
@@ -126,7 +143,8 @@ Inventory take_inventory_without_cupti() {
     return inventory;
   }
   for (int device = 0; device < count; ++device) {
-    const Gpu gpu = describe(device);
+    Gpu gpu = describe(device);
+    nvml.add_settings(gpu);
     inventory.devices.push_back({gpu, nvml.usage(gpu.uuid), sharing_of(device)});
   }
   return inventory;

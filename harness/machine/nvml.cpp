@@ -1,6 +1,10 @@
 #include "harness/machine/nvml.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "core/errors.hpp"
 
@@ -13,6 +17,13 @@ namespace {
 constexpr int success = 0;
 constexpr int insufficient_size = 7;
 constexpr int gpu_is_lost = 15;
+constexpr unsigned guest_of_vgpu = 2;
+
+struct ConfidentialState {
+  unsigned environment;
+  unsigned feature;
+  unsigned developer_tools;
+};
 
 struct Memory {
   unsigned long long total;
@@ -108,6 +119,51 @@ std::optional<Usage> Nvml::usage(const std::string& uuid) const {
   const bool known = status == 0 || status == insufficient_size;
   return Usage{static_cast<std::int64_t>(memory.used),
                known ? std::optional{static_cast<int>(processes)} : std::nullopt};
+}
+
+void Nvml::add_settings(Gpu& gpu) const {
+  void* const handle = device(gpu.uuid);
+  if (handle == nullptr) {
+    return;
+  }
+  // Where a function gives two numbers, the first is the current one.
+  const auto number = [&](const char* function, auto... more) -> std::optional<unsigned> {
+    unsigned value = 0;
+    return call(function, handle, &value, &more...) ? std::optional{value} : std::nullopt;
+  };
+  const auto set = [&](const char* key, std::optional<unsigned> value, const auto& words) {
+    if (value) {
+      gpu.settings[key] = words(*value);
+    }
+  };
+  const auto on_or_off = [](unsigned value) { return value != 0 ? "on" : "off"; };
+  const auto plain = [](unsigned value) { return std::to_string(value); };
+  const auto watts = [](unsigned milliwatts) { return fmt::format("{} W", milliwatts / 1000); };
+  set("persistence", number("nvmlDeviceGetPersistenceMode"), on_or_off);
+  set("gsp", number("nvmlDeviceGetGspFirmwareMode", 0U), on_or_off);
+  set("ecc", number("nvmlDeviceGetEccMode", 0U), on_or_off);
+  set("mig", number("nvmlDeviceGetMigMode", 0U), on_or_off);
+  set("vgpu", number("nvmlDeviceGetVirtualizationMode"),
+      [&](unsigned mode) { return on_or_off(mode == guest_of_vgpu ? 1 : 0); });
+  set("power_limit", number("nvmlDeviceGetEnforcedPowerLimit"), watts);
+  set("default_power_limit", number("nvmlDeviceGetPowerManagementDefaultLimit"), watts);
+  // The current generation falls whenever the link idles, so it says nothing.
+  const auto generation = number("nvmlDeviceGetMaxPcieLinkGeneration");
+  set("pcie_generation", generation, plain);
+  set("pcie_lanes", number("nvmlDeviceGetCurrPcieLinkWidth"), plain);
+  if (const auto lanes = number("nvmlDeviceGetMaxPcieLinkWidth"); lanes && generation > 0U) {
+    // A lane of the first generation moves 250 MB/s, and each later one about twice as much.
+    gpu.peak_link_bytes_per_s =
+        std::llround(std::ldexp(125e6 * *lanes, static_cast<int>(std::min(*generation, 9U))));
+  }
+  constexpr unsigned length = 32;
+  if (std::array<char, length> text{};
+      call("nvmlDeviceGetVbiosVersion", handle, text.data(), length)) {
+    gpu.settings["vbios"] = text.data();
+  }
+  if (ConfidentialState state{}; call("nvmlSystemGetConfComputeState", &state)) {
+    gpu.settings["confidential_mode"] = on_or_off(state.feature);
+  }
 }
 
 std::optional<std::int64_t> Nvml::clock_reasons(const std::string& uuid) const {

@@ -20,6 +20,8 @@ class Nvml {
   [[nodiscard]] std::optional<std::string> driver_version() const;
   [[nodiscard]] NvmlGpus count_gpus() const;
   [[nodiscard]] std::optional<Usage> usage(const std::string& uuid) const;
+  /// Also the link's peak rate.
+  void add_settings(Gpu& gpu) const;
   [[nodiscard]] std::optional<std::int64_t> clock_reasons(const std::string& uuid) const;
 
  private:

@@ -58,8 +58,8 @@ std::vector<Assignment> plan(const Request& request, const std::string& scratch)
       assign(all, cold.empty() ? Variables{} : loading("LAZY"));
     };
 
-    assign_after_cold(
-        ids_at(request, {Stage::bare, Stage::first_attach, Stage::reattach, Stage::last}));
+    assign_after_cold(ids_at(request, {Stage::one_stream, Stage::bare, Stage::first_attach,
+                                       Stage::reattach, Stage::last}));
     assign_after_cold(ids_at(request, {Stage::traced, Stage::annotated, Stage::last_traced}));
     for (int extra = request.level == Level::full ? 3 : 0; extra > 0; --extra) {
       assign_after_cold({});

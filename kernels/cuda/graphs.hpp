@@ -14,14 +14,17 @@ inline void launch_graph(const GraphExec& graph, cudaStream_t stream) {
   CUDA_CHECK(cudaGraphLaunch(graph.get(), stream));
 }
 
+[[nodiscard]] Graph capture_on(cudaStream_t stream, const auto& queue_work) {
+  CUDA_CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+  queue_work(stream);
+  cudaGraph_t graph = nullptr;
+  CUDA_CHECK(cudaStreamEndCapture(stream, &graph));
+  return Graph{graph};
+}
+
 /// Uses a stream of its own, so that an error cannot leave a shared stream in capture mode.
 [[nodiscard]] GraphExec capture(const auto& queue_work) {
-  const Stream stream = make_stream();
-  CUDA_CHECK(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeRelaxed));
-  queue_work(stream.get());
-  cudaGraph_t graph = nullptr;
-  CUDA_CHECK(cudaStreamEndCapture(stream.get(), &graph));
-  return instantiate(Graph{graph});
+  return instantiate(capture_on(make_stream().get(), queue_work));
 }
 
 }  // namespace gputime

@@ -1,0 +1,144 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/clock_reasons.hpp"
+#include "suites/claims.hpp"
+
+namespace gputime::claims {
+namespace {
+
+bool is_on(const Record& record, const std::string& setting) {
+  const auto found = record.gpu.settings.find(setting);
+  return found != record.gpu.settings.end() && found->second == "on";
+}
+
+/// Why the SM clock may be low on a sound card. Empty if nothing says so.
+std::string held_by_owner(const Evidence& evidence) {
+  const std::int64_t reasons = clock_reason::seen(evidence);
+  if ((reasons & clock_reason::set_clocks) != 0) {
+    return "the owner has set the GPU's clocks";
+  }
+  // A card that meets its default limit under this light load has a fault in its power supply.
+  Settings settings = evidence.record().gpu.settings;
+  const std::string& limit = settings["power_limit"];
+  if ((reasons & clock_reason::power_cap) != 0 &&
+      (limit.empty() || limit != settings["default_power_limit"])) {
+    return fmt::format("a power cap{}{} holds the clock down", limit.empty() ? "" : " of ", limit);
+  }
+  return {};
+}
+
+/// Why the process may have only a part of the GPU.
+std::string held_by_sharing(const Evidence& evidence) {
+  const Record& record = evidence.record();
+  if (is_on(record, "mig") || record.gpu.name.find("MIG") != std::string::npos) {
+    return "a MIG instance has only a part of the GPU";
+  }
+  if (record.host.sets("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE")) {
+    return "MPS gives this process only some SMs";
+  }
+  return is_on(record, "vgpu") ? "a vGPU has only a part of the GPU" : "";
+}
+
+std::string held_by_encryption(const Evidence& evidence) {
+  return is_on(evidence.record(), "confidential_mode") ? "confidential mode encrypts every copy"
+                                                       : "";
+}
+
+/// The first of the excuses that applies.
+auto first_of(std::vector<std::string (*)(const Evidence&)> excuses) {
+  return [=](const Evidence& evidence) {
+    std::string found;
+    for (auto excuse = excuses.begin(); excuse != excuses.end() && found.empty(); ++excuse) {
+      found = (*excuse)(evidence);
+    }
+    return found;
+  };
+}
+
+/// A rate in each nanosecond, in percent of a peak in each second.
+Estimate share_of_peak(const Estimate& rate, std::int64_t peak, const char* what) {
+  if (peak <= 0) {
+    throw NotApplicable(fmt::format("the GPU does not report {}", what));
+  }
+  return rate * (100 * 1e9 / static_cast<double>(peak));
+}
+
+}  // namespace
+
+void hardware(Declarations& suite) {
+  const Bandwidth copy{};
+  const Conditions conditions{};
+  suite.add({
+      .id = "hardware.sm_clock",
+      .claim = "Under load, the SM clock reaches a fair part of the card's peak.",
+      .since = 3,
+      .least = {{conditions.canary, least_looks}, {conditions.canary_cycles, least_looks}},
+      .figure =
+          {"upper quartile of the clock in a kernel that fills the GPU, as a share of the peak",
+           Unit::percent,
+           [=](const Evidence& evidence) {
+             const Samples clocks = ratios(evidence.samples(conditions.canary_cycles),
+                                           evidence.samples(conditions.canary));
+             return share_of_peak(estimate_quantile(clocks, 0.75),
+                                  1000 * evidence.record().gpu.peak_sm_khz, "its peak clock");
+           }},
+      .bound = at_least(100.0 / 3, Unit::percent),
+      .reason =
+          "Base clocks are from 37% of the peak upwards, and a stuck H100 runs at 17%. Clocks "
+          "or a power limit that the owner has set excuse less.",
+      .cause = "the GPU is stuck at a low clock: check its power supply, or reset it",
+      .exposure = Exposure::gpu_neighbour,
+      .faults = {"stuck_clock"_fault},
+      .known_limit = held_by_owner,
+  });
+
+  suite.add({
+      .id = "hardware.memory_rate",
+      .claim = "A kernel that streams through memory gets a fair part of its peak rate.",
+      .since = 3,
+      .least = {copy.bytes, copy.witness},
+      .figure = {"bandwidth by the witness, as a share of the peak", Unit::percent,
+                 [=](const Evidence& evidence) {
+                   return share_of_peak(median_ratio(evidence, copy.bytes, copy.witness),
+                                        evidence.record().gpu.peak_bytes_per_s,
+                                        "its memory's clock and width");
+                 }},
+      .bound = at_least(100.0 / 3, Unit::percent),
+      .reason = "Healthy cards reach 80 to 93%. MIG, MPS, a vGPU, and clocks or a power limit that "
+                "the owner has set excuse less.",
+      .cause = "the memory's clock is stuck, or the memory is too hot",
+      .exposure = Exposure::gpu_neighbour,
+      .faults = {"slow_memory"_fault},
+      .known_limit = first_of({held_by_sharing, held_by_owner}),
+  });
+
+  const Series in = series_of("rate.pinned.to_device");
+  const Series out = series_of("rate.pinned.to_host");
+  suite.add({
+      .id = "hardware.link_rate",
+      .claim = "Copies of pinned memory get a fair part of the PCIe link's peak rate.",
+      .least = {{in, 6}, {out, 6}},
+      .figure = {"rate of the slower direction, as a share of the peak", Unit::percent,
+                 [=](const Evidence& evidence) {
+                   const Estimate time = highest({estimate_median(evidence.samples(in)),
+                                                  estimate_median(evidence.samples(out))});
+                   const double bytes =
+                       median(evidence.counts(CostTable{CostPhase::fresh}.link_bytes));
+                   return share_of_peak(Estimate::exact(bytes) / time,
+                                        evidence.record().gpu.peak_link_bytes_per_s, "its link");
+                 }},
+      .bound = at_least(100.0 / 6, Unit::percent),
+      .reason =
+          "A healthy link gives 80%. A shared switch, a narrow slot or another socket's "
+          "memory can leave a quarter of that. MIG, a vGPU and confidential mode excuse less.",
+      .cause =
+          "the link has trained to few lanes or an old generation: reseat the card or its riser",
+      .exposure = Exposure::gpu_neighbour,
+      .faults = {"slow_link"_fault},
+      .known_limit = first_of({held_by_encryption, held_by_sharing}),
+  });
+}
+
+}  // namespace gputime::claims
