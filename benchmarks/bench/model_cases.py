@@ -35,7 +35,8 @@ def layer(wrap: Callable[[Any], Any] = lambda each: each) -> Work:
 def training_step(depth: int) -> Work:
     torch, transformers = map(importlib.import_module, ("torch", "transformers"))
     config = transformers.GPT2Config(n_layer=depth, vocab_size=512, n_positions=256, **MARKS)
-    model = transformers.GPT2LMHeadModel(config).cuda().bfloat16()
+    with torch.device("cuda"):
+        model = transformers.GPT2LMHeadModel(config).bfloat16()
     optimizer = torch.optim.AdamW(model.parameters(), 1e-6)
     tokens = torch.randint(512, (8, 256), device="cuda")
 
@@ -56,7 +57,8 @@ def generate(depth: int) -> Work:
         num_hidden_layers=depth,
         num_attention_heads=8,
     )
-    model = transformers.LlamaForCausalLM(config).cuda().bfloat16().eval()
+    with torch.device("cuda"):
+        model = transformers.LlamaForCausalLM(config).bfloat16().eval()
     prompt = torch.randint(512, (1, 32), device="cuda")
     return lambda: model.generate(prompt, min_new_tokens=3, max_new_tokens=3, pad_token_id=0)
 
@@ -120,7 +122,8 @@ def vision_step(depth: int) -> Work:
 def beam_search(depth: int) -> Work:
     torch, transformers = map(importlib.import_module, ("torch", "transformers"))
     config = transformers.GPT2Config(n_layer=depth, n_embd=256, n_head=4, vocab_size=512, **MARKS)
-    model = transformers.GPT2LMHeadModel(config).cuda().eval()
+    with torch.device("cuda"):
+        model = transformers.GPT2LMHeadModel(config).eval()
     prompt = torch.randint(512, (1, 16), device="cuda")
     settings = {"num_beams": 4, "min_new_tokens": 3, "max_new_tokens": 3, "pad_token_id": 0}
     return lambda: model.generate(prompt, **settings)
@@ -139,14 +142,6 @@ DEEP: dict[str, Callable[[int], Work]] = {
     "cupy": cupy_solver,
     "vision": vision_step,
     "beams": beam_search,
-}
-LIBRARIES = dict.fromkeys(DEEP, ("torch",)) | {
-    "training": ("transformers.models.gpt2.modeling_gpt2",),
-    "generate": ("transformers.models.llama.modeling_llama",),
-    "beams": ("transformers.models.gpt2.modeling_gpt2",),
-    "vision": ("torch._dynamo",),
-    "jax": ("jax",),
-    "cupy": ("cupy",),
 }
 # The library was not adjusted on these.
 HELD_OUT = ("cupy", "vision", "beams")

@@ -5,21 +5,25 @@ import random
 import subprocess
 import sys
 import tempfile
+import time
 from argparse import Namespace
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from subprocess import PIPE
 from typing import IO, cast
 
 from bench.library_parts import timed
-from bench.model_cases import DEEP, DEPTH, LAYERS, LIBRARIES, Work, graph_of
+from bench.model_cases import DEEP, DEPTH, LAYERS, Work, graph_of
 from bench.processes import Json
 
 DEVICE = "device"
 PARTS = ("layers", *DEEP, "guest")
 SIDE = 3
 COMPARISONS = 100
+TURNS, TURNS_S = 5, 4
 
 
 def plain_loop_us(work: Work, seconds: float = 0.2) -> float:
@@ -48,6 +52,15 @@ def beside_peers(case: str, work: Work) -> Json:
     return row
 
 
+def repeated(case: str, work: Work) -> Iterator[Json]:
+    """The host's speed jumps within seconds, so one turn each says little. Slow cases get fewer."""
+    start = time.monotonic()
+    for _ in range(TURNS):
+        yield beside_peers(case, work)
+        if time.monotonic() - start > TURNS_S:
+            break
+
+
 def start_up() -> Json:
     """Each timer's first call in a process pays for its start, and counts in no target."""
     torch, triton = map(importlib.import_module, ("torch", "triton"))
@@ -57,8 +70,10 @@ def start_up() -> Json:
 
 
 def layers() -> Iterator[Json]:
+    yield start_up()
     works = {case: make() for case, make in LAYERS.items()}
-    yield from (beside_peers(case, work) for case, work in works.items())
+    for case, work in works.items():
+        yield from repeated(case, work)
     ranking, wall_s = timed(partial(importlib.import_module("gputime").rank, works))
     yield {"winner": ranking.winner, "outcome": str(ranking).splitlines()[-1], "wall_s": wall_s}
 
@@ -66,19 +81,23 @@ def layers() -> Iterator[Json]:
 def record(case: str, folder: str) -> None:
     """One process's records, which `compared` has a new Python make."""
     gputime = importlib.import_module("gputime")
-    for library in LIBRARIES[case]:
-        importlib.import_module(library)
-    # Imports take longer than the rest, so all processes do theirs at once, and then take turns.
+    works = {depth: DEEP[case](depth) for depth in (DEPTH, DEPTH + 1)}
+    for work in works.values():
+        work()
+    # Starting takes longer than the rest, so all processes do that at once, and then take turns.
     print(flush=True)
     input()
-    for depth in (DEPTH, DEPTH + 1):
-        gputime.measure(DEEP[case](depth), name=case).save(Path(folder, str(depth)))
+    for depth, work in works.items():
+        gputime.measure(work, name=case).save(Path(folder, str(depth)))
 
 
-def record_in_processes(case: str, folders: list[Path]) -> None:
+@contextmanager
+def recording(case: str, folders: list[Path]) -> Iterator[None]:
+    """The processes start while the body runs, and record after it."""
     program = "import sys; from bench.model_parts import record; record(*sys.argv[1:])"
     start = partial(subprocess.Popen, cwd=Path(__file__).parents[1], stdin=PIPE, stdout=PIPE)
     children = [start([sys.executable, "-B", "-c", program, case, each]) for each in folders]
+    yield
     for child in children:
         cast(IO[bytes], child.stdout).readline()
     for child in children:
@@ -87,36 +106,57 @@ def record_in_processes(case: str, folders: list[Path]) -> None:
             raise subprocess.CalledProcessError(child.returncode, child.args)
 
 
-def compared(case: str, options: Namespace) -> Iterator[Json]:
+def compared(folders: list[Path], gputime: Path) -> Iterator[Json]:
     """Each comparison draws its two sides from different processes."""
+
+    def compare(drawn: list[Path], change: str, depth: int) -> Json:
+        with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as new:
+            for side, sources, of in ((old, drawn[:SIDE], DEPTH), (new, drawn[SIDE:], depth)):
+                for file in (each for source in sources for each in source.glob(f"{of}/*")):
+                    Path(side, file.name).symlink_to(file.resolve())
+            done = subprocess.run([gputime, "compare", old, new], capture_output=True, check=False)
+        return {"change": change, "exit": done.returncode}
+
     chance = random.Random(1)
-    with tempfile.TemporaryDirectory() as scratch:
-        folders = [Path(options.keep or scratch, case, str(n)) for n in range(options.processes)]
-        record_in_processes(case, folders)
-        for number in range(COMPARISONS if len(folders) >= 2 * SIDE else 0):
-            drawn = chance.sample(folders, 2 * SIDE)
-            for change, depth in (("unchanged", DEPTH), ("5% more", DEPTH + 1)):
-                old, new = (Path(scratch, f"{side} {number} {depth}") for side in ("old", "new"))
-                for side, sources, of in ((old, drawn[:SIDE], DEPTH), (new, drawn[SIDE:], depth)):
-                    side.mkdir()
-                    for file in (each for source in sources for each in source.glob(f"{of}/*")):
-                        (side / file.name).symlink_to(file.resolve())
-                command = [str(options.programs / "gputime"), "compare", str(old), str(new)]
-                done = subprocess.run(command, capture_output=True, check=False)
-                yield {"change": change, "exit": done.returncode}
+    count = COMPARISONS if len(folders) >= 2 * SIDE else 0
+    draws = [chance.sample(folders, 2 * SIDE) for _ in range(count)]
+    with ThreadPoolExecutor() as threads:
+        for change, depth in (("unchanged", DEPTH), ("5% more", DEPTH + 1)):
+            yield from threads.map(partial(compare, change=change, depth=depth), draws)
 
 
-def deep(case: str, options: Namespace) -> Iterator[Json]:
+def ranked(case: str, work: Work, deeper: Work, options: Namespace) -> Iterator[Json]:
     rank = importlib.import_module("gputime").rank
-    work, deeper = DEEP[case](DEPTH), DEEP[case](DEPTH + 1)
-    yield beside_peers(case, work)
+    start = time.monotonic()
     for _ in range(options.trials):
         for change, other in (("5% more", deeper), ("unchanged", work)):
             ranking, wall_s = timed(partial(rank, {"a": work, "b": other}))
             yield {"change": change, "verdict": ranking.verdict("b", "a"), "wall_s": wall_s}
             if options.keep:
                 ranking.save(Path(options.keep, case, change))
-    yield from compared(case, options)
+        if time.monotonic() - start > options.seconds:
+            break
+
+
+def deep(case: str, options: Namespace) -> Iterator[Json]:
+    with tempfile.TemporaryDirectory() as scratch:
+        count = options.processes
+        folders = [Path(options.keep or scratch, case, str(n)) for n in range(count)]
+        with recording(case, folders):
+            yield start_up()
+            work, deeper = DEEP[case](DEPTH), DEEP[case](DEPTH + 1)
+        yield from repeated(case, work)
+        yield from ranked(case, work, deeper, options)
+        yield from compared(folders, options.programs / "gputime")
+
+
+def launch_us(work: Work) -> float:
+    """The host's time in one call, on an idle GPU."""
+    times = []
+    for _ in range(20):
+        importlib.import_module("torch").cuda.synchronize()
+        times.append(timed(work)[1])
+    return min(times) * 1e6
 
 
 def guest() -> Iterator[Json]:
@@ -139,7 +179,11 @@ def guest() -> Iterator[Json]:
     for name, entry in entries.items():
         entry()
         eager_us = min(plain_loop_us(adds(100), 0.02) for _ in range(5))
-        yield {"after": name, "graph_us": plain_loop_us(replay, 0.05), "eager_us": eager_us}
+        row = {"after": name, "graph_us": plain_loop_us(replay, 0.05), "eager_us": eager_us}
+        yield row | {
+            "launch_us": launch_us(replay),
+            "new_launch_us": launch_us(graph_of(adds(500))),
+        }
 
 
 def rows_of(part: str, options: Namespace) -> Iterator[Json]:
@@ -148,5 +192,4 @@ def rows_of(part: str, options: Namespace) -> Iterator[Json]:
     elif part == "guest":
         yield from guest()
     else:
-        yield start_up()
         yield from layers() if part == "layers" else deep(part, options)

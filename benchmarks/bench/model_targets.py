@@ -2,21 +2,37 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 from bench import library_parts, model_parts
 from bench.model_cases import DEEP, HELD_OUT
 from bench.processes import Json
 from bench.results import Benchmark, Outcome, Results, table, verdict
 
+TIMES = ("time_us", "uncertainty_us", "loop_us", "loop_uncertainty_us", "ours_us", "triton_us")
+FIGURES = (*TIMES, "measure_s", "ours_s", "triton_s")
+
+
+def typical(turns: list[Json]) -> Json:
+    """The medians of one case's turns, and of what each turn's timers make of its plain loops."""
+    row = {key: median(each[key] for each in turns) for key in FIGURES}
+    return row | {
+        "case": turns[0]["case"],
+        "plain_us": median(mean(each["plain_us"]) for each in turns),
+        "error": median(each["loop_us"] / mean(each["plain_us"]) - 1 for each in turns),
+        "repeat": median(max(each["plain_us"]) / min(each["plain_us"]) - 1 for each in turns),
+    }
+
 
 def timed_rows(results: Results) -> list[Json]:
-    return [row for part in model_parts.PARTS for row in results.rows(part, "plain_us")]
+    turns: dict[str, list[Json]] = {}
+    for row in (row for part in model_parts.PARTS for row in results.rows(part, "plain_us")):
+        turns.setdefault(row["case"], []).append(row)
+    return [typical(each) for each in turns.values()]
 
 
 def on_times(row: Json) -> Iterator[Outcome]:
-    case, plain = row["case"], row["plain_us"]
-    error, repeat = row["loop_us"] / mean(plain) - 1, max(plain) / min(plain) - 1
+    case, error, repeat = row["case"], row["error"], row["repeat"]
     figure = f"{error:+.1%}; the plain loops differ by {repeat:.1%}"
     yield Outcome(
         "loop_us within 3% of a plain loop", case, figure, verdict(abs(error) <= 0.03, True)
@@ -26,12 +42,12 @@ def on_times(row: Json) -> Iterator[Outcome]:
         yield Outcome(
             "its uncertainty at most 3%", case, f"{share:.1%}", verdict(share <= 0.03, True)
         )
-    factor, short = row["triton_s"] / row["ours_s"], mean(plain) <= 5000
+    factor, short = row["triton_s"] / row["ours_s"], row["plain_us"] <= 5000
     target = "do_bench twice as soon as Triton's" if short else "do_bench no later than Triton's"
     yield Outcome(target, case, f"{factor:.1f}×", verdict(factor >= (2 if short else 1), True))
 
 
-def on_trials(results: Results, case: str) -> Iterator[Outcome]:
+def on_trials(results: Results) -> Iterator[Outcome]:
     # Each target allows so many bad outcomes in so many trials.
     for target, change, key, bad, allowed, trials in (
         ("rank finds 5% in 19 of 20", "5% more", "verdict", ("faster", "same", "unclear"), 1, 20),
@@ -47,18 +63,22 @@ def on_trials(results: Results, case: str) -> Iterator[Outcome]:
         ("unchanged work exits 1 in at most 1 of 100", "unchanged", "exit", (1,), 1, 100),
         ("unchanged work exits 0 in 95 of 100", "unchanged", "exit", (1, 2, 3, 4), 5, 100),
     ):
-        rows = results.rows(case, key, change=change)
-        count = sum(row[key] in bad for row in rows)
-        holds = count <= allowed * max(len(rows) / trials, 1)
-        figure = f"wrong in {count} of {len(rows)}"
-        yield Outcome(target, case, figure, verdict(holds, len(rows) >= trials))
+        found = {case: results.rows(case, key, change=change) for case in DEEP}
+        wrong = {case: sum(row[key] in bad for row in rows) for case, rows in found.items()}
+        total = sum(map(len, found.values()))
+        holds = sum(wrong.values()) <= allowed * max(total / trials, 1)
+        figure = "; ".join(
+            [f"wrong in {sum(wrong.values())} of {total}"]
+            + [f"{case} {count} of {len(found[case])}" for case, count in wrong.items() if count]
+        )
+        complete = total >= trials and all(found.values())
+        yield Outcome(target, "all cases", figure, verdict(holds, complete))
 
 
 def outcomes(results: Results) -> Iterator[Outcome]:
     for row in timed_rows(results):
         yield from on_times(row)
-    for case in DEEP:
-        yield from on_trials(results, case)
+    yield from on_trials(results)
     rows = results.rows("guest", "after")
     for row in rows[1:]:
         rise = row["graph_us"] / rows[0]["graph_us"] - 1
@@ -73,8 +93,7 @@ def cells_of(row: Json) -> list[str]:
         row["case"] + ("*" if row["case"] in HELD_OUT else ""),
         f"{row['time_us']:,.1f} ± {row['uncertainty_us']:,.1f}",
         f"{row['loop_us']:,.1f} ± {row['loop_uncertainty_us']:,.1f}",
-        " and ".join(f"{each:,.1f}" for each in row["plain_us"]),
-        *(f"{row[key]:,.1f}" for key in ("ours_us", "triton_us")),
+        *(f"{row[key]:,.1f}" for key in ("plain_us", "ours_us", "triton_us")),
         *(f"{row[key] * 1e3:,.0f}" for key in ("measure_s", "ours_s", "triton_s")),
     ]
 
@@ -82,13 +101,13 @@ def cells_of(row: Json) -> list[str]:
 def tables(results: Results) -> Iterator[str]:
     yield table(
         "Times",
-        "The times are in µs, and the last three columns say in ms how long each timer took. The plain\n"
-        "loops ran before and after `measure`. The library was not adjusted on the cases with a star.",
+        "The times are in µs, and the last three columns say in ms how long each timer took. Each is the\n"
+        "median of up to five turns, with a plain loop before and after `measure`. The library was not adjusted on the cases with a star.",
         [
             "Case",
             "time_us",
             "loop_us",
-            "Plain loops",
+            "Plain loop",
             "do_bench",
             "Triton's",
             "measure",
@@ -112,6 +131,7 @@ BENCHMARK = Benchmark(
     tables=tables,
     options={
         "--trials": {"type": int, "default": 100, "help": "rankings of each kind, for each case"},
+        "--seconds": {"type": float, "default": 1800, "help": "after which a case ranks no more"},
         "--processes": {"type": int, "default": 8, "help": "whose records compare draws on"},
         "--keep": {"type": Path, "metavar": "FOLDER", "help": "where to keep all records"},
     },

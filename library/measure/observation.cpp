@@ -93,7 +93,7 @@ Measurement watch_calls(WorkRunner& runner) {
     runner.pace = std::max(launch, synced - launch - 10us);
   }
   runner.queuing = launch;
-  const GatedCall gated = call_behind_gate(runner, launch);
+  const GatedCall gated = runner.skips_the_gate() ? GatedCall{} : call_behind_gate(runner, launch);
   const FirstCalls declared{runner.name()};
   Measurement result{.experiment = declared.experiment.id};
   result[declared.first_tail] = std::max(event_time(returned, finished), 0ns).count();

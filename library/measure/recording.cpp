@@ -34,7 +34,7 @@ class Recorder final : public Stages {
       WorkRunner& runner = runners_.emplace_back(lock_, guest_, candidate.work, candidate.name);
       record_.measurements.push_back(watch_calls(runner));
       // Where every launch blocks, `blocked` is 0, but the inspection cannot use a gate either.
-      gated_.push_back(!guest_.bench().gate().expired());
+      gated_.push_back(!runner.skips_the_gate() && !guest_.bench().gate().expired());
     }
     if (is_ranking()) {
       const RankingRounds declared{options.name};
@@ -191,6 +191,9 @@ class Recorder final : public Stages {
     if (method == Method::events_gated &&
         count_of(record_.measurements.at(index), FirstCalls{}.blocked) != 0) {
       return "work that waits for the GPU cannot be queued behind a gate";
+    }
+    if (method == Method::events_gated && runners_[index].skips_the_gate()) {
+      return "a hurried call does not try a gate on work that takes so long to queue";
     }
     if (method == Method::cupti_serial && !against_serial_.empty()) {
       return against_serial_;

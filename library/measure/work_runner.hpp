@@ -35,6 +35,8 @@ class WorkRunner {
   [[nodiscard]] int calls() const { return calls_; }
   /// Whether one call is too long for cold caches or a cold timer to show in it.
   [[nodiscard]] bool is_long() const { return pace > 2ms; }
+  /// A hurried caller cannot spare a call to try a gate that so much host work seldom fits behind.
+  [[nodiscard]] bool skips_the_gate() const { return guest().options().hurry && queuing > 40ms; }
 
   /// Calls the work, and nothing else. Throws WorkFailed.
   void launch() const {

@@ -44,11 +44,11 @@ class Models(unittest.TestCase):
             ("jax", [0], {"loop_us": 1040}, "within 3% of a plain loop"),
             ("jax", [0], {"loop_uncertainty_us": 40}, "uncertainty"),
             ("jax", [0], {"ours_s": 0.06}, "twice as soon"),
-            ("jax", range(1, 25, 4), {"verdict": "unclear"}, "rank finds"),
-            ("jax", [2, 6], {"verdict": "faster"}, "get a winner"),
-            ("jax", range(3, 27, 4), {"exit": 3}, "compare finds"),
-            ("jax", [4, 8], {"exit": 1}, "exits 1"),
-            ("jax", range(4, 28, 4), {"exit": 3}, "exits 0"),
+            ("jax", range(1, 201, 4), {"verdict": "unclear"}, "rank finds"),
+            ("jax", range(2, 34, 4), {"verdict": "faster"}, "get a winner"),
+            ("jax", range(3, 203, 4), {"exit": 3}, "compare finds"),
+            ("jax", range(4, 36, 4), {"exit": 1}, "exits 1"),
+            ("jax", range(4, 204, 4), {"exit": 3}, "exits 0"),
             ("guest", [1], {"graph_us": 544}, "graph"),
         ):
             parts = synthetic_parts()
@@ -60,7 +60,7 @@ class Models(unittest.TestCase):
 
     def test_too_few_trials_meet_nothing(self):
         parts = synthetic_parts()
-        del parts["jax"][5:]
+        del parts["jax"][1:]
         self.assertEqual([outcome for _, outcome in not_met(parts)], [UNKNOWN] * 5)
 
 

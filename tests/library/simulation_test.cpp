@@ -116,8 +116,8 @@ TEST_P(SimulatedKernels, AHostBoundStepIsGatedByBothTimes) {
     for (int index = 0; index < 6; ++index) {
       const double work = index < 3 ? 1 : more_kernels;
       SyntheticKernel step;
-      step.launches(std::llround(1153 * work),
-                    std::llround(10'000 * (1 + 0.005 * chance.normal())));
+      step.launches(std::llround(1153 * work), std::llround(2000 * (1 + 0.002 * chance.normal())));
+      step.set("cupti_concurrent", "queued_gap_ns", chance.normal() < 0 ? 1673 : 1836);
       step.loops_at(
           std::llround(30e6 * work * (index < 3 ? 1 : slower_host) * (1 + 0.08 * hosts[index])));
       sides.at(index / 3).push_back(step.timings());

@@ -20,9 +20,6 @@ constexpr double traced_launch_factor = 3;
 /// Less drift than this is within what boost clocks do to any kernel.
 constexpr double steady_share = 0.02;
 
-/// Just beyond the gap between the modes of gated events, which is mostly 160 ns and at most 220.
-constexpr double mode_width = 256;
-
 /// Whether the `near` samples within `width` of the median are nearly all, apart from the timer's
 /// outliers. If not, their mean depends on where the median happened to fall.
 bool are_nearly_all(std::size_t near, const Samples& samples, double middle, double width) {

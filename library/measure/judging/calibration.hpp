@@ -25,6 +25,9 @@ namespace gputime::own {
   return estimate_of(Calibrated{loop.time, loop.uncertainty});
 }
 
+/// Just beyond the gap between the modes of gated events, which is mostly 160 ns and at most 220.
+inline constexpr double mode_width = 256;
+
 /// On a healthy GPU up to one reading in ten is about 6 µs late.
 inline constexpr Glitches timer_glitches{.share = 0.1, .least = 4e3, .most = 8e3};
 

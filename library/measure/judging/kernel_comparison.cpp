@@ -48,8 +48,27 @@ struct TimedRecord {
   Method method;
   Calibrated time;
   WorkTraits traits;
+  /// What its time gains by taking the same gap between launches as the other records.
+  double shift = 0;
 };
 using TimedRecords = std::vector<TimedRecord>;
+
+/// A process finds the gap in one of its two modes, and the time of many launches multiplies that.
+/// A larger difference is real, and stays.
+void share_queued_gap(TimedRecords& all) {
+  Samples gaps;
+  for (const TimedRecord& each : all) {
+    if (each.traits.queued_gap) {
+      gaps.push_back(*each.traits.queued_gap);
+    }
+  }
+  for (TimedRecord& each : all) {
+    if (const WorkTraits& work = each.traits; work.queued_gap && work.parts > 1) {
+      each.shift = std::clamp(median(gaps) - *work.queued_gap, -mode_width, mode_width) *
+                   (work.launch_gaps + gaps_of_a_transfer * work.transfers);
+    }
+  }
+}
 
 /// Empty if a record has no time. Without a `common` method each has its best, as when more
 /// launches have outgrown the gate.
@@ -63,6 +82,7 @@ TimedRecords timed_by(std::optional<Method> common, const KernelRecords& records
     timed.push_back({each, *method, calibrated_by(*method, *each).value_or(Calibrated{}),
                      WorkRecord{*each->record}.traits(*method)});
   }
+  share_queued_gap(timed);
   return timed;
 }
 
@@ -102,12 +122,13 @@ comparing::CostSide side_of(std::span<const TimedRecord> records, const TimedRec
     const WorkRecord work(*each.timings->record);
     const Samples own = work.gpu_readings(each.method);
     const double by_chance = scatter(own, work.references(each.method), each.traits);
-    side.time.runs.push_back({Estimate::around(in_ns(each.time.time), by_chance)});
+    side.time.runs.push_back({Estimate::around(in_ns(each.time.time) + each.shift, by_chance)});
     side.time.resolution =
         std::max(side.time.resolution, unshared_part(each, all, median(own), by_chance));
     side.ghz.push_back(each.traits.sm_khz / 1e6);
-    append(readings,
-           each_of(own, [&](double reading) { return reading - in_ns(each.time.offset); }));
+    append(readings, each_of(own, [&](double reading) {
+             return reading - in_ns(each.time.offset) + each.shift;
+           }));
   }
   return side;
 }
