@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-/// What programs pay a driver for, often. harness/experiments/cost_probes.cpp times each row, and
+/// What programs pay a driver for, often. A probe in harness/experiments times each row, and
 /// `compare` follows it as the cost `cost.ID`.
 namespace gputime {
 
@@ -62,7 +62,7 @@ inline constexpr auto cost_table = [] {
     {"free.pool", call, 8, "cudaFreeAsync of that."},
     {"allocate.virtual", system, 1, "cuMemCreate, cuMemMap and cuMemSetAccess: expandable segments, key-value caches and NCCL's buffers."},
     {"free.virtual", system, 1, "cuMemUnmap and cuMemRelease of that."},
-    {"allocate.pinned", system, 1, "cudaHostAlloc of 4 MiB, as data loaders do for their batches."},
+    {"allocate.pinned", system, 1, "cudaHostAlloc of 1 MiB, as data loaders do for their batches."},
     {"free.pinned", system, 1, "cudaFreeHost of that."},
     {"allocate.register", system, 1, "cudaHostRegister of 1 MiB, by which MPI pins a user's buffer."},
     {"free.register", system, 1, "cudaHostUnregister of that."},
@@ -87,7 +87,7 @@ inline constexpr auto cost_table = [] {
     {"rate.pageable.to_host", staged, 1, "A copy of 2 MiB to ordinary memory, as for results."},
     {"rate.on_device", gpu, 1, "A copy within the GPU of more than the L2 holds, as clone() makes."},
     {"rate.memset", gpu, 1, "A memset of that size, as when gradients are zeroed."},
-    {"launch.burst", call, 128, "A launch among many, as eager code makes."},
+    {"launch.burst", call, 192, "A launch among many, as eager code makes."},
     {"launch.threads", wake, 64, "A launch while three other threads launch, as in a server with several models.", worn},
     {"launch.after_pause", wake, 1, "A launch after 1 ms of sleep, as for a request to an idle server.", worn},
     {"sync.wake", wake, 1, "A launch and a blocking sync, minus the kernel. Programs that share their cores wait that way.", worn},
@@ -105,7 +105,7 @@ inline constexpr auto cost_table = [] {
     {"module.run", gpu, 1, "The code that the compiler made of it."},
     {"overhead.traced", call, 32, "A launch under CUPTI, as in every profile.", traced},
     {"overhead.nvtx", call, 32, "An NVTX range under CUPTI.", traced},
-    {"overhead.late", call, 32, "A launch after 8,000 others were traced, as under a profiler that is always on.", late},
+    {"overhead.late", call, 32, "A launch after 5,000 others were traced, as under a profiler that is always on.", late},
     {"overhead.disabled", call, 32, "A launch after tracing has ended, as in the rest of a job that was profiled.", disabled},
   });
 }();

@@ -28,6 +28,7 @@ enum class Stage : std::uint8_t {
   cold,          ///< Fresh, loading lazily. Repeated in several workers per round.
   one_stream,    ///< Like `bare`, before other streams have run work, which slows every graph.
   bare,          ///< CUPTI was never attached.
+  last_bare,     ///< After those, since the experiment sleeps and starts threads.
   first_attach,  ///< CUPTI was never attached, and the experiment attaches it.
   reattach,      ///< CUPTI may have been attached, and the experiment finalizes it.
   last,          ///< After all of the above, so that it can span them, and cannot affect them.

@@ -112,7 +112,7 @@ constexpr Stage stage_of(CostPhase phase) {
   if (phase == CostPhase::fresh) {
     return Stage::one_stream;
   }
-  return phase == CostPhase::worn ? Stage::last : Stage::annotated;
+  return phase == CostPhase::worn ? Stage::last_bare : Stage::annotated;
 }
 
 /// The cost table's rows of one phase. A row that the GPU does not support has no series.

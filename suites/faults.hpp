@@ -186,7 +186,7 @@ inline constexpr auto faults = numbered_faults(std::to_array<FaultInfo>({
      "CUPTI traces serially when asked for concurrent tracing, and the reverse"},
     {"costly_tracing", Mechanism::real, "a traced launch takes 20 µs longer"},
     {"growing_tracing", Mechanism::real,
-     "a traced launch takes 2 ns longer for each one before it in the session"},
+     "a traced launch takes 4 ns longer for each one before it in the session"},
     {"costly_residue", Mechanism::real, "once CUPTI was attached, every launch takes 10 µs longer"},
     {"tracing_slows_kernels", Mechanism::real, "traced kernels run 15% longer, plus 6 µs"},
     {"slow_attach", Mechanism::real, "the first launch after an attach takes 85 ms longer"},

@@ -163,7 +163,7 @@ void overhead(Declarations& suite) {
       .needs = {CostTable{CostPhase::disabled}},
       .least = {early, late},
       .figure =
-          paired_ratio("launch after 8,000 others / early launch on the same core", late, early),
+          paired_ratio("launch after 5,000 others / early launch on the same core", late, early),
       .bound = at_most(2, Unit::ratio),
       .reason =
           "Nothing that CUPTI does for a launch needs to grow with the records before it. The "

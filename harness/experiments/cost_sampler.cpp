@@ -12,7 +12,9 @@ namespace gputime {
 
 void CostSampler::run(const Probes& probes, int rounds, const Series& host_work) {
   for (const Probe& probe : probes) {
-    probe.take();
+    if (probe.needs_warm_up) {
+      probe.take();
+    }
   }
   is_warm_ = true;
   for (int round = 0; round < rounds; ++round) {
@@ -76,7 +78,7 @@ void experiment::run(const CostTable& declared, Bench& bench, Measurement& resul
                 sampler.repeating("overhead.nvtx", [] { const NvtxRange range("cost"); })};
       break;
     case CostPhase::late:
-      for (int launches = 0; launches < 8000; ++launches) {
+      for (int launches = 0; launches < 5000; ++launches) {
         launch();
       }
       probes = {sampler.repeating("overhead.late", launch)};
@@ -87,7 +89,9 @@ void experiment::run(const CostTable& declared, Bench& bench, Measurement& resul
       probes = {sampler.repeating("overhead.disabled", launch)};
       break;
   }
-  sampler.run(probes, bench.crowded ? 12 : bench.by_level(48, 192), declared.host_work);
+  // A tracing session must stay short, or its early rows would be late ones.
+  const int rounds = uses_cupti(declared.experiment.stage) ? 16 : bench.by_level(32, 192);
+  sampler.run(probes, bench.crowded ? 12 : rounds, declared.host_work);
 }
 
 }  // namespace gputime

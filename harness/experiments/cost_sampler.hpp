@@ -14,6 +14,8 @@ struct Probe {
   std::function<void()> take;
   /// A slow probe has a turn only in every nth round.
   int every = 1;
+  /// False if making the probe has already run its code.
+  bool needs_warm_up = true;
 };
 using Probes = std::vector<Probe>;
 

@@ -91,15 +91,16 @@ Probes launch_probes(CostSampler& sampler) {
 Probes graph_probes(CostSampler& sampler) {
   Probes probes = replaying(sampler, "graph.launch", "graph.node");
   probes.push_back({[&sampler, stream = std::shared_ptr{make_stream()}] {
-    Graph graph;
-    GraphExec executable;
-    sampler.time("graph.capture", [&] { graph = capture_chain(stream.get()); });
-    sampler.time("graph.instantiate", [&] { executable = instantiate(graph); });
-    sampler.time("graph.update", [&] {
-      cudaGraphExecUpdateResultInfo outcome{};
-      CUDA_CHECK(cudaGraphExecUpdate(executable.get(), graph.get(), &outcome));
-    });
-  }});
+                      Graph graph;
+                      GraphExec executable;
+                      sampler.time("graph.capture", [&] { graph = capture_chain(stream.get()); });
+                      sampler.time("graph.instantiate", [&] { executable = instantiate(graph); });
+                      sampler.time("graph.update", [&] {
+                        cudaGraphExecUpdateResultInfo outcome{};
+                        CUDA_CHECK(cudaGraphExecUpdate(executable.get(), graph.get(), &outcome));
+                      });
+                    },
+                    2});
   return probes;
 }
 
@@ -129,7 +130,7 @@ Probes worn_probes(CostSampler& sampler) {
     sampler.keep("sync.wake", std::max(time - bench.witness().take().duration(), 0ns));
   };
   Probes probes = replaying(sampler, "graph.worn.launch", "graph.worn.node");
-  probes.insert(probes.end(), {{in_threads, 3}, {after_pause, 3}, {waking, 2}});
+  probes.insert(probes.end(), {{in_threads, 3}, {after_pause, 3}, {waking, 1}});
   return probes;
 }
 

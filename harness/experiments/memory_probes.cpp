@@ -140,7 +140,7 @@ Probes allocation_probes(CostSampler& sampler) {
       sampler.owning("allocate.device", "free.device",
                      [] { return std::optional{DeviceArray<char>(4 * mebibyte)}; }),
       sampler.owning(
-          "allocate.pinned", "free.pinned", [] { return allocate_pinned<char>(4 * mebibyte); }, 4)};
+          "allocate.pinned", "free.pinned", [] { return allocate_pinned<char>(mebibyte); }, 4)};
   if (supports(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)) {
     probes.push_back(sampler.owning(
         "allocate.pool", "free.pool", [pool = make_pool(), stream = sampler.bench().stream()] {

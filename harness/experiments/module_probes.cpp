@@ -1,7 +1,8 @@
 // The cost table's rows on the driver's compiler and loader.
 
+#include <fmt/format.h>
+
 #include <array>
-#include <cstring>
 
 #include "harness/experiments/cost_sampler.hpp"
 #include "harness/experiments/driver_api.hpp"
@@ -42,7 +43,8 @@ std::vector<char> compile_recurrence() {
   CUlinkState made = nullptr;
   DRIVER_FUNCTION(cuLinkCreate)(0, nullptr, nullptr, &made);
   const auto link = DRIVER_FUNCTION(cuLinkDestroy).owning(made);
-  std::string source{recurrence_ptx};
+  // The driver's cache would answer for a text that it has seen.
+  std::string source = fmt::format("// {}{}", host_now().count(), recurrence_ptx);
   DRIVER_FUNCTION(cuLinkAddData)
   (made, CU_JIT_INPUT_PTX, source.data(), source.size() + 1, "recurrence", 0, nullptr, nullptr);
   void* image = nullptr;
@@ -85,7 +87,7 @@ Probes module_probes(CostSampler& sampler) {
   };
   return {sampler.on_gpu("module.run", run, 4),
           {load, 2},
-          {[&] { sampler.time("module.compile", compile_recurrence); }, 6}};
+          {[&] { sampler.time("module.compile", compile_recurrence); }, 10, false}};
 }
 
 }  // namespace gputime

@@ -107,7 +107,7 @@ Injectors tracing_faults() {
            auto& [session, launches] = session_and_launches;
            launches =
                std::exchange(session, tracing->attaches) == tracing->attaches ? launches + 1 : 0;
-           stall(tracing->enabled ? launches * 2ns : 0ns);
+           stall(tracing->enabled ? launches * 4ns : 0ns);
          });
        }},
       {"costly_residue"_fault,

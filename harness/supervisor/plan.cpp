@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "core/experiments.hpp"
 
 namespace gputime {
 namespace {
@@ -49,17 +50,29 @@ std::vector<Assignment> plan(const Request& request, const std::string& scratch)
     };
     // Every worker starts fresh, so it gives cold samples before its own work. The order
     // rotates, so that no kernel always follows the same one.
-    const auto assign_after_cold = [&](const Ids& experiments) {
+    const auto assign_after_cold = [&](const Ids& experiments, const Ids& on_one_stream = {}) {
       if (!cold.empty()) {
         std::ranges::rotate(cold, cold.begin() + 1);
       }
       Ids all = cold;
+      if (!on_one_stream.empty()) {
+        const Experiment forking = experiment::ColdRuns{kernel_named("burst")};
+        const auto after =
+            std::ranges::stable_partition(all, [&](auto& id) { return id != forking.id; });
+        all.insert(after.begin(), on_one_stream.begin(), on_one_stream.end());
+      }
       all.insert(all.end(), experiments.begin(), experiments.end());
-      assign(all, cold.empty() ? Variables{} : loading("LAZY"));
+      Variables variables = cold.empty() ? Variables{} : loading("LAZY");
+      // The cost table compiles, and must not fill the user's cache.
+      if (!on_one_stream.empty()) {
+        variables["CUDA_CACHE_PATH"] = scratch + "/jit";
+      }
+      assign(all, variables);
     };
 
-    assign_after_cold(ids_at(request, {Stage::one_stream, Stage::bare, Stage::first_attach,
-                                       Stage::reattach, Stage::last}));
+    assign_after_cold(ids_at(request, {Stage::bare, Stage::last_bare, Stage::first_attach,
+                                       Stage::reattach, Stage::last}),
+                      ids_at(request, {Stage::one_stream}));
     assign_after_cold(ids_at(request, {Stage::traced, Stage::annotated, Stage::last_traced}));
     for (int extra = request.level == Level::full ? 3 : 0; extra > 0; --extra) {
       assign_after_cold({});

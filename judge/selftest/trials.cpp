@@ -15,9 +15,9 @@ namespace gputime {
 namespace {
 
 bool belongs_to_trial(const Check& check, const FaultInfo& fault) {
-  // No check bounds a launch's absolute cost, so use the one that records launches for `compare`.
+  // No check bounds an absolute cost, so use those that record launches and the cost table.
   return fault.symptom == Symptom::regression
-             ? std::ranges::count(check.needs, Experiment{experiment::BackToBackLaunches{}}) > 0
+             ? check.id == "streams.no_stalls" || check.id == "streams.rare_stalls"
              : std::ranges::count(check.faults, fault.value) > 0;
 }
 
