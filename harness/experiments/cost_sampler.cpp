@@ -90,7 +90,7 @@ void experiment::run(const CostTable& declared, Bench& bench, Measurement& resul
       break;
   }
   // A tracing session must stay short, or its early rows would be late ones.
-  const int rounds = uses_cupti(declared.experiment.stage) ? 16 : bench.by_level(32, 192);
+  const int rounds = uses_cupti(declared.experiment.stage) ? 16 : bench.by_level(24, 192);
   sampler.run(probes, bench.crowded ? 12 : rounds, declared.host_work);
 }
 

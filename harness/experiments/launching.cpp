@@ -52,7 +52,7 @@ void run(const LaunchCosts& declared, Bench& bench, Measurement& result) {
   if (clock_of(declared.tracing) == Clock::cupti) {
     tracer.emplace(cupti::TracerOptions{.serial = declared.tracing == Method::cupti_serial});
   }
-  for (int pass = 0; pass < bench.by_level(15, 101); ++pass) {
+  for (int pass = 0; pass < bench.by_level(12, 101); ++pass) {
     move_to_core(pass);
     cost_in_burst(bench);
     for (const Kernel& kernel : canonical_kernels) {
@@ -74,7 +74,7 @@ void run(const CuptiResidue& declared, Bench& bench, Measurement& result) {
   constexpr int bursts_per_core = 6;
   const auto phase = [&](const Series& costs) {
     settle(bench);
-    for (int burst = 0; burst < bursts_per_core * bench.by_level(20, 160); ++burst) {
+    for (int burst = 0; burst < bursts_per_core * bench.by_level(17, 160); ++burst) {
       if (burst % bursts_per_core == 0) {
         move_to_core(burst / bursts_per_core);
       }

@@ -87,7 +87,7 @@ Probes module_probes(CostSampler& sampler) {
   };
   return {sampler.on_gpu("module.run", run, 4),
           {load, 2},
-          {[&] { sampler.time("module.compile", compile_recurrence); }, 10, false}};
+          {[&] { sampler.time("module.compile", compile_recurrence); }, 12, false}};
 }
 
 }  // namespace gputime
