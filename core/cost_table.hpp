@@ -20,11 +20,11 @@ enum class CostPhase : std::uint8_t {
 
 /// What a cost waits for. That decides how it follows the host's speed, and how well it repeats.
 enum class CostKind : std::uint8_t {
-  call,        ///< Code in the driver's library.
+  call,        ///< A little of the driver's code, which stays in the core's caches.
   system,      ///< The kernel module, or the GPU's firmware.
   round_trip,  ///< The host, the link and the GPU in turn.
   wake,        ///< Linux's scheduler, and cold caches.
-  staged,      ///< The host's memory.
+  memory,      ///< The host's memory.
   link,        ///< The link's rate.
   gpu,         ///< The GPU alone.
 };
@@ -55,7 +55,7 @@ inline constexpr auto cost_table = [] {
     {"query.device.attribute", call, 64, "cudaDeviceGetAttribute, by which libraries size each launch."},
     {"query.capture", call, 64, "cudaStreamIsCapturing. PyTorch's allocator and NCCL ask this on every call."},
     {"query.occupancy", call, 16, "The occupancy of a kernel, which CUB and CUTLASS ask before they launch."},
-    {"query.memory", system, 4, "cudaMemGetInfo. Inference servers ask it to admit requests, and solvers to size workspaces."},
+    {"query.memory", call, 4, "cudaMemGetInfo. Inference servers ask it to admit requests, and solvers to size workspaces."},
     {"allocate.device", system, 1, "cudaMalloc of 4 MiB: every miss of a caching allocator, and every temporary of plain CUDA code."},
     {"free.device", system, 1, "cudaFree of that, as when a cache is emptied."},
     {"allocate.pool", call, 8, "cudaMallocAsync from a warm pool, the allocator of CUDA.jl and an option of most frameworks."},
@@ -66,7 +66,7 @@ inline constexpr auto cost_table = [] {
     {"free.pinned", system, 1, "cudaFreeHost of that."},
     {"allocate.register", system, 1, "cudaHostRegister of 1 MiB, by which MPI pins a user's buffer."},
     {"free.register", system, 1, "cudaHostUnregister of that."},
-    {"stream.create", call, 4, "Making a stream, as servers do for a request."},
+    {"stream.create", memory, 4, "Making a stream, as servers do for a request."},
     {"stream.destroy", call, 4, "Destroying one."},
     {"stream.query", call, 16, "cudaStreamQuery, which progress loops poll."},
     {"stream.sync", call, 16, "cudaStreamSynchronize of an idle stream, which follows every blocking copy of a framework."},
@@ -83,25 +83,25 @@ inline constexpr auto cost_table = [] {
     {"copy.memset", call, 8, "Queuing a memset of 4 KiB, as for the counters of a reduction."},
     {"rate.pinned.to_device", link, 1, "A large copy from pinned memory: batches, weights and offloaded caches."},
     {"rate.pinned.to_host", link, 1, "A large copy to pinned memory: checkpoints and offloading."},
-    {"rate.pageable.to_device", staged, 1, "A copy of 2 MiB from ordinary memory, as when a model is loaded."},
-    {"rate.pageable.to_host", staged, 1, "A copy of 2 MiB to ordinary memory, as for results."},
+    {"rate.pageable.to_device", memory, 1, "A copy of 2 MiB from ordinary memory, as when a model is loaded."},
+    {"rate.pageable.to_host", memory, 1, "A copy of 2 MiB to ordinary memory, as for results."},
     {"rate.on_device", gpu, 1, "A copy within the GPU of more than the L2 holds, as clone() makes."},
     {"rate.memset", gpu, 1, "A memset of that size, as when gradients are zeroed."},
     {"launch.burst", call, 192, "A launch among many, as eager code makes."},
-    {"launch.threads", wake, 64, "A launch while three other threads launch, as in a server with several models.", worn},
+    {"launch.threads", call, 64, "A launch while three other threads launch, as in a server with several models.", worn},
     {"launch.after_pause", wake, 1, "A launch after 1 ms of sleep, as for a request to an idle server.", worn},
     {"sync.wake", wake, 1, "A launch and a blocking sync, minus the kernel. Programs that share their cores wait that way.", worn},
     {"offset.host_synced", round_trip, 4, "A launch and a sync, minus the kernel: the least that a result can cost."},
     {"offset.events", round_trip, 4, "What plain events read beyond the kernel."},
-    {"graph.capture", call, 1, "Capturing 200 kernels. Servers capture a graph for each batch size when they start."},
-    {"graph.instantiate", call, 1, "Instantiating that graph."},
-    {"graph.update", call, 1, "cudaGraphExecUpdate of it, which llama.cpp and XLA call between steps."},
+    {"graph.capture", memory, 1, "Capturing 200 kernels. Servers capture a graph for each batch size when they start."},
+    {"graph.instantiate", memory, 1, "Instantiating that graph."},
+    {"graph.update", memory, 1, "cudaGraphExecUpdate of it, which llama.cpp and XLA call between steps."},
     {"graph.launch", call, 1, "Launching it, once for every token that a server decodes."},
     {"graph.node", gpu, graph_nodes, "The GPU's time for each of its kernels, which bounds the tokens in a second."},
     {"graph.worn.launch", call, 1, "Launching it after side streams were used, as in any real process.", worn},
     {"graph.worn.node", gpu, graph_nodes, "The GPU's time for each kernel then, which is a third longer on Hopper.", worn},
     {"module.load", system, 1, "Loading compiled code and finding its kernel, as for each kernel of Triton or CuPy."},
-    {"module.compile", call, 1, "The driver's compiler on a small kernel's PTX, as for Numba, and for any GPU that is newer than a program."},
+    {"module.compile", memory, 1, "The driver's compiler on a small kernel's PTX, as for Numba, and for any GPU that is newer than a program."},
     {"module.run", gpu, 1, "The code that the compiler made of it."},
     {"overhead.traced", call, 32, "A launch under CUPTI, as in every profile.", traced},
     {"overhead.nvtx", call, 32, "An NVTX range under CUPTI.", traced},

@@ -41,8 +41,11 @@ std::vector<Estimate> by_process(const SampleSource& source, double probability,
   return all;
 }
 
-double cycles_per_ns(const Kernel& kernel, const Evidence& evidence) {
-  const experiment::KernelTiming timing{Method::host, kernel};
+double cycles_per_ns(const Cost& cost, const Evidence& evidence) {
+  if (!cost.kernel) {
+    return median_if_any(evidence.samples_or_none(experiment::Conditions{}.sm_khz)).value_or(0) / 1e6;
+  }
+  const experiment::KernelTiming timing{Method::host, *cost.kernel};
   const double time = sum(evidence.samples_or_none(timing.witness));
   return time > 0 ? sum(evidence.samples_or_none(timing.witness_cycles)) / time : 0;
 }
@@ -65,7 +68,7 @@ double resolution_of(Clock clock, const Evidence& evidence) {
 
 CostSamples reading_of(const Cost& cost, const Evidence& evidence, bool has_failed) {
   CostSamples reading{by_process(cost.samples, cost.quantile, evidence)};
-  const bool is_offset = cost.clock != Clock::host && !cost.kernel;
+  const bool is_offset = (cost.clock != Clock::host && !cost.is_on_gpu()) || cost.id == "sync.wake";
   if (!is_offset && std::ranges::any_of(reading.processes,
                                         [](const Estimate& each) { return each.value <= 0; })) {
     if (!has_failed) {
@@ -77,12 +80,12 @@ CostSamples reading_of(const Cost& cost, const Evidence& evidence, bool has_fail
   if (reading.processes.empty()) {
     return reading;
   }
-  reading.resolution = resolution_of(cost.clock, evidence);
-  if (cost.per_host_work && evidence.has(experiment::BackToBackLaunches{}.host_work)) {
+  reading.resolution = resolution_of(cost.clock, evidence) / (cost.row == nullptr ? 1 : cost.row->calls);
+  if (cost.per_host_work) {
     reading.per_host_work = by_process(cost.per_host_work, cost.quantile, evidence);
   }
-  for (int number = 0; cost.kernel && number < round_count; ++number) {
-    reading.ghz.push_back(cycles_per_ns(*cost.kernel, evidence.round(number)));
+  for (int number = 0; cost.is_on_gpu() && number < round_count; ++number) {
+    reading.ghz.push_back(cycles_per_ns(cost, evidence.round(number)));
   }
   if (!cost.chart.empty()) {
     reading.sketch = sketch_of(cost.samples(evidence.round(0)));
@@ -110,12 +113,12 @@ Runs quietest(const Runs& runs) {
 void RunSetBuilder::add(std::size_t index, std::string path, Judgement judgement) {
   const Evidence evidence(judgement.record);
   const std::int64_t reasons = clock_reason::seen(evidence);
-  ComparedRun run{.readings = std::vector<CostSamples>(costs().size()),
+  ComparedRun run{.readings = std::vector<CostSamples>(cost_readings().size()),
                   .throttled = !clock_reason::describe(reasons).empty(),
                   .slowed_down = (reasons & clock_reason::trouble(judgement.record)) != 0 &&
                                  judgement.exit_code() == ExitCode::violation};
   const bool has_failed = judgement.count(Verdict::fail) > 0;
-  std::ranges::transform(costs(), run.readings.begin(),
+  std::ranges::transform(cost_readings(), run.readings.begin(),
                          [&](const Cost& cost) { return reading_of(cost, evidence, has_failed); });
   fleet_.add(index, std::move(path), std::move(judgement));
   const std::scoped_lock lock{mutex_};

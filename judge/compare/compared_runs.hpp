@@ -15,7 +15,7 @@ struct CostSamples {
   std::vector<Estimate> processes;
   /// The same as multiples of the host work. Empty if the record lacks that.
   std::vector<Estimate> per_host_work;
-  /// For a kernel: each process's SM clock, or zero where that is unknown.
+  /// For a cost on the GPU: each process's SM clock, or zero where that is unknown.
   Samples ghz;
   /// Half a step of the clock that it is read from.
   double resolution = 0;
@@ -23,10 +23,10 @@ struct CostSamples {
   std::vector<float> sketch;
 };
 
-/// What a comparison keeps of one record: about 20 kB, so that two fleets fit in memory.
+/// What a comparison keeps of one record: about 35 kB, so that two fleets fit in memory.
 struct ComparedRun {
   const JudgedRecord* judged = nullptr;
-  /// One for each of `costs()`.
+  /// One for each of `cost_readings()`.
   std::vector<CostSamples> readings;
   /// Whether NVML said that power or heat held the SM clock down.
   bool throttled = false;

@@ -14,7 +14,7 @@
 namespace gputime::comparing {
 namespace {
 
-const std::string& driver_of(const ComparedRun* run) { return run->record().software.driver; }
+std::string driver_of(const ComparedRun* run) { return run->record().software.whole_driver(); }
 bool is_injected(const ComparedRun* run) { return !run->record().fault.empty(); }
 
 /// Removes the unusable runs, unless all are. Returns those that it removed.
@@ -162,7 +162,9 @@ std::string uncompared_costs(const GpuComparison& gpu, const Runs& side, const P
     const auto has_it = [&](const ComparedRun* run) {
       return !run->readings[index].processes.empty();
     };
-    if (gpu.change_of(cost) == nullptr && std::ranges::any_of(side, has_it) &&
+    // An older release could not measure it. The report says so, and its runs stay a baseline.
+    const bool is_new = cost.since() > gpu.before.back()->record().catalogue_version;
+    if (gpu.change_of(cost) == nullptr && !is_new && std::ranges::any_of(side, has_it) &&
         !policy.excuses(cost.full_id(), gpu.record())) {
       ids.push_back(cost.id);
     }
@@ -221,7 +223,7 @@ void note_unchanged_drivers(std::vector<GpuComparison>& gpus) {
     }
   }
   for (GpuComparison* gpu : unchanged) {
-    if (const std::string& kept = driver_of(gpu->after.back()); taken.contains(kept)) {
+    if (const std::string kept = driver_of(gpu->after.back()); taken.contains(kept)) {
       note(*gpu, Action::record_old_again, "OLD already has the new driver, unlike other GPUs",
            kept);
     } else if (left.contains(kept)) {

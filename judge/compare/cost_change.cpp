@@ -64,6 +64,27 @@ void allow_for_clock(CostChange& change, const Difference& cycles, const Sensiti
 
 }  // namespace
 
+Figures CostSide::judged(const Sensitivity& known) const {
+  Figures net = time;
+  for (std::size_t run = 0; run < per_host_work.runs.size(); ++run) {
+    for (std::size_t process = 0; process < net.runs[run].size(); ++process) {
+      Estimate& figure = net.runs[run][process];
+      const Estimate& multiple = per_host_work.runs[run][process];
+      // Only ratios matter, so any unit will do that keeps the figure near the time.
+      constexpr double usual_work_ns = 10'000;
+      const double speed = figure.value > 0 ? usual_work_ns * multiple.value / figure.value : 1;
+      figure = multiple * (usual_work_ns * std::pow(speed, known.follows_host - 1));
+    }
+  }
+  return net;
+}
+
+double CostSide::log_host_work() const {
+  return per_host_work.runs.empty() || per_host_work.runs.size() != time.runs.size()
+             ? NAN
+             : Trimmed{differences(time.logs(), per_host_work.logs())}.mean;
+}
+
 ExitCode CostChange::status() const {
   if (excused || !difference.may_be_slower) {
     return ExitCode::pass;
@@ -83,21 +104,24 @@ CostChange compare_cost(const std::string& id, const Sensitivity& known, const C
     threshold = own->unit == Unit::percent ? Threshold{own->bound / 100} : Threshold{0, own->bound};
   }
   noise.spread = known.spread;
+  const bool has_host_work = !after.per_host_work.runs.empty();
+  const double host_shift = has_host_work ? after.log_host_work() - before.log_host_work() : 0;
   noise.drift = std::hypot(
-      known.drift, before.record->gpu.uuid == after.record->gpu.uuid ? 0 : known.between_cards);
+      known.drift, before.record->gpu.uuid == after.record->gpu.uuid ? 0 : known.between_cards,
+      known.host_doubt * host_shift);
   const double from = typical_of(before.time);
   const double to = typical_of(after.time);
   const double scale = std::max({std::min(from, to), before.time.resolution, 1.0});
   noise.most_excused = known.noise_ns > 0 ? std::log1p(known.noise_ns / scale) : HUGE_VAL;
-  CostChange change{.difference = compare(before.judged(), after.judged(), noise, threshold, scale),
+  CostChange change{.difference = compare(before.judged(known), after.judged(known), noise, threshold, scale),
                     .excused = policy.excuses(id, *after.record),
                     .throttled = after.throttled};
   const double margin = change.difference.rise.margin() / 2;
   change.before = Estimate{1, std::exp(-margin), std::exp(margin)} * from;
   change.after = Estimate{1, std::exp(-margin), std::exp(margin)} * to;
 
-  if (!after.per_host_work.runs.empty()) {
-    change.host_change = to / from / (1 + change.rise()) - 1;
+  if (has_host_work) {
+    change.host_change = std::expm1(host_shift);
   }
   if (const Figures old_cycles = cycles_of(before), new_cycles = cycles_of(after);
       !old_cycles.runs.empty() && !new_cycles.runs.empty()) {

@@ -27,24 +27,24 @@ struct CostSide {
   /// The side's latest record.
   const Record* record = nullptr;
   Figures time;
-  /// The same as multiples of the host work. It replaces `time` if it has any runs.
+  /// The same as multiples of the host work. It is empty unless both sides have it.
   Figures per_host_work;
-  /// For a kernel: each process's SM clock in GHz, or zero where that is unknown.
+  /// For a cost on the GPU: each process's SM clock in GHz, or zero where that is unknown.
   Samples ghz;
   /// Whether NVML said that power or heat held the SM clock down.
   bool throttled = false;
 
-  [[nodiscard]] const Figures& judged() const {
-    return per_host_work.runs.empty() ? time : per_host_work;
-  }
+  /// The times, net of as much of the host work as the cost follows.
+  [[nodiscard]] Figures judged(const Sensitivity& known) const;
+  /// The logarithm of the host work's time. NaN unless every run has it.
+  [[nodiscard]] double log_host_work() const;
 };
 
 struct CostChange {
   /// Trimmed means of the measured times, in nanoseconds. Each has half of the change's margin.
   Estimate before;
   Estimate after;
-  /// Of the times; or of their multiples of the host work; or, behind a higher clock, of the
-  /// cycles.
+  /// Of the times, net of the host work; or, behind a higher clock, of the cycles.
   Difference difference;
   /// Whether the policy waives the cost, or makes it optional.
   bool excused = false;

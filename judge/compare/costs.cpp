@@ -1,5 +1,6 @@
 #include "judge/compare/costs.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "suites/catalogue.hpp"
@@ -48,7 +49,45 @@ Samples untraced_witnesses(const Evidence& evidence, const Kernel& kernel) {
   return all;
 }
 
-std::vector<Cost> declare() {
+/// The first round on each core is slow, and so is any that a neighbour disturbs.
+constexpr double row_quantile = 0.25;
+
+Cost of_row(const CostRow& row, std::string id, std::string name, double quantile = row_quantile) {
+  const SampleSource per_call = [&row](const Evidence& evidence) {
+    return each_of(evidence.samples(experiment::series_of(row)),
+                   [&](double all) { return all / row.calls; });
+  };
+  const bool by_events =
+      row.kind == CostKind::gpu || row.kind == CostKind::link || id.starts_with("offset.");
+  return {.id = std::move(id),
+          .name = std::move(name),
+          .samples = per_call,
+          .quantile = quantile,
+          .clock = by_events ? Clock::events : Clock::host,
+          .row = &row};
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the std::function owns it.
+
+Cost against_host_work(Cost cost) {
+  if (!cost.is_on_gpu()) {
+    cost.per_host_work = [source = cost.samples, phase = cost.row->phase](const Evidence& evidence) {
+      const double work = quantile(evidence.samples(experiment::CostTable{phase}.host_work), row_quantile);
+      return each_of(source(evidence), [&](double each) { return each / std::max(work, 1.0); });
+    };
+  }
+  return cost;
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the std::function owns it.
+
+/// Rare stalls move no quantile, but they move this.
+Cost mean_launch() {
+  Cost cost = of_row(*CostId{"launch.burst"}.row, "launch.mean",
+                     "The mean of those launches, which rare stalls raise.");
+  cost.samples = [bursts = cost.samples](const Evidence& evidence) {
+    return Samples{summarise(bursts(evidence)).mean};
+  };
+  return cost;
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the std::function owns it.
+
+std::vector<Cost> untabled_costs() {
   using namespace experiment;
   const SampleSource launch = samples(BackToBackLaunches{}.launch);
   const SampleSource sync = errors(SyncWait{SyncCall::stream}.synced);
@@ -105,7 +144,49 @@ std::vector<Cost> declare() {
   return all;
 }  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the analyzer loses track of std::function.
 
+struct Declared {
+  std::vector<Cost> readings;
+  std::size_t ids = 0;
+};
+
+Declared declare() {
+  Declared all{untabled_costs()};
+  std::vector<Cost> tabled;
+  for (const CostRow& row : cost_table) {
+    const std::string id{row.id == "graph.launch" ? "graph.launch.p25" : row.id};
+    tabled.push_back(of_row(row, id, std::string{row.reason}, id.starts_with("offset.") ? 0.5 : row_quantile));
+    if (id == "launch.burst") {
+      tabled.push_back(mean_launch());
+    }
+  }
+  tabled.push_back(of_row(*CostId{"offset.host_synced"}.row, "sync.p25", ""));
+  const auto seconds = std::ranges::stable_partition(tabled, [&](const Cost& cost) {
+    return std::ranges::count(all.readings, cost.id, &Cost::id) == 0;
+  });
+  all.ids = all.readings.size() + tabled.size() - seconds.size();
+  std::ranges::transform(tabled, std::back_inserter(all.readings), against_host_work);
+  return all;
+}
+
+const Declared& declared() {
+  static const Declared all = declare();
+  return all;
+}
+
 }  // namespace
+
+const Sensitivity& Cost::sensitivity(bool against_host_work, const Gpu& gpu) const {
+  const std::string suffix = against_host_work ? "/host_work" : "";
+  if (row == nullptr) {
+    return sensitivity_of(id + suffix, gpu);
+  }
+  const Sensitivity* const own = find_sensitivity("table/" + id + suffix, gpu);
+  return own != nullptr ? *own : sensitivity_of("table/" + std::string{gputime::name(row->kind)} + suffix, gpu);
+}
+
+int Cost::since() const {
+  return row == nullptr ? 1 : experiment::CostTable{row->phase}.experiment.since;
+}
 
 std::string_view Cost::subject() const {
   constexpr auto subjects =
@@ -115,7 +196,15 @@ std::string_view Cost::subject() const {
                                                                     {"offset.", "timers"},
                                                                     {"overhead.", "profiled calls"},
                                                                     {"startup.", "cold starts"},
-                                                                    {"kernel.", "kernels"}});
+                                                                    {"kernel.", "kernels"},
+                                                                    {"query.", "queries"},
+                                                                    {"allocate.", "allocations"},
+                                                                    {"free.", "allocations"},
+                                                                    {"stream.", "streams and events"},
+                                                                    {"event.", "streams and events"},
+                                                                    {"copy.", "small copies"},
+                                                                    {"rate.", "large copies"},
+                                                                    {"module.", "modules"}});
   for (const auto& [prefix, plural] : subjects) {
     if (id.starts_with(prefix)) {
       return plural;
@@ -124,10 +213,9 @@ std::string_view Cost::subject() const {
   return "costs";
 }
 
-const std::vector<Cost>& costs() {
-  static const std::vector<Cost> all = declare();
-  return all;
-}
+std::span<const Cost> costs() { return cost_readings().first(declared().ids); }
+
+std::span<const Cost> cost_readings() { return declared().readings; }
 
 CostSelection select_costs(const std::string& pattern) {
   const bool by_full_id = pattern.starts_with("cost");

@@ -2,10 +2,12 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/cost_table.hpp"
 #include "core/evidence.hpp"
 #include "judge/compare/sensitivity.hpp"
 
@@ -25,22 +27,36 @@ struct Cost {
   std::string_view chart;
   /// The clock whose steps limit the figure. Those of the host's are too fine to matter.
   Clock clock = Clock::host;
-  /// The samples as multiples of the fixed host work beside them, if it has any.
+  /// The samples as multiples of the fixed host work beside them. It throws for a record without.
   SampleSource per_host_work;
   /// For the duration of a kernel.
   std::optional<Kernel> kernel;
+  /// For a cost that the cost table samples.
+  const CostRow* row = nullptr;
 
   /// The id that no check has, such as `cost.launch.p10`.
   [[nodiscard]] std::string full_id() const { return "cost." + id; }
   [[nodiscard]] const Sensitivity& sensitivity(bool against_host_work = false,
-                                               const Gpu& gpu = {}) const {
-    return sensitivity_of(against_host_work ? id + "/host_work" : id, gpu);
-  }
+                                               const Gpu& gpu = {}) const;
   /// What it is a cost of, in the plural: "launches".
   [[nodiscard]] std::string_view subject() const;
+  [[nodiscard]] bool is_on_gpu() const {
+    return kernel || (row != nullptr && row->kind == CostKind::gpu);
+  }
+  /// The first catalogue whose records have it.
+  [[nodiscard]] int since() const;
 };
 
-[[nodiscard]] const std::vector<Cost>& costs();
+/// One for each id.
+[[nodiscard]] std::span<const Cost> costs();
+
+/// `costs()`, and then second ways to read some of them. Those are rows of the cost table, which
+/// repeat better than the first way but which older records lack.
+[[nodiscard]] std::span<const Cost> cost_readings();
+
+/// What programs pay a driver for, and no cost follows.
+inline constexpr auto unmeasured_costs = std::to_array<std::string_view>(
+    {"NCCL and copies between GPUs", "managed memory", "cuBLAS and cuDNN"});
 
 /// A user's kernel is the cost `cost.own.NAME`.
 inline constexpr std::string_view own_costs = "cost.own";

@@ -25,13 +25,6 @@ CostSide side_of(const Runs& runs, std::size_t cost) {
   return side;
 }
 
-/// NaN unless every run has the host work.
-double log_host_work(const CostSide& side) {
-  return side.per_host_work.runs.empty() || side.per_host_work.runs.size() != side.time.runs.size()
-             ? NAN
-             : median(side.time.logs()) - median(side.per_host_work.logs());
-}
-
 /// One cost on both sides of a GPU.
 struct Sides {
   Sides(const RunPair& runs, std::size_t index)
@@ -44,10 +37,10 @@ struct Sides {
     // The host work follows one CPU's drift, which is less than a factor of two. Between two CPUs
     // it does not scale as launches do.
     if (cpus_differ ||
-        !(std::abs(log_host_work(after) - log_host_work(before)) < std::numbers::ln2)) {
+        !(std::abs(after.log_host_work() - before.log_host_work()) < std::numbers::ln2)) {
       before.per_host_work = after.per_host_work = {};
     }
-    known = &costs()[index].sensitivity(!after.per_host_work.runs.empty(), after.record->gpu);
+    known = &cost_readings()[index].sensitivity(!after.per_host_work.runs.empty(), after.record->gpu);
   }
 
   [[nodiscard]] bool are_measured() const {
@@ -60,21 +53,32 @@ struct Sides {
   const Sensitivity* known = nullptr;
 };
 
-/// One for each cost. A process's clock moves all of its kernels, so they show their scatter
-/// together.
+/// One for each reading. A process's clock moves all of its kernels, and its host all of the table's
+/// calls, so each of those groups shows its scatter together.
 std::vector<Scatter> scatters_of(const RunPair& runs) {
-  std::vector<Scatter> all(costs().size());
-  std::vector<Scatter> of_kernels;
+  const auto readings = cost_readings();
+  const auto is_kernel = [](const Cost& cost) { return cost.kernel.has_value(); };
+  const auto is_call = [](const Cost& cost) {
+    return cost.row != nullptr && cost.row->kind == CostKind::call;
+  };
+  std::vector<Scatter> all(readings.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
     if (const Sides sides(runs, index); sides.are_measured()) {
-      all[index] = scatter_of(sides.before.judged(), sides.after.judged(), sides.known->spread);
-      if (costs()[index].kernel) {
-        of_kernels.push_back(all[index]);
-      }
+      const Sensitivity& known = *sides.known;
+      all[index] = scatter_of(sides.before.judged(known), sides.after.judged(known), known.spread);
     }
   }
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    all[index] = costs()[index].kernel ? Scatter::of_costs(of_kernels) : all[index];
+  for (const auto is_member : {+is_kernel, +is_call}) {
+    std::vector<Scatter> group;
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      if (is_member(readings[index]) && all[index].weight > 0) {
+        group.push_back(all[index]);
+      }
+    }
+    const Scatter joint = Scatter::of_costs(group);
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      all[index] = is_member(readings[index]) ? joint : all[index];
+    }
   }
   return all;
 }
@@ -89,11 +93,12 @@ void allow_for_setup(GpuCost& change, const Sides& sides, const RunPair& runs) {
   // Virtual machines give different CPUs one name.
   const bool only_host_is_faster = change.after.value <= change.before.value &&
                                    sides.before.record->host.name != sides.after.record->host.name;
-  // A kernel that does not fit is halved.
-  if (change.cost->kernel && less > 0 && less < ample_bytes && less != more &&
-      change.rise() > 0.5) {
+  // A kernel that does not fit is halved, and a copy is cut to any size.
+  const bool may_be_larger = change.cost->kernel ? change.rise() > 0.5
+                                                 : change.cost->is_on_gpu() && change.cost->id.starts_with("rate.");
+  if (may_be_larger && less > 0 && less < ample_bytes && less != more) {
     change.attribution = Attribution::other_size;
-  } else if (!change.cost->kernel && (sides.cpus_differ || only_host_is_faster)) {
+  } else if (!change.cost->is_on_gpu() && (sides.cpus_differ || only_host_is_faster)) {
     change.attribution = Attribution::other_cpu;
   }
   if (change.attribution >= Attribution::other_size || runs.before.back()->is_disturbed() ||
@@ -102,14 +107,41 @@ void allow_for_setup(GpuCost& change, const Sides& sides, const RunPair& runs) {
   }
 }
 
+/// Of two readings of one cost the second is the finer, so it stands unless the first is graver.
+void keep_change(std::vector<GpuCost>& changes, const GpuCost& change) {
+  const auto first = std::ranges::find(changes, change.cost, &GpuCost::cost);
+  const auto gravity = [](const GpuCost& each) {
+    return each.difference.may_be_slower ? each.verdict() : Change::same;
+  };
+  if (first == changes.end()) {
+    changes.push_back(change);
+  } else if (gravity(change) <= gravity(*first)) {
+    *first = change;
+  }
+}
+
+/// How many readings can be compared on the GPU that has the most.
+double tests_in(std::span<const RunPair> like_gpus) {
+  std::size_t most = 1;
+  for (const RunPair& runs : like_gpus) {
+    const int catalogue = std::min(runs.before.back()->record().catalogue_version,
+                                   runs.after.back()->record().catalogue_version);
+    most = std::max<std::size_t>(most, std::ranges::count_if(cost_readings(), [&](const Cost& cost) {
+      return cost.since() <= catalogue;
+    }));
+  }
+  return static_cast<double>(most);
+}
+
 }  // namespace
 
 std::vector<std::vector<GpuCost>> compare_costs(std::span<const RunPair> like_gpus,
                                                 const Policy& policy, std::size_t gpu_count) {
   const auto scatters = mapped(like_gpus, scatters_of);
   std::vector<std::vector<GpuCost>> changes(like_gpus.size());
-  for (std::size_t index = 0; index < costs().size(); ++index) {
-    const Cost& cost = costs()[index];
+  const double tests = tests_in(like_gpus);
+  for (std::size_t index = 0; index < cost_readings().size(); ++index) {
+    const Cost& cost = *std::ranges::find(costs(), cost_readings()[index].id, &Cost::id);
     std::vector<Scatter> of_quiet;
     for (std::size_t gpu = 0; gpu < like_gpus.size(); ++gpu) {
       if (const RunPair& runs = like_gpus[gpu]; scatters[gpu][index].freedom > 0 &&
@@ -118,15 +150,16 @@ std::vector<std::vector<GpuCost>> compare_costs(std::span<const RunPair> like_gp
         of_quiet.push_back(scatters[gpu][index]);
       }
     }
-    Noise noise{.tests = static_cast<double>(costs().size() * gpu_count),
+    Noise noise{.tests = tests * static_cast<double>(gpu_count),
                 .of_fleet = of_quiet.size() > 1 ? Scatter::of_gpus(of_quiet) : Scatter{}};
     for (std::size_t gpu = 0; gpu < like_gpus.size(); ++gpu) {
       if (const Sides sides(like_gpus[gpu], index); sides.are_measured()) {
         noise.of_gpu = scatters[gpu][index];
-        changes[gpu].push_back(
-            {compare_cost(cost.full_id(), *sides.known, sides.before, sides.after, noise, policy),
-             &cost, sides.known});
-        allow_for_setup(changes[gpu].back(), sides, like_gpus[gpu]);
+        GpuCost change{
+            compare_cost(cost.full_id(), *sides.known, sides.before, sides.after, noise, policy),
+            &cost, sides.known, tests};
+        allow_for_setup(change, sides, like_gpus[gpu]);
+        keep_change(changes[gpu], change);
       }
     }
   }
@@ -143,7 +176,7 @@ PooledCost pool(const std::vector<const GpuCost*>& changes, std::size_t hosts) {
   const Noise noise{
       .spread = std::hypot(known.spread * std::sqrt(typical(&Difference::variance)), known.drift),
       .drift = known.drift * std::sqrt(1 / static_cast<double>(hosts) - 1 / gpus),
-      .tests = static_cast<double>(costs().size())};
+      .tests = changes.front()->tests};
   const Group rises = Group::trimmed(
       each_of(changes, [](const GpuCost* each) { return each->difference.rise.value; }));
   PooledCost joint{changes.front()->cost, changes.size(),

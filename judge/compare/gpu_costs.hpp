@@ -16,6 +16,8 @@ inline constexpr std::int64_t ample_bytes = std::int64_t{1} << 30U;
 struct GpuCost : CostChange {
   const Cost* cost = nullptr;
   const Sensitivity* known = nullptr;
+  /// How many readings of one GPU share the error rate.
+  double tests = 1;
 };
 
 /// The runs of one GPU that serve for its costs. Neither side is empty.

@@ -16,6 +16,9 @@ struct Sensitivity {
   double spread = 0;
   double drift = 0;
   double between_cards = 0;
+  /// The cost's change over the host work's, in logarithms, and how that differs between hosts.
+  double follows_host = 0;
+  double host_doubt = 0;
   /// Of the SM clock that a process reads off this kernel.
   double clock_spread = 0;
   /// If positive, a rise beyond the threshold and this is never `same`, however coarse the times.
@@ -28,5 +31,7 @@ struct Sensitivity {
 /// A GPU of an unknown family starts from the first one's figures. Its own processes then show
 /// whether it is noisier.
 [[nodiscard]] const Sensitivity& sensitivity_of(const std::string& cost, const Gpu& gpu = {});
+/// Null if the cost has no entry.
+[[nodiscard]] const Sensitivity* find_sensitivity(const std::string& cost, const Gpu& gpu);
 
 }  // namespace gputime::comparing
