@@ -27,12 +27,11 @@ std::vector<float> sketch_of(Samples samples) {
 }
 
 /// Further rounds are left out: their workers run few experiments, so they are not like the first.
-std::vector<Estimate> by_process(const SampleSource& source, double probability,
-                                 const Evidence& evidence) {
-  std::vector<Estimate> all;
+auto by_process(const auto& figure_of) {
+  std::vector<decltype(figure_of(0))> all;
   try {
     for (int number = 0; number < round_count; ++number) {
-      all.push_back(estimate_quantile(source(evidence.round(number)), probability));
+      all.push_back(figure_of(number));
     }
   } catch (const std::domain_error&) {
     // The checks that need these samples say why they are absent.
@@ -43,7 +42,8 @@ std::vector<Estimate> by_process(const SampleSource& source, double probability,
 
 double cycles_per_ns(const Cost& cost, const Evidence& evidence) {
   if (!cost.kernel) {
-    return median_if_any(evidence.samples_or_none(experiment::Conditions{}.sm_khz)).value_or(0) / 1e6;
+    return median_if_any(evidence.samples_or_none(experiment::Conditions{}.sm_khz)).value_or(0) /
+           1e6;
   }
   const experiment::KernelTiming timing{Method::host, *cost.kernel};
   const double time = sum(evidence.samples_or_none(timing.witness));
@@ -66,8 +66,18 @@ double resolution_of(Clock clock, const Evidence& evidence) {
   return step / 2;
 }
 
-CostSamples reading_of(const Cost& cost, const Evidence& evidence, bool has_failed) {
-  CostSamples reading{by_process(cost.samples, cost.quantile, evidence)};
+/// `peers` has the typical calls of each process, or is empty.
+CostSamples reading_of(const Cost& cost, const Evidence& evidence,
+                       const std::vector<Samples>& peers, bool has_failed) {
+  const auto figures_of = [&](const SampleSource& source) {
+    return by_process([&](int number) {
+      return estimate_quantile(source(evidence.round(number)), cost.quantile);
+    });
+  };
+  if (cost.against_peers && peers.empty()) {
+    return {};
+  }
+  CostSamples reading{figures_of(cost.samples)};
   const bool is_offset = (cost.clock != Clock::host && !cost.is_on_gpu()) || cost.id == "sync.wake";
   if (!is_offset && std::ranges::any_of(reading.processes,
                                         [](const Estimate& each) { return each.value <= 0; })) {
@@ -80,9 +90,14 @@ CostSamples reading_of(const Cost& cost, const Evidence& evidence, bool has_fail
   if (reading.processes.empty()) {
     return reading;
   }
-  reading.resolution = resolution_of(cost.clock, evidence) / (cost.row == nullptr ? 1 : cost.row->calls);
+  reading.resolution =
+      resolution_of(cost.clock, evidence) / (cost.row == nullptr ? 1 : cost.row->calls);
   if (cost.per_host_work) {
-    reading.per_host_work = by_process(cost.per_host_work, cost.quantile, evidence);
+    reading.per_host_work = figures_of(cost.per_host_work);
+  } else if (cost.against_peers) {
+    reading.per_host_work = by_process([&](int number) {
+      return estimate_median(ratios(cost.samples(evidence.round(number)), peers.at(number)));
+    });
   }
   for (int number = 0; cost.is_on_gpu() && number < round_count; ++number) {
     reading.ghz.push_back(cycles_per_ns(cost, evidence.round(number)));
@@ -118,8 +133,10 @@ void RunSetBuilder::add(std::size_t index, std::string path, Judgement judgement
                   .slowed_down = (reasons & clock_reason::trouble(judgement.record)) != 0 &&
                                  judgement.exit_code() == ExitCode::violation};
   const bool has_failed = judgement.count(Verdict::fail) > 0;
-  std::ranges::transform(cost_readings(), run.readings.begin(),
-                         [&](const Cost& cost) { return reading_of(cost, evidence, has_failed); });
+  const auto peers = by_process([&](int number) { return typical_calls(evidence.round(number)); });
+  std::ranges::transform(cost_readings(), run.readings.begin(), [&](const Cost& cost) {
+    return reading_of(cost, evidence, peers, has_failed);
+  });
   fleet_.add(index, std::move(path), std::move(judgement));
   const std::scoped_lock lock{mutex_};
   runs_.emplace(index, std::move(run));

@@ -108,14 +108,15 @@ CostChange compare_cost(const std::string& id, const Sensitivity& known, const C
   const double host_shift = has_host_work ? after.log_host_work() - before.log_host_work() : 0;
   noise.drift = std::hypot(
       known.drift, before.record->gpu.uuid == after.record->gpu.uuid ? 0 : known.between_cards,
-      known.host_doubt * host_shift);
+      std::hypot(noise.drift, known.host_doubt * host_shift));
   const double from = typical_of(before.time);
   const double to = typical_of(after.time);
   const double scale = std::max({std::min(from, to), before.time.resolution, 1.0});
   noise.most_excused = known.noise_ns > 0 ? std::log1p(known.noise_ns / scale) : HUGE_VAL;
-  CostChange change{.difference = compare(before.judged(known), after.judged(known), noise, threshold, scale),
-                    .excused = policy.excuses(id, *after.record),
-                    .throttled = after.throttled};
+  CostChange change{
+      .difference = compare(before.judged(known), after.judged(known), noise, threshold, scale),
+      .excused = policy.excuses(id, *after.record),
+      .throttled = after.throttled};
   const double margin = change.difference.rise.margin() / 2;
   change.before = Estimate{1, std::exp(-margin), std::exp(margin)} * from;
   change.after = Estimate{1, std::exp(-margin), std::exp(margin)} * to;

@@ -63,8 +63,8 @@ struct CostChange {
   void cast_doubt();
 };
 
-/// `id` is the cost's full id, by which the policy knows it. `noise` gives the tests and the
-/// scatter, and `known` the rest.
+/// `id` is the cost's full id, by which the policy knows it. `noise` gives the tests, the
+/// scatter and any further drift, and `known` the rest.
 [[nodiscard]] CostChange compare_cost(const std::string& id, const Sensitivity& known,
                                       const CostSide& before, const CostSide& after, Noise noise,
                                       const Policy& policy);

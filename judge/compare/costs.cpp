@@ -69,8 +69,10 @@ Cost of_row(const CostRow& row, std::string id, std::string name, double quantil
 
 Cost against_host_work(Cost cost) {
   if (!cost.is_on_gpu()) {
-    cost.per_host_work = [source = cost.samples, phase = cost.row->phase](const Evidence& evidence) {
-      const double work = quantile(evidence.samples(experiment::CostTable{phase}.host_work), row_quantile);
+    cost.per_host_work = [source = cost.samples,
+                          phase = cost.row->phase](const Evidence& evidence) {
+      const double work =
+          quantile(evidence.samples(experiment::CostTable{phase}.host_work), row_quantile);
       return each_of(source(evidence), [&](double each) { return each / std::max(work, 1.0); });
     };
   }
@@ -144,6 +146,10 @@ std::vector<Cost> untabled_costs() {
   return all;
 }  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the analyzer loses track of std::function.
 
+bool is_short_call(const CostRow& row) {
+  return row.kind == CostKind::call && row.phase == CostPhase::fresh;
+}
+
 struct Declared {
   std::vector<Cost> readings;
   std::size_t ids = 0;
@@ -154,7 +160,8 @@ Declared declare() {
   std::vector<Cost> tabled;
   for (const CostRow& row : cost_table) {
     const std::string id{row.id == "graph.launch" ? "graph.launch.p25" : row.id};
-    tabled.push_back(of_row(row, id, std::string{row.reason}, id.starts_with("offset.") ? 0.5 : row_quantile));
+    tabled.push_back(
+        of_row(row, id, std::string{row.reason}, id.starts_with("offset.") ? 0.5 : row_quantile));
     if (id == "launch.burst") {
       tabled.push_back(mean_launch());
     }
@@ -165,6 +172,11 @@ Declared declare() {
   });
   all.ids = all.readings.size() + tabled.size() - seconds.size();
   std::ranges::transform(tabled, std::back_inserter(all.readings), against_host_work);
+  for (const Cost& cost : tabled) {
+    if (is_short_call(*cost.row) && cost.id != "launch.mean") {
+      all.readings.emplace_back(of_row(*cost.row, cost.id, "", 0.5)).against_peers = true;
+    }
+  }
   return all;
 }
 
@@ -176,12 +188,14 @@ const Declared& declared() {
 }  // namespace
 
 const Sensitivity& Cost::sensitivity(bool against_host_work, const Gpu& gpu) const {
-  const std::string suffix = against_host_work ? "/host_work" : "";
+  const std::string suffix = against_peers ? "/peers" : (against_host_work ? "/host_work" : "");
   if (row == nullptr) {
     return sensitivity_of(id + suffix, gpu);
   }
   const Sensitivity* const own = find_sensitivity("table/" + id + suffix, gpu);
-  return own != nullptr ? *own : sensitivity_of("table/" + std::string{gputime::name(row->kind)} + suffix, gpu);
+  return own != nullptr
+             ? *own
+             : sensitivity_of("table/" + std::string{gputime::name(row->kind)} + suffix, gpu);
 }
 
 int Cost::since() const {
@@ -189,28 +203,43 @@ int Cost::since() const {
 }
 
 std::string_view Cost::subject() const {
-  constexpr auto subjects =
-      std::to_array<std::pair<std::string_view, std::string_view>>({{"launch.", "launches"},
-                                                                    {"sync.", "syncs"},
-                                                                    {"graph.", "graphs"},
-                                                                    {"offset.", "timers"},
-                                                                    {"overhead.", "profiled calls"},
-                                                                    {"startup.", "cold starts"},
-                                                                    {"kernel.", "kernels"},
-                                                                    {"query.", "queries"},
-                                                                    {"allocate.", "allocations"},
-                                                                    {"free.", "allocations"},
-                                                                    {"stream.", "streams and events"},
-                                                                    {"event.", "streams and events"},
-                                                                    {"copy.", "small copies"},
-                                                                    {"rate.", "large copies"},
-                                                                    {"module.", "modules"}});
+  constexpr auto subjects = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"launch.", "launches"},
+       {"sync.", "syncs"},
+       {"graph.", "graphs"},
+       {"offset.", "timers"},
+       {"overhead.", "profiled calls"},
+       {"startup.", "cold starts"},
+       {"kernel.", "kernels"},
+       {"query.", "queries"},
+       {"allocate.", "allocations"},
+       {"free.", "allocations"},
+       {"stream.", "streams and events"},
+       {"event.", "streams and events"},
+       {"copy.", "small copies"},
+       {"rate.", "large copies"},
+       {"module.", "modules"}});
   for (const auto& [prefix, plural] : subjects) {
     if (id.starts_with(prefix)) {
       return plural;
     }
   }
   return "costs";
+}
+
+Samples typical_calls(const Evidence& evidence) {
+  Samples logs;
+  double count = 0;
+  for (const CostRow& row : cost_table) {
+    // Both sides must have the same peers, and some GPUs have no pools.
+    if (is_short_call(row) && !row.id.ends_with(".pool")) {
+      const Samples own = each_of(evidence.samples(experiment::series_of(row)),
+                                  [](double time) { return -std::log(std::max(time, 1.0)); });
+      logs = differences(logs.empty() ? Samples(own.size()) : logs, own);
+      ++count;
+    }
+  }
+  return each_of(logs, [&](double sum) { return std::exp(sum / count); });
 }
 
 std::span<const Cost> costs() { return cost_readings().first(declared().ids); }

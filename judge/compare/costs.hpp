@@ -33,6 +33,8 @@ struct Cost {
   std::optional<Kernel> kernel;
   /// For a cost that the cost table samples.
   const CostRow* row = nullptr;
+  /// The table's other short calls serve as its host work.
+  bool against_peers = false;
 
   /// The id that no check has, such as `cost.launch.p10`.
   [[nodiscard]] std::string full_id() const { return "cost." + id; }
@@ -50,9 +52,13 @@ struct Cost {
 /// One for each id.
 [[nodiscard]] std::span<const Cost> costs();
 
-/// `costs()`, and then second ways to read some of them. Those are rows of the cost table, which
-/// repeat better than the first way but which older records lack.
+/// `costs()`, and then further ways to read some of them: by the cost table, which older records
+/// lack; and against their peers, which is the finest but is blind to a rise that all share.
 [[nodiscard]] std::span<const Cost> cost_readings();
+
+/// For each of the table's rounds in one process, the geometric mean of its short calls, as a
+/// multiple of which they all repeat best. Throws std::domain_error if one lacks samples.
+[[nodiscard]] Samples typical_calls(const Evidence& evidence);
 
 /// What programs pay a driver for, and no cost follows.
 inline constexpr auto unmeasured_costs = std::to_array<std::string_view>(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 
 #include "core/ranges.hpp"
@@ -39,8 +40,10 @@ struct Sides {
     if (cpus_differ ||
         !(std::abs(after.log_host_work() - before.log_host_work()) < std::numbers::ln2)) {
       before.per_host_work = after.per_host_work = {};
+      before.time = cost_readings()[index].against_peers ? Figures{} : before.time;
     }
-    known = &cost_readings()[index].sensitivity(!after.per_host_work.runs.empty(), after.record->gpu);
+    known =
+        &cost_readings()[index].sensitivity(!after.per_host_work.runs.empty(), after.record->gpu);
   }
 
   [[nodiscard]] bool are_measured() const {
@@ -53,34 +56,54 @@ struct Sides {
   const Sensitivity* known = nullptr;
 };
 
-/// One for each reading. A process's clock moves all of its kernels, and its host all of the table's
-/// calls, so each of those groups shows its scatter together.
-std::vector<Scatter> scatters_of(const RunPair& runs) {
-  const auto readings = cost_readings();
-  const auto is_kernel = [](const Cost& cost) { return cost.kernel.has_value(); };
-  const auto is_call = [](const Cost& cost) {
-    return cost.row != nullptr && cost.row->kind == CostKind::call;
-  };
-  std::vector<Scatter> all(readings.size());
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    if (const Sides sides(runs, index); sides.are_measured()) {
-      const Sensitivity& known = *sides.known;
-      all[index] = scatter_of(sides.before.judged(known), sides.after.judged(known), known.spread);
-    }
+/// What all of a GPU's readings together show of its noise.
+struct SeenNoise {
+  /// One for each reading.
+  std::vector<Scatter> scatters;
+  /// The median change of the costs that have a `shared_drift`.
+  double shared_change = 0;
+};
+
+/// A process's clock moves all of its kernels, its core all short calls, and its memory all long
+/// ones. So each of these groups shows its scatter together.
+enum class Company : std::uint8_t { none, kernels, short_calls, among_peers, long_calls };
+
+Company company_of(const Cost& cost) {
+  if (cost.row == nullptr) {
+    return cost.kernel ? Company::kernels : Company::none;
   }
-  for (const auto is_member : {+is_kernel, +is_call}) {
-    std::vector<Scatter> group;
-    for (std::size_t index = 0; index < all.size(); ++index) {
-      if (is_member(readings[index]) && all[index].weight > 0) {
-        group.push_back(all[index]);
+  if (cost.against_peers) {
+    return Company::among_peers;
+  }
+  if (cost.sensitivity().shared_drift > 0) {
+    return Company::long_calls;
+  }
+  return cost.row->kind == CostKind::call ? Company::short_calls : Company::none;
+}
+
+SeenNoise noise_in(const RunPair& runs) {
+  static const auto companies = mapped(cost_readings(), company_of);
+  SeenNoise seen{std::vector<Scatter>(companies.size())};
+  std::map<Company, std::vector<Scatter>> joint;
+  Samples shared;
+  for (std::size_t index = 0; index < companies.size(); ++index) {
+    if (const Sides sides(runs, index); sides.are_measured()) {
+      const Figures before = sides.before.judged(*sides.known);
+      const Figures after = sides.after.judged(*sides.known);
+      seen.scatters[index] = scatter_of(before, after, sides.known->spread);
+      joint[companies[index]].push_back(seen.scatters[index]);
+      if (companies[index] == Company::long_calls) {
+        shared.push_back(median(after.logs()) - median(before.logs()));
       }
     }
-    const Scatter joint = Scatter::of_costs(group);
-    for (std::size_t index = 0; index < all.size(); ++index) {
-      all[index] = is_member(readings[index]) ? joint : all[index];
+  }
+  for (std::size_t index = 0; index < companies.size(); ++index) {
+    if (companies[index] != Company::none) {
+      seen.scatters[index] = Scatter::of_costs(joint[companies[index]]);
     }
   }
-  return all;
+  seen.shared_change = median_if_any(shared).value_or(0);
+  return seen;
 }
 
 /// A rise is only `unclear` where something besides the driver differs.
@@ -94,8 +117,9 @@ void allow_for_setup(GpuCost& change, const Sides& sides, const RunPair& runs) {
   const bool only_host_is_faster = change.after.value <= change.before.value &&
                                    sides.before.record->host.name != sides.after.record->host.name;
   // A kernel that does not fit is halved, and a copy is cut to any size.
-  const bool may_be_larger = change.cost->kernel ? change.rise() > 0.5
-                                                 : change.cost->is_on_gpu() && change.cost->id.starts_with("rate.");
+  const bool may_be_larger = change.cost->kernel
+                                 ? change.rise() > 0.5
+                                 : change.cost->is_on_gpu() && change.cost->id.starts_with("rate.");
   if (may_be_larger && less > 0 && less < ample_bytes && less != more) {
     change.attribution = Attribution::other_size;
   } else if (!change.cost->is_on_gpu() && (sides.cpus_differ || only_host_is_faster)) {
@@ -107,16 +131,31 @@ void allow_for_setup(GpuCost& change, const Sides& sides, const RunPair& runs) {
   }
 }
 
-/// Of two readings of one cost the second is the finer, so it stands unless the first is graver.
-void keep_change(std::vector<GpuCost>& changes, const GpuCost& change) {
-  const auto first = std::ranges::find(changes, change.cost, &GpuCost::cost);
+/// Whether a finer reading of a cost takes the place of the one that came before.
+bool replaces(const GpuCost& finer, const GpuCost& kept, bool against_peers) {
   const auto gravity = [](const GpuCost& each) {
     return each.difference.may_be_slower ? each.verdict() : Change::same;
   };
-  if (first == changes.end()) {
+  if (!against_peers) {
+    return gravity(finer) <= gravity(kept);
+  }
+  // A call also rises against its peers if they became faster.
+  return finer.difference.may_be_slower
+             ? gravity(finer) <= gravity(kept) &&
+                   2 * kept.difference.rise.value > finer.difference.rise.value
+             : finer.verdict() == Change::same && kept.verdict() == Change::same;
+}
+
+void keep_change(std::vector<GpuCost>& changes, GpuCost change, bool against_peers) {
+  const auto kept = std::ranges::find(changes, change.cost, &GpuCost::cost);
+  if (kept == changes.end()) {
     changes.push_back(change);
-  } else if (gravity(change) <= gravity(*first)) {
-    *first = change;
+  } else if (replaces(change, *kept, against_peers)) {
+    if (against_peers) {
+      std::tie(change.before, change.after, change.host_change) =
+          std::tie(kept->before, kept->after, kept->host_change);
+    }
+    *kept = change;
   }
 }
 
@@ -126,9 +165,10 @@ double tests_in(std::span<const RunPair> like_gpus) {
   for (const RunPair& runs : like_gpus) {
     const int catalogue = std::min(runs.before.back()->record().catalogue_version,
                                    runs.after.back()->record().catalogue_version);
-    most = std::max<std::size_t>(most, std::ranges::count_if(cost_readings(), [&](const Cost& cost) {
-      return cost.since() <= catalogue;
-    }));
+    most =
+        std::max<std::size_t>(most, std::ranges::count_if(cost_readings(), [&](const Cost& cost) {
+                                return cost.since() <= catalogue && !cost.against_peers;
+                              }));
   }
   return static_cast<double>(most);
 }
@@ -137,29 +177,30 @@ double tests_in(std::span<const RunPair> like_gpus) {
 
 std::vector<std::vector<GpuCost>> compare_costs(std::span<const RunPair> like_gpus,
                                                 const Policy& policy, std::size_t gpu_count) {
-  const auto scatters = mapped(like_gpus, scatters_of);
+  const auto seen = mapped(like_gpus, noise_in);
   std::vector<std::vector<GpuCost>> changes(like_gpus.size());
   const double tests = tests_in(like_gpus);
   for (std::size_t index = 0; index < cost_readings().size(); ++index) {
     const Cost& cost = *std::ranges::find(costs(), cost_readings()[index].id, &Cost::id);
     std::vector<Scatter> of_quiet;
     for (std::size_t gpu = 0; gpu < like_gpus.size(); ++gpu) {
-      if (const RunPair& runs = like_gpus[gpu]; scatters[gpu][index].freedom > 0 &&
+      if (const RunPair& runs = like_gpus[gpu]; seen[gpu].scatters[index].freedom > 0 &&
                                                 !runs.before.back()->is_disturbed() &&
                                                 !runs.after.back()->is_disturbed()) {
-        of_quiet.push_back(scatters[gpu][index]);
+        of_quiet.push_back(seen[gpu].scatters[index]);
       }
     }
     Noise noise{.tests = tests * static_cast<double>(gpu_count),
                 .of_fleet = of_quiet.size() > 1 ? Scatter::of_gpus(of_quiet) : Scatter{}};
     for (std::size_t gpu = 0; gpu < like_gpus.size(); ++gpu) {
       if (const Sides sides(like_gpus[gpu], index); sides.are_measured()) {
-        noise.of_gpu = scatters[gpu][index];
+        noise.of_gpu = seen[gpu].scatters[index];
+        noise.drift = std::min(std::abs(seen[gpu].shared_change) / 2, sides.known->shared_drift);
         GpuCost change{
             compare_cost(cost.full_id(), *sides.known, sides.before, sides.after, noise, policy),
             &cost, sides.known, tests};
         allow_for_setup(change, sides, like_gpus[gpu]);
-        keep_change(changes[gpu], change);
+        keep_change(changes[gpu], change, cost_readings()[index].against_peers);
       }
     }
   }

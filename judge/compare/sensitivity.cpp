@@ -44,6 +44,7 @@ std::vector<Family> read_families() {
             .between_cards = share(family, "between_cards_percent"),
             .follows_host = group.value("follows_host", 0.0),
             .host_doubt = group.value("host_doubt", 0.0),
+            .shared_drift = share(group, "shared_drift_percent"),
             .clock_spread = share(group, "clock_spread_percent"),
             .noise_ns = group.value("noise_ns", 0.0),
             .follows_sm_clock = group.value("follows_sm_clock", false),
@@ -53,7 +54,8 @@ std::vector<Family> read_families() {
     auto& costs = families.back().costs;
     for (const auto& [cost, net] : costs) {
       if (cost.ends_with("/host_work")) {
-        costs.try_emplace(cost.substr(0, cost.rfind('/')), with_noise_of(costs.at("launch.p10"), net));
+        costs.try_emplace(cost.substr(0, cost.rfind('/')),
+                          with_noise_of(costs.at("launch.p10"), net));
       }
     }
   }

@@ -19,6 +19,9 @@ struct Sensitivity {
   /// The cost's change over the host work's, in logarithms, and how that differs between hosts.
   double follows_host = 0;
   double host_doubt = 0;
+  /// Other tenants of the host's memory move all costs with this together, unseen by the host work.
+  /// Their joint change counts as further drift, up to this.
+  double shared_drift = 0;
   /// Of the SM clock that a process reads off this kernel.
   double clock_spread = 0;
   /// If positive, a rise beyond the threshold and this is never `same`, however coarse the times.
