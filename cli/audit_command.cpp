@@ -17,7 +17,7 @@ namespace gputime::cli {
 
 ExitCode audit_timers(const AuditCommandOptions& options) {
   const RenderOptions& render = options.render;
-  const Policy policy = policy_or_default(render.policy);
+  const Policy policy = load_policy(render.policy);
   const Output output(render.format, render.output);
   const Measuring measuring(options.measure);
   std::vector<AuditSubject> subjects = find_timers(options.timers, measuring.run_limit());

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/exit_code.hpp"
 #include "core/experiment.hpp"
+#include "judge/fleet/fleet_builder.hpp"
 #include "trace/launcher.hpp"
 
 /// One function for each command. Bad input is thrown as InputError.
@@ -24,7 +25,11 @@ struct RenderOptions {
   /// Empty for standard output.
   std::string output;
   std::string policy;
+  std::string as_of;
 
+  [[nodiscard]] FleetBuilder::Costs costs() const {
+    return FleetBuilder::Costs{format == "google-benchmark"};
+  }
   /// Whether neither a file nor a format for programs was asked for.
   [[nodiscard]] bool is_for_terminal() const { return format == "text" && output.empty(); }
 };

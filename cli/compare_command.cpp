@@ -28,10 +28,10 @@ ExitCode compare_kernels(Loaded before, const Loaded& after, Policy policy,
   if (before.runs + after.runs > 0) {
     throw InputError("the records of runs and those of own kernels must be compared separately");
   }
-  if (policy.expect.any() || !policy.required.empty()) {
+  if (policy.expect.any() || policy.expect.fails_outliers || !policy.required.empty()) {
     throw InputError(
-        "`expect` and `required` in a policy are for the records of runs, and these are all of own "
-        "kernels");
+        "`expect`, `outliers` and `required` in a policy are for the records of runs, and these "
+        "are all of own kernels");
   }
   if (!threshold.empty()) {
     const auto [bound, unit] = parse_rise(threshold);
@@ -49,8 +49,9 @@ ExitCode compare_kernels(Loaded before, const Loaded& after, Policy policy,
 }
 
 ExitCode compare_traces(const CompareOptions& options) {
-  if (!options.render.policy.empty() || !options.threshold.empty()) {
-    throw InputError("a policy or a threshold is for records, and not for traces");
+  if (!options.render.policy.empty() || !options.threshold.empty() ||
+      !options.render.as_of.empty()) {
+    throw InputError("a policy, a date or a threshold is for records, and not for traces");
   }
   const Output output(options.render.format, options.render.output);
   return output.deliver(trace::comparison_report(options.before, options.after));
@@ -85,7 +86,7 @@ ExitCode compare(const CompareOptions& options) {
     return compare_traces(options);
   }
   const RenderOptions& render = options.render;
-  const Policy policy = policy_or_default(render.policy);
+  const Policy policy = load_policy(render.policy, render.as_of);
   Inputs old_inputs = gather_records({options.before});
   Inputs new_inputs = gather_records({options.after});
   separate(old_inputs, new_inputs);
@@ -107,8 +108,8 @@ ExitCode compare(const CompareOptions& options) {
   }
 
   // The policy's expectations, such as the driver version, apply only to NEW.
-  comparing::RunSet before =
-      std::move(old_runs).finish(std::move(old_side.bad), {}, old_side.extent);
+  comparing::RunSet before = std::move(old_runs).finish(
+      std::move(old_side.bad), {.lets_runs_supersede = false}, old_side.extent);
   comparing::RunSet after =
       std::move(new_runs).finish(std::move(new_side.bad), policy.expect, new_side.extent);
   const bool one_sided = before.runs.empty() || after.runs.empty();

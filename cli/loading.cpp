@@ -1,5 +1,6 @@
 #include "cli/loading.hpp"
 
+#include <atomic>
 #include <iostream>
 #include <map>
 #include <mutex>
@@ -20,10 +21,13 @@ Loaded load_and_judge(const Inputs& inputs, const Policy& policy, const Judgemen
                               ? Extent::whole_fleet
                               : Extent::one_file};
   std::mutex mutex;
+  std::atomic<std::size_t> later = 0;
   std::map<std::size_t, own::TimedKernels> kernels;
   std::map<std::size_t, auditing::TimerAudit> audits;
   loaded.bad = load_each(inputs, [&](std::size_t index, Record record) {
-    if (record.is_audit()) {
+    if (!policy.as_of.empty() && record.started > policy.as_of) {
+      ++later;
+    } else if (record.is_audit()) {
       auto audit = auditing::judge_audit(std::move(record), policy);
       const std::scoped_lock lock{mutex};
       audits.emplace(index, std::move(audit));
@@ -42,6 +46,10 @@ Loaded load_and_judge(const Inputs& inputs, const Policy& policy, const Judgemen
     append(loaded.timed.rankings, std::move(timed.rankings));
   }
   std::ranges::move(std::views::values(audits), std::back_inserter(loaded.audits));
+  if (later > 0) {
+    std::cerr << "gputime: left out " << counted(later, "record") << " from after " << policy.as_of
+              << '\n';
+  }
   for (BadInput& input : loaded.bad) {
     input.cause = kind_of_file(input.path) == FileKind::trace ? advice_on_trace : input.cause;
     std::cerr << "gputime: " << printable(describe(input)) << '\n';

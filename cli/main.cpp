@@ -184,6 +184,11 @@ void add_render_options(CLI::App* parser, RenderOptions& options) {
             "Tolerances, waivers, and what the records must cover");
 }
 
+void add_as_of(CLI::App* parser, RenderOptions& options) {
+  add_value(parser, "--as-of", "WHEN", options.as_of,
+            "Judge waivers and ages at this date or time in UTC, and leave out later records");
+}
+
 void add_run(Program& program) {
   const auto [parser, options] = program.add("run", "Measure, judge and save", run,
                                              "  gputime run\n"
@@ -333,6 +338,7 @@ void add_report(Program& program) {
   parser->add_flag("--headroom", options->headroom,
                    "Also rank the checks by how near they came to their bounds");
   add_render_options(parser, options->render);
+  add_as_of(parser, options->render);
 }
 
 void add_compare(Program& program) {
@@ -349,6 +355,7 @@ void add_compare(Program& program) {
   add_value(parser, "--threshold", "RISE", options->threshold,
             "The smallest rise of an own kernel that counts, such as 5% or 2us; by default 3%");
   add_render_options(parser, options->render);
+  add_as_of(parser, options->render);
 }
 
 ExitCode run_program(const std::vector<std::string>& words) {

@@ -12,11 +12,11 @@ namespace gputime::cli {
 
 ExitCode report(const ReportOptions& options) {
   const RenderOptions& render = options.render;
-  const Policy policy = policy_or_default(render.policy);
+  const Policy policy = load_policy(render.policy, render.as_of);
   const Inputs inputs = gather_records(options.paths);
   const Output output(render.format, render.output);
 
-  FleetBuilder builder;
+  FleetBuilder builder{render.costs()};
   Loaded loaded = load_and_judge(inputs, policy, [&](std::size_t index, Judgement judgement) {
     builder.add(index, inputs.files[index], std::move(judgement));
   });

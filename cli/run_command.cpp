@@ -104,7 +104,7 @@ ExitCode run(const RunOptions& options) {
   const auto patterns = options.patterns.empty() ? std::vector<std::string>{"*"} : options.patterns;
   static_cast<void>(select_strictly(patterns, options.level));
   const FaultInfo* const fault = options.fault.empty() ? nullptr : &fault_named(options.fault);
-  const Policy policy = policy_or_default(options.render.policy);
+  const Policy policy = load_policy(options.render.policy);
   const Output output(options.render.format, options.render.output);
   const bool streams_report = !options.render.is_for_terminal() && !output.has_path();
   if (options.out != "-") {
@@ -136,7 +136,7 @@ ExitCode run(const RunOptions& options) {
 
   const Measuring measuring(options.measure);
   const std::vector<Gpu> gpus = measuring.gpus();
-  FleetBuilder builder;
+  FleetBuilder builder{options.render.costs()};
   // After an interrupt the remaining GPUs still get a record, which says that they were not run.
   const auto measure = [&](const Gpu& gpu) {
     return measuring.checks(gpu, patterns, options.level, fault, policy);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <map>
@@ -18,6 +19,31 @@ using namespace std::chrono_literals;
 
 /// What an owner or a vendor has set, as text. A setting that could not be read is absent.
 using Settings = std::map<std::string, std::string>;
+
+struct SettingInfo {
+  const char* key;
+  std::string_view label;
+};
+
+inline constexpr auto known_settings = std::to_array<SettingInfo>({
+    {"pcie_generation", "PCIe generation"},
+    {"pcie_lanes", "PCIe lanes"},
+    {"persistence", "persistence"},
+    {"gsp", "GSP firmware"},
+    {"kernel_module", "kernel module"},
+    {"vbios", "VBIOS"},
+    {"power_limit", "power limit"},
+    {"default_power_limit", "default power limit"},
+    {"ecc", "ECC"},
+    {"mig", "MIG"},
+    {"vgpu", "vGPU"},
+    {"confidential_mode", "confidential mode"},
+    {"iommu", "IOMMU"},
+    {"governor", "CPU governor"},
+    {"idle_states", "idle states"},
+    {"huge_pages", "huge pages"},
+    {"numa_balancing", "NUMA balancing"},
+});
 
 struct Gpu {
   int index = 0;
@@ -51,9 +77,14 @@ struct Software {
   /// Of the user-mode driver that was loaded.
   std::string libcuda;
 
+  /// The version of the driver that programs call.
+  [[nodiscard]] const std::string& user_driver() const {
+    return libcuda.empty() ? driver : libcuda;
+  }
   /// "580.178.04", or "595.45.04 over module 580.178.04".
   [[nodiscard]] std::string whole_driver() const {
-    return libcuda.empty() || libcuda == driver ? driver : libcuda + " over module " + driver;
+    return driver.empty() || user_driver() == driver ? user_driver()
+                                                     : libcuda + " over module " + driver;
   }
   bool operator==(const Software&) const = default;
 };
@@ -181,6 +212,11 @@ struct Record {
   AuditSubject timer;
   std::vector<Measurement> measurements;
 
+  /// The GPU's or the host's. Empty if it could not be read.
+  [[nodiscard]] std::string setting(const std::string& key) const {
+    const Settings& owner = gpu.settings.contains(key) ? gpu.settings : host.settings;
+    return owner.contains(key) ? owner.at(key) : "";
+  }
   [[nodiscard]] bool is_audit() const { return !timer.empty(); }
   bool operator==(const Record&) const = default;
 };

@@ -97,7 +97,7 @@ int Invocation::measure(const std::vector<std::string>& checks) const {
 }
 
 std::vector<Judgement> Invocation::judgements() const {
-  const Policy policy = policy_or_default(settings_.policy);
+  const Policy policy = load_policy(settings_.policy);
   return mapped(gather_records({folder_}).files,
                 [&](const fs::path& path) { return judge(load_record(path), policy); });
 }

@@ -24,7 +24,7 @@ fs::path note_in(const fs::path& home) { return home / "Testing" / "gputime-repo
 
 /// Prints "id suite" for each check, followed by "optional" if the check is not required.
 int list(const Settings& settings) {
-  const Policy policy = policy_or_default(settings.policy);
+  const Policy policy = load_policy(settings.policy);
   for (const Check* check : select_strictly(settings.checks, settings.level)) {
     std::cout << check->id << ' ' << check->suite()
               << (policy.lists(*check) ? "\n" : " optional\n");

@@ -55,6 +55,33 @@ Item item_of(const Outcome& outcome, Subject subject, const JudgedRecord& judged
   return item;
 }
 
+Item item_of(const Outlier& outlier) {
+  return {.kind = "outlier",
+          .subject = subject_of(*outlier.judged),
+          .id = outlier.metric->name,
+          .status = outlier.status,
+          .unit = Unit::nanoseconds,
+          .figure = Estimate::exact(outlier.value_ns),
+          .cause = {.summary = outlier.status == ExitCode::pass
+                                   ? outlier.describe()
+                                   : "a GPU is far slower than others of its model",
+                    .text = outlier.describe()},
+          .action = action_for(outlier.status, CauseKind{}),
+          .advisory = outlier.status == ExitCode::pass};
+}
+
+Item item_of_superseded(const JudgedRecord& judged) {
+  const Record& record = judged.record;
+  return {.kind = name(FindingKind::superseded),
+          .subject = subject_of(judged),
+          .cause = {.summary = fmt::format(
+                        "{} ({}, driver {}, exit {}{}) is superseded by a later run that passed",
+                        judged.path, record.started, record.software.whole_driver(),
+                        static_cast<int>(judged.code),
+                        record.fault.empty() ? "" : " under an injected fault")},
+          .advisory = true};
+}
+
 void add_findings(std::vector<Item>& items, const std::vector<HostFinding>& findings,
                   ExitCode status, PerHost per_host) {
   for (const HostFinding& finding : findings) {
@@ -83,14 +110,9 @@ std::vector<Item> findings_of(const Fleet& fleet, PerHost per_host) {
   std::vector<Item> items = items_of(fleet.bad_inputs);
   add_findings(items, fleet.shortfalls, ExitCode::unfinished, per_host);
   add_findings(items, fleet.notices, ExitCode::pass, per_host);
-  for (const Outlier& outlier : fleet.outliers) {
-    items.push_back({.kind = "outlier",
-                     .subject = subject_of(*outlier.judged),
-                     .id = outlier.metric->name,
-                     .unit = Unit::nanoseconds,
-                     .figure = Estimate::exact(outlier.value_ns),
-                     .cause = {.summary = outlier.describe()},
-                     .advisory = true});
+  append(items, mapped(fleet.outliers, [](const Outlier& each) { return item_of(each); }));
+  for (const JudgedRecord& judged : fleet.superseded) {
+    items.push_back(item_of_superseded(judged));
   }
   return items;
 }

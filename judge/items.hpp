@@ -16,6 +16,8 @@ namespace gputime {
 /// Sets all but the subject and the extra values. Reusing one item for a fleet's millions of checks
 /// spares their allocations.
 void assign(Item& item, const CheckResult& result, const JudgedRecord& judged);
+[[nodiscard]] Item item_of(const Outlier& outlier);
+[[nodiscard]] Item item_of_superseded(const JudgedRecord& judged);
 /// For a cost, its rise as a share of OLD's. Zero for any other item.
 [[nodiscard]] double rise_of(const Item& item);
 /// Whether a finding about several hosts becomes one item, or one for each host.
@@ -23,7 +25,7 @@ enum class PerHost : bool { no, yes };
 /// Shortfalls have the status `unfinished`, and notices `pass`.
 void add_findings(std::vector<Item>& items, const std::vector<HostFinding>& findings,
                   ExitCode status, PerHost per_host = PerHost::no);
-/// All but the checks: bad inputs, shortfalls, notices and outliers.
+/// All but the checks: bad inputs, shortfalls, notices, outliers and superseded records.
 [[nodiscard]] std::vector<Item> findings_of(const Fleet& fleet, PerHost per_host = PerHost::no);
 /// The findings, then each check at its worst in any record.
 [[nodiscard]] std::vector<Item> items_of(const Fleet& fleet);

@@ -9,8 +9,7 @@ namespace gputime::claims {
 namespace {
 
 bool is_on(const Record& record, const std::string& setting) {
-  const auto found = record.gpu.settings.find(setting);
-  return found != record.gpu.settings.end() && found->second == "on";
+  return record.setting(setting) == "on";
 }
 
 /// Why the SM clock may be low on a sound card. Empty if nothing says so.
@@ -20,10 +19,9 @@ std::string held_by_owner(const Evidence& evidence) {
     return "the owner has set the GPU's clocks";
   }
   // A card that meets its default limit under this light load has a fault in its power supply.
-  Settings settings = evidence.record().gpu.settings;
-  const std::string& limit = settings["power_limit"];
+  const std::string limit = evidence.record().setting("power_limit");
   if ((reasons & clock_reason::power_cap) != 0 &&
-      (limit.empty() || limit != settings["default_power_limit"])) {
+      (limit.empty() || limit != evidence.record().setting("default_power_limit"))) {
     return fmt::format("a power cap{}{} holds the clock down", limit.empty() ? "" : " of ", limit);
   }
   return {};

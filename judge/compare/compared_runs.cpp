@@ -145,9 +145,8 @@ void RunSetBuilder::add(std::size_t index, std::string path, Judgement judgement
 RunSet RunSetBuilder::finish(std::vector<BadInput> bad_inputs, const Expectations& expect,
                              Extent extent) && {
   RunSet set{std::move(fleet_).finish(std::move(bad_inputs), expect, extent)};
-  for (auto& [index, run] : runs_) {
-    run.judged = &set.fleet.records.at(set.runs.size());
-    set.runs.push_back(std::move(run));
+  for (const JudgedRecord& judged : set.fleet.records) {
+    set.runs.emplace_back(std::move(runs_.at(judged.index))).judged = &judged;
   }
   return set;
 }

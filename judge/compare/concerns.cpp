@@ -293,8 +293,7 @@ RunPair usable_runs(GpuComparison& gpu) {
   const auto keep_driver = [&](Runs& runs, const std::string& driver, const char* side) {
     for (const ComparedRun* run :
          leave_out(runs, [&](const ComparedRun* each) { return driver_of(each) != driver; })) {
-      const Action in_new = run->judged->superseded ? Action::remove_record : Action::rerun;
-      note(gpu, &runs == &after ? in_new : Action::record_old_again,
+      note(gpu, &runs == &after ? Action::rerun : Action::record_old_again,
            fmt::format("{} has records of several drivers", side),
            fmt::format("only the costs under {} were compared; remove {}", driver,
                        run->judged->path));
@@ -303,8 +302,6 @@ RunPair usable_runs(GpuComparison& gpu) {
   // OLD's first run and NEW's last say which driver each side is about.
   keep_driver(after, driver_of(after.back()), "NEW");
   keep_driver(before, driver_of(before.front()), "OLD");
-  // The costs of a run that is to be removed must not give other advice.
-  leave_out(after, [](const ComparedRun* run) { return run->judged->superseded; });
   before = baseline_of(before);
   if (is_injected(before.back())) {
     note(gpu, Action::record_old_again, "OLD was made under an injected fault",
@@ -322,7 +319,18 @@ RunPair usable_runs(GpuComparison& gpu) {
 }
 
 void raise_concerns(Comparison& comparison, const Policy& policy) {
+  std::multimap<const JudgedRecord*, const Outlier*> failing;
+  for (const Outlier& outlier : comparison.after.fleet.outliers) {
+    if (outlier.status != ExitCode::pass) {
+      failing.emplace(outlier.judged, &outlier);
+    }
+  }
   for (GpuComparison& gpu : comparison.gpus) {
+    for (const ComparedRun* run : gpu.after) {
+      for (auto [each, end] = failing.equal_range(run->judged); each != end; ++each) {
+        gpu.concerns.push_back(item_of(*each->second));
+      }
+    }
     if (gpu.pairing == Pairing::compared) {
       note_changes(gpu, comparison);
       note_gaps(gpu, policy);
@@ -331,8 +339,7 @@ void raise_concerns(Comparison& comparison, const Policy& policy) {
     }
     for (const ComparedRun* run : gpu.after) {
       if (is_injected(run)) {
-        note(gpu, run->judged->superseded ? Action::remove_record : Action::rerun,
-             "NEW was made under an injected fault", run->record().fault);
+        note(gpu, Action::rerun, "NEW was made under an injected fault", run->record().fault);
       }
     }
   }

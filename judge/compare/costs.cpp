@@ -242,6 +242,22 @@ Samples typical_calls(const Evidence& evidence) {
   return each_of(logs, [&](double sum) { return std::exp(sum / count); });
 }
 
+std::vector<std::optional<double>> typical_costs(const Evidence& evidence) {
+  std::vector<std::optional<double>> all(costs().size());
+  for (const Cost& reading : cost_readings()) {
+    try {
+      Samples figures;
+      for (int number = 0; number < round_count && !reading.against_peers; ++number) {
+        figures.push_back(quantile(reading.samples(evidence.round(number)), reading.quantile));
+      }
+      all.at(std::ranges::find(costs(), reading.id, &Cost::id) - costs().begin()) = median(figures);
+    } catch (const std::domain_error&) {
+      continue;
+    }
+  }
+  return all;
+}
+
 std::span<const Cost> costs() { return cost_readings().first(declared().ids); }
 
 std::span<const Cost> cost_readings() { return declared().readings; }

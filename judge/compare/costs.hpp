@@ -60,9 +60,12 @@ struct Cost {
 /// multiple of which they all repeat best. Throws std::domain_error if one lacks samples.
 [[nodiscard]] Samples typical_calls(const Evidence& evidence);
 
+/// For each of `costs()`, the median of its processes' figures, from the table if that has it.
+[[nodiscard]] std::vector<std::optional<double>> typical_costs(const Evidence& evidence);
+
 /// What programs pay a driver for, and no cost follows.
 inline constexpr auto unmeasured_costs = std::to_array<std::string_view>(
-    {"NCCL and copies between GPUs", "managed memory", "cuBLAS and cuDNN"});
+    {"NCCL", "copies between GPUs", "managed memory", "libraries such as cuBLAS"});
 
 /// A user's kernel is the cost `cost.own.NAME`.
 inline constexpr std::string_view own_costs = "cost.own";

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -26,42 +27,55 @@ std::string in_units(std::int64_t amount, double unit, std::string_view symbol) 
 
 struct SetupField {
   std::string_view what;
-  std::string (*of)(const Record& record);
+  std::function<std::string(const Record& record)> of;
+  /// The first catalogue whose records have it.
+  int since = 1;
 };
 
-constexpr auto setup_fields = std::to_array<SetupField>({
-    {"driver", [](const Record& run) { return run.software.driver; }},
-    {"driver's CUDA", [](const Record& run) { return run.software.driver_cuda; }},
-    {"toolkit", [](const Record& run) { return run.software.runtime; }},
-    {"CUPTI", [](const Record& run) { return run.software.cupti; }},
-    {"GPU", [](const Record& run) { return run.gpu.name; }},
-    {"SMs", [](const Record& run) { return std::to_string(run.gpu.multiprocessors); }},
-    {"memory", [](const Record& run) { return in_units(run.gpu.memory_bytes, 1 << 20, "MiB"); }},
-    {"L2 cache", [](const Record& run) { return in_units(run.gpu.l2_bytes, 1 << 20, "MiB"); }},
-    {"peak SM clock", [](const Record& run) { return in_units(run.gpu.peak_sm_khz, 1e3, "MHz"); }},
-    {"peak bandwidth",
-     [](const Record& run) { return in_units(run.gpu.peak_bytes_per_s, 1e9, "GB/s"); }},
-    // It follows the free memory, which only matters when it is scarce.
-    {"room for a kernel's data",
-     [](const Record& run) {
-       return run.workload_bytes == 0 || run.workload_bytes >= ample_bytes
-                  ? std::string{"ample"}
-                  : in_units(run.workload_bytes, 1 << 20, "MiB");
-     }},
-    {"UUID", [](const Record& run) { return run.gpu.uuid; }},
-    {"visible GPUs", [](const Record& run) { return std::to_string(run.visible_gpus); }},
-    {"sharing", [](const Record& run) { return std::string{row_of(sharings, run.sharing).name}; }},
-    {"GPUs measured at once", [](const Record& run) { return std::to_string(run.jobs); }},
-    {"host", [](const Record& run) { return run.host.name; }},
-    {"CPU", [](const Record& run) { return run.host.cpu; }},
-    {"Linux", [](const Record& run) { return run.host.kernel; }},
-    {"clock source", [](const Record& run) { return run.host.clock_source; }},
-    {"variables", variables_of},
-    {"level", [](const Record& run) { return std::string{name(run.level)}; }},
-    {"injected fault", [](const Record& run) { return run.fault; }},
-    {"gputime", [](const Record& run) { return run.tool_version; }},
-    {"catalogue", [](const Record& run) { return std::to_string(run.catalogue_version); }},
-});
+std::vector<SetupField> declare_fields() {
+  std::vector<SetupField> fields{
+      {"driver", [](const Record& run) { return run.software.whole_driver(); }},
+      {"driver's CUDA", [](const Record& run) { return run.software.driver_cuda; }},
+      {"toolkit", [](const Record& run) { return run.software.runtime; }},
+      {"CUPTI", [](const Record& run) { return run.software.cupti; }},
+      {"GPU", [](const Record& run) { return run.gpu.name; }},
+      {"SMs", [](const Record& run) { return std::to_string(run.gpu.multiprocessors); }},
+      {"memory", [](const Record& run) { return in_units(run.gpu.memory_bytes, 1 << 20, "MiB"); }},
+      {"L2 cache", [](const Record& run) { return in_units(run.gpu.l2_bytes, 1 << 20, "MiB"); }},
+      {"peak SM clock",
+       [](const Record& run) { return in_units(run.gpu.peak_sm_khz, 1e3, "MHz"); }},
+      {"peak link rate",
+       [](const Record& run) { return in_units(run.gpu.peak_link_bytes_per_s, 1e9, "GB/s"); }, 3},
+      {"peak bandwidth",
+       [](const Record& run) { return in_units(run.gpu.peak_bytes_per_s, 1e9, "GB/s"); }},
+      // It follows the free memory, which only matters when it is scarce.
+      {"room for a kernel's data",
+       [](const Record& run) {
+         return run.workload_bytes == 0 || run.workload_bytes >= ample_bytes
+                    ? std::string{"ample"}
+                    : in_units(run.workload_bytes, 1 << 20, "MiB");
+       }},
+      {"UUID", [](const Record& run) { return run.gpu.uuid; }},
+      {"visible GPUs", [](const Record& run) { return std::to_string(run.visible_gpus); }},
+      {"sharing",
+       [](const Record& run) { return std::string{row_of(sharings, run.sharing).name}; }},
+      {"GPUs measured at once", [](const Record& run) { return std::to_string(run.jobs); }},
+      {"host", [](const Record& run) { return run.host.name; }},
+      {"CPU", [](const Record& run) { return run.host.cpu; }},
+      {"Linux", [](const Record& run) { return run.host.kernel; }},
+      {"clock source", [](const Record& run) { return run.host.clock_source; }},
+      {"variables", variables_of},
+      {"level", [](const Record& run) { return std::string{name(run.level)}; }},
+      {"injected fault", [](const Record& run) { return run.fault; }},
+      {"gputime", [](const Record& run) { return run.tool_version; }},
+      {"catalogue", [](const Record& run) { return std::to_string(run.catalogue_version); }},
+  };
+  for (const SettingInfo& setting : known_settings) {
+    fields.push_back(
+        {setting.label, [&](const Record& run) { return run.setting(setting.key); }, 3});
+  }
+  return fields;
+}
 
 std::set<std::string> values_of(const SetupField& field,
                                 const std::vector<const Record*>& records) {
@@ -111,7 +125,14 @@ ExitCode code_of(const VerdictChange& check) {
 std::vector<SetupChange> setup_changes(const std::vector<const Record*>& before,
                                        const std::vector<const Record*>& after) {
   std::vector<SetupChange> changes;
-  for (const SetupField& field : setup_fields) {
+  static const std::vector<SetupField> fields = declare_fields();
+  const auto oldest = [](const std::vector<const Record*>& records) {
+    return std::ranges::min(records, {}, &Record::catalogue_version)->catalogue_version;
+  };
+  for (const SetupField& field : fields) {
+    if (field.since > std::min(oldest(before), oldest(after))) {
+      continue;
+    }
     const auto from = values_of(field, before);
     const auto to = values_of(field, after);
     // Report a side that mixes values, such as two drivers, even if both sides have the same mix.
@@ -133,10 +154,7 @@ void compare_verdicts(GpuComparison& gpu) {
   }
   for (const ComparedRun* run : gpu.after) {
     for (const CheckResult& result : run->judged->results) {
-      // Between equal verdicts, the one that a later run has not mended decides the advice.
-      if (VerdictChange& check = checks[result.check->id];
-          is_worse(result, check.after) ||
-          (check.run->superseded && !is_worse(*check.after, &result))) {
+      if (VerdictChange& check = checks[result.check->id]; is_worse(result, check.after)) {
         check.after = &result;
         check.run = run->judged;
       }

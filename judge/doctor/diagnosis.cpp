@@ -98,10 +98,10 @@ Diagnosis diagnose_software(const Inventory& inventory, bool has_nvidia) {
   const Software& software = inventory.software;
   Diagnosis seen{
       observed("gputime", fmt::format("{}, built with CUDA {}", tool_version(), software.runtime)),
-      observed("driver",
-               software.driver_cuda.empty()
-                   ? software.driver
-                   : fmt::format("{}, for CUDA {}", software.driver, software.driver_cuda))};
+      observed("driver", software.driver_cuda.empty()
+                             ? software.whole_driver()
+                             : fmt::format("{}, for CUDA {}", software.whole_driver(),
+                                           software.driver_cuda))};
   if (inventory.cupti_problem.empty()) {
     seen.push_back(observed(
         "CUPTI", software.cupti.empty() ? "" : software.cupti + ", " + software.cupti_path));

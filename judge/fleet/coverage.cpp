@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "judge/fleet/host_history.hpp"
+#include "judge/policy/policy.hpp"
 #include "judge/policy/policy_values.hpp"
 #include "suites/catalogue.hpp"
 
@@ -43,18 +44,35 @@ void check_unseen_gpus(const Record& record, Coverage& coverage) {
   }
 }
 
-void check_record(const JudgedRecord& judged, const Expectations& expect, Coverage& coverage) {
+bool has_version(const Record& record, const Expectations& expect) {
+  return expect.version.empty() || version_within(record.tool_version, expect.version, "");
+}
+
+void check_record(const JudgedRecord& judged, const Expectations& expect, Extent extent,
+                  Coverage& coverage) {
   const Record& record = judged.record;
   const auto note = [&](FindingKind kind, const std::string& message) {
-    note_finding(coverage.shortfalls, kind,
-                 (judged.superseded ? "in an earlier run, " : "") + message, record.host.name)
-        .action = judged.superseded ? Action::remove_record : Action::rerun;
+    note_finding(coverage.shortfalls, kind, message, record.host.name);
   };
-  if (!expect.driver.empty() && record.software.driver != expect.driver) {
-    note(FindingKind::wrong_driver,
-         fmt::format("the driver is {}, and the policy expects {}",
-                     record.software.driver.empty() ? "unknown" : record.software.driver,
-                     expect.driver));
+  const auto note_other = [&](FindingKind kind, const char* what, std::string_view found,
+                              std::string_view expected) {
+    note(kind, fmt::format("the {} is {}, and the policy expects {}", what,
+                           found.empty() ? "unknown" : found, expected));
+  };
+  if (!expect.admits(record.software)) {
+    note_other(FindingKind::wrong_driver, "driver", record.software.whole_driver(),
+               expect.software().whole_driver());
+  }
+  if (!Scope{.gpu = expect.model}.admits(record)) {
+    note_other(FindingKind::wrong_model, "GPU", record.gpu.name, expect.model);
+  }
+  // A single run is not asked for its standing, but must not pass what `report` would refuse.
+  if (extent == Extent::one_run && record.level < expect.level) {
+    note_other(FindingKind::wrong_level, "level", name(record.level), name(Level::full));
+  }
+  if (extent == Extent::one_run && !has_version(record, expect)) {
+    note_other(FindingKind::wrong_version, "version of gputime", record.tool_version,
+               expect.version + " or later");
   }
   const auto harmless = [](const CheckResult& result) { return result.code == ExitCode::pass; };
   if (judged.code != ExitCode::pass && std::ranges::all_of(judged.results, harmless)) {
@@ -79,7 +97,8 @@ void check_standing(const std::string& host, const GpuHistory& gpu, const Expect
   const auto stands = [&](const JudgedRecord* each) {
     return !each->partial && !each->too_old && each->record.fault.empty() &&
            each->record.catalogue_version == newest_catalogue &&
-           each->record.software.driver == latest.record.software.driver;
+           each->record.software.whole_driver() == latest.record.software.whole_driver() &&
+           each->record.level >= expect.level && has_version(each->record, expect);
   };
   if (!expect.any() || std::ranges::any_of(gpu.records, stands)) {
     return;
@@ -92,6 +111,14 @@ void check_standing(const std::string& host, const GpuHistory& gpu, const Expect
                  fmt::format("a GPU has no record from the last {}", expect.max_age->text), host);
   } else if (latest.partial) {
     note_finding(coverage.shortfalls, FindingKind::partial, "a GPU has only a partial run", host);
+  } else if (latest.record.level < expect.level) {
+    note_finding(coverage.shortfalls, FindingKind::wrong_level,
+                 "a GPU has no run at the full level", host);
+  } else if (!has_version(latest.record, expect)) {
+    note_finding(coverage.shortfalls, FindingKind::wrong_version,
+                 fmt::format("a GPU was measured by gputime {}, and the policy expects {} or later",
+                             latest.record.tool_version, expect.version),
+                 host);
   } else {
     note_finding(coverage.shortfalls, FindingKind::older_catalogue,
                  "a GPU was measured by an older gputime than others, with fewer checks", host);
@@ -128,7 +155,9 @@ void check_count(const std::string& host, const HostHistory& node, const Expecta
     note_finding(coverage.warnings, FindingKind::coverage,
                  fmt::format("{}, of {} visible", count, node.visible_gpus), host);
   }
-  if (std::ranges::any_of(gpus, [](const GpuHistory& gpu) { return gpu.records.size() > 1; })) {
+  if (std::ranges::any_of(gpus, [](const GpuHistory& gpu) {
+        return std::ranges::count(gpu.records, false, &JudgedRecord::superseded) > 1;
+      })) {
     note_finding(coverage.warnings, FindingKind::coverage,
                  "a GPU has several records, and each check counts by its worst verdict", host);
   }
@@ -217,8 +246,14 @@ Coverage find_coverage(std::vector<JudgedRecord>& records, const Expectations& e
   Coverage coverage;
   int newest_catalogue = 0;
   for (const JudgedRecord& judged : records) {
+    if (judged.superseded) {
+      note_finding(coverage.warnings, FindingKind::superseded,
+                   "a later run that passed supersedes an earlier record, which is left out",
+                   judged.record.host.name);
+      continue;
+    }
     newest_catalogue = std::max(newest_catalogue, judged.record.catalogue_version);
-    check_record(judged, expect, coverage);
+    check_record(judged, expect, extent, coverage);
     check_unseen_gpus(judged.record, coverage);
   }
   Hosts present;

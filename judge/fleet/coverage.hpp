@@ -14,6 +14,9 @@ namespace gputime {
 enum class FindingKind : std::uint8_t {
   // Shortfalls
   wrong_driver,
+  wrong_model,
+  wrong_level,
+  wrong_version,
   nothing_passed,
   missing_gpus,
   missing_host,
@@ -26,6 +29,7 @@ enum class FindingKind : std::uint8_t {
   policy_override,
   warning,
   coverage,
+  superseded,
 };
 
 [[nodiscard]] std::string_view name(FindingKind kind);

@@ -48,6 +48,8 @@ struct CauseGroup {
 struct Fleet {
   /// In the order of their files.
   std::vector<JudgedRecord> records;
+  /// These are in none of the other parts.
+  std::vector<JudgedRecord> superseded;
   std::vector<BadInput> bad_inputs;
   /// In catalogue order.
   std::vector<CheckSummary> checks;

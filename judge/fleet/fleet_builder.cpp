@@ -5,6 +5,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "judge/compare/costs.hpp"
+
 namespace gputime {
 namespace {
 
@@ -63,6 +65,7 @@ void FleetBuilder::keep(const Outcome& outcome, std::size_t index, JudgedRecord&
 void FleetBuilder::add(std::size_t index, std::string path, Judgement judgement) {
   auto whole = std::make_shared<Judgement>(std::move(judgement));
   Pending entry{{.path = std::move(path),
+                 .index = index,
                  .code = whole->exit_code(),
                  .partial = whole->partial,
                  .disturbances = whole->disturbances}};
@@ -79,6 +82,9 @@ void FleetBuilder::add(std::size_t index, std::string path, Judgement judgement)
     const MethodInfo& info = methods.at(method);
     judged.offsets.at(method) = offset_of(evidence, info.value);
     judged.reads_short[method] = info.times_the_kernel() && reads_short(evidence, info.value);
+  }
+  if (costs_ == Costs::keep) {
+    judged.costs = comparing::typical_costs(evidence);
   }
   judged.results.reserve(whole->outcomes.size());
 
@@ -135,18 +141,57 @@ void FleetBuilder::summarise(Fleet& fleet,
   });
 }
 
+std::map<FleetBuilder::OutcomeKey, const RecordOutcome*> FleetBuilder::examples_in(
+    const Fleet& fleet) {
+  std::map<OutcomeKey, const RecordOutcome*> examples;
+  storage_->outcomes.reserve(tightest_.size());
+  for (auto& [key, kept] : tightest_) {
+    const auto source =
+        std::ranges::lower_bound(fleet.records, kept.index, {}, &JudgedRecord::index);
+    if (source != fleet.records.end() && source->index == kept.index) {
+      examples[key] =
+          &storage_->outcomes.emplace_back(RecordOutcome{std::move(kept.outcome), &*source});
+    }
+  }
+  // Where the kept outcome was superseded, the nearest to failing of the same kind stands in.
+  std::map<OutcomeKey, std::pair<const CheckResult*, const JudgedRecord*>> heirs;
+  for (const JudgedRecord& judged :
+       std::span{fleet.records}.first(fleet.superseded.empty() ? 0 : fleet.records.size())) {
+    for (const CheckResult& result : judged.results) {
+      if (const OutcomeKey key = key_of(result); !examples.contains(key)) {
+        auto& heir = heirs[key];
+        heir = heir.first == nullptr || result.headroom < heir.first->headroom
+                   ? std::pair{&result, &judged}
+                   : heir;
+      }
+    }
+  }
+  for (const auto& [key, heir] : heirs) {
+    examples[key] =
+        &storage_->outcomes.emplace_back(RecordOutcome{heir.first->outcome(), heir.second});
+  }
+  return examples;
+}
+
 Fleet FleetBuilder::finish(std::vector<BadInput> bad_inputs, const Expectations& expect,
                            Extent extent) && {
   Fleet fleet{.bad_inputs = std::move(bad_inputs)};
-  fleet.records.reserve(entries_.size());
-  std::map<std::size_t, const JudgedRecord*> by_index;
+  std::vector<JudgedRecord> all;
+  all.reserve(entries_.size());
   for (auto& [index, entry] : entries_) {
-    JudgedRecord& judged = fleet.records.emplace_back(std::move(entry.judged));
-    by_index[index] = &judged;
+    JudgedRecord& judged = all.emplace_back(std::move(entry.judged));
     if (entries_.size() > most_whole) {
       judged.whole.reset();
     }
     judged.too_old = is_too_old(judged.record, expect);
+  }
+  Coverage coverage = find_coverage(all, expect, extent);
+  for (JudgedRecord& judged : all) {
+    (judged.superseded ? fleet.superseded : fleet.records).push_back(std::move(judged));
+  }
+
+  for (const JudgedRecord& judged : fleet.records) {
+    const Pending& entry = entries_.at(judged.index);
     const std::string& host = judged.record.host.name;
     if (judged.partial) {
       note_finding(fleet.notices, FindingKind::partial, "a partial run: only some checks were run",
@@ -164,18 +209,14 @@ Fleet FleetBuilder::finish(std::vector<BadInput> bad_inputs, const Expectations&
       }
     }
   }
-  std::map<OutcomeKey, const RecordOutcome*> examples;
-  storage_->outcomes.reserve(tightest_.size());
-  for (auto& [key, kept] : tightest_) {
-    examples[key] = &storage_->outcomes.emplace_back(
-        RecordOutcome{std::move(kept.outcome), by_index.at(kept.index)});
-  }
-  summarise(fleet, examples);
-
-  Coverage coverage = find_coverage(fleet.records, expect, extent);
+  summarise(fleet, examples_in(fleet));
   fleet.shortfalls = std::move(coverage.shortfalls);
   fleet.notices.insert(fleet.notices.end(), coverage.warnings.begin(), coverage.warnings.end());
-  fleet.outliers = find_outliers(fleet.records);
+  fleet.outliers = find_outliers(fleet.records, expect.fails_outliers);
+  for (const Outlier& outlier : fleet.outliers) {
+    ExitCode& code = fleet.records.at(outlier.judged - fleet.records.data()).code;
+    code = worse(code, outlier.status);
+  }
   fleet.storage = std::move(storage_);
   return fleet;
 }

@@ -15,6 +15,10 @@ class FleetBuilder {
   /// A fleet of up to this many records keeps their samples for charts. That covers one large host.
   static constexpr std::size_t most_whole = 16;
 
+  /// Reading the costs takes as long as judging, so it is done only on request.
+  enum class Costs : bool { skip, keep };
+  explicit FleetBuilder(Costs costs = Costs::skip) : costs_(costs) {}
+
   /// Safe to call from several threads. `index` orders the records, and may skip numbers.
   void add(std::size_t index, std::string path, Judgement judgement);
 
@@ -39,6 +43,9 @@ class FleetBuilder {
   void keep(const Outcome& outcome, std::size_t index, JudgedRecord& judged);
   static void summarise(Fleet& fleet, const std::map<OutcomeKey, const RecordOutcome*>& examples);
 
+  [[nodiscard]] std::map<OutcomeKey, const RecordOutcome*> examples_in(const Fleet& fleet);
+
+  Costs costs_;
   std::mutex mutex_;
   std::unique_ptr<Fleet::Storage> storage_ = std::make_unique<Fleet::Storage>();
   /// Each override and warning is stored once, because most records have the same ones.

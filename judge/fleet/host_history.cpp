@@ -53,9 +53,9 @@ void find_missed_runs(HostHistory& host) {
     const auto start = moment_of(own.started);
     // Where the earlier records of the other GPUs were removed, only the time shows it.
     const bool half_ran_later = start && half < run_starts.size() && *start < run_starts[half];
-    gpu.missed_a_run =
-        another_ran_again || half_ran_later ||
-        (own.started < host.latest->started && own.software.driver != host.latest->software.driver);
+    gpu.missed_a_run = another_ran_again || half_ran_later ||
+                       (own.started < host.latest->started &&
+                        own.software.whole_driver() != host.latest->software.whole_driver());
   }
 }
 
@@ -83,11 +83,14 @@ void find_replacements(HostHistory& host) {
 /// pass does not undo a failure of the same card under the same driver, or one under a driver that
 /// was rolled back.
 bool is_mended(const JudgedRecord& earlier, const Record& later, const Expectations& expect) {
-  const std::string& from = earlier.record.software.driver;
-  const std::string& to = later.software.driver;
-  if (from != to) {
-    return expect.driver.empty() ? !from.empty() && version_within(to, from, "")
-                                 : to == expect.driver;
+  const Software& from = earlier.record.software;
+  const Software& to = later.software;
+  if (from.whole_driver() != to.whole_driver()) {
+    return expect.driver.empty() && expect.libcuda.empty()
+               ? version_within(to.driver, from.driver, "") &&
+                     version_within(to.user_driver(), from.user_driver(), "") &&
+                     !from.driver.empty()
+               : expect.admits(to);
   }
   const auto calls_for_drain = [&](const CheckResult& result) {
     Item item{.status = result.code, .cause = {result.cause->kind}};
@@ -111,7 +114,7 @@ void mark_superseded(const GpuHistory& gpu, const Expectations& expect) {
       std::ranges::find_if(card.records | std::views::reverse, [&](const JudgedRecord* each) {
         return each->code == ExitCode::pass && !each->partial && !each->too_old &&
                each->record.fault.empty() &&
-               each->record.software.driver == card.latest().software.driver;
+               each->record.software.whole_driver() == card.latest().software.whole_driver();
       });
   if (last_pass == card.records.rend()) {
     return;
@@ -153,7 +156,9 @@ HostHistories histories_of(std::vector<JudgedRecord>& records, const Expectation
     for (GpuHistory& gpu : host.gpus | std::views::values) {
       const Record& own = gpu.latest();
       gpu.has_moved = !own.gpu.uuid.empty() && own.started < last_seen.at(own.gpu.uuid);
-      mark_superseded(gpu, expect);
+      if (expect.lets_runs_supersede) {
+        mark_superseded(gpu, expect);
+      }
     }
   }
   return hosts;

@@ -45,11 +45,24 @@ struct CheckResult {
     }
     return result;
   }
+  /// Without the notes, the rounds and the command for a rerun, which were not kept.
+  [[nodiscard]] Outcome outcome() const {
+    return {.check = check,
+            .verdict = verdict,
+            .required = required,
+            .unselected = unselected,
+            .figure = measured ? std::optional{Figure{
+                                     check->figure.name, unit, estimate, {}, side, bound}}
+                               : std::nullopt,
+            .cause = *cause};
+  }
 };
 
 /// What is kept of one judged record.
 struct JudgedRecord {
   std::string path;
+  /// Its place among the inputs.
+  std::size_t index = 0;
   /// Without its measurements.
   Record record;
   ExitCode code = ExitCode::unfinished;
@@ -57,7 +70,7 @@ struct JudgedRecord {
   bool partial = false;
   /// By the policy's `max_age`.
   bool too_old = false;
-  /// A later run has mended what is wrong with this one. It still counts, until it is removed.
+  /// A later run has mended what is wrong with this one. It no longer counts.
   bool superseded = false;
   std::vector<CheckResult> results;
   std::vector<Cause> disturbances;
@@ -66,6 +79,8 @@ struct JudgedRecord {
   /// Both have one entry for each of `methods`.
   std::array<std::optional<Offset>, methods.size()> offsets;
   std::bitset<methods.size()> reads_short;
+  /// One for each of `comparing::costs()`, if the builder was asked for them.
+  std::vector<std::optional<double>> costs;
   /// Kept only in a fleet that is small enough to draw each record.
   std::shared_ptr<const Judgement> whole;
 

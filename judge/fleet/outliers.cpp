@@ -72,7 +72,9 @@ void find_among(const std::map<std::string, RecordsOfGpu>& gpus, std::size_t ind
       }
     }
     if (!own.empty()) {
-      outliers.push_back(std::ranges::max(own, {}, distance));
+      outliers.push_back(std::ranges::max(own, {}, [](const Outlier& each) {
+        return std::pair{each.value_ns > each.typical_ns, distance(each)};
+      }));
     }
   }
 }
@@ -116,7 +118,7 @@ std::string kind_of(const Record& record) {
   return fmt::format("{}, {} level", record.gpu.model(), name(record.level));
 }
 
-std::vector<Outlier> find_outliers(const std::vector<JudgedRecord>& records) {
+std::vector<Outlier> find_outliers(const std::vector<JudgedRecord>& records, bool slow_ones_fail) {
   std::map<std::string, std::map<std::string, RecordsOfGpu>> kinds;
   for (const JudgedRecord& judged : records) {
     kinds[kind_of(judged.record)][judged.gpu_key()].push_back(&judged);
@@ -125,6 +127,12 @@ std::vector<Outlier> find_outliers(const std::vector<JudgedRecord>& records) {
   for (const auto& [kind, gpus] : kinds) {
     for (std::size_t index = 0; index < peer_metrics().size(); ++index) {
       find_among(gpus, index, outliers);
+    }
+  }
+  for (Outlier& each : outliers) {
+    if (slow_ones_fail && each.value_ns > each.typical_ns) {
+      each.status =
+          each.judged->disturbances.empty() ? ExitCode::violation : ExitCode::inconclusive;
     }
   }
   std::ranges::sort(outliers, {}, [](const Outlier& outlier) {

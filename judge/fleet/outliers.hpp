@@ -26,6 +26,8 @@ struct Outlier {
   /// The median among GPUs of the same kind.
   double typical_ns;
   std::size_t like_gpus;
+  /// A pass, unless the policy fails outliers.
+  ExitCode status = ExitCode::pass;
 
   [[nodiscard]] std::string describe() const;
 };
@@ -33,8 +35,9 @@ struct Outlier {
 /// "NVIDIA H200, 132 SMs, quick level". Only GPUs of one kind are compared.
 [[nodiscard]] std::string kind_of(const Record& record);
 
-/// At most one outlier for each GPU and metric: the record that is farthest from the median. The
+/// At most one outlier for each GPU and metric: its slowest record, or else its fastest. The
 /// largest deviation comes first.
-[[nodiscard]] std::vector<Outlier> find_outliers(const std::vector<JudgedRecord>& records);
+[[nodiscard]] std::vector<Outlier> find_outliers(const std::vector<JudgedRecord>& records,
+                                                 bool slow_ones_fail = false);
 
 }  // namespace gputime

@@ -45,9 +45,7 @@ void advise(Item& item, const JudgedRecord& judged) {
   if (item.action == Action::none) {
     return;
   }
-  if (judged.superseded) {
-    item.action = Action::remove_record;
-  } else if (item.cause.kind == CauseKind::variable_set) {
+  if (item.cause.kind == CauseKind::variable_set) {
     item.remedy = Remedy::unset_variable;
   } else if (item.cause.kind == CauseKind::worker_hang && !judged.disturbances.empty()) {
     // On a busy machine, a worker that only had to wait looks the same.
@@ -58,8 +56,10 @@ void advise(Item& item, const JudgedRecord& judged) {
 Triage::Triage(const Fleet& fleet) {
   for (const JudgedRecord& judged : fleet.records) {
     add({.subject = {judged.record.host.name}});
-    if (judged.superseded) {
-      superseded_[judged.record.host.name].insert(judged.path);
+  }
+  for (const Outlier& outlier : fleet.outliers) {
+    if (outlier.status != ExitCode::pass) {
+      add(item_of(outlier));
     }
   }
   std::vector<Item> shortfalls;
@@ -73,7 +73,7 @@ void Triage::add(const Item& item) {
   HostGroup& group = group_like({item.status, item.action, item.remedy, item.cause.summary},
                                 problems_[item.subject.host]);
   if (item.action == Action::remove_record && !item.subject.file.empty()) {
-    superseded_[item.subject.host].insert(item.subject.file);
+    to_remove_[item.subject.host].insert(item.subject.file);
   }
   if (!item.id.empty()) {
     group.ids.insert(item.id);
@@ -101,8 +101,8 @@ std::vector<HostGroup> Triage::groups() const {
     group.hosts.insert(host);
     group.ids.insert(gravest.ids.begin(), gravest.ids.end());
     group.largest_rise = std::max(group.largest_rise, gravest.largest_rise);
-    if (const auto files = superseded_.find(host);
-        group.action == Action::remove_record && files != superseded_.end()) {
+    if (const auto files = to_remove_.find(host);
+        group.action == Action::remove_record && files != to_remove_.end()) {
       group.files.insert(files->second.begin(), files->second.end());
     }
   }

@@ -45,7 +45,7 @@ class Triage {
 
  private:
   std::map<std::string, std::vector<HostGroup>> problems_;
-  std::map<std::string, std::set<std::string>> superseded_;
+  std::map<std::string, std::set<std::string>> to_remove_;
 };
 
 [[nodiscard]] std::vector<HostGroup> triage(const Fleet& fleet);

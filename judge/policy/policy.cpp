@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "judge/hostlist.hpp"
 #include "judge/policy/policy_values.hpp"
 #include "suites/catalogue.hpp"
 
@@ -133,8 +134,17 @@ bool Scope::admits(const Record& record) const {
   if (!gpu.empty() && !has_words(record.gpu.name, gpu)) {
     return false;
   }
+  if (!hosts.empty() && !hosts.contains(record.host.name) &&
+      !hosts.contains(short_name(record.host.name))) {
+    return false;
+  }
+  if (!cards.empty() && std::ranges::none_of(cards, [&](const std::string& card) {
+        return record.gpu.uuid.starts_with(card);
+      })) {
+    return false;
+  }
   return (min_driver.empty() && max_driver.empty()) ||
-         version_within(record.software.driver, min_driver, max_driver);
+         version_within(record.software.user_driver(), min_driver, max_driver);
 }
 
 bool Policy::lists(const Check& check) const {
@@ -174,6 +184,10 @@ void finish_judging(Judgement& judgement, const Policy& policy) {
   };
   std::ranges::for_each(policy.tolerances, note_other_model, &Tolerance::rule);
   std::ranges::for_each(policy.waivers, note_other_model, &Waiver::rule);
+  if (!policy.as_of.empty()) {
+    judgement.overrides.push_back(
+        fmt::format("judged as of {}, without any later record", policy.as_of));
+  }
   describe_list("required in place of the must-pass list", policy.required, judgement);
   describe_list("not required", policy.optional, judgement);
   describe_tolerances(policy, judgement);

@@ -25,6 +25,10 @@ struct Scope {
   /// Both ends are inclusive and match as prefixes: a maximum of 580 includes every 580.x.
   std::string min_driver;
   std::string max_driver;
+  /// A name without a domain stands for the same name with any.
+  std::set<std::string> hosts;
+  /// UUIDs as records spell them, or their beginnings.
+  std::vector<std::string> cards;
 
   [[nodiscard]] bool admits(const Record& record) const;
 };
@@ -71,6 +75,8 @@ struct Policy {
   std::vector<Waiver> waivers;
   /// In UTC. Kept here so that judging reads no clock.
   std::chrono::year_month_day today{};
+  /// As records write their start. If it is set, it stands for now, and later records are left out.
+  std::string as_of;
 
   /// Whether the check is required, unless the machine is excused from it.
   [[nodiscard]] bool lists(const Check& check) const;
@@ -89,12 +95,9 @@ struct Policy {
 [[nodiscard]] std::string describe_expiry(const Waiver& waiver);
 [[nodiscard]] std::string describe_disuse(const Waiver& waiver);
 
-/// Throws InputError with the file, the line and the cause.
-[[nodiscard]] Policy load_policy(const std::filesystem::path& path);
-/// The default policy for an empty path.
-[[nodiscard]] inline Policy policy_or_default(const std::filesystem::path& path) {
-  return path.empty() ? Policy{} : load_policy(path);
-}
+/// The default policy for an empty path. `as_of` is for `parse_moment`, or empty for now. Throws
+/// InputError with the file, the line and the cause.
+[[nodiscard]] Policy load_policy(const std::filesystem::path& path, const std::string& as_of = {});
 [[nodiscard]] Policy parse_policy(std::string_view text, const std::string& file_name,
                                   std::chrono::year_month_day today,
                                   std::chrono::seconds time_of_day = {});

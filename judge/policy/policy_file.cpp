@@ -45,14 +45,43 @@ std::string version_in(const std::optional<Element>& node) {
   return node->text();
 }
 
-Scope scope_of(const Element& entry) {
-  Scope scope;
-  if (const auto gpu = entry.find("gpu")) {
-    scope.gpu = pattern_in(*gpu);
-    // There is no list of GPU models to check against, so a typo would silently match nothing.
-    if (std::ranges::any_of(scope.gpu, [](unsigned char c) { return c > '~' || c == ','; })) {
-      gpu->fail("expected one model in plain letters, such as H100");
+std::string model_in(const std::optional<Element>& node) {
+  // There is no list of GPU models to check against, so a typo would silently match nothing.
+  if (node &&
+      std::ranges::any_of(pattern_in(*node), [](unsigned char c) { return c > '~' || c == ','; })) {
+    node->fail("expected one model in plain letters, such as H100");
+  }
+  return node ? node->text() : "";
+}
+
+std::vector<std::string> hosts_in(const std::optional<Element>& list) {
+  std::vector<std::string> hosts;
+  std::set<std::string> seen;
+  for (const Element& item : list ? list->items() : std::vector<Element>{}) {
+    for (const std::string& host : item.parse(parse_hosts)) {
+      if (!seen.insert(host).second) {
+        item.fail(fmt::format("{} is given twice", host));
+      }
+      hosts.push_back(host);
     }
+    if (seen.size() > max_listed_hosts) {
+      item.fail(fmt::format("more than the limit of {} hosts", max_listed_hosts));
+    }
+  }
+  if (list && seen.empty()) {
+    list->fail("is empty; leave it out to accept any");
+  }
+  return hosts;
+}
+
+Scope scope_of(const Element& entry) {
+  const std::vector<std::string> hosts = hosts_in(entry.find("hosts"));
+  Scope scope{.gpu = model_in(entry.find("gpu")), .hosts = {hosts.begin(), hosts.end()}};
+  for (const Element& card : entries(entry, "cards")) {
+    scope.cards.push_back(card.parse(parse_card));
+  }
+  if (const auto cards = entry.find("cards"); cards && scope.cards.empty()) {
+    cards->fail("is empty; leave it out to accept any");
   }
   const auto driver = entry.find("driver");
   if (!driver || !driver->node.IsMap()) {
@@ -72,30 +101,24 @@ Scope scope_of(const Element& entry) {
 }
 
 Expectations expectations_of(const Element& expect, std::chrono::sys_seconds now) {
-  expect.allow({"gpus_per_host", "driver", "hosts", "max_age"});
-  Expectations result{.driver = version_in(expect.find("driver"))};
+  expect.allow(
+      {"gpus_per_host", "driver", "libcuda", "model", "level", "version", "hosts", "max_age"});
+  Expectations result{.driver = version_in(expect.find("driver")),
+                      .libcuda = version_in(expect.find("libcuda")),
+                      .model = model_in(expect.find("model")),
+                      .version = version_in(expect.find("version")),
+                      .hosts = hosts_in(expect.find("hosts"))};
+  if (const auto level = expect.find("level")) {
+    result.level = value_named(enumerators<Level>, level->text());
+    if (!result.level) {
+      level->fail("expected quick or full");
+    }
+  }
   if (const auto count = expect.find("gpus_per_host")) {
     result.gpus_per_host = count->parse(parse_count);
   }
   if (const auto age = expect.find("max_age")) {
     result.max_age = {age->parse(parse_age), age->text(), now};
-  }
-  if (const auto hosts = expect.find("hosts")) {
-    std::set<std::string> seen;
-    for (const Element& item : hosts->items()) {
-      for (const std::string& host : item.parse(parse_hosts)) {
-        if (!seen.insert(host).second) {
-          item.fail(fmt::format("{} is given twice", host));
-        }
-        result.hosts.push_back(host);
-      }
-      if (seen.size() > max_listed_hosts) {
-        item.fail(fmt::format("more than the limit of {} hosts", max_listed_hosts));
-      }
-    }
-    if (seen.empty()) {
-      hosts->fail("is empty; leave it out to accept any");
-    }
   }
   return result;
 }
@@ -126,14 +149,14 @@ class RuleReader {
   }
 
   [[nodiscard]] Waiver waiver(const Element& entry) const {
-    entry.allow({"check", "gpu", "driver", "reason", "expires"});
+    entry.allow({"check", "gpu", "driver", "hosts", "cards", "reason", "expires"});
     Waiver result{scoped(entry), entry.at("expires").parse(parse_date)};
     result.rule.reason = entry.at("reason").text();
     return result;
   }
 
   [[nodiscard]] Tolerance tolerance(const Element& entry) const {
-    entry.allow({"check", "gpu", "driver", "reason", "at_most", "at_least"});
+    entry.allow({"check", "gpu", "driver", "hosts", "cards", "reason", "at_most", "at_least"});
     Tolerance result{scoped(entry)};
     if (const auto reason = entry.find("reason")) {
       result.rule.reason = reason->text();
@@ -218,10 +241,17 @@ Policy parse_policy(std::string_view text, const std::string& file_name,
   try {
     const Element root = yaml::parse(std::string{text});
     require_known_format(root);
-    root.allow({"format_version", "expect", "required", "optional", "tolerances", "waivers"});
+    root.allow(
+        {"format_version", "expect", "outliers", "required", "optional", "tolerances", "waivers"});
     Policy policy{.today = today};
     if (const auto expect = root.find("expect")) {
       policy.expect = expectations_of(*expect, std::chrono::sys_days{today} + time_of_day);
+    }
+    if (const auto outliers = root.find("outliers")) {
+      policy.expect.fails_outliers = outliers->text() == "fail";
+      if (!policy.expect.fails_outliers && outliers->text() != "warn") {
+        outliers->fail("expected fail or warn");
+      }
     }
     const RuleReader reader{file_name};
     read_lists(root, reader, policy);
@@ -239,10 +269,16 @@ Policy parse_policy(std::string_view text, const std::string& file_name,
   }
 }
 
-Policy load_policy(const std::filesystem::path& path) {
-  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+Policy load_policy(const std::filesystem::path& path, const std::string& as_of) {
+  const auto now = as_of.empty()
+                       ? std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())
+                       : parse_moment(as_of);
   const auto today = std::chrono::floor<std::chrono::days>(now);
-  return parse_policy(read_file(path, max_policy_bytes), path.string(), today, now - today);
+  Policy policy = path.empty() ? Policy{}
+                               : parse_policy(read_file(path, max_policy_bytes), path.string(),
+                                              today, now - today);
+  policy.as_of = as_of.empty() ? "" : format_moment(now);
+  return policy;
 }
 
 }  // namespace gputime

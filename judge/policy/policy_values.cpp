@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <ctime>
+#include <regex>
 
 #include "core/errors.hpp"
 #include "core/version.hpp"
@@ -129,6 +130,35 @@ std::optional<std::chrono::sys_seconds> moment_of(const std::string& text) {
     return std::nullopt;
   }
   return std::chrono::sys_seconds{std::chrono::seconds{timegm(&parts)}};
+}
+
+std::chrono::sys_seconds parse_moment(const std::string& text) {
+  for (const char* rest : {"", "Z", ":00Z", "T23:59:59Z"}) {
+    // strptime takes the 31st of any month.
+    if (const auto moment = moment_of(text + rest);
+        moment && format_moment(*moment) == text + rest) {
+      return *moment;
+    }
+  }
+  refuse(text, "a date or a time in UTC, such as 2027-01-31 or 2027-01-31T12:00:00Z");
+}
+
+std::string format_moment(std::chrono::sys_seconds moment) {
+  const auto day = std::chrono::floor<std::chrono::days>(moment);
+  const std::chrono::hh_mm_ss time{moment - day};
+  return fmt::format("{}T{:02}:{:02}:{:02}Z", format_date(day), time.hours().count(),
+                     time.minutes().count(), time.seconds().count());
+}
+
+std::string parse_card(std::string_view text) {
+  static const std::regex form("(?:GPU-|MIG-)?([0-9a-f]{8}[0-9a-f-]{0,28})", std::regex::icase);
+  std::match_results<std::string_view::const_iterator> found;
+  if (!std::regex_match(text.begin(), text.end(), found, form)) {
+    refuse(text, "a GPU's UUID as `nvidia-smi -L` shows it, such as GPU-5a1b2c3d");
+  }
+  std::string digits = found[1];
+  std::ranges::transform(digits, digits.begin(), [](unsigned char c) { return std::tolower(c); });
+  return "GPU-" + digits;
 }
 
 std::chrono::year_month_day parse_date(std::string_view text) {

@@ -26,6 +26,14 @@ namespace gputime {
 /// A record's start, such as 2027-01-31T12:00:00Z. Nothing for any other text.
 [[nodiscard]] std::optional<std::chrono::sys_seconds> moment_of(const std::string& text);
 
+/// A record's start, a time in UTC without its seconds, or a date, which stands for its last
+/// second.
+[[nodiscard]] std::chrono::sys_seconds parse_moment(const std::string& text);
+[[nodiscard]] std::string format_moment(std::chrono::sys_seconds moment);
+
+/// A GPU's UUID, or at least its first eight digits.
+[[nodiscard]] std::string parse_card(std::string_view text);
+
 /// 2027-01-31
 [[nodiscard]] std::chrono::year_month_day parse_date(std::string_view text);
 [[nodiscard]] std::string format_date(std::chrono::year_month_day date);

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <ranges>
+
 namespace gputime {
 namespace {
 
@@ -12,15 +15,24 @@ std::string threshold_text(const comparing::Sensitivity& sensitivity) {
       threshold.absolute_ns > 0 ? " and " + format_duration(threshold.absolute_ns) : "");
 }
 
-std::string threshold_of(const comparing::Cost& cost) {
-  return cost.per_host_work ? fmt::format("{} against host work; {} without it",
-                                          threshold_text(cost.sensitivity(true)),
-                                          threshold_text(cost.sensitivity()))
-                            : threshold_text(cost.sensitivity());
+/// The last of the ways to read the cost, which is the finest.
+const comparing::Cost& finest(const comparing::Cost& cost) {
+  const auto readings = comparing::cost_readings() | std::views::reverse;
+  return *std::ranges::find(readings, cost.id, &comparing::Cost::id);
 }
 
-std::string_view reason_of(const comparing::Cost& cost) {
-  return cost.sensitivity(cost.per_host_work != nullptr).reason;
+const comparing::Sensitivity& known_of(const comparing::Cost& cost) {
+  return finest(cost).sensitivity(finest(cost).per_host_work != nullptr);
+}
+
+std::string threshold_of(const comparing::Cost& cost) { return threshold_text(known_of(cost)); }
+
+std::string_view reason_of(const comparing::Cost& cost) { return known_of(cost).reason; }
+
+/// For a row of the cost table: the call, and who pays for it.
+std::string subject_of(const comparing::Cost& cost) {
+  const CostRow* const row = finest(cost).row;
+  return cost.row == nullptr && row != nullptr ? std::string{row->reason} : cost.name;
 }
 
 }  // namespace
@@ -35,7 +47,7 @@ Section list_of_costs(const comparing::CostSelection& costs) {
 
 Section explanation(const comparing::Cost& cost) {
   return {cost.full_id(),
-          {Facts{{{"cost", cost.name},
+          {Facts{{{"cost", subject_of(cost)},
                   {"claim", "In `gputime compare`, it is not clearly higher in NEW than in OLD."},
                   {"threshold", threshold_of(cost)},
                   {"why", std::string{reason_of(cost)}},
@@ -47,10 +59,11 @@ std::string cost_reference(const comparing::CostSelection& costs) {
   std::string page =
       "\n## Costs\n\n`gputime compare` follows these durations. A rise counts if it is beyond the "
       "threshold and "
-      "beyond the noise; see [validating a driver](validating-a-driver.md#costs).\n\n| Cost | What "
-      "| Threshold | Why |\n|---|---|---|---|\n";
+      "beyond the noise; see [validating a driver](validating-a-driver.md#costs).\n\n| Cost | "
+      "What, and who pays for it "
+      "| Threshold | Why that |\n|---|---|---|---|\n";
   for (const comparing::Cost* cost : costs) {
-    page += fmt::format("| `{}` | {} | {} | {} |\n", cost->full_id(), cost->name,
+    page += fmt::format("| `{}` | {} | {} | {} |\n", cost->full_id(), subject_of(*cost),
                         threshold_of(*cost), reason_of(*cost));
   }
   return costs.empty() ? "" : page;

@@ -19,7 +19,7 @@ std::vector<Text> circumstances(const Record& record, const std::vector<Cause>& 
   // The library loads CUPTI only where it needs it.
   const char* no_cupti = record.selection.empty() || record.is_audit() ? "not used" : "absent";
   std::vector<Text> lines{fmt::format(
-      "driver {}, CUDA {}, CUPTI {}; {}{}, {}", software.driver, software.runtime,
+      "driver {}, CUDA {}, CUPTI {}; {}{}, {}", software.whole_driver(), software.runtime,
       software.cupti.empty() ? no_cupti : software.cupti,
       record.selection.empty() || record.is_audit() ? ""
                                                     : fmt::format("{} level, ", name(record.level)),

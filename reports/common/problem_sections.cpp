@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "judge/items.hpp"
 #include "reports/common/phrases.hpp"
 
 namespace gputime::section {
@@ -106,15 +107,25 @@ Section notices(const Fleet& fleet) {
   return listed("Overrides and warnings", std::move(list));
 }
 
+Section superseded(const Fleet& fleet) {
+  List list;
+  for (const JudgedRecord& judged : leading(fleet.superseded, most_outliers)) {
+    list.items.emplace_back(item_of_superseded(judged).cause.text, Tone::faint);
+  }
+  Section section = listed("Records that were left out", std::move(list));
+  note_left_out(section, fleet.superseded.size(), most_outliers);
+  return section;
+}
+
 Section outliers(const Fleet& fleet) {
   Table table{"llrrr", {"GPU", "what", "takes", "the others take", "ratio"}};
   for (const Outlier& outlier : leading(fleet.outliers, most_outliers)) {
-    table.rows.push_back(
-        {place_of(outlier.judged->record),
-         outlier.metric->name,
-         format_duration(outlier.value_ns),
-         format_duration(outlier.typical_ns),
-         {format_quantity(outlier.value_ns / outlier.typical_ns, Unit::ratio), Tone::doubtful}});
+    table.rows.push_back({place_of(outlier.judged->record),
+                          outlier.metric->name,
+                          format_duration(outlier.value_ns),
+                          format_duration(outlier.typical_ns),
+                          {format_quantity(outlier.value_ns / outlier.typical_ns, Unit::ratio),
+                           outlier.status == ExitCode::violation ? Tone::bad : Tone::doubtful}});
   }
   Section section = listed("Outliers among GPUs of the same model", table);
   note_left_out(section, fleet.outliers.size(), most_outliers);

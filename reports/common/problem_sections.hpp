@@ -11,5 +11,6 @@ namespace gputime::section {
 [[nodiscard]] Section causes(const Fleet& fleet);
 [[nodiscard]] Section notices(const Fleet& fleet);
 [[nodiscard]] Section outliers(const Fleet& fleet);
+[[nodiscard]] Section superseded(const Fleet& fleet);
 
 }  // namespace gputime::section

@@ -167,6 +167,7 @@ std::vector<Item> ComparisonReport::items() const {
                      .status = ExitCode::unfinished,
                      .cause = {.summary = "OLD has no record of a run"}});
   }
+  append(items, mapped(comparison_.after.fleet.superseded, item_of_superseded));
   std::ranges::transform(comparison_.gpus, std::back_inserter(items), gpu_item);
   return items;
 }
@@ -190,6 +191,18 @@ void ComparisonReport::all_items(const ItemSink& sink) const {
   }
 }
 
+void ComparisonReport::durations(const ItemSink& sink) const {
+  for (const GpuComparison& gpu : comparison_.gpus) {
+    for (const GpuCost& each : gpu.cost_changes) {
+      sink({.kind = "cost",
+            .subject = {gpu.record().host.name, &gpu.record()},
+            .id = each.cost->full_id(),
+            .unit = Unit::nanoseconds,
+            .figure = each.after});
+    }
+  }
+}
+
 void ComparisonReport::tables(JsonLines& json) const {
   Json outliers = Json::array();
   for (const Outlier& outlier : comparison_.after.fleet.outliers) {
@@ -197,7 +210,8 @@ void ComparisonReport::tables(JsonLines& json) const {
   }
   json.add({{"shortfalls", comparison_.after.fleet.shortfalls},
             {"notices", comparison_.notices()},
-            {"outliers", outliers}});
+            {"outliers", outliers},
+            {"not_measured", not_measured(comparison_)}});
   json.add(triage_json(comparison_.host_groups()));
   json.list("pools", comparison_.pools, [](const GpuPool& like) { return json_of(like); });
   json.list("gpus", comparison_.gpus, [](const GpuComparison& gpu) { return json_of(gpu); });

@@ -20,11 +20,12 @@ std::string describe(const RunSet& set) {
   if (set.runs.size() == 1) {
     const JudgedRecord& only = set.fleet.records.front();
     return fmt::format("{}{}driver {}, {}, {}", only.path, only.path.empty() ? "" : ", ",
-                       only.record.software.driver, name(only.record.level), only.record.started);
+                       only.record.software.whole_driver(), name(only.record.level),
+                       only.record.started);
   }
   std::set<std::string> drivers;
   for (const JudgedRecord& judged : set.fleet.records) {
-    drivers.insert(judged.record.software.driver);
+    drivers.insert(judged.record.software.whole_driver());
   }
   return fmt::format("{} of {}{}{}", counted(set.runs.size(), "record"),
                      counted(set.fleet.gpus().size(), "GPU"), drivers.empty() ? "" : ", driver ",
@@ -148,6 +149,9 @@ std::string ComparisonReport::summary() const {
   if (const auto largest = comparison_.largest_change()) {
     parts.push_back(describe(*largest));
   }
+  if (comparison_.exit_code() == ExitCode::pass) {
+    parts.push_back("not measured: " + comma_separated(not_measured(comparison_)));
+  }
   return fmt::to_string(fmt::join(parts, "; "));
 }
 
@@ -185,7 +189,8 @@ Document ComparisonReport::document() const {
     document.context.push_back(covered);
   }
   std::ranges::move(cost_sections(comparison_), std::back_inserter(document.sections));
-  document.sections.push_back(section::outliers(comparison_.after.fleet));
+  append(document.sections, {section::outliers(comparison_.after.fleet),
+                             section::superseded(comparison_.after.fleet)});
   std::ranges::move(
       section::by_host(groups,
                        [&](const std::string& host) { return host_evidence(comparison_, host); }),

@@ -20,6 +20,7 @@ class ComparisonReport final : public Report {
   [[nodiscard]] Document document() const override;
   [[nodiscard]] std::vector<Item> items() const override;
   void all_items(const ItemSink& sink) const override;
+  void durations(const ItemSink& sink) const override;
   void tables(JsonLines& json) const override;
   [[nodiscard]] std::vector<Metric> gauges() const override;
 
@@ -37,6 +38,8 @@ class ComparisonReport final : public Report {
                                                const std::string& host);
 /// What the costs that were compared cover: the smallest rises that would have counted.
 [[nodiscard]] Text sensitivity_line(const Comparison& comparison);
+/// What a pass says nothing about.
+[[nodiscard]] std::vector<std::string> not_measured(const Comparison& comparison);
 /// A table and histograms for each GPU model.
 [[nodiscard]] std::vector<Section> cost_sections(const Comparison& comparison);
 

@@ -109,7 +109,7 @@ List legend_of(const Gpus& gpus) {
         Tone::faint}}};
   if (const auto host = median_of(gpus, &CostChange::host_change)) {
     legend.items.emplace_back(fmt::format("The time of fixed host work changed by {}. The changes "
-                                          "of launch.p10 and launch.p50 are net of that.",
+                                          "of the host's costs are net of the host's own.",
                                           format_change(*host)),
                               Tone::faint);
   }
@@ -186,7 +186,7 @@ Text sensitivity_line(const Comparison& comparison) {
     Samples seen;
     for (const GpuComparison* gpu : gpus) {
       const GpuCost* const own = gpu->change_of(cost);
-      if (own != nullptr && (cost.kernel || cost.per_host_work)) {
+      if (own != nullptr && (cost.kernel || cost.per_host_work || cost.row != nullptr)) {
         const PooledCost* const joint = comparison.pooled(*gpu, cost);
         seen.push_back(joint == nullptr ? own->detectable()
                                         : std::expm1(joint->difference.detectable()));
@@ -198,15 +198,25 @@ Text sensitivity_line(const Comparison& comparison) {
   }
   std::vector<std::string> parts;
   for (const auto& [subject, seen] : by_subject) {
-    const auto [least, most] = std::ranges::minmax(seen);
-    const std::string from = format_change(least);
-    const std::string to = format_change(most);
-    parts.push_back(fmt::format("{} {}{}", subject, from, from == to ? "" : " to " + to));
+    parts.push_back(fmt::format("{} {}", subject, format_change(median(seen))));
   }
   const std::string lead =
-      fmt::format("the smallest slowdown that this comparison detects{}: ",
+      fmt::format("the slowdown that this comparison detects in a typical cost{}: ",
                   comparison.pools.empty() ? "" : ", if all GPUs of a model have it");
   return {parts.empty() ? "" : lead + comma_separated(parts), Tone::faint};
+}
+
+std::vector<std::string> not_measured(const Comparison& comparison) {
+  std::vector<std::string> all{unmeasured_costs.begin(), unmeasured_costs.end()};
+  const auto lacking = std::ranges::count_if(costs(), [&](const Cost& cost) {
+    return std::ranges::any_of(comparison.gpus, [&](const GpuComparison& gpu) {
+      return gpu.pairing == Pairing::compared && gpu.change_of(cost) == nullptr;
+    });
+  });
+  if (lacking > 0) {
+    all.insert(all.begin(), counted(lacking, "cost") + " that a side lacks");
+  }
+  return all;
 }
 
 std::vector<Section> cost_sections(const Comparison& comparison) {

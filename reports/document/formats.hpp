@@ -69,6 +69,8 @@ class Report {
   /// The JSON keys and the gauges that only this report has.
   virtual void tables(JsonLines& /*json*/) const {}
   [[nodiscard]] virtual std::vector<Metric> gauges() const { return {}; }
+  /// The durations that are worth following from day to day, as items with a figure.
+  virtual void durations(const ItemSink& sink) const { all_items(sink); }
 };
 
 using FormatWriter = void(const Report& report, const Style& style, std::ostream& out);
@@ -81,7 +83,7 @@ struct Format {
 };
 
 FormatWriter write_text, write_json, write_markdown, write_html, write_junit, write_csv,
-    write_prometheus;
+    write_prometheus, write_google_benchmark;
 
 /// A new format is a file under formats/ and its entry here. Every command then has it.
 inline constexpr auto formats = std::to_array<Format>({
@@ -92,6 +94,7 @@ inline constexpr auto formats = std::to_array<Format>({
     {"junit", write_junit, {".xml"}},
     {"csv", write_csv, {".csv"}},
     {"prometheus", write_prometheus, {".prom"}},
+    {"google-benchmark", write_google_benchmark, {}},
 });
 
 [[nodiscard]] std::vector<std::string> format_names();

@@ -54,7 +54,7 @@ Section gpus(const Fleet& fleet) {
   std::map<std::vector<std::string>, std::vector<const JudgedRecord*>> set_ups;
   for (const JudgedRecord& judged : fleet.records) {
     const Record& record = judged.record;
-    set_ups[{record.gpu.name, record.software.driver, record.software.runtime,
+    set_ups[{record.gpu.name, record.software.whole_driver(), record.software.runtime,
              record.software.cupti, std::string{name(record.level)}}]
         .push_back(&judged);
   }
@@ -134,6 +134,12 @@ std::vector<Block> host_evidence(const Fleet& fleet, const std::string& host) {
 Section set_up(const JudgedRecord& judged) {
   const Record& record = judged.record;
   const Gpu& gpu = record.gpu;
+  std::vector<std::string> settings;
+  for (const SettingInfo& setting : known_settings) {
+    if (const std::string value = record.setting(setting.key); !value.empty()) {
+      settings.push_back(fmt::format("{} {}", setting.label, value));
+    }
+  }
   return {"Set-up",
           {Facts{{{"GPU", fmt::format("{}, compute capability {}, {} SMs, {} MiB", gpu.name,
                                       gpu.compute_capability, gpu.multiprocessors,
@@ -141,6 +147,7 @@ Section set_up(const JudgedRecord& judged) {
                   {"UUID", {gpu.uuid, Tone::code}},
                   {"host", fmt::format("{}, Linux {}, clock source {}", record.host.cpu,
                                        record.host.kernel, record.host.clock_source)},
+                  {"settings", settings.empty() ? "unknown" : comma_separated(settings)},
                   {"CUPTI", {record.software.cupti_path, Tone::code}},
                   {"record", {judged.path, Tone::code}},
                   {"made by", fmt::format("gputime {}, catalogue {}, seed {}", record.tool_version,

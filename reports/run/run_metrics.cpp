@@ -1,3 +1,5 @@
+#include "judge/compare/costs.hpp"
+#include "judge/items.hpp"
 #include "judge/policy/policy_values.hpp"
 #include "reports/common/triage_report.hpp"
 #include "reports/run/run_report.hpp"
@@ -11,6 +13,20 @@ Labels with(Labels labels, std::string_view label, std::string_view value) {
 }
 
 }  // namespace
+
+void RunReport::durations(const ItemSink& sink) const {
+  for (const JudgedRecord& judged : fleet_.records) {
+    for (std::size_t index = 0; index < judged.costs.size(); ++index) {
+      if (const auto& time = judged.costs[index]) {
+        sink({.kind = "cost",
+              .subject = subject_of(judged),
+              .id = comparing::costs()[index].full_id(),
+              .unit = Unit::nanoseconds,
+              .figure = Estimate::exact(*time)});
+      }
+    }
+  }
+}
 
 std::vector<Metric> RunReport::gauges() const {
   Metric gpu_codes{"gputime_gpu_exit_code", "The worst exit code among a GPU's records."};
@@ -36,11 +52,20 @@ std::vector<Metric> RunReport::gauges() const {
   Metric tallies{"gputime_checks", "How many checks had a verdict in a GPU's latest run."};
   Metric offsets{"gputime_timer_offset_seconds",
                  "A method's typical reading minus the witness, in a GPU's latest run."};
+  Metric outliers{"gputime_gpu_outlier", "1 if a GPU differs widely from others of its model."};
+  Metric ratios{"gputime_outlier_ratio", "An outlier's time over the median of its model."};
+  for (const Outlier& outlier : fleet_.outliers) {
+    const Labels gpu = gpu_labels(outlier.judged->record);
+    outliers.values[gpu] = 1;
+    ratios.values[with(gpu, "what", outlier.metric->name)] = outlier.value_ns / outlier.typical_ns;
+  }
   for (const auto& [gpu, judged] : latest) {
+    outliers.values.try_emplace(gpu, 0);
     const Record& record = judged->record;
     Labels about = gpu;
     about.insert(about.end(), {{"model", record.gpu.name},
                                {"driver", record.software.driver},
+                               {"libcuda", record.software.user_driver()},
                                {"level", std::string{name(record.level)}},
                                {"fault", record.fault}});
     info.values[about] = 1;
@@ -68,7 +93,9 @@ std::vector<Metric> RunReport::gauges() const {
           started,
           partial,
           tallies,
-          offsets};
+          offsets,
+          outliers,
+          ratios};
 }
 
 }  // namespace gputime

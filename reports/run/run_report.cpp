@@ -77,7 +77,7 @@ void describe_many(const Fleet& fleet, Document& document) {
   const auto partial = std::ranges::count_if(fleet.records, &JudgedRecord::partial);
   for (const JudgedRecord& judged : fleet.records) {
     all.push_back(&judged);
-    drivers.insert(judged.record.software.driver);
+    drivers.insert(judged.record.software.whole_driver());
     days.insert(judged.record.started);
   }
   document.title = fmt::format("{} on {}", counted(count_gpus(all), "GPU"),
@@ -130,6 +130,9 @@ std::string RunReport::summary() const {
       std::ranges::count_if(fleet_.records,
                             [](const JudgedRecord& each) { return !each.record.fault.empty(); }),
       "injected fault");
+  if (!fleet_.superseded.empty()) {
+    parts.push_back(counted(fleet_.superseded.size(), "earlier record") + " superseded");
+  }
   const auto odd = mapped(fleet_.outliers, &Outlier::judged);
   if (!odd.empty()) {
     parts.push_back(counted(count_gpus(odd), "outlier"));
@@ -146,7 +149,8 @@ Document RunReport::document() const {
       .summary = summary(),
       .sections = {
           only == nullptr || fleet_.hosts().size() > 1 ? section::triage(groups) : Section{},
-          section::bad_inputs(fleet_.bad_inputs), section::shortfalls(fleet_)}};
+          section::bad_inputs(fleet_.bad_inputs), section::shortfalls(fleet_),
+          section::superseded(fleet_)}};
   if (only != nullptr) {
     describe_one(fleet_, *only, document);
   } else if (!fleet_.records.empty()) {

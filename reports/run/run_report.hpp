@@ -28,6 +28,7 @@ class RunReport final : public Report {
   [[nodiscard]] ExitCode exit_code() const override {
     return worse(fleet_.exit_code(), all_saved ? ExitCode::pass : ExitCode::unfinished);
   }
+  void durations(const ItemSink& sink) const override;
   void tables(JsonLines& json) const override;
   [[nodiscard]] std::vector<Metric> gauges() const override;
 

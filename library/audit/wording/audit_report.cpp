@@ -75,7 +75,7 @@ void describe_timers(const std::vector<TimerAudit>& timers, Document& document) 
   Facts verdicts;
   for (const TimerAudit& audit : timers) {
     const Record& record = audit.judgement.record;
-    set_ups.insert(fmt::format("{}, driver {}", record.gpu.name, record.software.driver));
+    set_ups.insert(fmt::format("{}, driver {}", record.gpu.name, record.software.whole_driver()));
     if (const std::string about = what_it_is(audit.timer()); !about.empty()) {
       claims.entries.emplace_back(audit.timer().name, about);
     }

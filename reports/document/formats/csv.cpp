@@ -53,7 +53,7 @@ void write_csv(const Report& report, const Style& /*style*/, std::ostream& out) 
                item.headroom.value_or(NAN));
     row.put_all(item.cause.text, subject.file, subject.host);
     row.put_if(subject.record != nullptr, std::int64_t{record.gpu.index}, record.gpu.uuid,
-               record.gpu.name, record.software.driver, record.fault);
+               record.gpu.name, record.software.whole_driver(), record.fault);
     row.put_all(status_word(item.status), name(item.action), subject.name, name(item.cause.kind));
     for (const std::string_view column : kind.columns) {
       const auto extra = std::ranges::find(item.extras, column, &Extra::name);
