@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from bench import (
+    driver_costs,
     driver_gate,
     false_alarms,
     fleet_reports,
@@ -32,6 +33,7 @@ BENCHMARKS = {
     "fleet": fleet_reports.BENCHMARK,
     "alarms": false_alarms.BENCHMARK,
     "gate": driver_gate.BENCHMARK,
+    "costs": driver_costs.BENCHMARK,
 }
 BAD_INPUT = 2
 CANNOT_START = 4

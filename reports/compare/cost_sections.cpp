@@ -186,7 +186,7 @@ Text sensitivity_line(const Comparison& comparison) {
     Samples seen;
     for (const GpuComparison* gpu : gpus) {
       const GpuCost* const own = gpu->change_of(cost);
-      if (own != nullptr && (cost.kernel || cost.per_host_work || cost.row != nullptr)) {
+      if (own != nullptr && (cost.is_on_gpu() || cost.per_host_work || own->known->follows_host > 0)) {
         const PooledCost* const joint = comparison.pooled(*gpu, cost);
         seen.push_back(joint == nullptr ? own->detectable()
                                         : std::expm1(joint->difference.detectable()));

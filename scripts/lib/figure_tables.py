@@ -185,5 +185,6 @@ GENERATORS: dict[str, Callable[[Sources], str]] = {
     "fleet": lambda sources: sources.benchmark("fleet"),
     "alarms": lambda sources: sources.benchmark("alarms"),
     "gate": lambda sources: sources.benchmark("gate"),
+    "costs": lambda sources: sources.benchmark("costs"),
     "sample-run": sample_run,
 }
