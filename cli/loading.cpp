@@ -1,5 +1,7 @@
 #include "cli/loading.hpp"
 
+#include <fmt/format.h>
+
 #include <atomic>
 #include <iostream>
 #include <map>
@@ -46,6 +48,9 @@ Loaded load_and_judge(const Inputs& inputs, const Policy& policy, const Judgemen
     append(loaded.timed.rankings, std::move(timed.rankings));
   }
   std::ranges::move(std::views::values(audits), std::back_inserter(loaded.audits));
+  if (later > 0 && later == inputs.files.size()) {
+    throw InputError(fmt::format("--as-of leaves no record: all are from after {}", policy.as_of));
+  }
   if (later > 0) {
     std::cerr << "gputime: left out " << counted(later, "record") << " from after " << policy.as_of
               << '\n';

@@ -70,7 +70,7 @@ inline constexpr auto cost_table = [] {
     {"stream.destroy", call, 4, "Destroying one."},
     {"stream.query", call, 16, "cudaStreamQuery, which progress loops poll."},
     {"stream.sync", call, 16, "cudaStreamSynchronize of an idle stream, which follows every blocking copy of a framework."},
-    {"stream.wait", call, 16, "cudaStreamWaitEvent, which joins computation and communication."},
+    {"stream.wait", call, 16, "cudaStreamWaitEvent, by which frameworks join their streams, for an event that is done."},
     {"event.create", call, 16, "Making an event, as for every collective and every timed step."},
     {"event.destroy", call, 16, "Destroying one."},
     {"event.record", call, 16, "cudaEventRecord, which caching allocators call for each block that crosses streams."},

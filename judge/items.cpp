@@ -72,7 +72,7 @@ Item item_of(const Outlier& outlier) {
 
 Item item_of_superseded(const JudgedRecord& judged) {
   const Record& record = judged.record;
-  return {.kind = name(FindingKind::superseded),
+  return {.kind = "superseded",
           .subject = subject_of(judged),
           .cause = {.summary = fmt::format(
                         "{} ({}, driver {}, exit {}{}) is superseded by a later run that passed",

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/clock_reasons.hpp"
 #include "suites/claims.hpp"
@@ -12,19 +13,35 @@ bool is_on(const Record& record, const std::string& setting) {
   return record.setting(setting) == "on";
 }
 
+/// A reason that NVML gives only now and then does not explain a whole run.
+bool is_often(std::int64_t reason, const Evidence& evidence) {
+  const std::vector<std::int64_t> all = clock_reason::readings(evidence);
+  const auto times =
+      std::ranges::count_if(all, [=](std::int64_t each) { return (each & reason) != 0; });
+  return times > 0 && 4 * times >= std::ssize(all);
+}
+
 /// Why the SM clock may be low on a sound card. Empty if nothing says so.
 std::string held_by_owner(const Evidence& evidence) {
-  const std::int64_t reasons = clock_reason::seen(evidence);
-  if ((reasons & clock_reason::set_clocks) != 0) {
+  if (is_often(clock_reason::set_clocks, evidence)) {
     return "the owner has set the GPU's clocks";
   }
-  // A card that meets its default limit under this light load has a fault in its power supply.
+  // A card that is held this far down at its default limit has a fault in its power supply.
   const std::string limit = evidence.record().setting("power_limit");
-  if ((reasons & clock_reason::power_cap) != 0 &&
-      (limit.empty() || limit != evidence.record().setting("default_power_limit"))) {
+  const double usual =
+      std::strtod(evidence.record().setting("default_power_limit").c_str(), nullptr);
+  if (is_often(clock_reason::power_cap, evidence) &&
+      (usual == 0 || std::strtod(limit.c_str(), nullptr) < 0.8 * usual)) {
     return fmt::format("a power cap{}{} holds the clock down", limit.empty() ? "" : " of ", limit);
   }
   return {};
+}
+
+std::string held_by_mps(const Evidence& evidence) {
+  const auto& variables = evidence.record().host.variables;
+  const auto share = variables.find("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE");
+  const double percent = share == variables.end() ? 0 : std::strtod(share->second.c_str(), nullptr);
+  return percent > 0 && percent < 100 ? "MPS gives this process only some SMs" : "";
 }
 
 /// Why the process may have only a part of the GPU.
@@ -32,9 +49,6 @@ std::string held_by_sharing(const Evidence& evidence) {
   const Record& record = evidence.record();
   if (is_on(record, "mig") || record.gpu.name.find("MIG") != std::string::npos) {
     return "a MIG instance has only a part of the GPU";
-  }
-  if (record.host.sets("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE")) {
-    return "MPS gives this process only some SMs";
   }
   return is_on(record, "vgpu") ? "a vGPU has only a part of the GPU" : "";
 }
@@ -71,7 +85,6 @@ void hardware(Declarations& suite) {
   suite.add({
       .id = "hardware.sm_clock",
       .claim = "Under load, the SM clock reaches a fair part of the card's peak.",
-      .since = 3,
       .least = {{conditions.canary, least_looks}, {conditions.canary_cycles, least_looks}},
       .figure =
           {"upper quartile of the clock in a kernel that fills the GPU, as a share of the peak",
@@ -83,9 +96,9 @@ void hardware(Declarations& suite) {
                                   1000 * evidence.record().gpu.peak_sm_khz, "its peak clock");
            }},
       .bound = at_least(100.0 / 3, Unit::percent),
-      .reason =
-          "Base clocks are from 37% of the peak upwards, and a stuck H100 runs at 17%. Clocks "
-          "or a power limit that the owner has set excuse less.",
+      .reason = "Base clocks are from 37% of the peak upwards, and a stuck H100 runs at 17%. A "
+                "lower clock is excused if the owner has set the clocks, or has cut the power "
+                "limit by a fifth.",
       .cause = "the GPU is stuck at a low clock: check its power supply, or reset it",
       .exposure = Exposure::gpu_neighbour,
       .faults = {"stuck_clock"_fault},
@@ -95,7 +108,6 @@ void hardware(Declarations& suite) {
   suite.add({
       .id = "hardware.memory_rate",
       .claim = "A kernel that streams through memory gets a fair part of its peak rate.",
-      .since = 3,
       .least = {copy.bytes, copy.witness},
       .figure = {"bandwidth by the witness, as a share of the peak", Unit::percent,
                  [=](const Evidence& evidence) {
@@ -104,12 +116,12 @@ void hardware(Declarations& suite) {
                                         "its memory's clock and width");
                  }},
       .bound = at_least(100.0 / 3, Unit::percent),
-      .reason = "Healthy cards reach 80 to 93%. MIG, MPS, a vGPU, and clocks or a power limit that "
-                "the owner has set excuse less.",
+      .reason = "Healthy cards reach 80 to 93%. A lower rate is excused under MIG, on a vGPU, with "
+                "a part of the SMs under MPS, and where a low clock is excused.",
       .cause = "the memory's clock is stuck, or the memory is too hot",
       .exposure = Exposure::gpu_neighbour,
       .faults = {"slow_memory"_fault},
-      .known_limit = first_of({held_by_sharing, held_by_owner}),
+      .known_limit = first_of({held_by_sharing, held_by_mps, held_by_owner}),
   });
 
   const Series in = series_of("rate.pinned.to_device");
@@ -129,8 +141,8 @@ void hardware(Declarations& suite) {
                  }},
       .bound = at_least(100.0 / 6, Unit::percent),
       .reason =
-          "A healthy link gives 80%. A shared switch, a narrow slot or another socket's "
-          "memory can leave a quarter of that. MIG, a vGPU and confidential mode excuse less.",
+          "A healthy link gives 60 to 80%, and a shared switch or another socket's memory can "
+          "halve that. A lower rate is excused under MIG, on a vGPU and in confidential mode.",
       .cause =
           "the link has trained to few lanes or an old generation: reseat the card or its riser",
       .exposure = Exposure::gpu_neighbour,

@@ -10,12 +10,18 @@
 
 namespace gputime {
 
-void CostSampler::run(const Probes& probes, int rounds, const Series& host_work) {
-  for (const Probe& probe : probes) {
-    if (probe.needs_warm_up) {
-      probe.take();
+void CostSampler::run(Probes probes, int rounds, const Series& host_work) {
+  // A sandbox or a vGPU may refuse a call that its attributes offer. That must cost only its row.
+  std::erase_if(probes, [](const Probe& probe) {
+    try {
+      if (probe.needs_warm_up) {
+        probe.take();
+      }
+      return false;
+    } catch (const RefusedCall&) {
+      return true;
     }
-  }
+  });
   is_warm_ = true;
   for (int round = 0; round < rounds; ++round) {
     // The first round on a core finds its caches cold, and the second does not.
@@ -91,7 +97,7 @@ void experiment::run(const CostTable& declared, Bench& bench, Measurement& resul
   }
   // A tracing session must stay short, or its early rows would be late ones.
   const int rounds = uses_cupti(declared.experiment.stage) ? 16 : bench.by_level(24, 192);
-  sampler.run(probes, bench.crowded ? 12 : rounds, declared.host_work);
+  sampler.run(std::move(probes), bench.crowded ? 12 : rounds, declared.host_work);
 }
 
 }  // namespace gputime

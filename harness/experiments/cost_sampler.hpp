@@ -28,7 +28,7 @@ class CostSampler {
   [[nodiscard]] Bench& bench() const { return *bench_; }
 
   /// A round whose samples are not kept comes first.
-  void run(const Probes& probes, int rounds, const Series& host_work);
+  void run(Probes probes, int rounds, const Series& host_work);
 
   /// Keeps the time of the row's number of calls.
   void keep(CostId id, Nanoseconds time);

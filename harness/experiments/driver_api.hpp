@@ -22,6 +22,9 @@ inline void check_driver(CUresult status, const char* call) {
       status == CUDA_ERROR_JIT_COMPILATION_DISABLED) {
     throw Excused(problem);
   }
+  if (status == CUDA_ERROR_NOT_SUPPORTED) {
+    throw RefusedCall(problem);
+  }
   throw std::runtime_error(problem);
 }
 

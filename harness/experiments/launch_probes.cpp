@@ -2,9 +2,12 @@
 
 #include <future>
 #include <latch>
+#include <ranges>
+#include <system_error>
 #include <thread>
 
 #include "harness/experiments/cost_sampler.hpp"
+#include "harness/system/cores.hpp"
 #include "kernels/cuda/graphs.hpp"
 
 namespace gputime {
@@ -45,25 +48,33 @@ Probe offset_of(CostSampler& sampler, CostId id, Method method) {
   }};
 }
 
+constexpr int launching_threads = 4;
+
 /// The threads' mean time for `launches` each.
 Nanoseconds launch_in_threads(const std::vector<Stream>& streams, int launches) {
-  constexpr int threads = 4;
-  std::latch ready(threads);
+  std::latch ready(launching_threads);
   std::vector<std::future<Nanoseconds>> times;
-  for (int thread = 0; thread < threads; ++thread) {
-    times.push_back(std::async(std::launch::async, [&, stream = streams.at(thread).get()] {
-      // A thread's first call binds the context. If it fails, so does the launch.
-      warn_of_cuda_error(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
-      ready.arrive_and_wait();
-      return host_time_each(launches, launching_on(stream)) * launches;
-    }));
+  const auto launch_all = [&](cudaStream_t stream) {
+    // A thread's first call binds the context. If it fails, so does the launch.
+    warn_of_cuda_error(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+    ready.arrive_and_wait();
+    return host_time_each(launches, launching_on(stream)) * launches;
+  };
+  for (int thread = 0; thread < launching_threads; ++thread) {
+    try {
+      times.push_back(std::async(std::launch::async, launch_all, streams.at(thread).get()));
+    } catch (const std::system_error&) {
+      // The threads that did start must not wait for ever.
+      ready.count_down(launching_threads - thread);
+      throw;
+    }
   }
   Nanoseconds total{};
   for (std::future<Nanoseconds>& time : times) {
     total += time.get();
   }
   CUDA_CHECK(cudaDeviceSynchronize());
-  return total / threads;
+  return total / launching_threads;
 }
 
 }  // namespace
@@ -130,7 +141,12 @@ Probes worn_probes(CostSampler& sampler) {
     sampler.keep("sync.wake", std::max(time - bench.witness().take().duration(), 0ns));
   };
   Probes probes = replaying(sampler, "graph.worn.launch", "graph.worn.node");
-  probes.insert(probes.end(), {{in_threads, 3}, {after_pause, 3}, {waking, 1}});
+  // With fewer cores, the threads would only time the scheduler.
+  const std::vector<CpuSet> cores = allowed_cores();
+  if (std::ranges::distance(cores | std::views::join) >= launching_threads) {
+    probes.push_back({in_threads, 3});
+  }
+  probes.insert(probes.end(), {{after_pause, 3}, {waking, 1}});
   return probes;
 }
 

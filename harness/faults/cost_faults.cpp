@@ -6,8 +6,8 @@
 namespace gputime::fault_library {
 namespace {
 
-/// Each function has a type of its own here, and so its own trampolines. Reading the clock takes as
-/// long as the shortest calls do, so those grow by more than the share.
+/// `line` gives each hook a type of its own, as the trampolines are kept by type. The hook's clock
+/// reads add about 150 ns, so the shortest calls grow by far more than `percent`.
 template <int line>
 auto longer_by(int percent) {
   return [=](auto original, auto... arguments) {

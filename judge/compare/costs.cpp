@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "suites/catalogue.hpp"
 
@@ -233,9 +234,14 @@ Samples typical_calls(const Evidence& evidence) {
   for (const CostRow& row : cost_table) {
     // Both sides must have the same peers, and some GPUs have no pools.
     if (is_short_call(row) && !row.id.ends_with(".pool")) {
-      const Samples own = each_of(evidence.samples(experiment::series_of(row)),
-                                  [](double time) { return -std::log(std::max(time, 1.0)); });
-      logs = differences(logs.empty() ? Samples(own.size()) : logs, own);
+      const Samples times = evidence.samples(experiment::series_of(row));
+      logs.resize(count == 0 ? times.size() : logs.size());
+      if (times.size() != logs.size()) {
+        throw std::domain_error("the table's rows differ in length");
+      }
+      std::ranges::transform(logs, times, logs.begin(), [](double sum, double time) {
+        return sum + std::log(std::max(time, 1.0));
+      });
       ++count;
     }
   }

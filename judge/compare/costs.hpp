@@ -56,8 +56,8 @@ struct Cost {
 /// lack; and against their peers, which is the finest but is blind to a rise that all share.
 [[nodiscard]] std::span<const Cost> cost_readings();
 
-/// For each of the table's rounds in one process, the geometric mean of its short calls, as a
-/// multiple of which they all repeat best. Throws std::domain_error if one lacks samples.
+/// For each round of the table in one process, the geometric mean of the short calls' times. They
+/// all follow the core's speed of that moment. Throws std::domain_error if one lacks samples.
 [[nodiscard]] Samples typical_calls(const Evidence& evidence);
 
 /// For each of `costs()`, the median of its processes' figures, from the table if that has it.

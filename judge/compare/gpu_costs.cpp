@@ -60,8 +60,9 @@ struct Sides {
 struct SeenNoise {
   /// One for each reading.
   std::vector<Scatter> scatters;
-  /// The median change of the costs that have a `shared_drift`.
-  double shared_change = 0;
+  /// How far the host's other tenants may have moved the long calls. They cannot do that without
+  /// moving the short calls too, and a slower kernel module can.
+  double shared_drift = 0;
 };
 
 /// A process's clock moves all of its kernels, its core all short calls, and its memory all long
@@ -85,16 +86,15 @@ SeenNoise noise_in(const RunPair& runs) {
   static const auto companies = mapped(cost_readings(), company_of);
   SeenNoise seen{std::vector<Scatter>(companies.size())};
   std::map<Company, std::vector<Scatter>> joint;
-  Samples shared;
+  std::map<Company, Samples> changes;
   for (std::size_t index = 0; index < companies.size(); ++index) {
     if (const Sides sides(runs, index); sides.are_measured()) {
       const Figures before = sides.before.judged(*sides.known);
       const Figures after = sides.after.judged(*sides.known);
       seen.scatters[index] = scatter_of(before, after, sides.known->spread);
       joint[companies[index]].push_back(seen.scatters[index]);
-      if (companies[index] == Company::long_calls) {
-        shared.push_back(median(after.logs()) - median(before.logs()));
-      }
+      changes[companies[index]].push_back(median(sides.after.time.logs()) -
+                                          median(sides.before.time.logs()));
     }
   }
   for (std::size_t index = 0; index < companies.size(); ++index) {
@@ -102,7 +102,10 @@ SeenNoise noise_in(const RunPair& runs) {
       seen.scatters[index] = Scatter::of_costs(joint[companies[index]]);
     }
   }
-  seen.shared_change = median_if_any(shared).value_or(0);
+  const auto moved = [&](Company company) {
+    return std::abs(median_if_any(changes[company]).value_or(0));
+  };
+  seen.shared_drift = std::min(moved(Company::long_calls), moved(Company::short_calls)) / 2;
   return seen;
 }
 
@@ -195,7 +198,7 @@ std::vector<std::vector<GpuCost>> compare_costs(std::span<const RunPair> like_gp
     for (std::size_t gpu = 0; gpu < like_gpus.size(); ++gpu) {
       if (const Sides sides(like_gpus[gpu], index); sides.are_measured()) {
         noise.of_gpu = seen[gpu].scatters[index];
-        noise.drift = std::min(std::abs(seen[gpu].shared_change) / 2, sides.known->shared_drift);
+        noise.drift = std::min(seen[gpu].shared_drift, sides.known->shared_drift);
         GpuCost change{
             compare_cost(cost.full_id(), *sides.known, sides.before, sides.after, noise, policy),
             &cost, sides.known, tests};

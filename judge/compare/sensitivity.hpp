@@ -16,7 +16,8 @@ struct Sensitivity {
   double spread = 0;
   double drift = 0;
   double between_cards = 0;
-  /// The cost's change over the host work's, in logarithms, and how that differs between hosts.
+  /// If the host work takes 1% longer, the cost rises by `follows_host` percent. Between hosts that
+  /// number has a deviation of `host_doubt`.
   double follows_host = 0;
   double host_doubt = 0;
   /// Other tenants of the host's memory move all costs with this together, unseen by the host work.

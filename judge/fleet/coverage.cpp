@@ -60,13 +60,17 @@ void check_record(const JudgedRecord& judged, const Expectations& expect, Extent
                            found.empty() ? "unknown" : found, expected));
   };
   if (!expect.admits(record.software)) {
-    note_other(FindingKind::wrong_driver, "driver", record.software.whole_driver(),
-               expect.software().whole_driver());
+    note_other(
+        FindingKind::wrong_driver, "driver", record.software.whole_driver(),
+        expect.software().whole_driver() +
+            (record.software.user_driver() == record.software.driver || !expect.libcuda.empty()
+                 ? ""
+                 : "; `expect.libcuda` accepts another libcuda"));
   }
   if (!Scope{.gpu = expect.model}.admits(record)) {
     note_other(FindingKind::wrong_model, "GPU", record.gpu.name, expect.model);
   }
-  // A single run is not asked for its standing, but must not pass what `report` would refuse.
+  // `check_standing` does this for a fleet, where another record of the GPU may meet them.
   if (extent == Extent::one_run && record.level < expect.level) {
     note_other(FindingKind::wrong_level, "level", name(record.level), name(Level::full));
   }
@@ -247,9 +251,6 @@ Coverage find_coverage(std::vector<JudgedRecord>& records, const Expectations& e
   int newest_catalogue = 0;
   for (const JudgedRecord& judged : records) {
     if (judged.superseded) {
-      note_finding(coverage.warnings, FindingKind::superseded,
-                   "a later run that passed supersedes an earlier record, which is left out",
-                   judged.record.host.name);
       continue;
     }
     newest_catalogue = std::max(newest_catalogue, judged.record.catalogue_version);

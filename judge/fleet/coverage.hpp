@@ -29,7 +29,6 @@ enum class FindingKind : std::uint8_t {
   policy_override,
   warning,
   coverage,
-  superseded,
 };
 
 [[nodiscard]] std::string_view name(FindingKind kind);

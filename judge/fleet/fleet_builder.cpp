@@ -45,6 +45,22 @@ void add_to(CauseGroup& cause, const RecordOutcome* example) {
   cause.outcomes.push_back(example);
 }
 
+void note_lone_gpus(Fleet& fleet) {
+  std::map<std::string, std::vector<const JudgedRecord*>> kinds;
+  for (const JudgedRecord& judged : fleet.records) {
+    kinds[kind_of(judged.record)].push_back(&judged);
+  }
+  for (const auto& [kind, records] : kinds) {
+    for (const std::string& host :
+         count_gpus(records) < fewest_peers ? hosts_of(records) : Hosts{}) {
+      note_finding(
+          fleet.notices, FindingKind::warning,
+          "the policy fails outliers, but too few GPUs of this model were judged to find one",
+          host);
+    }
+  }
+}
+
 }  // namespace
 
 FleetBuilder::OutcomeKey FleetBuilder::key_of(const CheckResult& result) {
@@ -216,6 +232,9 @@ Fleet FleetBuilder::finish(std::vector<BadInput> bad_inputs, const Expectations&
   for (const Outlier& outlier : fleet.outliers) {
     ExitCode& code = fleet.records.at(outlier.judged - fleet.records.data()).code;
     code = worse(code, outlier.status);
+  }
+  if (expect.fails_outliers) {
+    note_lone_gpus(fleet);
   }
   fleet.storage = std::move(storage_);
   return fleet;

@@ -85,19 +85,21 @@ void find_replacements(HostHistory& host) {
 bool is_mended(const JudgedRecord& earlier, const Record& later, const Expectations& expect) {
   const Software& from = earlier.record.software;
   const Software& to = later.software;
-  if (from.whole_driver() != to.whole_driver()) {
-    return expect.driver.empty() && expect.libcuda.empty()
-               ? version_within(to.driver, from.driver, "") &&
-                     version_within(to.user_driver(), from.user_driver(), "") &&
-                     !from.driver.empty()
-               : expect.admits(to);
-  }
   const auto calls_for_drain = [&](const CheckResult& result) {
     Item item{.status = result.code, .cause = {result.cause->kind}};
     advise(item, earlier);
     return item.action == Action::drain && item.remedy == Remedy::none;
   };
   const bool broken = std::ranges::any_of(earlier.results, calls_for_drain);
+  if (from.whole_driver() != to.whole_driver()) {
+    const bool is_wanted = expect.driver.empty() && expect.libcuda.empty()
+                               ? !from.driver.empty() &&
+                                     version_within(to.driver, from.driver, "") &&
+                                     version_within(to.user_driver(), from.user_driver(), "")
+                               : expect.admits(to);
+    // Trying another libcuda leaves the machine with the driver under which it failed.
+    return is_wanted && (!broken || from.driver != to.driver || !earlier.record.fault.empty());
+  }
   // A variable that fails checks can also make workers hang.
   const bool other_variables = earlier.record.host.variables != later.host.variables &&
                                std::ranges::any_of(earlier.results, [](const CheckResult& result) {
@@ -122,7 +124,9 @@ void mark_superseded(const GpuHistory& gpu, const Expectations& expect) {
   const Record& later = (*last_pass)->record;
   for (JudgedRecord* judged : gpu.records) {
     judged->superseded = judged->record.started < later.started &&
-                         judged->record.level <= later.level && is_mended(*judged, later, expect);
+                         judged->record.level <= later.level &&
+                         judged->record.catalogue_version <= later.catalogue_version &&
+                         is_mended(*judged, later, expect);
   }
 }
 

@@ -12,9 +12,6 @@
 namespace gputime {
 namespace {
 
-/// If only two GPUs differ, nothing shows which of them is the outlier.
-constexpr std::size_t fewest_peers = 3;
-
 /// Interference only ever adds to the host's costs, so their lower quartile is the steadiest.
 std::optional<double> lower_quartile(const Samples& samples) {
   return samples.empty() ? std::nullopt : std::optional{quantile(samples, 0.25)};
@@ -130,7 +127,9 @@ std::vector<Outlier> find_outliers(const std::vector<JudgedRecord>& records, boo
     }
   }
   for (Outlier& each : outliers) {
-    if (slow_ones_fail && each.value_ns > each.typical_ns) {
+    // A slower CPU is no fault of the GPU.
+    if (slow_ones_fail && each.value_ns > each.typical_ns &&
+        each.metric->sensitivity == "outlier.device") {
       each.status =
           each.judged->disturbances.empty() ? ExitCode::violation : ExitCode::inconclusive;
     }

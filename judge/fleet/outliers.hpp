@@ -9,6 +9,9 @@
 
 namespace gputime {
 
+/// If only two GPUs differ, nothing shows which of them is the outlier.
+inline constexpr std::size_t fewest_peers = 3;
+
 /// A duration that should be the same on GPUs of one kind, and that no check bounds closely.
 struct PeerMetric {
   std::string name;

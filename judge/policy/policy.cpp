@@ -134,8 +134,10 @@ bool Scope::admits(const Record& record) const {
   if (!gpu.empty() && !has_words(record.gpu.name, gpu)) {
     return false;
   }
-  if (!hosts.empty() && !hosts.contains(record.host.name) &&
-      !hosts.contains(short_name(record.host.name))) {
+  const std::string& host = record.host.name;
+  const auto longer = hosts.lower_bound(host + '.');
+  if (!hosts.empty() && !hosts.contains(host) && !hosts.contains(short_name(host)) &&
+      (longer == hosts.end() || !longer->starts_with(host + '.'))) {
     return false;
   }
   if (!cards.empty() && std::ranges::none_of(cards, [&](const std::string& card) {

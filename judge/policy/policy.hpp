@@ -25,7 +25,7 @@ struct Scope {
   /// Both ends are inclusive and match as prefixes: a maximum of 580 includes every 580.x.
   std::string min_driver;
   std::string max_driver;
-  /// A name without a domain stands for the same name with any.
+  /// A name without a domain matches the same name with one, on either side.
   std::set<std::string> hosts;
   /// UUIDs as records spell them, or their beginnings.
   std::vector<std::string> cards;

@@ -12,8 +12,12 @@ void throw_cuda_error(cudaError_t error, std::string_view call) {
   if (error == cudaErrorUnsupportedPtxVersion) {
     throw Excused("the driver is too old to compile this toolkit's PTX");
   }
-  throw std::runtime_error(fmt::format("{} failed: {} ({})", call.substr(0, call.find('(')),
-                                       cudaGetErrorString(error), cudaGetErrorName(error)));
+  const std::string problem = fmt::format("{} failed: {} ({})", call.substr(0, call.find('(')),
+                                          cudaGetErrorString(error), cudaGetErrorName(error));
+  if (error == cudaErrorNotSupported) {
+    throw RefusedCall(problem);
+  }
+  throw std::runtime_error(problem);
 }
 
 void warn_of_cuda_error(cudaError_t error, const char* call) noexcept {

@@ -10,6 +10,12 @@
 
 namespace gputime {
 
+/// CUDA does not offer a call on this machine. That is an error like any other, unless it is
+/// caught.
+struct RefusedCall : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 [[noreturn]] void throw_cuda_error(cudaError_t error, std::string_view call);
 
 inline void check_cuda(cudaError_t error, std::string_view call) {

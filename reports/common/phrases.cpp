@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/clock_reasons.hpp"
+#include "core/experiments.hpp"
 #include "judge/fleet/coverage.hpp"
 #include "reports/document/charts/charts.hpp"
 #include "reports/document/escape.hpp"
@@ -35,6 +37,13 @@ std::vector<Text> circumstances(const Record& record, const std::vector<Cause>& 
   }
   if (record.sharing != Sharing::time_sliced) {
     lines.emplace_back(std::string{row_of(sharings, record.sharing).description});
+  }
+  const Evidence evidence(record);
+  if ((clock_reason::seen(evidence) & clock_reason::power_cap) != 0) {
+    lines.emplace_back(fmt::format(
+        "a power cap held the SM clock down at times: its median was {:.0f} of {} MHz",
+        median_if_any(evidence.samples_or_none(experiment::Conditions{}.sm_khz)).value_or(0) / 1e3,
+        record.gpu.peak_sm_khz / 1000));
   }
   if (!record.fault.empty()) {
     lines.emplace_back(fault_notice(record.fault), Tone::bad);

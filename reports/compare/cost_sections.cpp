@@ -186,7 +186,8 @@ Text sensitivity_line(const Comparison& comparison) {
     Samples seen;
     for (const GpuComparison* gpu : gpus) {
       const GpuCost* const own = gpu->change_of(cost);
-      if (own != nullptr && (cost.is_on_gpu() || cost.per_host_work || own->known->follows_host > 0)) {
+      if (own != nullptr &&
+          (cost.is_on_gpu() || cost.per_host_work || own->known->follows_host > 0)) {
         const PooledCost* const joint = comparison.pooled(*gpu, cost);
         seen.push_back(joint == nullptr ? own->detectable()
                                         : std::expm1(joint->difference.detectable()));
@@ -198,10 +199,13 @@ Text sensitivity_line(const Comparison& comparison) {
   }
   std::vector<std::string> parts;
   for (const auto& [subject, seen] : by_subject) {
-    parts.push_back(fmt::format("{} {}", subject, format_change(median(seen))));
+    const auto [least, most] = std::ranges::minmax(seen);
+    const std::string from = format_change(least);
+    const std::string to = format_change(most);
+    parts.push_back(fmt::format("{} {}{}", subject, from, from == to ? "" : " to " + to));
   }
   const std::string lead =
-      fmt::format("the slowdown that this comparison detects in a typical cost{}: ",
+      fmt::format("the smallest slowdown that this comparison detects{}: ",
                   comparison.pools.empty() ? "" : ", if all GPUs of a model have it");
   return {parts.empty() ? "" : lead + comma_separated(parts), Tone::faint};
 }

@@ -1,33 +1,61 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <array>
 #include <map>
 #include <set>
 
 #include "reports/document/formats.hpp"
 
 namespace gputime {
+namespace {
 
-// Dashboards follow a benchmark by its name. So the name holds the GPU only if there are several: a
-// CI job's host is often a new one each time.
+/// What tells the records of one report apart: the slot, the card and the driver.
+using Origin = std::array<std::string, 3>;
+
+Origin origin_of(const Record* record) {
+  return record == nullptr ? Origin{}
+                           : Origin{fmt::format("/{}/gpu{}", record->host.name, record->gpu.index),
+                                    '/' + record->gpu.uuid, '/' + record->software.whole_driver()};
+}
+
+/// Dashboards follow a benchmark by its name, and a CI job's host is often a new one each time. So
+/// a name has only those parts of the origin that are needed to keep unlike records apart.
+void find_suffixes(std::map<Origin, std::string>& suffixes) {
+  std::size_t distinct = 1;
+  for (std::size_t part = 0; part < Origin{}.size(); ++part) {
+    std::set<std::string> longer;
+    for (const auto& [origin, suffix] : suffixes) {
+      longer.insert(suffix + origin.at(part));
+    }
+    for (auto& [origin, suffix] : suffixes) {
+      suffix += longer.size() > distinct ? origin.at(part) : "";
+    }
+    distinct = std::max(distinct, longer.size());
+  }
+}
+
+}  // namespace
+
 void write_google_benchmark(const Report& report, const Style& /*style*/, std::ostream& out) {
-  std::map<std::pair<std::string, std::string>, Samples> times;
-  std::set<std::string> places;
+  std::map<std::pair<std::string, Origin>, Samples> times;
+  std::map<Origin, std::string> suffixes;
   std::set<std::string> drivers;
   report.durations([&](const Item& item) {
     if (item.unit != Unit::nanoseconds || !item.figure || item.kind == "check") {
       return;
     }
     const Subject& subject = item.subject;
-    std::string place;
-    if (subject.record != nullptr) {
-      place = fmt::format("/{}/gpu{}", subject.record->host.name, subject.record->gpu.index);
-      drivers.insert(subject.record->software.whole_driver());
+    std::string name =
+        subject.name + (subject.name.empty() || item.id.empty() ? "" : "/") + item.id;
+    if (const Record* const record = subject.record) {
+      drivers.insert(record->software.whole_driver());
+      name += record->fault.empty() ? "" : "/injected " + record->fault;
     }
-    places.insert(place);
-    const char* const between = subject.name.empty() || item.id.empty() ? "" : "/";
-    times[{subject.name + between + item.id, place}].push_back(item.figure->value);
+    suffixes.try_emplace(origin_of(subject.record));
+    times[{name, origin_of(subject.record)}].push_back(item.figure->value);
   });
+  find_suffixes(suffixes);
   JsonLines json(out);
   json.add({{"context",
              {{"executable", "gputime"},
@@ -38,7 +66,7 @@ void write_google_benchmark(const Report& report, const Style& /*style*/, std::o
               {"drivers", drivers}}}});
   json.list("benchmarks", times, [&](const auto& each) {
     const auto& [key, samples] = each;
-    const std::string name = key.first + (places.size() > 1 ? key.second : "");
+    const std::string name = key.first + suffixes.at(key.second);
     return Json{{"name", name},
                 {"run_name", name},
                 {"run_type", "iteration"},
