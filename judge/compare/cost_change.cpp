@@ -103,7 +103,7 @@ CostChange compare_cost(const std::string& id, const Sensitivity& known, const C
   if (const Tolerance* own = policy.tolerance_for(id, *after.record)) {
     threshold = own->unit == Unit::percent ? Threshold{own->bound / 100} : Threshold{0, own->bound};
   }
-  noise.spread = known.spread;
+  noise.spread = std::hypot(known.spread, noise.spread);
   const bool has_host_work = !after.per_host_work.runs.empty();
   const double host_shift = has_host_work ? after.log_host_work() - before.log_host_work() : 0;
   noise.drift = std::hypot(

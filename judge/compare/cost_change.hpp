@@ -64,7 +64,7 @@ struct CostChange {
 };
 
 /// `id` is the cost's full id, by which the policy knows it. `noise` gives the tests, the
-/// scatter and any further drift, and `known` the rest.
+/// scatter and any further spread or drift, and `known` the rest.
 [[nodiscard]] CostChange compare_cost(const std::string& id, const Sensitivity& known,
                                       const CostSide& before, const CostSide& after, Noise noise,
                                       const Policy& policy);

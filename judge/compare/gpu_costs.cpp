@@ -199,6 +199,9 @@ std::vector<std::vector<GpuCost>> compare_costs(std::span<const RunPair> like_gp
       if (const Sides sides(like_gpus[gpu], index); sides.are_measured()) {
         noise.of_gpu = seen[gpu].scatters[index];
         noise.drift = std::min(seen[gpu].shared_drift, sides.known->shared_drift);
+        // So many long calls show a busy host's spread well, however large it is.
+        noise.spread =
+            sides.known->shared_drift > 0 ? std::sqrt(std::max(noise.of_gpu.within_runs, 0.0)) : 0;
         GpuCost change{
             compare_cost(cost.full_id(), *sides.known, sides.before, sides.after, noise, policy),
             &cost, sides.known, tests};
