@@ -12,7 +12,7 @@ namespace gputime::comparing {
 struct Sensitivity {
   /// Healthy sittings can differ by this much, so no amount of evidence makes a smaller rise count.
   Threshold threshold;
-  /// Between processes, between sittings, and between two cards of one model.
+  /// Between processes, between sittings, and between two cards of one model, with their hosts.
   double spread = 0;
   double drift = 0;
   double between_cards = 0;
