@@ -85,6 +85,7 @@ void hardware(Declarations& suite) {
   suite.add({
       .id = "hardware.sm_clock",
       .claim = "Under load, the SM clock reaches a fair part of the card's peak.",
+      .since = 3,
       .least = {{conditions.canary, least_looks}, {conditions.canary_cycles, least_looks}},
       .figure =
           {"upper quartile of the clock in a kernel that fills the GPU, as a share of the peak",
@@ -108,6 +109,7 @@ void hardware(Declarations& suite) {
   suite.add({
       .id = "hardware.memory_rate",
       .claim = "A kernel that streams through memory gets a fair part of its peak rate.",
+      .since = 3,
       .least = {copy.bytes, copy.witness},
       .figure = {"bandwidth by the witness, as a share of the peak", Unit::percent,
                  [=](const Evidence& evidence) {

@@ -200,7 +200,7 @@ const Sensitivity& Cost::sensitivity(bool against_host_work, const Gpu& gpu) con
 }
 
 int Cost::since() const {
-  return row == nullptr ? 1 : experiment::CostTable{row->phase}.experiment.since;
+  return row == nullptr ? 0 : experiment::CostTable{row->phase}.experiment.since;
 }
 
 std::string_view Cost::subject() const {

@@ -29,7 +29,7 @@ struct SetupField {
   std::string_view what;
   std::function<std::string(const Record& record)> of;
   /// The first catalogue whose records have it.
-  int since = 1;
+  int since = 0;
 };
 
 std::vector<SetupField> declare_fields() {

@@ -162,18 +162,24 @@ void keep_change(std::vector<GpuCost>& changes, GpuCost change, bool against_pee
   }
 }
 
-/// How many readings can be compared on the GPU that has the most.
-double tests_in(std::span<const RunPair> like_gpus) {
-  std::size_t most = 1;
-  for (const RunPair& runs : like_gpus) {
-    const int catalogue = std::min(runs.before.back()->record().catalogue_version,
-                                   runs.after.back()->record().catalogue_version);
-    most =
-        std::max<std::size_t>(most, std::ranges::count_if(cost_readings(), [&](const Cost& cost) {
-                                return cost.since() <= catalogue && !cost.against_peers;
-                              }));
+/// An interval errs as often above as below, and only one of those is a false alarm. So the table's
+/// rows can have an error rate of their own, and leave the other costs as sensitive as without
+/// them.
+double tests_beside(const Cost& reading) {
+  const auto others = std::ranges::count(cost_readings(), nullptr, &Cost::row);
+  return static_cast<double>(reading.row == nullptr ? others
+                                                    : std::ssize(cost_readings()) - others);
+}
+
+/// Whether like GPUs may show a rise together, which a finer reading must then not replace.
+bool may_share_a_rise(const std::vector<std::vector<GpuCost>>& changes, const Cost& cost) {
+  Samples excess;
+  for (const std::vector<GpuCost>& own : changes) {
+    if (const auto kept = std::ranges::find(own, &cost, &GpuCost::cost); kept != own.end()) {
+      excess.push_back(kept->difference.rise.value - kept->difference.threshold / 2);
+    }
   }
-  return static_cast<double>(most);
+  return excess.size() > 1 && median(excess) > 0;
 }
 
 }  // namespace
@@ -182,9 +188,12 @@ std::vector<std::vector<GpuCost>> compare_costs(std::span<const RunPair> like_gp
                                                 const Policy& policy, std::size_t gpu_count) {
   const auto seen = mapped(like_gpus, noise_in);
   std::vector<std::vector<GpuCost>> changes(like_gpus.size());
-  const double tests = tests_in(like_gpus);
   for (std::size_t index = 0; index < cost_readings().size(); ++index) {
-    const Cost& cost = *std::ranges::find(costs(), cost_readings()[index].id, &Cost::id);
+    const Cost& cost = index < costs().size()
+                           ? costs()[index]
+                           : *std::ranges::find(costs(), cost_readings()[index].id, &Cost::id);
+    const double tests = tests_beside(cost_readings()[index]);
+    const bool keeps_coarser = index >= costs().size() && may_share_a_rise(changes, cost);
     std::vector<Scatter> of_quiet;
     for (std::size_t gpu = 0; gpu < like_gpus.size(); ++gpu) {
       if (const RunPair& runs = like_gpus[gpu]; seen[gpu].scatters[index].freedom > 0 &&
@@ -206,7 +215,9 @@ std::vector<std::vector<GpuCost>> compare_costs(std::span<const RunPair> like_gp
             compare_cost(cost.full_id(), *sides.known, sides.before, sides.after, noise, policy),
             &cost, sides.known, tests};
         allow_for_setup(change, sides, like_gpus[gpu]);
-        keep_change(changes[gpu], change, cost_readings()[index].against_peers);
+        if (!keeps_coarser || change.difference.may_be_slower) {
+          keep_change(changes[gpu], change, cost_readings()[index].against_peers);
+        }
       }
     }
   }

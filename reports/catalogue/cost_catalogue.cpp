@@ -25,7 +25,12 @@ const comparing::Sensitivity& known_of(const comparing::Cost& cost) {
   return finest(cost).sensitivity(finest(cost).per_host_work != nullptr);
 }
 
-std::string threshold_of(const comparing::Cost& cost) { return threshold_text(known_of(cost)); }
+std::string threshold_of(const comparing::Cost& cost) {
+  const comparing::Cost& reading = finest(cost);
+  return threshold_text(known_of(cost)) +
+         (reading.against_peers ? " against the other short calls" : "") +
+         (reading.per_host_work ? " against host work" : "");
+}
 
 std::string_view reason_of(const comparing::Cost& cost) { return known_of(cost).reason; }
 

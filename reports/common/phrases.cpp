@@ -11,6 +11,22 @@
 #include "reports/document/escape.hpp"
 
 namespace gputime {
+namespace {
+
+/// Empty unless the SM clock was under half of its peak, or a power cap held it.
+std::string low_clock(const Record& record) {
+  const Evidence evidence(record);
+  const auto khz = median_if_any(evidence.samples_or_none(experiment::Conditions{}.sm_khz));
+  const auto peak = static_cast<double>(record.gpu.peak_sm_khz);
+  const bool is_capped = (clock_reason::seen(evidence) & clock_reason::power_cap) != 0;
+  if (!khz || (2 * *khz >= peak && !is_capped)) {
+    return {};
+  }
+  return fmt::format("the SM clock was {:.0f} of {:.0f} MHz{}", *khz / 1e3, peak / 1e3,
+                     is_capped ? ", and NVML named a power cap" : "");
+}
+
+}  // namespace
 
 std::string title_of(const Record& record) {
   return fmt::format("{} (GPU {}) on {}", record.gpu.name, record.gpu.index, record.host.name);
@@ -38,12 +54,8 @@ std::vector<Text> circumstances(const Record& record, const std::vector<Cause>& 
   if (record.sharing != Sharing::time_sliced) {
     lines.emplace_back(std::string{row_of(sharings, record.sharing).description});
   }
-  const Evidence evidence(record);
-  if ((clock_reason::seen(evidence) & clock_reason::power_cap) != 0) {
-    lines.emplace_back(fmt::format(
-        "a power cap held the SM clock down at times: its median was {:.0f} of {} MHz",
-        median_if_any(evidence.samples_or_none(experiment::Conditions{}.sm_khz)).value_or(0) / 1e3,
-        record.gpu.peak_sm_khz / 1000));
+  if (const std::string clock = low_clock(record); !clock.empty()) {
+    lines.emplace_back(clock, Tone::doubtful);
   }
   if (!record.fault.empty()) {
     lines.emplace_back(fault_notice(record.fault), Tone::bad);

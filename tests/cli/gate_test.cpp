@@ -1,15 +1,10 @@
 // What is stale, partial, mixed or unmeasured cannot stand in for what is expected.
 
-#include <gmock/gmock.h>
-#include <nlohmann/json.hpp>
-
 #include <ctime>
 #include <iomanip>
 #include <sstream>
 
-#include "core/record_json.hpp"
-#include "tests/judge/synthetic_runs.hpp"
-#include "tests/support/stand_in.hpp"
+#include "tests/cli/gate_fixture.hpp"
 
 namespace gputime::test {
 namespace {
@@ -18,50 +13,6 @@ using namespace altered;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
-
-Record at(Record record, const std::string& started, const std::string& driver = "") {
-  record.started = started;
-  record.software.driver = driver.empty() ? record.software.driver : driver;
-  return record;
-}
-
-Record selecting(Record record, const char* pattern) {
-  record.selection = {pattern};
-  std::erase_if(record.measurements,
-                [](const Measurement& each) { return each.experiment.starts_with("timing/"); });
-  return record;
-}
-
-Record recorded(const std::string& fault) {
-  return load_record(source_path("ctest/recordings/faulty/" + fault + ".gputime.json"));
-}
-
-class Gate : public testing::Test {
- protected:
-  std::string put(const std::string& side, const Record& record) {
-    return scratch_.write(fmt::format("{}/{}.gputime.json", side, count_++), serialise(record));
-  }
-  std::string write(const std::string& name, std::string_view content) {
-    return scratch_.write(name, content);
-  }
-  [[nodiscard]] std::string path(const char* side) const { return scratch_.path() / side; }
-  [[nodiscard]] Finished judged(std::vector<std::string> words,
-                                const std::string& rules = "") const {
-    words.insert(words.end(),
-                 {"--policy", scratch_.write("policy.yaml", "format_version: 1\n" + rules)});
-    return run_gputime(words);
-  }
-  [[nodiscard]] Finished report(const std::string& rules = "", const char* format = "text") const {
-    return judged({"report", path("new"), "--format", format}, rules);
-  }
-  [[nodiscard]] Finished compare(const std::string& rules = "", const char* format = "text") const {
-    return judged({"compare", path("old"), path("new"), "--format", format}, rules);
-  }
-
- private:
-  Scratch scratch_;
-  int count_ = 0;
-};
 
 TEST_F(Gate, AnOldRecordDoesNotStandInForAGpuThatHasGone) {
   for (int gpu = 0; gpu < 3; ++gpu) {
@@ -168,7 +119,7 @@ TEST_F(Gate, RecordsOfTheOldDriverInNewHideNothing) {
     put("new", at(quick_run(run), "2026-01-01T11:00:00Z", "570.1"));
   }
   put("new", at(quick_run(8), "2026-01-02T10:00:00Z", "580.1"));
-  EXPECT_EQ(compare().code, 4);
+  EXPECT_THAT(compare().output, AllOf(HasSubstr("is superseded"), HasSubstr("\nPASS")));
   put("new", at(with_kernel(quick_run(9), "scale", 1.2), "2026-01-02T11:00:00Z", "580.1"));
   put("new", at(with_kernel(quick_run(10), "scale", 1.2), "2026-01-02T12:00:00Z", "580.1"));
   EXPECT_THAT(compare().output, HasSubstr("kernel.scale +1"));
@@ -289,23 +240,22 @@ TEST_F(Gate, AWaiverOfLostRecordsCoversWhatTheyStoppedAndWarnsOnlyIfNoneNeedsIt)
   EXPECT_EQ(compare(waiver).code, 0);
 }
 
-TEST_F(Gate, ADisturbedRunIsRepeatedWholeAndThenRemoved) {
+TEST_F(Gate, ADisturbedRunIsSupersededOnlyByALaterWholeOne) {
   const std::string busy =
       put("new", placed(at(recorded("busy-gpu"), "2026-01-02T10:00:00Z"), "node1"));
   EXPECT_THAT(report().output, AllOf(HasSubstr("the whole run"), Not(HasSubstr("--device"))));
   put("new", placed(at(healthy_record(), "2026-01-01T10:00:00Z"), "node1"));
   put("new", placed(at(selecting(healthy_record(), "nvtx"), "2026-01-03T10:00:00Z"), "node1"));
-  EXPECT_THAT(report().output, Not(HasSubstr("remove the earlier")));
+  EXPECT_EQ(report().code, 3);
   put("new", placed(at(healthy_record(), "2026-01-04T10:00:00Z"), "node1"));
   put("old", placed(at(quick_run(2), "2025-12-31T10:00:00Z"), "node1"));
   for (const Finished& again : {report(), compare()}) {
-    EXPECT_NE(again.code, 0);
-    EXPECT_THAT(again.output, AllOf(HasSubstr("To remove the earlier record:\n  " + busy + '\n'),
-                                    Not(HasSubstr("To rerun"))));
+    EXPECT_EQ(again.code, 0) << again.output;
+    EXPECT_THAT(again.output, AllOf(HasSubstr(busy + " (2026-01-02"), HasSubstr("is superseded")));
   }
 }
 
-TEST_F(Gate, ARepairedHostIsToldToRemoveTheRecordAndNotToRepairAgain) {
+TEST_F(Gate, ARunOnARepairedHostSupersedesTheEarlierOne) {
   const std::vector<std::pair<Record, const char*>> troubles{
       {quick_run(3), "570.1"},
       {recorded("cuda-launch-blocking"), "580.1"},
@@ -317,15 +267,30 @@ TEST_F(Gate, ARepairedHostIsToldToRemoveTheRecordAndNotToRepairAgain) {
     const std::string earlier =
         put("new", placed(at(record, "2026-01-02T10:00:00Z", driver), "node1"));
     for (const Finished& finished : {report(rules, "json"), compare(rules, "json")}) {
-      const Json result = Json::parse(finished.output);
-      EXPECT_NE(finished.code, 0);
-      EXPECT_EQ(result.at("groups").at(0).at("action"), "remove_record");
-      EXPECT_EQ(result.at("groups").at(0).at("files"), Json::array({earlier}));
-      EXPECT_EQ(result.at("drain_hostlist"), "");
+      EXPECT_EQ(finished.code, 0);
+      EXPECT_THAT(finished.output, AllOf(HasSubstr(R"("kind":"superseded")"), HasSubstr(earlier)));
     }
     std::filesystem::remove(earlier);
   }
-  EXPECT_EQ(compare(rules).code, 0);
+}
+
+TEST_F(Gate, AFailureIsShownFromARecordThatStillCounts) {
+  const Record failed = recorded("cuda-launch-blocking");
+  put("new", placed(at(failed, "2026-01-02T10:00:00Z"), "node1"));
+  put("new", placed(at(quick_run(2), "2026-01-03T10:00:00Z"), "node1"));
+  put("new", placed(at(failed, "2026-01-02T10:00:00Z"), "node2"));
+  const Json result = Json::parse(report("", "json").output);
+  EXPECT_EQ(result.at("exit_code"), 1);
+  for (const Json& item : result.at("items")) {
+    EXPECT_TRUE(item.at("status") == "pass" || item.at("subject").at("host") == "node2") << item;
+  }
+}
+
+TEST_F(Gate, ABaselineIsNeverSuperseded) {
+  put("old", at(quick_run(1), "2026-01-01T10:00:00Z", "570.1"));
+  put("old", at(with_kernel(quick_run(2), "scale", 1.2), "2026-01-02T10:00:00Z", "580.1"));
+  put("new", at(with_kernel(quick_run(3), "scale", 1.2), "2026-01-03T10:00:00Z", "580.1"));
+  EXPECT_EQ(compare().code, 1);
 }
 
 TEST_F(Gate, NeitherARetryNorARollBackExcusesAFailure) {
@@ -335,9 +300,14 @@ TEST_F(Gate, NeitherARetryNorARollBackExcusesAFailure) {
   for (const char* driver : {"580.1", "570.1"}) {
     const std::string later =
         put("new", placed(at(quick_run(2), "2026-01-03T10:00:00Z", driver), "node1"));
-    EXPECT_THAT(report().output, AllOf(HasSubstr("NodeName='node1'"), Not(HasSubstr("To remove"))));
+    EXPECT_THAT(report().output,
+                AllOf(HasSubstr("NodeName='node1'"), Not(HasSubstr("superseded"))));
     std::filesystem::remove(later);
   }
+  Record trial = placed(at(quick_run(2), "2026-01-03T10:00:00Z", "580.1"), "node1");
+  trial.software.libcuda = "595.1";
+  put("new", trial);
+  EXPECT_EQ(report().code, 1) << "nor does another libcuda";
 }
 
 TEST_F(Gate, HostsThatDifferOnlyInTheirDomainAreTwoHosts) {

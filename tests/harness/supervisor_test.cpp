@@ -159,6 +159,15 @@ TEST(Plan, TheQuickLevelTakesTwoWorkersARoundEachWithAnotherColdOrder) {
   EXPECT_EQ(openings.size(), 4U);
 }
 
+TEST(Plan, TheFreshCostsComeBeforeAnyWorkOnOtherStreams) {
+  for (const Assignment& assignment : plan_all(Level::quick)) {
+    const auto& ids = assignment.experiments;
+    if (const auto fresh = std::ranges::find(ids, "costs/fresh"); fresh != ids.end()) {
+      EXPECT_EQ(*std::next(fresh), "cold/lazy/burst");
+    }
+  }
+}
+
 TEST(Plan, NothingBareRunsOnceCuptiWasAttachedAndNothingFinalizesUnderNvtx) {
   std::map<std::string, Stage> stages;
   for (const Experiment& need : needs_of(select({"*"}, Level::full))) {
@@ -168,7 +177,8 @@ TEST(Plan, NothingBareRunsOnceCuptiWasAttachedAndNothingFinalizesUnderNvtx) {
     std::vector<Stage> order;
     order.reserve(assignment.experiments.size());
     for (const std::string& id : assignment.experiments) {
-      order.push_back(stages.at(id));
+      // The cold run of `burst` uses other streams, so the work on one stream comes before it.
+      order.push_back(stages.at(id) == Stage::one_stream ? Stage::cold : stages.at(id));
     }
     EXPECT_TRUE(std::ranges::is_sorted(order));
     if (std::ranges::count(order, Stage::traced) > 0) {

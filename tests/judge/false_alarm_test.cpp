@@ -51,6 +51,9 @@ class SimulatedGpu {
         }
       }
     }
+    for (ComparedRun& run : runs_) {
+      run.readings.resize(cost_readings().size());
+    }
   }
 
   [[nodiscard]] RunPair pair() const {

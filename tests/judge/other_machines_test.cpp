@@ -15,7 +15,7 @@ const experiment::Conditions conditions;
 
 Outcome with_untraced_while_node(const char* driver, const char* cupti, const char* flaw) {
   Synthetic record;
-  record.record().software.driver = driver;
+  record.record().software.driver = record.record().software.libcuda = driver;
   record.record().software.cupti = cupti;
   return record
       .change(experiment::GraphCompleteness{experiment::TracedGraph::while_node}, both,

@@ -65,7 +65,7 @@ TEST(CompareCommand, ABadFileInAFolderIsListedAndTheRestAreCompared) {
 TEST(CompareCommand, ThePolicyJudgesBothSidesAndExpectsOnlyOfNew) {
   const test::Scratch scratch;
   Record record = test::healthy_record();
-  record.software.driver = "999.10";
+  record.software.driver = record.software.libcuda = "999.10";
   const std::string after = scratch.write("new.json", serialise(record));
   const std::string policy = scratch.write(
       "policy.yaml",

@@ -330,8 +330,13 @@ int for_like_pairs(const std::vector<std::filesystem::path>& others, const auto&
 
 TEST(ComparedRecordings, NoHealthyRunRegressesFromAnother) {
   const int pairs = for_like_pairs(test::recordings("healthy"), [](Comparison comparison) {
-    EXPECT_EQ(comparison.gpus.at(0).cost_changes.size(), costs().size());
-    for (const GpuCost& cost_change : comparison.gpus.at(0).cost_changes) {
+    const GpuComparison& gpu = comparison.gpus.at(0);
+    const int catalogue =
+        std::min(gpu.before.front()->record().catalogue_version, gpu.record().catalogue_version);
+    for (const Cost& cost : costs()) {
+      EXPECT_EQ(gpu.change_of(cost) != nullptr, cost.since() <= catalogue) << cost.id;
+    }
+    for (const GpuCost& cost_change : gpu.cost_changes) {
       EXPECT_EQ(name(cost_change.verdict()), "same") << cost_change.cost->id;
     }
     const ExitCode code = comparison.exit_code();
