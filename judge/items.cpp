@@ -75,10 +75,9 @@ Item item_of_superseded(const JudgedRecord& judged) {
   return {.kind = "superseded",
           .subject = subject_of(judged),
           .cause = {.summary = fmt::format(
-                        "{} ({}, driver {}, exit {}{}) is superseded by a later run that passed",
+                        "{} ({}, driver {}, exit {}) is superseded by a later run that passed",
                         judged.path, record.started, record.software.whole_driver(),
-                        static_cast<int>(judged.code),
-                        record.fault.empty() ? "" : " under an injected fault")},
+                        static_cast<int>(judged.code))},
           .advisory = true};
 }
 

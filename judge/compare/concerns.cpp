@@ -290,6 +290,8 @@ RunPair usable_runs(GpuComparison& gpu) {
     return std::ranges::any_of(gpu.before,
                                [&](const ComparedRun* old) { return is_same_run(*old, *run); });
   });
+  // The costs of a run that is to be removed must not give other advice.
+  leave_out(after, [](const ComparedRun* run) { return run->judged->is_left_over; });
   const auto keep_driver = [&](Runs& runs, const std::string& driver, const char* side) {
     for (const ComparedRun* run :
          leave_out(runs, [&](const ComparedRun* each) { return driver_of(each) != driver; })) {
@@ -339,7 +341,8 @@ void raise_concerns(Comparison& comparison, const Policy& policy) {
     }
     for (const ComparedRun* run : gpu.after) {
       if (is_injected(run)) {
-        note(gpu, Action::rerun, "NEW was made under an injected fault", run->record().fault);
+        note(gpu, run->judged->is_left_over ? Action::remove_record : Action::rerun,
+             "NEW was made under an injected fault", run->record().fault);
       }
     }
   }

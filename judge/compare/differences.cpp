@@ -154,7 +154,10 @@ void compare_verdicts(GpuComparison& gpu) {
   }
   for (const ComparedRun* run : gpu.after) {
     for (const CheckResult& result : run->judged->results) {
-      if (VerdictChange& check = checks[result.check->id]; is_worse(result, check.after)) {
+      // Between equal verdicts, that of a true run decides the advice.
+      if (VerdictChange& check = checks[result.check->id];
+          is_worse(result, check.after) ||
+          (check.run->is_left_over && !is_worse(*check.after, &result))) {
         check.after = &result;
         check.run = run->judged;
       }

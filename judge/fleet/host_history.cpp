@@ -123,10 +123,10 @@ void mark_superseded(const GpuHistory& gpu, const Expectations& expect) {
   }
   const Record& later = (*last_pass)->record;
   for (JudgedRecord* judged : gpu.records) {
-    judged->superseded = judged->record.started < later.started &&
-                         judged->record.level <= later.level &&
-                         judged->record.catalogue_version <= later.catalogue_version &&
-                         is_mended(*judged, later, expect);
+    (judged->record.fault.empty() ? judged->superseded : judged->is_left_over) =
+        judged->record.started < later.started && judged->record.level <= later.level &&
+        judged->record.catalogue_version <= later.catalogue_version &&
+        is_mended(*judged, later, expect);
   }
 }
 

@@ -72,6 +72,9 @@ struct JudgedRecord {
   bool too_old = false;
   /// A later run has mended what is wrong with this one. It no longer counts.
   bool superseded = false;
+  /// The same for a record with an injected fault, but that counts until it is removed: it was made
+  /// to fail, and a folder of such records must.
+  bool is_left_over = false;
   std::vector<CheckResult> results;
   std::vector<Cause> disturbances;
   /// One for each of `peer_metrics()`.

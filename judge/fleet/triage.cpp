@@ -45,7 +45,9 @@ void advise(Item& item, const JudgedRecord& judged) {
   if (item.action == Action::none) {
     return;
   }
-  if (item.cause.kind == CauseKind::variable_set) {
+  if (judged.is_left_over) {
+    item.action = Action::remove_record;
+  } else if (item.cause.kind == CauseKind::variable_set) {
     item.remedy = Remedy::unset_variable;
   } else if (item.cause.kind == CauseKind::worker_hang && !judged.disturbances.empty()) {
     // On a busy machine, a worker that only had to wait looks the same.
@@ -56,6 +58,9 @@ void advise(Item& item, const JudgedRecord& judged) {
 Triage::Triage(const Fleet& fleet) {
   for (const JudgedRecord& judged : fleet.records) {
     add({.subject = {judged.record.host.name}});
+    if (judged.is_left_over) {
+      to_remove_[judged.record.host.name].insert(judged.path);
+    }
   }
   for (const Outlier& outlier : fleet.outliers) {
     if (outlier.status != ExitCode::pass) {

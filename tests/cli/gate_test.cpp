@@ -257,9 +257,7 @@ TEST_F(Gate, ADisturbedRunIsSupersededOnlyByALaterWholeOne) {
 
 TEST_F(Gate, ARunOnARepairedHostSupersedesTheEarlierOne) {
   const std::vector<std::pair<Record, const char*>> troubles{
-      {quick_run(3), "570.1"},
-      {recorded("cuda-launch-blocking"), "580.1"},
-      {recorded("fast_events"), "580.1"}};
+      {quick_run(3), "570.1"}, {recorded("cuda-launch-blocking"), "580.1"}};
   put("old", placed(at(quick_run(1), "2026-01-01T10:00:00Z", "570.1"), "node1"));
   put("new", placed(at(quick_run(2), "2026-01-03T10:00:00Z", "580.1"), "node1"));
   const std::string rules = "expect: {driver: 580.1}";
@@ -271,6 +269,14 @@ TEST_F(Gate, ARunOnARepairedHostSupersedesTheEarlierOne) {
       EXPECT_THAT(finished.output, AllOf(HasSubstr(R"("kind":"superseded")"), HasSubstr(earlier)));
     }
     std::filesystem::remove(earlier);
+  }
+  const std::string injected =
+      put("new", placed(at(recorded("fast_events"), "2026-01-02T10:00:00Z", "580.1"), "node1"));
+  for (const Finished& finished : {report(rules, "json"), compare(rules, "json")}) {
+    const Json group = Json::parse(finished.output).at("groups").at(0);
+    EXPECT_NE(finished.code, 0);
+    EXPECT_EQ(group.at("action"), "remove_record");
+    EXPECT_EQ(group.at("files"), Json::array({injected}));
   }
 }
 

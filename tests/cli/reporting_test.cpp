@@ -56,7 +56,7 @@ TEST_F(ReportCommand, TheVerdictLineSaysWhatLimitsIt) {
     return "gputime report " + source_path(path).string();
   };
   expect(report("ctest/recordings/faulty/slightly_slow_launches.gputime.json"), 0,
-         EndsWith("\nPASS: 1 pass; partial run; injected fault\n"));
+         EndsWith("\nPASS: 2 pass; partial run; injected fault\n"));
   expect(report("tests/formats/synthetic-ranking-1.gputime.json"), 4,
          HasSubstr("\nINCOMPLETE: synthetic/idle has no time; "));
   expect("gputime report good.json", 0,

@@ -57,8 +57,6 @@ def totals_of(process):
 
 def verdicts_in(report):
     """Pairs of a subject and its verdict, from the JSON of `report` or of `trace`."""
-    if any(item["kind"] == "superseded" for item in report.get("items", [])):
-        yield "superseded", True
     for check in report.get("checks", []):
         yield check["id"], [check["verdict"], check["required"]]
     if report["format"] == "gputime.audit":
@@ -93,9 +91,7 @@ def flaws(programs, folder):
         yield "the archive has no verdicts"
     today = judge(programs, folder, [each["command"] for each in released])
     for old, new in zip(released, today, strict=True):
-        # A superseded record is judged by its own command, and no longer in its folder's checks.
-        is_whole = "superseded" not in new["verdicts"]
-        for subject in sorted(old["verdicts"] | new["verdicts"]) if is_whole else ["exit code"]:
+        for subject in sorted(old["verdicts"] | new["verdicts"]):
             was, now = old["verdicts"].get(subject), new["verdicts"].get(subject)
             # A later release may add a check that the stored data passes.
             if was != now and (was, now) != (None, ["pass", True]):
