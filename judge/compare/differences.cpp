@@ -126,11 +126,9 @@ std::vector<SetupChange> setup_changes(const std::vector<const Record*>& before,
                                        const std::vector<const Record*>& after) {
   std::vector<SetupChange> changes;
   static const std::vector<SetupField> fields = declare_fields();
-  const auto oldest = [](const std::vector<const Record*>& records) {
-    return std::ranges::min(records, {}, &Record::catalogue_version)->catalogue_version;
-  };
   for (const SetupField& field : fields) {
-    if (field.since > std::min(oldest(before), oldest(after))) {
+    const auto lacks_it = [&](const Record* run) { return run->catalogue_version < field.since; };
+    if (std::ranges::any_of(before, lacks_it) || std::ranges::any_of(after, lacks_it)) {
       continue;
     }
     const auto from = values_of(field, before);

@@ -129,6 +129,30 @@ TEST(Host, AnyTraceOfNvidiaCountsEvenWithoutADriver) {
   EXPECT_TRUE(has_nvidia_traces(driver_only.path()));
 }
 
+TEST(Host, ReadsTheSettingsThatItFinds) {
+  const test::Scratch root;
+  EXPECT_THAT(host_settings(root.path()), testing::IsEmpty());
+  const std::string cpu = "sys/devices/system/cpu/cpu0/";
+  const Settings files{
+      {"proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX Open Kernel Module\n"},
+      {"sys/bus/pci/devices/a/vendor", "0x10de\n"},
+      {"sys/bus/pci/devices/a/class", "0x030200\n"},
+      {"sys/bus/pci/devices/a/iommu_group/type", "DMA-FQ\n"},
+      {"sys/kernel/mm/transparent_hugepage/enabled", "always [madvise] never\n"},
+      {cpu + "cpufreq/scaling_governor", "powersave\n"},
+      {cpu + "cpuidle/state0/name", "POLL\n"},
+      {cpu + "cpuidle/state1/name", "C6\n"},
+      {cpu + "cpuidle/state1/disable", "1\n"}};
+  for (const auto& [path, text] : files) {
+    static_cast<void>(root.write(path, text));
+  }
+  EXPECT_EQ(host_settings(root.path()), (Settings{{"kernel_module", "open"},
+                                                  {"iommu", "DMA-FQ"},
+                                                  {"huge_pages", "madvise"},
+                                                  {"governor", "powersave"},
+                                                  {"idle_states", "POLL"}}));
+}
+
 TEST(Host, AWorkerSeesTheGpuThatHadThatIndexForTheUser) {
   EXPECT_EQ(visible_device({}, 3), "3");
   EXPECT_EQ(visible_device({.variables = {{"CUDA_VISIBLE_DEVICES", "6,GPU-synthetic,2"}}}, 1),
