@@ -64,8 +64,8 @@ def healthy_rows(gate: Gate) -> Iterator[Json]:
 def fault_rows(gate: Gate) -> Iterator[Json]:
     for (card, runs), size in itertools.product(by_card("injected/costs-*").items(), INJECTED):
         for fault in INJECTED[size]:
-            sides = (itertools.combinations(runs[each], size) for each in ("healthy", fault))
-            row = gate.tally(f"{card}, {size} a side, `{fault}`", itertools.product(*sides))
+            old, new = (itertools.combinations(runs[each], size) for each in ("healthy", fault))
+            row = gate.tally(f"{card}, {size} a side, `{fault}`", itertools.product(old, new))
             yield {
                 "case": row["case"],
                 "tried": row["comparisons"],

@@ -95,13 +95,15 @@ def record(case: str, folder: str) -> None:
 def recording(case: str, folders: list[Path]) -> Iterator[None]:
     """The processes start while the body runs, and record after it."""
     program = "import sys; from bench.model_parts import record; record(*sys.argv[1:])"
-    start = partial(subprocess.Popen, cwd=Path(__file__).parents[1], stdin=PIPE, stdout=PIPE)
+    start = partial(
+        subprocess.Popen, cwd=Path(__file__).parents[1], stdin=PIPE, stdout=PIPE, text=True
+    )
     children = [start([sys.executable, "-B", "-c", program, case, each]) for each in folders]
     yield
     for child in children:
-        cast(IO[bytes], child.stdout).readline()
+        cast(IO[str], child.stdout).readline()
     for child in children:
-        child.communicate(b"\n")
+        child.communicate("\n")
         if child.returncode != 0:
             raise subprocess.CalledProcessError(child.returncode, child.args)
 
