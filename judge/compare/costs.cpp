@@ -54,9 +54,9 @@ Samples untraced_witnesses(const Evidence& evidence, const Kernel& kernel) {
 constexpr double row_quantile = 0.25;
 
 Cost of_row(const CostRow& row, std::string id, std::string name, double quantile = row_quantile) {
-  const SampleSource per_call = [&row](const Evidence& evidence) {
-    return each_of(evidence.samples(experiment::series_of(row)),
-                   [&](double all) { return all / row.calls; });
+  const SampleSource per_call = [&row,
+                                 series = experiment::series_of(row)](const Evidence& evidence) {
+    return each_of(evidence.samples(series), [&](double all) { return all / row.calls; });
   };
   const bool by_events =
       row.kind == CostKind::gpu || row.kind == CostKind::link || id.starts_with("offset.");
@@ -70,12 +70,12 @@ Cost of_row(const CostRow& row, std::string id, std::string name, double quantil
 
 Cost against_host_work(Cost cost) {
   if (!cost.is_on_gpu()) {
-    cost.per_host_work = [source = cost.samples,
-                          phase = cost.row->phase](const Evidence& evidence) {
-      const double work =
-          quantile(evidence.samples(experiment::CostTable{phase}.host_work), row_quantile);
-      return each_of(source(evidence), [&](double each) { return each / std::max(work, 1.0); });
-    };
+    cost.per_host_work =
+        [source = cost.samples,
+         host_work = experiment::CostTable{cost.row->phase}.host_work](const Evidence& evidence) {
+          const double work = quantile(evidence.samples(host_work), row_quantile);
+          return each_of(source(evidence), [&](double each) { return each / std::max(work, 1.0); });
+        };
   }
   return cost;
 }  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the std::function owns it.
