@@ -2,112 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <numbers>
 
 #include "core/ranges.hpp"
 
 namespace gputime::comparing {
 namespace {
-
-CostSide side_of(const Runs& runs, std::size_t cost) {
-  CostSide side{.record = &runs.back()->record()};
-  for (const ComparedRun* run : runs) {
-    if (const CostSamples& own = run->readings[cost]; !own.processes.empty()) {
-      side.time.runs.push_back(own.processes);
-      side.time.resolution = std::max(side.time.resolution, own.resolution);
-      side.ghz.insert(side.ghz.end(), own.ghz.begin(), own.ghz.end());
-      side.throttled = side.throttled || run->throttled;
-      if (!own.per_host_work.empty()) {
-        side.per_host_work.runs.push_back(own.per_host_work);
-      }
-    }
-  }
-  return side;
-}
-
-/// One cost on both sides of a GPU.
-struct Sides {
-  Sides(const RunPair& runs, std::size_t index)
-      : before(side_of(runs.before, index)), after(side_of(runs.after, index)) {
-    const auto has_other_cpu = [&](const ComparedRun* run) {
-      return run->record().host.cpu != after.record->host.cpu;
-    };
-    cpus_differ = std::ranges::any_of(runs.before, has_other_cpu) ||
-                  std::ranges::any_of(runs.after, has_other_cpu);
-    // The host work follows one CPU's drift, which is less than a factor of two. Between two CPUs
-    // it does not scale as launches do.
-    if (cpus_differ ||
-        !(std::abs(after.log_host_work() - before.log_host_work()) < std::numbers::ln2)) {
-      before.per_host_work = after.per_host_work = {};
-      before.time = cost_readings()[index].against_peers ? Figures{} : before.time;
-    }
-    known =
-        &cost_readings()[index].sensitivity(!after.per_host_work.runs.empty(), after.record->gpu);
-  }
-
-  [[nodiscard]] bool are_measured() const {
-    return !before.time.runs.empty() && !after.time.runs.empty();
-  }
-
-  CostSide before;
-  CostSide after;
-  bool cpus_differ = false;
-  const Sensitivity* known = nullptr;
-};
-
-/// What all of a GPU's readings together show of its noise.
-struct SeenNoise {
-  /// One for each reading.
-  std::vector<Scatter> scatters;
-  /// How far the host's other tenants may have moved the long calls. They cannot do that without
-  /// moving the short calls too, and a slower kernel module can.
-  double shared_drift = 0;
-};
-
-/// A process's clock moves all of its kernels, its core all short calls, and its memory all long
-/// ones. So each of these groups shows its scatter together.
-enum class Company : std::uint8_t { none, kernels, short_calls, among_peers, long_calls };
-
-Company company_of(const Cost& cost) {
-  if (cost.row == nullptr) {
-    return cost.kernel ? Company::kernels : Company::none;
-  }
-  if (cost.against_peers) {
-    return Company::among_peers;
-  }
-  if (cost.sensitivity().shared_drift > 0) {
-    return Company::long_calls;
-  }
-  return cost.row->kind == CostKind::call ? Company::short_calls : Company::none;
-}
-
-SeenNoise noise_in(const RunPair& runs) {
-  static const auto companies = mapped(cost_readings(), company_of);
-  SeenNoise seen{std::vector<Scatter>(companies.size())};
-  std::map<Company, std::vector<Scatter>> joint;
-  std::map<Company, Samples> changes;
-  for (std::size_t index = 0; index < companies.size(); ++index) {
-    if (const Sides sides(runs, index); sides.are_measured()) {
-      const Figures before = sides.before.judged(*sides.known);
-      const Figures after = sides.after.judged(*sides.known);
-      seen.scatters[index] = scatter_of(before, after, sides.known->spread);
-      joint[companies[index]].push_back(seen.scatters[index]);
-      changes[companies[index]].push_back(median(sides.after.time.logs()) -
-                                          median(sides.before.time.logs()));
-    }
-  }
-  for (std::size_t index = 0; index < companies.size(); ++index) {
-    if (companies[index] != Company::none) {
-      seen.scatters[index] = Scatter::of_costs(joint[companies[index]]);
-    }
-  }
-  const auto moved = [&](Company company) {
-    return std::abs(median_if_any(changes[company]).value_or(0));
-  };
-  seen.shared_drift = std::min(moved(Company::long_calls), moved(Company::short_calls)) / 2;
-  return seen;
-}
 
 /// A rise is only `unclear` where something besides the driver differs.
 void allow_for_setup(GpuCost& change, const Sides& sides, const RunPair& runs) {
@@ -230,10 +129,14 @@ PooledCost pool(const std::vector<const GpuCost*>& changes, std::size_t hosts) {
   };
   const Sensitivity& known = *changes.front()->known;
   const auto gpus = static_cast<double>(changes.size());
-  // The GPUs of one host drift together, so they do not average that out.
+  const double host_shift = median(each_of(
+      changes, [](const GpuCost* each) { return std::log1p(each->host_change.value_or(0)); }));
+  // The GPUs of one host drift together, so they do not average that out. Nor do any number of
+  // hosts average out a change of speed that they share.
   const Noise noise{
       .spread = std::hypot(known.spread * std::sqrt(typical(&Difference::variance)), known.drift),
-      .drift = known.drift * std::sqrt(1 / static_cast<double>(hosts) - 1 / gpus),
+      .drift = std::hypot(known.drift * std::sqrt(1 / static_cast<double>(hosts) - 1 / gpus),
+                          known.host_doubt * host_shift),
       .tests = changes.front()->tests};
   const Group rises = Group::trimmed(
       each_of(changes, [](const GpuCost* each) { return each->difference.rise.value; }));

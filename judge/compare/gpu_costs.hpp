@@ -3,8 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "judge/compare/compared_runs.hpp"
-#include "judge/compare/cost_change.hpp"
+#include "judge/compare/cost_sides.hpp"
 #include "judge/compare/costs.hpp"
 
 /// How the driver's costs moved: on each GPU, and on like GPUs together.
@@ -18,12 +17,6 @@ struct GpuCost : CostChange {
   const Sensitivity* known = nullptr;
   /// How many readings of one GPU share the error rate.
   double tests = 1;
-};
-
-/// The runs of one GPU that serve for its costs. Neither side is empty.
-struct RunPair {
-  Runs before;
-  Runs after;
 };
 
 /// For each pair, one change for each cost that both sides measured. The GPUs are of one model, so

@@ -266,6 +266,18 @@ TEST(CostTable, AFleetShowsASmallRiseThatAllCallsShare) {
   EXPECT_EQ(hosts_that_need(Action::stop_rollout, comparison).size(), 16U);
 }
 
+TEST(CostTable, AFleetWhoseHostsAllBecameFasterHasNoSlowerCall) {
+  const Comparison comparison = of_fleet([](Record run, int) {
+    run = with_rows(std::move(run), 0.7,
+                    [](const CostRow& row) { return row.kind == CostKind::call; });
+    for (const auto& phase : enumerators<CostPhase>) {
+      run = scaled(std::move(run), "costs/" + std::string{phase.name}, "host_work_ns", 0.7);
+    }
+    return run;
+  });
+  EXPECT_EQ(comparison.exit_code(), ExitCode::pass);
+}
+
 TEST(SharedRise, DoesNotCoverForAHostThatIsSlowerStill) {
   const Comparison comparison = of_fleet([](Record run, int gpu) {
     return with_kernel(std::move(run), "attention", gpu == 5 ? 1.2 : 1.04);
