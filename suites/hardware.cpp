@@ -59,7 +59,7 @@ std::string held_by_encryption(const Evidence& evidence) {
 }
 
 /// The first of the excuses that applies.
-auto first_of(std::vector<std::string (*)(const Evidence&)> excuses) {
+auto first_of(const std::vector<std::string (*)(const Evidence&)>& excuses) {
   return [=](const Evidence& evidence) {
     std::string found;
     for (auto excuse = excuses.begin(); excuse != excuses.end() && found.empty(); ++excuse) {

@@ -45,7 +45,7 @@ void CostSampler::keep(CostId id, Nanoseconds time) {
   }
 }
 
-Probe CostSampler::on_gpu(CostId id, Launch queue, int every) {
+Probe CostSampler::on_gpu(CostId id, const Launch& queue, int every) {
   const auto events =
       std::make_shared<std::array<Event, 2>>(std::array{make_event(), make_event()});
   return {[=, this] {

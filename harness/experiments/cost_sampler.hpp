@@ -45,7 +45,7 @@ class CostSampler {
          }));
   }
   /// For a call that can be repeated. An untimed one brings its code into this core's caches.
-  [[nodiscard]] Probe repeating(CostId id, auto call) {
+  [[nodiscard]] Probe repeating(CostId id, const auto& call) {
     return {[=, this] {
       call();
       time(id, call);
@@ -66,7 +66,7 @@ class CostSampler {
             every};
   }
   /// The GPU's time for what `queue` puts in the stream.
-  [[nodiscard]] Probe on_gpu(CostId id, Launch queue, int every = 1);
+  [[nodiscard]] Probe on_gpu(CostId id, const Launch& queue, int every = 1);
 
  private:
   Bench* bench_;

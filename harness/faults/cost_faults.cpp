@@ -40,9 +40,10 @@ auto at_rate(double share) {
   return [=](auto original, auto to, auto from, std::size_t bytes, CUstream stream) {
     constexpr std::size_t large = std::size_t{1} << 20U;
     CUresult result = original(to, from, bytes, stream);
-    for (double left = 1 / share - 1; left > 0 && bytes >= large && result == CUDA_SUCCESS;
-         --left) {
-      const auto pages = std::llround(std::min(left, 1.0) * static_cast<double>(bytes) / 4096);
+    const double again = bytes >= large ? 1 / share - 1 : 0;
+    for (int done = 0; done < again && result == CUDA_SUCCESS; ++done) {
+      const auto pages =
+          std::llround(std::min(again - done, 1.0) * static_cast<double>(bytes) / 4096);
       result = original(to, from, std::min<std::size_t>(pages * 4096, bytes), stream);
     }
     return result;

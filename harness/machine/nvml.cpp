@@ -151,7 +151,8 @@ void Nvml::add_settings(Gpu& gpu) const {
   const auto generation = number("nvmlDeviceGetMaxPcieLinkGeneration");
   set("pcie_generation", generation, plain);
   set("pcie_lanes", number("nvmlDeviceGetCurrPcieLinkWidth"), plain);
-  if (const auto lanes = number("nvmlDeviceGetMaxPcieLinkWidth"); lanes && generation > 0U) {
+  if (const auto lanes = number("nvmlDeviceGetMaxPcieLinkWidth");
+      lanes && generation && *generation > 0) {
     // A lane of the first generation moves 250 MB/s, and each later one about twice as much.
     gpu.peak_link_bytes_per_s =
         std::llround(std::ldexp(125e6 * *lanes, static_cast<int>(std::min(*generation, 9U))));

@@ -32,8 +32,8 @@ CostSide side_of(const Runs& runs, std::size_t cost) {
 enum class Company : std::uint8_t { none, kernels, short_calls, among_peers, long_calls };
 
 Company company_of(const Cost& cost) {
-  if (cost.row == nullptr) {
-    return cost.kernel ? Company::kernels : Company::none;
+  if (cost.is_on_gpu() || cost.row == nullptr) {
+    return cost.is_on_gpu() ? Company::kernels : Company::none;
   }
   if (cost.against_peers) {
     return Company::among_peers;
@@ -73,13 +73,16 @@ SeenNoise noise_in(const RunPair& runs) {
       const Figures before = sides.before.judged(*sides.known);
       const Figures after = sides.after.judged(*sides.known);
       seen.scatters[index] = scatter_of(before, after, sides.known->spread);
-      joint[companies[index]].push_back(seen.scatters[index]);
+      // The table's rows on the GPU are steadier than kernels, and must not vouch for them.
+      if (companies[index] != Company::kernels || cost_readings()[index].kernel) {
+        joint[companies[index]].push_back(seen.scatters[index]);
+      }
       changes[companies[index]].push_back(median(sides.after.time.logs()) -
                                           median(sides.before.time.logs()));
     }
   }
   for (std::size_t index = 0; index < companies.size(); ++index) {
-    if (companies[index] != Company::none) {
+    if (companies[index] != Company::none && !joint[companies[index]].empty()) {
       seen.scatters[index] = Scatter::of_costs(joint[companies[index]]);
     }
   }
@@ -87,6 +90,7 @@ SeenNoise noise_in(const RunPair& runs) {
     return std::abs(median_if_any(changes[company]).value_or(0));
   };
   seen.shared_drift = std::min(moved(Company::long_calls), moved(Company::short_calls)) / 2;
+  seen.has_table = !changes[Company::short_calls].empty();
   return seen;
 }
 

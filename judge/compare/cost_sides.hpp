@@ -35,6 +35,7 @@ struct SeenNoise {
   /// How far the host's other tenants may have moved the long calls. They cannot do that without
   /// moving the short calls too, and a slower kernel module can.
   double shared_drift = 0;
+  bool has_table = false;
 };
 
 [[nodiscard]] SeenNoise noise_in(const RunPair& runs);

@@ -189,7 +189,8 @@ const Declared& declared() {
 }  // namespace
 
 const Sensitivity& Cost::sensitivity(bool against_host_work, const Gpu& gpu) const {
-  const std::string suffix = against_peers ? "/peers" : (against_host_work ? "/host_work" : "");
+  std::string suffix = against_host_work ? "/host_work" : "";
+  suffix = against_peers ? "/peers" : suffix;
   if (row == nullptr) {
     return sensitivity_of(id + suffix, gpu);
   }

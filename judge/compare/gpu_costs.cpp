@@ -61,13 +61,12 @@ void keep_change(std::vector<GpuCost>& changes, GpuCost change, bool against_pee
   }
 }
 
-/// An interval errs as often above as below, and only one of those is a false alarm. So the table's
-/// rows can have an error rate of their own, and leave the other costs as sensitive as without
-/// them.
-double tests_beside(const Cost& reading) {
+/// Beside the table's rows, the other costs cannot keep the whole error rate. Each of the two gets
+/// a third, and the rest is for machines that drift by more than their processes show.
+double tests_beside(const Cost& reading, bool has_table) {
   const auto others = std::ranges::count(cost_readings(), nullptr, &Cost::row);
-  return static_cast<double>(reading.row == nullptr ? others
-                                                    : std::ssize(cost_readings()) - others);
+  const auto alike = reading.row == nullptr ? others : std::ssize(cost_readings()) - others;
+  return static_cast<double>(has_table ? 3 * alike : alike);
 }
 
 /// Whether like GPUs may show a rise together, which a finer reading must then not replace.
@@ -81,28 +80,34 @@ bool may_share_a_rise(const std::vector<std::vector<GpuCost>>& changes, const Co
   return excess.size() > 1 && median(excess) > 0;
 }
 
+Scatter scatter_of_quiet(std::span<const RunPair> like_gpus, const std::vector<SeenNoise>& seen,
+                         std::size_t index) {
+  std::vector<Scatter> all;
+  for (std::size_t gpu = 0; gpu < like_gpus.size(); ++gpu) {
+    if (const RunPair& runs = like_gpus[gpu]; seen[gpu].scatters[index].freedom > 0 &&
+                                              !runs.before.back()->is_disturbed() &&
+                                              !runs.after.back()->is_disturbed()) {
+      all.push_back(seen[gpu].scatters[index]);
+    }
+  }
+  return all.size() > 1 ? Scatter::of_gpus(all) : Scatter{};
+}
+
 }  // namespace
 
 std::vector<std::vector<GpuCost>> compare_costs(std::span<const RunPair> like_gpus,
                                                 const Policy& policy, std::size_t gpu_count) {
   const auto seen = mapped(like_gpus, noise_in);
+  const bool has_table = std::ranges::any_of(seen, &SeenNoise::has_table);
   std::vector<std::vector<GpuCost>> changes(like_gpus.size());
   for (std::size_t index = 0; index < cost_readings().size(); ++index) {
     const Cost& cost = index < costs().size()
                            ? costs()[index]
                            : *std::ranges::find(costs(), cost_readings()[index].id, &Cost::id);
-    const double tests = tests_beside(cost_readings()[index]);
+    const double tests = tests_beside(cost_readings()[index], has_table);
     const bool keeps_coarser = index >= costs().size() && may_share_a_rise(changes, cost);
-    std::vector<Scatter> of_quiet;
-    for (std::size_t gpu = 0; gpu < like_gpus.size(); ++gpu) {
-      if (const RunPair& runs = like_gpus[gpu]; seen[gpu].scatters[index].freedom > 0 &&
-                                                !runs.before.back()->is_disturbed() &&
-                                                !runs.after.back()->is_disturbed()) {
-        of_quiet.push_back(seen[gpu].scatters[index]);
-      }
-    }
     Noise noise{.tests = tests * static_cast<double>(gpu_count),
-                .of_fleet = of_quiet.size() > 1 ? Scatter::of_gpus(of_quiet) : Scatter{}};
+                .of_fleet = scatter_of_quiet(like_gpus, seen, index)};
     for (std::size_t gpu = 0; gpu < like_gpus.size(); ++gpu) {
       if (const Sides sides(like_gpus[gpu], index); sides.are_measured()) {
         noise.of_gpu = seen[gpu].scatters[index];

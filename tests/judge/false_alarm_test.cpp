@@ -28,7 +28,9 @@ class SimulatedGpu {
     double rise = 0;
   };
 
-  SimulatedGpu(Chance& chance, const Truth& truth) : runs_(std::size_t{2} * truth.runs, {&judged}) {
+  SimulatedGpu(Chance& chance, const Truth& truth)
+      : runs_(std::size_t{2} * truth.runs,
+              {&judged, std::vector<CostSamples>(cost_readings().size())}) {
     const Samples speeds = chance.draw(truth.shape, 2 * truth.runs * round_count);
     for (const Cost& cost : costs()) {
       const Sensitivity& known = cost.sensitivity();
@@ -37,7 +39,7 @@ class SimulatedGpu {
                                 known.drift * chance.normal() / std::numbers::sqrt2};
       for (int run = 0; run < 2 * truth.runs; ++run) {
         const bool is_new = run >= truth.runs;
-        CostSamples& reading = runs_[run].readings.emplace_back();
+        CostSamples& reading = runs_[run].readings[&cost - costs().data()];
         reading.resolution = step / 2;
         for (int round = 0; round < round_count; ++round) {
           const double speed = truth.spread * speeds[run * round_count + round];
@@ -46,13 +48,10 @@ class SimulatedGpu {
               std::exp(speed + sittings.at(is_new ? 1 : 0) + known.spread * chance.normal());
           // A quantile of readings lies on a step, however many there are.
           reading.processes.push_back(Estimate::exact(step * std::round(time / step)));
-          reading.ghz.resize(cost.kernel ? round + 1 : 0,
+          reading.ghz.resize(cost.is_on_gpu() ? round + 1 : 0,
                              truth.varies == Varies::clock ? 2 * std::exp(-speed) : 2);
         }
       }
-    }
-    for (ComparedRun& run : runs_) {
-      run.readings.resize(cost_readings().size());
     }
   }
 
@@ -66,6 +65,9 @@ class SimulatedGpu {
 
  private:
   static double usual_ns(const Cost& cost) {
+    if (cost.is_on_gpu() && !cost.kernel) {
+      return 137'500;
+    }
     if (!cost.kernel) {
       return cost.id.starts_with("startup") ? 1e8 : 4100;
     }

@@ -43,6 +43,8 @@ Timings replay(const Evidence& round, std::string_view kernel, bool inspected) {
       kernel.starts_with("spin") || kernel == "empty" || kernel == "lattice_serial";
   const std::int64_t kernels = kernel == "burst" ? 128 : 1;
   frame.set("inspection", "blocks", one_block ? 1 : 1056).set("inspection", "kernels", kernels);
+  // The kernels of `burst` run side by side, which is how an inspection knows of a fork.
+  frame.set("inspection", "overlaps", kernel == "burst" ? 1 : 0);
   for (const MethodInfo& method : methods) {
     auto& series = frame.part(method.name).series;
     series["reading_ns"] = integers(round.samples(timing_of(method.value, kernel).reading));
