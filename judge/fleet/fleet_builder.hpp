@@ -15,7 +15,7 @@ class FleetBuilder {
   /// A fleet of up to this many records keeps their samples for charts. That covers one large host.
   static constexpr std::size_t most_whole = 16;
 
-  /// Reading the costs takes as long as judging, so it is done only on request.
+  /// Only one format needs the costs, so they are read only on request.
   enum class Costs : bool { skip, keep };
   explicit FleetBuilder(Costs costs = Costs::skip) : costs_(costs) {}
 

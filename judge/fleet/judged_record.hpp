@@ -72,8 +72,7 @@ struct JudgedRecord {
   bool too_old = false;
   /// A later run has mended what is wrong with this one. It no longer counts.
   bool superseded = false;
-  /// The same for a record with an injected fault, but that counts until it is removed: it was made
-  /// to fail, and a folder of such records must.
+  /// It has an injected fault, and a later run passed. It counts until its file is removed.
   bool is_left_over = false;
   std::vector<CheckResult> results;
   std::vector<Cause> disturbances;

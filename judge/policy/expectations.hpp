@@ -33,7 +33,7 @@ struct Expectations {
 
   /// Whether a GPU that is far slower than its peers is a violation.
   bool fails_outliers = false;
-  /// Not in a baseline, whose earlier driver is the one that matters.
+  /// False for OLD, where a run of the new driver must not replace the baseline.
   bool lets_runs_supersede = true;
 
   [[nodiscard]] bool any() const {
