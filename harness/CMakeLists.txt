@@ -29,6 +29,7 @@ add_library(gputime_methods INTERFACE)
 target_link_libraries(gputime_methods INTERFACE gputime_cupti gputime_kernels)
 
 gputime_library(experiments experiments/*.cpp)
+gputime_sources(gputime_experiments programs/*.cpp)
 target_link_libraries(gputime_experiments PUBLIC gputime_methods gputime_devices)
 
 if(PROJECT_IS_TOP_LEVEL)

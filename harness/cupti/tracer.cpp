@@ -22,17 +22,23 @@ void warn_unless_ok(CUptiResult result, const char* call) noexcept {
   }
 }
 
-/// Subscribing is how clients of CUPTI find out about each other. No callback is ever enabled.
+/// Subscribing is how clients of CUPTI find out about each other.
 class Subscription {
  public:
-  Subscription() {
+  explicit Subscription(CUpti_CallbackFunc callback = nullptr) {
     constexpr auto ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
-    CUPTI_CHECK(subscribe(&handle_, ignore, nullptr));
+    CUPTI_CHECK(subscribe(&handle_, callback == nullptr ? +ignore : callback, nullptr));
     attached = true;
   }
   Subscription(const Subscription&) = delete;
   Subscription& operator=(const Subscription&) = delete;
   ~Subscription() { warn_unless_ok(library().unsubscribe(handle_), "cuptiUnsubscribe"); }
+
+  void enable_callbacks() const {
+    const auto enable = library().file.require<decltype(cuptiEnableDomain)>("cuptiEnableDomain");
+    check(enable(1, handle_, CUPTI_CB_DOMAIN_RUNTIME_API), "cuptiEnableDomain");
+    check(enable(1, handle_, CUPTI_CB_DOMAIN_DRIVER_API), "cuptiEnableDomain");
+  }
 
  private:
   CUpti_SubscriberHandle handle_ = nullptr;
@@ -42,11 +48,15 @@ class Subscription {
 
 class Tracer::Collector final : public BufferSink {
  public:
-  explicit Collector(bool describes) : describes_(describes), trace_{.opened = now()} {
+  explicit Collector(const TracerOptions& options)
+      : subscription_(options.callback), describes_(options.descriptions), trace_{.opened = now()} {
+    if (options.callback != nullptr) {
+      subscription_.enable_callbacks();
+    }
     if (describes_) {
       CUPTI_CHECK(set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
     }
-    deliver_to(*this);
+    deliver_to(options.sink == nullptr ? *this : *options.sink);
   }
   ~Collector() override {
     for (const CUpti_ActivityKind kind : enabled_) {
@@ -90,7 +100,7 @@ class Tracer::Collector final : public BufferSink {
 };
 
 Tracer::Tracer(TracerOptions options)
-    : collector_(std::make_unique<Collector>(options.descriptions)) {
+    : collector_(std::make_unique<Collector>(options)) {
   // Tags only reach the records when both API kinds are on.
   collector_->enable(CUPTI_ACTIVITY_KIND_RUNTIME);
   collector_->enable(CUPTI_ACTIVITY_KIND_DRIVER);

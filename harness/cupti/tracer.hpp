@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "harness/cupti/activity.hpp"
+#include "harness/cupti/buffers.hpp"
 #include "harness/cupti/loader.hpp"
 
 namespace gputime::cupti {
@@ -15,6 +16,10 @@ struct TracerOptions {
   bool allocations = false;
   /// Whether to describe each record. Thread ids are then Linux's, as in `gputime trace`.
   bool descriptions = false;
+  /// If set, it gets the records in place of the log. It must outlive the tracer.
+  BufferSink* sink = nullptr;
+  /// If set, it is called on entry to and exit from each call of the runtime and the driver.
+  CUpti_CallbackFunc callback = nullptr;
 };
 
 /// Traces kernels and API calls from construction to `stop`. One at a time in a process.

@@ -1,0 +1,177 @@
+#include "core/programs/generator.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace gputime::programs {
+namespace {
+
+/// A fault in the order shows only while earlier work is pending, so most work is queued behind a
+/// held kernel, and a wait comes straight after the release.
+class Generator {
+ public:
+  Generator(std::uint64_t seed, const Repertoire& repertoire)
+      : random_(seed * 0x9e3779b97f4a7c15U + 1), repertoire_(repertoire) {
+    threads_ = 1 + below(thread_count);
+    // With the streams of three threads, that stays within the 8 hardware queues of a context.
+    streams_.resize(2 + below(3));
+    std::ranges::generate(streams_, [&] { return static_cast<StreamName>(below(stream_names)); });
+    last_.stream = streams_.front();
+  }
+
+  Program program() && {
+    // A step adds up to three operations, and then leaves one more loose end.
+    while (std::ssize(ordering_.so_far()) + ordering_.loose_ends() + unread_records() + 5 <=
+           most_operations) {
+      step();
+    }
+    add_on_any_thread({last_, Call::release});
+    ordering_.add({{.thread = last_.thread}, Call::device_sync});
+    for (int event = 0; event < timing_events; ++event) {
+      if (is_unread(event)) {
+        read(interval_with(event));
+      }
+    }
+    return std::move(ordering_).finished();
+  }
+
+ private:
+  /// The standard's distributions differ between libraries.
+  int below(std::size_t limit) { return static_cast<int>((random_() >> 32U) % limit); }
+  bool chance(int percent) { return below(100) < percent; }
+  auto one_of(const auto& choices) { return choices.at(below(choices.size())); }
+
+  Call any_call() {
+    static const std::vector<Call> weighted = [] {
+      std::vector<Call> all;
+      for (const CallInfo& call : calls) {
+        all.insert(all.end(), call.weight, call.value);
+      }
+      return all;
+    }();
+    return one_of(weighted);
+  }
+
+  [[nodiscard]] bool is_unread(int event) const {
+    const auto record = ordering_.record_of(event);
+    return record && event < timing_events && (read_ & bit(*record)) == 0;
+  }
+  [[nodiscard]] int unread_records() const {
+    int count = 0;
+    for (int event = 0; event < timing_events; ++event) {
+      count += is_unread(event) ? 1 : 0;
+    }
+    return count;
+  }
+
+  /// Tries a few times for an event that is or is not recorded yet.
+  int any_event(bool recorded) {
+    int event = below(event_count);
+    for (int tries = recorded ? 30 : 3;
+         tries > 0 && ordering_.record_of(event).has_value() != recorded; --tries) {
+      event = below(event_count);
+    }
+    return event;
+  }
+
+  /// Prefers the other event that has the most kernels between itself and this one.
+  Operation interval_with(int event) {
+    const Program& program = ordering_.so_far();
+    Operation best{{.thread = last_.thread, .event = event, .start_event = event}, Call::interval};
+    const int own = ordering_.record_of(event).value_or(0);
+    for (int most = -1, other = 0; other < timing_events; ++other) {
+      if (const auto record = ordering_.record_of(other); record && other != event) {
+        const auto [first, second] = std::minmax(own, *record);
+        int score = is_unread(other) ? 1 : 0;
+        for_each_in(program.at(second).before, [&](int between) {
+          const Placed& op = program.at(between);
+          score += op.info().effect == Effect::kernel && (op.before & bit(first)) != 0 ? 2 : 0;
+        });
+        if (score > most) {
+          most = score;
+          best.start_event = program.at(first).event;
+          best.event = program.at(second).event;
+        }
+      }
+    }
+    return best;
+  }
+
+  void read(const Operation& interval) {
+    if (ordering_.add(interval)) {
+      read_ |= bit(ordering_.so_far().back().record) | bit(ordering_.so_far().back().start_record);
+    }
+  }
+
+  void add_on_any_thread(Operation op) {
+    op.held = false;
+    for (int tries = 0; tries < threads_ && !ordering_.add(op); ++tries) {
+      op.thread = (op.thread + 1) % threads_;
+    }
+  }
+
+  Operation proposal() {
+    Operation op{{.thread = chance(25) ? below(threads_) : last_.thread,
+                  .stream = chance(30) ? one_of(streams_) : last_.stream},
+                 any_call()};
+    const CallInfo& call = op.info();
+    if (call.effect == Effect::interval) {
+      return interval_with(any_event(true));
+    }
+    if (call.is(trait::on_legacy)) {
+      op.stream = StreamName::legacy;
+    } else if (call.effect == Effect::stream_wait) {
+      op.stream = one_of(streams_);
+    }
+    if (call.effect == Effect::kernel) {
+      op.spin_ns = op.call == Call::graph ? 0 : one_of(std::array{0, 0, 2000, 8000});
+    } else if (call.is_transfer()) {
+      // The driver takes other paths for small transfers, and for those over 64 KiB.
+      op.bytes = one_of(std::array{4, 64, 1200, 4096, 4096, 32 * 1024, largest_transfer});
+    } else if (call.effect == Effect::record || call.effect == Effect::stream_wait ||
+               call.effect == Effect::event_sync) {
+      op.event = any_event(call.effect != Effect::record);
+    }
+    return op;
+  }
+
+  void step() {
+    Operation op = proposal();
+    const CallInfo& call = op.info();
+    if (call.is(repertoire_.without)) {
+      return;
+    }
+    const bool blocks = call.waits() || call.is(trait::may_block);
+    if (blocks && ordering_.is_stuck(op) && (threads_ == 1 || !ordering_.admits(op) || chance(60))) {
+      add_on_any_thread({{.thread = op.thread}, Call::release});
+    } else if (!blocks && call.is_queued() && call.effect != Effect::stream_wait &&
+               repertoire_.holds && !ordering_.is_stuck(op) && chance(60)) {
+      op.held = call.effect == Effect::kernel && op.call != Call::graph;
+      if (!op.held && ordering_.admits(op)) {
+        ordering_.add({{.thread = op.thread, .stream = op.stream, .held = true, .spin_ns = 8000}});
+      }
+    }
+    if (ordering_.add(op) && call.is_queued() && !call.is(trait::on_legacy)) {
+      last_.stream = op.stream;
+    }
+    last_.thread = op.thread;
+  }
+
+  std::mt19937_64 random_;
+  Repertoire repertoire_;
+  int threads_ = 1;
+  std::vector<StreamName> streams_;
+  Ordering ordering_;
+  /// Programs mostly stay on one thread and one stream for a while.
+  Operands last_;
+  /// The records of events that a final interval has read.
+  Mask read_ = 0;
+};
+
+}  // namespace
+
+Program generate(std::uint64_t seed, const Repertoire& repertoire) {
+  return Generator{seed, repertoire}.program();
+}
+
+}  // namespace gputime::programs

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/programs/ordering.hpp"
+
+namespace gputime::programs {
+
+struct Repertoire {
+  /// Calls with any of these traits are left out.
+  Traits without = trait::unforced_only | trait::deep_only;
+  bool holds = true;
+};
+
+/// A seed gives the same program on every machine.
+[[nodiscard]] Program generate(std::uint64_t seed, const Repertoire& repertoire = {});
+
+}  // namespace gputime::programs
