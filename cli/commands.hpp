@@ -17,6 +17,8 @@ struct MeasureOptions {
   std::string device;
   /// The time limit for each GPU. Zero selects the level's default.
   double timeout_s = 0;
+  /// How long generated programs run with fresh seeds. Zero for no soak.
+  int soak_s = 0;
 };
 
 /// The options of every command that gives a result.
@@ -78,6 +80,8 @@ ExitCode explain(const std::vector<std::string>& words);
 struct ReportOptions {
   std::vector<std::string> paths;
   bool headroom = false;
+  /// Where to write a reproducer. Empty for none.
+  std::string reproducer;
   RenderOptions render;
 };
 ExitCode report(const ReportOptions& options);

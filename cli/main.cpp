@@ -200,6 +200,9 @@ void add_run(Program& program) {
   add_value(parser, "--out", "DIR", options->out,
             "Folder for the records and the HTML report; - prints each record as one line instead")
       ->capture_default_str();
+  add_value(parser, "--soak", "SECONDS", options->measure.soak_s,
+            "Run generated programs with fresh seeds for this long, beyond the time limit")
+      ->check(CLI::Range(1, 10'000'000));
   add_value(parser, "--jobs", "N", options->jobs,
             "Measure this many GPUs side by side, each on CPU cores of its own")
       ->check(CLI::Range(1, 1024))
@@ -337,6 +340,8 @@ void add_report(Program& program) {
       ->required();
   parser->add_flag("--headroom", options->headroom,
                    "Also rank the checks by how near they came to their bounds");
+  add_value(parser, "--reproducer", "FILE", options->reproducer,
+            "Also write the generated program that failed, as a .cu file for a bug report");
   add_render_options(parser, options->render);
   add_as_of(parser, options->render);
 }

@@ -35,6 +35,7 @@ Supervisor Measuring::supervisor(Level level) const {
   // Limit each step too, so that a few hangs still leave time for the other experiments.
   result.step_limit =
       std::max<Nanoseconds>(result.run_limit / 6, level == Level::quick ? 20s : 100s);
+  result.run_limit += std::chrono::seconds{options_.soak_s};
   return result;
 }
 
@@ -71,7 +72,8 @@ Record Measuring::checks(const Gpu& gpu, const std::vector<std::string>& pattern
   Record record = measure(std::move(running), gpu,
                           {.experiments = needs_of(selected),
                            .level = level,
-                           .fault = fault == nullptr ? "" : std::string{fault->name}});
+                           .fault = fault == nullptr ? "" : std::string{fault->name},
+                           .soak = std::chrono::seconds{options_.soak_s}});
   if (fault != nullptr) {
     // The fault library sets these variables only inside the worker, so add them to the record.
     for (const char* variable : fault->variables) {

@@ -2,10 +2,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/loading.hpp"
+#include "core/files.hpp"
 #include "judge/fleet/fleet_builder.hpp"
 #include "library/audit/wording/audit_report.hpp"
 #include "library/measure/wording/kernel_report.hpp"
 #include "reports/document/destination.hpp"
+#include "reports/reproducer/reproducer.hpp"
 #include "reports/run/run_report.hpp"
 
 namespace gputime::cli {
@@ -17,9 +19,18 @@ ExitCode report(const ReportOptions& options) {
   const Output output(render.format, render.output);
 
   FleetBuilder builder{render.costs()};
+  std::map<std::size_t, std::string> reproducers;
   Loaded loaded = load_and_judge(inputs, policy, [&](std::size_t index, Judgement judgement) {
+    if (auto source = options.reproducer.empty() ? std::nullopt : reproducer_of(judgement)) {
+      reproducers[index] = std::move(*source);
+    }
     builder.add(index, inputs.files[index], std::move(judgement));
   });
+  if (!reproducers.empty()) {
+    write_file(options.reproducer, reproducers.begin()->second);
+  } else if (!options.reproducer.empty()) {
+    std::cerr << "gputime: no generated program failed, so there is no reproducer\n";
+  }
   if (!loaded.audits.empty()) {
     // Leaving the audits out could hide a failure.
     if (loaded.runs + loaded.timed.size() > 0) {

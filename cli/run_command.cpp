@@ -18,6 +18,7 @@
 #include "judge/run/judge.hpp"
 #include "judge/selftest/trials.hpp"
 #include "reports/document/destination.hpp"
+#include "reports/reproducer/reproducer.hpp"
 #include "reports/run/run_report.hpp"
 #include "suites/catalogue.hpp"
 
@@ -94,6 +95,17 @@ std::string save_page(const RunReport& report) {
   return path;
 }
 
+/// Returns the path, or nothing if no generated program failed or the record was not saved.
+std::string save_reproducer(const Judgement& judgement, const std::string& record_path) {
+  const auto source = record_path.empty() ? std::nullopt : reproducer_of(judgement);
+  if (!source) {
+    return "";
+  }
+  std::string path = std::filesystem::path{page_path_of(record_path)}.replace_extension(".cu");
+  write_file(path, *source);
+  return path;
+}
+
 std::string path_line(std::string_view label, const std::string& path) {
   return path.empty() ? "" : fmt::format("{}: {}\n", label, printable(path));
 }
@@ -102,7 +114,13 @@ std::string path_line(std::string_view label, const std::string& path) {
 
 ExitCode run(const RunOptions& options) {
   const auto patterns = options.patterns.empty() ? std::vector<std::string>{"*"} : options.patterns;
-  static_cast<void>(select_strictly(patterns, options.level));
+  if (const Selection selected = select_strictly(patterns, options.level);
+      options.measure.soak_s > 0 && std::ranges::none_of(selected, [](const Check* each) {
+        return each->suite() == "generated";
+      })) {
+    throw InputError(
+        "--soak runs generated programs, so it needs a check of the suite `generated`");
+  }
   const FaultInfo* const fault = options.fault.empty() ? nullptr : &fault_named(options.fault);
   const Policy policy = load_policy(options.render.policy);
   const Output output(options.render.format, options.render.output);
@@ -142,9 +160,12 @@ ExitCode run(const RunOptions& options) {
     return measuring.checks(gpu, patterns, options.level, fault, policy);
   };
   std::size_t kept = 0;
+  std::string reproducers;
   measure_side_by_side(gpus, options.jobs, measure, [&](Record record) {
     const std::string path = attempt([&] { return save_or_stream(record, options.out); });
     Judgement judgement = judge(std::move(record), policy);
+    reproducers +=
+        path_line("reproducer", attempt([&] { return save_reproducer(judgement, path); }));
     if (gpus.size() > 1) {
       print(text_of(RunReport{fleet_of(judgement)}.document(), style) + path_line("record", path) +
             '\n');
@@ -154,7 +175,8 @@ ExitCode run(const RunOptions& options) {
 
   RunReport report(std::move(builder).finish({}, policy.expect, Extent::one_run));
   report.all_saved = all_saved;
-  const std::string page = path_line("report", attempt([&] { return save_page(report); }));
+  const std::string page =
+      path_line("report", attempt([&] { return save_page(report); })) + reproducers;
   report.all_saved = all_saved;
   print(gpus.size() > 1 ? page + text_of(report.conclusion(), style)
                         : text_of(report.document(), style) +

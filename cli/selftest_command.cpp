@@ -5,6 +5,7 @@
 #include "cli/measuring.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
+#include "core/ranges.hpp"
 #include "harness/system/interrupt.hpp"
 #include "judge/run/judge.hpp"
 #include "reports/document/destination.hpp"
@@ -46,7 +47,9 @@ ExitCode selftest(const SelftestOptions& options) {
       continue;
     }
     try {
-      const Judgement faulty = measure(trial.checks, trial.level, trial.fault);
+      std::vector<std::string> checks = trial.checks;
+      append(checks, trial.rivals);
+      const Judgement faulty = measure(checks, trial.level, trial.fault);
       if (trial.fault->symptom == Symptom::regression) {
         judge_trial_against(trial, measure(trial.checks, trial.level, nullptr), faulty);
       } else {

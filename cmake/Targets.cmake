@@ -69,10 +69,14 @@ function(gputime_optimize_lightly)
   endforeach()
 endfunction()
 
-# gputime_embed(<target> <name> <path>): makes <name>.inc, which holds the file as a string.
-function(gputime_embed target name path)
-  file(READ "${path}" content)
+# gputime_embed(<target> <name> <path>...): makes <name>.inc, which holds the files as one string.
+function(gputime_embed target name)
+  set(content "")
+  foreach(path IN LISTS ARGN)
+    file(READ "${path}" part)
+    string(APPEND content "${part}")
+  endforeach()
   file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"text(\n@content@)text\"\n" @ONLY)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()

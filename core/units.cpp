@@ -55,6 +55,14 @@ std::string format_change(double share) {
   return fmt::format("{:+.{}f}%", 100 * share, std::abs(share) < 0.0995 ? 1 : 0);
 }
 
+std::string with_commas(double count) {
+  std::string digits = fmt::format("{:.0f}", count);
+  for (auto place = std::ssize(digits) - 3; place > (count < 0 ? 1 : 0); place -= 3) {
+    digits.insert(place, ",");
+  }
+  return digits;
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

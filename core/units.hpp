@@ -15,6 +15,8 @@ enum class Unit : std::uint8_t { nanoseconds, ratio, percent, ppm, count };
 /// A share as a signed percentage: "+2.4%".
 [[nodiscard]] std::string format_change(double share);
 
+/// A whole number, as "9,000".
+[[nodiscard]] std::string with_commas(double count);
 /// "1 GPU", "2 GPUs".
 [[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
 

@@ -48,6 +48,22 @@ std::pair<double, double> Outcome::margin() const {
   return {figure->headroom().value_or(gap >= 0 ? infinity : 0), gap};
 }
 
+std::string Outcome::observation() const {
+  if (!observed.empty() || !figure) {
+    return observed;
+  }
+  return fmt::format("{} found {}, and must find {} {} ({})", id(),
+                     format_quantity(figure->estimate.value, figure->unit), phrase(figure->side),
+                     format_quantity(figure->bound, figure->unit), figure->name);
+}
+
+std::pair<int, const Check*> Outcome::lead_rank() const {
+  // A broken rule comes before the bounds that it upsets, and a clock before what is timed by it.
+  const std::array comes_first{check->observation != nullptr, check->logic == Logic::invariant,
+                               check->suite() == "clocks"};
+  return {std::ranges::find(comes_first, true) - comes_first.begin(), check};
+}
+
 ExitCode Outcome::exit_code() const {
   if (!required) {
     return ExitCode::pass;

@@ -57,11 +57,17 @@ struct Outcome {
   std::optional<Figure> figure;
   /// For any verdict but a pass.
   Cause cause;
+  /// For a failure, from `Check::observation`.
+  std::string observed;
   std::string rerun;
   /// Facts that are reported and not judged.
   std::vector<std::string> notes;
 
   [[nodiscard]] const std::string& id() const { return check->id; }
+  /// What a failure saw, with no guess at its cause.
+  [[nodiscard]] std::string observation() const;
+  /// Of a record's failures, the one with the smallest rank says the most about the fault.
+  [[nodiscard]] std::pair<int, const Check*> lead_rank() const;
   /// Smaller is nearer to failing: the headroom, then the plain distance to the bound.
   [[nodiscard]] std::pair<double, double> margin() const;
   /// What this outcome alone would make the command exit with.

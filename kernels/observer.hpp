@@ -1,6 +1,6 @@
 #pragma once
 
-// The kernels of generated programs. Reproducers contain this file and observer.cu.
+// Reproducers contain this file and observer.cu, the kernels of generated programs.
 
 #include "kernels/device_types.hpp"
 

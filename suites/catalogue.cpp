@@ -50,9 +50,10 @@ std::string suggest_check(std::string_view pattern, const Catalogue& checks) {
 
 Catalogue declare_checks(std::span<const Kernel> kernels) {
   claims::Declarations declarations{kernels};
-  for (const auto declare : {claims::async, claims::warmup, claims::overhead, claims::agreement,
-                             claims::clocks, claims::tracing, claims::streams, claims::queuing,
-                             claims::graphs, claims::startup, claims::nvtx, claims::hardware}) {
+  for (const auto declare :
+       {claims::async, claims::warmup, claims::overhead, claims::agreement, claims::clocks,
+        claims::tracing, claims::streams, claims::queuing, claims::graphs, claims::startup,
+        claims::nvtx, claims::hardware, claims::generated}) {
     declare(declarations);
   }
   return std::move(declarations.checks);

@@ -107,7 +107,7 @@ struct Check {
   Bound bound;
   /// Why the bound is what it is.
   std::string reason;
-  /// The likely cause of a failure.
+  /// A possible cause of a failure.
   std::string cause;
   /// CUDA variables that would explain a failure, if the record has them set.
   std::vector<std::string> suspects;
@@ -116,6 +116,9 @@ struct Check {
   std::vector<Fault> faults;
   /// In place of faults, for a check of an audit: a timer that must fail it.
   std::string_view faulty_timer;
+  /// What a failure saw, as a sentence. Only for a rule of generated programs: it says more than a
+  /// bound that the same fault upsets, so a report leads with it.
+  std::function<std::string(const Evidence&)> observation;
   /// What to report beside the verdict; empty for nothing.
   std::function<std::string(const Evidence&)> note;
   /// For a check that some CUPTI version is known to fail. Returns a description of the limit if

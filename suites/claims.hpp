@@ -31,7 +31,7 @@ struct Declarations {
 
 using Suite = void(Declarations& suite);
 Suite async, warmup, overhead, agreement, clocks, tracing, streams, queuing, graphs, startup, nvtx,
-    hardware;
+    hardware, generated;
 /// The checks of `gputime audit`, which are in a catalogue of their own.
 Suite audited_timer;
 
@@ -119,6 +119,10 @@ inline constexpr Excuse before_hopper{
 /// The skeleton of a check that CUPTI gave one valid record for each launch.
 [[nodiscard]] Check completeness_check(std::string id, std::string claim,
                                        const experiment::RecordCounts& records);
+
+/// Generated programs would have shown, 19 times in 20, a fault in one of so many launches, copies,
+/// events or records. Nothing if the record has too few of them.
+[[nodiscard]] std::optional<double> rarest_fault_seen(const Evidence& evidence);
 
 /// Empty if the experiment has none.
 [[nodiscard]] std::string first_offender_in(const Evidence& evidence, const Experiment& experiment);

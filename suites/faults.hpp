@@ -194,6 +194,18 @@ inline constexpr auto faults = numbered_faults(std::to_array<FaultInfo>({
     {"shifted_ranges", Mechanism::bent, "NVTX ranges are stamped 2 µs late"},
     {"unclosed_range", Mechanism::bent, "one NVTX range in a hundred never ends"},
     {"slow_ranges", Mechanism::real, "opening an NVTX range takes 10 µs longer"},
+    // Generated programs
+    {"rare_unordered_launch", Mechanism::real, "one launch in a thousand runs outside its stream"},
+    {"rare_unordered_copy", Mechanism::real, "one copy in a thousand runs outside its stream"},
+    {"rare_halved_event", Mechanism::bent, "one event time in a thousand is half of the true one"},
+    {"locked_waits", Mechanism::real, "no thread can launch while another one waits"},
+    {"stale_graph_updates", Mechanism::real, "one update in ten of a graph's kernel is ignored"},
+    {"shared_allocations", Mechanism::real, "every stream-ordered allocation gets the same memory"},
+    {"lost_callback", Mechanism::bent, "one of CUPTI's callbacks in 500 does not come"},
+    {"drifting_records", Mechanism::bent,
+     "traced work is stamped late by 0.1% of the time since the session began"},
+    {"deep_zero_records", Mechanism::bent,
+     "records have no timestamps once 16,384 have gathered since the last flush"},
     // Trouble for which no timer is to blame
     {"neighbour", Mechanism::real, "a second process keeps the GPU busy", Symptom::disturbance},
     {"starved_cpu", Mechanism::real, "the worker shares one core with two busy threads",

@@ -23,7 +23,7 @@ DEVICE = "device"
 PARTS = ("layers", *DEEP, "guest")
 SIDE = 3
 COMPARISONS = 100
-TURNS, TURNS_S = 5, 4
+TURNS, TURNS_S = 5, 5
 
 
 def plain_loop_us(work: Work, seconds: float = 0.2) -> float:
@@ -152,15 +152,6 @@ def deep(case: str, options: Namespace) -> Iterator[Json]:
         yield from compared(folders, options.programs / "gputime")
 
 
-def launch_us(work: Work) -> float:
-    """The host's time in one call, on an idle GPU."""
-    times = []
-    for _ in range(20):
-        importlib.import_module("torch").cuda.synchronize()
-        times.append(timed(work)[1])
-    return min(times) * 1e6
-
-
 def guest() -> Iterator[Json]:
     """The user's graph and eager launches, before and after each entry point."""
     gputime, torch = map(importlib.import_module, ("gputime", "torch"))
@@ -174,18 +165,15 @@ def guest() -> Iterator[Json]:
         "nothing": lambda: None,
         "measure, 12 times": lambda: [gputime.measure(adds(1)) for _ in range(12)],
         "measure, all methods": partial(gputime.measure, adds(1), methods=[]),
-        "rank": partial(gputime.rank, {"a": adds(1), "b": adds(2)}),
-        "do_bench": partial(gputime.do_bench, adds(1)),
+        "measure, the graph": partial(gputime.measure, replay),
+        "rank": partial(gputime.rank, {"a": adds(1), "b": adds(2), "graph": replay}),
+        "do_bench": lambda: [gputime.do_bench(each) for each in (adds(1), replay)],
         "audit": partial(gputime.audit, gputime.adapters.torch_events, progress=False),
     }
     for name, entry in entries.items():
         entry()
         eager_us = min(plain_loop_us(adds(100), 0.02) for _ in range(5))
-        row = {"after": name, "graph_us": plain_loop_us(replay, 0.05), "eager_us": eager_us}
-        yield row | {
-            "launch_us": launch_us(replay),
-            "new_launch_us": launch_us(graph_of(adds(500))),
-        }
+        yield {"after": name, "graph_us": plain_loop_us(replay, 0.05), "eager_us": eager_us}
 
 
 def rows_of(part: str, options: Namespace) -> Iterator[Json]:

@@ -103,10 +103,10 @@ void store(const Tally& tally, Session session, Measurement& result) {
   result[declared.expired] = tally.expired;
   for (const RuleInfo& rule : rules) {
     if (const Tally::OfRule& counted = tally[rule.value]; counted.judged > 0) {
-      result[declared.judged(rule)] = counted.judged;
-      result[declared.broken(rule)] = counted.broken;
+      result[declared.of(rule).judged] = counted.judged;
+      result[declared.of(rule).broken] = counted.broken;
       if (rule.has_margin()) {
-        result[declared.excess(rule)] = counted.worst_excess;
+        result[declared.of(rule).excess] = counted.worst_excess;
       }
     }
   }
@@ -130,6 +130,13 @@ void store(const Counterexample& example, Measurement& result) {
     }
   }
   result.series[prefix + "breach"] = {breach.op, breach.a, breach.b, breach.expected, tries};
+}
+
+bool has_shrunk_program(const Measurement& measurement) {
+  return std::ranges::any_of(measurement.series, [](const auto& series) {
+    return series.first.ends_with("/history/breach") && !series.second.empty() &&
+           series.second.back() > 0;
+  });
 }
 
 std::vector<Counterexample> counterexamples_in(const Measurement& measurement, Session session) {

@@ -16,6 +16,14 @@ namespace gputime::experiment {
   return session == own_clock ? Stage::last_traced : Stage::traced;
 }
 
+/// A measurement has these for each rule that applied.
+struct RuleCounts {
+  Count judged;
+  Count broken;
+  /// Negative while the rule holds. Only for a rule that has a margin.
+  Count excess;
+};
+
 struct GeneratedPrograms {
   programs::Session session;
   Experiment experiment{stage_of(session), {"generated", name(session)}, 4};
@@ -24,12 +32,8 @@ struct GeneratedPrograms {
   Count operations = experiment.count("operations");
   Count expired = experiment.count("expired");
 
-  /// These exist for each rule that applied.
-  [[nodiscard]] Count judged(const programs::RuleInfo& rule) const { return of(rule.name, "judged"); }
-  [[nodiscard]] Count broken(const programs::RuleInfo& rule) const { return of(rule.name, "broken"); }
-  /// Negative while the rule holds. Only for a rule that has a margin.
-  [[nodiscard]] Count excess(const programs::RuleInfo& rule) const {
-    return of(rule.name, "excess_ns");
+  [[nodiscard]] RuleCounts of(const programs::RuleInfo& rule) const {
+    return {of(rule.name, "judged"), of(rule.name, "broken"), of(rule.name, "excess_ns")};
   }
   [[nodiscard]] Count exposed(programs::Exposed kind) const { return of("exposed", name(kind)); }
 
@@ -47,6 +51,7 @@ void store(const Tally& tally, Session session, Measurement& result);
 /// Stores it as series with one value for each operation, in place of any other of that rule.
 void store(const Counterexample& example, Measurement& result);
 
+[[nodiscard]] bool has_shrunk_program(const Measurement& measurement);
 /// In the order of `rules`. Throws std::domain_error for one that is damaged.
 [[nodiscard]] std::vector<Counterexample> counterexamples_in(const Measurement& measurement,
                                                              Session session);

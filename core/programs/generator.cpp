@@ -13,23 +13,23 @@ class Generator {
   Generator(std::uint64_t seed, const Repertoire& repertoire)
       : random_(seed * 0x9e3779b97f4a7c15U + 1), repertoire_(repertoire) {
     threads_ = 1 + below(thread_count);
-    // With the streams of three threads, that stays within the 8 hardware queues of a context.
+    // With the legacy stream and those of three threads, that fits a context's 8 hardware queues.
     streams_.resize(2 + below(3));
     std::ranges::generate(streams_, [&] { return static_cast<StreamName>(below(stream_names)); });
     last_.stream = streams_.front();
   }
 
   Program program() && {
-    // A step adds up to three operations, and then leaves one more loose end.
-    while (std::ssize(ordering_.so_far()) + ordering_.loose_ends() + unread_records() + 5 <=
+    // A step adds up to two operations and a loose end. The end has a sync, and the intervals.
+    while (std::ssize(ordering_.so_far()) + ordering_.loose_ends() + timed_records() + 4 <=
            most_operations) {
       step();
     }
     add_on_any_thread({last_, Call::release});
     ordering_.add({{.thread = last_.thread}, Call::device_sync});
     for (int event = 0; event < timing_events; ++event) {
-      if (is_unread(event)) {
-        read(interval_with(event));
+      if (ordering_.record_of(event)) {
+        ordering_.add(interval_with(event));
       }
     }
     return std::move(ordering_).finished();
@@ -52,14 +52,10 @@ class Generator {
     return one_of(weighted);
   }
 
-  [[nodiscard]] bool is_unread(int event) const {
-    const auto record = ordering_.record_of(event);
-    return record && event < timing_events && (read_ & bit(*record)) == 0;
-  }
-  [[nodiscard]] int unread_records() const {
+  [[nodiscard]] int timed_records() const {
     int count = 0;
     for (int event = 0; event < timing_events; ++event) {
-      count += is_unread(event) ? 1 : 0;
+      count += ordering_.record_of(event) ? 1 : 0;
     }
     return count;
   }
@@ -82,10 +78,10 @@ class Generator {
     for (int most = -1, other = 0; other < timing_events; ++other) {
       if (const auto record = ordering_.record_of(other); record && other != event) {
         const auto [first, second] = std::minmax(own, *record);
-        int score = is_unread(other) ? 1 : 0;
+        int score = 0;
         for_each_in(program.at(second).before, [&](int between) {
           const Placed& op = program.at(between);
-          score += op.info().effect == Effect::kernel && (op.before & bit(first)) != 0 ? 2 : 0;
+          score += op.info().effect == Effect::kernel && (op.before & bit(first)) != 0 ? 1 : 0;
         });
         if (score > most) {
           most = score;
@@ -95,12 +91,6 @@ class Generator {
       }
     }
     return best;
-  }
-
-  void read(const Operation& interval) {
-    if (ordering_.add(interval)) {
-      read_ |= bit(ordering_.so_far().back().record) | bit(ordering_.so_far().back().start_record);
-    }
   }
 
   void add_on_any_thread(Operation op) {
@@ -142,7 +132,8 @@ class Generator {
       return;
     }
     const bool blocks = call.waits() || call.is(trait::may_block);
-    if (blocks && ordering_.is_stuck(op) && (threads_ == 1 || !ordering_.admits(op) || chance(60))) {
+    if (blocks && ordering_.is_stuck(op) &&
+        (threads_ == 1 || !ordering_.admits(op) || chance(60))) {
       add_on_any_thread({{.thread = op.thread}, Call::release});
     } else if (!blocks && call.is_queued() && call.effect != Effect::stream_wait &&
                repertoire_.holds && !ordering_.is_stuck(op) && chance(60)) {
@@ -164,8 +155,6 @@ class Generator {
   Ordering ordering_;
   /// Programs mostly stay on one thread and one stream for a while.
   Operands last_;
-  /// The records of events that a final interval has read.
-  Mask read_ = 0;
 };
 
 }  // namespace

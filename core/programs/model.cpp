@@ -96,7 +96,8 @@ class Model {
   }
   /// Whether a kernel ahead of the operation still ran well after the call.
   [[nodiscard]] bool had_to_wait(const Placed& op, std::int64_t moment) const {
-    const std::optional last = best(op.before & kernels_, [](const Seen& each) { return each.end; });
+    const std::optional last =
+        best(op.before & kernels_, [](const Seen& each) { return each.end; });
     return last && seen(*last).end > moment;
   }
   [[nodiscard]] std::optional<int> best(Mask among, std::int64_t (*score)(const Seen&)) const {
@@ -109,8 +110,8 @@ class Model {
   /// Those of `among` that CUDA orders behind the operation.
   [[nodiscard]] Mask behind(int index, Mask among) const {
     Mask found = 0;
-    for_each_in(among,
-                [&](int each) { found |= (placed(each).before & bit(index)) != 0 ? bit(each) : 0; });
+    for_each_in(
+        among, [&](int each) { found |= (placed(each).before & bit(index)) != 0 ? bit(each) : 0; });
     return found;
   }
   /// The first wait that tells the host of all these operations.
@@ -125,19 +126,21 @@ class Model {
 
   void judge_work(const Placed& op) {
     const Mask own = bit(op.index);
+    // What only an early wait has let through is that wait's fault.
+    const Mask before = op.before & ~(returned_early_ ? op.awaited : 0);
     hold(Rule::once, op, bit(finish()));
     if ((own & kernels_) != 0) {
-      hold(Rule::predecessors, op, op.before & seen_by_kernels_);
+      hold(Rule::predecessors, op, before & seen_by_kernels_);
       hold_alone(Rule::allocations, op);
     } else if ((own & host_functions_) != 0) {
-      hold(Rule::predecessors, op, op.before & seen_by_host_);
+      hold(Rule::predecessors, op, before & seen_by_host_);
     }
     hold(Rule::successors, op,
-         op.before & (((own & seen_by_kernels_) != 0 ? kernels_ : 0) |
-                      ((own & seen_by_host_) != 0 ? host_functions_ : 0)));
-    if (const Effect effect = op.info().effect; effect < Effect::memset &&
-                                                (own & seen_by_kernels_) != 0 &&
-                                                had_to_wait(op, seen(op.index).returned + prompt_ns)) {
+         before & (((own & seen_by_kernels_) != 0 ? kernels_ : 0) |
+                   ((own & seen_by_host_) != 0 ? host_functions_ : 0)));
+    if (const Effect effect = op.info().effect;
+        effect < Effect::memset && (own & seen_by_kernels_) != 0 &&
+        had_to_wait(op, seen(op.index).returned + prompt_ns)) {
       expose(effect == Effect::kernel ? Exposed::launches : Exposed::copies);
     }
   }
@@ -147,6 +150,9 @@ class Model {
     const Mask awaited = op.before | (call.is_work() ? bit(op.index) : 0);
     hold(call.is(trait::polls | trait::loops) ? Rule::polls : Rule::waits, op,
          awaited & seen_by_host_);
+    returned_early_ = std::ranges::any_of(breaches_, [](const Breach& each) {
+      return each.rule == Rule::waits || each.rule == Rule::polls;
+    });
     // A stream may hold more than the program put there, such as the legacy stream's barriers.
     if (call.is(trait::polls) && call.effect != Effect::stream_sync &&
         (op.before & ~op.awaited) == 0) {
@@ -246,6 +252,7 @@ class Model {
   const History* history_;
   Tally* tally_;
   std::vector<Breach> breaches_;
+  bool returned_early_ = false;
   Mask kernels_ = 0;
   Mask host_functions_ = 0;
   Mask seen_by_kernels_ = 0;

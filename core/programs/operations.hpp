@@ -38,10 +38,10 @@
   X(legacy_memset, 3, memset, on_legacy, RUNTIME, cudaMemset, device_cell(op), 1, op.bytes) \
   X(host_function, 2, host_function, plain, RUNTIME, cudaLaunchHostFunc, stream(op), observe_on_host, visit(op)) \
   X(stream_callback, 1, host_function, plain, RUNTIME, cudaStreamAddCallback, stream(op), observe_in_callback, visit(op), 0) \
-  X(record, 85, record, plain, RUNTIME, cudaEventRecord, event(op), stream(op)) \
+  X(record, 100, record, plain, RUNTIME, cudaEventRecord, event(op), stream(op)) \
   X(record_with_flags, 20, record, plain, RUNTIME, cudaEventRecordWithFlags, event(op), stream(op), cudaEventRecordDefault) \
   X(record_in_graph, 5, record, in_graph, RUNTIME, cudaGraphLaunch, event_graph(op), stream(op)) \
-  X(stream_wait, 70, stream_wait, plain, RUNTIME, cudaStreamWaitEvent, stream(op), event(op), 0) \
+  X(stream_wait, 55, stream_wait, plain, RUNTIME, cudaStreamWaitEvent, stream(op), event(op), 0) \
   X(stream_sync, 16, stream_sync, plain, RUNTIME, cudaStreamSynchronize, stream(op)) \
   X(driver_stream_sync, 4, stream_sync, plain, DRIVER, cuStreamSynchronize, stream(op)) \
   X(event_sync, 20, event_sync, plain, RUNTIME, cudaEventSynchronize, event(op)) \
@@ -50,7 +50,7 @@
   X(event_poll, 24, event_sync, polls, RUNTIME, cudaEventQuery, event(op)) \
   X(stream_poll_loop, 3, stream_sync, loops, RUNTIME, cudaStreamQuery, stream(op)) \
   X(event_poll_loop, 4, event_sync, loops, RUNTIME, cudaEventQuery, event(op)) \
-  X(interval, 20, interval, polls, RUNTIME, cudaEventElapsedTime, milliseconds(op), start_event(op), event(op)) \
+  X(interval, 10, interval, polls, RUNTIME, cudaEventElapsedTime, milliseconds(op), start_event(op), event(op)) \
   X(allocate, 14, allocate, needs_pools, RUNTIME, cudaMallocAsync, allocation(op), 256, stream(op)) \
   X(free, 40, free, needs_pools, RUNTIME, cudaFreeAsync, std::exchange(*allocation(op), nullptr), stream(op))
 // clang-format on

@@ -31,12 +31,15 @@ bool commute(const Operation& one, const Operation& other) {
 }  // namespace
 
 Ordering::Tail Ordering::ahead_in_stream(const Operation& op) const {
+  // The driver puts the barrier only before what reaches the GPU. A wait for a finished event, or
+  // the record of an event without a time, need not.
+  const bool has_barrier =
+      op.info().is_work() || (op.info().effect == Effect::record && op.event < timing_events);
   Tail tail = streams_.at(op.lane());
   for (int lane = 0; lane < lanes; ++lane) {
     if ((op.lane() == legacy_lane && is_blocking_lane(lane)) ||
         (lane == legacy_lane && is_blocking_lane(op.lane()))) {
-      // The barrier is promised only for what is queued.
-      tail |= {op.info().is_queued() ? streams_.at(lane).done : 0, streams_.at(lane).stuck};
+      tail |= {has_barrier ? streams_.at(lane).done : 0, streams_.at(lane).stuck};
     }
   }
   return tail;
@@ -107,8 +110,7 @@ void Ordering::queue(const Operation& op, Tail tail) {
   tail |= {bit(op.index), op.held};
   holds_ |= op.held ? bit(op.index) : 0;
   if (call.effect == Effect::allocate || call.effect == Effect::free) {
-    allocations_.at(op.lane()) =
-        call.effect == Effect::allocate ? std::optional{op} : std::nullopt;
+    allocations_.at(op.lane()) = call.effect == Effect::allocate ? std::optional{op} : std::nullopt;
     // The driver need not queue anything for these.
     tail.done = streams_.at(op.lane()).done;
   }
@@ -162,9 +164,8 @@ bool Ordering::add(Operation op) {
 }
 
 int Ordering::loose_ends() const {
-  return 2 + static_cast<int>(std::ranges::count_if(allocations_, [](const auto& allocation) {
-           return allocation.has_value();
-         }));
+  return 2 + static_cast<int>(std::ranges::count_if(
+                 allocations_, [](const auto& allocation) { return allocation.has_value(); }));
 }
 
 Program Ordering::finished() && {

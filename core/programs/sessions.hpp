@@ -30,13 +30,13 @@ struct SessionInfo {
 };
 
 inline constexpr auto sessions = std::to_array<SessionInfo>({
-    {Session::untraced, "without tracing", 240, 60},
-    {Session::brief, "in short sessions of CUPTI", 12, 2},
-    {Session::reattached, "after CUPTI was finalized and attached again", 16, 8},
-    {Session::callbacks, "in a long session with callbacks", 48, 16},
-    {Session::unforced, "in a long session with unforced flushes", 48, 16},
-    {Session::deep, "in a session that is flushed only at its end", 72, 500},
-    {Session::own_clock, "while CUPTI uses the program's clock", 24, 12},
+    {Session::untraced, "without tracing", 270, 90},
+    {Session::brief, "in short sessions of CUPTI", 8, 2},
+    {Session::reattached, "after CUPTI was finalized and attached again", 8, 8},
+    {Session::callbacks, "in a long session with callbacks", 32, 16},
+    {Session::unforced, "in a long session with unforced flushes", 24, 12},
+    {Session::deep, "in a session that is flushed only at its end", 56, 500},
+    {Session::own_clock, "while CUPTI uses the program's clock", 16, 16},
 });
 
 }  // namespace gputime::programs

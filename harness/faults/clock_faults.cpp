@@ -1,3 +1,4 @@
+#include <atomic>
 #include <cmath>
 
 #include "core/clock_reasons.hpp"
@@ -114,6 +115,10 @@ Injectors clock_faults() {
        on_event_times([](nanoseconds time) { return time % nanoseconds{1LL << 32U}; })},
       {"rare_short_event"_fault, on_event_times([](auto time) {
          return one_in_a_hundred<Clock::events>() ? time / 4 : time;
+       })},
+      {"rare_halved_event"_fault, on_event_times([](auto time) {
+         static std::atomic<int> reads = 0;
+         return ++reads % 1000 == 0 ? time / 2 : time;
        })},
       {"negative_event"_fault,
        on_event_times([](auto time) { return one_in_a_hundred<Clock::events>() ? -time : time; })},

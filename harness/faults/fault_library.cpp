@@ -19,9 +19,9 @@ bool inject(const FaultInfo& fault) {
     });
   }
   intercept_driver_lookups();
-  const std::array topics{stream_faults, queuing_faults, kernel_faults,
-                          clock_faults,  tracing_faults, record_faults,
-                          field_faults,  cost_faults,    disturbances};
+  const std::array topics{stream_faults,  queuing_faults, kernel_faults, clock_faults,
+                          tracing_faults, record_faults,  field_faults,  cost_faults,
+                          program_faults, disturbances};
   return std::ranges::any_of(topics, [&](Topic* topic) {
     const auto injector = topic().extract(fault.value);
     if (injector) {

@@ -13,6 +13,6 @@ using Injectors = std::map<Fault, Injector>;
 using Topic = Injectors();
 
 Topic stream_faults, queuing_faults, kernel_faults, clock_faults, tracing_faults, record_faults,
-    field_faults, cost_faults, disturbances;
+    field_faults, cost_faults, program_faults, disturbances;
 
 }  // namespace gputime::fault_library

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <tuple>
 
 #include "core/stream_calls.hpp"
@@ -85,6 +86,21 @@ void misqueue_transfers(Misqueuing how) {
   INTERCEPT(cuMemsetD32Async, replacement);
 }
 
+bool one_in_a_thousand() {
+  static std::atomic<int> calls = 0;
+  return ++calls % 1000 == 0;
+}
+
+constexpr auto rare_call = [](const auto&) { return one_in_a_thousand(); };
+
+void rarely_misqueue_copies() {
+  const auto replacement = misqueuing(Misqueuing::leaves_stream, rare_call);
+  INTERCEPT(cuMemcpyHtoDAsync, replacement);
+  INTERCEPT(cuMemcpyDtoHAsync, replacement);
+  INTERCEPT(cuMemcpyDtoDAsync, replacement);
+  INTERCEPT(cuMemcpyAsync, replacement);
+}
+
 void misqueue_graphs(Misqueuing how) { INTERCEPT(cuGraphLaunch, misqueuing(how, every_call)); }
 
 void misqueue_host_functions(Misqueuing how) {
@@ -98,6 +114,9 @@ Injectors queuing_faults() {
   return {
       {"blocking_launches"_fault, [] { misqueue_launches(Misqueuing::blocks); }},
       {"unordered_launches"_fault, [] { misqueue_launches(Misqueuing::leaves_stream); }},
+      {"rare_unordered_launch"_fault,
+       [] { INTERCEPT(cuLaunchKernel, misqueuing(Misqueuing::leaves_stream, rare_call)); }},
+      {"rare_unordered_copy"_fault, rarely_misqueue_copies},
       {"blocking_stream_waits"_fault,
        [] { INTERCEPT(cuStreamWaitEvent, misqueuing(Misqueuing::blocks, every_call)); }},
       {"ignored_stream_waits"_fault,

@@ -41,7 +41,8 @@ struct Replay {
   Nanoseconds deadline = host_now() + shrinking_time;
 
   std::optional<Counterexample> operator()(const Program& program) const {
-    const std::int64_t tries = std::max({std::int64_t{20}, 5 * rarity, 2 * depth / depth_of(program)});
+    const std::int64_t tries =
+        std::max({std::int64_t{20}, 5 * rarity, 2 * depth / depth_of(program)});
     // Larger batches are faster, and a fault of depth needs one that is as deep as before.
     std::int64_t batch = session == Session::deep ? tries : 10;
     for (std::int64_t tried = 0; tried < tries && host_now() < deadline; batch *= 2) {
@@ -62,7 +63,8 @@ struct Replay {
 
 }  // namespace
 
-void Campaign::run(const experiment::GeneratedPrograms& declared, Measurement& result) {
+void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, Measurement& result,
+                   const std::function<void()>& heartbeat) {
   const SessionInfo& session = row_of(sessions, declared.session);
   const std::int64_t planned = session.programs * (level == Level::full ? full_level_factor : 1);
   const std::uint64_t first_seed = (seed * 16 + static_cast<unsigned>(session.value)) << 24U;
@@ -74,7 +76,13 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Measurement& r
   std::map<Rule, Counterexample> first;
   std::map<Rule, std::int64_t> depths;
   std::int64_t programs = 0;
-  for (std::int64_t depth = 0; programs < planned || host_now() < end; heartbeat()) {
+  Nanoseconds last_beat = host_now();
+  for (std::int64_t depth = 0; programs < planned || host_now() < end;) {
+    if (host_now() - last_beat > 2s) {
+      last_beat = host_now();
+      const auto untimed = player.untimed();
+      heartbeat();
+    }
     std::vector<Program> batch(
         soak > 0ms ? session.batch : std::min<std::int64_t>(session.batch, planned - programs));
     for (std::uint64_t next = first_seed + programs; Program & program : batch) {

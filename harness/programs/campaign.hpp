@@ -10,17 +10,16 @@ namespace gputime::programs {
 
 /// How a worker runs generated programs.
 struct Campaign {
-  Level level = Level::quick;
   /// Each session takes its seeds from a range of its own above this.
   std::uint64_t seed = 0;
   /// If not zero, each session goes on for this long.
   std::chrono::milliseconds soak{};
   /// Cleared once a program was shrunk, since that takes seconds.
   bool shrinks = true;
-  /// Called now and then, to show that the worker is alive.
-  std::function<void()> heartbeat = [] {};
 
-  void run(const experiment::GeneratedPrograms& declared, Measurement& result);
+  /// Calls `heartbeat` every few seconds, while the GPU is idle.
+  void run(const experiment::GeneratedPrograms& declared, Level level, Measurement& result,
+           const std::function<void()>& heartbeat);
 };
 
 }  // namespace gputime::programs

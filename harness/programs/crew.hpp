@@ -27,12 +27,12 @@ struct Turn {
 class Crew {
  public:
   /// Each thread calls `enter` first.
-  explicit Crew(const std::function<void()>& enter) {
-    for (int thread = 1; thread < thread_count; ++thread) {
+  Crew(int threads, const std::function<void()>& enter) {
+    for (int thread = 1; thread < threads; ++thread) {
       helpers_.push_back(std::async(std::launch::async, [this, thread] { serve(thread); }));
     }
     std::vector<Turn> entries;
-    for (int thread = 0; thread < thread_count; ++thread) {
+    for (int thread = 0; thread < threads; ++thread) {
       entries.push_back({thread, bit(thread) - 1, 0, enter});
     }
     perform(entries);
@@ -42,7 +42,7 @@ class Crew {
   void perform(const std::vector<Turn>& turns) {
     turns_ = &turns;
     begun_ = ended_ = 0;
-    busy_ = thread_count;
+    busy_ = static_cast<int>(helpers_.size()) + 1;
     ++round_;
     take_turns(0);
     await([&] { return busy_ == 0; });

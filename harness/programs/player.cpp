@@ -6,6 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "core/cupti_defects.hpp"
 #include "harness/experiments/driver_api.hpp"
 #include "harness/methods/clock_reads.hpp"
 #include "harness/programs/crew.hpp"
@@ -19,59 +20,27 @@ using RecordKind = cupti::Activity::Kind;
 std::int64_t host_clock_ns() { return host_now().count(); }
 std::int64_t cupti_clock_ns() { return cupti::now().count(); }
 
-/// A name from CUPTI may end in a version, as in cudaMalloc_v3020.
-bool names_call(const char* symbol, const CallInfo& call) {
-  const std::string_view name = symbol == nullptr ? "" : symbol;
-  return name.substr(0, name.find('_')) == call.function;
-}
-
-/// The callbacks of the operation that this thread is in.
-struct Callbacks {
-  const CallInfo* call = nullptr;
-  std::int64_t entries = 0;
-  std::int64_t exits = 0;
-  std::int64_t id = 0;
-};
-thread_local Callbacks* open_callbacks = nullptr;
-
 void count_callback(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/,
                     const void* data) {
   const auto& callback = *static_cast<const CUpti_CallbackData*>(data);
-  if (open_callbacks != nullptr && names_call(callback.functionName, *open_callbacks->call)) {
-    ++(callback.callbackSite == CUPTI_API_ENTER ? open_callbacks->entries : open_callbacks->exits);
-    open_callbacks->id = callback.correlationId;
-  }
+  note_callback(callback.functionName, callback.callbackSite == CUPTI_API_ENTER,
+                callback.correlationId);
 }
 
 std::uint64_t tag_of(std::size_t program, int index) {
   return cupti::untimed_tag + 1 + program * most_operations + index;
 }
 
-void note_call_record(const cupti::DecodedRecord& record, std::int64_t origin, Seen& seen) {
-  const std::int64_t start = record.start.count() - origin;
-  const std::int64_t end = record.end.count() - origin;
-  const bool is_first = seen.call_records++ == 0;
-  seen.call_start = is_first ? start : std::min(seen.call_start, start);
-  seen.call_end = is_first ? end : std::max(seen.call_end, end);
-  seen.call_thread = record.thread;
-}
-
-void note_work_record(const cupti::DecodedRecord& record, std::int64_t origin, Seen& seen) {
-  ++seen.records;
-  seen.invalid_records += !record.is_timed() || record.end < record.start ? 1 : 0;
-  const std::string_view name = record.label == nullptr ? "" : record.label;
-  if (name == "observe_nothing") {
-    return;
-  }
-  seen.record_name = record.kind == RecordKind::memset ? memset_name : record.copy_kind;
-  if (constexpr std::string_view stem = "observe_"; name.substr(0, name.size() - 1) == stem) {
-    seen.record_name = kernel_name + name.back() - '0';
-  }
-  seen.record_start = record.start.count() - origin;
-  seen.record_end = record.end.count() - origin;
-  seen.record_size = static_cast<std::int64_t>(record.value);
-  seen.record_stream = record.stream;
-  seen.record_id = record.correlation;
+Noted noted(const cupti::DecodedRecord& record) {
+  const bool is_call = record.kind == RecordKind::call;
+  return {is_call,
+          is_call ? cupti::function_of(record) : record.label,
+          record.start.count(),
+          record.end.count(),
+          record.correlation,
+          is_call ? record.thread : record.stream,
+          record.kind == RecordKind::memset ? memset_name : record.copy_kind,
+          static_cast<std::int64_t>(record.value)};
 }
 
 }  // namespace
@@ -82,8 +51,8 @@ class Player::Ledger final : public cupti::BufferSink {
   void post(std::vector<History>& histories, std::int64_t origin) {
     const std::scoped_lock lock{mutex_};
     std::int64_t& strays = histories.back().seen.back().strays = std::exchange(lost_, 0);
-    for (const cupti::DecodedRecord& record : records_) {
-      const auto tag = tags_.find(record.correlation);
+    for (const Noted& record : records_) {
+      const auto tag = tags_.find(record.id);
       if (tag != tags_.end() && tag->second == cupti::untimed_tag) {
         continue;
       }
@@ -91,11 +60,10 @@ class Player::Ledger final : public cupti::BufferSink {
       const std::size_t program = place / most_operations;
       const std::size_t index = place % most_operations;
       if (program >= histories.size() || index >= histories[program].seen.size()) {
-        strays += record.kind == RecordKind::call ? 0 : 1;
-      } else if (Seen& seen = histories[program].seen[index]; record.kind != RecordKind::call) {
-        note_work_record(record, origin, seen);
-      } else if (names_call(cupti::function_of(record), histories[program].program[index].info())) {
-        note_call_record(record, origin, seen);
+        strays += record.is_call ? 0 : 1;
+      } else {
+        History& history = histories[program];
+        note_record(record, history.program[index].info().function, origin, history.seen[index]);
       }
     }
     records_.clear();
@@ -108,7 +76,7 @@ class Player::Ledger final : public cupti::BufferSink {
     if (record.kind == RecordKind::tag) {
       tags_[record.correlation] = record.value;
     } else if (record.kind <= RecordKind::call) {
-      records_.push_back(record);
+      records_.push_back(noted(record));
     }
   }
   void lost(std::size_t records) override {
@@ -117,7 +85,7 @@ class Player::Ledger final : public cupti::BufferSink {
   }
 
   std::mutex mutex_;
-  std::deque<cupti::DecodedRecord> records_;
+  std::deque<Noted> records_;
   std::unordered_map<std::uint32_t, std::uint64_t> tags_;
   std::int64_t lost_ = 0;
 };
@@ -157,13 +125,16 @@ Player::Player(Session session) : session_(session), ledger_(std::make_unique<Le
 Player::~Player() = default;
 
 void Player::attach() {
-  if (session_ == Session::reattached) {
+  // CUPTI leaks memory each time that it is finalized, so a soak then goes on with brief sessions.
+  constexpr int most_detachments = 64;
+  if (session_ == Session::reattached && detachments_++ < most_detachments &&
+      !cupti_defect::can_crash_on_finalize_with_graphs(cupti::version())) {
     // Graphs must not outlive the attach in which they were made.
     performer_.reset();
     tracer_.reset();
     cupti::finalize();
   }
-  if (session_ == Session::brief) {
+  if (session_ == Session::brief || session_ == Session::reattached) {
     tracer_.reset();
   }
   if (session_ != Session::untraced && !tracer_) {
@@ -176,9 +147,8 @@ void Player::attach() {
 
 std::vector<History> Player::play(std::vector<Program> batch) {
   attach();
-  const auto tagged = [&](std::uint64_t tag, const auto& action) {
-    const std::optional<cupti::Tag> held =
-        tracer_ ? std::make_optional<cupti::Tag>(tag) : std::nullopt;
+  const auto tagged = [&](std::uint64_t number, const auto& action) {
+    const auto held = tag(number);
     action();
   };
   if (!performer_) {
@@ -193,26 +163,18 @@ std::vector<History> Player::play(std::vector<Program> batch) {
   std::vector<History> histories;
   {
     // The other threads end before the flush, as those of a pool may.
-    Crew crew([&] { tagged(cupti::untimed_tag, [&] { performer_->enter_thread(); }); });
-    std::array<Callbacks, most_operations> callbacks;
+    Crew crew(thread_count,
+              [&] { tagged(cupti::untimed_tag, [&] { performer_->enter_thread(); }); });
     std::vector<Turn> turns;
     for (int expired = 0; Program & program : batch) {
       turns.clear();
       for (const Placed& op : program) {
         turns.push_back({op.thread, op.after, op.beside, [&] {
-                           open_callbacks = &(callbacks.at(op.index) = {&op.info()});
                            tagged(tag_of(histories.size(), op.index), [&] { performer_->act(op); });
-                           open_callbacks = nullptr;
                          }});
       }
       crew.perform(turns);
       std::vector<Seen> seen = performer_->take_seen(static_cast<int>(program.size()));
-      for (Seen& op : seen) {
-        const Callbacks& counted = callbacks.at(op.index);
-        op.entries = counted.entries;
-        op.exits = counted.exits;
-        op.callback_id = counted.id;
-      }
       expired += std::ranges::any_of(seen, &Seen::expired) ? 1 : 0;
       histories.push_back({session_, std::move(program), std::move(seen)});
       if (expired == most_expired) {
@@ -221,7 +183,8 @@ std::vector<History> Player::play(std::vector<Program> batch) {
     }
   }
   if (tracer_) {
-    cupti::flush(session_ == Session::unforced ? cupti::Flush::complete_buffers : cupti::Flush::all);
+    cupti::flush(session_ == Session::unforced ? cupti::Flush::complete_buffers
+                                               : cupti::Flush::all);
     ledger_->post(histories, performer_->origin());
   }
   return histories;

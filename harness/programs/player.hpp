@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/programs/model.hpp"
@@ -19,14 +20,20 @@ class Player {
 
   /// Runs the programs between two flushes.
   [[nodiscard]] std::vector<History> play(std::vector<Program> batch);
+  /// While the result lives, this thread's work is no program's, and is no stray either.
+  [[nodiscard]] std::optional<cupti::Tag> untimed() const { return tag(cupti::untimed_tag); }
 
  private:
   class Performer;
   class Ledger;
 
   void attach();
+  [[nodiscard]] std::optional<cupti::Tag> tag(std::uint64_t number) const {
+    return tracer_ ? std::make_optional<cupti::Tag>(number) : std::nullopt;
+  }
 
   Session session_;
+  int detachments_ = 0;
   // The scene's graphs are made while CUPTI traces, which it needs to trace them in full.
   std::unique_ptr<Ledger> ledger_;
   std::unique_ptr<cupti::Tracer> tracer_;

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "core/programs/operands.hpp"
+#include "harness/programs/noting.hpp"
 #include "kernels/cuda/cuda_check.hpp"
 #include "kernels/observer.hpp"
 
@@ -66,8 +67,9 @@ class Scene {
 
   /// Makes the call, and notes what the host sees of it.
   template <typename Call>
-  void perform(const Operands& op, bool asks, bool loops, const char* text, const Call& call) {
+  void perform(const Operands& op, bool asks, bool loops, const char* function, const Call& call) {
     Seen& own = seen_.at(op.index) = Seen{op.index, static_cast<std::uint32_t>(pthread_self())};
+    open_call = {&own, functions_called_.at(op.index) = function};
     own.called = now();
     cudaError_t status = cudaSuccess;
     do {
@@ -77,8 +79,9 @@ class Scene {
     } while (loops && status == cudaErrorNotReady && now() < own.called + 2 * hold_deadline_ns);
     own.done_at_end |= asks ? done_on_host() : 0;
     own.returned = now();
+    open_call = {};
     own.succeeded = status == cudaSuccess ? 1 : 0;
-    check_cuda(asks && status == cudaErrorNotReady ? cudaSuccess : status, text);
+    check_cuda(asks && status == cudaErrorNotReady ? cudaSuccess : status, function);
   }
 
   /// After `finish`. Leaves the scene ready for the next program.
@@ -110,6 +113,9 @@ class Scene {
   }
 
   [[nodiscard]] std::int64_t origin() const { return origin_; }
+  [[nodiscard]] const char* function_called(std::size_t op) const {
+    return functions_called_.at(op);
+  }
 
  protected:
   // These three are operations, but no calls of CUDA.
@@ -155,15 +161,16 @@ class Scene {
   [[nodiscard]] CUfunction function(const Operands& op) const { return functions_.at(op.kernel()); }
   void** arguments(const Operands& op) {
     queued_ |= bit(op.index);
-    tasks_.at(op.index) = {{word_of(on_device_, 0), word_of(pinned_, 0), stride / 4, most_operations},
-                           static_cast<unsigned>(op.index),
-                           &sightings_[op.index],
-                           op.held ? released_ : nullptr,
-                           hold_deadline_ns,
-                           static_cast<std::uint64_t>(op.spin_ns),
-                           static_cast<std::uint32_t*>(*allocation(op)),
-                           false,
-                           0};
+    tasks_.at(op.index) = {
+        {word_of(on_device_, 0), word_of(pinned_, 0), stride / 4, most_operations},
+        static_cast<unsigned>(op.index),
+        &sightings_[op.index],
+        op.held ? released_ : nullptr,
+        hold_deadline_ns,
+        static_cast<std::uint64_t>(op.spin_ns),
+        static_cast<std::uint32_t*>(*allocation(op)),
+        false,
+        0};
     return &(arguments_.at(op.index) = &tasks_.at(op.index));
   }
   cudaLaunchConfig_t* configuration(const Operands& op, cudaLaunchAttribute* attribute = nullptr) {
@@ -241,7 +248,8 @@ class Scene {
 
   template <typename Handle, typename Release>
   void own(Handle* handle, Release* free) {
-    owned_.emplace_back(handle, [free](Handle* each) { warn_of_cuda_error(free(each), "freeing"); });
+    owned_.emplace_back(handle,
+                        [free](Handle* each) { warn_of_cuda_error(free(each), "freeing"); });
   }
   cudaStream_t make_stream(unsigned flags, int priority) {
     cudaStream_t made = nullptr;
@@ -322,7 +330,8 @@ class Scene {
     long_ = capture_kernels(0, long_graph_kernels);
     for (int number = 0; number < event_count; ++number) {
       event_graphs_.at(number) = capture([&] {
-        CUDA_CHECK(cudaEventRecordWithFlags(events_.at(number), own_stream_, cudaEventRecordExternal));
+        CUDA_CHECK(
+            cudaEventRecordWithFlags(events_.at(number), own_stream_, cudaEventRecordExternal));
       });
     }
     queued_ = 0;
@@ -372,6 +381,7 @@ class Scene {
   std::int64_t finished_ = 0;
 
   ForEachOperation<Seen> seen_{};
+  ForEachOperation<const char*> functions_called_{};
   ForEachOperation<float> milliseconds_{};
   ForEachOperation<device::Observation> tasks_{};
   ForEachOperation<void*> arguments_{};

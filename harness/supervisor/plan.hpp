@@ -22,6 +22,8 @@ struct Request {
   std::uint32_t seed = 0;
   /// The name of a fault to inject, or empty.
   std::string fault;
+  /// How long generated programs run in all, with fresh seeds. Zero for the level's fixed ones.
+  std::chrono::seconds soak{};
   int rounds = round_count;
   int first_round = 0;
 };

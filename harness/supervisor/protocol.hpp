@@ -14,6 +14,12 @@ namespace gputime::protocol {
 /// Gives every worker of a run the record's `workload_bytes`, so that all size their kernels alike.
 inline constexpr const char* workload_bytes_variable = "GPUTIME_WORKLOAD_BYTES";
 
+/// For generated programs: their seed, the milliseconds for each session of a soak, and whether one
+/// is still to be shrunk.
+inline constexpr const char* program_seed_variable = "GPUTIME_PROGRAM_SEED";
+inline constexpr const char* soak_variable = "GPUTIME_SOAK_MS";
+inline constexpr const char* shrink_variable = "GPUTIME_SHRINK";
+
 /// What the worker is about to do, so that a crash or a hang can be named.
 struct Step {
   std::string name;

@@ -7,6 +7,7 @@
 #include "core/environment.hpp"
 #include "core/errors.hpp"
 #include "core/kernel.hpp"
+#include "core/programs/findings.hpp"
 #include "core/units.hpp"
 #include "harness/faults/interface.hpp"
 #include "harness/machine/host.hpp"
@@ -44,6 +45,21 @@ Variables preloading(const std::string& fault) {
   return {{fault_library::variable, fault},
           {"LD_PRELOAD", before(fault_library::file_name, "LD_PRELOAD")},
           {"LD_LIBRARY_PATH", before(program_folder(), "LD_LIBRARY_PATH")}};
+}
+
+Variables campaign_variables(const Request& request, const Record& so_far, int round) {
+  const auto sessions = std::ranges::count_if(programs::sessions, [&](const auto& session) {
+    return std::ranges::count(request.experiments,
+                              Experiment{experiment::GeneratedPrograms{session.value}}) > 0;
+  });
+  // The programs' own seeds must stay exact as doubles.
+  const std::uint32_t fresh = request.soak.count() > 0 ? request.seed % 1'000'000 + 1 : 0;
+  const std::chrono::milliseconds soak = request.soak;
+  return {{protocol::program_seed_variable, std::to_string(fresh * most_rounds + round)},
+          {protocol::soak_variable,
+           std::to_string(soak.count() / round_count / std::max<std::ptrdiff_t>(sessions, 1))},
+          {protocol::shrink_variable,
+           std::ranges::any_of(so_far.measurements, programs::has_shrunk_program) ? "0" : "1"}};
 }
 
 /// Zero if the free memory is unknown. Each worker then goes by what it finds.
@@ -119,7 +135,9 @@ class GpuRun {
   }
 
  private:
-  [[nodiscard]] Variables worker_variables(Variables variables) const {
+  [[nodiscard]] Variables worker_variables(const Assignment& assignment) const {
+    Variables variables = assignment.variables;
+    variables.merge(campaign_variables(*request_, *record_, assignment.round));
     // The driver starts every GPU that it can see, which takes seconds on a node with eight.
     variables["CUDA_VISIBLE_DEVICES"] = visible_device(record_->host, record_->gpu.index);
     variables[protocol::workload_bytes_variable] = std::to_string(record_->workload_bytes);
@@ -170,7 +188,7 @@ class GpuRun {
                    {"measure", std::string{name(request_->level)}, std::to_string(request_->seed)});
     command.insert(command.end(), left.experiments.begin(), left.experiments.end());
     WorkerProcess worker{supervisor_->step_limit, deadline_,
-                         Child{supervisor_->worker, command, worker_variables(left.variables)}};
+                         Child{supervisor_->worker, command, worker_variables(left)}};
     ++workers_;
     constexpr std::string_view before_any_step = "starting";
     std::string step{before_any_step};

@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 
+#include "core/environment.hpp"
 #include "core/experiments.hpp"
 #include "harness/cupti/tracer.hpp"
 #include "harness/experiments/event_marks.hpp"
@@ -19,6 +20,7 @@
 #include "harness/machine/inventory.hpp"
 #include "harness/machine/nvml.hpp"
 #include "harness/methods/clock_reads.hpp"
+#include "harness/programs/campaign.hpp"
 #include "harness/supervisor/protocol.hpp"
 
 namespace gputime {
@@ -59,6 +61,21 @@ Procedures all_procedures(const Measurement& context, Sentinel& sentinel,
   const Experiment intervals = experiment::LongIntervals{};
   all[intervals.id] = {intervals.stage,
                        [&](Bench&, Measurement& result) { marks.value().finish(result); }};
+  const auto number = [](const char* variable) { return std::stoul(variable_or(variable, "0")); };
+  const auto campaign = std::make_shared<programs::Campaign>(
+      programs::Campaign{.seed = number(protocol::program_seed_variable),
+                         .soak = std::chrono::milliseconds{number(protocol::soak_variable)},
+                         .shrinks = number(protocol::shrink_variable) != 0});
+  for (const programs::SessionInfo& session : programs::sessions) {
+    const experiment::GeneratedPrograms declared{session.value};
+    all[declared.experiment.id] = {declared.experiment.stage,
+                                   [=, &sentinel](Bench& bench, Measurement& result) {
+                                     campaign->run(declared, bench.level(), result, [&] {
+                                       protocol::send(protocol::Step{declared.experiment.id});
+                                       sentinel.look_if_due();
+                                     });
+                                   }};
+  }
   return all;
 }
 

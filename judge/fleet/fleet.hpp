@@ -39,6 +39,11 @@ struct CauseGroup {
   std::vector<const RecordOutcome*> outcomes;
   const RecordOutcome* tightest = nullptr;
   std::vector<const JudgedRecord*> records;
+  /// For a failure: the outcome that says the most about it.
+  const RecordOutcome* lead = nullptr;
+  /// The place of an earlier failure that all of these records have too. One fault may explain
+  /// both.
+  std::optional<std::size_t> follows;
 
   [[nodiscard]] std::vector<std::string> check_ids() const;
 };

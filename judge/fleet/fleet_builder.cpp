@@ -40,9 +40,28 @@ void add_to(CheckSummary& check, const RecordOutcome* example) {
   }
 }
 
+auto lead_rank(const RecordOutcome* each) { return each->outcome.lead_rank(); }
+
 void add_to(CauseGroup& cause, const RecordOutcome* example) {
   keep_tighter(cause.tightest, example);
   cause.outcomes.push_back(example);
+  if (example->outcome.verdict == Verdict::fail &&
+      (cause.lead == nullptr || lead_rank(example) < lead_rank(cause.lead))) {
+    cause.lead = example;
+  }
+}
+
+void link_failures(std::vector<CauseGroup>& causes) {
+  for (auto cause = causes.begin(); cause != causes.end(); ++cause) {
+    const auto leader = std::find_if(causes.begin(), cause, [&](const CauseGroup& earlier) {
+      return cause->lead != nullptr && earlier.lead != nullptr &&
+             earlier.lead->outcome.required == cause->lead->outcome.required &&
+             std::ranges::includes(earlier.records, cause->records);
+    });
+    if (leader != cause) {
+      cause->follows = leader - causes.begin();
+    }
+  }
 }
 
 void note_lone_gpus(Fleet& fleet) {
@@ -153,8 +172,10 @@ void FleetBuilder::summarise(Fleet& fleet,
   }
   std::ranges::sort(fleet.causes, {}, [](const CauseGroup& cause) {
     return std::tuple{severity(cause.tightest->outcome), -std::ssize(cause.records),
+                      cause.lead == nullptr ? std::nullopt : std::optional{lead_rank(cause.lead)},
                       -std::ssize(cause.outcomes), std::string_view{cause.text}};
   });
+  link_failures(fleet.causes);
 }
 
 std::map<FleetBuilder::OutcomeKey, const RecordOutcome*> FleetBuilder::examples_in(

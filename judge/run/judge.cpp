@@ -224,6 +224,7 @@ class Judge {
         throw NotApplicable(limit);
       }
       outcome.cause = likely_cause(check, whole.record().host);
+      outcome.observed = check.observation ? check.observation(whole) : "";
     }
   }
 

@@ -57,6 +57,10 @@ std::vector<Trial> plan_trials(const std::vector<std::string>& patterns, Level l
           trial.checks.push_back(check->id);
         }
       }
+      // The other rules cost nothing more, and one of them may wrongly take the lead.
+      if (std::ranges::any_of(trial.checks, std::bind_front(matches, "generated"))) {
+        trial.rivals = {"generated"};
+      }
       if (!trial.checks.empty()) {
         trials.push_back(std::move(trial));
       }
@@ -100,18 +104,29 @@ Verdict expected_verdict(Symptom symptom) {
 void judge_trial(Trial& trial, const Judgement& faulty) {
   const Verdict expected = expected_verdict(trial.fault->symptom);
   trial.miss("no check for it can run here");
+  const auto is_named = [&](const Outcome& outcome) {
+    return std::ranges::count(trial.checks, outcome.id()) > 0;
+  };
+  const Outcome* lead = nullptr;
   for (const Outcome& outcome : faulty.outcomes) {
+    if (outcome.verdict == Verdict::fail &&
+        (lead == nullptr || outcome.lead_rank() < lead->lead_rank())) {
+      lead = &outcome;
+    }
     const bool absent_here =
         outcome.verdict == Verdict::unsupported && !outcome.figure && !outcome.required;
-    if (!outcome.unselected && outcome.verdict == expected) {
+    if (is_named(outcome) && outcome.verdict == expected) {
       trial.verdict = TrialVerdict::caught;
-    } else if (!outcome.unselected && !absent_here) {
+    } else if (is_named(outcome) && !absent_here) {
       trial.misses.push_back(outcome);
     }
   }
   if (!trial.misses.empty()) {
     trial.miss(
         fmt::format("{} says {}", trial.misses.front().id(), name(trial.misses.front().verdict)));
+  } else if (lead != nullptr && !is_named(*lead) && !lead->unselected) {
+    trial.misses.push_back(*lead);
+    trial.miss(fmt::format("the report leads with {}, which is not about this fault", lead->id()));
   }
 }
 

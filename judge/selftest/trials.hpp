@@ -15,6 +15,8 @@ struct Trial {
   const FaultInfo* fault;
   Level level;
   std::vector<std::string> checks;
+  /// Patterns of other checks that are run too, and that must not lead the report.
+  std::vector<std::string> rivals;
   TrialVerdict verdict = TrialVerdict::skipped;
   /// Why the fault was not caught.
   std::string reason;

@@ -25,8 +25,6 @@ struct ContextState {
 
   /// The work's stream, unless the caller chose one.
   Stream stream = make_stream();
-  /// Always idle.
-  Stream side_stream = make_stream();
   /// This also keeps a page pinned for the gates. Pinning and freeing one takes 2 ms.
   Pinned<std::array<device::CycleCount, 2>> cycle_counts;
   /// The narrow reference kernels.

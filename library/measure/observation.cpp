@@ -17,6 +17,20 @@ std::int64_t round_trip_ns(const Bench& bench) {
   return std::llround(median(trips));
 }
 
+/// The last moment at which the event was still pending, so a stall of the host cannot lengthen it.
+/// An event on a second stream would do too, but leaves every graph of the process slower.
+Nanoseconds time_until(const Event& event) {
+  const Nanoseconds start = host_now();
+  Nanoseconds pending{};
+  for (Nanoseconds asked{};; asked = host_now() - start) {
+    if (const cudaError_t state = cudaEventQuery(event.get()); state != cudaErrorNotReady) {
+      check_cuda(state, "cudaEventQuery");
+      return pending;
+    }
+    pending = asked;
+  }
+}
+
 struct GatedCall {
   /// Whether the work waits for its stream. If so, the gate's deadline has ended the wait.
   bool blocked = false;
@@ -64,15 +78,14 @@ Measurement watch_calls(WorkRunner& runner) {
   const auto wait_for_device = [] { CUDA_CHECK(cudaDeviceSynchronize()); };
   runner.prepare();
   bench.prime();
-  const Event returned = make_event();
-  const Event finished = make_event();
+  const Event finished = make_event(cudaEventDisableTiming);
   Nanoseconds waited{};
+  Nanoseconds tail{};
   const Nanoseconds first = host_time([&] {
     waited = runner.launch_first();
-    // Loading and compiling are over by now. In this order, a stall of the host cannot lengthen
-    // the time between the events.
+    // Loading and compiling are over by now.
     record_event(finished, bench.stream());
-    record_event(returned, runner.guest().state().side_stream.get());
+    tail = time_until(finished);
     wait_for_device();
   });
 
@@ -96,7 +109,7 @@ Measurement watch_calls(WorkRunner& runner) {
   const GatedCall gated = runner.skips_the_gate() ? GatedCall{} : call_behind_gate(runner, launch);
   const FirstCalls declared{runner.name()};
   Measurement result{.experiment = declared.experiment.id};
-  result[declared.first_tail] = std::max(event_time(returned, finished), 0ns).count();
+  result[declared.first_tail] = tail.count();
   result[declared.first] = (first - waited).count();
   result[declared.launch] = launch.count();
   result[declared.beyond_stream] = beyond_stream.count();

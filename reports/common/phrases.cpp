@@ -96,6 +96,9 @@ std::vector<std::string> by_family(const std::vector<std::string>& ids) {
 
 Facts facts_of(const Outcome& outcome) {
   Facts facts{{{"claim", outcome.check->claim}}};
+  if (!outcome.observed.empty()) {
+    facts.entries.emplace_back("seen", outcome.observed);
+  }
   if (const auto& figure = outcome.figure) {
     facts.entries.emplace_back("figure",
                                figure->name + ": " + with_interval(figure->estimate, figure->unit));
@@ -107,7 +110,8 @@ Facts facts_of(const Outcome& outcome) {
     facts.entries.emplace_back("note", note);
   }
   if (outcome.verdict != Verdict::pass) {
-    facts.entries.emplace_back("cause", outcome.cause.text);
+    facts.entries.emplace_back(outcome.verdict == Verdict::fail ? "possible cause" : "cause",
+                               outcome.cause.text);
     if (!outcome.rerun.empty()) {
       facts.entries.emplace_back("rerun", Text{outcome.rerun, Tone::code});
     }

@@ -18,8 +18,8 @@ constexpr std::size_t most_checks_named = 8;
 /// For a single record. The table lists every check that failed, and the first few with any other
 /// verdict.
 Table checks_with(const CauseGroup& cause) {
-  const bool failed = cause.tightest->outcome.verdict == Verdict::fail;
-  const auto shown = leading(cause.outcomes, failed ? cause.outcomes.size() : most_checks_named);
+  const auto shown =
+      leading(cause.outcomes, cause.lead != nullptr ? cause.outcomes.size() : most_checks_named);
   Table table{"lrr", {"check", "figure", "bound"}};
   for (const RecordOutcome* each : shown) {
     const auto& figure = each->outcome.figure;
@@ -34,15 +34,16 @@ Table checks_with(const CauseGroup& cause) {
 }
 
 Facts facts_about(const CauseGroup& cause, bool many) {
-  Outcome example = cause.tightest->outcome;
-  const char* const role = example.figure ? "worst" : "example";
+  const RecordOutcome& shown = *(cause.lead == nullptr ? cause.tightest : cause.lead);
+  Outcome example = shown.outcome;
+  const char* const role = cause.lead != nullptr ? "first" : example.figure ? "worst" : "example";
   Facts facts;
   if (many) {
     facts.entries = {{"where", fmt::format("{} on {}", counted(count_gpus(cause.records), "GPU"),
                                            name_hosts(hosts_of(cause.records)))},
                      {cause.outcomes.size() == 1 ? "check" : "checks",
                       first_few(by_family(cause.check_ids()), most_checks_named)},
-                     {role, example.id() + " on " + place_of(cause.tightest->judged->record)}};
+                     {role, example.id() + " on " + place_of(shown.judged->record)}};
   } else {
     facts.entries.emplace_back(cause.outcomes.size() == 1 ? "check" : role, example.id());
   }
@@ -55,9 +56,38 @@ Facts facts_about(const CauseGroup& cause, bool many) {
     example.rerun = "the whole run, once the machine is quiet";
   }
   append(facts.entries, facts_of(example).entries);
-  // The heading gives the cause.
-  std::erase_if(facts.entries, [](const auto& entry) { return entry.first == "cause"; });
+  // The heading and the list of possible causes have these.
+  std::erase_if(facts.entries, [](const auto& entry) {
+    return entry.first.ends_with("cause") || entry.first == "seen";
+  });
   return facts;
+}
+
+/// One block for a failure and all that follow it: what was seen, and then what may have caused it.
+void add_failure(const Fleet& fleet, std::size_t place, Section& section) {
+  CauseGroup all = fleet.causes.at(place);
+  std::vector<const CauseGroup*> causes{&fleet.causes.at(place)};
+  for (const CauseGroup& other : fleet.causes) {
+    if (other.follows == place) {
+      append(all.outcomes, other.outcomes);
+      causes.push_back(&other);
+    }
+  }
+  std::ranges::stable_partition(causes, [](const CauseGroup* each) {
+    return each->lead->outcome.cause.kind == CauseKind::variable_set;
+  });
+  const Outcome& lead = all.lead->outcome;
+  section.blocks.emplace_back(
+      Subheading{{verdict_label(lead.verdict, lead.required) + ": " + lead.observation(),
+                  lead.required ? tone_of(lead.verdict) : Tone::faint}});
+  Facts facts = facts_about(all, fleet.records.size() > 1);
+  for (const CauseGroup* cause : causes) {
+    facts.entries.emplace_back(cause == causes.front() ? "possible cause" : "or", cause->text);
+  }
+  section.blocks.emplace_back(std::move(facts));
+  if (fleet.records.size() == 1 && all.outcomes.size() > 1) {
+    section.blocks.insert(section.blocks.end(), {Text{}, checks_with(all)});
+  }
 }
 
 }  // namespace
@@ -76,7 +106,13 @@ Section causes(const Fleet& fleet) {
   Section section{"What did not pass, by cause"};
   // A single record has few enough causes, and every check that failed must be named.
   const std::size_t most = fleet.records.size() == 1 ? fleet.causes.size() : most_causes;
-  for (const CauseGroup& cause : leading(fleet.causes, most)) {
+  for (std::size_t place = 0; const CauseGroup& cause : leading(fleet.causes, most)) {
+    if (++place; cause.lead != nullptr) {
+      if (!cause.follows) {
+        add_failure(fleet, place - 1, section);
+      }
+      continue;
+    }
     const Outcome& example = cause.tightest->outcome;
     section.blocks.emplace_back(Subheading{
         {verdict_label(example.verdict, example.required) + ": " + cause.text,

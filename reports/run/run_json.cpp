@@ -57,6 +57,7 @@ void RunReport::tables(JsonLines& json) const {
             {"required", cause.tightest->outcome.required},
             {"cause", cause.text},
             {"cause_kind", name(cause.tightest->outcome.cause.kind)},
+            {"observation", cause.lead == nullptr ? "" : cause.lead->outcome.observation()},
             {"checks", cause.check_ids()},
             {"hostlist", hostlist(hosts_of(cause.records))},
             {"records", mapped(cause.records, index_of)}};

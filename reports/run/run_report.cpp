@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "judge/items.hpp"
 #include "reports/common/measurement_sections.hpp"
@@ -12,6 +13,7 @@
 #include "reports/common/rating_section.hpp"
 #include "reports/common/triage_report.hpp"
 #include "reports/run/run_sections.hpp"
+#include "suites/claims.hpp"
 
 namespace gputime {
 namespace {
@@ -112,6 +114,13 @@ std::string RunReport::summary() const {
   }
   if (const Judgement* only = fleet_.only()) {
     parts.push_back(tally_of(*only));
+    if (const auto rarest = claims::rarest_fault_seen(Evidence{only->record});
+        rarest && only->exit_code() == ExitCode::pass) {
+      // Rounded down, to hundreds where there are any.
+      parts.push_back(
+          fmt::format("would see a fault in 1 of {} operations",
+                      with_commas(*rarest - std::fmod(*rarest, *rarest < 100 ? 1 : 100))));
+    }
   } else {
     parts.push_back(fleet_.records.empty() ? "no record was judged" : tally_of_gpus(fleet_));
   }
