@@ -52,9 +52,9 @@ std::string Outcome::observation() const {
   if (!observed.empty() || !figure) {
     return observed;
   }
-  return fmt::format("{} found {}, and must find {} {} ({})", id(),
+  return fmt::format("{}: {}, but it must be {} {} ({})", figure->name,
                      format_quantity(figure->estimate.value, figure->unit), phrase(figure->side),
-                     format_quantity(figure->bound, figure->unit), figure->name);
+                     format_quantity(figure->bound, figure->unit), id());
 }
 
 std::pair<int, const Check*> Outcome::lead_rank() const {

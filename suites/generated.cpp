@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "core/cupti_defects.hpp"
 #include "core/programs/findings.hpp"
 #include "core/ranges.hpp"
 #include "suites/claims.hpp"
@@ -20,6 +19,8 @@ struct RuleTotal {
   const RuleInfo* rule;
   double judged = 0;
   double broken = 0;
+  /// Broken too, but as a healthy CUPTI is known to.
+  double excused = 0;
   double excess = -std::numeric_limits<double>::infinity();
   /// The sessions in which it applied, and those in which it broke.
   std::size_t sessions = 0;
@@ -35,12 +36,6 @@ double total_or_zero(const Evidence& evidence, const Count& count) {
   return total;
 }
 
-/// The stamps that CUPTI loses under another clock have `tracing.duration.own_clock`.
-bool is_known_limit(const RuleInfo& rule, Session session, const Record& record) {
-  return rule.value == programs::Rule::invalid_times && session == Session::own_clock &&
-         cupti_defect::loses_own_clock_stamps(record.software.cupti);
-}
-
 const std::vector<GeneratedPrograms>& generated_sessions() {
   static const std::vector<GeneratedPrograms> all =
       mapped(programs::sessions, [](const auto& each) { return GeneratedPrograms{each.value}; });
@@ -50,11 +45,12 @@ const std::vector<GeneratedPrograms>& generated_sessions() {
 RuleTotal total_of_rule(const Evidence& evidence, const RuleInfo& rule) {
   RuleTotal total{&rule};
   for (const GeneratedPrograms& declared : generated_sessions()) {
-    if (is_known_limit(rule, declared.session, evidence.record())) {
+    const RuleCounts counts = declared.of(rule);
+    if (is_known_limit(rule.value, declared.session, evidence.record().software.cupti)) {
+      total.excused += total_or_zero(evidence, counts.broken);
       continue;
     }
     const RuleTotal earlier = total;
-    const RuleCounts counts = declared.of(rule);
     for (const Measurement* attempt : evidence.measured(declared.experiment)) {
       if (attempt->counts.contains(counts.judged.key)) {
         total.judged += count_of(*attempt, counts.judged);
@@ -115,6 +111,10 @@ std::string note_on(const Evidence& evidence, Claim claim) {
   std::string text = fmt::format("{} {} were judged", with_commas(most.judged), most.rule->counted);
   const RuleTotal* nearest = nullptr;
   for (const RuleTotal& total : totals) {
+    if (total.excused > 0) {
+      text += fmt::format("; a known limit of CUPTI: {} {} {}", with_commas(total.excused),
+                          total.rule->counted, total.rule->observation);
+    }
     if (total.rule->has_margin() && total.judged > 0 &&
         (nearest == nullptr || total.excess > nearest->excess)) {
       nearest = &total;

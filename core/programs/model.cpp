@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/cupti_defects.hpp"
+
 namespace gputime::programs {
 namespace {
 
@@ -234,7 +236,10 @@ class Model {
 
   void judge_stamps(const Placed& op) {
     hold_alone(Rule::before_launch, op, interpolation_slack_ns);
-    hold(Rule::after_wait, op, bit(first_wait_for(bit(op.index))), interpolation_slack_ns);
+    // These have a rule of their own, so that CUPTI's known limit hides nothing else.
+    const bool may_end_late = op.info().effect == Effect::copy_on_device;
+    hold(may_end_late ? Rule::late_device_copy : Rule::after_wait, op,
+         bit(first_wait_for(bit(op.index))), interpolation_slack_ns);
     // A dependent launch may start early, and wait within the kernel.
     if (op.call != Call::dependent_launch) {
       hold(Rule::record_order, op, op.before & stamped_, step_slack_ns);
@@ -246,7 +251,7 @@ class Model {
         hold_alone(Rule::early_record, op, handover_slack_ns);
       }
     }
-    stamped_ |= bit(op.index);
+    stamped_ |= may_end_late ? 0 : bit(op.index);
   }
 
   const History* history_;
@@ -265,6 +270,12 @@ class Model {
 };
 
 }  // namespace
+
+bool is_known_limit(Rule rule, Session session, std::string_view cupti) {
+  return (rule == Rule::invalid_times && session == Session::own_clock &&
+          cupti_defect::loses_own_clock_stamps(cupti)) ||
+         (rule == Rule::late_device_copy && session == Session::deep);
+}
 
 std::vector<Breach> judge_history(const History& history, Tally& tally) {
   return Model{history, tally}.breaches();

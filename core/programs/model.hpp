@@ -52,6 +52,9 @@ struct Tally {
   }
 };
 
+/// Whether a healthy CUPTI of this version breaks the rule in such a session.
+[[nodiscard]] bool is_known_limit(Rule rule, Session session, std::string_view cupti);
+
 /// Adds the history to the tally. Returns the first breach of each rule, in the order of `rules`.
 std::vector<Breach> judge_history(const History& history, Tally& tally);
 

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "core/cupti_defects.hpp"
 #include "core/programs/generator.hpp"
 #include "harness/experiments/bench.hpp"
 #include "harness/methods/clock_reads.hpp"
@@ -71,6 +70,7 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
   const Nanoseconds end = host_now() + soak;
   Repertoire repertoire = repertoire_for(session.value);
   Player player(session.value);
+  const std::string version = session.value == Session::untraced ? "" : cupti::version();
 
   Tally tally;
   std::map<Rule, Counterexample> first;
@@ -92,7 +92,8 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
       ++programs;
       depth += depth_of(history.program);
       for (const Breach& breach : judge_history(history, tally)) {
-        if (depths.emplace(breach.rule, depth).second) {
+        if (!is_known_limit(breach.rule, session.value, version) &&
+            depths.emplace(breach.rule, depth).second) {
           first.emplace(breach.rule, Counterexample{history, breach});
         }
       }
