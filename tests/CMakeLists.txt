@@ -26,6 +26,7 @@ function(gputime_test folder)
 endfunction()
 
 gputime_test(core)
+gputime_sources(core_tests core/programs/*.cpp)
 gputime_test(harness gputime_experiments gputime_devices gputime_supervisor gputime_policy_file)
 add_library(other-allocator MODULE harness/other_allocator/allocator.cpp)
 target_link_libraries(other-allocator PRIVATE ${CMAKE_DL_LIBS})
@@ -46,6 +47,9 @@ gputime_test(library gputime gputime_measuring gputime_reports gputime_policy_fi
 gputime_test(trace/analysis gputime_trace_analysis)
 gputime_test(trace/inject util)
 gputime_test(cli gputime_library_reports gputime_policy_file gputime_supervisor)
+target_compile_definitions(cli_tests PRIVATE GPUTIME_NVCC="${CMAKE_CUDA_COMPILER}"
+                           GPUTIME_HOST_COMPILER="${CMAKE_CXX_COMPILER}"
+                           GPUTIME_CUPTI_HEADERS="${GPUTIME_CUPTI_INCLUDE_DIR}")
 gputime_test(ctest)
 target_compile_definitions(ctest_tests PRIVATE GPUTIME_CTEST="${CMAKE_CTEST_COMMAND}")
 

@@ -87,8 +87,10 @@ def record(case: str, folder: str) -> None:
     # Starting takes longer than the rest, so all processes do that at once, and then take turns.
     print(flush=True)
     input()
+    # `compare` reads only the best method, which is one of these.
+    methods = ["events_gated", "cupti_concurrent"]
     for depth, work in works.items():
-        gputime.measure(work, name=case).save(Path(folder, str(depth)))
+        gputime.measure(work, name=case, methods=methods).save(Path(folder, str(depth)))
 
 
 @contextmanager
