@@ -46,14 +46,18 @@ std::int64_t trouble(const Record& record) {
   return found & ~routine_caps(record.gpu);
 }
 
+bool is_often(const std::vector<std::int64_t>& readings, std::int64_t reasons,
+              std::int64_t unless) {
+  const auto times = std::ranges::count_if(
+      readings, [=](std::int64_t each) { return (each & reasons) != 0 && (each & unless) == 0; });
+  return times > 0 && 4 * times >= std::ssize(readings);
+}
+
 bool is_often_capped(const Measurement& conditions, const Gpu& gpu) {
   const std::int64_t routine = routine_caps(gpu);
   const std::int64_t worse =
       (hardware_slowdown | software_thermal | hardware_thermal | power_brake) & ~routine;
-  const std::vector<std::int64_t> all = readings_of(conditions);
-  const auto capped = std::ranges::count_if(
-      all, [=](std::int64_t each) { return (each & routine) != 0 && (each & worse) == 0; });
-  return capped > 0 && 4 * capped >= std::ssize(all);
+  return is_often(readings_of(conditions), routine, worse);
 }
 
 std::int64_t seen(const Evidence& evidence) {

@@ -18,8 +18,11 @@ inline constexpr std::int64_t power_brake = 0x80;
 
 /// The reasons that mean trouble in this record, unlike boost and the power cap.
 [[nodiscard]] std::int64_t trouble(const Record& record);
-/// Whether a quarter of a worker's readings name a limit that healthy cards reach, and nothing
-/// worse. A card that runs at such a limit does not name it in every reading.
+/// Whether a quarter of the readings name one of the reasons, and none of `unless`. A card that
+/// runs at a limit does not name it in every reading.
+[[nodiscard]] bool is_often(const std::vector<std::int64_t>& readings, std::int64_t reasons,
+                            std::int64_t unless = 0);
+/// Whether a worker often reached a limit that healthy cards reach, and nothing worse.
 [[nodiscard]] bool is_often_capped(const Measurement& conditions, const Gpu& gpu);
 
 /// NVML's answers, from the workers that asked it.

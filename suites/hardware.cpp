@@ -13,24 +13,16 @@ bool is_on(const Record& record, const std::string& setting) {
   return record.setting(setting) == "on";
 }
 
-/// A reason that NVML gives only now and then does not explain a whole run.
-bool is_often(std::int64_t reason, const Evidence& evidence) {
-  const std::vector<std::int64_t> all = clock_reason::readings(evidence);
-  const auto times =
-      std::ranges::count_if(all, [=](std::int64_t each) { return (each & reason) != 0; });
-  return times > 0 && 4 * times >= std::ssize(all);
-}
-
 /// Why the SM clock may be low on a sound card. Empty if nothing says so.
 std::string held_by_owner(const Evidence& evidence) {
-  if (is_often(clock_reason::set_clocks, evidence)) {
+  if (clock_reason::is_often(clock_reason::readings(evidence), clock_reason::set_clocks)) {
     return "the owner has set the GPU's clocks";
   }
   // A card that is held this far down at its default limit has a fault in its power supply.
   const std::string limit = evidence.record().setting("power_limit");
   const double usual =
       std::strtod(evidence.record().setting("default_power_limit").c_str(), nullptr);
-  if (is_often(clock_reason::power_cap, evidence) &&
+  if (clock_reason::is_often(clock_reason::readings(evidence), clock_reason::power_cap) &&
       (usual == 0 || std::strtod(limit.c_str(), nullptr) < 0.8 * usual)) {
     return fmt::format("a power cap{}{} holds the clock down", limit.empty() ? "" : " of ", limit);
   }

@@ -108,8 +108,8 @@ List legend_of(const Gpus& gpus) {
               "the cost's threshold.",
         Tone::faint}}};
   if (const auto host = median_of(gpus, &CostChange::host_change)) {
-    legend.items.emplace_back(fmt::format("The time of fixed host work changed by {}. The changes "
-                                          "of the host's costs are net of the host's own.",
+    legend.items.emplace_back(fmt::format("The time of fixed host work changed by {}. The part of "
+                                          "a cost's change that this explains is taken out.",
                                           format_change(*host)),
                               Tone::faint);
   }
