@@ -223,6 +223,7 @@ void generated(Declarations& suite) {
        .vouches_for = methods_on(Clock::events),
        .reason = "The allowance is 4 µs plus 0.1%: a step of the coarsest clock at either end.",
        .cause = "events are stamped at the wrong moment, or their difference is wrong",
+       .exposure = Exposure::any_disturbance,
        .faults = {"rare_halved_event"_fault, "padded_events"_fault, "negative_event"_fault}},
       {Session::untraced}));
   suite.add(rules_of(

@@ -13,7 +13,8 @@ namespace gputime::experiment {
   if (session == untraced || session == reattached) {
     return session == untraced ? Stage::last : Stage::reattach;
   }
-  return session == own_clock ? Stage::last_traced : Stage::traced;
+  // After the traced costs, which their threads would disturb.
+  return session == own_clock ? Stage::last_traced : Stage::annotated;
 }
 
 /// A measurement has these for each rule that applied.

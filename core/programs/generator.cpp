@@ -12,7 +12,7 @@ class Generator {
  public:
   Generator(std::uint64_t seed, const Repertoire& repertoire)
       : random_(seed * 0x9e3779b97f4a7c15U + 1), repertoire_(repertoire) {
-    threads_ = 1 + below(thread_count);
+    threads_ = std::min(1 + below(thread_count), repertoire.threads);
     // With the legacy stream and those of three threads, that fits a context's 8 hardware queues.
     streams_.resize(2 + below(3));
     std::ranges::generate(streams_, [&] { return static_cast<StreamName>(below(stream_names)); });

@@ -10,6 +10,7 @@ struct Repertoire {
   /// Calls with any of these traits are left out.
   Traits without = trait::unforced_only | trait::deep_only;
   bool holds = true;
+  int threads = thread_count;
 };
 
 /// A seed gives the same program on every machine.

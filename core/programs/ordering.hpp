@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <optional>
@@ -41,6 +42,10 @@ struct Placed : Operation {
 };
 
 using Program = std::vector<Placed>;
+
+[[nodiscard]] inline int threads_of(const Program& program) {
+  return std::ranges::max(program, {}, &Placed::thread).thread + 1;
+}
 
 /// Calls `visit(index)` for each operation of the set.
 void for_each_in(Mask mask, const auto& visit) {

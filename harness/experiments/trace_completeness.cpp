@@ -122,7 +122,7 @@ void run(const TraceCompleteness& declared, Bench& bench, Measurement& result) {
   } else if (work == CountedWork::soak) {
     trace_kernels(declared, bench, soak_launches, result);
   } else {
-    trace_kernels(declared, bench, work == CountedWork::kernels ? 5 * count : count, result);
+    trace_kernels(declared, bench, count, result);
   }
 }
 

@@ -5,7 +5,7 @@
 #include "core/programs/generator.hpp"
 #include "harness/experiments/bench.hpp"
 #include "harness/methods/clock_reads.hpp"
-#include "harness/programs/player.hpp"
+#include "harness/system/cores.hpp"
 
 namespace gputime::programs {
 namespace {
@@ -19,7 +19,11 @@ Repertoire repertoire_for(Session session) {
   without |= device_attribute(cudaDevAttrComputeCapabilityMajor) >= 9 ? 0 : trait::needs_hopper;
   without |= device_attribute(cudaDevAttrMemoryPoolsSupported) != 0 ? 0 : trait::needs_pools;
   without |= device_attribute(cudaDevAttrCooperativeLaunch) != 0 ? 0 : trait::cooperative;
-  return {without};
+  // Threads that share a CPU would lose a time slice at each turn.
+  std::size_t cpus = 0;
+  std::ranges::for_each(allowed_cores(), [&](const CpuSet& core) { cpus += core.size(); });
+  return {.without = without,
+          .threads = static_cast<int>(std::clamp<std::size_t>(cpus, 1, thread_count))};
 }
 
 /// The records of work that the program makes, or its operations if those are more.
@@ -69,7 +73,7 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
   const std::uint64_t first_seed = (seed * 16 + static_cast<unsigned>(session.value)) << 24U;
   const Nanoseconds end = host_now() + soak;
   Repertoire repertoire = repertoire_for(session.value);
-  Player player(session.value);
+  Player player(session.value, spare);
   const std::string version = session.value == Session::untraced ? "" : cupti::version();
 
   Tally tally;

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/programs/findings.hpp"
+#include "harness/programs/player.hpp"
 
 namespace gputime::programs {
 
@@ -16,6 +17,7 @@ struct Campaign {
   std::chrono::milliseconds soak{};
   /// Cleared once a program was shrunk, since that takes seconds.
   bool shrinks = true;
+  std::shared_ptr<Player::Performer> spare;
 
   /// Calls `heartbeat` every few seconds, while the GPU is idle.
   void run(const experiment::GeneratedPrograms& declared, Level level, Measurement& result,

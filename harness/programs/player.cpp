@@ -116,13 +116,23 @@ class Player::Performer : public Scene {
   }
 };
 
-Player::Player(Session session) : session_(session), ledger_(std::make_unique<Ledger>()) {
+Player::Player(Session session, std::shared_ptr<Performer>& spare)
+    : session_(session), ledger_(std::make_unique<Ledger>()) {
   if (session == Session::own_clock) {
     cupti::use_clock([] { return static_cast<std::uint64_t>(host_clock_ns()); });
   }
+  if (session != Session::untraced && session != Session::reattached &&
+      session != Session::own_clock) {
+    spare_ = &spare;
+    performer_ = std::exchange(spare, nullptr);
+  }
 }
 
-Player::~Player() = default;
+Player::~Player() {
+  if (spare_ != nullptr && std::uncaught_exceptions() == 0) {
+    *spare_ = performer_;
+  }
+}
 
 void Player::attach() {
   // CUPTI leaks memory each time that it is finalized, so a soak then goes on with brief sessions.
@@ -154,7 +164,7 @@ std::vector<History> Player::play(std::vector<Program> batch) {
   if (!performer_) {
     const bool by_cupti = tracer_ && session_ != Session::own_clock;
     tagged(cupti::untimed_tag, [&] {
-      performer_ = std::make_unique<Performer>(by_cupti ? cupti_clock_ns : host_clock_ns, [] {
+      performer_ = std::make_shared<Performer>(by_cupti ? cupti_clock_ns : host_clock_ns, [] {
         cupti::flush(cupti::Flush::complete_buffers);
       });
     });
@@ -163,8 +173,11 @@ std::vector<History> Player::play(std::vector<Program> batch) {
   std::vector<History> histories;
   {
     // The other threads end before the flush, as those of a pool may.
-    Crew crew(thread_count,
-              [&] { tagged(cupti::untimed_tag, [&] { performer_->enter_thread(); }); });
+    int threads = 1;
+    for (const Program& program : batch) {
+      threads = std::max(threads, threads_of(program));
+    }
+    Crew crew(threads, [&] { tagged(cupti::untimed_tag, [&] { performer_->enter_thread(); }); });
     std::vector<Turn> turns;
     for (int expired = 0; Program & program : batch) {
       turns.clear();

@@ -12,7 +12,13 @@ namespace gputime::programs {
 /// Runs programs on the GPU in one kind of session, and gives their histories.
 class Player {
  public:
-  explicit Player(Session session);
+  class Performer;
+
+  /// Setting a scene takes as long as 20 programs, so sessions on CUPTI's clock pass theirs on in
+  /// `spare`.
+  Player(Session session, std::shared_ptr<Performer>& spare);
+  Player(const Player&) = delete;
+  Player& operator=(const Player&) = delete;
   ~Player();
 
   /// A hold that expires costs its whole deadline, so a batch ends after so many such programs.
@@ -24,7 +30,6 @@ class Player {
   [[nodiscard]] std::optional<cupti::Tag> untimed() const { return tag(cupti::untimed_tag); }
 
  private:
-  class Performer;
   class Ledger;
 
   void attach();
@@ -37,7 +42,8 @@ class Player {
   // The scene's graphs are made while CUPTI traces, which it needs to trace them in full.
   std::unique_ptr<Ledger> ledger_;
   std::unique_ptr<cupti::Tracer> tracer_;
-  std::unique_ptr<Performer> performer_;
+  std::shared_ptr<Performer> performer_;
+  std::shared_ptr<Performer>* spare_ = nullptr;
 };
 
 }  // namespace gputime::programs

@@ -72,16 +72,19 @@ class Scene {
     open_call = {&own, functions_called_.at(op.index) = function};
     own.called = now();
     cudaError_t status = cudaSuccess;
+    bool is_patient = loops;
     do {
+      // Read before the call, so that a stall of the host cannot use up the last one.
+      is_patient = is_patient && now() < own.called + patience_ns;
       // The runtime numbers its errors as the driver does.
       status = static_cast<cudaError_t>(call());
       ++own.calls;
-    } while (loops && status == cudaErrorNotReady && now() < own.called + 2 * hold_deadline_ns);
+    } while (is_patient && status == cudaErrorNotReady);
     own.done_at_end |= asks ? done_on_host() : 0;
     own.returned = now();
     open_call = {};
     own.succeeded = status == cudaSuccess ? 1 : 0;
-    check_cuda(asks && status == cudaErrorNotReady ? cudaSuccess : status, function);
+    check_cuda(asks && !loops && status == cudaErrorNotReady ? cudaSuccess : status, function);
   }
 
   /// After `finish`. Leaves the scene ready for the next program.
@@ -136,7 +139,7 @@ class Scene {
     tasks_.at(op.index).awaited = awaited;
     finishing_ = now();
     CUDA_CHECK(cudaLaunchKernel(kernel(op), 1, 32, values, 0, own_stream_));
-    while (*word_of(pinned_, op.index) == 0 && now() < finishing_ + 4 * hold_deadline_ns) {
+    while (*word_of(pinned_, op.index) == 0 && now() < finishing_ + patience_ns) {
     }
     finished_ = now();
     CUDA_CHECK(cudaStreamSynchronize(own_stream_));
@@ -225,6 +228,8 @@ class Scene {
     cudaGraphNode_t last = nullptr;
     cudaGraphExec_t executable = nullptr;
   };
+  /// How long the host polls before it gives up.
+  static constexpr std::int64_t patience_ns = 1'000'000'000;
   /// The odd cache line keeps the cells from competing for one set of a cache.
   static constexpr unsigned stride = largest_transfer + 128;
   static constexpr std::size_t cells_bytes = std::size_t{stride} * most_operations;

@@ -95,7 +95,7 @@ std::string for_comment(std::string_view text) {
 std::string reproducer_of(const Counterexample& example, const Record& record) {
   const auto& [history, breach, tries] = example;
   const programs::RuleInfo& rule = row_of(programs::rules, breach.rule);
-  const int threads = std::ranges::max(history.program, {}, &Placed::thread).thread + 1;
+  const int threads = threads_of(history.program);
   const bool traced = history.session != Session::untraced;
   std::string listing;
   std::string turns;

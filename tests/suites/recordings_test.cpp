@@ -8,6 +8,7 @@
 
 #include "core/files.hpp"
 #include "core/kernel.hpp"
+#include "core/programs/findings.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/selftest/trials.hpp"
 #include "suites/catalogue.hpp"
@@ -55,12 +56,24 @@ TEST(Healthy, EveryRequiredCheckPassesAndOnlyKnownLimitsAreLeft) {
   EXPECT_EQ(judged.size(), catalogue().size());
 }
 
-TEST(Healthy, AQuickRecordIsSmallAndAuditsTenThousandKernelsARound) {
+TEST(Healthy, AQuickRecordIsSmallAndAuditsTenThousandRecordsInOneSession) {
   EXPECT_LT(std::filesystem::file_size(test::healthy_path()), 400'000U);
-  EXPECT_THAT(
-      Evidence(test::healthy_record())
-          .counts(experiment::TraceCompleteness{experiment::CountedWork::kernels}.counts.valid),
-      testing::Each(testing::Ge(10'000)));
+  const experiment::GeneratedPrograms deep{programs::Session::deep};
+  EXPECT_THAT(Evidence(test::healthy_record()).counts(deep.exposed(programs::Exposed::records)),
+              testing::Each(testing::Ge(10'000)));
+}
+
+TEST(Healthy, AQuickRunJudgesTwentyThousandGeneratedOperationsAndKeepsNoHistory) {
+  const Evidence evidence(test::healthy_record());
+  double operations = 0;
+  for (const programs::SessionInfo& session : programs::sessions) {
+    const experiment::GeneratedPrograms declared{session.value};
+    operations += evidence.total(declared.operations);
+    for (const Measurement* each : evidence.measured(declared)) {
+      EXPECT_THAT(each->series, testing::IsEmpty());
+    }
+  }
+  EXPECT_GE(operations, 20'000);
 }
 
 /// Whether the series was read off a clock of the GPU: its own, events or CUPTI.
