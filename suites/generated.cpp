@@ -174,7 +174,7 @@ void add_untraced(Declarations& suite) {
   add(Claim::independence,
       {.id = "independence.calls",
        .claim = "No call waits for a held kernel that CUDA does not order ahead of it.",
-       .reason = "A held kernel gives up after 50 ms. A call is to blame if it took half of that "
+       .reason = "A held kernel gives up after 150 ms. A call is to blame if it took half of that "
                  "time and returned within 1 ms of its end, which a stall of the host hardly does.",
        .cause = "the driver waits for the device or for another thread, or streams share a queue",
        .suspects = {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS"},
@@ -240,12 +240,11 @@ void generated(Declarations& suite) {
 }
 
 std::optional<double> rarest_fault_seen(const Evidence& evidence) {
-  using enum programs::Exposed;
   std::optional<double> fewest;
-  for (const programs::Exposed kind : {launches, copies, events, records}) {
+  for (const auto& kind : enumerators<programs::Exposed>) {
     double exposed = 0;
     for (const GeneratedPrograms& declared : generated_sessions()) {
-      exposed += total_or_zero(evidence, declared.exposed(kind));
+      exposed += total_or_zero(evidence, declared.exposed(kind.value));
     }
     fewest = std::min(fewest.value_or(exposed), exposed);
   }

@@ -90,8 +90,11 @@ Counterexample load_counterexample(const Measurement& measurement, Rule rule, Se
   };
   Counterexample example{{session, program_of(operations), std::move(seen)},
                          {rule, place(0), place(1), place(2), value("breach", 3)},
-                         value("breach", 4)};
-  require(example.history.program.size() == size);
+                         value("breach", 4),
+                         value("breach", 5)};
+  constexpr std::int64_t most_runs = 1'000'000;
+  require(example.history.program.size() == size && example.tries >= 0 &&
+          example.tries <= most_runs && example.batch > 0 && example.batch <= most_runs);
   return example;
 }
 
@@ -116,7 +119,7 @@ void store(const Tally& tally, Session session, Measurement& result) {
 }
 
 void store(const Counterexample& example, Measurement& result) {
-  const auto& [history, breach, tries] = example;
+  const auto& [history, breach, tries, batch] = example;
   const std::string prefix = history_key(breach.rule, "");
   std::erase_if(result.series, [&](const auto& each) { return each.first.starts_with(prefix); });
   for (const Operation& op : history.program) {
@@ -129,13 +132,13 @@ void store(const Counterexample& example, Measurement& result) {
       result.series[prefix + std::string{key}] = mapped(history.seen, field);
     }
   }
-  result.series[prefix + "breach"] = {breach.op, breach.a, breach.b, breach.expected, tries};
+  result.series[prefix + "breach"] = {breach.op, breach.a, breach.b, breach.expected, tries, batch};
 }
 
 bool has_shrunk_program(const Measurement& measurement) {
   return std::ranges::any_of(measurement.series, [](const auto& series) {
-    return series.first.ends_with("/history/breach") && !series.second.empty() &&
-           series.second.back() > 0;
+    return series.first.ends_with("/history/breach") && series.second.size() > 4 &&
+           series.second[4] > 0;
   });
 }
 

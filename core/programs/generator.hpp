@@ -13,7 +13,7 @@ struct Repertoire {
   int threads = thread_count;
 };
 
-/// A seed gives the same program on every machine.
+/// A seed and a repertoire give the same program on every machine.
 [[nodiscard]] Program generate(std::uint64_t seed, const Repertoire& repertoire = {});
 
 }  // namespace gputime::programs

@@ -128,18 +128,20 @@ class Model {
 
   void judge_work(const Placed& op) {
     const Mask own = bit(op.index);
-    // What only an early wait has let through is that wait's fault.
-    const Mask before = op.before & ~(returned_early_ ? op.awaited : 0);
     hold(Rule::once, op, bit(finish()));
-    if ((own & kernels_) != 0) {
-      hold(Rule::predecessors, op, before & seen_by_kernels_);
-      hold_alone(Rule::allocations, op);
-    } else if ((own & host_functions_) != 0) {
-      hold(Rule::predecessors, op, before & seen_by_host_);
+    const Mask it_sees = (own & kernels_) != 0          ? seen_by_kernels_
+                         : (own & host_functions_) != 0 ? seen_by_host_
+                                                        : 0;
+    const Mask see_it = ((own & seen_by_kernels_) != 0 ? kernels_ : 0) |
+                        ((own & seen_by_host_) != 0 ? host_functions_ : 0);
+    // If the host has waited for work that is not done, the wait is at fault.
+    const Mask queued_ahead = op.before & ~op.awaited;
+    hold(Rule::predecessors, op, queued_ahead & it_sees);
+    hold(Rule::awaited_work, op, op.awaited & it_sees);
+    if (!op.info().is(trait::completes)) {
+      hold(Rule::successors, op, queued_ahead & see_it);
     }
-    hold(Rule::successors, op,
-         before & (((own & seen_by_kernels_) != 0 ? kernels_ : 0) |
-                   ((own & seen_by_host_) != 0 ? host_functions_ : 0)));
+    hold(Rule::allocations, op, own & kernels_);
     if (const Effect effect = op.info().effect;
         effect < Effect::memset && (own & seen_by_kernels_) != 0 &&
         had_to_wait(op, seen(op.index).returned + prompt_ns)) {
@@ -152,16 +154,10 @@ class Model {
     const Mask awaited = op.before | (call.is_work() ? bit(op.index) : 0);
     hold(call.is(trait::polls | trait::loops) ? Rule::polls : Rule::waits, op,
          awaited & seen_by_host_);
-    returned_early_ = std::ranges::any_of(breaches_, [](const Breach& each) {
-      return each.rule == Rule::waits || each.rule == Rule::polls;
-    });
     // A stream may hold more than the program put there, such as the legacy stream's barriers.
     if (call.is(trait::polls) && call.effect != Effect::stream_sync &&
         (op.before & ~op.awaited) == 0) {
       hold_alone(Rule::readiness, op);
-    }
-    if (had_to_wait(op, seen(op.index).called + prompt_ns)) {
-      expose(Exposed::waits);
     }
   }
 
@@ -173,6 +169,7 @@ class Model {
     const auto hold_between = [&](Rule rule, std::optional<int> a, std::optional<int> b) {
       if (a && b) {
         hold(rule, op, bit(*a), step_slack_ns, *b);
+        timed_records_ |= rule == Rule::short_interval ? bit(from) | bit(to) : 0;
       }
     };
     if ((placed(to).before & bit(from)) != 0) {
@@ -184,7 +181,6 @@ class Model {
                  best(behind(to, kernels_), by_start));
     hold_between(Rule::impossible_interval, std::min(from, to),
                  first_wait_for(bit(from) | bit(to)));
-    timed_records_ |= bit(from) | bit(to);
   }
 
   void judge_records(const Placed& op) {
@@ -257,7 +253,6 @@ class Model {
   const History* history_;
   Tally* tally_;
   std::vector<Breach> breaches_;
-  bool returned_early_ = false;
   Mask kernels_ = 0;
   Mask host_functions_ = 0;
   Mask seen_by_kernels_ = 0;
@@ -265,7 +260,7 @@ class Model {
   /// The work so far that has one valid record.
   Mask stamped_ = 0;
   std::optional<int> last_on_a_stream_;
-  /// The records of events that an interval has read.
+  /// The records of events that an interval has read, with a kernel between them.
   Mask timed_records_ = 0;
 };
 

@@ -31,7 +31,7 @@ struct Breach {
 };
 
 /// The operations at which a fault would have shown.
-enum class Exposed : std::uint8_t { launches, copies, events, waits, records };
+enum class Exposed : std::uint8_t { launches, copies, events, records };
 
 struct Tally {
   struct OfRule {

@@ -30,8 +30,9 @@ inline constexpr int event_count = 12;
 inline constexpr int largest_transfer = 80 * 1024;
 /// How many kernels a long graph has.
 inline constexpr int long_graph_kernels = 256;
-/// A held kernel gives up after this long, so that a call that waits for it cannot hang.
-inline constexpr std::int64_t hold_deadline_ns = 50'000'000;
+/// A held kernel gives up after this long, so that a call that waits for it cannot hang. A
+/// container that has used up its CPU quota is stopped for less: up to 100 ms.
+inline constexpr std::int64_t hold_deadline_ns = 150'000'000;
 
 /// What an operation acts on. Each call reads only the fields that it needs.
 struct Operands {

@@ -11,7 +11,7 @@
 // What must hold for every operation of a generated program. model.cpp decides where each rule
 // applies, and what `a`, `b` and `expected` are. A rule is broken if its excess is positive, and a
 // reproducer gets that expression as text. A rule comes before those that it upsets when it breaks.
-// Records store a rule's name and its place in this list, so add new ones at the end of it.
+// Records store the rules' names.
 //
 // X(name, claim, what is counted, what was seen, excess)
 // clang-format off
@@ -22,6 +22,7 @@
   X(allocations, work_order, "kernels", "had their stream-ordered allocation overwritten while they ran", op.overwritten) \
   X(waits, waiting, "waits", "returned before their work had ended", op.succeeded && !a.is_in(op.done_at_end)) \
   X(polls, waiting, "polls", "said that unfinished work was done", op.succeeded && !a.is_in(op.done_at_end)) \
+  X(awaited_work, waiting, "kernels and host functions", "started before work that the host had waited for had ended", !a.is_in(op.done_at_start)) \
   X(readiness, waiting, "polls of finished work", "said that it was not done", !op.succeeded) \
   X(progress, independence, "calls", "waited for a held kernel that CUDA does not order ahead of them", a.expired && op.called < a.end - hold_deadline_ns / 2 && std::abs(op.returned - a.end) < 1'000'000) \
   X(work_records, completeness, "traced operations", "had too few or too many records of their work", op.records != expected) \

@@ -35,7 +35,7 @@ inline constexpr auto sessions = std::to_array<SessionInfo>({
     {Session::reattached, "after CUPTI was finalized and attached again", 8, 8},
     {Session::callbacks, "in a long session with callbacks", 32, 16},
     {Session::unforced, "in a long session with unforced flushes", 24, 12},
-    {Session::deep, "in a session that is flushed only at its end", 48, 500},
+    {Session::deep, "in a deep session with few flushes", 48, 500},
     {Session::own_clock, "while CUPTI uses the program's clock", 16, 16},
 });
 

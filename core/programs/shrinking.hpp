@@ -13,6 +13,8 @@ struct Counterexample {
   Breach breach;
   /// The program ran up to this many times to break the rule. 0 if it was not run again.
   std::int64_t tries = 0;
+  /// How many of those runs lay between two flushes.
+  std::int64_t batch = 20;
 };
 
 /// Runs the program, and returns a history of it that breaks the same rule.

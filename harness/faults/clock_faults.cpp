@@ -118,7 +118,7 @@ Injectors clock_faults() {
        })},
       {"rare_halved_event"_fault, on_event_times([](auto time) {
          static std::atomic<int> reads = 0;
-         return ++reads % 1000 == 0 ? time / 2 : time;
+         return ++reads % 1000 == 300 ? time / 2 : time;
        })},
       {"negative_event"_fault,
        on_event_times([](auto time) { return one_in_a_hundred<Clock::events>() ? -time : time; })},

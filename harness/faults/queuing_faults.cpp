@@ -86,9 +86,10 @@ void misqueue_transfers(Misqueuing how) {
   INTERCEPT(cuMemsetD32Async, replacement);
 }
 
+/// The first comes early, so that a short run is affected too.
 bool one_in_a_thousand() {
   static std::atomic<int> calls = 0;
-  return ++calls % 1000 == 0;
+  return ++calls % 1000 == 300;
 }
 
 constexpr auto rare_call = [](const auto&) { return one_in_a_thousand(); };

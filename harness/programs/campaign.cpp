@@ -44,18 +44,19 @@ struct Replay {
   Nanoseconds deadline = host_now() + shrinking_time;
 
   std::optional<Counterexample> operator()(const Program& program) const {
-    const std::int64_t tries =
-        std::max({std::int64_t{20}, 5 * rarity, 2 * depth / depth_of(program)});
-    // Larger batches are faster, and a fault of depth needs one that is as deep as before.
-    std::int64_t batch = session == Session::deep ? tries : 10;
-    for (std::int64_t tried = 0; tried < tries && host_now() < deadline; batch *= 2) {
+    constexpr std::int64_t most_tries = 20'000;
+    const std::int64_t as_deep = std::min(2 * depth / depth_of(program), most_tries);
+    const std::int64_t tries = std::clamp(std::max(5 * rarity, as_deep), {20}, most_tries);
+    // A fault of depth needs a batch that is as deep as before.
+    const std::int64_t batch = std::max<std::int64_t>(session == Session::deep ? as_deep : 0, 20);
+    for (std::int64_t tried = 0; tried < tries && host_now() < deadline;) {
       const std::int64_t count = std::min(batch, tries - tried);
       for (History& history : player->play(std::vector<Program>(count, program))) {
         Tally ignored;
         const std::vector<Breach> breaches = judge_history(history, ignored);
         if (const auto same = std::ranges::find(breaches, rule, &Breach::rule);
             same != breaches.end()) {
-          return Counterexample{std::move(history), *same, tries};
+          return Counterexample{std::move(history), *same, tries, batch};
         }
       }
       tried += count;
@@ -87,6 +88,7 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
       const auto untimed = player.untimed();
       heartbeat();
     }
+    repertoire.holds = holds;
     std::vector<Program> batch(
         soak > 0ms ? session.batch : std::min<std::int64_t>(session.batch, planned - programs));
     for (std::uint64_t next = first_seed + programs; Program & program : batch) {
@@ -102,8 +104,7 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
         }
       }
     }
-    // Each further hold would cost its deadline, and show nothing new.
-    repertoire.holds = tally[Rule::progress].broken < Player::most_expired;
+    holds = holds && tally[Rule::progress].broken == 0;
   }
 
   result[declared.first_seed] = static_cast<std::int64_t>(first_seed);
@@ -112,9 +113,14 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
   if (!first.empty() && std::exchange(shrinks, false)) {
     auto& [rule, example] = *first.begin();
     // A soak may have found it after hours, which says nothing of the depth that it needs.
-    const std::int64_t depth = std::min<std::int64_t>(depths[rule], 200'000);
-    example = shrink(std::move(example), Replay{&player, session.value, rule,
-                                                tally[rule].judged / tally[rule].broken, depth});
+    const std::int64_t depth = std::min<std::int64_t>(depths[rule], 100'000);
+    try {
+      example = shrink(example, Replay{&player, session.value, rule,
+                                       tally[rule].judged / tally[rule].broken, depth});
+    } catch (const std::runtime_error& error) {
+      // The breach is the finding, and must not be lost with the attempt to shrink it.
+      result.offenders.push_back(std::string{"shrinking failed: "} + error.what());
+    }
   }
   for (const auto& [rule, example] : first) {
     store(example, result);

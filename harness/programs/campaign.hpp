@@ -17,6 +17,8 @@ struct Campaign {
   std::chrono::milliseconds soak{};
   /// Cleared once a program was shrunk, since that takes seconds.
   bool shrinks = true;
+  /// Cleared once a call has waited for a held kernel, since each such hold costs its deadline.
+  bool holds = true;
   std::shared_ptr<Player::Performer> spare;
 
   /// Calls `heartbeat` every few seconds, while the GPU is idle.

@@ -142,6 +142,9 @@ void Player::attach() {
     // Graphs must not outlive the attach in which they were made.
     performer_.reset();
     tracer_.reset();
+    if (!cupti::is_attached()) {
+      const cupti::Tracer something_to_finalize;
+    }
     cupti::finalize();
   }
   if (session_ == Session::brief || session_ == Session::reattached) {
@@ -179,7 +182,7 @@ std::vector<History> Player::play(std::vector<Program> batch) {
     }
     Crew crew(threads, [&] { tagged(cupti::untimed_tag, [&] { performer_->enter_thread(); }); });
     std::vector<Turn> turns;
-    for (int expired = 0; Program & program : batch) {
+    for (Program& program : batch) {
       turns.clear();
       for (const Placed& op : program) {
         turns.push_back({op.thread, op.after, op.beside, [&] {
@@ -188,9 +191,8 @@ std::vector<History> Player::play(std::vector<Program> batch) {
       }
       crew.perform(turns);
       std::vector<Seen> seen = performer_->take_seen(static_cast<int>(program.size()));
-      expired += std::ranges::any_of(seen, &Seen::expired) ? 1 : 0;
       histories.push_back({session_, std::move(program), std::move(seen)});
-      if (expired == most_expired) {
+      if (std::ranges::any_of(histories.back().seen, &Seen::expired)) {
         break;
       }
     }

@@ -21,10 +21,8 @@ class Player {
   Player& operator=(const Player&) = delete;
   ~Player();
 
-  /// A hold that expires costs its whole deadline, so a batch ends after so many such programs.
-  static constexpr int most_expired = 2;
-
-  /// Runs the programs between two flushes.
+  /// Runs the programs between two flushes. Stops after one in which a hold expired, as that is
+  /// slow.
   [[nodiscard]] std::vector<History> play(std::vector<Program> batch);
   /// While the result lives, this thread's work is no program's, and is no stray either.
   [[nodiscard]] std::optional<cupti::Tag> untimed() const { return tag(cupti::untimed_tag); }

@@ -92,7 +92,7 @@ class Scene {
     std::vector<Seen> all(seen_.begin(), seen_.begin() + count);
     const device::Sighting last = sightings_[count - 1];
     for (Seen& op : all) {
-      const device::Sighting saw = std::exchange(sightings_[op.index], {});
+      const device::Sighting& saw = sightings_[op.index];
       op.interval = std::llround(std::exchange(milliseconds_.at(op.index), 0.0F) * 1e6);
       op.done_at_start = static_cast<std::int64_t>(saw.done_at_start);
       op.done_at_end |= static_cast<std::int64_t>(saw.done_at_end);
@@ -107,8 +107,11 @@ class Scene {
         op.doubt = finished_ - finishing_ - static_cast<std::int64_t>(last.end_ns - last.start_ns) +
                    to_end / 500;
       }
-      *word_of(pinned_, op.index) = 0;
-      *word_of(pageable_.data(), op.index) = 0;
+    }
+    for (int index = 0; index < most_operations; ++index) {
+      *word_of(pinned_, index) = 0;
+      *word_of(pageable_.data(), index) = 0;
+      sightings_[index] = {};
     }
     *released_ = 0;
     queued_ = 0;
@@ -137,6 +140,7 @@ class Scene {
     void** const values = arguments(op);
     tasks_.at(op.index).finishes = true;
     tasks_.at(op.index).awaited = awaited;
+    tasks_.at(op.index).deadline_ns = 10'000'000;
     finishing_ = now();
     CUDA_CHECK(cudaLaunchKernel(kernel(op), 1, 32, values, 0, own_stream_));
     while (*word_of(pinned_, op.index) == 0 && now() < finishing_ + patience_ns) {

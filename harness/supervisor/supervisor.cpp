@@ -131,7 +131,8 @@ class GpuRun {
     for (const Assignment& assignment : assignments) {
       finish(assignment);
     }
-    return !busy_ && !interrupted() && deadline_ - steady_clock::now() > supervisor_->run_limit / 2;
+    return !busy_ && !interrupted() &&
+           deadline_ - steady_clock::now() > (supervisor_->run_limit - request_->soak) / 2;
   }
 
  private:

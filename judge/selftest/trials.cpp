@@ -57,7 +57,7 @@ std::vector<Trial> plan_trials(const std::vector<std::string>& patterns, Level l
           trial.checks.push_back(check->id);
         }
       }
-      // The other rules cost nothing more, and one of them may wrongly take the lead.
+      // Another rule may break too, and wrongly take the lead.
       if (std::ranges::any_of(trial.checks, std::bind_front(matches, "generated"))) {
         trial.rivals = {"generated"};
       }

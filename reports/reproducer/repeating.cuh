@@ -1,7 +1,7 @@
 // The end of a reproducer: runs the program until the rule breaks.
 
 /// Returns what was seen in each run. A rare fault needs many, and some need a deep session.
-std::vector<std::vector<Seen>> run_batch(Program& program) {
+std::vector<std::vector<Seen>> run_batch(Program& program, int shift) {
   std::vector<std::vector<Seen>> runs;
   std::vector<Turn> turns = program.turns();
 #ifdef TRACED
@@ -17,7 +17,10 @@ std::vector<std::vector<Seen>> run_batch(Program& program) {
 #ifdef TRACED
       const tracing::Tag tag(0);
 #endif
-      program.enter_thread();
+      // A fault in every nth launch must not keep falling on the same operation.
+      for (int launch = 0; launch <= shift; ++launch) {
+        program.enter_thread();
+      }
     });
     while (runs.size() < batch) {
       crew.perform(turns);
@@ -42,11 +45,12 @@ void run_session(int batches, long long& count) {
   Program program(host_clock, {});
 #endif
   for (; batches > 0; --batches) {
-    for (const std::vector<Seen>& seen : run_batch(program)) {
+    for (const std::vector<Seen>& seen : run_batch(program, count / batch % 7)) {
       ++count;
       if (excess(seen) > 0) {
         std::printf("FAIL in run %lld: %s\n", count, observation);
-        std::exit(1);
+        std::fflush(stdout);
+        std::_Exit(1);
       }
     }
   }

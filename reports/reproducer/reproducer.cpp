@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "core/errors.hpp"
@@ -93,7 +94,7 @@ std::string for_comment(std::string_view text) {
 }  // namespace
 
 std::string reproducer_of(const Counterexample& example, const Record& record) {
-  const auto& [history, breach, tries] = example;
+  const auto& [history, breach, tries, batch] = example;
   const programs::RuleInfo& rule = row_of(programs::rules, breach.rule);
   const int threads = threads_of(history.program);
   const bool traced = history.session != Session::untraced;
@@ -105,7 +106,14 @@ std::string reproducer_of(const Counterexample& example, const Record& record) {
     turns += turn_of(op);
   }
   const std::int64_t runs = tries == 0 ? 2000 : 4 * tries;
-  const std::int64_t batch = history.session == Session::deep ? std::max(tries, runs / 4) : 10;
+  // The model holds a poll to its rules only where it succeeded.
+  std::string guards;
+  for (const int index : std::set{breach.op, breach.a, breach.b}) {
+    if (history.program.at(index).info().is(programs::trait::polls) &&
+        history.seen.at(index).succeeded != 0) {
+      guards += fmt::format("  if (!seen[{}].succeeded) return 0;\n", index);
+    }
+  }
   return fmt::format(
       R"(// Some {counted} {observation}.
 // Seen {session_words} on {gpu}, with driver {driver}{cupti}.
@@ -115,7 +123,7 @@ std::string reproducer_of(const Counterexample& example, const Record& record) {
 //
 //   nvcc -std=c++17 -arch=native {include}THIS_FILE.cu -o reproducer && ./reproducer
 //
-// gputime {version} wrote this file. The program and the rule are near its end.
+{caveat}// gputime {version} wrote this file. The program and the rule are near its end.
 
 {scene}{tracing}
 using namespace gputime::programs;
@@ -133,7 +141,7 @@ struct Program : Scene {{
 std::int64_t excess(const std::vector<Seen>& seen) {{
   [[maybe_unused]] const Seen &op = seen[{op}], &a = seen[{a}], &b = seen[{b}];
   [[maybe_unused]] const std::int64_t expected = {expected};
-  return {expression};
+{guards}  return {expression};
 }}
 
 constexpr const char* observation = "{counted} {observation}";
@@ -152,6 +160,10 @@ constexpr int batches = {batches};
       fmt::arg("include", traced ? "-I\"$CUDA_HOME/extras/CUPTI/include\" " : ""),
       fmt::arg("version", tool_version()), fmt::arg("scene", as_one_file(scene_source)),
       fmt::arg("tracing", traced ? "#define TRACED\n" + as_one_file(tracing_source) : ""),
+      fmt::arg("guards", guards),
+      fmt::arg("caveat", tries == 0
+                             ? "// gputime did not see it again when it ran this program alone.\n"
+                             : ""),
       fmt::arg("turns", turns), fmt::arg("op", breach.op), fmt::arg("a", breach.a),
       fmt::arg("b", breach.b), fmt::arg("expected", breach.expected),
       fmt::arg("expression", rule.expression), fmt::arg("session", name(history.session)),

@@ -33,7 +33,7 @@ TEST(Leading, OneFaultGivesOneBlockThatStartsWithWhatWasSeen) {
 
 TEST(Leading, AFaultOfDepthSaysWhereItShowed) {
   EXPECT_THAT(test::run_gputime({"report", recording_under("deep_zero_records")}).output,
-              HasSubstr("all in a session that is flushed only at its end"));
+              HasSubstr("all in a deep session with few flushes"));
 }
 
 TEST(Leading, HostsWithDifferentFaultsKeepABlockEach) {
@@ -65,6 +65,7 @@ TEST(Reproducer, OfASyntheticProgramWithEveryCallCompiles) {
   for (const programs::CallInfo& call : programs::calls) {
     example.history.program.push_back({{{}, call.value}});
   }
+  example.history.seen.resize(programs::calls.size());
   Record record = test::healthy_record();
   record.gpu.name = "a name\\\n#error that must stay in its comment";
   const test::Scratch scratch;

@@ -80,6 +80,7 @@ TEST(Model, EachRuleSeesASyntheticChangeToOneOperation) {
       {allocations, [](Seen& op) { op.overwritten = 1; }},
       {waits, see_nothing_done},
       {polls, see_nothing_done},
+      {awaited_work, [](Seen& op) { op.done_at_start = 0; }},
       {readiness, [](Seen& op) { op.succeeded = 0; }},
       {progress,
        [](Seen& op) {
