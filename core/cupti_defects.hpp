@@ -4,7 +4,7 @@
 
 #include "core/version.hpp"
 
-/// Defects that CUPTI's release notes admit, by the version that `cuptiGetVersion` gives.
+/// CUPTI's known defects, by the version that `cuptiGetVersion` gives.
 namespace gputime::cupti_defect {
 
 /// The first release of CUDA 13.0, when concurrent kernel tracing is disabled.
@@ -22,6 +22,12 @@ inline constexpr std::string_view deadlock_warning =
 /// From CUDA 12.6 Update 2 until 13.1, once a timestamp callback is registered.
 [[nodiscard]] inline bool loses_own_clock_stamps(std::string_view version) {
   return is_older(version, "130100") && !is_older(version, "24");
+}
+
+/// Not in the release notes. Among launches of long graphs, a copy within the GPU can get an end
+/// that is milliseconds late. Seen with CUDA 12.9 and 13.0, and not with 13.2.
+[[nodiscard]] inline bool ends_device_copies_late(std::string_view version) {
+  return is_older(version, "130200");
 }
 
 }  // namespace gputime::cupti_defect

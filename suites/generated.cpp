@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/programs/findings.hpp"
 #include "core/ranges.hpp"
@@ -19,7 +20,7 @@ struct RuleTotal {
   const RuleInfo* rule;
   double judged = 0;
   double broken = 0;
-  /// Broken too, but as a healthy CUPTI is known to.
+  /// Broken too, but as a healthy driver or CUPTI is known to.
   double excused = 0;
   double excess = -std::numeric_limits<double>::infinity();
   /// The sessions in which it applied, and those in which it broke.
@@ -46,15 +47,19 @@ RuleTotal total_of_rule(const Evidence& evidence, const RuleInfo& rule) {
   RuleTotal total{&rule};
   for (const GeneratedPrograms& declared : generated_sessions()) {
     const RuleCounts counts = declared.of(rule);
-    if (is_known_limit(rule.value, declared.session, evidence.record().software.cupti)) {
-      total.excused += total_or_zero(evidence, counts.broken);
-      continue;
-    }
     const RuleTotal earlier = total;
     for (const Measurement* attempt : evidence.measured(declared.experiment)) {
-      if (attempt->counts.contains(counts.judged.key)) {
-        total.judged += count_of(*attempt, counts.judged);
-        total.broken += count_of(*attempt, counts.broken);
+      if (!attempt->counts.contains(counts.judged.key)) {
+        continue;
+      }
+      const double judged = count_of(*attempt, counts.judged);
+      const double broken = count_of(*attempt, counts.broken);
+      total.judged += judged;
+      if (broken > 0 && is_known_limit(rule.value, declared.session, evidence.record().software.cupti,
+                                       {std::llround(judged), std::llround(broken)})) {
+        total.excused += broken;
+      } else {
+        total.broken += broken;
         total.excess =
             std::max(total.excess, rule.has_margin() ? count_of(*attempt, counts.excess) : 0);
       }
@@ -112,7 +117,7 @@ std::string note_on(const Evidence& evidence, Claim claim) {
   const RuleTotal* nearest = nullptr;
   for (const RuleTotal& total : totals) {
     if (total.excused > 0) {
-      text += fmt::format("; a known limit of CUPTI: {} {} {}", with_commas(total.excused),
+      text += fmt::format("; a known limit: {} {} {}", with_commas(total.excused),
                           total.rule->counted, total.rule->observation);
     }
     if (total.rule->has_margin() && total.judged > 0 &&
@@ -175,7 +180,8 @@ void add_untraced(Declarations& suite) {
       {.id = "independence.calls",
        .claim = "No call waits for a held kernel that CUDA does not order ahead of it.",
        .reason = "A held kernel gives up after 150 ms. A call is to blame if it took half of that "
-                 "time and returned within 1 ms of its end, which a stall of the host hardly does.",
+                 "time and returned within 1 ms of its end, which a stall of the host hardly does. "
+                 "Streams may share a hardware queue, so waits count only from 3, and 1 in 1,000.",
        .cause = "the driver waits for the device or for another thread, or streams share a queue",
        .suspects = {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS"},
        .exposure = Exposure::any_disturbance,

@@ -53,7 +53,7 @@ class Model {
         judge_interval(op);
       }
       if (!op.parks && call.effect != Effect::release) {
-        hold(Rule::progress, op, op.holds | (op.held ? bit(op.index) : 0));
+        hold(call.waits() ? Rule::overlap : Rule::progress, op, op.holds | (op.held ? bit(op.index) : 0));
       }
       if (history_->session != Session::untraced) {
         judge_records(op);
@@ -266,10 +266,18 @@ class Model {
 
 }  // namespace
 
-bool is_known_limit(Rule rule, Session session, std::string_view cupti) {
-  return (rule == Rule::invalid_times && session == Session::own_clock &&
-          cupti_defect::loses_own_clock_stamps(cupti)) ||
-         (rule == Rule::late_device_copy && session == Session::deep);
+bool is_known_limit(Rule rule, Session session, std::string_view cupti, Tally::OfRule counted) {
+  switch (rule) {
+    case Rule::overlap:
+      // Streams take turns at a few hardware queues, and now and then two get the same one.
+      return counted.broken < 3 || counted.broken < (counted.judged + 999) / 1000;
+    case Rule::invalid_times:
+      return session == Session::own_clock && cupti_defect::loses_own_clock_stamps(cupti);
+    case Rule::late_device_copy:
+      return session == Session::deep && cupti_defect::ends_device_copies_late(cupti);
+    default:
+      return false;
+  }
 }
 
 std::vector<Breach> judge_history(const History& history, Tally& tally) {

@@ -52,8 +52,9 @@ struct Tally {
   }
 };
 
-/// Whether a healthy CUPTI of this version breaks the rule in such a session.
-[[nodiscard]] bool is_known_limit(Rule rule, Session session, std::string_view cupti);
+/// Whether a healthy driver, with this version of CUPTI, breaks the rule so often in such a session.
+[[nodiscard]] bool is_known_limit(Rule rule, Session session, std::string_view cupti,
+                                  Tally::OfRule counted);
 
 /// Adds the history to the tally. Returns the first breach of each rule, in the order of `rules`.
 std::vector<Breach> judge_history(const History& history, Tally& tally);

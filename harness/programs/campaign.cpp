@@ -78,6 +78,9 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
   const std::string version = session.value == Session::untraced ? "" : cupti::version();
 
   Tally tally;
+  const auto is_excused = [&](Rule rule) {
+    return is_known_limit(rule, session.value, version, tally[rule]);
+  };
   std::map<Rule, Counterexample> first;
   std::map<Rule, std::int64_t> depths;
   std::int64_t programs = 0;
@@ -98,18 +101,18 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
       ++programs;
       depth += depth_of(history.program);
       for (const Breach& breach : judge_history(history, tally)) {
-        if (!is_known_limit(breach.rule, session.value, version) &&
-            depths.emplace(breach.rule, depth).second) {
+        if (depths.emplace(breach.rule, depth).second) {
           first.emplace(breach.rule, Counterexample{history, breach});
         }
       }
     }
-    holds = holds && tally[Rule::progress].broken == 0;
+    holds = holds && tally[Rule::progress].broken == 0 && is_excused(Rule::overlap);
   }
 
   result[declared.first_seed] = static_cast<std::int64_t>(first_seed);
   result[declared.programs] = programs;
   store(tally, session.value, result);
+  std::erase_if(first, [&](const auto& each) { return is_excused(each.first); });
   if (!first.empty() && std::exchange(shrinks, false)) {
     auto& [rule, example] = *first.begin();
     // A soak may have found it after hours, which says nothing of the depth that it needs.

@@ -60,7 +60,7 @@ TEST(Model, FindsNothingInSoundHistories) {
   ASSERT_GE(histories.size(), sessions.size());
   for (const History& history : histories) {
     for (const Breach& breach : breaches_of(history)) {
-      EXPECT_TRUE(is_known_limit(breach.rule, history.session, "130001")) << name(breach.rule);
+      EXPECT_TRUE(is_known_limit(breach.rule, history.session, "130001", {})) << name(breach.rule);
     }
   }
 }
@@ -87,6 +87,7 @@ TEST(Model, EachRuleSeesASyntheticChangeToOneOperation) {
          op.expired = 1;
          op.returned = op.end += hold_deadline_ns;
        }},
+      {overlap, [](Seen& op) { op.returned += hold_deadline_ns; }},
       {work_records, [](Seen& op) { ++op.records; }},
       {call_records, [](Seen& op) { op.call_records = 0; }},
       {strays, [](Seen& op) { op.strays = 1; }},
@@ -117,6 +118,13 @@ TEST(Model, EachRuleSeesASyntheticChangeToOneOperation) {
       for (std::size_t op = 0; op < sound.seen.size() && broken == 0; ++op) {
         History changed = sound;
         changes.at(rule.value)(changed.seen[op]);
+        if (rule.value == overlap) {
+          // The hold is another operation than the wait.
+          for_each_in(sound.program[op].holds, [&](int hold) {
+            changed.seen[hold].expired = 1;
+            changed.seen[hold].end = changed.seen[op].returned;
+          });
+        }
         broken += std::ranges::count(breaches_of(changed), rule.value, &Breach::rule) > 0 ? 1 : 0;
       }
     }
@@ -133,6 +141,20 @@ TEST(Model, BlamesNoCallForASyntheticStallOfTheHost) {
   EXPECT_THAT(breaches_of(history), testing::IsEmpty());
   history.seen[1].returned = hold_deadline_ns + 20'000;
   EXPECT_THAT(breaches_of(history), testing::ElementsAre(Breach{Rule::progress, 1, 0}));
+}
+
+TEST(Model, ExcusesOnlyRareSharedQueuesAndOldCuptisLateCopies) {
+  const auto shares = [](std::int64_t judged, std::int64_t broken) {
+    return is_known_limit(Rule::overlap, Session::untraced, "", {judged, broken});
+  };
+  EXPECT_TRUE(shares(300, 2));
+  EXPECT_FALSE(shares(300, 3));
+  EXPECT_TRUE(shares(100'000, 20));
+  EXPECT_FALSE(shares(100'000, 100));
+  EXPECT_FALSE(is_known_limit(Rule::progress, Session::untraced, "", {100'000, 1}));
+  EXPECT_TRUE(is_known_limit(Rule::late_device_copy, Session::deep, "130001", {}));
+  EXPECT_FALSE(is_known_limit(Rule::late_device_copy, Session::deep, "130202", {}));
+  EXPECT_FALSE(is_known_limit(Rule::late_device_copy, Session::callbacks, "130001", {}));
 }
 
 TEST(Model, TheRecordedFaultsShrankToTenOperations) {
