@@ -81,8 +81,13 @@ void separate(Inputs& first, Inputs& second) {
 }  // namespace
 
 ExitCode compare(const CompareOptions& options) {
-  if (kind_of_file(options.before) == FileKind::trace ||
-      kind_of_file(options.after) == FileKind::trace) {
+  // Only traces and profiles may be packed.
+  const auto is_trace = [](const std::string& path) {
+    const FileKind kind = kind_of_file(path);
+    return kind == FileKind::trace ||
+           (kind == FileKind::packed && path.find(".gputime") == std::string::npos);
+  };
+  if (is_trace(options.before) || is_trace(options.after)) {
     return compare_traces(options);
   }
   const RenderOptions& render = options.render;

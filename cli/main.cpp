@@ -264,6 +264,7 @@ void add_trace(Program& program) {
       program.add("trace", "Profile an unmodified program and explain its timings", trace_program,
                   "  gputime trace -- ./app --size 1000\n"
                   "  gputime trace --from-start off --save step.trace -- python train.py\n"
+                  "  gputime trace --read profile.pt.trace.json.gz\n"
                   "  gputime trace --read step.trace --format chrome -o timeline.json\n"
                   "After running a program, gputime exits with that program's status.");
   // This option only appears in the help. `take_passed_words` collects the arguments.
@@ -281,7 +282,8 @@ void add_trace(Program& program) {
                    "Keep and show all of the program's arguments, which may hold secrets");
   CLI::Option* const save =
       add_value(parser, "--save", "FILE", options->save, "Keep the trace, for --read");
-  add_value(parser, "--read", "FILE", options->read, "Explain a saved trace, which needs no GPU")
+  add_value(parser, "--read", "FILE", options->read,
+            "Explain a saved trace or a PyTorch profile, which needs no GPU")
       ->excludes(serial, from_start, save);
   std::vector<std::string> names = format_names();
   names.emplace_back("chrome");
@@ -352,7 +354,10 @@ void add_compare(Program& program) {
                   "  gputime compare before.gputime.json after.gputime.json\n"
                   "  gputime compare driver-570 driver-580 -o compare.html\n"
                   "  gputime compare before.trace after.trace");
-  parser->add_option("old", options->before, "A record, a folder of them, or a trace")->required();
+  parser
+      ->add_option("old", options->before,
+                   "A record, a folder of them, a trace or a PyTorch profile")
+      ->required();
   parser
       ->add_option("new", options->after,
                    "A record, a folder or a trace; GPUs in folders are paired by UUID")

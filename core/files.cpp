@@ -142,12 +142,19 @@ FileKind kind_of_file(const fs::path& path) {
   if (head.starts_with("#!") || head.starts_with("\177ELF")) {
     return FileKind::program;
   }
+  if (head.starts_with("\x1F\x8B")) {
+    return FileKind::packed;
+  }
   // This leaves the same text of every encoding that `read_text` takes.
   std::erase_if(head, [](unsigned char byte) { return std::isgraph(byte) == 0; });
   if (head.starts_with('{') && head.find(R"("format":"gputime.record")") != std::string::npos) {
     return FileKind::record;
   }
-  return head.starts_with("gputime.trace") ? FileKind::trace : FileKind::other;
+  const auto has = [&](const char* text) { return head.find(text) != std::string::npos; };
+  const bool is_profile =
+      head.starts_with('{') && (has(R"("deviceProperties":)") || has(R"("traceName":)") ||
+                                has(R"("cat":"cpu_op")") || has(R"("cat":"cuda_runtime")"));
+  return is_profile || head.starts_with("gputime.trace") ? FileKind::trace : FileKind::other;
 }
 
 bool is_stream(const fs::path& path) {

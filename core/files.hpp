@@ -37,10 +37,10 @@ struct FileError : InputError {
 /// Throws FileError.
 [[nodiscard]] Record load_record(const std::filesystem::path& path);
 
-enum class FileKind : std::uint8_t { other, record, trace, program };
+enum class FileKind : std::uint8_t { other, record, trace, program, packed };
 
 /// The format that a regular file's first bytes show. A pipe is `other`, as it can be read only
-/// once.
+/// once. A profile from PyTorch is a `trace`, and any file that gzip wrote is `packed`.
 [[nodiscard]] FileKind kind_of_file(const std::filesystem::path& path);
 
 /// Whether the path is a device, a pipe, or an open descriptor such as /dev/stdout.

@@ -1,5 +1,5 @@
 gputime_library(trace_analysis analysis/*.cpp analysis/*/*.cpp output/*.cpp)
-target_link_libraries(gputime_trace_analysis PUBLIC gputime_reports PRIVATE Boost::headers)
+target_link_libraries(gputime_trace_analysis PUBLIC gputime_reports PRIVATE gputime_system)
 
 add_library(gputime-inject MODULE)
 gputime_sources(gputime-inject inject/*.cpp)

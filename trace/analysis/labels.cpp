@@ -1,13 +1,11 @@
-#include "trace/analysis/labels.hpp"
-
 #include <boost/algorithm/string/predicate.hpp>
 
-#include <array>
 #include <cctype>
 #include <cstdlib>
 #include <numeric>
 #include <set>
-#include <unordered_map>
+
+#include "trace/analysis/process_builder.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -95,25 +93,33 @@ struct NameFamily {
 
 }  // namespace
 
-void assign_labels(Process& process, const std::function<NameId(const std::string&)>& intern) {
+void ProcessBuilder::assign_labels() {
   std::vector<std::uint64_t> uses(process.names.size());
+  std::vector<bool> is_operator(uses.size());
   for (const Range& range : process.ranges) {
     ++uses[range.name];
+    is_operator[range.name] = range.is_operator;
   }
   std::vector<NameId> labels(uses.size());
   std::iota(labels.begin(), labels.end(), 0);
-  std::vector<bool> is_operator(uses.size());
+  std::vector<NameId> shaped = labels;
   std::unordered_map<std::string, NameFamily> families;
   for (NameId name = 0; name < uses.size(); ++name) {
     if (uses[name] == 0) {
       continue;
     }
-    // emit_nvtx appends counters and shapes to an operator's name.
-    const std::string& text = process.names[name];
-    if (const std::size_t at = std::min(text.find(", seq = "), text.find(", op_id = "));
-        at != std::string::npos) {
+    // emit_nvtx appends counters, shapes and the ids of the inputs to an operator's name.
+    const std::string text = process.names[name].substr(0, process.names[name].find(", input_op"));
+    const std::size_t counters = std::min(text.find(", seq = "), text.find(", op_id = "));
+    if (text.starts_with("ProfilerStep#")) {
+      labels[name] = intern(std::string{profiler_step});
+    } else if (counters != std::string::npos || is_operator[name]) {
+      constexpr std::string_view mark = ", sizes =";
+      const std::size_t sizes = text.find(mark);
+      const std::string label = text.substr(0, std::min(counters, sizes));
       is_operator[name] = true;
-      labels[name] = intern(text.substr(0, at));
+      labels[name] = intern(label);
+      shaped[name] = intern(sizes < text.size() ? label + text.substr(sizes + mark.size()) : label);
     } else if (const NumberedName split = numbers_in(text); !split.numbers.empty()) {
       families[split.pattern].add(name, split.numbers, uses[name]);
     }
@@ -129,6 +135,7 @@ void assign_labels(Process& process, const std::function<NameId(const std::strin
   for (Range& range : process.ranges) {
     range.label = labels[range.name];
     range.is_operator = is_operator[range.name];
+    range.shaped = range.is_operator ? shaped[range.name] : range.label;
   }
 }
 

@@ -3,25 +3,20 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <unordered_map>
-#include <utility>
+#include <sstream>
 
 #include "core/errors.hpp"
 #include "core/files.hpp"
+#include "harness/system/unpacked_file.hpp"
 #include "trace/analysis/api_functions.hpp"
 #include "trace/analysis/command_line.hpp"
-#include "trace/analysis/labels.hpp"
+#include "trace/analysis/process_builder.hpp"
 
 namespace gputime::trace {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// A valid time can be negative: a call may have begun before tracing did, and the wall clock may
-/// be set back. A missing time stamp is decades too early, and so falls below this limit.
-constexpr TraceTime earliest = -1h;
-/// Up to this limit, a double represents every nanosecond exactly.
-constexpr TraceTime latest = 100 * 24h;
+constexpr const char* not_a_trace =
+    "is not a trace or a profile from PyTorch; `gputime trace --save FILE` writes a trace";
 
 constexpr auto memory_lines =
     std::to_array<Named<MemoryEvent::Operation>>({{MemoryEvent::Operation::allocate, "allocate"},
@@ -64,15 +59,15 @@ class LineFields {
 };
 
 /// Builds a `Process` from its lines. Throws InputError for a bad line.
-class ProcessReader {
+class ProcessReader : ProcessBuilder {
  public:
   /// `fields` holds the rest of the `process` line.
   ProcessReader(LineFields fields, int version) {
     // Version 1 has no `cuda` line.
-    process_.started_cuda = version == 1;
-    process_.pid = fields.number();
-    process_.serial = fields.number() != 0;
-    process_.program = fields.text();
+    process.started_cuda = version == 1;
+    process.pid = fields.number();
+    process.serial = fields.number() != 0;
+    process.program = fields.text();
   }
 
   void take(std::string_view kind, LineFields& fields) {
@@ -96,9 +91,9 @@ class ProcessReader {
 
   [[nodiscard]] Process finish() && {
     close_ranges();
-    assign_labels(process_, [this](const std::string& label) { return intern(label); });
-    process_.link(invalid_work_);
-    return std::move(process_);
+    assign_labels();
+    process.link(invalid_work);
+    return std::move(process);
   }
 
  private:
@@ -107,27 +102,27 @@ class ProcessReader {
       if (fields.number() != names_.size()) {
         throw InputError(fmt::format("the next name must have the number {}", names_.size()));
       }
-      names_.push_back(intern(fields.text()));
+      names_.push_back(intern(std::string{fields.text()}));
     } else if (kind == "created" || kind == "destroyed") {
       take_context(fields, kind == "created");
     } else if (kind == "resume" || kind == "pause") {
       take_resume_or_pause(fields.time(), kind == "resume");
     } else if (kind == "origin") {
-      process_.origin_ns = fields.number<std::uint64_t>();
+      process.origin_ns = fields.number<std::uint64_t>();
     } else if (kind == "cuda") {
-      process_.started_cuda = true;
+      process.started_cuda = true;
     } else if (kind == "lost") {
       // Taking the maximum keeps an overflow from turning the count into 0.
       const auto more = fields.number<std::uint64_t>();
-      process_.dropped = std::max({process_.dropped + more, process_.dropped, more});
+      process.dropped = std::max({process.dropped + more, process.dropped, more});
     } else if (kind == "problem") {
-      process_.problems.emplace_back(fields.text());
+      process.problems.emplace_back(fields.text());
     } else if (kind == "exit") {
       if (const TraceTime moment = fields.time(); accept({moment, moment})) {
-        process_.exit_time = moment;
+        process.exit_time = moment;
       }
     } else if (kind == "end") {
-      process_.complete = true;
+      process.complete = true;
     } else {
       throw InputError(fmt::format("unknown kind of line \"{:.20}\"", kind));
     }
@@ -137,7 +132,7 @@ class ProcessReader {
     const NameId name = defined_name(fields);
     const auto [function, is_new] = functions_.try_emplace(name);
     if (is_new) {
-      function->second = intern(std::string{function_name(process_.names[name])});
+      function->second = intern(std::string{function_name(process.names[name])});
     }
     Call call{.name = function->second, .correlation = fields.number()};
     call.time = fields.interval();
@@ -145,7 +140,7 @@ class ProcessReader {
     call.result = static_cast<std::uint16_t>(
         std::min<std::uint32_t>(fields.number(), std::numeric_limits<std::uint16_t>::max()));
     if (accept(call.time)) {
-      process_.calls.push_back(call);
+      process.calls.push_back(call);
     }
   }
 
@@ -169,11 +164,11 @@ class ProcessReader {
     }
     // A kernel of zero length is invalid. Serial tracing reports the kernels of a graph that way.
     const bool instant = is_kernel && work.time.length() == TraceTime{};
-    process_.invalid += instant ? 1 : 0;
+    process.invalid += instant ? 1 : 0;
     if (!instant && accept(work.time)) {
-      process_.work.push_back(work);
+      process.work.push_back(work);
     } else {
-      invalid_work_.push_back(work.correlation);
+      invalid_work.push_back(work.correlation);
     }
   }
 
@@ -181,7 +176,7 @@ class ProcessReader {
     const std::uint32_t id = fields.number();
     Range range{.time = {.start = fields.time()}};
     range.thread = of_process ? Range::whole_process : fields.number();
-    range.name = intern(fields.text());
+    range.name = intern(std::string{fields.text()});
     opened_.emplace_back(id, range);
   }
 
@@ -193,18 +188,18 @@ class ProcessReader {
     Overhead overhead{.kind = *kind, .thread = fields.number()};
     overhead.time = fields.interval();
     if (accept(overhead.time)) {
-      process_.overheads.push_back(overhead);
+      process.overheads.push_back(overhead);
     }
   }
 
   void take_context(LineFields& fields, bool created) {
     const ContextEvent event{fields.time(), fields.number(), fields.number(), created};
     if (accept({event.time, event.time})) {
-      process_.contexts.push_back(event);
+      process.contexts.push_back(event);
       if (!created) {
-        process_.memory.push_back({.time = event.time,
-                                   .kind = MemoryEvent::Operation::context_gone,
-                                   .context = event.context});
+        process.memory.push_back({.time = event.time,
+                                  .kind = MemoryEvent::Operation::context_gone,
+                                  .context = event.context});
       }
     }
   }
@@ -220,12 +215,12 @@ class ProcessReader {
       event.pooled = fields.number() != 0;
     }
     if (accept({event.time, event.time})) {
-      process_.memory.push_back(event);
+      process.memory.push_back(event);
     }
   }
 
   void take_resume_or_pause(TraceTime moment, bool resumes) {
-    auto& windows = process_.windows;
+    auto& windows = process.windows;
     const bool recording = !windows.empty() && windows.back().end == forever;
     if (recording == resumes) {
       throw InputError("resume and pause lines must alternate");
@@ -239,32 +234,24 @@ class ProcessReader {
   }
 
   void close_ranges() {
+    TraceTime last = std::max(extent.end, TraceTime{});
     for (const auto& [id, moment] : closed_) {
-      last_moment_ = moment < latest ? std::max(last_moment_, moment) : last_moment_;
+      last = moment < latest ? std::max(last, moment) : last;
     }
-    const auto& windows = process_.windows;
+    const auto& windows = process.windows;
     for (auto& [id, range] : opened_) {
       const auto closed = closed_.find(id);
       const bool closes = closed != closed_.end();
-      range.time.end = closes ? closed->second : std::max(last_moment_, range.time.start);
+      range.time.end = closes ? closed->second : std::max(last, range.time.start);
       if (!accept(range.time) || windows.empty()) {
         continue;
       }
-      const TimeInterval& window = windows[process_.window_at(range.time.end)];
+      const TimeInterval& window = windows[process.window_at(range.time.end)];
       if (window.start <= range.time.end && range.time.start <= window.end) {
-        process_.ranges.push_back(range);
-        process_.unclosed += closes ? 0 : 1;
+        process.ranges.push_back(range);
+        process.unclosed += closes ? 0 : 1;
       }
     }
-  }
-
-  NameId intern(std::string_view text) {
-    const auto [known, is_new] =
-        interned_.try_emplace(std::string{text}, static_cast<NameId>(process_.names.size()));
-    if (is_new) {
-      process_.names.emplace_back(text);
-    }
-    return known->second;
   }
 
   [[nodiscard]] NameId defined_name(LineFields& fields) const {
@@ -275,32 +262,19 @@ class ProcessReader {
     return names_[number];
   }
 
-  /// Returns whether the times are possible. If they are not, counts one invalid record.
-  [[nodiscard]] bool accept(TimeInterval interval) {
-    const bool valid =
-        earliest < interval.start && interval.start <= interval.end && interval.end < latest;
-    process_.invalid += valid ? 0 : 1;
-    last_moment_ = valid ? std::max(last_moment_, interval.end) : last_moment_;
-    return valid;
-  }
-
-  Process process_;
-  std::unordered_map<std::string, NameId> interned_;
   /// Maps the number of each `name` line to the name as the file has it.
   std::vector<NameId> names_;
   /// Maps the name of each function to that name without CUPTI's suffixes.
   std::unordered_map<NameId, NameId> functions_;
-  std::vector<std::uint32_t> invalid_work_;
   /// A range's `open` and `close` lines may come in either order, so they are paired at the end.
   std::vector<std::pair<std::uint32_t, Range>> opened_;
   std::unordered_map<std::uint32_t, TraceTime> closed_;
-  TraceTime last_moment_{};
 };
 
 /// Returns the format's version.
 int read_heading(LineFields fields) {
   if (fields.word() != format_name) {
-    throw InputError("is not a trace; `gputime trace --save FILE` writes one");
+    throw InputError(not_a_trace);
   }
   const std::string_view version = fields.text();
   for (int known = 1; known <= format_version; ++known) {
@@ -345,9 +319,27 @@ std::string_view take_line(std::string_view& text) {
   return line.substr(0, line.find_last_not_of(" \t\r") + 1);
 }
 
+/// A profile is read as it streams by. Only a trace, and text with a byte order mark, is held.
+Trace read_trace(std::istream& stream) {
+  const int first = (stream >> std::ws).peek();
+  if (first == '{') {
+    Trace trace;
+    trace.processes.push_back(read_pytorch_profile(stream));
+    return trace;
+  }
+  if (first != format_name.front() && first < 0xEF) {
+    throw InputError(not_a_trace);
+  }
+  return parse_trace(read_text(stream, max_trace_bytes));
+}
+
 }  // namespace
 
 Trace parse_trace(std::string_view text) {
+  if (const auto at = text.find_first_not_of(" \t\r\n"); at < text.size() && text[at] == '{') {
+    std::istringstream stream{std::string{text}};
+    return read_trace(stream);
+  }
   const int version = read_heading(LineFields{take_line(text)});
   Trace trace;
   std::vector<ProcessReader> processes;
@@ -368,15 +360,28 @@ Trace parse_trace(std::string_view text) {
   for (ProcessReader& process : processes) {
     trace.processes.push_back(std::move(process).finish());
   }
+  trace.cut_short = trace.ending.empty();
   return trace;
 }
 
 Trace load_trace(const std::filesystem::path& path) {
-  const std::string text = read_file(path, max_trace_bytes);
   try {
-    return parse_trace(text);
+    if (!std::filesystem::is_other(path) && std::filesystem::file_size(path) > max_trace_bytes) {
+      throw InputError(fmt::format("is larger than the limit of {} MiB", max_trace_bytes >> 20U));
+    }
+    UnpackedFile file(path);
+    Trace trace = read_trace(file.stream());
+    file.require_whole();
+    if (trace.command.empty()) {
+      trace.command = trace.whole_command = path.filename();
+    }
+    return trace;
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+    throw FileError(path, error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw FileError(path, error.code().message());
+  } catch (const std::system_error& error) {
+    throw FileError(path, error.what());
   }
 }
 

@@ -7,10 +7,10 @@
 
 namespace gputime::trace {
 
-/// Accepts a trace that is cut short, and leaves its `ending` empty. For any other flaw, throws an
-/// InputError that names the line.
+/// Takes a trace, which may be cut short, or a profile from PyTorch. For any other flaw, throws an
+/// InputError that says where it is.
 [[nodiscard]] Trace parse_trace(std::string_view text);
-/// Reads and parses a file. An InputError also names the file.
+/// The same for a file, which gzip may have packed. An InputError also names the file.
 [[nodiscard]] Trace load_trace(const std::filesystem::path& path);
 
 }  // namespace gputime::trace

@@ -53,7 +53,9 @@ void Process::link(std::span<const std::uint32_t> invalid_work) {
   }
 
   // Of two ranges that start together, the outer one comes first.
-  order(ranges, [](const Range& range) { return std::pair{range.time.start, -range.time.end}; });
+  for (std::vector<Range>* list : {&ranges, &frames}) {
+    order(*list, [](const Range& range) { return std::pair{range.time.start, -range.time.end}; });
+  }
   std::ranges::stable_sort(contexts, {}, &ContextEvent::time);
   order(memory, &MemoryEvent::time);
 }

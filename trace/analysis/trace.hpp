@@ -111,7 +111,10 @@ struct GpuWork {
   }
 };
 
-/// An NVTX range.
+/// The label of the ranges that PyTorch's profiler opens for the steps of its schedule.
+inline constexpr std::string_view profiler_step = "ProfilerStep#N";
+
+/// An NVTX range, or an annotation, an operator or a Python frame in a profile from PyTorch.
 struct Range {
   /// Stands for the thread of a start/end range, which belongs to the whole process.
   static constexpr std::uint32_t whole_process = std::numeric_limits<std::uint32_t>::max();
@@ -122,7 +125,8 @@ struct Range {
   std::uint32_t thread = 0;
   /// The name without its counters. Ranges with one label are summarised together.
   NameId label = 0;
-  /// Whether PyTorch's emit_nvtx opened it around an operator.
+  /// The label, followed by the shapes of an operator's inputs if they were recorded.
+  NameId shaped = 0;
   bool is_operator = false;
 };
 
@@ -157,6 +161,8 @@ struct Process {
   std::uint32_t pid = 0;
   std::string program;
   bool serial = false;
+  /// Whether PyTorch's profiler recorded the process, and not gputime.
+  bool from_pytorch = false;
   /// When tracing began, on the wall clock, which all processes share. 0 if tracing never began.
   std::uint64_t origin_ns = 0;
   /// False for a process that only called NVTX.
@@ -179,8 +185,10 @@ struct Process {
   /// Sorted by the launching call and then by start time. Work without a call comes last.
   std::vector<GpuWork> work;
   std::vector<Overhead> overheads;
-  /// This list and the three after it are sorted by time.
+  /// This list and the four after it are sorted by time.
   std::vector<Range> ranges;
+  /// The Python functions that ran, without those of PyTorch itself.
+  std::vector<Range> frames;
   std::vector<ContextEvent> contexts;
   std::vector<MemoryEvent> memory;
   /// The periods in which calls and GPU work were recorded. cudaProfilerStop ends a window.
@@ -221,8 +229,9 @@ struct Trace {
   /// The program and its script. `whole_command` has any other arguments that the file holds.
   std::string command;
   std::string whole_command;
-  /// How the program ended, such as "exited with status 0". Empty if the file is cut short.
+  /// How the program ended, such as "exited with status 0". Empty if the file does not say.
   std::string ending;
+  bool cut_short = false;
   std::vector<Process> processes;
   /// The program's descendants that were still running when it ended, each as "name (pid)".
   std::vector<std::string> survivors;

@@ -137,9 +137,8 @@ void write_timeline(const Trace& trace, std::ostream& out) {
   std::uint64_t origin = std::numeric_limits<std::uint64_t>::max();
   for (const Process& process : trace.processes) {
     origin = process.origin_ns == 0 ? origin : std::min(origin, process.origin_ns);
-    for (const Call& call : process.calls) {
-      first = std::min(first, call.time.start);
-    }
+    first = std::min({first, process.used_periods().front().start,
+                      process.from_pytorch ? process.windows.front().start : first});
   }
   out << R"({"displayTimeUnit":"ns","traceEvents":[)" << '\n';
   TimelineWriter writer(out);

@@ -114,7 +114,7 @@ std::vector<Finding> missing_from(const Profile& profile, bool is_cut) {
 
 TraceFindings find_missing(const Trace& trace, std::span<const Profile> profiles) {
   TraceFindings found;
-  if (trace.ending.empty()) {
+  if (trace.cut_short) {
     found.missing.push_back({.id = "partial",
                              .headline = "The trace is partial: its file is cut short.",
                              .evidence = "The last line is missing.",
@@ -128,7 +128,7 @@ TraceFindings find_missing(const Trace& trace, std::span<const Profile> profiles
   for (const Profile& profile : profiles) {
     if (!is_bystander(trace, *profile.process)) {
       // The cut explains why the file's last process does not end.
-      const bool is_cut = trace.ending.empty() && &profile == &profiles.back();
+      const bool is_cut = trace.cut_short && &profile == &profiles.back();
       append(found.missing, missing_from(profile, is_cut));
     } else if (profile.process->started_cuda) {
       found.notes.push_back({.id = "never_started",

@@ -1,0 +1,71 @@
+#include "harness/system/unpacked_file.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <memory>
+#include <system_error>
+#include <utility>
+
+#include "core/files.hpp"
+#include "harness/system/spawn.hpp"
+
+namespace gputime {
+namespace {
+
+void require_success(bool succeeded) {
+  if (!succeeded) {
+    throw std::system_error(errno, std::generic_category());
+  }
+}
+
+}  // namespace
+
+UnpackedFile::UnpackedFile(const std::filesystem::path& path) {
+  if (kind_of_file(path) != FileKind::packed) {
+    stream_.open(path);
+    require_success(stream_.is_open());
+    return;
+  }
+  using Pipe = std::array<int, 2>;
+  Pipe ends{};
+  require_success(pipe2(ends.data(), O_CLOEXEC) == 0);
+  const auto close_both = [](const Pipe* both) {
+    close(both->front());
+    close(both->back());
+  };
+  const std::unique_ptr<Pipe, decltype(close_both)> closer{&ends, close_both};
+  // A larger pipe only saves time, so a refusal does not matter.
+  fcntl(ends.front(), F_SETPIPE_SZ, 1 << 20);
+  stream_.open("/proc/self/fd/" + std::to_string(ends.front()));
+  require_success(stream_.is_open());
+  // If SIGCHLD is ignored, the kernel discards gzip's exit status.
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  gzip_ = spawn({"gzip", "-dc", "--", path}, {.before_exec = [&] {
+                  dup2(ends.back(), STDOUT_FILENO);
+                  dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+                }});
+}
+
+UnpackedFile::~UnpackedFile() {
+  if (gzip_ != 0) {
+    kill(gzip_, SIGKILL);
+    waitpid(gzip_, nullptr, 0);
+  }
+}
+
+void UnpackedFile::require_whole() {
+  if (gzip_ == 0 || !stream_.eof()) {
+    return;
+  }
+  // gzip exits with 2 for a warning, such as padding after the data.
+  const Ending ending = wait_for_child(std::exchange(gzip_, 0)).value_or(Ending{});
+  if (ending.signal != 0 || (ending.status != 0 && ending.status != 2)) {
+    throw InputError("is cut short or damaged: gzip cannot unpack all of it");
+  }
+}
+
+}  // namespace gputime
