@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <map>
+#include <vector>
 
 #include "core/named.hpp"
 
@@ -21,6 +22,10 @@ std::string_view function_name(std::string_view cupti_name) {
 }
 
 CallRole role_of(std::string_view function) {
+  // Most names are of kernels and ranges.
+  if (!function.starts_with("cu") && !function.starts_with("__cu")) {
+    return CallRole::other;
+  }
   // Apart from the prefix, most functions have the same name in the runtime API and the driver API.
   for (const std::string_view prefix : {"__cuda", "cuda", "cu"}) {
     if (function.starts_with(prefix)) {
@@ -28,56 +33,41 @@ CallRole role_of(std::string_view function) {
       break;
     }
   }
-  constexpr auto beginnings = std::to_array<Named<CallRole>>({
-      {CallRole::start_up, "Init"},
-      {CallRole::start_up, "SetDevice"},
-      {CallRole::start_up, "CtxCreate"},
-      {CallRole::start_up, "DevicePrimaryCtxRetain"},
-      {CallRole::kernel_launch, "LaunchKernel"},
-      {CallRole::kernel_launch, "LaunchCooperativeKernel"},
-      {CallRole::graph_launch, "GraphLaunch"},
-      {CallRole::loading, "LibraryLoad"},
-      {CallRole::loading, "LibraryGet"},
-      {CallRole::loading, "ModuleLoad"},
-      {CallRole::loading, "ModuleGetFunction"},
-      {CallRole::loading, "GetKernel"},
-      {CallRole::loading, "KernelGet"},
-      {CallRole::copy, "Memcpy"},
-      {CallRole::allocate, "Malloc"},
-      {CallRole::allocate, "HostAlloc"},
-      {CallRole::allocate, "HostRegister"},
-      {CallRole::allocate, "HostUnregister"},
-      {CallRole::allocate, "MemAlloc"},
-      {CallRole::allocate, "MemHostAlloc"},
-      {CallRole::allocate, "MemHostRegister"},
-      {CallRole::allocate, "MemHostUnregister"},
-      {CallRole::allocate, "MemAddress"},
-      {CallRole::allocate, "MemCreate"},
-      {CallRole::allocate, "MemRelease"},
-      {CallRole::allocate, "MemMap"},
-      {CallRole::allocate, "MemUnmap"},
-      {CallRole::allocate, "MemSetAccess"},
-      {CallRole::release, "Free"},
-      {CallRole::release, "MemFree"},
-      {CallRole::release, "DeviceReset"},
-      {CallRole::release, "CtxDestroy"},
-      {CallRole::create_stream, "StreamCreate"},
-      {CallRole::create_event, "EventCreate"},
-      {CallRole::destroy_stream, "StreamDestroy"},
-      {CallRole::destroy_event, "EventDestroy"},
-      {CallRole::begin_capture, "StreamBeginCapture"},
-      {CallRole::end_capture, "StreamEndCapture"},
-  });
-  const auto* const known = std::ranges::find_if(
-      beginnings, [&](const Named<CallRole>& row) { return function.starts_with(row.name); });
-  if (known != beginnings.end()) {
-    return known->value;
+  // How the names of each role's functions begin.
+  using enum CallRole;
+  static const std::map<CallRole, std::vector<std::string_view>> beginnings{
+      {start_up, {"Init", "SetDevice", "CtxCreate", "DevicePrimaryCtxRetain"}},
+      {kernel_launch, {"LaunchKernel", "LaunchCooperativeKernel"}},
+      {graph_launch, {"GraphLaunch"}},
+      {loading,
+       {"LibraryLoad", "LibraryGet", "ModuleLoad", "ModuleGetFunction", "GetKernel", "KernelGet"}},
+      {copy, {"Memcpy"}},
+      {allocate,
+       {"Malloc", "HostAlloc", "HostRegister", "HostUnregister", "MemAlloc", "MemHostAlloc",
+        "MemHostRegister", "MemHostUnregister", "MemAddress", "MemCreate", "MemRelease", "MemMap",
+        "MemUnmap", "MemSetAccess", "MemPoolTrimTo"}},
+      {release, {"Free", "MemFree", "DeviceReset", "CtxDestroy"}},
+      {create_stream, {"StreamCreate"}},
+      {create_event, {"EventCreate"}},
+      {destroy_stream, {"StreamDestroy"}},
+      {destroy_event, {"EventDestroy"}},
+      {begin_capture, {"StreamBeginCapture"}},
+      {end_capture, {"StreamEndCapture"}},
+      {host_function, {"LaunchHostFunc", "StreamAddCallback"}},
+      {query, {"StreamQuery", "EventQuery"}},
+      {record_event, {"EventRecord"}},
+      {elapsed_time, {"EventElapsedTime"}}};
+  for (const auto& [role, names] : beginnings) {
+    if (std::ranges::any_of(names,
+                            [&](std::string_view name) { return function.starts_with(name); })) {
+      return role;
+    }
   }
-  return function.ends_with("Synchronize") ? CallRole::synchronize : CallRole::other;
+  return function.ends_with("Synchronize") ? synchronize : other;
 }
 
 bool undoes_allocation(std::string_view function) {
-  constexpr std::array words{"Free", "Unregister", "Unmap", "Destroy"};
+  constexpr std::array words{"Free", "Unregister", "Unmap", "Destroy", "Trim"};
   return std::ranges::any_of(
       words, [&](const char* word) { return function.find(word) != std::string_view::npos; });
 }

@@ -13,7 +13,6 @@ namespace gputime::trace {
 
 /// The kinds of API function that the findings distinguish.
 enum class CallRole : std::uint8_t {
-  other,
   /// A function that programs call in order to create the context.
   start_up,
   kernel_launch,
@@ -28,8 +27,15 @@ enum class CallRole : std::uint8_t {
   destroy_stream,
   create_event,
   destroy_event,
+  /// The time of this and all later ones is not explained by their role.
+  other,
   begin_capture,
   end_capture,
+  host_function,
+  /// Asks whether a stream or an event is done.
+  query,
+  record_event,
+  elapsed_time,
 };
 
 [[nodiscard]] CallRole role_of(std::string_view function);

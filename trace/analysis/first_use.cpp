@@ -93,8 +93,10 @@ class LaunchHistory {
     const auto& window = windows_.at(window_of(kernel));
     use.kernel = &kernel;
     use.later = known.later;
-    const bool opens_window = window.front() == &kernel;
-    if (!opens_window && known.first != &kernel) {
+    // What is known of a profiler's start-up is known of gputime's own tracer only.
+    const bool opens_window = window.front() == &kernel && !process_->from_pytorch;
+    use.again = known.first != &kernel;
+    if (!opens_window && use.again) {
       // In a later launch, the profiler's time is the normal cost of tracing and not its start-up.
       use.overhead[OverheadKind::profiler] = {};
       return;
@@ -166,7 +168,7 @@ class LaunchHistory {
 
 }  // namespace
 
-CallOverheads call_overheads_of(const Profile& profile) {
+CallOverheads call_overheads_of(const Profile& profile, std::vector<const Overhead*>& outside) {
   const Process& process = *profile.process;
   // Each kind's list also holds the overheads of the kinds before it, so that a subtraction below
   // counts nested time only once.
@@ -189,6 +191,8 @@ CallOverheads call_overheads_of(const Profile& profile) {
   for (const Overhead& overhead : process.overheads) {
     if (const Call* call = enclosing_call(profile, overhead, threads)) {
       add(*call, overhead.kind, overhead.time);
+    } else {
+      outside.push_back(&overhead);
     }
   }
 
@@ -208,7 +212,7 @@ std::vector<FirstUse> first_uses_of(const Profile& profile) {
   FirstUse use;
   TraceTime most{};
   const auto close = [&] {
-    if (use.kernel == nullptr) {
+    if (use.kernel == nullptr || profile.process->from_pytorch) {
       use.overhead[OverheadKind::profiler] = {};
     }
     if (use.overhead.total() > TraceTime{}) {

@@ -17,8 +17,10 @@ using OverheadTimes = TimesBy<OverheadKind, enumerators<OverheadKind>.size()>;
 /// CUPTI's records.
 using CallOverheads = std::map<const Call*, OverheadTimes>;
 
-/// The profile's `roles` and `waiting` must be set.
-[[nodiscard]] CallOverheads call_overheads_of(const Profile& profile);
+/// The profile's `roles` and `waiting` must be set. `outside` gets the overheads that lie in no
+/// call.
+[[nodiscard]] CallOverheads call_overheads_of(const Profile& profile,
+                                              std::vector<const Overhead*>& outside);
 
 /// The one-time overhead of using a kernel or a module for the first time. It covers a launch and
 /// the calls that the same thread made since its previous launch.
@@ -41,6 +43,8 @@ struct FirstUse {
   /// Whether the kernel also ran only once in that window, and the profiler is the largest
   /// overhead.
   bool single_shot = false;
+  /// Whether the kernel had run before, and so is loaded again.
+  bool again = false;
   std::optional<LaterMedians> later;
 };
 

@@ -42,14 +42,6 @@ NumberedName numbers_in(std::string_view name) {
   return split;
 }
 
-/// Whether the last number follows a word for a loop's step, as in "train_step 7".
-bool ends_in_step_number(std::string_view pattern) {
-  std::string_view before = pattern.substr(0, pattern.rfind(number_mark));
-  before = before.substr(0, before.find_last_not_of(" _-:=#") + 1);
-  return std::ranges::any_of(std::array{"step", "iter", "iteration", "batch"},
-                             [&](const char* word) { return boost::iends_with(before, word); });
-}
-
 /// The names that differ only in their numbers.
 struct NameFamily {
   /// The numbers that all the names share, and "N" for the others.
@@ -78,7 +70,8 @@ struct NameFamily {
     // A sweep over sizes, as in "batch=64", skips numbers.
     const bool in_a_row = *last_numbers.rbegin() - *last_numbers.begin() + 1 == last_numbers.size();
     return names.size() >= (uses == 1 ? fewest_counter_values : 10 * uses) ||
-           (last_numbers.size() >= fewest_step_numbers && in_a_row && ends_in_step_number(pattern));
+           (last_numbers.size() >= fewest_step_numbers && in_a_row &&
+            names_step(pattern.substr(0, pattern.rfind(number_mark))));
   }
 
   [[nodiscard]] std::string label(std::string_view pattern) const {
@@ -92,6 +85,12 @@ struct NameFamily {
 };
 
 }  // namespace
+
+bool names_step(std::string_view label) {
+  label = label.substr(0, label.find_last_not_of(" _-:=#N") + 1);
+  return std::ranges::any_of(std::array{"step", "iter", "iteration", "batch"},
+                             [&](const char* word) { return boost::iends_with(label, word); });
+}
 
 void ProcessBuilder::assign_labels() {
   std::vector<std::uint64_t> uses(process.names.size());

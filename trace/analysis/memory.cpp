@@ -1,6 +1,3 @@
-// The table of peak memory.
-
-#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -8,9 +5,9 @@
 
 namespace gputime::trace {
 
-std::map<std::uint32_t, MemoryPeaks> memory_peaks(const Process& process) {
+MemoryUse memory_use(const Process& process) {
   std::map<std::uint32_t, MemoryPeaks> now;
-  std::map<std::uint32_t, MemoryPeaks> peaks;
+  MemoryUse use;
   std::unordered_map<std::uint64_t, const MemoryEvent*> live;
   std::unordered_map<std::uint32_t, std::vector<const MemoryEvent*>> of_context;
   std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint64_t> pools;
@@ -41,6 +38,9 @@ std::map<std::uint32_t, MemoryPeaks> memory_peaks(const Process& process) {
         used.pool_used += event.pooled ? event.bytes : 0;
         break;
       case MemoryEvent::Operation::pool_size:
+        if (event.bytes < pools[{event.device, event.address}]) {
+          use.pool_shrinks.push_back(event.time);
+        }
         used.pool_reserved +=
             event.bytes - std::exchange(pools[{event.device, event.address}], event.bytes);
         break;
@@ -51,11 +51,11 @@ std::map<std::uint32_t, MemoryPeaks> memory_peaks(const Process& process) {
         release_context(event.context);
         continue;
     }
-    MemoryPeaks& peak = peaks[event.device];
+    MemoryPeaks& peak = use.peaks[event.device];
     peak = {std::max(peak.allocated, used.allocated), std::max(peak.pool_used, used.pool_used),
             std::max(peak.pool_reserved, used.pool_reserved)};
   }
-  return peaks;
+  return use;
 }
 
 }  // namespace gputime::trace

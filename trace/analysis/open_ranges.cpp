@@ -4,29 +4,35 @@
 
 namespace gputime::trace {
 
-OpenRanges::OpenRanges(const Process& process) : main_thread_(process.pid) {
-  // Ranges need not nest, so one that has ended is dropped once it is at either end.
-  std::map<std::uint32_t, std::deque<const Range*>> open_on;
+OpenRanges::OpenRanges(const std::vector<Range>& ranges, std::uint32_t main_thread)
+    : main_thread_(main_thread) {
+  // Ranges need not nest, so one that has ended is dropped once it is at either end. Each is paired
+  // with the annotation that was innermost when it opened.
+  std::map<std::uint32_t, std::deque<std::pair<const Range*, const Range*>>> open_on;
   const auto add_stacks_until = [&](TraceTime moment, std::uint32_t thread) {
-    std::deque<const Range*>& open = open_on[thread];
+    auto& open = open_on[thread];
     std::vector<Stack>& stacks = stacks_[thread];
-    for (TraceTime now = stacks.empty() ? -forever : stacks.back().until; now < moment;
-         now = stacks.back().until) {
-      while (!open.empty() && open.back()->time.end <= now) {
+    for (TraceTime now = stacks.empty() ? -forever : stacks.back().until; now <= moment;) {
+      while (!open.empty() && open.back().first->time.end <= now) {
         open.pop_back();
       }
-      while (!open.empty() && open.front()->time.end <= now) {
+      while (!open.empty() && open.front().first->time.end <= now) {
         open.pop_front();
       }
-      stacks.push_back(
-          open.empty() ? Stack{moment}
-                       : Stack{std::min({moment, open.back()->time.end, open.front()->time.end}),
-                               open.back(), open.front()});
+      if (now == moment) {
+        break;
+      }
+      const auto [inner, annotation] =
+          open.empty() ? std::pair<const Range*, const Range*>{} : open.back();
+      const Range* const outer = open.empty() ? nullptr : open.front().first;
+      now = open.empty() ? moment : std::min({moment, inner->time.end, outer->time.end});
+      stacks.push_back({now, inner, outer, annotation});
     }
+    return open.empty() ? nullptr : open.back().second;
   };
-  for (const Range& range : process.ranges) {
-    add_stacks_until(range.time.start, range.thread);
-    open_on[range.thread].push_back(&range);
+  for (const Range& range : ranges) {
+    const Range* const around = add_stacks_until(range.time.start, range.thread);
+    open_on[range.thread].emplace_back(&range, range.is_operator ? around : &range);
   }
   for (const auto& each : open_on) {
     add_stacks_until(forever, each.first);
@@ -41,15 +47,16 @@ OpenRanges::Stack OpenRanges::at(std::uint32_t thread, TraceTime moment) const {
 }
 
 OpenRanges::Stack OpenRanges::around(std::uint32_t thread, TraceTime moment) const {
-  TraceTime until = forever;
+  Stack found;
   for (const std::uint32_t each : {thread, main_thread_, Range::whole_process}) {
-    const Stack stack = at(each, moment);
-    until = std::min(until, stack.until);
-    if (stack.innermost != nullptr) {
-      return {until, stack.innermost, stack.outermost};
+    if (found.annotation == nullptr) {
+      const Stack stack = at(each, moment);
+      found = {std::min(found.until, stack.until),
+               found.innermost == nullptr ? stack.innermost : found.innermost, stack.outermost,
+               stack.annotation};
     }
   }
-  return {until};
+  return found;
 }
 
 }  // namespace gputime::trace

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <vector>
 
 #include "trace/analysis/trace.hpp"
 
@@ -11,15 +9,17 @@ namespace gputime::trace {
 /// Answers which ranges a thread had open at any moment.
 class OpenRanges {
  public:
-  /// Both ranges are null if none was open.
+  /// The ranges are null if none was open.
   struct Stack {
     /// When a range next opens or closes on the thread.
     TraceTime until = forever;
     const Range* innermost = nullptr;
     const Range* outermost = nullptr;
+    /// The innermost that is not an operator.
+    const Range* annotation = nullptr;
   };
 
-  explicit OpenRanges(const Process& process);
+  OpenRanges(const std::vector<Range>& ranges, std::uint32_t main_thread);
 
   /// `thread` may be `Range::whole_process`.
   [[nodiscard]] Stack at(std::uint32_t thread, TraceTime moment) const;

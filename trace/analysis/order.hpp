@@ -32,7 +32,7 @@ void order(auto& records, const auto& key) {
 
 /// The map's values, the one with the largest `amount` first.
 template <typename Key, typename Row>
-[[nodiscard]] std::vector<Row> largest_first(const std::map<Key, Row>& rows, auto Row::* amount) {
+[[nodiscard]] std::vector<Row> largest_first(const std::map<Key, Row>& rows, const auto& amount) {
   const auto values = std::views::values(rows);
   std::vector<Row> all(values.begin(), values.end());
   std::ranges::stable_sort(all, std::greater{}, amount);

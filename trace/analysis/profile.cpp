@@ -48,18 +48,21 @@ Profile::Profile(const Process& traced)
     : process(&traced),
       names(short_names(traced)),
       tables(tables_of(traced)),
-      open_ranges(traced),
-      memory(memory_peaks(traced)),
+      open_ranges(traced.ranges, traced.pid),
+      open_frames(traced.frames, traced.pid),
+      names_code(!traced.frames.empty() || std::ranges::any_of(traced.ranges, &Range::is_operator)),
+      memory(memory_use(traced)),
       creations(context_calls(traced, true)),
       teardowns(context_calls(traced, false)),
       kernels(std::ranges::count_if(traced.work, &GpuWork::is_kernel)) {
-  gpu_busy = covered(mapped(traced.work, &GpuWork::time));
-
+  const std::vector<TimeInterval> busy = merged(mapped(traced.work, &GpuWork::time));
+  gpu_busy = total_of(busy, &TimeInterval::length);
+  gpu_span = busy.empty() ? TraceTime{} : busy.back().end - busy.front().start;
   roles = mapped(traced.names, role_of);
   captures = captures_of(*this);
   ranges = summarise_ranges(*this);
   waiting = WaitAnalysis{*this};
-  call_overheads = call_overheads_of(*this);
+  call_overheads = call_overheads_of(*this, overheads_outside_calls);
   first_uses = first_uses_of(*this);
   account = account_of(*this);
   steps = steps_of(*this);
@@ -70,6 +73,27 @@ bool Profile::was_captured(const Call& call) const {
   return capture != captures.end() && capture->start <= call.time.start &&
          role(call) == CallRole::kernel_launch && call.result == 0 &&
          process->work_of(call).empty();
+}
+
+bool Profile::uploads_data(const Call& call) const {
+  constexpr std::uint64_t fewest_bytes = 64 << 10;
+  return std::ranges::any_of(process->work_of(call), [&](const GpuWork& work) {
+    return work.bytes >= fewest_bytes && copies_from_host(name(work));
+  });
+}
+
+bool Profile::shrinks_pool(const Call& call) const {
+  const auto next = std::ranges::lower_bound(memory.pool_shrinks, call.time.start);
+  return role(call) == CallRole::synchronize && next != memory.pool_shrinks.end() &&
+         *next <= call.time.end;
+}
+
+bool Profile::is_from_library(const RangeSummary& range) const {
+  const std::string& label = name(range);
+  const std::size_t colon = label.find_first_of(": ");
+  return range.is_operator ||
+         (colon < label.size() && label[colon] == ':' &&
+          std::isalpha(static_cast<unsigned char>(label[colon + 1])) != 0 && !names_step(label));
 }
 
 bool Profile::follows(const Call& launch, CallRole wanted) const {

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
+#include "trace/analysis/account/breakdown.hpp"
 #include "trace/analysis/account/steps.hpp"
 #include "trace/analysis/api_functions.hpp"
 #include "trace/analysis/first_use.hpp"
@@ -30,6 +26,22 @@ struct Profile {
   [[nodiscard]] bool follows(const Call& launch, CallRole wanted) const;
   /// Whether the call is a launch that only added its kernel to a graph.
   [[nodiscard]] bool was_captured(const Call& call) const;
+  /// Whether the call uploads the program's data, and not just a few constants.
+  [[nodiscard]] bool uploads_data(const Call& call) const;
+  /// Whether the call is a synchronization in which a pool gave memory back.
+  [[nodiscard]] bool shrinks_pool(const Call& call) const;
+  /// Whether the ranges are operators, or are in a named domain such as "NCCL:", as a library's
+  /// are.
+  [[nodiscard]] bool is_from_library(const RangeSummary& range) const;
+  /// Calls `visit(call, time)` for each of the part's entries within the main work. The call that
+  /// the entry names may be null.
+  void each_idle(AccountPart part, const auto& visit) const {
+    account.each_within(account.working, [&](const AccountEntry& entry, const TimeInterval& time) {
+      if (entry.part == part) {
+        visit(process->call_of(entry), time);
+      }
+    });
+  }
 
   const Process* process;
   std::vector<std::string> names;
@@ -38,12 +50,16 @@ struct Profile {
   /// The periods, in order, in which some stream was being captured into a graph.
   std::vector<TimeInterval> captures;
   OpenRanges open_ranges;
+  OpenRanges open_frames;
+  /// Whether the trace has operators or Python frames.
+  bool names_code;
   RangeSummaries ranges;
-  std::map<std::uint32_t, MemoryPeaks> memory;
+  MemoryUse memory;
   /// The calls that created or destroyed a context, in the order of `Process::calls`.
   std::vector<const Call*> creations;
   std::vector<const Call*> teardowns;
   WaitAnalysis waiting;
+  std::vector<const Overhead*> overheads_outside_calls;
   CallOverheads call_overheads;
   std::vector<FirstUse> first_uses;
   TimeAccount account;
@@ -51,6 +67,8 @@ struct Profile {
 
   /// The time during which at least one GPU was running work.
   TraceTime gpu_busy{};
+  /// From the start of the first work to the end of the last.
+  TraceTime gpu_span{};
   std::uint64_t kernels = 0;
 };
 

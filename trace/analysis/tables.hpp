@@ -68,8 +68,14 @@ struct MemoryPeaks {
   std::uint64_t pool_reserved = 0;
 };
 
-/// The key is the device number.
-[[nodiscard]] std::map<std::uint32_t, MemoryPeaks> memory_peaks(const Process& process);
+struct MemoryUse {
+  /// The key is the device number.
+  std::map<std::uint32_t, MemoryPeaks> peaks;
+  /// When a pool gave memory back to the system, in order.
+  std::vector<TraceTime> pool_shrinks;
+};
+
+[[nodiscard]] MemoryUse memory_use(const Process& process);
 
 /// The tables of some of the process's calls, and of the GPU work that they launched.
 [[nodiscard]] SummaryTables tables_of(const Process& process, std::span<const Call* const> calls);

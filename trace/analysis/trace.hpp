@@ -113,6 +113,8 @@ struct GpuWork {
 
 /// The label of the ranges that PyTorch's profiler opens for the steps of its schedule.
 inline constexpr std::string_view profiler_step = "ProfilerStep#N";
+/// Whether the label ends in a word for a loop's step, as "train_step" and "iter N" do.
+[[nodiscard]] bool names_step(std::string_view label);
 
 /// An NVTX range, or an annotation, an operator or a Python frame in a profile from PyTorch.
 struct Range {
@@ -207,9 +209,9 @@ struct Process {
   [[nodiscard]] const Call* call_at(std::uint32_t thread, TraceTime moment) const;
   /// The previous call of the same thread, or null.
   [[nodiscard]] const Call* previous(const Call& call) const;
-  /// The call that launched the work, or null.
-  [[nodiscard]] const Call* call_of(const GpuWork& launched) const {
-    return launched.call == GpuWork::no_call ? nullptr : &calls[launched.call];
+  /// The call that launched the work, or that an entry of the account names, or null.
+  [[nodiscard]] const Call* call_of(const auto& item) const {
+    return item.call == GpuWork::no_call ? nullptr : &calls[item.call];
   }
   [[nodiscard]] std::uint32_t index_of(const Call& call) const {
     return static_cast<std::uint32_t>(&call - calls.data());

@@ -1,6 +1,10 @@
 #include "trace/analysis/trace_phrases.hpp"
 
-#include "trace/analysis/profile.hpp"
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "core/ranges.hpp"
 
 namespace gputime::trace {
 
@@ -19,7 +23,7 @@ std::string format_rate(const CopyRow& copies) {
   return rate < 100 ? fmt::format("{:.3g} GB/s", rate) : fmt::format("{:.0f} GB/s", rate);
 }
 
-std::string place_of(const Profile& profile, const LullSite& site) {
+std::string place_of(const Profile& profile, const Site& site) {
   std::string text = site.range ? fmt::format("in the range \"{}\"", profile.names[*site.range])
                                 : "outside any range";
   if (site.after) {
@@ -29,6 +33,46 @@ std::string place_of(const Profile& profile, const LullSite& site) {
     text += (site.after ? " and before " : ", before ") + profile.names[*site.before];
   }
   return text;
+}
+
+std::string time_and_share_of_whole(const Profile& profile, TraceTime time) {
+  return fmt::format("{} ({} of the traced time)", format_time(time),
+                     percent(time, profile.account.whole.total()));
+}
+
+std::string time_and_share(const Profile& profile, TraceTime time) {
+  const TraceTime steady = profile.account.steady.total();
+  return steady < profile.account.whole.total()
+             ? fmt::format("{} ({} of the time after start-up)", format_time(time),
+                           percent(time, steady))
+             : time_and_share_of_whole(profile, time);
+}
+
+std::string losses_by_function(const Profile& profile, AccountPart part) {
+  const std::vector<Site> sites = by_function(profile, part);
+  const auto items = mapped(std::views::take(sites, 3), [&](const Site& site) {
+    return fmt::format("{} at {} of {}", format_time(site.time), counted(site.count, "call"),
+                       profile.names[site.name.value_or(0)]);
+  });
+  return fmt::format("The GPU lost {}.", fmt::join(items, "; "));
+}
+
+std::string code_of(const Profile& profile, const std::vector<Site>& sites) {
+  const auto items = mapped(std::views::take(sites, 3), [&](const Site& site) {
+    return fmt::format("{} {}{}", format_time(site.time),
+                       site.name ? "in " + profile.names[*site.name] : "outside any operator",
+                       site.frame ? ", in " + profile.names[*site.frame] : "");
+  });
+  return items.empty() ? "" : fmt::format(" The largest shares: {}.", fmt::join(items, "; "));
+}
+
+std::string_view how_to_see_host_work(const Profile& profile) {
+  if (profile.process->from_pytorch) {
+    return profile.process->frames.empty()
+               ? "A profile with with_stack=True shows what the host runs."
+               : "The table of idle time shows what the host runs.";
+  }
+  return "NVTX ranges around the host's phases, or a sampling profiler, would show what it runs.";
 }
 
 }  // namespace gputime::trace

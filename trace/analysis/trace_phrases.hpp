@@ -2,12 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cstdint>
-#include <string>
-
 #include "core/units.hpp"
-#include "trace/analysis/account/breakdown.hpp"
-#include "trace/analysis/tables.hpp"
+#include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
 
@@ -34,7 +30,16 @@ namespace gputime::trace {
 
 [[nodiscard]] std::string format_bytes(double bytes);
 [[nodiscard]] std::string format_rate(const CopyRow& copies);
+/// Such as "420 ms (12.0% of the traced time)".
+[[nodiscard]] std::string time_and_share_of_whole(const Profile& profile, TraceTime time);
+/// A time within the main work, such as "420 ms (35.0% of the time after start-up)".
+[[nodiscard]] std::string time_and_share(const Profile& profile, TraceTime time);
 /// Such as: in the range "load", after cudaStreamSynchronize and before cudaMemcpyAsync
-[[nodiscard]] std::string place_of(const Profile& profile, const LullSite& site);
+[[nodiscard]] std::string place_of(const Profile& profile, const Site& site);
+/// Such as "The GPU lost 300 ms at 60 calls of cudaFree; 120 ms at 60 calls of cudaMalloc."
+[[nodiscard]] std::string losses_by_function(const Profile& profile, AccountPart part);
+/// A space and a sentence on the largest of `idle_by_code`'s sites, if there are any.
+[[nodiscard]] std::string code_of(const Profile& profile, const std::vector<Site>& sites);
+[[nodiscard]] std::string_view how_to_see_host_work(const Profile& profile);
 
 }  // namespace gputime::trace

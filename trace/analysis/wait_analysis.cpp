@@ -95,8 +95,7 @@ void WaitAnalysis::examine(const Profile& profile, const Call& call) {
   // of it and both end together.
   const bool matches_one = last->time.overlap(call.time) >= 0.8 * call.time.length() &&
                            tail <= std::min(call.time.length() / 10, TraceTime{1ms});
-  const bool queues_work = !work.empty() || profile.name(call).ends_with("EventRecord") ||
-                           profile.name(call).ends_with("EventRecordWithFlags");
+  const bool queues_work = !work.empty() || role == CallRole::record_event;
   const bool can_block =
       role == CallRole::synchronize || own != nullptr || (queues_work && finds_queue_full(call));
   if ((role == CallRole::release && !is_async) || (can_block ? prompt : matches_one)) {

@@ -1,11 +1,5 @@
-
-#include <fmt/format.h>
-
-#include <map>
-
 #include "reports/document/charts/canvas.hpp"
 #include "reports/document/escape.hpp"
-#include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/report_sections.hpp"
 
 namespace gputime::trace {

@@ -1,6 +1,3 @@
-#include <fmt/format.h>
-
-#include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/report_sections.hpp"
 
 namespace gputime::trace {
@@ -11,7 +8,7 @@ std::string main_place(const Profile& profile, AccountPart part) {
   if (part != AccountPart::outside_cuda && part != AccountPart::start_up) {
     return "";
   }
-  const std::vector<LullSite> sites = lull_sites(profile, part);
+  const std::vector<Site> sites = lull_sites(profile, part);
   if (sites.empty() || (part == AccountPart::start_up && !sites.front().range)) {
     return "";
   }
@@ -42,13 +39,13 @@ Table table_of_parts(const PartTimes& times, const auto& place) {
 }
 
 Table odd_steps_table(const Profile& profile, const LoopSteps& steps) {
-  Table table{"rrll", {"odd step", "time", "range", "grew most"}};
+  Table table{"rrll", {"odd step", "time", "grew most", steps.from_ranges ? "range" : ""}};
   for (const LoopStep& step : steps.odd) {
     const AccountPart part = steps.grown_part(step);
     table.rows.push_back(
         {std::to_string(step.number), format_time(step.parts.total()),
-         name_cell(profile.name(*step.range), profile.name(*step.range)),
-         part_cell(part, ", by " + format_time(step.parts[part] - steps.median.parts[part]))});
+         part_cell(part, ", by " + format_time(step.parts[part] - steps.median.parts[part])),
+         steps.from_ranges ? name_cell(profile.name(step), profile.name(step)) : Text{}});
   }
   return table;
 }
@@ -61,14 +58,27 @@ Charts step_timeline(const Profile& profile, std::string title, const LoopStep& 
 
 }  // namespace
 
+std::string busiest_work(const Profile& profile, std::size_t most) {
+  const SummaryTable& work = profile.tables.work;
+  return comma_separated(mapped(leading(work.rows, most), [&](const SummaryRow& row) {
+    return fmt::format("{} takes {}", profile.name(row), percent(row.total, work.total));
+  }));
+}
+
 Section account_section(const Profile& profile, const std::string& suffix) {
   const PartTimes& whole = profile.account.whole;
   if (whole.total() == TraceTime{}) {
     return {};
   }
-  return {fmt::format("Account of {}{}", format_time(whole.total()), suffix),
-          {Charts{{{"", "", account_bar(whole)}}},
-           table_of_parts(whole, [&](AccountPart part) { return main_place(profile, part); })}};
+  Section section{
+      fmt::format("Account of {}{}", format_time(whole.total()), suffix),
+      {Charts{{{"", "", account_bar(whole)}}},
+       table_of_parts(whole, [&](AccountPart part) { return main_place(profile, part); })}};
+  if (!profile.process->work.empty()) {
+    append(section.blocks,
+           {Text{}, Text{fmt::format("Of the GPU's work, {}.", busiest_work(profile, 3))}});
+  }
+  return section;
 }
 
 Section steps_section(const Profile& profile, const std::string& suffix) {
@@ -80,22 +90,27 @@ Section steps_section(const Profile& profile, const std::string& suffix) {
     if (profile.process->work.empty() || shown.length() <= TraceTime{}) {
       return {};
     }
-    return {"Timeline" + suffix,
-            {Charts{{{"The main work", "No range repeats, so there are no steps to choose from.",
-                      lanes_drawing(profile, shown)}}}}};
+    return {"Steps" + suffix,
+            {Text{"There are none: neither a range nor the order of the launches repeats."},
+             Charts{{{"The main work", "", lanes_drawing(profile, shown)}}}}};
   }
   const LoopSteps& steps = *profile.steps;
-  Section section{"Steps" + suffix,
-                  {Text{fmt::format("The range \"{}\" repeats {}. The median step takes {}, and "
-                                    "the worst after any warm-up {}.",
-                                    profile.names[steps.label], times(steps.count),
-                                    format_time(steps.median.parts.total()),
-                                    format_time(steps.worst.parts.total()))},
-                   step_timeline(profile, "The median step", steps.median),
-                   step_timeline(profile, "The worst step", steps.worst)}};
-  Table median = table_of_parts(steps.median.parts, [](AccountPart) { return std::string{}; });
-  median.header.back() = "part of the median step";
-  add_apart(section, std::move(median));
+  Table mean = table_of_parts(steps.mean, [](AccountPart) { return std::string{}; });
+  mean.header.back() = "part of the mean step";
+  Section section{
+      "Steps" + suffix,
+      {Text{fmt::format(
+           "The mean step takes {}, and the GPU is busy for {} of it. The median step takes {}, "
+           "and the worst after any warm-up {}. {} {}.",
+           format_time(steps.mean.total()), percent(busy_time(steps.mean), steps.mean.total()),
+           format_time(steps.median.parts.total()), format_time(steps.worst.parts.total()),
+           steps.from_ranges
+               ? fmt::format("A step is the range \"{}\", which comes", profile.name(steps))
+               : fmt::format("No range marks the steps, but the launches from {} on repeat",
+                             profile.name(steps)),
+           times(steps.count))},
+       Text{}, std::move(mean), step_timeline(profile, "The median step", steps.median),
+       step_timeline(profile, "The worst step", steps.worst)}};
   add_apart(section, odd_steps_table(profile, steps));
   note_left_out(section, steps.odd_count, steps.odd.size(), "");
   return section;

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "reports/document/plain_report.hpp"
 #include "trace/analysis/findings/findings.hpp"
+#include "trace/analysis/trace_phrases.hpp"
 
 /// The parts of a trace's report. A section is about one process, and its title ends with `suffix`.
 namespace gputime::trace {
 
 [[nodiscard]] Section account_section(const Profile& profile, const std::string& suffix);
-/// The median step and the odd ones out, with their timelines. Without steps, it has only a
-/// timeline of the whole process.
+/// Such as "gemm takes 60.0%, softmax takes 21.5%".
+[[nodiscard]] std::string busiest_work(const Profile& profile, std::size_t most);
+/// The mean step and the odd ones out, with timelines. Without steps, it says so.
 [[nodiscard]] Section steps_section(const Profile& profile, const std::string& suffix);
 [[nodiscard]] std::vector<Section> table_sections(const Profile& profile,
                                                   const std::string& suffix);

@@ -1,7 +1,4 @@
-#include <fmt/format.h>
-
 #include "reports/document/escape.hpp"
-#include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/report_sections.hpp"
 
 namespace gputime::trace {
@@ -121,10 +118,27 @@ Section operators_section(const Profile& profile, const std::vector<const RangeS
   return section;
 }
 
+Section code_section(std::string title, const char* counted_as, const Profile& profile,
+                     const std::vector<Site>& sites) {
+  const auto cell = [&](const std::optional<NameId>& name) {
+    return name ? name_cell(profile.names[*name], profile.names[*name]) : Text{"-"};
+  };
+  const TraceTime total = total_of(sites, &Site::time);
+  Table table{"rrrll",
+              {"share", "time", counted_as, "Python function", "innermost operator or range"}};
+  for (const Site& site : leading(sites, overall_rows)) {
+    table.rows.push_back({percent(site.time, total), format_time(site.time),
+                          std::to_string(site.count), cell(site.frame), cell(site.name)});
+  }
+  Section section = listed(std::move(title), table);
+  note_left_out(section, sites.size(), overall_rows, "--format json");
+  return section;
+}
+
 Section memory_section(const Profile& profile, const std::string& suffix) {
   const auto bytes = [](std::uint64_t count) { return format_bytes(static_cast<double>(count)); };
   Table table{"rrrr", {"GPU", "allocated", "in use from pools", "reserved by pools"}};
-  for (const auto& [device, peaks] : profile.memory) {
+  for (const auto& [device, peaks] : profile.memory.peaks) {
     table.rows.push_back({std::to_string(device), bytes(peaks.allocated), bytes(peaks.pool_used),
                           bytes(peaks.pool_reserved)});
   }
@@ -143,9 +157,13 @@ Text name_cell(const std::string& shown, const std::string& whole) {
 std::vector<Section> table_sections(const Profile& profile, const std::string& suffix) {
   const Process& process = *profile.process;
   std::vector<Section> sections;
+  append(sections,
+         {code_section("GPU work by operator" + suffix, "launches", profile, work_by_code(profile)),
+          code_section("Idle time by operator" + suffix, "gaps", profile, idle_by_code(profile))});
   if (process.has_records()) {
     const Text lead = fmt::format(
-        "The GPU was busy for {}, and the sum of its work is {}.{}", format_time(profile.gpu_busy),
+        "The GPU was busy for {} within a span of {}, and the sum of its work is {}.{}",
+        format_time(profile.gpu_busy), format_time(profile.gpu_span),
         format_time(profile.tables.work.total), process.serial ? " It was traced serially." : "");
     sections.push_back(
         tables_section("Overall" + suffix, {lead}, profile, profile.tables, overall_rows));

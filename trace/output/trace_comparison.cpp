@@ -1,12 +1,9 @@
-
 #include <nlohmann/json.hpp>
 
 #include <functional>
-#include <map>
 
 #include "reports/common/phrases.hpp"
 #include "trace/analysis/reader.hpp"
-#include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/report_sections.hpp"
 #include "trace/output/trace_report.hpp"
 
@@ -29,11 +26,12 @@ struct TraceTotals {
   std::string ending;
   /// Whether some process ran its kernels one at a time.
   bool serial = false;
+  bool from_pytorch = false;
   /// A sentence for each thing that the trace lacks.
   std::vector<std::string> missing;
   PartTimes account;
   /// Of the first process that has steps.
-  std::optional<TraceTime> median_step;
+  std::optional<LoopSteps> steps;
   /// The key is the whole name.
   std::map<std::string, Activity> activities;
 };
@@ -44,10 +42,9 @@ TraceTotals totals_of(const Trace& trace) {
   totals.missing = mapped(find_missing(trace, profiles).missing, &Finding::headline);
   for (const Profile& profile : profiles) {
     totals.serial = totals.serial || profile.process->serial;
+    totals.from_pytorch = profile.process->from_pytorch;
     totals.account += profile.account.whole;
-    if (profile.steps && !totals.median_step) {
-      totals.median_step = profile.steps->median.parts.total();
-    }
+    totals.steps = totals.steps ? totals.steps : profile.steps;
     for (const SummaryRow& row : profile.tables.work.rows) {
       TraceTotals::Activity& activity = totals.activities[profile.process->names[row.name]];
       activity = {profile.name(row), activity.total + row.total, activity.calls + row.count};
@@ -85,7 +82,8 @@ Json side_json(const TraceTotals& side) {
           {"serial", side.serial},
           {"missing", side.missing},
           {"total_ns", side.account.total().count()},
-          {"median_step_ns", side.median_step ? Json(side.median_step->count()) : Json{}}};
+          {"mean_step_ns", side.steps ? Json(side.steps->mean.total().count()) : Json{}},
+          {"median_step_ns", side.steps ? Json(side.steps->median.parts.total().count()) : Json{}}};
 }
 
 std::vector<Move> moves_of_activities(const TraceTotals& before, const TraceTotals& after) {
@@ -173,9 +171,16 @@ PlainReport comparison_report(const std::filesystem::path& old_file,
                     before.serial ? "OLD" : "NEW"),
         Tone::doubtful);
   }
-  if (before.median_step && after.median_step) {
-    document.context.emplace_back("The median step went " +
-                                  from_to(*before.median_step, *after.median_step) + '.');
+  if (before.from_pytorch != after.from_pytorch) {
+    document.context.emplace_back(
+        "Only one side is from PyTorch's profiler, which slows the host more.", Tone::doubtful);
+  }
+  if (before.steps && after.steps) {
+    document.context.emplace_back(
+        fmt::format("The mean step went {}, and the median {}. There are {} and {} steps.",
+                    from_to(before.steps->mean.total(), after.steps->mean.total()),
+                    from_to(before.steps->median.parts.total(), after.steps->median.parts.total()),
+                    before.steps->count, after.steps->count));
   }
 
   std::vector<Move> parts = mapped(account_parts, [&](const AccountPartName& part) {

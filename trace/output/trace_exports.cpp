@@ -1,7 +1,6 @@
 #include <nlohmann/json.hpp>
 
 #include "core/record_json.hpp"
-#include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/report_sections.hpp"
 
 namespace gputime::trace {
@@ -67,48 +66,64 @@ Json json_of(const PartTimes& times) {
   return json;
 }
 
-Json lulls_json(const Profile& profile) {
-  constexpr std::size_t most_sites = 20;
-  const auto name = [&](const std::optional<NameId>& id) {
-    return id ? Json(profile.names[*id]) : Json{};
-  };
-  const std::vector<LullSite> sites = lull_sites(profile, AccountPart::outside_cuda);
-  return mapped(leading(sites, most_sites), [&](const LullSite& site) {
-    return Json{{"range", name(site.range)},     {"after", name(site.after)},
-                {"before", name(site.before)},   {"count", site.count},
-                {"total_ns", site.time.count()}, {"max_ns", site.longest.count()}};
+/// `names` has the key of each of the names that tell the sites apart.
+Json json_of(const Profile& profile, std::span<const Site> sites,
+             std::initializer_list<std::pair<const char*, std::optional<NameId> Place::*>> names) {
+  return mapped(sites, [&](const Site& site) {
+    Json json = {
+        {"count", site.count}, {"total_ns", site.time.count()}, {"max_ns", site.longest.count()}};
+    for (const auto& [key, member] : names) {
+      const std::optional<NameId>& name = site.*member;
+      json[key] = name ? Json(profile.names[*name]) : Json{};
+    }
+    return json;
   });
 }
 
 Json json_of(const Profile& profile, const LoopSteps& steps) {
   const auto step_json = [&](const LoopStep& step) {
-    return Json{{"number", step.number},
-                {"name", profile.name(*step.range)},
-                {"account", json_of(step.parts)}};
+    return Json{
+        {"number", step.number}, {"name", profile.name(step)}, {"account", json_of(step.parts)}};
   };
-  return {{"name", profile.names[steps.label]}, {"count", steps.count},
-          {"median", step_json(steps.median)},  {"worst", step_json(steps.worst)},
-          {"odd_count", steps.odd_count},       {"odd", mapped(steps.odd, step_json)}};
+  return {{"name", profile.name(steps)},
+          {"from_ranges", steps.from_ranges},
+          {"count", steps.count},
+          {"mean", {{"account", json_of(steps.mean)}}},
+          {"median", step_json(steps.median)},
+          {"worst", step_json(steps.worst)},
+          {"odd_count", steps.odd_count},
+          {"odd", mapped(steps.odd, step_json)}};
 }
 
 Json process_json(const Profile& profile) {
   const Process& process = *profile.process;
-  Json json = {{"pid", process.pid},
-               {"program", process.program},
-               {"serial", process.serial},
-               {"partial", !process.complete},
-               {"dropped_records", process.dropped},
-               {"invalid_records", process.invalid},
-               {"kernels", profile.kernels},
-               {"span_ns", covered(process.used_periods()).count()},
-               {"gpu_busy_ns", profile.gpu_busy.count()},
-               {"gpu_sum_ns", profile.tables.work.total.count()},
-               {"account", json_of(profile.account.whole)},
-               {"lulls", lulls_json(profile)},
-               {"steps", profile.steps ? json_of(profile, *profile.steps) : Json{}},
-               {"ranges", Json::array()},
-               {"ranges_left_out", profile.ranges.left_out},
-               {"peak_memory", Json::array()}};
+  const auto by_code = [&](const std::vector<Site>& sites) {
+    return json_of(profile, sites, {{"name", &Place::name}, {"python", &Place::frame}});
+  };
+  constexpr std::size_t most_lulls = 20;
+  const std::vector<Site> lulls = lull_sites(profile, AccountPart::outside_cuda);
+  Json json = {
+      {"pid", process.pid},
+      {"program", process.program},
+      {"serial", process.serial},
+      {"partial", !process.complete},
+      {"dropped_records", process.dropped},
+      {"invalid_records", process.invalid},
+      {"kernels", profile.kernels},
+      {"span_ns", covered(process.used_periods()).count()},
+      {"gpu_busy_ns", profile.gpu_busy.count()},
+      {"gpu_span_ns", profile.gpu_span.count()},
+      {"gpu_sum_ns", profile.tables.work.total.count()},
+      {"account", json_of(profile.account.whole)},
+      {"lulls",
+       json_of(profile, leading(lulls, most_lulls),
+               {{"range", &Place::range}, {"after", &Place::after}, {"before", &Place::before}})},
+      {"work_by_operator", by_code(work_by_code(profile))},
+      {"idle_by_operator", by_code(idle_by_code(profile))},
+      {"steps", profile.steps ? json_of(profile, *profile.steps) : Json{}},
+      {"ranges", Json::array()},
+      {"ranges_left_out", profile.ranges.left_out},
+      {"peak_memory", Json::array()}};
   add_tables(json, profile, profile.tables);
   for (const RangeSummary& range : profile.ranges.longest) {
     json["ranges"].push_back({{"name", profile.name(range)},
@@ -123,7 +138,7 @@ Json process_json(const Profile& profile) {
                               {"operator", range.is_operator}});
     add_tables(json["ranges"].back(), profile, range.tables);
   }
-  for (const auto& [device, peaks] : profile.memory) {
+  for (const auto& [device, peaks] : profile.memory.peaks) {
     json["peak_memory"].push_back({{"device", device},
                                    {"allocated_bytes", peaks.allocated},
                                    {"pool_used_bytes", peaks.pool_used},

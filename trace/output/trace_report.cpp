@@ -1,10 +1,5 @@
 #include "trace/output/trace_report.hpp"
 
-#include <fmt/format.h>
-
-#include <map>
-
-#include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/report_sections.hpp"
 
 namespace gputime::trace {
@@ -65,10 +60,18 @@ Section findings_section(std::string title, const std::vector<Finding>& findings
 
 std::string summary_of(const Trace& trace, const std::vector<Profile>& profiles,
                        const TraceFindings& findings) {
-  const std::size_t warnings = shared_findings(findings.warnings).size();
-  std::string text = counted(total_of(profiles, &Profile::kernels), "kernel");
-  if (warnings > 0 || findings.missing.empty()) {
-    text += ", " + (warnings == 0 ? "no finding" : counted(warnings, "finding"));
+  std::string text = "no finding";
+  const auto busiest = std::ranges::max_element(profiles, {}, &Profile::gpu_busy);
+  if (!findings.warnings.empty()) {
+    text = findings.warnings.front().headline;
+    text.pop_back();
+  } else if (busiest != profiles.end() && busiest->gpu_busy > TraceTime{}) {
+    text = fmt::format("{}the GPU is busy for {}, and of its work {}",
+                       findings.missing.empty() ? "no finding; " : "",
+                       time_and_share(*busiest, busy_time(busiest->account.steady)),
+                       busiest_work(*busiest, 1));
+  } else if (!findings.missing.empty()) {
+    text = "no GPU work";
   }
   if (const Item program = program_item("", trace.ending); program.status != ExitCode::pass) {
     text += "; " + program.cause.text;
@@ -116,7 +119,10 @@ PlainReport trace_report(const Trace& trace) {
       findings_section("Notes", findings.notes, Tone::plain, false, alone)};
   for (const Profile& profile : profiles) {
     const std::string suffix = alone ? "" : " in " + label_of(*profile.process);
-    append(document.sections, {account_section(profile, suffix), steps_section(profile, suffix)});
+    append(document.sections, {steps_section(profile, suffix), account_section(profile, suffix)});
+    if (!profile.steps) {
+      std::swap(document.sections.back(), *(document.sections.end() - 2));
+    }
     append(later, table_sections(profile, suffix));
   }
   append(document.sections, std::move(later));

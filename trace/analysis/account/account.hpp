@@ -1,10 +1,5 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
 #include "trace/analysis/trace.hpp"
 
 /// The account gives each moment of a process's traced time to exactly one part.
@@ -39,7 +34,7 @@ struct AccountPartName {
 inline constexpr auto account_parts = std::to_array<AccountPartName>({
     {AccountPart::computing, "computing", "GPU computing"},
     {AccountPart::copying, "copying", "GPU only copying"},
-    {AccountPart::queued, "queued", "GPU idle: queued work has yet to start"},
+    {AccountPart::queued, "queued", "GPU idle: waiting for queued work"},
     {AccountPart::start_up, "start_up", "GPU idle: host starting up or shutting down"},
     {AccountPart::loading, "loading", "GPU idle: host loading or compiling"},
     {AccountPart::allocating, "allocating", "GPU idle: host allocating or freeing"},
@@ -52,11 +47,15 @@ inline constexpr auto account_parts = std::to_array<AccountPartName>({
 
 using PartTimes = TimesBy<AccountPart, account_parts.size()>;
 
+[[nodiscard]] inline TraceTime busy_time(const PartTimes& times) {
+  return times[AccountPart::computing] + times[AccountPart::copying];
+}
+
 /// A stretch of time in one part. It begins where the entry before it ends.
 struct AccountEntry {
   TraceTime end{};
-  /// The index of the call that the host was in, or else of the next one. For copying, it is the
-  /// call that launched the copy. It may be `GpuWork::no_call`.
+  /// The index of the call that the host was in, or else of the next one. For copying and queued
+  /// work, it is the call that launched the work. It may be `GpuWork::no_call`.
   std::uint32_t call = GpuWork::no_call;
   AccountPart part = AccountPart::paused;
   /// Marks loading that is inferred to be compilation on the host, outside any CUDA call.
@@ -96,8 +95,6 @@ struct TimeAccount {
   PartTimes steady;
   /// The part of the loading that is inferred to be compilation on the host.
   TraceTime compiling{};
-  /// How often the program handed code to the driver, as a JIT compiler does.
-  std::size_t code_loads = 0;
 };
 
 /// The profile's `first_uses`, and all that they need, must be set.

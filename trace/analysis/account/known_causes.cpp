@@ -1,7 +1,4 @@
-#include "trace/analysis/account/known_causes.hpp"
-
-#include "trace/analysis/order.hpp"
-#include "trace/analysis/profile.hpp"
+#include "trace/analysis/account/gap_evidence.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -15,7 +12,7 @@ AccountPart part_of_rest(const Profile& profile, const Call& call, const Overhea
   if (profile.changes_context(call)) {
     return AccountPart::start_up;
   }
-  if (allocates(profile.role(call))) {
+  if (allocates(profile.role(call)) || profile.shrinks_pool(call)) {
     return AccountPart::allocating;
   }
   // CUPTI's record covers only about a third of the time that a launch spends loading its kernel.
@@ -62,6 +59,12 @@ std::vector<KnownCause> known_causes_of(const Profile& profile) {
     if (use.inferred > TraceTime{}) {
       const TraceTime start = use.kernel->time.start;
       causes.push_back({{start - use.inferred, start}, use.kernel->call, AccountPart::tracing});
+    }
+  }
+  // In a profile, the one overhead of the profiler is a request for a buffer, which blocks a call.
+  for (const Overhead* overhead : profile.overheads_outside_calls) {
+    if (overhead->kind == OverheadKind::profiler && profile.process->from_pytorch) {
+      causes.push_back({overhead->time, GpuWork::no_call, AccountPart::tracing});
     }
   }
   order(causes, [](const KnownCause& cause) { return cause.time.start; });

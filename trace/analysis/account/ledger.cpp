@@ -1,15 +1,6 @@
 // Makes the account, and decides what each idle gap of the GPU is due to.
 
-#include <cstdint>
-#include <utility>
-#include <vector>
-
-#include "trace/analysis/account/account.hpp"
-#include "trace/analysis/account/host_compilers.hpp"
-#include "trace/analysis/account/known_causes.hpp"
-#include "trace/analysis/account/phases.hpp"
-#include "trace/analysis/order.hpp"
-#include "trace/analysis/profile.hpp"
+#include "trace/analysis/account/gap_evidence.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -21,8 +12,29 @@ constexpr TraceTime longest_latency = 100us;
 /// A lost lead explains this much slow launching at most, which is a few hundred launches. A
 /// program that is slow for longer would be slow without the sync too.
 constexpr TraceTime longest_lead = 2ms;
-/// One thread wakes another, which then launches. In JAX that took about 0.5 ms on an H100's host.
-constexpr TraceTime longest_hand_over = 2 * longest_dispatch;
+/// A call that takes longer than this does more than to look something up.
+constexpr TraceTime longest_lookup = 20us;
+
+/// The longest gap that is still the way from one launch to the next. It is 30 times what this
+/// program usually takes for that, so a lull that a framework needs stands out in a C++ loop.
+TraceTime dispatch_limit(const Profile& profile) {
+  std::vector<TraceTime> intervals;
+  const Call* last = nullptr;
+  for (const Call& call : profile.process->calls) {
+    const CallRole role = profile.role(call);
+    if (role == CallRole::kernel_launch || role == CallRole::graph_launch) {
+      if (const Call* const before = std::exchange(last, &call);
+          before != nullptr && before->thread == call.thread) {
+        intervals.push_back(call.time.end - before->time.end);
+      }
+    }
+    last = role == CallRole::synchronize ? nullptr : last;
+  }
+  const auto middle = intervals.begin() + std::ssize(intervals) / 2;
+  std::ranges::nth_element(intervals, middle);
+  return intervals.empty() ? longest_latency
+                           : std::clamp(30 * *middle, longest_latency, longest_dispatch);
+}
 
 bool reads_back(const Profile& profile, const GpuWork* work) {
   return work != nullptr && !work->is_kernel && work->call != GpuWork::no_call &&
@@ -41,8 +53,8 @@ const Call* awaiting(const Profile& profile, const GpuWork* work) {
   return call == copy || syncs_next ? call : nullptr;
 }
 
-/// The read-back on either side of a gap, if it is made as JAX makes them, or else null: another
-/// thread queues the copy, and then a host function that wakes the thread which waits for it.
+/// The read-back on either side of a gap, if the host waits for it without a CUDA call, or else
+/// null. Another thread then queues the copy, and after it a host function that wakes the first.
 const GpuWork* delegated_read_back(const Profile& profile, const GpuWork* previous,
                                    const GpuWork* next) {
   const Call* const before = previous == nullptr ? nullptr : profile.process->call_of(*previous);
@@ -51,7 +63,7 @@ const GpuWork* delegated_read_back(const Profile& profile, const GpuWork* previo
     return nullptr;
   }
   const auto wakes = [&](const Call& call) {
-    return profile.name(call).ends_with("LaunchHostFunc");
+    return profile.role(call) == CallRole::host_function;
   };
   for (const auto& [work, copy] : {std::pair{previous, before}, {next, after}}) {
     const TimeInterval soon{copy->time.end, copy->time.end + longest_dispatch};
@@ -69,19 +81,16 @@ AccountPart part_of_call(const Profile& profile, const Call& call, TraceTime idl
   const CallRole role = profile.role(call);
   if (role == CallRole::synchronize || role == CallRole::copy) {
     // A sync with an idle GPU returns at once. So a long one waits for something that the trace
-    // lacks, most often work from before the recording, for which a copy can wait too.
-    const bool waits = idle > longest_dispatch && (role == CallRole::synchronize || !has_run);
+    // lacks, such as work from before the recording, for which a copy can wait too.
+    const bool waits = role == CallRole::synchronize ? idle > longest_latency
+                                                     : idle > longest_dispatch && !has_run;
     return waits ? AccountPart::queued : AccountPart::syncing;
   }
   return profile.process->work_of(call).empty() ? AccountPart::other_calls : AccountPart::launching;
 }
 
-/// `sync` is the call that synchronized with the previous work, or null.
-AccountEntry cause_of_short_gap(const Profile& profile, TraceTime end, const Call* sync,
-                                const GpuWork* previous, const GpuWork* next) {
-  if (sync != nullptr) {
-    return {end, profile.process->index_of(*sync), AccountPart::syncing};
-  }
+AccountEntry cause_of_short_gap(const Profile& profile, TraceTime end, const GpuWork* previous,
+                                const GpuWork* next) {
   const Call* const launch = next == nullptr ? nullptr : profile.process->call_of(*next);
   // The first launch on a stream also sets the stream up.
   if (launch != nullptr && profile.role(*launch) == CallRole::kernel_launch &&
@@ -89,7 +98,7 @@ AccountEntry cause_of_short_gap(const Profile& profile, TraceTime end, const Cal
     return {end, next->call, AccountPart::allocating};
   }
   for (const GpuWork* work : {previous, next}) {
-    if (reads_back(profile, work)) {
+    if (reads_back(profile, work) && (work == next || awaiting(profile, work) == nullptr)) {
       return {end, work->call, AccountPart::syncing};
     }
   }
@@ -113,6 +122,7 @@ class AccountLedger {
         process_(profile.process),
         phases_(phases),
         compilers_(profile),
+        dispatch_limit_(dispatch_limit(profile)),
         causes_(known_causes_of(profile)) {
     // Most work has one entry of its own, and one for the gap before it.
     entries_.reserve(2 * process_->work.size() + 2 * causes_.size());
@@ -149,13 +159,11 @@ class AccountLedger {
       // The GPU's switch from a kernel to the copy is a part of the round trip.
       add_idle({until, process_->index_of(*blocked), AccountPart::syncing});
     }
-    add({until, GpuWork::no_call, AccountPart::queued});
+    add({until, next == nullptr ? GpuWork::no_call : next->call, AccountPart::queued});
   }
 
   [[nodiscard]] TimeAccount finish() && {
-    return {.entries = std::move(entries_),
-            .working = phases_.working,
-            .code_loads = compilers_.loads()};
+    return {.entries = std::move(entries_), .working = phases_.working};
   }
 
  private:
@@ -183,13 +191,44 @@ class AccountLedger {
     const GpuWork* const read = launched - now() > longest_latency
                                     ? delegated_read_back(*profile_, previous, next)
                                     : nullptr;
-    if (without_known_cause(launched) > (read == nullptr ? longest_dispatch : longest_hand_over)) {
+    const auto calls = calls_during(*process_, thread, {now(), launched});
+    const auto slow_time = [&, gap = TimeInterval{now(), launched}](const Call& call) {
+      const TraceTime time = call.time.overlap(gap);
+      const CallRole role = profile_->role(call);
+      const bool is_slow =
+          role == CallRole::synchronize
+              ? time > longest_latency && !profile_->shrinks_pool(call)
+              : role >= CallRole::other && time > longest_lookup && process_->work_of(call).empty();
+      return is_slow ? time : TraceTime{};
+    };
+    // Waking a thread takes about as long again as a dispatch.
+    const TraceTime limit = read != nullptr
+                                ? 2 * longest_dispatch
+                                : std::clamp(lost_lead_.time, dispatch_limit_, longest_dispatch);
+    const TraceTime slow = total_of(calls, slow_time);
+    if (without_known_cause(launched) - slow > limit) {
       if (read != nullptr) {
         add_idle({now() + longest_dispatch, read->call, AccountPart::syncing});
       }
-      add_long_gap(thread, launched, launch, previous != nullptr);
+      add_long_gap(calls, launched, launch, previous != nullptr);
     } else {
-      add_idle(cause_of_short_gap(*profile_, launched, sync, previous, next));
+      const AccountEntry rest = cause_of_short_gap(*profile_, launched, previous, next);
+      // Beyond the round trip, a sync costs only the lead that it took.
+      const auto add_rest = [&](TraceTime end) {
+        if (sync != nullptr) {
+          add_idle({std::min(end, sync->time.end + longest_latency), process_->index_of(*sync),
+                    AccountPart::syncing});
+        }
+        add_idle({end, rest.call, rest.part});
+      };
+      for (const Call& call : calls) {
+        if (const TraceTime time = slow_time(call); time > TraceTime{}) {
+          add_rest(call.time.start);
+          add_idle({std::min(call.time.end, launched), process_->index_of(call),
+                    part_of_call(*profile_, call, time, true)});
+        }
+      }
+      add_rest(launched);
     }
     if (read != nullptr) {
       lost_lead_ = {longest_latency, read->call, AccountPart::syncing};
@@ -205,15 +244,19 @@ class AccountLedger {
     LostLead longest = lost_lead_;
     for (const Call& call : calls_during(*process_, thread, {busy.start, until})) {
       const CallRole role = profile_->role(call);
+      const Call* const earlier = process_->previous(call);
+      // To ask again and again is to wait.
       const bool blocks =
           role == CallRole::synchronize ||
+          (role == CallRole::query && earlier != nullptr && earlier->name == call.name) ||
           (role == CallRole::copy && profile_->waiting.after_wait(call).start > call.time.start);
       sync = blocks && call.time.end > now() ? &call : sync;
       if (const TraceTime held = call.time.overlap(busy); blocks || allocates(role)) {
         total += held;
         if (held > longest.time) {
           longest = {held, process_->index_of(call),
-                     blocks ? AccountPart::syncing : AccountPart::allocating};
+                     blocks && !profile_->shrinks_pool(call) ? AccountPart::syncing
+                                                             : AccountPart::allocating};
         }
       }
     }
@@ -221,31 +264,26 @@ class AccountLedger {
     return sync;
   }
 
-  /// The time from `now()` that no known cause explains. Below `longest_dispatch` it is not exact.
+  /// The time from `now()` that no known cause explains. Below `longest_latency` it is not exact.
   [[nodiscard]] TraceTime without_known_cause(TraceTime until) const {
     const TimeInterval gap{now(), until};
     TraceTime left = gap.length();
     for (std::size_t index = next_cause_;
-         left > longest_dispatch && index < causes_.size() && causes_[index].time.start < until;
+         left > longest_latency && index < causes_.size() && causes_[index].time.start < until;
          ++index) {
       left -= causes_[index].time.overlap(gap);
     }
     return left;
   }
 
-  void add_long_gap(std::uint32_t thread, TraceTime until, const Call* launch, bool has_run) {
+  void add_long_gap(std::span<const Call> calls, TraceTime until, const Call* launch,
+                    bool has_run) {
     const auto add_lull = [&](TraceTime end, const Call* following) {
-      if (end <= now()) {
-        return;
-      }
-      const std::uint32_t call =
-          following == nullptr ? GpuWork::no_call : process_->index_of(*following);
-      const TimeInterval compiling = compilers_.within({now(), end}, until);
-      add_idle({compiling.start, call, AccountPart::outside_cuda});
-      add_idle({compiling.end, call, AccountPart::loading, true});
-      add_idle({end, call, AccountPart::outside_cuda});
+      const bool compiling = end > now() && compilers_.ran_in({now(), end}, until);
+      add_idle({end, following == nullptr ? GpuWork::no_call : process_->index_of(*following),
+                compiling ? AccountPart::loading : AccountPart::outside_cuda, compiling});
     };
-    for (const Call& call : calls_during(*process_, thread, {now(), until})) {
+    for (const Call& call : calls) {
       add_lull(call.time.start, &call);
       const TraceTime end = &call == launch ? until : std::min(call.time.end, until);
       add_idle(
@@ -295,6 +333,7 @@ class AccountLedger {
   const Process* process_;
   ProgramPhases phases_;
   HostCompilers compilers_;
+  TraceTime dispatch_limit_;
   std::vector<KnownCause> causes_;
   /// The causes before this one have ended.
   std::size_t next_cause_ = 0;

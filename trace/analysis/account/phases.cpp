@@ -1,8 +1,4 @@
-#include "trace/analysis/account/phases.hpp"
-
-#include <map>
-
-#include "trace/analysis/profile.hpp"
+#include "trace/analysis/account/gap_evidence.hpp"
 
 namespace gputime::trace {
 namespace {

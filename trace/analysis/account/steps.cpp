@@ -1,8 +1,6 @@
-#include "trace/analysis/account/steps.hpp"
-
-#include <map>
 #include <numeric>
 
+#include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
@@ -18,32 +16,50 @@ constexpr TraceTime odd_excess = std::chrono::microseconds{100};
 constexpr std::size_t most_odd_steps = 5;
 
 /// The label's ranges on the thread that has the most of them, without those inside another.
-std::vector<const Range*> passes_of(const Process& process, NameId label) {
-  std::map<std::uint32_t, std::vector<const Range*>> by_thread;
+std::vector<Range> passes_of(const Process& process, NameId label) {
+  std::map<std::uint32_t, std::vector<Range>> by_thread;
   for (const Range& range : process.ranges) {
     if (range.label == label) {
       auto& passes = by_thread[range.thread];
-      if (passes.empty() || passes.back()->time.end <= range.time.start) {
-        passes.push_back(&range);
+      if (passes.empty() || passes.back().time.end <= range.time.start) {
+        passes.push_back(range);
       }
     }
   }
-  return std::ranges::max_element(by_thread, {},
-                                  [](const auto& each) { return each.second.size(); })
-      ->second;
+  std::vector<Range> passes = std::ranges::max_element(by_thread, {}, [](const auto& each) {
+                                return each.second.size();
+                              })->second;
+  // A loop may open its range once more, only to find that it has ended.
+  const auto is_in_last = [&](const GpuWork& work) {
+    return work.call != GpuWork::no_call &&
+           process.calls[work.call].time.start >= passes.back().time.start;
+  };
+  if (passes.size() > 1 && std::ranges::none_of(process.work, is_in_last)) {
+    passes.pop_back();
+  }
+  return passes;
 }
 
-std::vector<const Range*> passes_of_main_loop(const Profile& profile) {
-  std::vector<const Range*> fallback;
+/// `repeats` is how often the launches repeat, or 0. A range that comes more often than that lies
+/// within a step, unless its name says that it is one.
+std::vector<Range> step_ranges(const Profile& profile, std::size_t repeats) {
+  std::vector<Range> fallback;
   for (const RangeSummary& summary : profile.ranges.longest) {
-    if (summary.is_operator || summary.count < fewest_steps || summary.tables.work.rows.empty()) {
+    const bool is_scheduled = profile.name(summary) == profiler_step;
+    if (profile.is_from_library(summary) || summary.tables.work.rows.empty() ||
+        (summary.count < fewest_steps && !is_scheduled)) {
       continue;
     }
-    std::vector<const Range*> passes = passes_of(*profile.process, summary.name);
-    if (passes.size() >= enough_steps) {
+    std::vector<Range> passes = passes_of(*profile.process, summary.name);
+    if (repeats > 0 && 2 * passes.size() > 3 * repeats && !names_step(profile.name(summary))) {
+      continue;
+    }
+    if (passes.size() >= enough_steps || is_scheduled) {
       return passes;
     }
-    if (fallback.empty() && passes.size() >= fewest_steps) {
+    // A few epochs must not hide the steps that the launches show, either.
+    if (fallback.empty() && passes.size() >= fewest_steps &&
+        (repeats == 0 || names_step(profile.name(summary)))) {
       fallback = std::move(passes);
     }
   }
@@ -52,11 +68,10 @@ std::vector<const Range*> passes_of_main_loop(const Profile& profile) {
 
 /// One more than there are passes. A host that runs ahead of the GPU opens a range long before its
 /// work runs, so each boundary waits for the work that was launched before it.
-std::vector<TraceTime> boundaries_of(const Process& process,
-                                     const std::vector<const Range*>& passes) {
-  std::vector<TraceTime> on_host(passes.size() + 1, passes.back()->time.end);
+std::vector<TraceTime> boundaries_of(const Process& process, const std::vector<Range>& passes) {
+  std::vector<TraceTime> on_host(passes.size() + 1, passes.back().time.end);
   std::ranges::transform(passes, on_host.begin(),
-                         [](const Range* pass) { return pass->time.start; });
+                         [](const Range& pass) { return pass.time.start; });
   std::vector<TraceTime> boundaries = on_host;
   for (const GpuWork& work : process.work) {
     if (const Call* const launch = process.call_of(work)) {
@@ -73,21 +88,17 @@ std::vector<TraceTime> boundaries_of(const Process& process,
 
 }  // namespace
 
-AccountPart LoopSteps::grown_part(const LoopStep& step) const {
-  PartTimes growth;
-  std::ranges::transform(step.parts.parts, median.parts.parts, growth.parts.begin(), std::minus{});
-  return growth.greatest();
-}
-
 std::optional<LoopSteps> steps_of(const Profile& profile) {
-  const std::vector<const Range*> passes = passes_of_main_loop(profile);
+  const std::vector<Range> repeats = repeated_launches(*profile.process);
+  const std::vector<Range> ranges = step_ranges(profile, repeats.size());
+  const std::vector<Range>& passes = ranges.empty() ? repeats : ranges;
   if (passes.empty()) {
     return std::nullopt;
   }
   const std::vector<TraceTime> boundaries = boundaries_of(*profile.process, passes);
   const auto step_at = [&](std::size_t index) {
     const TimeInterval time{boundaries[index], boundaries[index + 1]};
-    return LoopStep{index + 1, passes[index], time, profile.account.within(time)};
+    return LoopStep{index + 1, passes[index].name, time, profile.account.within(time)};
   };
   // The traced time of each step, and its index. The longest comes first.
   std::vector<std::pair<TraceTime, std::size_t>> lengths;
@@ -100,10 +111,15 @@ std::optional<LoopSteps> steps_of(const Profile& profile) {
   const auto worst = std::ranges::find_if(lengths, [&](const auto& each) {
     return boundaries[each.second] >= profile.account.working.start;
   });
-  LoopSteps steps{.label = passes.front()->label,
+  LoopSteps steps{.from_ranges = !ranges.empty(),
+                  .name = passes.front().label,
                   .count = passes.size(),
+                  .mean = profile.account.within({boundaries.front(), boundaries.back()}),
                   .median = step_at(lengths[lengths.size() / 2].second),
                   .worst = step_at((worst == lengths.end() ? lengths.begin() : worst)->second)};
+  for (TraceTime& part : steps.mean.parts) {
+    part /= static_cast<double>(steps.count);
+  }
   const TraceTime usual = steps.median.parts.total();
   for (const auto& [length, index] : lengths) {
     if (length > std::max(odd_ratio * usual, usual + odd_excess) &&

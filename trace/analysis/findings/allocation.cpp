@@ -1,8 +1,3 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <tuple>
-
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -14,87 +9,76 @@ constexpr std::uint64_t fewest_launches = 50;
 /// With fewer frees, the program may only be moving from one phase to the next.
 constexpr std::uint64_t fewest_frees = 5;
 
-}  // namespace
-
-std::vector<Finding> find_churn(const Profile& profile) {
+/// Returns whether streams or events are created for most launches.
+bool explain_churn(const Profile& profile, Finding& finding) {
   std::vector<std::string> kinds;
-  std::string evidence;
-  TraceTime spent{};
-  for (const auto& [noun, create, destroy] :
-       {std::tuple{"stream", CallRole::create_stream, CallRole::destroy_stream},
-        {"event", CallRole::create_event, CallRole::destroy_event}}) {
-    std::uint64_t launches = 0;
-    std::uint64_t with_new_one = 0;
-    TraceTime time{};
-    // What a thread creates before its first launch is set-up, so its time does not count.
-    bool launched = false;
-    for (const Call& call : profile.process->calls) {
-      const CallRole role = profile.role(call);
-      launched = role == CallRole::kernel_launch ||
-                 (launched && profile.process->previous(call) != nullptr);
-      if (role == CallRole::kernel_launch) {
-        ++launches;
-        with_new_one += profile.follows(call, create) ? 1 : 0;
-      } else if (launched && (role == create || role == destroy) &&
-                 !profile.changes_context(call)) {
-        time += call.time.length();
-      }
-    }
+  const std::vector<Call>& calls = profile.process->calls;
+  const auto is_launch = [&](const Call& call) {
+    return profile.role(call) == CallRole::kernel_launch;
+  };
+  const std::uint64_t launches = std::ranges::count_if(calls, is_launch);
+  for (const auto& kind :
+       {std::pair{"stream", CallRole::create_stream}, {"event", CallRole::create_event}}) {
+    const std::uint64_t with_new_one = std::ranges::count_if(calls, [&](const Call& call) {
+      return is_launch(call) && profile.follows(call, kind.second);
+    });
     if (with_new_one >= std::max(fewest_launches, launches / 2)) {
-      kinds.push_back(fmt::format("{}s", noun));
-      evidence += fmt::format(
-          "A new {0} was created before {1} of {2} launches; creating and destroying {0}s took "
-          "{3}. ",
-          noun, with_new_one, launches, format_time(time));
-      spent += time;
+      kinds.push_back(fmt::format("{}s", kind.first));
+      finding.evidence += fmt::format(" A new {} was created before {} of {} launches.", kind.first,
+                                      with_new_one, launches);
     }
   }
-  // Where the GPU has work meanwhile, the calls cost nothing.
-  if (!significant(spent, profile) || !is_large(profile, AccountPart::allocating)) {
-    return {};
-  }
-  return {{.id = "stream_churn",
-           .warning = true,
-           .explained = spent,
-           .headline = fmt::format("{} is spent on {} that are created for each launch.",
-                                   format_time(spent), fmt::join(kinds, " and ")),
-           .evidence = fmt::format("{}For comparison, all GPU work took {}.", evidence,
-                                   format_time(profile.tables.work.total)),
-           .remedy = "Create a few of them at start-up, and reuse them.",
-           .part = AccountPart::allocating,
-           .subject = fmt::format("{}", fmt::join(kinds, " "))}};
+  finding.subject = fmt::format("{}", fmt::join(kinds, " and "));
+  return !kinds.empty();
 }
 
-std::vector<Finding> find_allocation(const Profile& profile) {
-  const TimeInterval& working = profile.account.working;
+}  // namespace
+
+void explain_allocation(const Profile& profile, Finding& finding) {
+  const auto share_of = [&](const auto& holds) {
+    return time_where(profile, AccountPart::allocating, holds) / finding.explained;
+  };
+  const auto is_in_main_work = [&](TraceTime moment) {
+    return profile.account.working.start <= moment && moment < profile.account.working.end;
+  };
+  const auto idle_while = [&](std::string_view what) {
+    return fmt::format("The GPU is idle for {} while {}.",
+                       time_and_share(profile, finding.explained), what);
+  };
   const std::uint64_t frees = std::ranges::count_if(profile.process->calls, [&](const Call& call) {
     return allocates(profile.role(call)) && undoes_allocation(profile.name(call)) &&
-           working.start <= call.time.start && call.time.start < working.end;
+           is_in_main_work(call.time.start);
   });
-  const bool repeats = frees >= fewest_frees;
-  auto finding = idle_finding(
-      profile, "allocation", AccountPart::allocating,
-      repeats ? "while the host allocates and frees again and again" : "while the host allocates");
-  if (!finding) {
-    return {};
+  const std::uint64_t shrinks =
+      std::ranges::count_if(profile.process->calls, [&](const Call& call) {
+        return profile.shrinks_pool(call) && is_in_main_work(call.time.start);
+      });
+  const bool is_memory = share_of([&](const Call& call) {
+                           return profile.role(call) == CallRole::allocate ||
+                                  profile.role(call) == CallRole::release ||
+                                  profile.shrinks_pool(call);
+                         }) >= 0.5;
+  finding.evidence = losses_by_function(profile, AccountPart::allocating);
+  if (!is_memory && explain_churn(profile, finding)) {
+    finding.id = "stream_churn";
+    finding.warning = true;
+    finding.headline = idle_while(finding.subject + " are created for each launch");
+    finding.remedy = "Create a few of them at start-up, and reuse them.";
+  } else if (shrinks >= fewest_frees) {
+    finding.headline = idle_while("a memory pool gives its memory back and takes it again");
+    finding.evidence += fmt::format(" The pool shrank in {}.", counted(shrinks, "synchronization"));
+    finding.remedy =
+        "Raise the pool's cudaMemPoolAttrReleaseThreshold. At each synchronization, a pool gives "
+        "back the free memory above that threshold, which is 0 by default.";
+  } else if (frees >= fewest_frees) {
+    finding.headline = idle_while("the host allocates and frees again and again");
+    finding.evidence += fmt::format(" The main work frees {}.", times(frees));
+    finding.remedy = fmt::format("Keep and reuse the {} that the loop hands back to CUDA.",
+                                 is_memory ? "memory" : "streams or events");
+  } else {
+    finding.warning = false;
+    finding.remedy = "Little is freed, so this may be set-up. Do it before you time anything.";
   }
-  const auto shares = by_function(profile, AccountPart::allocating);
-  TraceTime on_memory{};
-  for (const FunctionShare& share : shares) {
-    const CallRole role = profile.roles[share.name];
-    on_memory += role == CallRole::allocate || role == CallRole::release ? share.time : TraceTime{};
-  }
-  if (on_memory < finding->explained / 2 && !find_churn(profile).empty()) {
-    return {};
-  }
-  finding->warning = finding->warning && repeats;
-
-  finding->evidence = fmt::format("The GPU lost {}.", itemised(profile, shares));
-  finding->remedy =
-      repeats ? "Allocate once and reuse, or use a pool such as cudaMallocAsync's. Do not empty a "
-                "framework's cache in the loop, as torch.cuda.empty_cache() does."
-              : "Little is freed, so this is set-up. Do it before you time anything.";
-  return {*finding};
 }
 
 }  // namespace gputime::trace

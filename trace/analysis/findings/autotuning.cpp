@@ -1,82 +1,133 @@
-#include <fmt/format.h>
-
-#include <map>
 #include <set>
-#include <tuple>
 
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
 namespace {
 
-/// An autotuner times each configuration at least this often, and tries at least this many.
-constexpr std::size_t fewest_repeats = 5;
-constexpr std::size_t fewest_shapes = 3;
-/// A flush writes more than the L2 cache holds, which takes at least this long on any GPU.
-constexpr TraceTime shortest_flush = std::chrono::microseconds{10};
+/// A search tries at least this many kinds of kernel.
+constexpr std::size_t fewest_kinds = 3;
 
-/// Triton flushes the cache with PyTorch's fill kernel, and other tuners with a memset.
-bool may_flush(const Profile& profile, const GpuWork& work) {
-  const std::string& name = profile.process->names[work.name];
-  return work.time.length() >= shortest_flush &&
-         (name == "[memset]" || name.find("FillFunctor") != std::string::npos);
-}
+using KernelKey = std::pair<NameId, KernelShape>;
+KernelKey key_of(const GpuWork& work) { return {work.name, work.shape}; }
 
-/// How many times in a row the work repeats its first two items.
-std::size_t repeats_of_pair(std::span<const GpuWork> work) {
-  const auto key = [](const GpuWork& each) { return std::tie(each.name, each.shape, each.bytes); };
-  return (std::ranges::mismatch(work.subspan(2), work, {}, key, key).in1 - work.begin()) / 2;
-}
+/// A search for the fastest algorithm warms each candidate up, times it between two events, and
+/// reads that time. Afterwards it runs the winner, which a benchmark does not.
+class SearchTrials {
+ public:
+  explicit SearchTrials(const Profile& profile) : profile_(&profile), work_(profile.process->work) {
+    // These count in `Process::work`, which is in the order of the calls.
+    std::size_t unread = 0;
+    std::size_t opened = 0;
+    std::size_t closed = 0;
+    for (const Call& call : profile.process->calls) {
+      if (profile.role(call) == CallRole::record_event && call.first_work > closed) {
+        opened = std::exchange(closed, call.first_work);
+      } else if (profile.role(call) == CallRole::elapsed_time) {
+        if (opened > unread) {
+          take(work_.subspan(unread, opened - unread), work_.subspan(opened, closed - opened),
+               call.time.end);
+        }
+        unread = closed = call.first_work;
+      }
+    }
+    look_for_winner(work_.subspan(unread));
+  }
 
-/// The runs of one kernel that each followed a flush.
-struct TuningTrials {
-  std::set<KernelShape> shapes;
-  std::uint64_t runs = 0;
-  TraceTime flushing{};
-  TraceTime running{};
+  std::vector<TimeInterval> trials;
+  /// The time of the trials, and of the loading and allocating just before them.
+  PartTimes parts;
+  /// The grid is left out, since it follows the size of the problem.
+  std::set<KernelKey> kinds;
+  const GpuWork* winner = nullptr;
+
+ private:
+  void look_for_winner(std::span<const GpuWork> work) {
+    for (auto each = work.begin(); each != work.end() && winner == nullptr && !tried_.empty();
+         ++each) {
+      winner = tried_.contains(key_of(*each)) ? &*each : nullptr;
+    }
+  }
+
+  /// `earlier` is the work from the last reading of a time to the first event.
+  void take(std::span<const GpuWork> earlier, std::span<const GpuWork> timed, TraceTime end) {
+    const auto keys = mapped(timed, key_of);
+    const std::set<KernelKey> is_timed(keys.begin(), keys.end());
+    // The warm-up may flush the cache between its runs.
+    std::size_t first = earlier.size();
+    const GpuWork* candidate = nullptr;
+    for (std::size_t index = earlier.size(); index-- > 0 && first - index <= 2;) {
+      if (const GpuWork& work = earlier[index]; is_timed.contains(key_of(work))) {
+        first = index;
+        candidate = work.is_kernel &&
+                            (candidate == nullptr || work.time.length() > candidate->time.length())
+                        ? &work
+                        : candidate;
+      }
+    }
+    if (candidate == nullptr || candidate->call == GpuWork::no_call) {
+      return;
+    }
+    // A flush of the cache is one piece of work, and may be tried in the same way.
+    look_for_winner(earlier.first(first < 2 ? 0 : first));
+    tried_.insert(key_of(*candidate));
+    kinds.insert({candidate->name, {{}, candidate->shape.block, candidate->shape.registers}});
+    const TimeAccount& account = profile_->account;
+    const TraceTime reached = trials.empty() ? account.working.start : trials.back().end;
+    const bool goes_on = !trials.empty() && &earlier[first] == next_work_;
+    const TraceTime start = goes_on ? reached : earlier[first].time.start;
+    const PartTimes before = account.within(
+        {&earlier[first] == work_.data() ? reached
+                                         : std::max(reached, std::prev(&earlier[first])->time.end),
+         start});
+    for (const AccountPart part : {AccountPart::loading, AccountPart::allocating}) {
+      parts[part] += before[part];
+    }
+    parts += account.within(trials.emplace_back(TimeInterval{start, end}));
+    next_work_ = std::to_address(timed.end());
+  }
+
+  const Profile* profile_;
+  std::span<const GpuWork> work_;
+  std::set<KernelKey> tried_;
+  /// The work after the last trial.
+  const GpuWork* next_work_ = nullptr;
 };
 
 }  // namespace
 
-std::vector<Finding> find_autotuning(const Profile& profile) {
-  std::map<NameId, TuningTrials> by_kernel;
-  for (std::span<const GpuWork> rest = profile.process->work; rest.size() >= 2;) {
-    const bool is_trial =
-        may_flush(profile, rest[0]) && rest[1].is_kernel && !may_flush(profile, rest[1]);
-    const std::size_t repeats = is_trial ? repeats_of_pair(rest) : 0;
-    for (std::size_t pair = 0; repeats >= fewest_repeats && pair < repeats; ++pair) {
-      TuningTrials& trials = by_kernel[rest[1].name];
-      trials.shapes.insert(rest[1].shape);
-      ++trials.runs;
-      trials.flushing += rest[2 * pair].time.length();
-      trials.running += rest[2 * pair + 1].time.length();
-    }
-    rest = rest.subspan(std::max<std::size_t>(2 * repeats, 1));
+void find_search(const Profile& profile, std::vector<Finding>& found) {
+  const SearchTrials search(profile);
+  if (search.kinds.size() < fewest_kinds || search.winner == nullptr) {
+    return;
   }
-  std::vector<Finding> found;
-  for (const auto& [name, trials] : by_kernel) {
-    if (trials.shapes.size() < fewest_shapes) {
-      continue;
-    }
-    const TraceTime time = trials.flushing + trials.running;
-    found.push_back(
-        {.id = "autotuning",
-         // A program that goes on to do more work than its tuning did has made good use of it.
-         .warning = time > profile.tables.work.total / 2,
-         .explained = time,
-         .headline = fmt::format("An autotuner takes {} of GPU time to tune {}.", format_time(time),
-                                 profile.names[name]),
-         .evidence = fmt::format(
-             "The kernel ran {} in {} shapes, each time after a flush of the cache. It took {}, "
-             "and the flushes {}. Its row in the table mixes all those shapes.",
-             times(trials.runs), trials.shapes.size(), format_time(trials.running),
-             format_time(trials.flushing)),
-         .remedy = "Tune before you time or trace. If tuning comes back, tune on fewer keys, or "
-                   "keep its results between runs.",
-         .part = AccountPart::computing,
-         .subject = profile.names[name]});
-  }
-  return found;
+  const TraceTime time = search.parts.total();
+  const TraceTime in_main_work = total_of(search.trials, [&](const TimeInterval& trial) {
+    return trial.overlap(profile.account.working);
+  });
+  found.push_back(
+      {.id = "autotuning",
+       .warning = significant(in_main_work, profile) || time > profile.account.whole.total() / 2,
+       .explained = time,
+       .headline = fmt::format(
+           "{} goes to timing many kinds of kernel, as in a search for the fastest algorithm.",
+           time_and_share_of_whole(profile, time)),
+       .evidence = fmt::format(
+           "There were {} trials of {} kinds of kernel{}. Each ran its kernels, ran them again "
+           "between two events, and read the time. Some then ran on untimed, such as {}. Of the "
+           "time, {} is GPU work, and {} is loading or compiling.",
+           search.trials.size(), search.kinds.size(),
+           profile.steps ? fmt::format(", {:.3g} for each step",
+                                       static_cast<double>(search.trials.size()) /
+                                           static_cast<double>(profile.steps->count))
+                         : "",
+           profile.name(*search.winner), format_time(search.parts[AccountPart::computing]),
+           format_time(search.parts[AccountPart::loading])),
+       .remedy =
+           "A library that tunes itself searches again for each new size. Keep to a few sizes and "
+           "run each before you time anything, or turn its benchmark or autotune mode off.",
+       .part = AccountPart::computing,
+       .includes = search.parts});
 }
 
 }  // namespace gputime::trace

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -20,25 +18,22 @@ struct CallTotal {
 };
 
 std::string other_calls(const Profile& profile, const Call& slow) {
-  std::vector<TraceTime> durations;
+  std::size_t count = 0;
+  TraceTime total{};
   for (const Call& call : profile.process->calls) {
     if (call.name == slow.name && !profile.changes_context(call)) {
-      durations.push_back(call.time.length());
+      ++count;
+      total += call.time.length();
     }
   }
-  const std::size_t count = durations.size();
-  if (count == 0) {
-    return "";
-  }
-  return fmt::format(" {} to {} took {}{}.",
-                     count == 1 ? "The one other call" : fmt::format("The {} other calls", count),
-                     profile.name(slow), format_time(total_of(durations) / count),
-                     count > 1 ? " on average" : "");
+  return count == 0 ? ""
+                    : fmt::format(" {} to {} took {}.", counted(count, "other call"),
+                                  profile.name(slow), format_time(total));
 }
 
 }  // namespace
 
-std::vector<Finding> find_context(const Profile& profile) {
+void find_context(const Profile& profile, std::vector<Finding>& found) {
   CallTotal creation;
   CallTotal hidden;
   for (const Call* call : profile.creations) {
@@ -57,7 +52,7 @@ std::vector<Finding> find_context(const Profile& profile) {
   Finding finding{
       .id = "context", .explained = creation.total + teardown.total, .part = AccountPart::start_up};
   if (finding.explained < noticeable) {
-    return {};
+    return;
   }
   // Every program has to create a context. That is only misleading if the time is hidden in an
   // unrelated call, and is longer than all the GPU work.
@@ -87,12 +82,19 @@ std::vector<Finding> find_context(const Profile& profile) {
       "while the GPU was busy for {}.",
       profile.creations.size(), profile.teardowns.size(),
       percent(finding.explained, profile.account.whole.total()), format_time(profile.gpu_busy));
-  finding.remedy = fmt::format(
-      "A context is created only once, by the first call that needs it. {}",
-      hidden.longest == nullptr ? "Leave context creation and teardown out of your timing."
-                                : "Call cudaSetDevice before you time anything, and "
-                                  "leave the teardown out of your timing.");
-  return {finding};
+  finding.remedy =
+      fmt::format("The first call that needs a context creates it. {} before you time anything{}.",
+                  hidden.longest == nullptr ? "Do that" : "Call cudaSetDevice",
+                  teardown.longest == nullptr ? "" : ", and leave the teardown out of your timing");
+  // A context for each GPU is created before any is torn down.
+  if (profile.teardowns.size() > 1 && profile.creations.size() > 1 &&
+      profile.teardowns.front()->time.end < profile.creations.back()->time.end) {
+    finding.warning = significant(finding.explained, profile.account.whole.total());
+    finding.headline = fmt::format("{} goes to creating contexts and tearing them down again.",
+                                   time_and_share_of_whole(profile, finding.explained));
+    finding.remedy = "Keep one context for as long as the program uses the GPU.";
+  }
+  found.push_back(std::move(finding));
 }
 
 }  // namespace gputime::trace

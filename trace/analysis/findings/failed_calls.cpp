@@ -1,6 +1,3 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -17,9 +14,8 @@ bool loses_work(CallRole role, std::uint16_t result) {
 
 }  // namespace
 
-std::vector<Finding> find_failed_calls(const Profile& profile) {
+void find_failed_calls(const Profile& profile, std::vector<Finding>& found) {
   constexpr std::size_t most_rows = 5;
-  std::vector<Finding> found;
   for (const bool warning : {true, false}) {
     std::vector<std::string> sentences;
     std::uint64_t count = 0;
@@ -41,13 +37,12 @@ std::vector<Finding> find_failed_calls(const Profile& profile) {
                fmt::format("{} failed{}.", counted(count, "call"),
                            warning ? ", so work is missing from the program's timings" : ""),
            .evidence = fmt::format("{}", fmt::join(sentences, " ")),
-           .remedy = warning ? "Check the result of each call, and call cudaGetLastError after a "
-                               "launch with <<<>>>. A refused kernel does not run, and looks fast."
+           .remedy = warning ? "Check the result of each call and launch. Work that is refused "
+                               "does not run, and so looks fast."
                              : "None, if the program expects it. Libraries let calls fail to find "
                                "out what is supported."});
     }
   }
-  return found;
 }
 
 }  // namespace gputime::trace

@@ -1,27 +1,54 @@
 #pragma once
 
-#include <array>
-#include <vector>
+#include <fmt/ranges.h>
 
-#include "trace/analysis/findings/losses.hpp"
+#include <ranges>
+
+#include "core/ranges.hpp"
+#include "trace/analysis/findings/findings.hpp"
+#include "trace/analysis/order.hpp"
 #include "trace/analysis/trace_phrases.hpp"
 
+/// To add a finding, declare its function here, and list it in findings.cpp. A finding says what
+/// the trace shows. It gives a remedy only if the trace also shows what that remedy presumes.
 namespace gputime::trace {
 
-using Finder = std::vector<Finding>(const Profile& profile);
+/// Adds what it finds.
+using Finder = void(const Profile& profile, std::vector<Finding>& found);
+Finder find_context, find_waits, find_first_launches, find_compilation, find_copies,
+    find_slow_start_up, find_search, find_profiler_cost, find_early_ranges, find_overlap,
+    find_failed_calls;
 
-// These explain a part of the account.
-Finder find_context, find_waits, find_first_launches, find_compilation, find_churn, find_allocation,
-    find_copies, find_slow_launching, find_round_trips, find_host_work, find_slow_start_up,
-    find_slow_calls, find_late_starts, find_autotuning, find_profiler_cost;
-// These say that a table does not mean what it seems to.
-Finder find_early_ranges, find_overlap, find_failed_calls;
+/// Completes the finding on a large part in which the GPU is idle. It may change the id and the
+/// headline, and withdraws the finding by leaving the evidence empty.
+using IdleExplainer = void(const Profile& profile, Finding& finding);
+IdleExplainer explain_allocation, explain_slow_launching, explain_round_trips, explain_host_work,
+    explain_slow_calls, explain_late_starts;
 
-/// To add a finding, write its function in a new file in this folder, and list it here.
-inline constexpr std::array finders{
-    find_context,       find_waits,        find_first_launches, find_compilation, find_churn,
-    find_allocation,    find_copies,       find_slow_launching, find_round_trips, find_host_work,
-    find_slow_start_up, find_slow_calls,   find_late_starts,    find_autotuning,  find_early_ranges,
-    find_overlap,       find_failed_calls, find_profiler_cost};
+/// Less time than this is never reported: one slow call can cost as much in any program.
+inline constexpr TraceTime noticeable = std::chrono::microseconds{100};
+/// Less idle time than this is only a note, because a descheduled thread can cause as much.
+inline constexpr TraceTime lasting = std::chrono::milliseconds{5};
+/// This many gaps are the program's habit, however short the trace is.
+inline constexpr std::uint64_t many_gaps = 50;
+
+/// Fixing something that takes less than a tenth of the time would hardly change the profile.
+[[nodiscard]] inline bool significant(TraceTime part, TraceTime whole) {
+  return part >= noticeable && part >= whole / 10;
+}
+/// The same, against the time of the program's main work.
+[[nodiscard]] inline bool significant(TraceTime part, const Profile& profile) {
+  return significant(part, profile.account.steady.total());
+}
+/// Whether the part is significant, or is the largest of many small losses that add up.
+[[nodiscard]] bool is_large(const Profile& profile, AccountPart part);
+/// Whether the part is large in the main work, or dwarfs the main work before that begins.
+[[nodiscard]] bool is_large_or_dwarfs_work(const Profile& profile, AccountPart part);
+/// A finding with no text yet, for a large part that also counts outside the main work.
+[[nodiscard]] std::optional<Finding> whole_finding_of(const Profile& profile, std::string_view id,
+                                                      AccountPart part);
+/// How much of the part's time in the main work goes with calls for which `holds` is true.
+[[nodiscard]] TraceTime time_where(const Profile& profile, AccountPart part,
+                                   const std::function<bool(const Call&)>& holds);
 
 }  // namespace gputime::trace

@@ -1,11 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
@@ -26,6 +20,8 @@ struct Finding {
   std::string subject;
   /// Null if the finding is about the whole trace.
   const Process* process = nullptr;
+  /// The time of other parts that the finding explains too.
+  PartTimes includes;
 };
 
 inline constexpr std::string_view failed_calls_id = "failed_calls";

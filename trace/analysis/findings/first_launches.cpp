@@ -1,8 +1,3 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <utility>
-
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -22,16 +17,13 @@ struct OverheadWording {
 
 constexpr auto overhead_wordings = std::to_array<OverheadWording>({
     {OverheadKind::jit, AccountPart::loading, "JIT compilation",
-     "The program has no machine code for this GPU, so the driver compiles its PTX or loads the "
-     "result from the JIT cache. "
-     "Build with -arch=native or this GPU's -gencode, and launch the kernel once before you time "
-     "it."},
+     "The driver compiles PTX, or loads the result from its cache, where there is no machine code "
+     "for this GPU. Build for this GPU, or launch the kernel once before you time it."},
     {OverheadKind::profiler, AccountPart::tracing, "profiler start-up",
      "This cost exists only while the program is traced. Launch the kernel once after tracing has "
      "started, and leave that launch out of your timing."},
     {OverheadKind::loading, AccountPart::loading, "module loading",
-     "CUDA loads a kernel when it is first used. Launch the kernel once before you time it, or set "
-     "CUDA_MODULE_LOADING=EAGER."},
+     "Code is loaded when it is first used. Launch each kernel once before you time it."},
 });
 
 std::string itemised(OverheadTimes overhead) {
@@ -92,6 +84,7 @@ std::string kernel_evidence(const FirstUse& use) {
 void describe(const Profile& profile, bool single_shots, std::vector<Finding>& found) {
   OverheadTimes total;
   TraceTime in_main_work{};
+  TraceTime reloading{};
   std::size_t count = 0;
   const FirstUse* worst = nullptr;
   for (const FirstUse& use : profile.first_uses) {
@@ -99,6 +92,8 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
       total += use.overhead;
       const bool is_warm_up = use.costliest_call->time.start < profile.account.working.start;
       in_main_work += is_warm_up ? TraceTime{} : use.overhead.total();
+      reloading +=
+          use.again ? use.overhead.total() - use.overhead[OverheadKind::profiler] : TraceTime{};
       ++count;
       worst = worst == nullptr || use.overhead.total() > worst->overhead.total() ? &use : worst;
     }
@@ -139,7 +134,16 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
   if (profile.process->serial && total[OverheadKind::loading] > TraceTime{}) {
     finding.evidence += " Under --serial, JIT compilation is counted as module loading.";
   }
-  if (count > 1) {
+  if (reloading > total.total() / 2) {
+    finding.evidence =
+        fmt::format("Of that, {} came before launches of kernels that had run already.",
+                    format_time(reloading));
+    finding.headline =
+        fmt::format("Code is loaded again and again, and the host spends {}.", itemised(total));
+    finding.remedy =
+        "Keep the module, or the plan or handle that loads it, for as long as its kernels are "
+        "needed.";
+  } else if (count > 1) {
     finding.evidence = fmt::format("{} {}", finding.headline, finding.evidence);
     finding.headline = fmt::format("{} {} spent {}.", count,
                                    single_shots ? "launches that were each profiled alone"
@@ -151,11 +155,32 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
 
 }  // namespace
 
-std::vector<Finding> find_first_launches(const Profile& profile) {
-  std::vector<Finding> found;
+void find_first_launches(const Profile& profile, std::vector<Finding>& found) {
   describe(profile, true, found);
   describe(profile, false, found);
-  return found;
+}
+
+void find_profiler_cost(const Profile& profile, std::vector<Finding>& found) {
+  if (!profile.process->has_records() || profile.process->from_pytorch) {
+    return;
+  }
+  const TraceTime recorded =
+      total_of(std::views::values(profile.call_overheads))[OverheadKind::profiler];
+  const TraceTime inferred = total_of(profile.first_uses, &FirstUse::inferred);
+  found.push_back(
+      {.id = "profiler_cost",
+       .explained = recorded + inferred,
+       .headline = "The cost of tracing each launch is not measured.",
+       .evidence = fmt::format(
+           "CUPTI reports {} of its own overhead within API calls{}. Tracing also slows each "
+           "launch and lengthens each kernel's record, and nothing is subtracted for that.{}",
+           recorded > TraceTime{} ? format_time(recorded) : "none",
+           inferred > TraceTime{}
+               ? fmt::format(", and {} is inferred for its start-up", format_time(inferred))
+               : "",
+           profile.process->serial ? " Under --serial no kernels overlap." : ""),
+       .remedy = "`gputime run overhead` and `gputime timers` measure both on your GPU.",
+       .part = AccountPart::tracing});
 }
 
 }  // namespace gputime::trace

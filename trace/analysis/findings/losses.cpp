@@ -1,11 +1,4 @@
-#include "trace/analysis/findings/losses.hpp"
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <ranges>
-
-#include "trace/analysis/trace_phrases.hpp"
+#include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -45,39 +38,13 @@ std::optional<Finding> whole_finding_of(const Profile& profile, std::string_view
   return Finding{.id = id, .warning = large && time >= lasting, .explained = time, .part = part};
 }
 
-std::optional<Finding> idle_finding(const Profile& profile, std::string_view id, AccountPart part,
-                                    std::string_view why) {
-  if (!is_large(profile, part)) {
-    return std::nullopt;
-  }
-  const TraceTime time = profile.account.steady[part];
-  const std::string headline =
-      fmt::format("The GPU is idle for {} {}.", time_and_share(profile, time), why);
-  return Finding{
-      .id = id, .warning = time >= lasting, .explained = time, .headline = headline, .part = part};
-}
-
-std::string time_and_share_of_whole(const Profile& profile, TraceTime time) {
-  return fmt::format("{} ({} of the traced time)", format_time(time),
-                     percent(time, profile.account.whole.total()));
-}
-
-std::string time_and_share(const Profile& profile, TraceTime time) {
-  const TraceTime steady = profile.account.steady.total();
-  return steady < profile.account.whole.total()
-             ? fmt::format("{} ({} of the time after start-up)", format_time(time),
-                           percent(time, steady))
-             : time_and_share_of_whole(profile, time);
-}
-
-std::string itemised(const Profile& profile, const std::vector<FunctionShare>& shares) {
-  constexpr std::size_t most = 3;
-  std::vector<std::string> items;
-  for (const FunctionShare& share : std::views::take(shares, most)) {
-    items.push_back(fmt::format("{} at {} of {}", format_time(share.time),
-                                counted(share.calls, "call"), profile.name(share)));
-  }
-  return fmt::format("{}", fmt::join(items, "; "));
+TraceTime time_where(const Profile& profile, AccountPart part,
+                     const std::function<bool(const Call&)>& holds) {
+  TraceTime total{};
+  profile.each_idle(part, [&](const Call* call, const TimeInterval& time) {
+    total += call != nullptr && holds(*call) ? time.length() : TraceTime{};
+  });
+  return total;
 }
 
 }  // namespace gputime::trace

@@ -1,9 +1,3 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <ranges>
-
-#include "core/ranges.hpp"
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -36,9 +30,46 @@ void add_losses(const Profile& profile, std::vector<Finding>& found) {
        .headline = "Records are lost or invalid, so the tables show too little.",
        .evidence = fmt::format("{}", fmt::join(losses, " ")),
        .remedy = fmt::format(
-           "Synchronize before the program ends: work that has not finished has "
-           "no times. {}`gputime run tracing` tests whether tracing works with this driver.",
+           "Synchronize before the recording ends: work that has not finished has no times. "
+           "{}`gputime run tracing` tests whether tracing works with this driver.",
            process.serial ? "Trace graphs without --serial. " : "")});
+}
+
+/// Whether the work was launched before the recording began, for the ids of calls only grow.
+auto predates_calls(const Process& process) {
+  const auto first = std::ranges::min_element(process.calls, {}, &Call::correlation);
+  return [id = first == process.calls.end() ? 0 : first->correlation](const GpuWork& work) {
+    return work.correlation != 0 && work.correlation < id;
+  };
+}
+
+Finding limits_of_profile(const Profile& profile) {
+  const Process& process = *profile.process;
+  const auto early = std::ranges::count_if(process.work, predates_calls(process));
+  std::vector<std::string> options;
+  for (const auto& [has, option] :
+       {std::pair{!process.ranges.empty(), "ProfilerActivity.CPU for operators"},
+        {std::ranges::any_of(process.ranges,
+                             [](const Range& each) { return each.shaped != each.label; }),
+         "record_shapes=True for shapes"},
+        {!process.frames.empty(), "with_stack=True for Python functions"}}) {
+    options.resize(options.size() + (has ? 0 : 1), option);
+  }
+  return {.id = "pytorch_profile",
+          .headline = "This is a profile from PyTorch, which lacks some of what a trace has.",
+          .evidence = fmt::format(
+              "It has no results of calls, no contexts, no pools and few calls of the driver, so "
+              "failures go unseen, and the time in other calls of the driver counts as outside "
+              "CUDA. Its profiler slows the host{}, by an amount that the file does not show.{}",
+              process.frames.empty() ? "" : ", most of all with with_stack=True",
+              early == 0 ? ""
+                         : fmt::format(" GPU activities that were launched before it began, and so "
+                                       "belong to no operator: {}.",
+                                       early)),
+          .remedy = fmt::format(
+              "{}`gputime trace -- PROGRAM` records the rest.",
+              options.empty() ? "" : fmt::format("Record with {}. ", fmt::join(options, ", "))),
+          .process = &process};
 }
 
 /// Whether the process recorded nothing because it had nothing to record: it never started CUDA, or
@@ -89,14 +120,21 @@ std::vector<Finding> missing_from(const Profile& profile, bool is_cut) {
          .remedy = "Call cudaProfilerStart in the program, or trace without --from-start off."});
   }
   add_losses(profile, found);
-  if (const auto unmatched = std::ranges::count(process.work, GpuWork::no_call, &GpuWork::call);
-      unmatched > 0 && !process.ranges.empty()) {
+  const auto is_early = predates_calls(process);
+  const auto unmatched = std::ranges::count_if(process.work, [&](const GpuWork& work) {
+    return work.call == GpuWork::no_call && !(process.from_pytorch && is_early(work));
+  });
+  if (unmatched > 0 && (!process.ranges.empty() || process.from_pytorch)) {
     found.push_back(
         {.id = "unattributed",
          .headline = "Some GPU work is in the overall table, but in no range.",
-         .evidence = fmt::format("GPU activities that match no API call: {}.", unmatched),
-         .remedy = "None. CUPTI cannot match a kernel with a call if it runs in a graph's loop "
-                   "node or was launched from the device."});
+         .evidence = fmt::format("GPU activities that match no API call: {}. Idle time before them "
+                                 "counts as queued, although their launch may have been late.",
+                                 unmatched),
+         .remedy = process.from_pytorch
+                       ? "`gputime trace -- PROGRAM` records every launch."
+                       : "None. CUPTI cannot match a kernel with a call if it runs in a graph's "
+                         "loop node or was launched from the device."});
   }
   if (process.unclosed > 0) {
     found.push_back({.id = "unclosed_range",
@@ -126,6 +164,9 @@ TraceFindings find_missing(const Trace& trace, std::span<const Profile> profiles
     (has_records ? found.notes : found.missing).push_back(survivors_of(trace));
   }
   for (const Profile& profile : profiles) {
+    if (profile.process->from_pytorch) {
+      found.notes.push_back(limits_of_profile(profile));
+    }
     if (!is_bystander(trace, *profile.process)) {
       // The cut explains why the file's last process does not end.
       const bool is_cut = trace.cut_short && &profile == &profiles.back();

@@ -1,15 +1,10 @@
-#include <fmt/format.h>
-
-#include <map>
-
 #include "trace/analysis/findings/finders.hpp"
-#include "trace/analysis/order.hpp"
 
 namespace gputime::trace {
 
-std::vector<Finding> find_overlap(const Profile& profile) {
+void find_overlap(const Profile& profile, std::vector<Finding>& found) {
   if (!significant(profile.tables.work.total - profile.gpu_busy, profile.gpu_busy)) {
-    return {};
+    return;
   }
   // When the earlier kernels of each device, and of each stream, ended.
   std::map<std::uint32_t, TraceTime> devices;
@@ -37,7 +32,7 @@ std::vector<Finding> find_overlap(const Profile& profile) {
     }
   }
   if (!significant(overlap, sum - overlap)) {
-    return {};
+    return;
   }
   Finding finding{
       .id = "overlap",
@@ -46,9 +41,7 @@ std::vector<Finding> find_overlap(const Profile& profile) {
       .headline = fmt::format("Kernels overlap: their times add up to {}, but they ran within {}.",
                               format_time(sum), format_time(sum - overlap)),
       .evidence = "Kernels of different streams or of a graph's branches ran side by side.",
-      .remedy =
-          "Use the busy time or the span for a range, and not the sum. With --serial, each "
-          "kernel's time is its own."};
+      .remedy = "Use the busy time or the span for a range, and not the sum."};
   if (finding.warning) {
     const auto& [name, early] =
         *std::ranges::max_element(early_by_name, {}, [](const auto& each) { return each.second; });
@@ -59,7 +52,7 @@ std::vector<Finding> find_overlap(const Profile& profile) {
         "time.",
         profile.names[name], format_time(early));
   }
-  return {finding};
+  found.push_back(std::move(finding));
 }
 
 }  // namespace gputime::trace

@@ -1,8 +1,3 @@
-#include <fmt/format.h>
-
-#include <map>
-#include <ranges>
-
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -74,7 +69,7 @@ std::map<NameId, KernelWait> waits_by_kernel(const Profile& profile,
 }
 
 bool is_long_on_one_thread(const GpuWork& work) {
-  return work.is_kernel && work.on_one_thread() && work.time.length() >= long_for_one_thread;
+  return work.on_one_thread() && work.time.length() >= long_for_one_thread;
 }
 
 /// How long the GPU ran nothing but long kernels on one thread.
@@ -176,12 +171,11 @@ void describe_one_thread(const Profile& profile, std::vector<Finding>& found) {
 
 }  // namespace
 
-std::vector<Finding> find_waits(const Profile& profile) {
+void find_waits(const Profile& profile, std::vector<Finding>& found) {
   std::map<std::pair<NameId, bool>, std::vector<const Wait*>> by_function;
   for (const Wait& wait : profile.waiting.waits()) {
     by_function[{wait.call->name, is_expected(profile, wait)}].push_back(&wait);
   }
-  std::vector<Finding> found;
   bool has_one_thread = false;
   for (const auto& [key, waits] : by_function) {
     has_one_thread = describe_waits(profile, waits, key.second, found) || has_one_thread;
@@ -189,7 +183,6 @@ std::vector<Finding> find_waits(const Profile& profile) {
   if (!has_one_thread) {
     describe_one_thread(profile, found);
   }
-  return found;
 }
 
 }  // namespace gputime::trace

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <span>
-#include <vector>
+#include "trace/analysis/order.hpp"
+#include "trace/analysis/profile.hpp"
 
-#include "trace/analysis/trace.hpp"
-
+/// What the ledger knows before it decides on an idle gap.
 namespace gputime::trace {
-
-struct Profile;
 
 /// A framework's own code between two launches takes tens of microseconds, and rarely a few
 /// hundred. In a longer gap the host was doing something else.
@@ -28,5 +25,30 @@ struct ProgramPhases {
 /// `by_start` is all the GPU work, sorted by its start.
 [[nodiscard]] ProgramPhases phases_of(const Profile& profile,
                                       std::span<const GpuWork* const> by_start);
+
+/// A stretch of a call that explains any idle time of the GPU within it, on whichever thread it is.
+struct KnownCause {
+  TimeInterval time;
+  std::uint32_t call = GpuWork::no_call;
+  AccountPart part = AccountPart::start_up;
+};
+
+/// The time that calls spent on contexts, loading, allocation, staging copies and the tracer. The
+/// result is sorted, and no two causes overlap.
+[[nodiscard]] std::vector<KnownCause> known_causes_of(const Profile& profile);
+
+/// Compilers run on the host, outside CUDA. What shows them is that new code is loaded afterwards.
+class HostCompilers {
+ public:
+  explicit HostCompilers(const Profile& profile);
+  /// `idle_until` is when the GPU's idle time around the lull ended.
+  [[nodiscard]] bool ran_in(const TimeInterval& lull, TraceTime idle_until) const;
+
+ private:
+  /// When each of these began. Sorted.
+  std::vector<TraceTime> module_loads_;
+  std::vector<TraceTime> library_loads_;
+  std::vector<TraceTime> uploads_;
+};
 
 }  // namespace gputime::trace

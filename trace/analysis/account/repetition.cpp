@@ -1,0 +1,92 @@
+// Finds a program's loop from the order of its launches alone.
+
+#include "core/ranges.hpp"
+#include "trace/analysis/account/steps.hpp"
+#include "trace/analysis/order.hpp"
+
+namespace gputime::trace {
+namespace {
+
+/// Fewer repeats may be the phases of a program, or its epochs.
+constexpr std::size_t fewest_repeats = 5;
+/// The rarest kernel of a step runs up to this often in it.
+constexpr std::size_t most_runs_in_step = 16;
+
+/// Takes every `stride`th of a kernel's places among the launches to begin a pass. Returns the
+/// passes' bounds if four in five have about the same number of launches, or else nothing.
+std::vector<std::size_t> even_passes(const std::vector<std::size_t>& places, std::size_t stride) {
+  std::vector<std::size_t> lengths;
+  for (std::size_t index = stride; index < places.size(); index += stride) {
+    lengths.push_back(places[index] - places[index - stride]);
+  }
+  std::vector<std::size_t> sorted = lengths;
+  std::ranges::nth_element(sorted, sorted.begin() + std::ssize(sorted) / 2);
+  const auto is_usual = [usual = sorted[sorted.size() / 2]](std::size_t length) {
+    return 10 * (std::max(length, usual) - std::min(length, usual)) <= usual;
+  };
+  std::vector<std::size_t> bounds;
+  if (5 * std::ranges::count_if(lengths, is_usual) >= 4 * std::ssize(lengths)) {
+    // The kernel may also run in the set-up, and after the loop.
+    const auto first = std::ranges::find_if(lengths, is_usual) - lengths.begin();
+    const auto last = lengths.rend() - std::find_if(lengths.rbegin(), lengths.rend(), is_usual);
+    for (auto pass = first; pass <= last; ++pass) {
+      bounds.push_back(places[pass * stride]);
+    }
+  }
+  return bounds;
+}
+
+}  // namespace
+
+std::vector<Range> repeated_launches(const Process& process) {
+  std::vector<const Call*> launches;
+  for (const Call& call : process.calls) {
+    if (!process.work_of(call).empty()) {
+      launches.push_back(&call);
+    }
+  }
+  order(launches, [](const Call* call) { return call->time.start; });
+  const auto names =
+      mapped(launches, [&](const Call* call) { return process.work[call->first_work].name; });
+  std::map<NameId, std::vector<std::size_t>> places_of;
+  for (std::size_t place = 0; place < names.size(); ++place) {
+    places_of[names[place]].push_back(place);
+  }
+  // Of the loops that hold most of the launches, the outermost has the fewest passes.
+  std::vector<std::size_t> bounds;
+  for (const auto& [name, places] : places_of) {
+    for (std::size_t stride = 1;
+         stride <= most_runs_in_step && places.size() >= stride * fewest_repeats; ++stride) {
+      if (auto found = even_passes(places, stride); !found.empty()) {
+        const bool holds_most = 2 * (found.back() - found.front()) >= names.size();
+        bounds = holds_most && (bounds.empty() || found.size() < bounds.size()) ? found : bounds;
+        break;
+      }
+    }
+  }
+  if (bounds.empty()) {
+    return {};
+  }
+  // That kernel may lie anywhere in a step. The loop begins where its launches begin to repeat.
+  const std::size_t length = bounds[1] - bounds[0];
+  std::size_t back = 0;
+  while (back < std::min(bounds[0], length - 1) &&
+         names[bounds[0] - back - 1] == names[bounds[1] - back - 1]) {
+    ++back;
+  }
+  bounds.push_back(std::min(2 * bounds.back() - bounds[bounds.size() - 2], names.size() + back));
+  std::vector<Range> passes;
+  for (std::size_t index = 1; index < bounds.size(); ++index) {
+    const std::size_t first = bounds[index - 1] - back;
+    const std::size_t end = std::max(bounds[index] - back, first + 1);
+    if (index + 1 < bounds.size() || 2 * (end - first) > length) {
+      passes.push_back({{launches[first]->time.start, launches[end - 1]->time.end},
+                        names[first],
+                        0,
+                        names[first]});
+    }
+  }
+  return passes;
+}
+
+}  // namespace gputime::trace
