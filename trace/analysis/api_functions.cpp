@@ -2,11 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
-#include <vector>
-
-#include "core/named.hpp"
-
 namespace gputime::trace {
 std::string_view function_name(std::string_view cupti_name) {
   for (std::size_t at = 0; (at = cupti_name.rfind('_')) != std::string_view::npos && at > 0;) {
@@ -74,38 +69,21 @@ bool undoes_allocation(std::string_view function) {
 
 std::string error_name(std::uint16_t result) {
   // The analysis runs without CUDA, so it knows the common errors itself.
+  // clang-format off
   constexpr auto known = std::to_array<Named<std::uint16_t>>({
-      {1, "cudaErrorInvalidValue"},
-      {2, "cudaErrorMemoryAllocation"},
-      {3, "cudaErrorInitializationError"},
-      {4, "cudaErrorCudartUnloading"},
-      {9, "cudaErrorInvalidConfiguration"},
-      {98, "cudaErrorInvalidDeviceFunction"},
-      {100, "cudaErrorNoDevice"},
-      {101, "cudaErrorInvalidDevice"},
-      {200, "cudaErrorInvalidKernelImage"},
-      {201, "cudaErrorDeviceUninitialized"},
-      {209, "cudaErrorNoKernelImageForDevice"},
-      {218, "cudaErrorInvalidPtx"},
-      {222, "cudaErrorUnsupportedPtxVersion"},
-      {400, "cudaErrorInvalidResourceHandle"},
-      {500, "cudaErrorSymbolNotFound"},
-      {700, "cudaErrorIllegalAddress"},
-      {701, "cudaErrorLaunchOutOfResources"},
-      {702, "cudaErrorLaunchTimeout"},
-      {704, "cudaErrorPeerAccessAlreadyEnabled"},
-      {710, "cudaErrorAssert"},
-      {715, "cudaErrorIllegalInstruction"},
-      {716, "cudaErrorMisalignedAddress"},
-      {719, "cudaErrorLaunchFailure"},
-      {720, "cudaErrorCooperativeLaunchTooLarge"},
-      {801, "cudaErrorNotSupported"},
-      {900, "cudaErrorStreamCaptureUnsupported"},
-      {901, "cudaErrorStreamCaptureInvalidated"},
-  });
+      {1, "InvalidValue"}, {2, "MemoryAllocation"}, {3, "InitializationError"},
+      {4, "CudartUnloading"}, {9, "InvalidConfiguration"}, {98, "InvalidDeviceFunction"},
+      {100, "NoDevice"}, {101, "InvalidDevice"}, {200, "InvalidKernelImage"},
+      {201, "DeviceUninitialized"}, {209, "NoKernelImageForDevice"}, {218, "InvalidPtx"},
+      {222, "UnsupportedPtxVersion"}, {400, "InvalidResourceHandle"}, {500, "SymbolNotFound"},
+      {700, "IllegalAddress"}, {701, "LaunchOutOfResources"}, {702, "LaunchTimeout"},
+      {704, "PeerAccessAlreadyEnabled"}, {710, "Assert"}, {715, "IllegalInstruction"},
+      {716, "MisalignedAddress"}, {719, "LaunchFailure"}, {720, "CooperativeLaunchTooLarge"},
+      {801, "NotSupported"}, {900, "StreamCaptureUnsupported"}, {901, "StreamCaptureInvalidated"}});
+  // clang-format on
   const auto* const row = std::ranges::find(known, result, &Named<std::uint16_t>::value);
   return row == known.end() ? fmt::format("error {}", result)
-                            : fmt::format("{} ({})", row->name, result);
+                            : fmt::format("cudaError{} ({})", row->name, result);
 }
 
 }  // namespace gputime::trace

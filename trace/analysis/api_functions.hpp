@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
+#include "trace/analysis/trace.hpp"
 
 /// What the analysis knows about the functions of the runtime API and the driver API.
 namespace gputime::trace {
@@ -11,13 +9,14 @@ namespace gputime::trace {
 /// cudaLaunchKernel.
 [[nodiscard]] std::string_view function_name(std::string_view cupti_name);
 
-/// The kinds of API function that the findings distinguish.
+/// The kinds of API function that the findings distinguish. Their order matters.
 enum class CallRole : std::uint8_t {
   /// A function that programs call in order to create the context.
   start_up,
+  loading,
+  /// If this or one of the next three fails, work is lost.
   kernel_launch,
   graph_launch,
-  loading,
   synchronize,
   copy,
   /// Allocates, pins, maps or unmaps memory. `allocates` needs this and the next five in a row.
@@ -40,6 +39,9 @@ enum class CallRole : std::uint8_t {
 
 [[nodiscard]] CallRole role_of(std::string_view function);
 
+[[nodiscard]] constexpr bool launches(CallRole role) {
+  return role == CallRole::kernel_launch || role == CallRole::graph_launch;
+}
 /// Whether the function makes or destroys memory, a stream or an event.
 [[nodiscard]] constexpr bool allocates(CallRole role) {
   return CallRole::allocate <= role && role <= CallRole::destroy_event;

@@ -1,10 +1,4 @@
-#include "trace/analysis/first_use.hpp"
-
-#include <map>
-#include <utility>
-
 #include "core/statistics.hpp"
-#include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
@@ -77,8 +71,7 @@ class LaunchHistory {
 
   /// The first kernel that a kernel launch or a graph launch ran. Null for any other call.
   [[nodiscard]] const GpuWork* kernel_of(const Call& call) const {
-    const CallRole role = profile_->role(call);
-    if (role != CallRole::kernel_launch && role != CallRole::graph_launch) {
+    if (!launches(profile_->role(call))) {
       return nullptr;
     }
     const auto work = process_->work_of(call);

@@ -2,8 +2,6 @@
 
 #include <cctype>
 #include <cstdlib>
-#include <numeric>
-#include <set>
 
 #include "trace/analysis/process_builder.hpp"
 

@@ -1,5 +1,4 @@
 #include <unordered_map>
-#include <utility>
 
 #include "trace/analysis/tables.hpp"
 

@@ -1,15 +1,10 @@
-#include "trace/analysis/names.hpp"
-
 #include <boost/algorithm/string/erase.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <cctype>
-#include <map>
-#include <set>
-#include <utility>
 
-#include "core/ranges.hpp"
+#include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -134,7 +129,7 @@ std::vector<std::vector<NameId>> look_alikes(const std::set<NameId>& kernels,
     by_name[names[kernel]].push_back(kernel);
   }
   std::erase_if(by_name, [](const auto& each) { return each.second.size() == 1; });
-  return mapped(by_name, [](const auto& each) { return each.second; });
+  return mapped(by_name, mapped_value);
 }
 
 }  // namespace

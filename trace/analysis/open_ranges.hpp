@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "trace/analysis/trace.hpp"
 
 namespace gputime::trace {

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <istream>
-#include <string>
 #include <unordered_map>
-#include <utility>
 
 #include "trace/analysis/trace.hpp"
 

@@ -1,7 +1,5 @@
 #include "trace/analysis/profile.hpp"
 
-#include "core/ranges.hpp"
-
 namespace gputime::trace {
 namespace {
 
@@ -94,16 +92,6 @@ bool Profile::is_from_library(const RangeSummary& range) const {
   return range.is_operator ||
          (colon < label.size() && label[colon] == ':' &&
           std::isalpha(static_cast<unsigned char>(label[colon + 1])) != 0 && !names_step(label));
-}
-
-bool Profile::follows(const Call& launch, CallRole wanted) const {
-  for (const Call* call = process->previous(launch);
-       call != nullptr && role(*call) != CallRole::kernel_launch; call = process->previous(*call)) {
-    if (role(*call) == wanted) {
-      return true;
-    }
-  }
-  return false;
 }
 
 OverheadTimes Profile::overhead_in(const Call& call) const {

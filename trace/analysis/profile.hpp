@@ -1,14 +1,10 @@
 #pragma once
 
-#include "trace/analysis/account/breakdown.hpp"
-#include "trace/analysis/account/steps.hpp"
+#include "trace/analysis/account/account.hpp"
 #include "trace/analysis/api_functions.hpp"
-#include "trace/analysis/first_use.hpp"
-#include "trace/analysis/names.hpp"
+#include "trace/analysis/call_analysis.hpp"
 #include "trace/analysis/open_ranges.hpp"
-#include "trace/analysis/range_summaries.hpp"
 #include "trace/analysis/tables.hpp"
-#include "trace/analysis/wait_analysis.hpp"
 
 namespace gputime::trace {
 
@@ -22,8 +18,27 @@ struct Profile {
   /// Whether the call created a context or tore one down.
   [[nodiscard]] bool changes_context(const Call& call) const;
   [[nodiscard]] OverheadTimes overhead_in(const Call& call) const;
+  /// Whether `holds` for a call from this one to the thread's next launch, or with `direction` -1
+  /// from the one before it to the last launch. It looks at 64 calls at most.
+  [[nodiscard]] bool is_near(const Call& from, int direction, const auto& holds) const {
+    std::size_t index = process->index_of(from) - std::size_t{direction < 0};
+    for (int left = 64; left-- > 0 && index < process->calls.size(); index += direction) {
+      const Call& call = process->calls[index];
+      if (call.thread != from.thread || holds(call) || launches(role(call))) {
+        return call.thread == from.thread && holds(call);
+      }
+    }
+    return false;
+  }
   /// Whether the launching thread made a call with the wanted role since its previous launch.
-  [[nodiscard]] bool follows(const Call& launch, CallRole wanted) const;
+  [[nodiscard]] bool follows(const Call& launch, CallRole wanted) const {
+    return is_near(launch, -1, [&](const Call& call) { return role(call) == wanted; });
+  }
+  /// Whether the call asks once more if the GPU is done, which is a way to wait.
+  [[nodiscard]] bool polls(const Call& call) const {
+    const Call* const last = process->previous(call);
+    return role(call) == CallRole::query && last != nullptr && last->name == call.name;
+  }
   /// Whether the call is a launch that only added its kernel to a graph.
   [[nodiscard]] bool was_captured(const Call& call) const;
   /// Whether the call uploads the program's data, and not just a few constants.
@@ -33,14 +48,16 @@ struct Profile {
   /// Whether the ranges are operators, or are in a named domain such as "NCCL:", as a library's
   /// are.
   [[nodiscard]] bool is_from_library(const RangeSummary& range) const;
-  /// Calls `visit(call, time)` for each of the part's entries within the main work. The call that
-  /// the entry names may be null.
-  void each_idle(AccountPart part, const auto& visit) const {
-    account.each_within(account.working, [&](const AccountEntry& entry, const TimeInterval& time) {
-      if (entry.part == part) {
-        visit(process->call_of(entry), time);
-      }
-    });
+  /// Calls `visit(call, time)` for each of the part's entries that names a call, by default within
+  /// the main work.
+  void each_idle(std::optional<AccountPart> part, const auto& visit,
+                 std::optional<TimeInterval> within = {}) const {
+    account.each_within(within.value_or(account.working),
+                        [&](const AccountEntry& entry, TimeInterval time) {
+                          if (entry.part == part && entry.call != GpuWork::no_call) {
+                            visit(process->calls[entry.call], time);
+                          }
+                        });
   }
 
   const Process* process;

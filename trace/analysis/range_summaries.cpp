@@ -1,12 +1,3 @@
-#include "trace/analysis/range_summaries.hpp"
-
-#include <functional>
-#include <map>
-#include <ranges>
-#include <set>
-#include <tuple>
-
-#include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
@@ -120,7 +111,7 @@ class RangeSummariser {
     std::vector<TraceTime> before_call{TraceTime{}};
     before_call.reserve(process_->calls.size() + 1);
     for (const Call& call : process_->calls) {
-      before_call.push_back(before_call.back() + gpu_time_of(call));
+      before_call.push_back(before_call.back() + process_->gpu_time_of(call));
     }
     for (LabelRanges& label : labels) {
       for (const Range& range : label.ranges) {
@@ -130,8 +121,8 @@ class RangeSummariser {
           const auto first = static_cast<std::size_t>(calls.data() - process_->calls.data());
           label.gpu += before_call[first + calls.size()] - before_call[first];
         }
-        label.gpu +=
-            total_of(helpers_of(range), [&](const Call* call) { return gpu_time_of(*call); });
+        label.gpu += total_of(helpers_of(range),
+                              [&](const Call* call) { return process_->gpu_time_of(*call); });
       }
     }
   }
@@ -156,7 +147,7 @@ class RangeSummariser {
         busy.push_back(work.time);
         spans[&range - &first] = spans[&range - &first].with(work.time);
       }
-      return gpu_time_of(call);
+      return process_->gpu_time_of(call);
     };
     for (const Range& range : label.ranges) {
       for (const std::uint32_t thread : threads_of(range)) {
@@ -190,11 +181,6 @@ class RangeSummariser {
     return found == helpers_.end()
                ? std::span<const Call* const>{}
                : std::span{first_from(range.time.start), first_from(range.time.end)};
-  }
-
-  [[nodiscard]] TraceTime gpu_time_of(const Call& call) const {
-    return total_of(process_->work_of(call),
-                    [](const GpuWork& work) { return work.time.length(); });
   }
 
   const Profile* profile_;

@@ -1,13 +1,8 @@
 #include "trace/analysis/tables.hpp"
 
-#include <map>
-#include <ranges>
 #include <unordered_map>
-#include <utility>
 
-#include "core/ranges.hpp"
 #include "trace/analysis/api_functions.hpp"
-#include "trace/analysis/order.hpp"
 
 namespace gputime::trace {
 namespace {

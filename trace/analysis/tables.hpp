@@ -1,13 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <span>
-#include <vector>
-
 #include "trace/analysis/trace.hpp"
 
 namespace gputime::trace {
+
+struct Profile;
 
 /// All the calls, or all the GPU work, that have one name.
 struct SummaryRow {
@@ -80,5 +77,46 @@ struct MemoryUse {
 /// The tables of some of the process's calls, and of the GPU work that they launched.
 [[nodiscard]] SummaryTables tables_of(const Process& process, std::span<const Call* const> calls);
 [[nodiscard]] SummaryTables tables_of(const Process& process);
+
+/// The summary of all NVTX ranges that have the same label.
+struct RangeSummary {
+  /// The label.
+  NameId name = 0;
+  std::uint64_t count = 0;
+  bool is_operator = false;
+  /// The ranges' time on the host. Where they overlap on a thread, as in recursion, it counts once.
+  TraceTime host{};
+  /// The calls that belong to the ranges, and the work that they launched. The total of the work is
+  /// the sum of its durations.
+  SummaryTables tables;
+  /// The time in which any of that work ran. It is less than the sum where kernels overlap.
+  TraceTime gpu_busy{};
+  /// The time from the start of each range's first work to the end of its last.
+  TraceTime gpu_span{};
+  /// The part of the sum which ran after its range had ended.
+  TraceTime late_work{};
+  /// The part of the sum which helper threads launched. That it belongs here is inferred.
+  TraceTime helper_thread_work{};
+  /// The launches that were captured into a graph, and so ran nothing at the time.
+  std::uint64_t captured_launches = 0;
+};
+
+struct RangeSummaries {
+  /// Sorted by the larger of host time and GPU time, longest first.
+  std::vector<RangeSummary> longest;
+  std::size_t left_out = 0;
+};
+
+/// Only the labels with the most time are summarised, because a program can have millions of them.
+/// The profile's `roles`, `captures` and `open_ranges` must be set.
+[[nodiscard]] RangeSummaries summarise_ranges(const Profile& profile);
+
+/// A demangled kernel without its return type and parameters. If that is still long, the namespaces
+/// are removed, and then most of the template arguments.
+[[nodiscard]] std::string shorten(std::string_view demangled);
+
+/// The name to display for each of `Process::names`. Kernels with the same short name also get
+/// the words that tell them apart.
+[[nodiscard]] std::vector<std::string> short_names(const Process& process);
 
 }  // namespace gputime::trace

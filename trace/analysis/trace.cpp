@@ -1,10 +1,5 @@
 #include "trace/analysis/trace.hpp"
 
-#include <tuple>
-#include <utility>
-
-#include "trace/analysis/order.hpp"
-
 namespace gputime::trace {
 namespace {
 
@@ -44,6 +39,7 @@ void Process::link(std::span<const std::uint32_t> invalid_work) {
   }
   for (GpuWork& each : work) {
     each.call = call_with(each.correlation);
+    each.predates_calls = each.correlation != 0 && !ids.empty() && each.correlation < ids[0].first;
   }
   order(work, [](const GpuWork& each) { return std::pair{each.call, each.time.start}; });
   std::uint32_t next = 0;

@@ -1,15 +1,18 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
+#include <boost/sort/spinsort/spinsort.hpp>
+
 #include <chrono>
-#include <cstdint>
-#include <functional>
 #include <limits>
+#include <map>
+#include <numeric>
+#include <ranges>
+#include <set>
 #include <span>
 #include <string>
-#include <vector>
+#include <utility>
 
+#include "core/ranges.hpp"
 #include "trace/trace_format.hpp"
 
 /// A trace after it has been read from its file. Nothing here depends on CUDA.
@@ -32,6 +35,8 @@ template <typename Value = std::identity>
   }
   return total;
 }
+
+inline constexpr auto mapped_value = [](const auto& entry) -> const auto& { return entry.second; };
 
 struct TimeInterval {
   TraceTime start{};
@@ -104,6 +109,8 @@ struct GpuWork {
   std::uint64_t bytes = 0;
   bool is_kernel = false;
   CopyMemory host_memory = CopyMemory::none_or_unknown;
+  /// Whether it was launched before the first recorded call.
+  bool predates_calls = false;
 
   [[nodiscard]] bool on_one_thread() const {
     constexpr std::array<std::uint32_t, 3> one{1, 1, 1};
@@ -202,6 +209,9 @@ struct Process {
 
   /// The GPU work that an element of `calls` launched.
   [[nodiscard]] std::span<const GpuWork> work_of(const Call& call) const;
+  [[nodiscard]] TraceTime gpu_time_of(const Call& call) const {
+    return total_of(work_of(call), [](const GpuWork& each) { return each.time.length(); });
+  }
   /// The calls that a thread began within the interval.
   [[nodiscard]] std::span<const Call> calls_within(std::uint32_t thread,
                                                    TimeInterval interval) const;
@@ -244,5 +254,31 @@ struct Trace {
 [[nodiscard]] std::vector<TimeInterval> merged(std::vector<TimeInterval> intervals);
 /// The time that at least one of the intervals covers.
 [[nodiscard]] TraceTime covered(std::vector<TimeInterval> intervals);
+
+/// A stable sort that takes almost linear time on long sorted runs, which is how CUPTI delivers
+/// records.
+void order(auto& records, const auto& key) {
+  boost::sort::spinsort(records.begin(), records.end(), [&](const auto& left, const auto& right) {
+    return std::invoke(key, left) < std::invoke(key, right);
+  });
+}
+
+/// All of the process's GPU work, sorted by its start or by its end.
+[[nodiscard]] inline std::vector<const GpuWork*> work_by(const Process& process,
+                                                         TraceTime TimeInterval::* moment) {
+  std::vector<const GpuWork*> all(process.work.size());
+  std::iota(all.begin(), all.end(), process.work.data());
+  order(all, [&](const GpuWork* work) { return work->time.*moment; });
+  return all;
+}
+
+/// The map's values, the one with the largest `amount` first.
+template <typename Key, typename Row>
+[[nodiscard]] std::vector<Row> largest_first(const std::map<Key, Row>& rows, const auto& amount) {
+  const auto values = std::views::values(rows);
+  std::vector<Row> all(values.begin(), values.end());
+  std::ranges::stable_sort(all, std::greater{}, amount);
+  return all;
+}
 
 }  // namespace gputime::trace

@@ -1,12 +1,16 @@
 #include "trace/analysis/trace_phrases.hpp"
 
-#include <fmt/ranges.h>
-
-#include <ranges>
-
-#include "core/ranges.hpp"
-
 namespace gputime::trace {
+
+std::string percent(TraceTime part, TraceTime whole) {
+  return fmt::format("{:.1f}%", whole > TraceTime{} ? 100 * std::min(part / whole, 1.0) : 0);
+}
+
+std::string times(std::uint64_t count) { return count == 1 ? "once" : counted(count, "time"); }
+
+std::string brief(const std::string& name) {
+  return name.size() > 80 ? fmt::format("{:.60}...", name) : name;
+}
 
 std::string format_bytes(double bytes) {
   for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
@@ -36,37 +40,42 @@ std::string place_of(const Profile& profile, const Site& site) {
 }
 
 std::string time_and_share_of_whole(const Profile& profile, TraceTime time) {
-  return fmt::format("{} ({} of the traced time)", format_time(time),
+  return fmt::format("{} ({} of the traced time)", time,
                      percent(time, profile.account.whole.total()));
 }
 
 std::string time_and_share(const Profile& profile, TraceTime time) {
   const TraceTime steady = profile.account.steady.total();
   return steady < profile.account.whole.total()
-             ? fmt::format("{} ({} of the time after start-up)", format_time(time),
-                           percent(time, steady))
+             ? fmt::format("{} ({} of the time after start-up)", time, percent(time, steady))
              : time_and_share_of_whole(profile, time);
 }
 
 std::string losses_by_function(const Profile& profile, AccountPart part) {
   const std::vector<Site> sites = by_function(profile, part);
   const auto items = mapped(std::views::take(sites, 3), [&](const Site& site) {
-    return fmt::format("{} at {} of {}", format_time(site.time), counted(site.count, "call"),
+    return fmt::format("{} at {} of {}", site.time, counted(site.count, "call"),
                        profile.names[site.name.value_or(0)]);
   });
   return fmt::format("The GPU lost {}.", fmt::join(items, "; "));
 }
 
-std::string code_of(const Profile& profile, const std::vector<Site>& sites) {
+std::string code_of(const Profile& profile, AccountPart part) {
+  const std::vector<Site> sites = idle_by_code(profile, part);
   const auto items = mapped(std::views::take(sites, 3), [&](const Site& site) {
-    return fmt::format("{} {}{}", format_time(site.time),
-                       site.name ? "in " + profile.names[*site.name] : "outside any operator",
-                       site.frame ? ", in " + profile.names[*site.frame] : "");
+    std::vector<std::string_view> names;
+    for (const std::optional<NameId>& each : {site.name, site.frame}) {
+      if (each && (profile.names[*each] != profiler_step || !site.frame)) {
+        names.emplace_back(profile.names[*each]);
+      }
+    }
+    return fmt::format("{} {}{}", site.time, names.empty() ? "outside any operator" : "in ",
+                       fmt::join(names, ", from "));
   });
   return items.empty() ? "" : fmt::format(" The largest shares: {}.", fmt::join(items, "; "));
 }
 
-std::string_view how_to_see_host_work(const Profile& profile) {
+std::string_view how_to_see(const Profile& profile) {
   if (profile.process->from_pytorch) {
     return profile.process->frames.empty()
                ? "A profile with with_stack=True shows what the host runs."

@@ -1,9 +1,3 @@
-#include "trace/analysis/wait_analysis.hpp"
-
-#include <map>
-#include <utility>
-
-#include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {

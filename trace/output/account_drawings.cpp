@@ -66,9 +66,8 @@ class TimelineLane {
     if (items.empty()) {
       return std::nullopt;
     }
-    const TraceTime filled = total_of(items, [](const auto& each) { return each.second; });
-    const auto most =
-        std::ranges::max_element(items, {}, [](const auto& each) { return each.second; });
+    const TraceTime filled = total_of(items, mapped_value);
+    const auto most = std::ranges::max_element(items, {}, mapped_value);
     return LaneColumn{most->first, filled < shown_.length() / lane_columns / 2};
   }
 

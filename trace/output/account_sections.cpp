@@ -12,7 +12,7 @@ std::string main_place(const Profile& profile, AccountPart part) {
   if (sites.empty() || (part == AccountPart::start_up && !sites.front().range)) {
     return "";
   }
-  return fmt::format(" ({} {})", format_time(sites.front().time), place_of(profile, sites.front()));
+  return fmt::format(" ({} {})", sites.front().time, place_of(profile, sites.front()));
 }
 
 /// The parts of under 1% share a row. `place` may add words to a part.
@@ -51,9 +51,9 @@ Table odd_steps_table(const Profile& profile, const LoopSteps& steps) {
 }
 
 Charts step_timeline(const Profile& profile, std::string title, const LoopStep& step) {
-  return {{{std::move(title),
-            fmt::format("Number {}, which took {}", step.number, format_time(step.parts.total())),
-            lanes_drawing(profile, step.time)}}};
+  return {
+      {{std::move(title), fmt::format("Number {}, which took {}", step.number, step.parts.total()),
+        lanes_drawing(profile, step.time)}}};
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ Charts step_timeline(const Profile& profile, std::string title, const LoopStep& 
 std::string busiest_work(const Profile& profile, std::size_t most) {
   const SummaryTable& work = profile.tables.work;
   return comma_separated(mapped(leading(work.rows, most), [&](const SummaryRow& row) {
-    return fmt::format("{} takes {}", profile.name(row), percent(row.total, work.total));
+    return fmt::format("{} takes {}", brief(profile.name(row)), percent(row.total, work.total));
   }));
 }
 
@@ -71,7 +71,7 @@ Section account_section(const Profile& profile, const std::string& suffix) {
     return {};
   }
   Section section{
-      fmt::format("Account of {}{}", format_time(whole.total()), suffix),
+      fmt::format("Account of {}{}", whole.total(), suffix),
       {Charts{{{"", "", account_bar(whole)}}},
        table_of_parts(whole, [&](AccountPart part) { return main_place(profile, part); })}};
   if (!profile.process->work.empty()) {
@@ -91,24 +91,27 @@ Section steps_section(const Profile& profile, const std::string& suffix) {
       return {};
     }
     return {"Steps" + suffix,
-            {Text{"There are none: neither a range nor the order of the launches repeats."},
+            {Text{"None: no range repeats, and no one loop holds most of the launches."},
              Charts{{{"The main work", "", lanes_drawing(profile, shown)}}}}};
   }
   const LoopSteps& steps = *profile.steps;
   Table mean = table_of_parts(steps.mean, [](AccountPart) { return std::string{}; });
   mean.header.back() = "part of the mean step";
+  const std::string source =
+      steps.from_ranges
+          ? fmt::format("A step is the range \"{}\", which comes", profile.name(steps))
+          : fmt::format("No range marks the steps. The launches from {} on repeat",
+                        brief(profile.name(steps)));
   Section section{
       "Steps" + suffix,
-      {Text{fmt::format(
-           "The mean step takes {}, and the GPU is busy for {} of it. The median step takes {}, "
-           "and the worst after any warm-up {}. {} {}.",
-           format_time(steps.mean.total()), percent(busy_time(steps.mean), steps.mean.total()),
-           format_time(steps.median.parts.total()), format_time(steps.worst.parts.total()),
-           steps.from_ranges
-               ? fmt::format("A step is the range \"{}\", which comes", profile.name(steps))
-               : fmt::format("No range marks the steps, but the launches from {} on repeat",
-                             profile.name(steps)),
-           times(steps.count))},
+      {Text{fmt::format("The mean step takes {}, and the GPU is busy for {} of it.",
+                        steps.mean.total(), percent(busy_time(steps.mean), steps.mean.total()))},
+       Text{fmt::format("The median step takes {}, and the worst after any warm-up {}.",
+                        steps.median.parts.total(), steps.worst.parts.total())},
+       Text{fmt::format("{} {}.{}", source, times(steps.count),
+                        !steps.from_ranges && profile.process->from_pytorch
+                            ? " These may be a model's layers."
+                            : "")},
        Text{}, std::move(mean), step_timeline(profile, "The median step", steps.median),
        step_timeline(profile, "The worst step", steps.worst)}};
   add_apart(section, odd_steps_table(profile, steps));

@@ -2,7 +2,6 @@
 
 #include "reports/document/plain_report.hpp"
 #include "trace/analysis/findings/findings.hpp"
-#include "trace/analysis/trace_phrases.hpp"
 
 /// The parts of a trace's report. A section is about one process, and its title ends with `suffix`.
 namespace gputime::trace {

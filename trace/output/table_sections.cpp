@@ -81,15 +81,15 @@ Section tables_section(std::string title, std::vector<Block> lead, const Profile
 
 std::vector<Block> lead_of(const RangeSummary& range) {
   const bool ran = !range.tables.work.rows.empty();
-  std::vector<Block> lines{Text{fmt::format(
-      "{}: {} on the host{}", counted(range.count, "range"), format_time(range.host),
-      ran ? fmt::format(". On the GPU: span {}, busy {}, sum {}", format_time(range.gpu_span),
-                        format_time(range.gpu_busy), format_time(range.tables.work.total))
-          : ", and no GPU work")}};
+  std::vector<Block> lines{
+      Text{fmt::format("{}: {} on the host{}", counted(range.count, "range"), range.host,
+                       ran ? fmt::format(". On the GPU: span {}, busy {}, sum {}", range.gpu_span,
+                                         range.gpu_busy, range.tables.work.total)
+                           : ", and no GPU work")}};
   if (range.helper_thread_work > TraceTime{}) {
     lines.emplace_back(Text{fmt::format(
         "Helper threads launched {} of that work. That it belongs to this range is inferred.",
-        format_time(range.helper_thread_work))});
+        range.helper_thread_work)});
   }
   if (range.captured_launches > 0) {
     lines.emplace_back(Text{fmt::format(
@@ -98,24 +98,6 @@ std::vector<Block> lead_of(const RangeSummary& range) {
         ran ? "also " : "only ", counted(range.captured_launches, "kernel"))});
   }
   return lines;
-}
-
-Section operators_section(const Profile& profile, const std::vector<const RangeSummary*>& operators,
-                          const std::string& suffix) {
-  if (operators.empty()) {
-    return {};
-  }
-  Table table{"rrrrl", {"GPU busy", "GPU sum", "host", "calls", "operator"}};
-  for (const RangeSummary* each : leading(operators, overall_rows)) {
-    table.rows.push_back({format_time(each->gpu_busy), format_time(each->tables.work.total),
-                          format_time(each->host), std::to_string(each->count),
-                          name_cell(profile.name(*each), profile.name(*each))});
-  }
-  Section section{"Operators" + suffix,
-                  {Text{"An operator's times include those of the operators that it calls."},
-                   Text{}, std::move(table)}};
-  note_left_out(section, operators.size(), overall_rows);
-  return section;
 }
 
 Section code_section(std::string title, const char* counted_as, const Profile& profile,
@@ -161,20 +143,19 @@ std::vector<Section> table_sections(const Profile& profile, const std::string& s
          {code_section("GPU work by operator" + suffix, "launches", profile, work_by_code(profile)),
           code_section("Idle time by operator" + suffix, "gaps", profile, idle_by_code(profile))});
   if (process.has_records()) {
-    const Text lead = fmt::format(
-        "The GPU was busy for {} within a span of {}, and the sum of its work is {}.{}",
-        format_time(profile.gpu_busy), format_time(profile.gpu_span),
-        format_time(profile.tables.work.total), process.serial ? " It was traced serially." : "");
+    const Text lead =
+        fmt::format("The GPU was busy for {} within a span of {}, and the sum of its work is {}.{}",
+                    profile.gpu_busy, profile.gpu_span, profile.tables.work.total,
+                    process.serial ? " It was traced serially." : "");
     sections.push_back(
         tables_section("Overall" + suffix, {lead}, profile, profile.tables, overall_rows));
   }
-  std::vector<const RangeSummary*> operators;
   std::vector<const RangeSummary*> ranges;
   for (const RangeSummary& range : profile.ranges.longest) {
-    (range.is_operator ? operators : ranges).push_back(&range);
+    if (!range.is_operator) {
+      ranges.push_back(&range);
+    }
   }
-  std::ranges::stable_sort(operators, std::greater{}, &RangeSummary::gpu_busy);
-  sections.push_back(operators_section(profile, operators, suffix));
   const auto listed = leading(ranges, ranges_shown);
   for (const RangeSummary* range : listed) {
     sections.push_back(tables_section(fmt::format("Range \"{}\"{}", profile.name(*range), suffix),

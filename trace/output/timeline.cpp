@@ -2,14 +2,8 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include <map>
-#include <set>
-#include <utility>
-
-#include "core/ranges.hpp"
 #include "core/record_json.hpp"
 #include "trace/analysis/findings/findings.hpp"
-#include "trace/analysis/order.hpp"
 #include "trace/output/trace_report.hpp"
 
 namespace gputime::trace {

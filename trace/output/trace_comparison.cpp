@@ -1,7 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include <functional>
-
 #include "reports/common/phrases.hpp"
 #include "trace/analysis/reader.hpp"
 #include "trace/output/report_sections.hpp"
@@ -67,7 +65,7 @@ struct Move {
 };
 
 std::string from_to(TraceTime before, TraceTime after) {
-  return fmt::format("from {} to {}{}", format_time(before), format_time(after),
+  return fmt::format("from {} to {}{}", before, after,
                      before > TraceTime{} ? " (" + format_change(after / before - 1) + ")" : "");
 }
 
@@ -95,7 +93,7 @@ std::vector<Move> moves_of_activities(const TraceTotals& before, const TraceTota
       move.*place = activity;
     }
   }
-  return mapped(by_name, [](const auto& entry) { return entry.second; });
+  return mapped(by_name, mapped_value);
 }
 
 /// Sorts the moves, the largest first, adds them to JSON and CSV, and returns their table. Only a

@@ -81,6 +81,7 @@ struct TimeAccount {
     });
     return times;
   }
+  [[nodiscard]] bool mostly_compiles() const { return compiling > whole[AccountPart::loading] / 2; }
   /// From the first traced moment to the last.
   [[nodiscard]] TimeInterval extent() const {
     return entries.empty() ? TimeInterval{} : TimeInterval{entries.front().end, entries.back().end};
@@ -99,5 +100,81 @@ struct TimeAccount {
 
 /// The profile's `first_uses`, and all that they need, must be set.
 [[nodiscard]] TimeAccount account_of(const Profile& profile);
+
+/// One pass of the program's main loop. It lasts until the next one begins, and neither begins nor
+/// ends before the GPU has finished the work that was launched until then.
+struct LoopStep {
+  /// Counts from 1.
+  std::size_t number = 0;
+  /// Of its range, or else of the GPU work that begins it.
+  NameId name = 0;
+  TimeInterval time;
+  PartTimes parts;
+};
+
+struct LoopSteps {
+  /// Whether ranges mark the steps, and not the repetition of the GPU work.
+  bool from_ranges = false;
+  /// The ranges' label, or the GPU work that begins each step.
+  NameId name = 0;
+  std::size_t count = 0;
+  PartTimes mean;
+  LoopStep median;
+  /// The longest step after the warm-up.
+  LoopStep worst;
+  /// How many steps took much longer than the median.
+  std::size_t odd_count = 0;
+  /// The longest few of those, longest first.
+  std::vector<LoopStep> odd;
+
+  /// The part in which the step exceeds the median step by the most.
+  [[nodiscard]] AccountPart grown_part(const LoopStep& step) const {
+    PartTimes growth;
+    std::ranges::transform(step.parts.parts, median.parts.parts, growth.parts.begin(),
+                           std::minus{});
+    return growth.greatest();
+  }
+};
+
+/// Nothing if nothing repeats. The profile's `ranges` and `account` must be set.
+[[nodiscard]] std::optional<LoopSteps> steps_of(const Profile& profile);
+/// The passes of the outermost loop that the order of the launches shows, as if they were ranges.
+[[nodiscard]] std::vector<Range> repeated_launches(const Process& process);
+
+// Where in the program time was spent. Each list has the most time first.
+
+/// A place in the program. Each list says which of the names it tells apart.
+struct Place {
+  /// The label of the innermost range that is not an operator.
+  std::optional<NameId> range;
+  /// The calls on either side. A call within an operator has that operator's name.
+  std::optional<NameId> after;
+  std::optional<NameId> before;
+  /// An API function, or the innermost operator or range.
+  std::optional<NameId> name;
+  /// The innermost Python function.
+  std::optional<NameId> frame;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+struct Site : Place {
+  TraceTime time{};
+  TraceTime longest{};
+  /// The number of calls, gaps or launches.
+  std::uint64_t count = 0;
+};
+
+/// The part's time within the main work, by the `name` of the call that its entries blame.
+[[nodiscard]] std::vector<Site> by_function(const Profile& profile, AccountPart part);
+/// The part's time between calls, by `range`, `after` and `before`.
+[[nodiscard]] std::vector<Site> lull_sites(const Profile& profile, AccountPart part,
+                                           TimeInterval within = {-forever, forever});
+// These two are by `name` and `frame`, and are empty if the trace has no operator and no frame.
+/// The part's time within the main work, or else all the idle time that the host caused there.
+[[nodiscard]] std::vector<Site> idle_by_code(const Profile& profile,
+                                             std::optional<AccountPart> part = {});
+/// The GPU work that has a launch. Operators are also told apart by their shapes.
+[[nodiscard]] std::vector<Site> work_by_code(const Profile& profile);
 
 }  // namespace gputime::trace

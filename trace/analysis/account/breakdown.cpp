@@ -1,4 +1,3 @@
-#include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
@@ -47,11 +46,16 @@ std::optional<NameId> neighbour_name(const Profile& profile, const Call* call) {
 
 std::vector<Site> by_function(const Profile& profile, AccountPart part) {
   SiteTotals totals;
-  profile.each_idle(part, [&](const Call* call, const TimeInterval& time) {
-    if (call != nullptr) {
-      totals.add({.name = call->name}, time.length(), call);
-    }
+  // A call's entries need not follow each other.
+  std::vector<TraceTime> lost(profile.process->calls.size());
+  profile.each_idle(part, [&](const Call& call, const TimeInterval& time) {
+    lost[profile.process->index_of(call)] += time.length();
   });
+  for (const Call& call : profile.process->calls) {
+    if (const TraceTime time = lost[profile.process->index_of(call)]; time > TraceTime{}) {
+      totals.add({.name = call.name}, time, &call);
+    }
+  }
   return totals.sites();
 }
 

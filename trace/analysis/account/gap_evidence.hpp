@@ -1,6 +1,5 @@
 #pragma once
 
-#include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
 
 /// What the ledger knows before it decides on an idle gap.

@@ -1,5 +1,3 @@
-#include <ranges>
-
 #include "trace/analysis/account/gap_evidence.hpp"
 
 namespace gputime::trace {
@@ -40,10 +38,12 @@ bool HostCompilers::ran_in(const TimeInterval& lull, TraceTime idle_until) const
     const auto found = std::ranges::lower_bound(moments, lull.start);
     return found == moments.end() ? forever : *found;
   };
-  // cuBLAS and cuDNN load libraries too while they start, so such a load must follow at once. A
-  // little GPU work may come before a module's load. But if the program's data is uploaded in
-  // between, then the lull has prepared that data.
-  return next_of(library_loads_) <= lull.end + longest_dispatch ||
+  // cuBLAS and cuDNN load ready code too, after lulls of a few milliseconds, which is less than any
+  // compiler needs. A little GPU work may come before a module's load. But if the program's data is
+  // uploaded in between, then the lull has prepared that data.
+  constexpr TraceTime shortest_compilation = std::chrono::milliseconds{10};
+  return (lull.length() >= shortest_compilation &&
+          next_of(library_loads_) <= lull.end + longest_dispatch) ||
          next_of(module_loads_) <
              std::min(next_of(uploads_), std::max(idle_until, lull.end + lull.length() / 10));
 }

@@ -22,7 +22,7 @@ TraceTime dispatch_limit(const Profile& profile) {
   const Call* last = nullptr;
   for (const Call& call : profile.process->calls) {
     const CallRole role = profile.role(call);
-    if (role == CallRole::kernel_launch || role == CallRole::graph_launch) {
+    if (launches(role)) {
       if (const Call* const before = std::exchange(last, &call);
           before != nullptr && before->thread == call.thread) {
         intervals.push_back(call.time.end - before->time.end);
@@ -244,12 +244,8 @@ class AccountLedger {
     LostLead longest = lost_lead_;
     for (const Call& call : calls_during(*process_, thread, {busy.start, until})) {
       const CallRole role = profile_->role(call);
-      const Call* const earlier = process_->previous(call);
-      // To ask again and again is to wait.
-      const bool blocks =
-          role == CallRole::synchronize ||
-          (role == CallRole::query && earlier != nullptr && earlier->name == call.name) ||
-          (role == CallRole::copy && profile_->waiting.after_wait(call).start > call.time.start);
+      const bool blocks = role == CallRole::synchronize || profile_->polls(call) ||
+                          (role == CallRole::copy && profile_->waiting.waited(call));
       sync = blocks && call.time.end > now() ? &call : sync;
       if (const TraceTime held = call.time.overlap(busy); blocks || allocates(role)) {
         total += held;

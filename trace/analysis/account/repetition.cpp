@@ -1,14 +1,14 @@
 // Finds a program's loop from the order of its launches alone.
 
-#include "core/ranges.hpp"
-#include "trace/analysis/account/steps.hpp"
-#include "trace/analysis/order.hpp"
+#include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
 namespace {
 
 /// Fewer repeats may be the phases of a program, or its epochs.
 constexpr std::size_t fewest_repeats = 5;
+/// More than a half, so that neither of two like loops is taken for the whole program.
+constexpr double most_of_all = 0.6;
 /// The rarest kernel of a step runs up to this often in it.
 constexpr std::size_t most_runs_in_step = 16;
 
@@ -52,16 +52,30 @@ std::vector<Range> repeated_launches(const Process& process) {
   for (std::size_t place = 0; place < names.size(); ++place) {
     places_of[names[place]].push_back(place);
   }
-  // Of the loops that hold most of the launches, the outermost has the fewest passes.
+  std::vector<TraceTime> time_before{TraceTime{}};
+  for (const Call* launch : launches) {
+    time_before.push_back(time_before.back() + process.gpu_time_of(*launch));
+  }
+  // A loop must hold most of the GPU's time, or else most of the launches. Of those that do, the
+  // outermost has the fewest passes.
+  const auto rank = [&](const std::vector<std::size_t>& loop) {
+    const bool holds_time =
+        time_before[loop.back()] - time_before[loop.front()] >= most_of_all * time_before.back();
+    const bool holds_launches = static_cast<double>(loop.back() - loop.front()) >=
+                                most_of_all * static_cast<double>(names.size());
+    return std::tuple{holds_time || holds_launches, holds_time, -std::ssize(loop)};
+  };
   std::vector<std::size_t> bounds;
   for (const auto& [name, places] : places_of) {
+    std::vector<std::size_t> found;
     for (std::size_t stride = 1;
-         stride <= most_runs_in_step && places.size() >= stride * fewest_repeats; ++stride) {
-      if (auto found = even_passes(places, stride); !found.empty()) {
-        const bool holds_most = 2 * (found.back() - found.front()) >= names.size();
-        bounds = holds_most && (bounds.empty() || found.size() < bounds.size()) ? found : bounds;
-        break;
-      }
+         found.empty() && stride <= std::min(most_runs_in_step, places.size() / fewest_repeats);
+         ++stride) {
+      found = even_passes(places, stride);
+    }
+    if (!found.empty() && std::get<0>(rank(found)) &&
+        (bounds.empty() || rank(found) > rank(bounds))) {
+      bounds = std::move(found);
     }
   }
   if (bounds.empty()) {

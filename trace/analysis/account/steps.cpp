@@ -1,6 +1,3 @@
-#include <numeric>
-
-#include "trace/analysis/order.hpp"
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
@@ -74,12 +71,13 @@ std::vector<TraceTime> boundaries_of(const Process& process, const std::vector<R
                          [](const Range& pass) { return pass.time.start; });
   std::vector<TraceTime> boundaries = on_host;
   for (const GpuWork& work : process.work) {
-    if (const Call* const launch = process.call_of(work)) {
-      const auto next = static_cast<std::size_t>(
-          std::ranges::upper_bound(on_host, launch->time.start) - on_host.begin());
-      if (next < boundaries.size()) {
-        boundaries[next] = std::max(boundaries[next], work.time.end);
-      }
+    const Call* const launch = process.call_of(work);
+    const TraceTime unknown = work.predates_calls ? -forever : forever;
+    const auto next =
+        std::ranges::upper_bound(on_host, launch == nullptr ? unknown : launch->time.start);
+    if (next != on_host.end()) {
+      TraceTime& boundary = boundaries[next - on_host.begin()];
+      boundary = std::max(boundary, work.time.end);
     }
   }
   std::inclusive_scan(boundaries.begin(), boundaries.end(), boundaries.begin(), std::ranges::max);

@@ -1,5 +1,3 @@
-#include <set>
-
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -68,23 +66,22 @@ class SearchTrials {
     if (candidate == nullptr || candidate->call == GpuWork::no_call) {
       return;
     }
-    // A flush of the cache is one piece of work, and may be tried in the same way.
+    // One piece of work before the warm-up may be the flush, and no winner.
     look_for_winner(earlier.first(first < 2 ? 0 : first));
     tried_.insert(key_of(*candidate));
     kinds.insert({candidate->name, {{}, candidate->shape.block, candidate->shape.registers}});
     const TimeAccount& account = profile_->account;
     const TraceTime reached = trials.empty() ? account.working.start : trials.back().end;
-    const bool goes_on = !trials.empty() && &earlier[first] == next_work_;
-    const TraceTime start = goes_on ? reached : earlier[first].time.start;
-    const PartTimes before = account.within(
-        {&earlier[first] == work_.data() ? reached
-                                         : std::max(reached, std::prev(&earlier[first])->time.end),
-         start});
+    const GpuWork* const opener = &earlier[first];
+    const TraceTime start = std::exchange(next_work_, std::to_address(timed.end())) == opener
+                                ? reached
+                                : opener->time.start;
+    const TraceTime idle_from = opener == work_.data() ? reached : std::prev(opener)->time.end;
+    const PartTimes before = account.within({std::max(reached, idle_from), start});
     for (const AccountPart part : {AccountPart::loading, AccountPart::allocating}) {
       parts[part] += before[part];
     }
     parts += account.within(trials.emplace_back(TimeInterval{start, end}));
-    next_work_ = std::to_address(timed.end());
   }
 
   const Profile* profile_;
@@ -102,32 +99,28 @@ void find_search(const Profile& profile, std::vector<Finding>& found) {
     return;
   }
   const TraceTime time = search.parts.total();
-  const TraceTime in_main_work = total_of(search.trials, [&](const TimeInterval& trial) {
+  const auto in_main_work = [&](const TimeInterval& trial) {
     return trial.overlap(profile.account.working);
-  });
-  found.push_back(
-      {.id = "autotuning",
-       .warning = significant(in_main_work, profile) || time > profile.account.whole.total() / 2,
-       .explained = time,
-       .headline = fmt::format(
-           "{} goes to timing many kinds of kernel, as in a search for the fastest algorithm.",
-           time_and_share_of_whole(profile, time)),
-       .evidence = fmt::format(
-           "There were {} trials of {} kinds of kernel{}. Each ran its kernels, ran them again "
-           "between two events, and read the time. Some then ran on untimed, such as {}. Of the "
-           "time, {} is GPU work, and {} is loading or compiling.",
-           search.trials.size(), search.kinds.size(),
-           profile.steps ? fmt::format(", {:.3g} for each step",
-                                       static_cast<double>(search.trials.size()) /
-                                           static_cast<double>(profile.steps->count))
-                         : "",
-           profile.name(*search.winner), format_time(search.parts[AccountPart::computing]),
-           format_time(search.parts[AccountPart::loading])),
-       .remedy =
-           "A library that tunes itself searches again for each new size. Keep to a few sizes and "
-           "run each before you time anything, or turn its benchmark or autotune mode off.",
-       .part = AccountPart::computing,
-       .includes = search.parts});
+  };
+  Finding finding{.id = "autotuning", .explained = time, .includes = search.parts};
+  finding.warning = significant(total_of(search.trials, in_main_work), profile) ||
+                    time > profile.account.whole.total() / 2;
+  finding
+      .says("{} goes to timing many kinds of kernel, as in a search for the fastest algorithm.",
+            time_and_share_of_whole(profile, time))
+      .shows("There were {} trials of {} kinds of kernel{}.", search.trials.size(),
+             search.kinds.size(),
+             profile.steps ? ", in " + counted(profile.steps->count, "step") : "")
+      .shows(
+          "Each was warmed up, and then timed between two events. Some then ran on untimed, such "
+          "as {}.",
+          brief(profile.name(*search.winner)))
+      .shows("Of the time, {} is GPU work, and {} is loading or compiling.",
+             search.parts[AccountPart::computing], search.parts[AccountPart::loading])
+      .advises(
+          "A library that tunes itself searches again for each new size. Keep to a few sizes and "
+          "run each before you time anything, or turn its benchmark or autotune mode off.");
+  found.push_back(std::move(finding));
 }
 
 }  // namespace gputime::trace

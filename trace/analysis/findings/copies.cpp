@@ -24,34 +24,31 @@ std::string_view remedy_for(const Profile& profile, const CopyRow& largest) {
 }  // namespace
 
 void find_copies(const Profile& profile, std::vector<Finding>& found) {
-  std::optional<Finding> finding = whole_finding_of(profile, "copies", AccountPart::copying);
   const std::vector<CopyRow>& rows = profile.tables.copies;
-  if (!finding || rows.empty()) {
+  Finding* const finding =
+      rows.empty() ? nullptr : add_whole_part(profile, "copies", AccountPart::copying, found);
+  if (finding == nullptr) {
     return;
   }
   // Copies and memsets within a GPU are its own work, as kernels are.
   TraceTime with_host{};
-  profile.account.each_within(
-      profile.account.extent(), [&](const AccountEntry& entry, const TimeInterval& time) {
-        const Call* const call = profile.process->call_of(entry);
-        if (entry.part == AccountPart::copying && call != nullptr &&
-            involves_host(profile.name(profile.process->work.at(call->first_work)))) {
-          with_host += time.length();
-        }
-      });
+  const auto add = [&](const Call& call, const TimeInterval& time) {
+    const GpuWork& copy = profile.process->work.at(call.first_work);
+    with_host += involves_host(profile.name(copy)) ? time.length() : TraceTime{};
+  };
+  profile.each_idle(AccountPart::copying, add, profile.account.extent());
   finding->warning = finding->warning && with_host > finding->explained / 2;
-  finding->headline = fmt::format("The GPU only copies for {}, with no kernel running.",
-                                  time_and_share_of_whole(profile, finding->explained));
-  const auto sentences = mapped(std::views::take(rows, 3), [&](const CopyRow& row) {
+  finding
+      ->says("The GPU only copies for {}, with no kernel running.",
+             time_and_share_of_whole(profile, finding->explained))
+      .advises(remedy_for(profile, rows.front()));
+  for (const CopyRow& row : std::views::take(rows, 3)) {
     const std::string_view memory = memory_name(row.host_memory);
-    return fmt::format("{}{} moved {} in {}, at {}.", profile.name(row),
-                       memory.empty() ? "" : fmt::format(" with {} memory", memory),
-                       format_bytes(row.bytes), format_time(row.total), format_rate(row));
-  });
-  finding->evidence = fmt::format("{}{}", fmt::join(sentences, " "),
-                                  code_of(profile, idle_by_code(profile, AccountPart::copying)));
-  finding->remedy = remedy_for(profile, rows.front());
-  found.push_back(*finding);
+    finding->shows("{}{} moved {} in {}, at {}.", profile.name(row),
+                   memory.empty() ? "" : fmt::format(" with {} memory", memory),
+                   format_bytes(row.bytes), row.total, format_rate(row));
+  }
+  finding->evidence += code_of(profile, AccountPart::copying);
 }
 
 }  // namespace gputime::trace

@@ -1,13 +1,6 @@
 #pragma once
 
-#include <fmt/ranges.h>
-
-#include <ranges>
-
-#include "core/ranges.hpp"
 #include "trace/analysis/findings/findings.hpp"
-#include "trace/analysis/order.hpp"
-#include "trace/analysis/trace_phrases.hpp"
 
 /// To add a finding, declare its function here, and list it in findings.cpp. A finding says what
 /// the trace shows. It gives a remedy only if the trace also shows what that remedy presumes.
@@ -44,11 +37,19 @@ inline constexpr std::uint64_t many_gaps = 50;
 [[nodiscard]] bool is_large(const Profile& profile, AccountPart part);
 /// Whether the part is large in the main work, or dwarfs the main work before that begins.
 [[nodiscard]] bool is_large_or_dwarfs_work(const Profile& profile, AccountPart part);
-/// A finding with no text yet, for a large part that also counts outside the main work.
-[[nodiscard]] std::optional<Finding> whole_finding_of(const Profile& profile, std::string_view id,
-                                                      AccountPart part);
-/// How much of the part's time in the main work goes with calls for which `holds` is true.
-[[nodiscard]] TraceTime time_where(const Profile& profile, AccountPart part,
-                                   const std::function<bool(const Call&)>& holds);
+/// Adds a finding with no text yet, if the part is large, or is so with what lies outside the main
+/// work. Returns it, or null.
+[[nodiscard]] Finding* add_whole_part(const Profile& profile, std::string_view id, AccountPart part,
+                                      std::vector<Finding>& found);
+
+/// The share of the finding's time that goes with calls for which `holds` is true.
+[[nodiscard]] double share_where(const Profile& profile, const Finding& finding,
+                                 const auto& holds) {
+  TraceTime total{};
+  profile.each_idle(finding.part, [&](const Call& call, const TimeInterval& time) {
+    total += holds(call) ? time.length() : TraceTime{};
+  });
+  return total / finding.explained;
+}
 
 }  // namespace gputime::trace

@@ -1,11 +1,10 @@
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
-
 namespace {
 
 struct IdleRule {
-  AccountPart value;
+  AccountPart part;
   std::string_view id;
   /// Ends the headline.
   std::string_view why;
@@ -19,7 +18,7 @@ constexpr auto idle_rules = std::to_array<IdleRule>({
      explain_slow_launching},
     {AccountPart::syncing, "idle_gpu", "because the host keeps synchronizing with it",
      explain_round_trips},
-    {AccountPart::outside_cuda, host_work_id, "while the host is outside CUDA", explain_host_work},
+    {AccountPart::outside_cuda, "host_work", "while the host is outside CUDA", explain_host_work},
     {AccountPart::other_calls, "slow_calls", "while the host is in calls that run nothing on it",
      explain_slow_calls},
     {AccountPart::queued, "late_start", "although work is queued", explain_late_starts},
@@ -28,15 +27,13 @@ constexpr auto idle_rules = std::to_array<IdleRule>({
 void find_idle_parts(const Profile& profile, std::vector<Finding>& found) {
   for (const auto& [part, id, why, explain] : idle_rules) {
     const TraceTime time = profile.account.steady[part];
-    Finding finding{id, time >= lasting, time,
-                    fmt::format("The GPU is idle for {} {}.", time_and_share(profile, time), why)};
-    finding.part = part;
+    Finding finding{id, time >= lasting, time, part};
     if (is_large(profile, part)) {
-      explain(profile, finding);
+      explain(profile,
+              finding.says("The GPU is idle for {} {}.", time_and_share(profile, time), why));
     }
     if (!finding.evidence.empty()) {
-      finding.evidence +=
-          part == AccountPart::queued ? "" : code_of(profile, idle_by_code(profile, part));
+      finding.evidence += part == AccountPart::queued ? "" : code_of(profile, part);
       found.push_back(std::move(finding));
     }
   }
@@ -60,27 +57,25 @@ bool share_their_gaps(const TimeAccount& account, AccountPart larger, AccountPar
 /// One cause is one finding, although it may keep the GPU idle in several ways. Returns whether
 /// `larger` now holds `smaller`.
 bool absorbs(const Profile& profile, Finding& larger, const Finding& smaller) {
-  if (!larger.warning || !larger.part || !smaller.part) {
+  const auto is_idle = [&](const Finding& each) {
+    return each.warning && each.part > AccountPart::copying && each.part != AccountPart::start_up &&
+           each.explained <= 1.1 * profile.account.steady[*each.part];
+  };
+  if (!larger.warning || !smaller.part || larger.part == smaller.part) {
     return false;
   }
-  const TraceTime included = larger.includes[*smaller.part];
-  if (included > smaller.explained / 2 && !significant(smaller.explained - included, profile)) {
-    return *smaller.part != AccountPart::computing || !smaller.warning;
+  if (const TraceTime rest = smaller.explained - larger.includes[*smaller.part];
+      rest < smaller.explained / 2 && !significant(rest, profile)) {
+    return smaller.part != AccountPart::computing || !smaller.warning;
   }
-  const auto is_idle = [&](const Finding& each) {
-    return each.warning && each.part != AccountPart::start_up && each.part > AccountPart::copying &&
-           each.explained <= profile.account.steady[*each.part] * 1.1;
-  };
-  if (!is_idle(larger) || !is_idle(smaller) || larger.part == smaller.part ||
+  if (!larger.part || !is_idle(larger) || !is_idle(smaller) ||
       !share_their_gaps(profile.account, *larger.part, *smaller.part)) {
     return false;
   }
   larger.explained += smaller.explained;
-  larger.headline +=
-      fmt::format(" The same gaps hold {} of \"{}\".", format_time(smaller.explained),
-                  row_of(account_parts, *smaller.part).words.substr(std::size("GPU idle:")));
-  larger.evidence += ' ' + smaller.evidence;
-  larger.remedy += ' ' + smaller.remedy;
+  larger.says("{} The same gaps hold {} of \"{}\".", larger.headline, smaller.explained,
+              row_of(account_parts, *smaller.part).words.substr(std::size("GPU idle:")));
+  larger.shows("{}", smaller.evidence).advises(smaller.remedy);
   return true;
 }
 
@@ -105,6 +100,34 @@ std::vector<Finding> findings_of(const Profile& profile) {
 
 }  // namespace
 
+bool is_large(const Profile& profile, AccountPart part) {
+  using enum AccountPart;
+  // The parts that the program's host code can shorten.
+  constexpr std::array losses{copying, loading,     allocating,  launching,
+                              syncing, other_calls, outside_cuda};
+  const PartTimes& steady = profile.account.steady;
+  const auto time_of = [&](AccountPart each) { return steady[each]; };
+  return significant(steady[part], profile) ||
+         (part == std::ranges::max(losses, {}, time_of) && steady[part] >= lasting &&
+          total_of(losses, time_of) >= steady.total() / 5);
+}
+
+bool is_large_or_dwarfs_work(const Profile& profile, AccountPart part) {
+  // Every framework loads its code and its weights before the first step. That is worth a finding
+  // only if it takes three times as long as all the steps.
+  const TraceTime once = profile.account.whole[part] - profile.account.steady[part];
+  return is_large(profile, part) || once > std::max(3 * profile.account.steady.total(), noticeable);
+}
+
+Finding* add_whole_part(const Profile& profile, std::string_view id, AccountPart part,
+                        std::vector<Finding>& found) {
+  const TraceTime time = profile.account.whole[part];
+  const bool large = is_large_or_dwarfs_work(profile, part);
+  return large || significant(time, profile.account.whole.total())
+             ? &found.emplace_back(id, large && time >= lasting, time, part)
+             : nullptr;
+}
+
 TraceFindings explain(const Trace& trace, std::span<const Profile> profiles) {
   TraceFindings findings = find_missing(trace, profiles);
   const auto busiest = std::ranges::max_element(profiles, {}, &Profile::gpu_busy);
@@ -112,18 +135,16 @@ TraceFindings explain(const Trace& trace, std::span<const Profile> profiles) {
     for (Finding& finding : findings_of(profile)) {
       finding.process = profile.process;
       // A process that waits for its workers is outside CUDA too, and loses no time by that.
-      if (finding.id == host_work_id && profile.gpu_busy < busiest->gpu_busy / 10) {
+      if (finding.id == "host_work" && profile.gpu_busy < busiest->gpu_busy / 10) {
         finding.warning = false;
-        finding.remedy =
-            "None, if this process only waits for others. One of them does over ten times as "
-            "much GPU work.";
+        finding.remedy = "None, if it only waits for others: one does ten times as much GPU work.";
       }
       (finding.warning ? findings.warnings : findings.notes).push_back(std::move(finding));
     }
   }
   // Work that never ran has no time to be ranked by, and matters more than any that did.
   std::ranges::stable_sort(findings.warnings, std::greater{}, [](const Finding& finding) {
-    return std::pair{finding.id == failed_calls_id, finding.explained};
+    return std::pair{finding.id == "failed_calls", finding.explained};
   });
   std::ranges::stable_sort(findings.notes, std::greater{}, &Finding::explained);
   return findings;

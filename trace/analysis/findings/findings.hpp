@@ -1,31 +1,46 @@
 #pragma once
 
-#include "trace/analysis/profile.hpp"
+#include "trace/analysis/trace_phrases.hpp"
 
 namespace gputime::trace {
 
 struct Finding {
+  /// Sets the headline.
+  template <typename... Values>
+  Finding& says(fmt::format_string<Values...> text, Values&&... values) {
+    headline = fmt::format(text, std::forward<Values>(values)...);
+    return *this;
+  }
+  /// Adds a sentence to the evidence.
+  template <typename... Values>
+  Finding& shows(fmt::format_string<Values...> text, Values&&... values) {
+    evidence += (evidence.empty() ? "" : " ") + fmt::format(text, std::forward<Values>(values)...);
+    return *this;
+  }
+  /// Adds a sentence to the remedy.
+  Finding& advises(std::string_view text) {
+    remedy += fmt::format("{}{}", remedy.empty() ? "" : " ", text);
+    return *this;
+  }
+
   std::string_view id;
   /// A warning says that the tables mislead or that the program loses time. Any other finding is a
   /// note, which only helps to read the tables.
   bool warning = false;
   /// How much time the finding explains.
   TraceTime explained{};
-  std::string headline;
-  std::string evidence;
-  std::string remedy;
   /// The part of the account that the finding is about, if it is about one.
   std::optional<AccountPart> part;
   /// The kernel, call or range that the finding blames, if it blames one.
   std::string subject;
-  /// Null if the finding is about the whole trace.
-  const Process* process = nullptr;
   /// The time of other parts that the finding explains too.
   PartTimes includes;
+  std::string headline;
+  std::string evidence;
+  std::string remedy;
+  /// Null if the finding is about the whole trace.
+  const Process* process = nullptr;
 };
-
-inline constexpr std::string_view failed_calls_id = "failed_calls";
-inline constexpr std::string_view host_work_id = "host_work";
 
 struct TraceFindings {
   /// What the trace lacks.

@@ -7,15 +7,14 @@ namespace {
 /// the gaps are no longer than this, the untraced program may have none.
 constexpr TraceTime tracing_margin = std::chrono::microseconds{3};
 
-/// The mean time of the process's kernels, as a sentence.
-std::string kernel_size(const Profile& profile) {
-  const TraceTime total = total_of(profile.tables.work.rows, [](const SummaryRow& row) {
+void show_kernel_size(const Profile& profile, Finding& finding) {
+  const auto of_kernels = [](const SummaryRow& row) {
     return row.longest->is_kernel ? row.total : TraceTime{};
-  });
-  return profile.kernels == 0
-             ? ""
-             : fmt::format(" A kernel ran for {} on average.",
-                           format_time(total / static_cast<double>(profile.kernels)));
+  };
+  if (const auto count = static_cast<double>(profile.kernels); count > 0) {
+    finding.shows("A kernel ran for {} on average.",
+                  total_of(profile.tables.work.rows, of_kernels) / count);
+  }
 }
 
 }  // namespace
@@ -27,69 +26,64 @@ void explain_slow_launching(const Profile& profile, Finding& finding) {
   if (late == 0 || (late == 1 && !finding.warning)) {
     return;
   }
-  const TraceTime mean_gap = finding.explained / static_cast<double>(late);
-  const bool beyond_tracing = mean_gap > 2 * tracing_margin ||
-                              significant(finding.explained - late * tracing_margin, profile);
-  TraceTime in_calls{};
-  TraceTime blocking{};
-  profile.each_idle(AccountPart::launching, [&](const Call* call, const TimeInterval& time) {
-    if (call != nullptr && !profile.process->work_of(*call).empty()) {
-      const TimeInterval& run = profile.process->work_of(*call).back().time;
-      in_calls += time.overlap(call->time);
-      blocking += call->time.start < run.start && run.end < call->time.end &&
-                          profile.role(*call) == CallRole::kernel_launch
-                      ? time.length()
-                      : TraceTime{};
-    }
+  const TraceTime gap = finding.explained / static_cast<double>(late);
+  const bool beyond_tracing =
+      gap > 2 * tracing_margin || significant(finding.explained - late * tracing_margin, profile);
+  TraceTime between = finding.explained;
+  profile.each_idle(finding.part, [&](const Call& call, const TimeInterval& time) {
+    between -= time.overlap(call.time);
   });
+  const auto blocks = [&](const Call& call) {
+    const auto work = profile.process->work_of(call);
+    return profile.role(call) == CallRole::kernel_launch && !work.empty() &&
+           call.time.start < work[0].time.start && work[0].time.end < call.time.end;
+  };
   finding.warning = (finding.warning || late >= many_gaps) && beyond_tracing;
-  finding.evidence = fmt::format(
-      "{} came after the GPU had run out of work, by {} on average. {} of that time passed before "
-      "the launching call began.{} {}",
-      late == 1 ? "One launch" : fmt::format("{} launches", late), format_time(mean_gap),
-      percent(finding.explained - in_calls, finding.explained), kernel_size(profile),
-      beyond_tracing ? "These gaps include what the profiler adds to each launch."
-                     : "Tracing alone can cause gaps this short.");
-  const CallRole role = profile.roles[functions.front().name.value_or(0)];
-  if (blocking > 0.9 * finding.explained) {
-    finding.evidence += " Nearly all of those launches returned only after their kernel had ended.";
-    finding.remedy =
-        "Launches block like this under CUDA_LAUNCH_BLOCKING=1. If that is set, unset it.";
-  } else if (role == CallRole::kernel_launch) {
-    finding.remedy = "Fuse the kernels, give each more work, or launch them as a CUDA graph.";
+  finding
+      .shows("A launch came after the GPU had run out of work {}, by {} on average.", times(late),
+             gap)
+      .shows("{} of that passed before its call began.", percent(between, finding.explained))
+      .shows("{}.", beyond_tracing ? "The gaps include what the profiler adds to each launch"
+                                   : "Tracing alone can cause gaps this short");
+  show_kernel_size(profile, finding);
+  const NameId function = functions.front().name.value_or(0);
+  if (share_where(profile, finding, blocks) > 0.9) {
+    finding.shows("Nearly all of those launches returned only after their kernel had ended.")
+        .advises(
+            "Launches block like this under CUDA_LAUNCH_BLOCKING=1. If that is set, unset it.");
+  } else if (gap > noticeable && between > finding.explained / 2) {
+    finding.advises("Shorten the host's own work between launches.").advises(how_to_see(profile));
+  } else if (profile.roles[function] == CallRole::kernel_launch) {
+    finding.advises("Fuse the kernels, give each more work, or launch them as a CUDA graph.");
   } else {
-    finding.remedy = fmt::format("Give each call of {} more work.",
-                                 profile.names[functions.front().name.value_or(0)]);
-  }
-  if (mean_gap > noticeable && in_calls < finding.explained / 2) {
-    finding.remedy = fmt::format("Shorten the host's own work between launches. {}",
-                                 how_to_see_host_work(profile));
+    finding.advises(fmt::format("Give each call of {} more work.", profile.names[function]));
   }
 }
 
 void explain_round_trips(const Profile& profile, Finding& finding) {
   // Whether the call, or the last one before it that launched anything, made such a copy.
   const auto mostly_after = [&](bool (*is_wanted)(std::string_view)) {
-    return time_where(profile, AccountPart::syncing, [&](const Call& call) {
+    return 0.5 < share_where(profile, finding, [&](const Call& call) {
              const std::size_t launched = call.first_work + profile.process->work_of(call).size();
              return launched > 0 && is_wanted(profile.name(profile.process->work[launched - 1]));
-           }) > finding.explained / 2;
+           });
   };
-  std::string_view awaited = "the GPU";
-  finding.remedy =
-      "Synchronize only where the host needs a result. Work in one stream runs in order anyway.";
   if (mostly_after(copies_to_host)) {
-    awaited = "a result to be copied back";
-    finding.remedy = "Keep results on the GPU, and read them back once after many steps.";
+    finding.shows("The host read a result back,")
+        .advises("Keep results on the GPU, and read them back once after many steps.");
   } else if (mostly_after(copies_from_host)) {
-    awaited = "an upload";
-    finding.remedy = "Upload once, outside the loop, or from pinned memory without waiting for it.";
+    finding.shows("The host waited for an upload,")
+        .advises("Upload once, outside the loop, or from pinned memory without waiting for it.");
+  } else {
+    finding.shows("The host waited for the GPU,")
+        .advises(
+            "Synchronize only where the host needs a result. A stream keeps its order anyway.");
   }
-  finding.warning = finding.warning ||
-                    total_of(by_function(profile, AccountPart::syncing), &Site::count) >= many_gaps;
-  finding.evidence =
-      fmt::format("The host waited for {}, and only then launched more work. {}{}", awaited,
-                  losses_by_function(profile, AccountPart::syncing), kernel_size(profile));
+  finding.shows("and only then launched more work. {}",
+                losses_by_function(profile, AccountPart::syncing));
+  show_kernel_size(profile, finding);
+  const auto calls = total_of(by_function(profile, AccountPart::syncing), &Site::count);
+  finding.warning = finding.warning || calls >= many_gaps;
 }
 
 }  // namespace gputime::trace

@@ -1,5 +1,3 @@
-#include <set>
-
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
@@ -8,12 +6,11 @@ namespace {
 /// The GPU takes a microsecond or two to go from one queued kernel to the next.
 constexpr TraceTime longest_own_pause = std::chrono::microseconds{3};
 
-/// Some gaps in which work was queued.
+/// Gaps in which work was queued. Those that are longer than the GPU's own pause are delays.
 struct QueuedGaps {
   std::uint64_t delays = 0;
   TraceTime delayed{};
   TraceTime longest{};
-  /// The gaps that are no longer than the GPU's own pause.
   std::uint64_t pauses = 0;
   TraceTime paused{};
 
@@ -43,39 +40,34 @@ std::set<NameId> functions_before(const Profile& profile, const Call& last) {
   return functions;
 }
 
-/// Names the functions that go with the delays and not with the pauses. Returns whether any does.
-bool name_companions(const Profile& profile, const QueuedGaps& all,
+/// Names the functions that go with the delays and not with the pauses.
+void name_companions(const Profile& profile, const QueuedGaps& all,
                      const std::map<NameId, QueuedGaps>& after, Finding& finding) {
-  std::vector<std::string> names;
   for (const auto& [name, gaps] : after) {
     if (gaps.delayed < 0.8 * all.delayed || 2 * gaps.pauses > all.pauses || gaps.delays < 3) {
       continue;
     }
-    names.push_back(profile.names[name]);
-    finding.evidence +=
-        fmt::format(" {} comes before {} of the {} delays, and before {} of the {} shorter pauses.",
-                    names.back(), gaps.delays, all.delays, gaps.pauses, all.pauses);
+    finding.subject += (finding.subject.empty() ? "" : " and ") + profile.names[name];
+    finding.shows("{} comes before {} of those delays, and before {} of the {} shorter pauses.",
+                  profile.names[name], gaps.delays, gaps.pauses, all.pauses);
     if (profile.roles[name] == CallRole::host_function) {
-      finding.remedy =
-          "A stream stands still while a host function runs in it. Queue fewer of them, or queue "
-          "them in another stream that waits for an event.";
+      finding.advises(
+          "A stream stands still while a host function runs in it. Queue fewer, or queue them in "
+          "another stream that waits for an event.");
     }
   }
-  finding.subject = fmt::format("{}", fmt::join(names, " or "));
-  if (!names.empty()) {
-    finding.headline.insert(finding.headline.size() - 1,
-                            ", mostly after calls of " + finding.subject);
+  if (finding.subject.empty()) {
+    finding.advises(
+        "No call goes with the delays. Nsight Systems shows what this trace cannot, such as other "
+        "processes on the GPU and migrations of memory.");
+    return;
   }
+  finding.headline.insert(finding.headline.size() - 1, ", mostly after " + finding.subject);
   if (finding.remedy.empty()) {
-    finding.remedy =
-        names.empty()
-            ? "No call goes with the delays. Nsight Systems shows what this trace cannot, such as "
-              "other processes on the GPU and migrations of memory."
-            : fmt::format(
-                  "The trace shows that they go together, and not why. Try fewer calls of {}.",
-                  finding.subject);
+    finding.advises(
+        "The trace shows that they go together, and not why. Try the loop with fewer of those "
+        "calls.");
   }
-  return !names.empty();
 }
 
 }  // namespace
@@ -108,30 +100,27 @@ void explain_late_starts(const Profile& profile, Finding& finding) {
       });
   if (!significant(all.delayed, profile) && all.delayed <= finding.explained / 2) {
     finding.warning = false;
-    finding.evidence = fmt::format(
-        "{} came in {} of at most {}, which the GPU needs between two kernels, and {} in longer "
-        "ones. Any rest came before the first kernel, or before work whose launch is not in the "
-        "trace.",
-        format_time(all.paused), counted(all.pauses, "pause"), format_time(longest_own_pause),
-        format_time(all.delayed));
-    finding.remedy = all.paused > finding.explained / 2
-                         ? "Fewer and longer kernels have fewer pauses."
-                         : "Synchronize before the recording begins.";
+    finding
+        .shows(
+            "{} came in pauses of at most {}, as the GPU needs between two kernels, and {} in "
+            "longer ones.",
+            all.paused, longest_own_pause, all.delayed)
+        .shows("Any rest came before the first kernel, or before work whose launch is not traced.")
+        .advises(all.paused > finding.explained / 2 ? "Fewer and longer kernels have fewer pauses."
+                                                    : "Synchronize before the recording begins.");
     return;
   }
-  if (in_syncs > all.delayed / 2) {
-    finding.headline = fmt::format(
-        "The GPU is idle for {} while a synchronization waits for something other than traced "
-        "work.",
-        time_and_share(profile, finding.explained));
+  const bool is_sync = in_syncs > all.delayed / 2;
+  if (is_sync) {
+    finding.says("The GPU is idle for {} while a sync waits for something that is not traced.",
+                 time_and_share(profile, finding.explained));
   }
-  finding.evidence = fmt::format(
-      "{} {}, by up to {} and by {} in all.",
-      in_syncs > all.delayed / 2 ? "It was held up" : "Work that was launched in time was held up",
-      times(all.delays), format_time(all.longest), format_time(all.delayed));
+  finding.shows("{} was held up {}, by up to {} and by {} in all.",
+                is_sync ? "The sync, or queued work," : "Work that was launched in time",
+                times(all.delays), all.longest, all.delayed);
+  name_companions(profile, all, after, finding);
   // Without a call to go with them, delays of a few microseconds may be normal for this GPU.
-  const bool stands_out =
-      name_companions(profile, all, after, finding) || all.delayed > all.delays * noticeable / 5;
+  const bool stands_out = !finding.subject.empty() || all.delayed > all.delays * noticeable / 5;
   finding.warning = stands_out && significant(all.delayed, profile) &&
                     (all.delayed >= lasting || all.delays >= many_gaps);
 }

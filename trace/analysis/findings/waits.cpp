@@ -6,20 +6,19 @@ namespace {
 /// Shorter kernels on one thread are normal: they finish a reduction, or set a counter or a flag.
 constexpr TraceTime long_for_one_thread = std::chrono::milliseconds{1};
 constexpr std::string_view spread_the_kernel =
-    "Spread the kernel over many threads: its grid and its block are both 1×1×1. ";
+    "Spread the kernel over many threads: its grid and its block are both 1×1×1.";
 constexpr std::size_t waits_of_a_loop = 3;
 
 /// These calls are expected to wait: a synchronization, a copy to the host, a launch, a context
 /// teardown, any call that finds the launch queue full, and any call of the warm-up.
 bool is_expected(const Profile& profile, const Wait& wait) {
+  const auto is_awaited = [&](const GpuWork& work) {
+    return work.is_kernel || copies_to_host(profile.name(work));
+  };
   return profile.role(*wait.call) == CallRole::synchronize || wait.left_work_queued ||
          profile.changes_context(*wait.call) ||
          wait.call->time.end < profile.account.working.start ||
-         std::ranges::any_of(
-             profile.process->work_of(*wait.call),
-             [&](const GpuWork& work) {
-               return work.is_kernel || copies_to_host(profile.name(work));
-             });
+         std::ranges::any_of(profile.process->work_of(*wait.call), is_awaited);
 }
 
 /// How long calls waited for the kernels of one name. `kernel` and `wait` are those of the longest
@@ -104,69 +103,43 @@ bool describe_waits(const Profile& profile, const std::vector<const Wait*>& wait
   }
 
   const bool serial = rank(*most).first;
-  const bool for_one = serial || runs == 1;
   const Call& call = *most->wait->call;
   const std::string& function = profile.name(call);
   const std::string& kernel = profile.name(*most->kernel);
   const TraceTime waited = serial ? most->total : total;
+  const bool is_full = most->wait->left_work_queued;
   // The wait for a full queue begins only once the host has filled it.
-  const TraceTime explained =
-      serial && most->wait->left_work_queued
-          ? std::max(waited, std::min(most->ran, time_on_one_thread(profile)))
-          : waited;
-  const std::string remark =
-      ", which ran on one thread" + (explained > waited ? " for " + format_time(explained) : "");
-  const std::string cause =
-      for_one ? fmt::format(
-                    "One call took {}{}, and could not continue until that kernel had "
-                    "finished. The kernel ran for {}.",
-                    format_time(call.time.length()),
-                    most->wait->left_work_queued && profile.role(call) == CallRole::kernel_launch
-                        ? " to find room in the launch queue"
-                        : "",
-                    format_time(most->kernel->time.length()))
-              : fmt::format("The largest share is {} for {}.", format_time(most->total), kernel);
-  found.push_back(
-      {.id = "wait",
-       // In a loop, a wait matters only if it leaves the GPU idle, and the account has that time.
-       .warning = serial || (!expected && waits.size() < waits_of_a_loop),
-       .explained = explained,
-       .headline = fmt::format(
-           "{} of {} is waiting for {}.", format_time(waited), function,
-           for_one ? fmt::format("the earlier kernel {}{}", kernel, serial ? remark : "")
-                   : fmt::format("the {} kernels that were queued before it", runs)),
-       .evidence = fmt::format("{} waited {}. {}", function, times(waits.size()), cause),
-       .remedy = fmt::format(
-           "{}A launch only queues its kernel, so the kernel's time shows up in the {} that "
-           "follows.{}",
-           serial ? spread_the_kernel : "", function,
-           expected ? "" : " To time the two separately, synchronize after the launch."),
-       .part = AccountPart::computing,
-       .subject = fmt::format("{} {}", function, kernel)});
-  return serial;
-}
-
-/// For a kernel on one thread that no traced call waited for.
-void describe_one_thread(const Profile& profile, std::vector<Finding>& found) {
-  auto serial = std::views::filter(profile.process->work, is_long_on_one_thread);
-  if (const TraceTime alone = serial.empty() ? TraceTime{} : time_on_one_thread(profile);
-      significant(alone, profile)) {
-    const GpuWork longest =
-        std::ranges::max(serial, {}, [](const GpuWork& work) { return work.time.length(); });
-    found.push_back(
-        {.id = "one_thread",
-         .warning = true,
-         .explained = alone,
-         .headline = fmt::format("For {}, the GPU runs nothing but kernels on one thread.",
-                                 time_and_share(profile, alone)),
-         .evidence = fmt::format("Such kernels ran {}. The longest was {}, at {}.",
-                                 times(std::ranges::distance(serial)), profile.name(longest),
-                                 format_time(longest.time.length())),
-         .remedy =
-             fmt::format("{}The rest of the GPU has nothing to do meanwhile.", spread_the_kernel),
-         .part = AccountPart::computing,
-         .subject = std::string{profile.name(longest)}});
+  const TraceTime time = serial && is_full
+                             ? std::max(waited, std::min(most->ran, time_on_one_thread(profile)))
+                             : waited;
+  // In a loop, a wait matters only if it leaves the GPU idle, and the account has that time.
+  const bool warning = serial || (!expected && waits.size() < waits_of_a_loop);
+  Finding& finding =
+      found.emplace_back("wait", warning, time, AccountPart::computing, function + ' ' + kernel);
+  finding.shows("{} waited {}.", function, times(waits.size()));
+  if (serial || runs == 1) {
+    const std::string remark =
+        ", which ran on one thread" + (time > waited ? " for " + format_time(time) : "");
+    finding
+        .says("{} of {} is waiting for the earlier kernel {}{}.", waited, function, kernel,
+              serial ? remark : "")
+        .shows("One call took {}{},", call.time.length(),
+               is_full && profile.role(call) == CallRole::kernel_launch
+                   ? " to find room in the launch queue"
+                   : "")
+        .shows("and could not continue until that kernel had finished.")
+        .shows("The kernel ran for {}.", most->kernel->time.length())
+        .advises(serial ? spread_the_kernel : "");
+  } else {
+    finding
+        .says("{} of {} is waiting for the {} kernels that were queued before it.", waited,
+              function, runs)
+        .shows("The largest share is {} for {}.", most->total, kernel);
   }
+  finding.advises(fmt::format(
+      "A launch only queues its kernel, so the kernel's time shows up in the {} that follows.{}",
+      function, expected ? "" : " To time the two separately, synchronize after the launch."));
+  return serial;
 }
 
 }  // namespace
@@ -180,8 +153,18 @@ void find_waits(const Profile& profile, std::vector<Finding>& found) {
   for (const auto& [key, waits] : by_function) {
     has_one_thread = describe_waits(profile, waits, key.second, found) || has_one_thread;
   }
-  if (!has_one_thread) {
-    describe_one_thread(profile, found);
+  auto serial = std::views::filter(profile.process->work, is_long_on_one_thread);
+  const TraceTime alone =
+      has_one_thread || serial.empty() ? TraceTime{} : time_on_one_thread(profile);
+  if (significant(alone, profile)) {
+    const GpuWork longest =
+        std::ranges::max(serial, {}, [](const GpuWork& work) { return work.time.length(); });
+    found.emplace_back("one_thread", true, alone, AccountPart::computing, profile.name(longest))
+        .says("For {}, the GPU runs nothing but kernels on one thread.",
+              time_and_share(profile, alone))
+        .shows("Such kernels ran {}.", times(std::ranges::distance(serial)))
+        .shows("The longest was {}, at {}.", profile.name(longest), longest.time.length())
+        .advises(spread_the_kernel);
   }
 }
 
