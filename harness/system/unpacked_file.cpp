@@ -1,11 +1,13 @@
 #include "harness/system/unpacked_file.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
+#include <fstream>
 #include <memory>
 #include <system_error>
 #include <utility>
@@ -22,7 +24,22 @@ void require_success(bool succeeded) {
   }
 }
 
-}  // namespace
+class UnpackedFile {
+ public:
+  explicit UnpackedFile(const std::filesystem::path& path);
+  UnpackedFile(const UnpackedFile&) = delete;
+  UnpackedFile& operator=(const UnpackedFile&) = delete;
+  ~UnpackedFile();
+
+  [[nodiscard]] std::istream& stream() { return stream_; }
+  /// If the stream was read to its end, throws InputError unless gzip found the file whole.
+  void require_whole();
+
+ private:
+  std::ifstream stream_;
+  /// 0 if there is none.
+  pid_t gzip_ = 0;
+};
 
 UnpackedFile::UnpackedFile(const std::filesystem::path& path) {
   if (kind_of_file(path) != FileKind::packed) {
@@ -65,6 +82,26 @@ void UnpackedFile::require_whole() {
   const Ending ending = wait_for_child(std::exchange(gzip_, 0)).value_or(Ending{});
   if (ending.signal != 0 || (ending.status != 0 && ending.status != 2)) {
     throw InputError("is cut short or damaged: gzip cannot unpack all of it");
+  }
+}
+
+}  // namespace
+
+void read_unpacked(const std::filesystem::path& path, std::size_t max_bytes,
+                   const std::function<void(std::istream&)>& read) {
+  try {
+    if (!std::filesystem::is_other(path) && std::filesystem::file_size(path) > max_bytes) {
+      throw InputError(fmt::format("is larger than the limit of {} MiB", max_bytes >> 20U));
+    }
+    UnpackedFile file(path);
+    read(file.stream());
+    file.require_whole();
+  } catch (const InputError& error) {
+    throw FileError(path, error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw FileError(path, error.code().message());
+  } catch (const std::system_error& error) {
+    throw FileError(path, error.what());
   }
 }
 

@@ -1,30 +1,16 @@
 #pragma once
 
-#include <sys/types.h>
-
+#include <cstddef>
 #include <filesystem>
-#include <fstream>
+#include <functional>
+#include <istream>
 
 namespace gputime {
 
-/// A file or a pipe to read once. A file that gzip packed is unpacked on the way, by the `gzip`
-/// program, which so runs on another core than the reader.
-class UnpackedFile {
- public:
-  /// Throws std::system_error.
-  explicit UnpackedFile(const std::filesystem::path& path);
-  UnpackedFile(const UnpackedFile&) = delete;
-  UnpackedFile& operator=(const UnpackedFile&) = delete;
-  ~UnpackedFile();
-
-  [[nodiscard]] std::istream& stream() { return stream_; }
-  /// If the stream was read to its end, throws InputError unless gzip found the file whole.
-  void require_whole();
-
- private:
-  std::ifstream stream_;
-  /// 0 if there is none.
-  pid_t gzip_ = 0;
-};
+/// Lets `read` read a file or a pipe once. A file that gzip packed is unpacked on the way, by the
+/// `gzip` program, which so runs on another core than the reader. Throws FileError: for any
+/// InputError of `read`, for a file of over `max_bytes`, and for one that gzip finds damaged.
+void read_unpacked(const std::filesystem::path& path, std::size_t max_bytes,
+                   const std::function<void(std::istream&)>& read);
 
 }  // namespace gputime

@@ -1,4 +1,3 @@
-#include "core/statistics.hpp"
 #include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
@@ -55,8 +54,8 @@ class LaunchHistory {
       if (known.first == nullptr) {
         known.first = kernel;
       } else if (!window.empty() && known.launches.size() < most_later_launches) {
-        known.launches.push_back(call_of(*kernel).time.length().count());
-        known.runs.push_back(kernel->time.length().count());
+        known.launches.push_back(call_of(*kernel).time.length());
+        known.runs.push_back(kernel->time.length());
       }
       if (window.size() <= max_single_shot_launches) {
         window.push_back(kernel);
@@ -64,7 +63,7 @@ class LaunchHistory {
     }
     for (auto& [key, known] : kernels_) {
       if (!known.launches.empty()) {
-        known.later = {TraceTime{median(known.launches)}, TraceTime{median(known.runs)}};
+        known.later = {middle_of(known.launches), middle_of(known.runs)};
       }
     }
   }
@@ -118,8 +117,8 @@ class LaunchHistory {
  private:
   struct KernelHistory {
     const GpuWork* first = nullptr;
-    Samples launches;
-    Samples runs;
+    std::vector<TraceTime> launches;
+    std::vector<TraceTime> runs;
     std::optional<FirstUse::LaterMedians> later;
   };
 

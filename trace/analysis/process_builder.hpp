@@ -1,11 +1,22 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <istream>
 #include <unordered_map>
 
-#include "trace/analysis/trace.hpp"
+#include "core/errors.hpp"
+#include "trace/analysis/api_functions.hpp"
 
 namespace gputime::trace {
+
+/// Throws an InputError with this message unless the condition holds.
+template <typename... Values>
+void require_that(bool holds, fmt::format_string<Values...> message, Values&&... values) {
+  if (!holds) {
+    throw InputError(fmt::format(message, std::forward<Values>(values)...));
+  }
+}
 
 /// What the readers of both formats share.
 class ProcessBuilder {
@@ -20,11 +31,22 @@ class ProcessBuilder {
   }
 
   /// Returns whether the times are possible. If they are not, counts one invalid record.
-  [[nodiscard]] bool accept(TimeInterval time) {
+  bool accept(TimeInterval time) {
     const bool valid = earliest < time.start && time.start <= time.end && time.end < latest;
     process.invalid += valid ? 0 : 1;
     extent = valid ? extent.with(time) : extent;
     return valid;
+  }
+  bool accept(TraceTime moment) { return accept({moment, moment}); }
+
+  /// Adds the record to the list if its time is accepted.
+  template <typename Record>
+  void keep(std::vector<Record>& list, const std::type_identity_t<Record>& record) {
+    if (accept(record.time)) {
+      list.push_back(record);
+    } else if constexpr (std::is_same_v<Record, GpuWork>) {
+      invalid_work.push_back(record.correlation);
+    }
   }
 
   /// Sets each range's label. "aten::mm, seq = 4, op_id = 123" is the operator "aten::mm", and
@@ -48,6 +70,6 @@ class ProcessBuilder {
 };
 
 /// Reads what PyTorch's profiler exports, without holding the text. Throws InputError.
-[[nodiscard]] Process read_pytorch_profile(std::istream& stream);
+[[nodiscard]] Trace read_pytorch_profile(std::istream& stream);
 
 }  // namespace gputime::trace

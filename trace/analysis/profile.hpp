@@ -79,6 +79,8 @@ struct Profile {
   std::vector<const Overhead*> overheads_outside_calls;
   CallOverheads call_overheads;
   std::vector<FirstUse> first_uses;
+  /// The passes of the loop that the launches show, if they show one.
+  std::vector<Range> repeats;
   TimeAccount account;
   std::optional<LoopSteps> steps;
 

@@ -1,12 +1,8 @@
 // Reads the Chrome trace that Kineto writes for PyTorch's profiler.
 
-#include <fmt/format.h>
-
 #include <cmath>
 
-#include "core/errors.hpp"
 #include "core/json_stream.hpp"
-#include "trace/analysis/api_functions.hpp"
 #include "trace/analysis/process_builder.hpp"
 
 namespace gputime::trace {
@@ -29,8 +25,9 @@ constexpr auto overhead_names =
                                         {OverheadKind::profiler, "Activity Buffer Request"}});
 
 /// Ids that do not fit, such as a pthread's, only have to stay apart.
-std::uint32_t to_id(long double value) {
-  return static_cast<std::uint32_t>(static_cast<std::uint64_t>(std::min(std::abs(value), 1e19L)));
+template <typename Whole = std::uint32_t>
+Whole to_whole(long double value) {
+  return static_cast<Whole>(static_cast<std::uint64_t>(std::min(std::abs(value), 1e19L)));
 }
 
 /// Whether a frame such as "train.py(12): step" is in the program, and not in PyTorch or in C.
@@ -44,7 +41,7 @@ class PytorchReader final : public JsonEvents, ProcessBuilder {
   void key(std::size_t depth, std::string_view name) override {
     if (depth == 1) {
       in_events_ = name == "traceEvents";
-      has_events = has_events || in_events_;
+      has_events_ = has_events_ || in_events_;
     }
     const auto* const found = std::ranges::find(event_keys, name);
     key_ = static_cast<EventKey>(found - event_keys.begin());
@@ -63,9 +60,9 @@ class PytorchReader final : public JsonEvents, ProcessBuilder {
 
   void number(std::size_t /*depth*/, long double value) override {
     if (key_ == EventKey::shapes) {
-      add_to_shapes(std::to_string(static_cast<std::int64_t>(std::clamp(value, -1e18L, 1e18L))));
+      add_to_shapes((value < 0 ? "-" : "") + std::to_string(to_whole<std::uint64_t>(value)));
     } else if ((key_ == EventKey::grid || key_ == EventKey::block) && items_ < 3) {
-      (key_ == EventKey::grid ? shape_.grid : shape_.block).at(items_++) = to_id(value);
+      (key_ == EventKey::grid ? shape_.grid : shape_.block).at(items_++) = to_whole(value);
     } else {
       numbers_.at(static_cast<std::size_t>(key_)) = value;
     }
@@ -83,27 +80,30 @@ class PytorchReader final : public JsonEvents, ProcessBuilder {
     }
   }
 
-  [[nodiscard]] Process finish() && {
-    if (process.work.empty() && process.calls.empty()) {
-      throw InputError(
-          "has no CUDA call or GPU work from PyTorch's profiler; record with "
-          "ProfilerActivity.CUDA, and look for a warning about CUPTI in the program's output");
-    }
+  [[nodiscard]] Trace finish() && {
+    require_that(has_events_,
+                 "is not a trace or a profile from PyTorch: it has no \"traceEvents\"");
+    require_that(
+        process.has_records(),
+        "has no CUDA call or GPU work from PyTorch's profiler; record with ProfilerActivity.CUDA, "
+        "and look for a warning about CUPTI in the program's output");
     process.from_pytorch = process.started_cuda = process.complete = true;
     process.program = "PyTorch";
     process.windows = {extent};
     assign_labels();
     process.link(invalid_work);
-    return std::move(process);
+    Trace trace;
+    trace.processes.push_back(std::move(process));
+    return trace;
   }
-
-  bool has_events = false;
 
  private:
   [[nodiscard]] std::optional<long double> number_at(EventKey key) const {
     return numbers_.at(static_cast<std::size_t>(key));
   }
-  [[nodiscard]] std::uint32_t id(EventKey key) const { return to_id(number_at(key).value_or(0)); }
+  [[nodiscard]] std::uint32_t id(EventKey key) const {
+    return to_whole(number_at(key).value_or(0));
+  }
 
   void add_to_shapes(const std::string& piece) {
     shapes_ += (shapes_.empty() || shapes_.back() == '[' || piece == "]" ? "" : ", ") + piece;
@@ -114,7 +114,7 @@ class PytorchReader final : public JsonEvents, ProcessBuilder {
     const auto start = number_at(EventKey::ts);
     const auto length = number_at(EventKey::dur);
     if (!start || !length) {
-      return {forever, -forever};
+      return {-forever, -forever};
     }
     origin_ = origin_.value_or(*start);
     const auto in_ns = [](long double time) {
@@ -126,78 +126,51 @@ class PytorchReader final : public JsonEvents, ProcessBuilder {
   /// The categories with a capital letter are those of early releases.
   void take_event() {
     const auto is = [&](auto... names) { return ((category_ == std::string_view{names}) || ...); };
+    const std::uint32_t thread = id(EventKey::tid);
     if (is("cpu_op", "user_annotation", "Operator")) {
-      take_range(!is("user_annotation") && name_.find('#') == std::string::npos);
+      // An operator is named as emit_nvtx names it, so that both give the same tables.
+      const bool is_operator = !is("user_annotation") && name_.find('#') == std::string::npos;
+      name_ += is_operator && !shapes_.empty() ? ", sizes = " + shapes_ : "";
+      keep(process.ranges, {event_time(), intern(name_), thread, 0, 0, is_operator});
     } else if (is("python_function") && is_programs_frame(name_)) {
       // The profiler's own start and end lie in such frames, so they must not widen the extent.
-      if (const TimeInterval time = event_time(); time.start < time.end) {
-        const NameId name = intern(name_);
-        process.frames.push_back({time, name, id(EventKey::tid), name, name});
-      }
-    } else if (is("cuda_runtime", "cuda_driver", "Runtime") || category_.ends_with("_runtime")) {
-      take_call();
-    } else if (is("kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset")) {
-      take_work(is("kernel", "Kernel"));
-    } else if (const auto kind =
-                   is("overhead") ? value_named(overhead_names, name_) : std::nullopt) {
-      if (const TimeInterval time = event_time(); accept(time)) {
-        process.overheads.push_back({time, *kind});
-      }
-    }
-  }
-
-  /// An operator is named as emit_nvtx names it, so that both give the same tables.
-  void take_range(bool is_operator) {
-    if (const TimeInterval time = event_time(); accept(time)) {
-      name_ += is_operator && !shapes_.empty() ? ", sizes = " + shapes_ : "";
-      process.ranges.push_back({.time = time,
-                                .name = intern(name_),
-                                .thread = id(EventKey::tid),
-                                .is_operator = is_operator});
-    }
-  }
-
-  void take_call() {
-    if (name_.starts_with("hip") || !(category_.starts_with("cuda") || category_ == "Runtime")) {
-      throw InputError(fmt::format("is not a profile of CUDA: it has a call of {:.40}", name_));
-    }
-    if (std::exchange(process.pid, id(EventKey::pid)) != id(EventKey::pid) &&
-        !process.calls.empty()) {
-      throw InputError("joins the profiles of several processes; read each one's own file");
-    }
-    if (const TimeInterval time = event_time(); accept(time)) {
+      const NameId name = intern(name_);
+      process.frames.push_back({event_time(), name, thread, name, name});
+    } else if (is("cuda_driver", "Runtime") || category_.ends_with("_runtime")) {
+      require_that(!name_.starts_with("hip") && is("cuda_runtime", "cuda_driver", "Runtime"),
+                   "is not a profile of CUDA: it has a call of {:.40}", name_);
+      require_that(std::exchange(process.pid, id(EventKey::pid)) == id(EventKey::pid) ||
+                       process.calls.empty(),
+                   "joins the profiles of several processes; read each one's own file");
       name_.resize(function_name(name_).size());
-      process.calls.push_back({time, intern(name_), id(EventKey::correlation), id(EventKey::tid)});
+      keep(process.calls, {event_time(), intern(name_), id(EventKey::correlation), thread});
+    } else if (is("kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset") &&
+               number_at(EventKey::stream)) {
+      // Other tools have kernels in their Chrome traces too, but without a stream.
+      take_work(is("kernel", "Kernel"));
+    } else if (const auto kind = value_named(overhead_names, is("overhead") ? name_ : "")) {
+      keep(process.overheads, {event_time(), *kind});
     }
   }
 
   void take_work(bool is_kernel) {
-    // Other tools have kernels in their Chrome traces too, but without this key.
-    if (!number_at(EventKey::stream)) {
-      return;
-    }
     GpuWork work{event_time(), 0, id(EventKey::correlation), id(EventKey::device),
                  id(EventKey::stream)};
     work.is_kernel = is_kernel;
-    if (is_kernel) {
-      work.shape = {shape_.grid, shape_.block, id(EventKey::registers)};
-    } else {
+    work.shape = {shape_.grid, shape_.block, id(EventKey::registers)};
+    work.bytes = to_whole<std::uint64_t>(number_at(EventKey::bytes).value_or(0));
+    if (!is_kernel) {
       // The name is such as "Memcpy HtoD (Pageable -> Device)".
-      work.bytes = static_cast<std::uint64_t>(
-          std::clamp(number_at(EventKey::bytes).value_or(0), 0.0L, 1e19L));
       const auto has = [&](const char* word) { return name_.find(word) != std::string::npos; };
       work.host_memory = has("Pinned") ? CopyMemory::pinned : CopyMemory::none_or_unknown;
       work.host_memory = has("Pageable") ? CopyMemory::pageable : work.host_memory;
       name_ = name_.starts_with("Memcpy ") ? "[memcpy " + name_.substr(7, 4) + "]" : "[memset]";
     }
     work.name = intern(name_);
-    if (accept(work.time)) {
-      process.work.push_back(work);
-    } else {
-      invalid_work.push_back(work.correlation);
-    }
+    keep(process.work, work);
   }
 
+  bool has_events_ = false;
   bool in_events_ = false;
   EventKey key_ = EventKey::other;
   /// How many numbers the array of the current key has had.
@@ -214,12 +187,9 @@ class PytorchReader final : public JsonEvents, ProcessBuilder {
 
 }  // namespace
 
-Process read_pytorch_profile(std::istream& stream) {
+Trace read_pytorch_profile(std::istream& stream) {
   PytorchReader reader;
   stream_json(stream, max_trace_bytes, reader);
-  if (!reader.has_events) {
-    throw InputError("is not a trace or a profile from PyTorch: its JSON has no \"traceEvents\"");
-  }
   return std::move(reader).finish();
 }
 

@@ -38,6 +38,13 @@ template <typename Value = std::identity>
 
 inline constexpr auto mapped_value = [](const auto& entry) -> const auto& { return entry.second; };
 
+/// The median, or the upper of the two middle values. Zero if there are none.
+template <typename Value>
+[[nodiscard]] Value middle_of(std::vector<Value> values) {
+  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
+  return values.empty() ? Value{} : values[values.size() / 2];
+}
+
 struct TimeInterval {
   TraceTime start{};
   TraceTime end{};
@@ -155,7 +162,7 @@ struct ContextEvent {
 };
 
 struct MemoryEvent {
-  enum class Operation : std::uint8_t { allocate, release, pool_size, context_gone };
+  enum class Operation : std::uint8_t { allocate, release, pool, context_gone };
 
   TraceTime time{};
   Operation kind = Operation::allocate;

@@ -21,24 +21,22 @@ TraceTime dispatch_limit(const Profile& profile) {
   std::vector<TraceTime> intervals;
   const Call* last = nullptr;
   for (const Call& call : profile.process->calls) {
-    const CallRole role = profile.role(call);
-    if (launches(role)) {
-      if (const Call* const before = std::exchange(last, &call);
-          before != nullptr && before->thread == call.thread) {
-        intervals.push_back(call.time.end - before->time.end);
-      }
+    const bool is_launch = launches(profile.role(call));
+    if (is_launch && last != nullptr && last->thread == call.thread) {
+      intervals.push_back(call.time.end - last->time.end);
     }
-    last = role == CallRole::synchronize ? nullptr : last;
+    last = is_launch ? &call : last;
+    last = profile.role(call) == CallRole::synchronize ? nullptr : last;
   }
-  const auto middle = intervals.begin() + std::ssize(intervals) / 2;
-  std::ranges::nth_element(intervals, middle);
-  return intervals.empty() ? longest_latency
-                           : std::clamp(30 * *middle, longest_latency, longest_dispatch);
+  return std::clamp(30 * middle_of(std::move(intervals)), longest_latency, longest_dispatch);
+}
+
+const Call* launch_of(const Profile& profile, const GpuWork* work) {
+  return work == nullptr ? nullptr : profile.process->call_of(*work);
 }
 
 bool reads_back(const Profile& profile, const GpuWork* work) {
-  return work != nullptr && !work->is_kernel && work->call != GpuWork::no_call &&
-         copies_to_host(profile.name(*work));
+  return launch_of(profile, work) != nullptr && copies_to_host(profile.name(*work));
 }
 
 /// The call that waited for this read-back and for nothing after it, or null.
@@ -53,26 +51,13 @@ const Call* awaiting(const Profile& profile, const GpuWork* work) {
   return call == copy || syncs_next ? call : nullptr;
 }
 
-/// The read-back on either side of a gap, if the host waits for it without a CUDA call, or else
-/// null. Another thread then queues the copy, and after it a host function that wakes the first.
-const GpuWork* delegated_read_back(const Profile& profile, const GpuWork* previous,
-                                   const GpuWork* next) {
-  const Call* const before = previous == nullptr ? nullptr : profile.process->call_of(*previous);
-  const Call* const after = next == nullptr ? nullptr : profile.process->call_of(*next);
-  if (before == nullptr || after == nullptr || before->thread == after->thread) {
-    return nullptr;
-  }
+/// Whether a host function follows the read-back. That is how a thread that copies for another
+/// wakes it, so the other thread waits in no CUDA call.
+bool wakes_thread(const Profile& profile, const GpuWork* work) {
   const auto wakes = [&](const Call& call) {
     return profile.role(call) == CallRole::host_function;
   };
-  for (const auto& [work, copy] : {std::pair{previous, before}, {next, after}}) {
-    const TimeInterval soon{copy->time.end, copy->time.end + longest_dispatch};
-    if (reads_back(profile, work) &&
-        std::ranges::any_of(profile.process->calls_within(copy->thread, soon), wakes)) {
-      return work;
-    }
-  }
-  return nullptr;
+  return reads_back(profile, work) && profile.is_near(*launch_of(profile, work), 1, wakes);
 }
 
 /// `idle` is the call's time with an idle GPU. `has_run` says whether the recording has any earlier
@@ -91,7 +76,7 @@ AccountPart part_of_call(const Profile& profile, const Call& call, TraceTime idl
 
 AccountEntry cause_of_short_gap(const Profile& profile, TraceTime end, const GpuWork* previous,
                                 const GpuWork* next) {
-  const Call* const launch = next == nullptr ? nullptr : profile.process->call_of(*next);
+  const Call* const launch = launch_of(profile, next);
   // The first launch on a stream also sets the stream up.
   if (launch != nullptr && profile.role(*launch) == CallRole::kernel_launch &&
       profile.follows(*launch, CallRole::create_stream)) {
@@ -145,7 +130,7 @@ class AccountLedger {
   /// Accounts for the GPU's idle time from `now()`. `previous` is the work that ended last, and
   /// `next` the one that starts at `until`. Either may be null.
   void add_gap(TraceTime until, const GpuWork* previous, const GpuWork* next) {
-    const Call* const launch = next == nullptr ? nullptr : process_->call_of(*next);
+    const Call* const launch = launch_of(*profile_, next);
     TraceTime launched = next == nullptr ? until : now();
     if (launch != nullptr && launch->time.end > now()) {
       launched = until - launch->time.end <= longest_latency ? until : launch->time.end;
@@ -162,9 +147,7 @@ class AccountLedger {
     add({until, next == nullptr ? GpuWork::no_call : next->call, AccountPart::queued});
   }
 
-  [[nodiscard]] TimeAccount finish() && {
-    return {.entries = std::move(entries_), .working = phases_.working};
-  }
+  [[nodiscard]] std::vector<AccountEntry> entries() && { return std::move(entries_); }
 
  private:
   /// The time for which the host was held up while the GPU still had work. Without that, the host
@@ -177,8 +160,8 @@ class AccountLedger {
 
   /// The part of a gap in which the host had yet to launch `next`.
   void add_late_launch(TraceTime launched, const GpuWork* previous, const GpuWork* next) {
-    const Call* const launch = next == nullptr ? nullptr : process_->call_of(*next);
-    const Call* const last = previous == nullptr ? nullptr : process_->call_of(*previous);
+    const Call* const launch = launch_of(*profile_, next);
+    const Call* const last = launch_of(*profile_, previous);
     const Call* const nearest = launch == nullptr ? last : launch;
     const std::uint32_t thread = nearest == nullptr ? process_->pid : nearest->thread;
     // Autograd's thread starts later if the main thread was held up, so that thread counts too.
@@ -188,51 +171,56 @@ class AccountLedger {
     const Call* const sync = review_calls(thread, launched);
     reviewed_ = launched;
     // A host that was back sooner did not wait for the copy.
-    const GpuWork* const read = launched - now() > longest_latency
-                                    ? delegated_read_back(*profile_, previous, next)
-                                    : nullptr;
-    const auto calls = calls_during(*process_, thread, {now(), launched});
-    const auto slow_time = [&, gap = TimeInterval{now(), launched}](const Call& call) {
-      const TraceTime time = call.time.overlap(gap);
-      const CallRole role = profile_->role(call);
-      const bool is_slow =
-          role == CallRole::synchronize
-              ? time > longest_latency && !profile_->shrinks_pool(call)
-              : role >= CallRole::other && time > longest_lookup && process_->work_of(call).empty();
-      return is_slow ? time : TraceTime{};
-    };
+    const bool hands_over =
+        launched - now() > longest_latency && last != nullptr && last->thread != thread;
+    const GpuWork* read = hands_over && wakes_thread(*profile_, next) ? next : nullptr;
+    read = hands_over && wakes_thread(*profile_, previous) ? previous : read;
     // Waking a thread takes about as long again as a dispatch.
-    const TraceTime limit = read != nullptr
-                                ? 2 * longest_dispatch
-                                : std::clamp(lost_lead_.time, dispatch_limit_, longest_dispatch);
-    const TraceTime slow = total_of(calls, slow_time);
-    if (without_known_cause(launched) - slow > limit) {
-      if (read != nullptr) {
-        add_idle({now() + longest_dispatch, read->call, AccountPart::syncing});
-      }
-      add_long_gap(calls, launched, launch, previous != nullptr);
+    const TraceTime limit = read == nullptr
+                                ? std::clamp(lost_lead_.time, dispatch_limit_, longest_dispatch)
+                                : 2 * longest_dispatch;
+    const TimeInterval gap{now(), launched};
+    const auto calls = calls_during(*process_, thread, gap);
+    if (without_known_cause(launched) -
+            total_of(calls, [&](const Call& call) { return slow_time(call, gap); }) <=
+        limit) {
+      add_short_gap(calls, cause_of_short_gap(*profile_, launched, previous, next), sync);
     } else {
-      const AccountEntry rest = cause_of_short_gap(*profile_, launched, previous, next);
-      // Beyond the round trip, a sync costs only the lead that it took.
-      const auto add_rest = [&](TraceTime end) {
-        if (sync != nullptr) {
-          add_idle({std::min(end, sync->time.end + longest_latency), process_->index_of(*sync),
-                    AccountPart::syncing});
-        }
-        add_idle({end, rest.call, rest.part});
-      };
-      for (const Call& call : calls) {
-        if (const TraceTime time = slow_time(call); time > TraceTime{}) {
-          add_rest(call.time.start);
-          add_idle({std::min(call.time.end, launched), process_->index_of(call),
-                    part_of_call(*profile_, call, time, true)});
-        }
+      add_idle(read == nullptr
+                   ? AccountEntry{-forever}
+                   : AccountEntry{now() + longest_dispatch, read->call, AccountPart::syncing});
+      add_long_gap(calls, launched, launch, previous != nullptr);
+    }
+    lost_lead_ = read == nullptr ? lost_lead_ : LostLead{longest_latency, read->call};
+  }
+
+  /// The call's time in the gap, if that is too long to be a step on the way to the next launch.
+  [[nodiscard]] TraceTime slow_time(const Call& call, const TimeInterval& gap) const {
+    const TraceTime time = call.time.overlap(gap);
+    const bool is_slow = profile_->role(call) == CallRole::synchronize
+                             ? time > longest_latency && !profile_->shrinks_pool(call)
+                             : time > longest_lookup && profile_->role(call) >= CallRole::other &&
+                                   process_->work_of(call).empty();
+    return is_slow ? time : TraceTime{};
+  }
+
+  /// `rest` is for the time that neither a slow call nor the round trip of `sync` explains.
+  void add_short_gap(std::span<const Call> calls, const AccountEntry& rest, const Call* sync) {
+    const auto add_rest = [&](TraceTime end) {
+      if (sync != nullptr) {
+        const TraceTime back = std::min(end, sync->time.end + longest_latency);
+        add_idle({back, process_->index_of(*sync), AccountPart::syncing});
       }
-      add_rest(launched);
+      add_idle({end, rest.call, rest.part});
+    };
+    for (const Call& call : calls) {
+      if (const TraceTime time = slow_time(call, {now(), rest.end}); time > TraceTime{}) {
+        add_rest(call.time.start);
+        add_idle(
+            {now() + time, process_->index_of(call), part_of_call(*profile_, call, time, true)});
+      }
     }
-    if (read != nullptr) {
-      lost_lead_ = {longest_latency, read->call, AccountPart::syncing};
-    }
+    add_rest(rest.end);
   }
 
   /// Looks at the thread's calls since the GPU last waited for a launch, and adds to `lost_lead_`.
@@ -260,14 +248,12 @@ class AccountLedger {
     return sync;
   }
 
-  /// The time from `now()` that no known cause explains. Below `longest_latency` it is not exact.
+  /// The time from `now()` that no known cause explains.
   [[nodiscard]] TraceTime without_known_cause(TraceTime until) const {
-    const TimeInterval gap{now(), until};
-    TraceTime left = gap.length();
-    for (std::size_t index = next_cause_;
-         left > longest_latency && index < causes_.size() && causes_[index].time.start < until;
-         ++index) {
-      left -= causes_[index].time.overlap(gap);
+    TraceTime left = until - now();
+    for (auto each = causes_.begin() + next_cause_;
+         each != causes_.end() && each->time.start < until; ++each) {
+      left -= each->time.overlap({now(), until});
     }
     return left;
   }
@@ -291,11 +277,11 @@ class AccountLedger {
   /// Adds the entry, except where a known cause explains the time.
   void add_idle(const AccountEntry& entry) {
     while (now() < entry.end) {
-      while (next_cause_ < causes_.size() && causes_[next_cause_].time.end <= now()) {
+      while (next_cause_ < std::ssize(causes_) && causes_[next_cause_].time.end <= now()) {
         ++next_cause_;
       }
       const KnownCause cause =
-          next_cause_ < causes_.size() ? causes_[next_cause_] : KnownCause{{forever, forever}};
+          next_cause_ < std::ssize(causes_) ? causes_[next_cause_] : KnownCause{{forever, forever}};
       if (cause.time.start <= now()) {
         add_in_phase({std::min(cause.time.end, entry.end), cause.call, cause.part});
         continue;
@@ -332,7 +318,7 @@ class AccountLedger {
   TraceTime dispatch_limit_;
   std::vector<KnownCause> causes_;
   /// The causes before this one have ended.
-  std::size_t next_cause_ = 0;
+  std::ptrdiff_t next_cause_ = 0;
   /// The host's calls before this moment have been reviewed.
   TraceTime reviewed_ = -forever;
   LostLead lost_lead_;
@@ -380,7 +366,7 @@ TimeAccount account_of(const Profile& profile) {
         next, by_start.end(), [&](const GpuWork* work) { return work->time.start > period.end; });
     add_period(ledger, period, {std::exchange(next, end), end});
   }
-  TimeAccount account = std::move(ledger).finish();
+  TimeAccount account{std::move(ledger).entries(), phases.working};
   account.each_within(account.extent(), [&](const AccountEntry& entry, const TimeInterval& time) {
     account.whole[entry.part] += time.length();
     account.compiling += entry.compiling ? time.length() : TraceTime{};

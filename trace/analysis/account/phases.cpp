@@ -27,37 +27,6 @@ TraceTime end_of_warm_up(const Profile& profile, std::span<const GpuWork* const>
   return end;
 }
 
-/// A kernel that is new need not belong to the warm-up: a loop may log for the first time in its
-/// tenth step. If the GPU keeps stalling before one kernel after `warm`, then the loop was already
-/// running when it stalled there for the second time. Returns that moment, or else `warm`.
-TraceTime start_of_stalling_loop(std::span<const GpuWork* const> by_start, TraceTime warm) {
-  struct Stalls {
-    std::uint64_t count = 0;
-    TraceTime second = forever;
-    TraceTime after_warm_up{};
-  };
-  std::map<NameId, Stalls> before_kernel;
-  TraceTime reached = -forever;
-  for (const GpuWork* work : by_start) {
-    if (!work->is_kernel) {
-      continue;
-    }
-    if (const TimeInterval gap{reached, work->time.start}; gap.length() > longest_dispatch) {
-      Stalls& stalls = before_kernel[work->name];
-      stalls.second = ++stalls.count == 2 ? gap.start : stalls.second;
-      stalls.after_warm_up += gap.overlap({warm, forever});
-    }
-    reached = std::max(reached, work->time.end);
-  }
-  TraceTime start = warm;
-  for (const auto& [kernel, stalls] : before_kernel) {
-    if (stalls.after_warm_up > (reached - warm) / 10) {
-      start = std::min(start, stalls.second);
-    }
-  }
-  return start;
-}
-
 }  // namespace
 
 std::vector<TimeInterval> traced_periods(const Process& process) {
@@ -104,7 +73,9 @@ ProgramPhases phases_of(const Profile& profile, std::span<const GpuWork* const> 
   const bool loops = profile.kernels >= fewest_loop_kernels && last_end - warm >= shortest_loop;
   if (warm > phases.alive.start &&
       (loops || last_end - warm >= (last_end - phases.alive.start) / 10)) {
-    phases.working.start = std::max(start_of_stalling_loop(by_start, warm), phases.alive.start);
+    // A kernel that is new need not belong to the warm-up: a loop may first log in its tenth step.
+    const TraceTime repeating = profile.repeats.size() > 1 ? profile.repeats[1].time.start : warm;
+    phases.working.start = std::max(std::min(warm, repeating), phases.alive.start);
   }
   return phases;
 }

@@ -19,9 +19,7 @@ std::vector<std::size_t> even_passes(const std::vector<std::size_t>& places, std
   for (std::size_t index = stride; index < places.size(); index += stride) {
     lengths.push_back(places[index] - places[index - stride]);
   }
-  std::vector<std::size_t> sorted = lengths;
-  std::ranges::nth_element(sorted, sorted.begin() + std::ssize(sorted) / 2);
-  const auto is_usual = [usual = sorted[sorted.size() / 2]](std::size_t length) {
+  const auto is_usual = [usual = middle_of(lengths)](std::size_t length) {
     return 10 * (std::max(length, usual) - std::min(length, usual)) <= usual;
   };
   std::vector<std::size_t> bounds;

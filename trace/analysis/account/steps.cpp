@@ -87,9 +87,8 @@ std::vector<TraceTime> boundaries_of(const Process& process, const std::vector<R
 }  // namespace
 
 std::optional<LoopSteps> steps_of(const Profile& profile) {
-  const std::vector<Range> repeats = repeated_launches(*profile.process);
-  const std::vector<Range> ranges = step_ranges(profile, repeats.size());
-  const std::vector<Range>& passes = ranges.empty() ? repeats : ranges;
+  const std::vector<Range> ranges = step_ranges(profile, profile.repeats.size());
+  const std::vector<Range>& passes = ranges.empty() ? profile.repeats : ranges;
   if (passes.empty()) {
     return std::nullopt;
   }
