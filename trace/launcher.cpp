@@ -16,8 +16,7 @@
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "reports/document/escape.hpp"
-#include "trace/analysis/command_line.hpp"
-#include "trace/trace_format.hpp"
+#include "trace/analysis/reader.hpp"
 
 namespace gputime::trace {
 namespace {

@@ -57,8 +57,8 @@ enum class CallRole : std::uint8_t {
   return transfer.ends_with("toH]");
 }
 
-/// Whether a call's result is an error. A query that answers cudaErrorNotReady has not failed.
-[[nodiscard]] constexpr bool is_error(std::uint16_t result) { return result != 0 && result != 600; }
+/// A query that gives this result has not failed.
+inline constexpr std::uint16_t not_ready = 600;
 /// Such as "cudaErrorInvalidValue (1)". The driver API uses the same numbers as the runtime API.
 [[nodiscard]] std::string error_name(std::uint16_t result);
 

@@ -1,12 +1,8 @@
-#include "trace/analysis/command_line.hpp"
-
-#include <algorithm>
-#include <array>
-#include <filesystem>
 #include <iomanip>
 #include <sstream>
 
 #include "reports/document/escape.hpp"
+#include "trace/analysis/reader.hpp"
 
 namespace gputime::trace {
 namespace {

@@ -3,8 +3,6 @@
 namespace gputime::trace {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// How long the launch call of an already loaded kernel takes under tracing.
 constexpr TraceTime usual_launch = 10us;
 /// The time from the return of that call to the start of its kernel on an idle GPU.
@@ -41,12 +39,8 @@ const Call* enclosing_call(const Profile& profile, const Overhead& overhead,
 class LaunchHistory {
  public:
   explicit LaunchHistory(const Profile& profile) : profile_(&profile), process_(profile.process) {
-    std::vector<const GpuWork*> all;
-    for (const Call& call : process_->calls) {
-      if (const GpuWork* kernel = kernel_of(call)) {
-        all.push_back(kernel);
-      }
-    }
+    auto all = mapped(process_->calls, [&](const Call& call) { return kernel_of(call); });
+    std::erase(all, nullptr);
     order(all, [&](const GpuWork* kernel) { return call_of(*kernel).time.start; });
     for (const GpuWork* kernel : all) {
       auto& window = windows_[window_of(*kernel)];
@@ -70,12 +64,9 @@ class LaunchHistory {
 
   /// The first kernel that a kernel launch or a graph launch ran. Null for any other call.
   [[nodiscard]] const GpuWork* kernel_of(const Call& call) const {
-    if (!launches(profile_->role(call))) {
-      return nullptr;
-    }
     const auto work = process_->work_of(call);
     const auto kernel = std::ranges::find_if(work, &GpuWork::is_kernel);
-    return kernel == work.end() ? nullptr : &*kernel;
+    return kernel == work.end() || !launches(profile_->role(call)) ? nullptr : &*kernel;
   }
 
   /// Completes `use` with the launch of `kernel`. `recorded` is the overhead that CUPTI recorded
@@ -93,21 +84,30 @@ class LaunchHistory {
       use.overhead[OverheadKind::profiler] = {};
       return;
     }
-    TraceTime rest =
-        excess_in_launch(kernel, recorded.total() + (use.later ? use.later->launch : usual_launch));
+    // A blocking launch also includes the run of its kernel, so count only up to its start.
+    const Call& launch = call_of(kernel);
+    const bool is_plain = !profile_->changes_context(launch);
+    const TraceTime own =
+        profile_->waiting.after_wait(launch).overlap({-forever, kernel.time.start});
+    const TraceTime explained = recorded.total() + (use.later ? use.later->launch : usual_launch);
+    TraceTime rest = is_plain ? std::max(own - explained, TraceTime{}) : TraceTime{};
     if (recorded[OverheadKind::loading] + recorded[OverheadKind::jit] > TraceTime{}) {
       // CUPTI's record covers only about a third of the time that a launch spends loading its
       // kernel, so the unexplained rest counts as loading too.
       use.overhead[OverheadKind::loading] += rest;
     } else if (opens_window) {
-      rest += excess_before_start(kernel);
+      const GpuWork* const before = profile_->waiting.before(kernel);
+      const TraceTime ready =
+          std::max(launch.time.end, before == nullptr ? -forever : before->time.end);
+      const TraceTime delay = kernel.time.start - ready - usual_delay;
+      rest += is_plain && delay > TraceTime{} && delay < longest_delay ? delay : TraceTime{};
       use.inferred = rest;
       use.overhead[OverheadKind::profiler] += rest;
     } else {
       return;
     }
     use.costliest_call =
-        recorded.total() + rest > use.overhead.total() / 2 ? &call_of(kernel) : use.costliest_call;
+        recorded.total() + rest > use.overhead.total() / 2 ? &launch : use.costliest_call;
     use.first_in_short_window = opens_window && window.size() <= max_single_shot_launches;
     use.single_shot = use.first_in_short_window &&
                       use.overhead.greatest() == OverheadKind::profiler &&
@@ -127,27 +127,6 @@ class LaunchHistory {
   }
   [[nodiscard]] std::size_t window_of(const GpuWork& work) const {
     return process_->window_at(call_of(work).time.start);
-  }
-
-  [[nodiscard]] TraceTime excess_in_launch(const GpuWork& kernel, TraceTime explained) const {
-    const Call& launch = call_of(kernel);
-    // A blocking launch also includes the run of its kernel, so count only up to the kernel's
-    // start.
-    const TraceTime own =
-        profile_->waiting.after_wait(launch).overlap({-forever, kernel.time.start});
-    return profile_->changes_context(launch) ? TraceTime{} : std::max(own - explained, TraceTime{});
-  }
-
-  /// How much later than usual the kernel started after its launch call returned.
-  [[nodiscard]] TraceTime excess_before_start(const GpuWork& kernel) const {
-    const Call& launch = call_of(kernel);
-    const GpuWork* const before = profile_->waiting.before(kernel);
-    const TraceTime ready =
-        std::max(launch.time.end, before == nullptr ? -forever : before->time.end);
-    const TraceTime delay = kernel.time.start - ready - usual_delay;
-    return !profile_->changes_context(launch) && delay > TraceTime{} && delay < longest_delay
-               ? delay
-               : TraceTime{};
   }
 
   const Profile* profile_;

@@ -1,8 +1,5 @@
 #include <boost/algorithm/string/predicate.hpp>
 
-#include <cctype>
-#include <cstdlib>
-
 #include "trace/analysis/process_builder.hpp"
 
 namespace gputime::trace {

@@ -1,5 +1,4 @@
 #include <boost/algorithm/string/erase.hpp>
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <cctype>
@@ -89,10 +88,9 @@ std::string without_namespaces(std::string_view name) {
 /// The distinct words of a name, in their order.
 std::vector<std::string_view> words_of(std::string_view name) {
   std::vector<std::string_view> words;
-  std::set<std::string_view> seen;
-  while (!name.empty()) {
+  for (std::set<std::string_view> seen{""}; !name.empty();) {
     const std::string_view word{name.begin(), std::ranges::find_if_not(name, is_in_identifier)};
-    if (!word.empty() && seen.insert(word).second) {
+    if (seen.insert(word).second) {
       words.push_back(word);
     }
     name.remove_prefix(std::max<std::size_t>(word.size(), 1));
@@ -135,9 +133,7 @@ std::vector<std::vector<NameId>> look_alikes(const std::set<NameId>& kernels,
 }  // namespace
 
 std::string shorten(std::string_view demangled) {
-  if (demangled.starts_with("void ")) {
-    demangled.remove_prefix(std::string_view{"void "}.size());
-  }
+  demangled.remove_prefix(demangled.starts_with("void ") ? std::size("void") : 0);
   std::string name =
       boost::erase_all_copy(std::string{without_parameters(demangled)}, "(anonymous namespace)::");
   if (name.size() > preferred_length) {

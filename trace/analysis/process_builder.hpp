@@ -21,6 +21,8 @@ void require_that(bool holds, fmt::format_string<Values...> message, Values&&...
 /// What the readers of both formats share.
 class ProcessBuilder {
  protected:
+  ProcessBuilder() { intern(""); }
+
   /// Adds the name to the process, unless it has that name already.
   NameId intern(const std::string& text) {
     const auto [known, is_new] = interned_.try_emplace(text, static_cast<NameId>(interned_.size()));
@@ -55,7 +57,7 @@ class ProcessBuilder {
 
   /// A valid time can be negative: a call may have begun before tracing did, and the wall clock may
   /// be set back. A missing time stamp is far earlier.
-  static constexpr TraceTime earliest = -std::chrono::hours{1};
+  static constexpr TraceTime earliest = -1h;
   /// Up to this limit, a double represents every nanosecond exactly.
   static constexpr TraceTime latest = std::chrono::days{100};
 

@@ -4,16 +4,11 @@ namespace gputime::trace {
 namespace {
 
 std::vector<const Call*> context_calls(const Process& process, bool creating) {
-  std::vector<const Call*> calls;
+  std::set<const Call*> calls;
   for (const ContextEvent& event : process.contexts) {
-    const Call* const call = process.call_at(event.thread, event.time);
-    if (call != nullptr && event.created == creating) {
-      calls.push_back(call);
-    }
+    calls.insert(event.created == creating ? process.call_at(event.thread, event.time) : nullptr);
   }
-  std::ranges::sort(calls);
-  calls.erase(std::ranges::unique(calls).begin(), calls.end());
-  return calls;
+  return {calls.upper_bound(nullptr), calls.end()};
 }
 
 std::vector<TimeInterval> captures_of(const Profile& profile) {
@@ -89,10 +84,9 @@ bool Profile::shrinks_pool(const Call& call) const {
 
 bool Profile::is_from_library(const RangeSummary& range) const {
   const std::string& label = name(range);
-  const std::size_t colon = label.find_first_of(": ");
-  return range.is_operator ||
-         (colon < label.size() && label[colon] == ':' &&
-          std::isalpha(static_cast<unsigned char>(label[colon + 1])) != 0 && !names_step(label));
+  const std::size_t colon = std::min(label.find_first_of(": "), label.size());
+  const bool has_domain = label[colon] == ':' && std::isalpha(label[colon + 1] & 0x7F) != 0;
+  return range.is_operator || (has_domain && !names_step(label));
 }
 
 OverheadTimes Profile::overhead_in(const Call& call) const {

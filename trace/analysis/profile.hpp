@@ -3,7 +3,6 @@
 #include "trace/analysis/account/account.hpp"
 #include "trace/analysis/api_functions.hpp"
 #include "trace/analysis/call_analysis.hpp"
-#include "trace/analysis/open_ranges.hpp"
 #include "trace/analysis/tables.hpp"
 
 namespace gputime::trace {
@@ -37,7 +36,7 @@ struct Profile {
   /// Whether the call asks once more if the GPU is done, which is a way to wait.
   [[nodiscard]] bool polls(const Call& call) const {
     const Call* const last = process->previous(call);
-    return role(call) == CallRole::query && last != nullptr && last->name == call.name;
+    return role(call) == CallRole::query && last != nullptr && last->result == not_ready;
   }
   /// Whether the call is a launch that only added its kernel to a graph.
   [[nodiscard]] bool was_captured(const Call& call) const;
@@ -52,12 +51,12 @@ struct Profile {
   /// the main work.
   void each_idle(std::optional<AccountPart> part, const auto& visit,
                  std::optional<TimeInterval> within = {}) const {
-    account.each_within(within.value_or(account.working),
-                        [&](const AccountEntry& entry, TimeInterval time) {
-                          if (entry.part == part && entry.call != GpuWork::no_call) {
-                            visit(process->calls[entry.call], time);
-                          }
-                        });
+    const auto take = [&](const AccountEntry& entry, const TimeInterval& time) {
+      if (entry.part == part && entry.call != GpuWork::no_call) {
+        visit(process->calls[entry.call], time);
+      }
+    };
+    account.each_within(within.value_or(account.working), take);
   }
 
   const Process* process;

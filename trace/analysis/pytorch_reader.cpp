@@ -52,6 +52,7 @@ class PytorchReader final : public JsonEvents, ProcessBuilder {
   void text(std::size_t /*depth*/, const std::string& value) override {
     if (key_ == EventKey::cat || key_ == EventKey::name) {
       (key_ == EventKey::cat ? category_ : name_) = value;
+      std::ranges::replace(name_, '\n', ' ');
     } else if (key_ == EventKey::tid) {
       // Early releases of PyTorch quote a thread's id.
       number(0, std::strtoll(value.c_str(), nullptr, 10));

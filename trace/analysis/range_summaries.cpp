@@ -7,9 +7,11 @@ constexpr std::size_t most_labels = 100;
 
 /// Handing work to another thread and waiting for it takes at least this long. A thread whose calls
 /// are closer together is launching work of its own.
-constexpr TraceTime shortest_handover = std::chrono::microseconds{100};
+constexpr TraceTime shortest_handover = 100us;
 /// Each call is tried against this many threads at most, which keeps the analysis linear.
 constexpr std::size_t most_owners = 16;
+
+constexpr auto start_of_call = [](const Call* call) { return call->time.start; };
 
 /// Whether the range's thread made no call for a while around the task. `task` is the helper's
 /// call, or the outermost range that the helper has around it. A thread with a longer range is
@@ -40,8 +42,7 @@ HelperCalls helper_calls_of(const Process& process, const OpenRanges& open) {
   }
   labels_of_thread.erase(Range::whole_process);
   // The main thread is the likeliest owner, and is never a helper.
-  const auto threads = std::views::keys(labels_of_thread);
-  std::vector<std::uint32_t> owners(threads.begin(), threads.end());
+  auto owners = mapped(labels_of_thread, [](const auto& each) { return each.first; });
   std::ranges::stable_partition(owners, [&](std::uint32_t each) { return each == process.pid; });
   owners.resize(std::min(owners.size(), most_owners));
   for (const Call& call : process.calls) {
@@ -61,7 +62,7 @@ HelperCalls helper_calls_of(const Process& process, const OpenRanges& open) {
     }
   }
   for (auto& [owner, calls] : helpers) {
-    order(calls, [](const Call* call) { return call->time.start; });
+    order(calls, start_of_call);
   }
   return helpers;
 }
@@ -174,13 +175,9 @@ class RangeSummariser {
 
   [[nodiscard]] std::span<const Call* const> helpers_of(const Range& range) const {
     const auto found = helpers_.find(range.thread);
-    const auto first_from = [&](TraceTime moment) {
-      return std::ranges::lower_bound(found->second, moment, {},
-                                      [](const Call* call) { return call->time.start; });
-    };
-    return found == helpers_.end()
-               ? std::span<const Call* const>{}
-               : std::span{first_from(range.time.start), first_from(range.time.end)};
+    const auto calls = found == helpers_.end() ? std::span<const Call* const>{} : found->second;
+    return {std::ranges::lower_bound(calls, range.time.start, {}, start_of_call),
+            std::ranges::lower_bound(calls, range.time.end, {}, start_of_call)};
   }
 
   const Profile* profile_;
@@ -202,12 +199,9 @@ RangeSummaries summarise_ranges(const Profile& profile) {
   std::ranges::stable_sort(labels, std::greater{}, [](const LabelRanges& label) {
     return std::max(label.host, label.gpu);
   });
-  RangeSummaries summaries;
-  for (const LabelRanges& label : std::views::take(labels, most_labels)) {
-    summaries.longest.push_back(summariser.summarise(label));
-  }
-  summaries.left_out = labels.size() - summaries.longest.size();
-  return summaries;
+  const auto summarise = [&](const LabelRanges& label) { return summariser.summarise(label); };
+  const std::size_t kept = std::min(labels.size(), most_labels);
+  return {mapped(std::span{labels}.first(kept), summarise), labels.size() - kept};
 }
 
 }  // namespace gputime::trace

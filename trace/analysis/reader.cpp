@@ -5,7 +5,6 @@
 
 #include "core/files.hpp"
 #include "harness/system/unpacked_file.hpp"
-#include "trace/analysis/command_line.hpp"
 #include "trace/analysis/process_builder.hpp"
 
 namespace gputime::trace {

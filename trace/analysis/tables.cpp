@@ -31,7 +31,7 @@ SummaryTables tabulate(auto&& calls, auto&& all_work) {
   std::map<std::pair<NameId, std::uint16_t>, FailureRow> failures;
   for (const Call& call : calls) {
     add_to(call_rows, call.name, call.time.length());
-    if (is_error(call.result)) {
+    if (call.result != 0 && call.result != not_ready) {
       FailureRow& row = failures[{call.name, call.result}];
       row = {call.name, call.result, row.count + 1};
     }

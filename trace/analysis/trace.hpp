@@ -1,49 +1,29 @@
 #pragma once
 
-#include <boost/sort/spinsort/spinsort.hpp>
-
 #include <chrono>
 #include <limits>
-#include <map>
 #include <numeric>
-#include <ranges>
 #include <set>
 #include <span>
 #include <string>
 #include <utility>
 
 #include "core/ranges.hpp"
+#include "core/sorting.hpp"
 #include "trace/trace_format.hpp"
 
 /// A trace after it has been read from its file. Nothing here depends on CUDA.
 namespace gputime::trace {
 
+using namespace std::literals;
+
 /// A duration, or a time since tracing began in the process. It is a double so that sums cannot
 /// overflow.
 using TraceTime = std::chrono::duration<double, std::nano>;
-/// An index into `Process::names`.
+/// An index into `Process::names`. The name 0 is empty, and stands for none.
 using NameId = std::uint32_t;
 
 inline constexpr TraceTime forever{std::numeric_limits<double>::infinity()};
-
-/// The sum of `value` over the items.
-template <typename Value = std::identity>
-[[nodiscard]] auto total_of(const auto& items, const Value& value = {}) {
-  std::remove_cvref_t<decltype(std::invoke(value, *items.begin()))> total{};
-  for (const auto& item : items) {
-    total += std::invoke(value, item);
-  }
-  return total;
-}
-
-inline constexpr auto mapped_value = [](const auto& entry) -> const auto& { return entry.second; };
-
-/// The median, or the upper of the two middle values. Zero if there are none.
-template <typename Value>
-[[nodiscard]] Value middle_of(std::vector<Value> values) {
-  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
-  return values.empty() ? Value{} : values[values.size() / 2];
-}
 
 struct TimeInterval {
   TraceTime start{};
@@ -262,14 +242,6 @@ struct Trace {
 /// The time that at least one of the intervals covers.
 [[nodiscard]] TraceTime covered(std::vector<TimeInterval> intervals);
 
-/// A stable sort that takes almost linear time on long sorted runs, which is how CUPTI delivers
-/// records.
-void order(auto& records, const auto& key) {
-  boost::sort::spinsort(records.begin(), records.end(), [&](const auto& left, const auto& right) {
-    return std::invoke(key, left) < std::invoke(key, right);
-  });
-}
-
 /// All of the process's GPU work, sorted by its start or by its end.
 [[nodiscard]] inline std::vector<const GpuWork*> work_by(const Process& process,
                                                          TraceTime TimeInterval::* moment) {
@@ -279,13 +251,31 @@ void order(auto& records, const auto& key) {
   return all;
 }
 
-/// The map's values, the one with the largest `amount` first.
-template <typename Key, typename Row>
-[[nodiscard]] std::vector<Row> largest_first(const std::map<Key, Row>& rows, const auto& amount) {
-  const auto values = std::views::values(rows);
-  std::vector<Row> all(values.begin(), values.end());
-  std::ranges::stable_sort(all, std::greater{}, amount);
-  return all;
-}
+/// Answers which ranges a thread had open at any moment.
+class OpenRanges {
+ public:
+  /// The ranges are null if none was open.
+  struct Stack {
+    /// When a range next opens or closes on the thread.
+    TraceTime until = forever;
+    const Range* innermost = nullptr;
+    const Range* outermost = nullptr;
+    /// The innermost that is not an operator.
+    const Range* annotation = nullptr;
+  };
+
+  OpenRanges(const std::vector<Range>& ranges, std::uint32_t main_thread);
+
+  /// `thread` may be `Range::whole_process`.
+  [[nodiscard]] Stack at(std::uint32_t thread, TraceTime moment) const;
+  /// What the program was doing: the thread's own stack, or else the main thread's, or else the
+  /// process's.
+  [[nodiscard]] Stack around(std::uint32_t thread, TraceTime moment) const;
+
+ private:
+  std::uint32_t main_thread_;
+  /// Each thread's stacks, in the order of time. The last one lasts for ever.
+  std::map<std::uint32_t, std::vector<Stack>> stacks_;
+};
 
 }  // namespace gputime::trace

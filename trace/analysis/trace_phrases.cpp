@@ -28,15 +28,12 @@ std::string format_rate(const CopyRow& copies) {
 }
 
 std::string place_of(const Profile& profile, const Site& site) {
-  std::string text = site.range ? fmt::format("in the range \"{}\"", profile.names[*site.range])
-                                : "outside any range";
-  if (site.after) {
-    text += ", after " + profile.names[*site.after];
-  }
-  if (site.before) {
-    text += (site.after ? " and before " : ", before ") + profile.names[*site.before];
-  }
-  return text;
+  const auto part = [&](const char* before, NameId name, const char* after = "") {
+    return name == 0 ? "" : before + profile.names[name] + after;
+  };
+  return (site.range == 0 ? "outside any range" : part("in the range \"", site.range, "\"")) +
+         part(", after ", site.after) +
+         part(site.after == 0 ? ", before " : " and before ", site.before);
 }
 
 std::string time_and_share_of_whole(const Profile& profile, TraceTime time) {
@@ -55,7 +52,7 @@ std::string losses_by_function(const Profile& profile, AccountPart part) {
   const std::vector<Site> sites = by_function(profile, part);
   const auto items = mapped(std::views::take(sites, 3), [&](const Site& site) {
     return fmt::format("{} at {} of {}", site.time, counted(site.count, "call"),
-                       profile.names[site.name.value_or(0)]);
+                       profile.names[site.name]);
   });
   return fmt::format("The GPU lost {}.", fmt::join(items, "; "));
 }
@@ -63,14 +60,12 @@ std::string losses_by_function(const Profile& profile, AccountPart part) {
 std::string code_of(const Profile& profile, AccountPart part) {
   const std::vector<Site> sites = idle_by_code(profile, part);
   const auto items = mapped(std::views::take(sites, 3), [&](const Site& site) {
-    std::vector<std::string_view> names;
-    for (const std::optional<NameId>& each : {site.name, site.frame}) {
-      if (each && (profile.names[*each] != profiler_step || !site.frame)) {
-        names.emplace_back(profile.names[*each]);
-      }
+    const std::string& frame = profile.names[site.frame];
+    if (site.name == 0 || (profile.name(site) == profiler_step && !frame.empty())) {
+      return fmt::format("{} {}", site.time, frame.empty() ? "in no operator" : "in " + frame);
     }
-    return fmt::format("{} {}{}", site.time, names.empty() ? "outside any operator" : "in ",
-                       fmt::join(names, ", from "));
+    return fmt::format("{} in {}{}", site.time, profile.name(site),
+                       frame.empty() ? "" : ", from " + frame);
   });
   return items.empty() ? "" : fmt::format(" The largest shares: {}.", fmt::join(items, "; "));
 }

@@ -3,8 +3,6 @@
 namespace gputime::trace {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// A shorter call did not wait: even synchronizing with an idle GPU takes a few microseconds.
 constexpr TraceTime shortest_wait = 20us;
 /// The approximate error with which CUPTI maps the GPU's clock onto the host's.

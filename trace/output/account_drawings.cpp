@@ -1,5 +1,4 @@
 #include "reports/document/charts/canvas.hpp"
-#include "reports/document/escape.hpp"
 #include "trace/output/report_sections.hpp"
 
 namespace gputime::trace {
@@ -14,9 +13,7 @@ constexpr std::size_t most_streams = 4;
 /// The style sheet's colours c1 to c5. All other names are grey.
 constexpr std::size_t coloured_names = 5;
 
-std::string class_of(AccountPart part) {
-  return fmt::format("part-{}", row_of(account_parts, part).name);
-}
+std::string class_of(AccountPart part) { return fmt::format("part-{}", name(part)); }
 
 struct LaneColumn {
   /// What covers the most of the column: a name, or a part of the account.
@@ -27,24 +24,24 @@ struct LaneColumn {
   bool operator==(const LaneColumn&) const = default;
 };
 
-class TimelineLane {
- public:
-  explicit TimelineLane(TimeInterval shown) : shown_(shown), columns_(lane_columns) {}
+struct TimelineLane {
+  std::string title;
+  TimeInterval shown;
+  TraceTime total{};
+  std::vector<std::map<std::uint32_t, TraceTime>> columns = decltype(columns)(lane_columns);
 
   void add(const TimeInterval& time, std::uint32_t item) {
-    if (time.overlap(shown_) == TraceTime{}) {
+    if (time.overlap(shown) == TraceTime{}) {
       return;
     }
-    const TraceTime width = shown_.length() / lane_columns;
-    auto index = static_cast<std::size_t>(std::max((time.start - shown_.start) / width, 0.0));
-    for (; index < lane_columns && shown_.start + index * width < time.end; ++index) {
-      const TraceTime left = shown_.start + index * width;
-      columns_[index][item] += time.overlap({left, left + width});
+    const TraceTime width = shown.length() / lane_columns;
+    auto index = static_cast<std::size_t>(std::max((time.start - shown.start) / width, 0.0));
+    for (; index < lane_columns && shown.start + index * width < time.end; ++index) {
+      const TraceTime left = shown.start + index * width;
+      columns[index][item] += time.overlap({left, left + width});
     }
-    total_ += time.overlap(shown_);
+    total += time.overlap(shown);
   }
-
-  [[nodiscard]] TraceTime total() const { return total_; }
 
   /// Calls `visit(left, right, column)` for each run of equal columns. The ends are from 0 to 1.
   void each_box(const auto& visit) const {
@@ -60,41 +57,27 @@ class TimelineLane {
     }
   }
 
- private:
   [[nodiscard]] std::optional<LaneColumn> column_at(std::size_t index) const {
-    const auto& items = columns_[index];
-    if (items.empty()) {
-      return std::nullopt;
-    }
-    const TraceTime filled = total_of(items, mapped_value);
+    const auto& items = columns[index];
     const auto most = std::ranges::max_element(items, {}, mapped_value);
-    return LaneColumn{most->first, filled < shown_.length() / lane_columns / 2};
+    const bool sparse = total_of(items, mapped_value) < shown.length() / lane_columns / 2;
+    return items.empty() ? std::nullopt : std::optional{LaneColumn{most->first, sparse}};
   }
-
-  TimeInterval shown_;
-  TraceTime total_{};
-  std::vector<std::map<std::uint32_t, TraceTime>> columns_;
 };
-
-using TitledLane = std::pair<std::string, TimelineLane>;
 
 /// The keys with the most time, in their own order.
 template <typename Id>
 std::vector<Id> busiest(const std::map<Id, TraceTime>& times, std::size_t most) {
-  std::vector<Id> keys;
-  for (const auto& [key, time] : times) {
-    if (time > TraceTime{}) {
-      keys.push_back(key);
-    }
-  }
+  auto keys = mapped(times, [](const auto& each) { return each.first; });
+  std::erase_if(keys, [&](const Id& key) { return times.at(key) == TraceTime{}; });
   std::ranges::stable_sort(keys, std::greater{}, [&](const Id& key) { return times.at(key); });
   keys.resize(std::min(keys.size(), most));
   std::ranges::sort(keys);
   return keys;
 }
 
-void add_host_lanes(const Profile& profile, TimeInterval shown, std::vector<TitledLane>& ranges,
-                    std::vector<TitledLane>& calls) {
+void add_host_lanes(const Profile& profile, TimeInterval shown, std::vector<TimelineLane>& ranges,
+                    std::vector<TimelineLane>& calls) {
   const Process& process = *profile.process;
   std::map<std::uint32_t, TraceTime> threads;
   for (const Call& call : process.calls) {
@@ -102,7 +85,7 @@ void add_host_lanes(const Profile& profile, TimeInterval shown, std::vector<Titl
   }
   std::vector<std::uint32_t> chosen = busiest(threads, most_threads);
   for (const std::uint32_t thread : chosen) {
-    TimelineLane& lane = calls.emplace_back(fmt::format("calls, thread {}", thread), shown).second;
+    TimelineLane& lane = calls.emplace_back(fmt::format("calls, thread {}", thread), shown);
     for (const Call& call : process.calls_within(thread, {-forever, shown.end})) {
       lane.add(call.time, call.name);
     }
@@ -112,7 +95,9 @@ void add_host_lanes(const Profile& profile, TimeInterval shown, std::vector<Titl
   }
   chosen.push_back(Range::whole_process);
   for (const std::uint32_t thread : chosen) {
-    TimelineLane lane(shown);
+    const bool is_all = thread == Range::whole_process;
+    TimelineLane& lane = ranges.emplace_back(
+        is_all ? "ranges, process" : fmt::format("ranges, thread {}", thread), shown);
     for (TraceTime now = shown.start; now < shown.end;) {
       const OpenRanges::Stack stack = profile.open_ranges.at(thread, now);
       if (stack.innermost != nullptr) {
@@ -120,37 +105,31 @@ void add_host_lanes(const Profile& profile, TimeInterval shown, std::vector<Titl
       }
       now = stack.until;
     }
-    if (lane.total() > TraceTime{}) {
-      ranges.emplace_back(thread == Range::whole_process ? "ranges, process"
-                                                         : fmt::format("ranges, thread {}", thread),
-                          std::move(lane));
-    }
   }
 }
 
-std::vector<TitledLane> gpu_lanes(const Process& process, TimeInterval shown) {
+std::vector<TimelineLane> gpu_lanes(const Process& process, TimeInterval shown) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, TraceTime> streams;
   for (const GpuWork& work : process.work) {
     streams[{work.device, work.stream}] += work.time.overlap(shown);
   }
   const auto chosen = busiest(streams, most_streams);
-  std::vector<TitledLane> lanes = mapped(chosen, [&](const auto& each) {
-    return TitledLane{fmt::format("GPU {} stream {}", each.first, each.second), shown};
+  std::vector<TimelineLane> lanes = mapped(chosen, [&](const auto& each) {
+    return TimelineLane{fmt::format("GPU {} stream {}", each.first, each.second), shown};
   });
   lanes.emplace_back("other streams", shown);
   for (const GpuWork& work : process.work) {
     const auto lane = std::ranges::find(chosen, std::pair{work.device, work.stream});
-    lanes[lane - chosen.begin()].second.add(work.time, work.name);
+    lanes[lane - chosen.begin()].add(work.time, work.name);
   }
-  std::erase_if(lanes, [](const TitledLane& lane) { return lane.second.total() == TraceTime{}; });
   return lanes;
 }
 
 /// Draws lanes that share their colours from `top` down. Returns their legend.
-std::string draw_lanes(const Profile& profile, const std::vector<TitledLane>& lanes,
+std::string draw_lanes(const Profile& profile, const std::vector<TimelineLane>& lanes,
                        std::string_view subject, double& top, Canvas& canvas) {
   std::map<NameId, TraceTime> widths;
-  for (const auto& [title, lane] : lanes) {
+  for (const TimelineLane& lane : lanes) {
     lane.each_box([&](double left, double right, LaneColumn column) {
       widths[column.item] += TraceTime{right - left};
     });
@@ -160,8 +139,8 @@ std::string draw_lanes(const Profile& profile, const std::vector<TitledLane>& la
     const auto found = std::ranges::find(coloured, name);
     return fmt::format("c{}", found == coloured.end() ? 0 : found - coloured.begin() + 1);
   };
-  for (const auto& [title, lane] : lanes) {
-    canvas.row_label(top + lane_height / 2, title);
+  for (const TimelineLane& lane : lanes) {
+    canvas.row_label(top + lane_height / 2, lane.title);
     lane.each_box([&](double left, double right, LaneColumn column) {
       canvas.box({left, top + 3}, {right, top + lane_height - 3},
                  colour_of(column.item) + (column.sparse ? " sparse" : ""),
@@ -206,11 +185,14 @@ Text part_cell(AccountPart part, const std::string& more) {
 }
 
 Html lanes_drawing(const Profile& profile, TimeInterval interval) {
-  std::vector<TitledLane> ranges;
-  std::vector<TitledLane> calls;
+  std::vector<TimelineLane> ranges;
+  std::vector<TimelineLane> calls;
   add_host_lanes(profile, interval, ranges, calls);
-  const std::vector<TitledLane> streams = gpu_lanes(*profile.process, interval);
-  TimelineLane account(interval);
+  std::vector<TimelineLane> streams = gpu_lanes(*profile.process, interval);
+  for (std::vector<TimelineLane>* lanes : {&ranges, &streams}) {
+    std::erase_if(*lanes, [](const TimelineLane& lane) { return lane.total == TraceTime{}; });
+  }
+  TimelineLane account{"account", interval};
   profile.account.each_within(interval, [&](const AccountEntry& entry, const TimeInterval& time) {
     account.add(time, static_cast<std::uint32_t>(entry.part));
   });

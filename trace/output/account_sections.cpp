@@ -5,11 +5,9 @@ namespace {
 
 /// Where most of a part passed, for the parts that pass outside any call.
 std::string main_place(const Profile& profile, AccountPart part) {
-  if (part != AccountPart::outside_cuda && part != AccountPart::start_up) {
-    return "";
-  }
-  const std::vector<Site> sites = lull_sites(profile, part);
-  if (sites.empty() || (part == AccountPart::start_up && !sites.front().range)) {
+  const bool has_lulls = part == AccountPart::outside_cuda || part == AccountPart::start_up;
+  const std::vector<Site> sites = has_lulls ? lull_sites(profile, part) : std::vector<Site>{};
+  if (sites.empty() || (part == AccountPart::start_up && sites.front().range == 0)) {
     return "";
   }
   return fmt::format(" ({} {})", sites.front().time, place_of(profile, sites.front()));
@@ -31,9 +29,8 @@ Table table_of_parts(const PartTimes& times, const auto& place) {
     rest -= times[part];
   }
   if (small != parts.end()) {
-    table.rows.push_back({percent(rest, total),
-                          format_time(rest),
-                          {fmt::format("{} smaller parts", parts.end() - small), Tone::faint}});
+    const Text name{fmt::format("{} smaller parts", parts.end() - small), Tone::faint};
+    table.rows.push_back({percent(rest, total), format_time(rest), name});
   }
   return table;
 }
@@ -48,12 +45,6 @@ Table odd_steps_table(const Profile& profile, const LoopSteps& steps) {
          steps.from_ranges ? name_cell(profile.name(step), profile.name(step)) : Text{}});
   }
   return table;
-}
-
-Charts step_timeline(const Profile& profile, std::string title, const LoopStep& step) {
-  return {
-      {{std::move(title), fmt::format("Number {}, which took {}", step.number, step.parts.total()),
-        lanes_drawing(profile, step.time)}}};
 }
 
 }  // namespace
@@ -75,45 +66,48 @@ Section account_section(const Profile& profile, const std::string& suffix) {
       {Charts{{{"", "", account_bar(whole)}}},
        table_of_parts(whole, [&](AccountPart part) { return main_place(profile, part); })}};
   if (!profile.process->work.empty()) {
-    append(section.blocks,
-           {Text{}, Text{fmt::format("Of the GPU's work, {}.", busiest_work(profile, 3))}});
+    say(section, "");
+    say(section, "Of the GPU's work, {}.", busiest_work(profile, 3));
   }
   return section;
 }
 
 Section steps_section(const Profile& profile, const std::string& suffix) {
+  Section section{"Steps" + suffix};
+  const auto draw = [&](const char* title, const std::string& caption, TimeInterval time) {
+    section.blocks.emplace_back(Charts{{{title, caption, lanes_drawing(profile, time)}}});
+  };
   if (!profile.steps) {
-    const TimeInterval extent = profile.account.extent();
-    const TimeInterval& working = profile.account.working;
-    const TimeInterval shown{std::max(extent.start, working.start),
-                             std::min(extent.end, working.end)};
-    if (profile.process->work.empty() || shown.length() <= TraceTime{}) {
-      return {};
+    const auto [start, end] = profile.account.extent();
+    const TimeInterval shown{std::max(start, profile.account.working.start),
+                             std::min(end, profile.account.working.end)};
+    if (!profile.process->work.empty() && shown.length() > TraceTime{}) {
+      say(section, "None: no range repeats, and no loop of five passes holds most of the work.");
+      draw("The main work", "", shown);
     }
-    return {"Steps" + suffix,
-            {Text{"None: no range repeats, and no one loop holds most of the launches."},
-             Charts{{{"The main work", "", lanes_drawing(profile, shown)}}}}};
+    return section;
   }
   const LoopSteps& steps = *profile.steps;
+  say(section, "The mean step takes {}, and the GPU is busy for {} of it.", steps.mean.total(),
+      percent(busy_time(steps.mean), steps.mean.total()));
+  say(section, "The median step takes {}, and the worst after any warm-up {}.",
+      steps.median.parts.total(), steps.worst.parts.total());
+  if (steps.from_ranges) {
+    say(section, "A step is the range \"{}\", which comes {}.", profile.name(steps),
+        times(steps.count));
+  } else {
+    say(section, "No range marks the steps. The launches from {} on repeat {}.{}",
+        brief(profile.name(steps)), times(steps.count),
+        profile.process->from_pytorch ? " These may be a model's layers." : "");
+  }
   Table mean = table_of_parts(steps.mean, [](AccountPart) { return std::string{}; });
   mean.header.back() = "part of the mean step";
-  const std::string source =
-      steps.from_ranges
-          ? fmt::format("A step is the range \"{}\", which comes", profile.name(steps))
-          : fmt::format("No range marks the steps. The launches from {} on repeat",
-                        brief(profile.name(steps)));
-  Section section{
-      "Steps" + suffix,
-      {Text{fmt::format("The mean step takes {}, and the GPU is busy for {} of it.",
-                        steps.mean.total(), percent(busy_time(steps.mean), steps.mean.total()))},
-       Text{fmt::format("The median step takes {}, and the worst after any warm-up {}.",
-                        steps.median.parts.total(), steps.worst.parts.total())},
-       Text{fmt::format("{} {}.{}", source, times(steps.count),
-                        !steps.from_ranges && profile.process->from_pytorch
-                            ? " These may be a model's layers."
-                            : "")},
-       Text{}, std::move(mean), step_timeline(profile, "The median step", steps.median),
-       step_timeline(profile, "The worst step", steps.worst)}};
+  add_apart(section, std::move(mean));
+  for (const auto& [title, step] :
+       {std::pair{"The median step", steps.median}, {"The worst step", steps.worst}}) {
+    draw(title, fmt::format("Number {}, which took {}", step.number, step.parts.total()),
+         step.time);
+  }
   add_apart(section, odd_steps_table(profile, steps));
   note_left_out(section, steps.odd_count, steps.odd.size(), "");
   return section;

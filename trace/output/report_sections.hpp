@@ -1,10 +1,34 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
+#include "core/record_json.hpp"
+#include "reports/document/escape.hpp"
 #include "reports/document/plain_report.hpp"
 #include "trace/analysis/findings/findings.hpp"
 
 /// The parts of a trace's report. A section is about one process, and its title ends with `suffix`.
 namespace gputime::trace {
+
+/// Adds keys and values, which take turns, to the object. A time is in nanoseconds.
+template <typename Value>
+Json with(Json json, const char* key, const Value& value, const auto&... more) {
+  if constexpr (std::is_same_v<Value, TraceTime>) {
+    json[key] = value.count();
+  } else {
+    json[key] = value;
+  }
+  if constexpr (sizeof...(more) > 0) {
+    return with(std::move(json), more...);
+  }
+  return json;
+}
+
+/// Adds a paragraph.
+template <typename... Values>
+void say(Section& section, fmt::format_string<Values...> text, Values&&... values) {
+  section.blocks.emplace_back(Text{fmt::format(text, std::forward<Values>(values)...)});
+}
 
 [[nodiscard]] Section account_section(const Profile& profile, const std::string& suffix);
 /// Such as "gemm takes 60.0%, softmax takes 21.5%".

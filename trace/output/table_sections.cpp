@@ -1,4 +1,3 @@
-#include "reports/document/escape.hpp"
 #include "trace/output/report_sections.hpp"
 
 namespace gputime::trace {
@@ -11,10 +10,9 @@ constexpr std::size_t ranges_shown = 10;
 
 /// Leaves out the trailing dimensions that are 1.
 std::string dimensions(const std::array<std::uint32_t, 3>& size) {
-  if (size[2] != 1) {
-    return fmt::format("{}×{}×{}", size[0], size[1], size[2]);
-  }
-  return size[1] == 1 ? std::to_string(size[0]) : fmt::format("{}×{}", size[0], size[1]);
+  const auto last =
+      std::find_if(size.rbegin(), size.rend() - 1, [](auto each) { return each != 1; });
+  return fmt::format("{}", fmt::join(size.begin(), last.base(), "×"));
 }
 
 void add_table(Section& section, const Profile& profile, const SummaryTable& totals, bool of_gpu,
@@ -56,55 +54,51 @@ void add_table(Section& section, const Profile& profile, const SummaryTable& tot
   }
 }
 
-Section tables_section(std::string title, std::vector<Block> lead, const Profile& profile,
-                       const SummaryTables& tables, std::size_t most) {
-  Section section{std::move(title), std::move(lead)};
+void add_tables(Section& section, const Profile& profile, const SummaryTables& tables,
+                std::size_t most) {
   add_table(section, profile, tables.work, true, most);
   Table table{"rrrrll", {"total", "calls", "bytes", "rate", "host memory", "copy"}};
   for (const CopyRow& row : leading(tables.copies, overall_rows)) {
-    table.rows.push_back({format_time(row.total),
-                          std::to_string(row.count),
-                          format_bytes(row.bytes),
-                          format_rate(row),
-                          std::string{memory_name(row.host_memory)},
-                          {profile.name(row), Tone::code}});
+    const Text name{profile.name(row), Tone::code};
+    table.rows.push_back({format_time(row.total), std::to_string(row.count),
+                          format_bytes(row.bytes), format_rate(row),
+                          std::string{memory_name(row.host_memory)}, name});
   }
   add_apart(section, std::move(table));
   add_table(section, profile, tables.calls, false, most);
   for (const FailureRow& row : leading(tables.failures, most)) {
-    section.blocks.emplace_back(Text{fmt::format("{} failed {} with {}.", profile.name(row),
-                                                 times(row.count), error_name(row.result)),
-                                     Tone::doubtful});
+    say(section, "{} failed {} with {}.", profile.name(row), times(row.count),
+        error_name(row.result));
+    std::get<Text>(section.blocks.back()).tone = Tone::doubtful;
   }
-  return section;
 }
 
-std::vector<Block> lead_of(const RangeSummary& range) {
+Section range_section(const Profile& profile, const RangeSummary& range,
+                      const std::string& suffix) {
+  Section section{fmt::format("Range \"{}\"{}", profile.name(range), suffix)};
   const bool ran = !range.tables.work.rows.empty();
-  std::vector<Block> lines{
-      Text{fmt::format("{}: {} on the host{}", counted(range.count, "range"), range.host,
-                       ran ? fmt::format(". On the GPU: span {}, busy {}, sum {}", range.gpu_span,
-                                         range.gpu_busy, range.tables.work.total)
-                           : ", and no GPU work")}};
+  const std::string gpu = fmt::format(". On the GPU: span {}, busy {}, sum {}", range.gpu_span,
+                                      range.gpu_busy, range.tables.work.total);
+  say(section, "{}: {} on the host{}", counted(range.count, "range"), range.host,
+      ran ? gpu : ", and no GPU work");
   if (range.helper_thread_work > TraceTime{}) {
-    lines.emplace_back(Text{fmt::format(
+    say(section,
         "Helper threads launched {} of that work. That it belongs to this range is inferred.",
-        range.helper_thread_work)});
+        range.helper_thread_work);
   }
   if (range.captured_launches > 0) {
-    lines.emplace_back(Text{fmt::format(
-        "The range {}covered a graph's capture: {} went into the graph. They count where the "
-        "graph is launched.",
-        ran ? "also " : "only ", counted(range.captured_launches, "kernel"))});
+    say(section,
+        "The range {} covered a graph's capture: {} went into the graph, and count where it is "
+        "launched.",
+        ran ? "also" : "only", counted(range.captured_launches, "kernel"));
   }
-  return lines;
+  add_tables(section, profile, range.tables, range_rows);
+  return section;
 }
 
 Section code_section(std::string title, const char* counted_as, const Profile& profile,
                      const std::vector<Site>& sites) {
-  const auto cell = [&](const std::optional<NameId>& name) {
-    return name ? name_cell(profile.names[*name], profile.names[*name]) : Text{"-"};
-  };
+  const auto cell = [&](NameId id) { return name_cell(profile.names[id], profile.names[id]); };
   const TraceTime total = total_of(sites, &Site::time);
   Table table{"rrrll",
               {"share", "time", counted_as, "Python function", "innermost operator or range"}};
@@ -130,43 +124,31 @@ Section memory_section(const Profile& profile, const std::string& suffix) {
 }  // namespace
 
 Text name_cell(const std::string& shown, const std::string& whole) {
-  return {shown,
-          Tone::code,
-          {fmt::format(R"(<span class="name" title="{}">{}</span>)", escape_markup(whole),
-                       escape_markup(shown))}};
+  constexpr std::string_view markup = R"(<span class="name" title="{}">{}</span>)";
+  return {shown, Tone::code, {fmt::format(markup, escape_markup(whole), escape_markup(shown))}};
 }
 
 std::vector<Section> table_sections(const Profile& profile, const std::string& suffix) {
-  const Process& process = *profile.process;
-  std::vector<Section> sections;
-  append(sections,
-         {code_section("GPU work by operator" + suffix, "launches", profile, work_by_code(profile)),
-          code_section("Idle time by operator" + suffix, "gaps", profile, idle_by_code(profile))});
-  if (process.has_records()) {
-    const Text lead =
-        fmt::format("The GPU was busy for {} within a span of {}, and the sum of its work is {}.{}",
-                    profile.gpu_busy, profile.gpu_span, profile.tables.work.total,
-                    process.serial ? " It was traced serially." : "");
-    sections.push_back(
-        tables_section("Overall" + suffix, {lead}, profile, profile.tables, overall_rows));
+  std::vector<Section> sections{
+      code_section("GPU work by operator" + suffix, "launches", profile, work_by_code(profile)),
+      code_section("Idle time by operator" + suffix, "gaps", profile, idle_by_code(profile))};
+  if (profile.process->has_records()) {
+    say(sections.emplace_back("Overall" + suffix),
+        "The GPU was busy for {} within a span of {}, and the sum of its work is {}.{}",
+        profile.gpu_busy, profile.gpu_span, profile.tables.work.total,
+        profile.process->serial ? " It was traced serially." : "");
+    add_tables(sections.back(), profile, profile.tables, overall_rows);
   }
-  std::vector<const RangeSummary*> ranges;
+  std::size_t count = 0;
   for (const RangeSummary& range : profile.ranges.longest) {
-    if (!range.is_operator) {
-      ranges.push_back(&range);
+    if (!range.is_operator && ++count <= ranges_shown) {
+      sections.push_back(range_section(profile, range, suffix));
     }
   }
-  const auto listed = leading(ranges, ranges_shown);
-  for (const RangeSummary* range : listed) {
-    sections.push_back(tables_section(fmt::format("Range \"{}\"{}", profile.name(*range), suffix),
-                                      lead_of(*range), profile, range->tables, range_rows));
-  }
-  if (const std::size_t more = ranges.size() - listed.size() + profile.ranges.left_out; more > 0) {
-    sections.push_back(
-        {"Other ranges" + suffix,
-         {Text{fmt::format(
-             "{} not shown. --format json has the {} longest, and --format chrome has all of them.",
-             counted(more, "label"), profile.ranges.longest.size())}}});
+  if (const auto more = count - std::min(count, ranges_shown) + profile.ranges.left_out; more > 0) {
+    say(sections.emplace_back("Other ranges" + suffix),
+        "{} not shown. --format json has the {} longest, and --format chrome has all of them.",
+        counted(more, "label"), profile.ranges.longest.size());
   }
   sections.push_back(memory_section(profile, suffix));
   return sections;

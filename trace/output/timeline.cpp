@@ -1,9 +1,4 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
-
-#include "core/record_json.hpp"
-#include "trace/analysis/findings/findings.hpp"
+#include "trace/output/report_sections.hpp"
 #include "trace/output/trace_report.hpp"
 
 namespace gputime::trace {

@@ -1,5 +1,3 @@
-#include <nlohmann/json.hpp>
-
 #include "reports/common/phrases.hpp"
 #include "trace/analysis/reader.hpp"
 #include "trace/output/report_sections.hpp"
@@ -11,89 +9,86 @@ namespace {
 /// JSON and CSV have every row.
 constexpr std::size_t activities_shown = 20;
 
-/// What `compare` needs of a trace, added up over its processes. It does not refer to the trace, so
-/// only one trace at a time has to be in memory.
-struct TraceTotals {
-  struct Activity {
-    std::string short_name;
-    TraceTime total{};
-    std::uint64_t calls = 0;
-  };
+struct Amount {
+  TraceTime total{};
+  std::uint64_t calls = 0;
 
-  std::string command;
-  std::string ending;
-  /// Whether some process ran its kernels one at a time.
-  bool serial = false;
-  bool from_pytorch = false;
-  /// A sentence for each thing that the trace lacks.
-  std::vector<std::string> missing;
-  PartTimes account;
-  /// Of the first process that has steps.
-  std::optional<LoopSteps> steps;
-  /// The key is the whole name.
-  std::map<std::string, Activity> activities;
+  [[nodiscard]] std::string mean() const {
+    return calls == 0 ? "-" : format_time(total / static_cast<double>(calls));
+  }
 };
 
-TraceTotals totals_of(const Trace& trace) {
-  const std::vector<Profile> profiles(trace.processes.begin(), trace.processes.end());
-  TraceTotals totals{.command = trace.command, .ending = trace.ending};
-  totals.missing = mapped(find_missing(trace, profiles).missing, &Finding::headline);
-  for (const Profile& profile : profiles) {
-    totals.serial = totals.serial || profile.process->serial;
-    totals.from_pytorch = profile.process->from_pytorch;
-    totals.account += profile.account.whole;
-    totals.steps = totals.steps ? totals.steps : profile.steps;
-    for (const SummaryRow& row : profile.tables.work.rows) {
-      TraceTotals::Activity& activity = totals.activities[profile.process->names[row.name]];
-      activity = {profile.name(row), activity.total + row.total, activity.calls + row.count};
-    }
-  }
-  if (totals.missing.empty() && totals.account.total() == TraceTime{}) {
-    totals.missing.emplace_back("The program never used CUDA, or found no driver.");
-  }
-  return totals;
-}
-
+/// A part of the account or a GPU activity, added up over each side's processes.
 struct Move {
   /// A part's key, or a kernel's whole name.
   std::string name;
   Text shown;
-  TraceTotals::Activity before;
-  TraceTotals::Activity after;
+  Amount before;
+  Amount after;
 
   [[nodiscard]] TraceTime change() const { return after.total - before.total; }
 };
 
+/// It does not refer to its trace, so only one trace at a time has to be in memory.
+struct TraceSide {
+  std::string command;
+  /// How the program was recorded, in so far as that changes its times.
+  bool serial = false;
+  bool from_pytorch = false;
+  PartTimes account;
+  /// Of the first process that has steps.
+  std::optional<LoopSteps> steps;
+};
+
+/// Adds the side's JSON and its problems to the report, and its GPU work to `activities`.
+TraceSide add_side(const Trace& trace, bool is_old, std::map<std::string, Move>& activities,
+                   ReportParts& report) {
+  const std::vector<Profile> profiles(trace.processes.begin(), trace.processes.end());
+  TraceSide side{trace.command};
+  for (const Profile& profile : profiles) {
+    side.serial = side.serial || profile.process->serial;
+    side.from_pytorch = profile.process->from_pytorch;
+    side.account += profile.account.whole;
+    side.steps = side.steps ? side.steps : profile.steps;
+    for (const SummaryRow& row : profile.tables.work.rows) {
+      const std::string& name = profile.process->names[row.name];
+      Move& move = activities.try_emplace(name, name).first->second;
+      move.shown = name_cell(profile.name(row), name);
+      Amount& amount = is_old ? move.before : move.after;
+      amount = {amount.total + row.total, amount.calls + row.count};
+    }
+  }
+  auto missing = mapped(find_missing(trace, profiles).missing, &Finding::headline);
+  if (missing.empty() && side.account.total() == TraceTime{}) {
+    missing.emplace_back("The program never used CUDA, or found no driver.");
+  }
+  Json& json = report.tables[is_old ? "old" : "new"];
+  json = with({}, "command", trace.command, "ending", trace.ending, "serial", side.serial,
+              "missing", missing, "total_ns", side.account.total());
+  json["mean_step_ns"] = side.steps ? Json(side.steps->mean.total().count()) : Json{};
+  json["median_step_ns"] = side.steps ? Json(side.steps->median.parts.total().count()) : Json{};
+
+  const std::string label = is_old ? "OLD" : "NEW";
+  const auto complain = [&](const std::string& problem) {
+    report.document.context.emplace_back(label + ": " + problem, Tone::bad);
+    report.document.banner = {};
+  };
+  if (const Item& item = report.items.emplace_back(program_item(label, trace.ending));
+      item.status != ExitCode::pass) {
+    complain(item.cause.text);
+    report.document.summary += fmt::format("in {}, {}; ", label, item.cause.text);
+  }
+  for (const std::string& gap : missing) {
+    report.items.push_back({"missing", {.name = label}, "", ExitCode::unfinished});
+    report.items.back().cause = {.summary = gap};
+    complain(gap);
+  }
+  return side;
+}
+
 std::string from_to(TraceTime before, TraceTime after) {
   return fmt::format("from {} to {}{}", before, after,
                      before > TraceTime{} ? " (" + format_change(after / before - 1) + ")" : "");
-}
-
-std::string mean_of(const TraceTotals::Activity& activity) {
-  return activity.calls == 0 ? "-"
-                             : format_time(activity.total / static_cast<double>(activity.calls));
-}
-
-Json side_json(const TraceTotals& side) {
-  return {{"command", side.command},
-          {"ending", side.ending},
-          {"serial", side.serial},
-          {"missing", side.missing},
-          {"total_ns", side.account.total().count()},
-          {"mean_step_ns", side.steps ? Json(side.steps->mean.total().count()) : Json{}},
-          {"median_step_ns", side.steps ? Json(side.steps->median.parts.total().count()) : Json{}}};
-}
-
-std::vector<Move> moves_of_activities(const TraceTotals& before, const TraceTotals& after) {
-  std::map<std::string, Move> by_name;
-  for (const auto& [side, place] : {std::pair{&before, &Move::before}, {&after, &Move::after}}) {
-    for (const auto& [name, activity] : side->activities) {
-      Move& move = by_name.try_emplace(name, Move{name}).first->second;
-      move.shown = name_cell(activity.short_name, name);
-      move.*place = activity;
-    }
-  }
-  return mapped(by_name, mapped_value);
 }
 
 /// Sorts the moves, the largest first, adds them to JSON and CSV, and returns their table. Only a
@@ -116,11 +111,10 @@ Table add_moves(std::vector<Move>& moves, bool with_calls, ReportParts& report) 
                           format_time(after.total)};
     if (with_calls) {
       item.add("old_calls", before.calls).add("new_calls", after.calls);
-      append(row, {std::to_string(before.calls), std::to_string(after.calls), mean_of(before),
-                   mean_of(after)});
+      append(row, {std::to_string(before.calls), std::to_string(after.calls), before.mean(),
+                   after.mean()});
     }
-    list.emplace_back(Json{{"name", name}, {"change_ns", move.change().count()}})
-        .update(extras_json(item));
+    list.emplace_back(with({}, "name", name, "change_ns", move.change())).update(extras_json(item));
     if (with_calls ? table.rows.size() < activities_shown
                    : before.total + after.total > TraceTime{}) {
       table.rows.emplace_back(std::move(row)).push_back(shown);
@@ -129,49 +123,25 @@ Table add_moves(std::vector<Move>& moves, bool with_calls, ReportParts& report) 
   return table;
 }
 
-void add_side(const char* label, const TraceTotals& side, ReportParts& report) {
-  std::vector<Item> items{program_item(label, side.ending)};
-  for (const std::string& gap : side.missing) {
-    items.push_back({"missing", {.name = label}, "", ExitCode::unfinished});
-    items.back().cause = {.summary = gap};
-  }
-  for (const Item& item : items) {
-    if (item.status != ExitCode::pass) {
-      report.document.context.emplace_back(label + (": " + item.cause.text), Tone::bad);
-      report.document.banner = {};
-    }
-  }
-  if (items.front().status != ExitCode::pass) {
-    report.document.summary += fmt::format("in {}, {}; ", label, items.front().cause.text);
-  }
-  append(report.items, items);
-}
-
 }  // namespace
 
 PlainReport comparison_report(const std::filesystem::path& old_file,
                               const std::filesystem::path& new_file) {
-  const TraceTotals before = totals_of(load_trace(old_file));
-  const TraceTotals after = totals_of(load_trace(new_file));
-  ReportParts report{
-      .kind = {"trace_comparison", {"old_ns", "new_ns", "old_calls", "new_calls"}},
-      .document = {.title = fmt::format("Trace of {}, then of {}", before.command, after.command),
-                   .banner = "COMPARED",
-                   .context = {{"Each side is a single run, so a small change may be noise.",
-                                Tone::faint}}},
-      .tables = {{"old", side_json(before)}, {"new", side_json(after)}}};
-  add_side("OLD", before, report);
-  add_side("NEW", after, report);
+  ReportParts report{.kind = {"trace_comparison", {"old_ns", "new_ns", "old_calls", "new_calls"}}};
   Document& document = report.document;
-  if (before.serial != after.serial) {
-    document.context.emplace_back(
-        fmt::format("Only {} was traced with --serial, which changes kernel times and overlap.",
-                    before.serial ? "OLD" : "NEW"),
-        Tone::doubtful);
-  }
-  if (before.from_pytorch != after.from_pytorch) {
-    document.context.emplace_back(
-        "Only one side is from PyTorch's profiler, which slows the host more.", Tone::doubtful);
+  document.banner = "COMPARED";
+  document.context = {{"Each side is a single run, so a small change may be noise.", Tone::faint}};
+  std::map<std::string, Move> by_name;
+  const TraceSide before = add_side(load_trace(old_file), true, by_name, report);
+  const TraceSide after = add_side(load_trace(new_file), false, by_name, report);
+  document.title = fmt::format("Trace of {}, then of {}", before.command, after.command);
+  for (const auto& [way, words] :
+       {std::pair{&TraceSide::serial, " was traced with --serial, which changes kernel times."},
+        {&TraceSide::from_pytorch, " is from PyTorch's profiler, which slows the host more."}}) {
+    if (before.*way != after.*way) {
+      document.context.emplace_back((before.*way ? "Only OLD"s : "Only NEW"s) + words,
+                                    Tone::doubtful);
+    }
   }
   if (before.steps && after.steps) {
     document.context.emplace_back(
@@ -180,16 +150,14 @@ PlainReport comparison_report(const std::filesystem::path& old_file,
                     from_to(before.steps->median.parts.total(), after.steps->median.parts.total()),
                     before.steps->count, after.steps->count));
   }
-
-  std::vector<Move> parts = mapped(account_parts, [&](const AccountPartName& part) {
-    return Move{std::string{part.name},
-                part_cell(part.value),
-                {.total = before.account[part.value]},
-                {.total = after.account[part.value]}};
+  std::vector<Move> parts = mapped(account_parts, [&](const AccountPartName& each) {
+    const AccountPart part = each.value;
+    return Move{std::string{name(part)}, part_cell(part), Amount{before.account[part]},
+                Amount{after.account[part]}};
   });
   const Charts bars{{{"OLD", format_time(before.account.total()), account_bar(before.account)},
                      {"NEW", format_time(after.account.total()), account_bar(after.account)}}};
-  std::vector<Move> activities = moves_of_activities(before, after);
+  std::vector<Move> activities = mapped(by_name, mapped_value);
   document.sections = {{"Account", {bars, add_moves(parts, false, report)}},
                        {"GPU activities", {add_moves(activities, true, report)}}};
   note_left_out(document.sections.back(), activities.size(), activities_shown);

@@ -23,18 +23,16 @@ std::vector<std::vector<const Finding*>> shared_findings(const std::vector<Findi
   for (const Finding& each : findings) {
     const Kind kind{each.id, each.subject, each.part, each.remedy};
     // "also in" gives only a time, so a finding that has none, such as a failed call, stays apart.
-    const std::size_t place =
-        each.explained > TraceTime{} && each.process != nullptr
-            ? places.try_emplace({kind, repeats[{kind, each.process}]++}, groups.size())
-                  .first->second
-            : groups.size();
+    const bool can_share = each.explained > TraceTime{} && each.process != nullptr;
+    const std::pair key{kind, repeats[{kind, each.process}]++};
+    const auto place = can_share ? places.emplace(key, groups.size()).first->second : groups.size();
     (place == groups.size() ? groups.emplace_back() : groups[place]).push_back(&each);
   }
   return groups;
 }
 
 Section findings_section(std::string title, const std::vector<Finding>& findings, Tone tone,
-                         bool ranked, bool one_process) {
+                         bool one_process) {
   Section section{std::move(title)};
   const auto shared = shared_findings(findings);
   std::size_t number = 0;
@@ -51,7 +49,7 @@ Section findings_section(std::string title, const std::vector<Finding>& findings
       facts.entries.emplace_back("also in", first_few(elsewhere, processes_shown));
     }
     append(facts.entries, {{"evidence", finding->evidence}, {"remedy", finding->remedy}});
-    const std::string rank = ranked ? fmt::format("{}. ", ++number) : "";
+    const std::string rank = tone == Tone::doubtful ? fmt::format("{}. ", ++number) : "";
     append(section.blocks, {Subheading{{rank + finding->headline, tone}}, facts});
   }
   note_left_out(section, shared.size(), findings_shown, "--format json");
@@ -60,18 +58,17 @@ Section findings_section(std::string title, const std::vector<Finding>& findings
 
 std::string summary_of(const Trace& trace, const std::vector<Profile>& profiles,
                        const TraceFindings& findings) {
-  std::string text = "no finding";
-  const auto busiest = std::ranges::max_element(profiles, {}, &Profile::gpu_busy);
+  std::string text = findings.missing.empty() ? "no finding; " : "";
+  const auto most = std::ranges::max_element(profiles, {}, &Profile::gpu_busy);
   if (!findings.warnings.empty()) {
     text = findings.warnings.front().headline;
     text.pop_back();
-  } else if (busiest != profiles.end() && busiest->gpu_busy > TraceTime{}) {
-    text = fmt::format("{}the GPU is busy for {}, and of its work {}",
-                       findings.missing.empty() ? "no finding; " : "",
-                       time_and_share(*busiest, busy_time(busiest->account.steady)),
-                       busiest_work(*busiest, 1));
-  } else if (!findings.missing.empty()) {
-    text = "no GPU work";
+  } else if (most != profiles.end() && most->gpu_busy > TraceTime{}) {
+    text +=
+        fmt::format("the GPU is busy for {}, and of its work {}",
+                    time_and_share(*most, busy_time(most->account.steady)), busiest_work(*most, 1));
+  } else {
+    text += "no GPU work";
   }
   if (const Item program = program_item("", trace.ending); program.status != ExitCode::pass) {
     text += "; " + program.cause.text;
@@ -89,16 +86,14 @@ PlainReport trace_report(const Trace& trace) {
   ReportParts report{
       .kind = {"trace_summary", {"pid", "range", "calls", "mean_ns", "min_ns", "max_ns"}},
       .items = {program_item(trace.command, trace.ending)},
-      .document = {.title = "Trace of " + trace.command,
-                   .summary = summary_of(trace, profiles, findings),
-                   .sections = {findings_section("What is missing", findings.missing, Tone::bad,
-                                                 false, alone)}},
       .tables = {{"command", trace.command}, {"ending", trace.ending}}};
   add_exports(profiles, findings, report);
   Document& document = report.document;
-  document.banner = worst_status(report.items) == ExitCode::pass
-                        ? Text{"TRACED"}
-                        : Text{"INCOMPLETE", Tone::doubtful};
+  document.title = "Trace of " + trace.command;
+  document.summary = summary_of(trace, profiles, findings);
+  document.sections = {findings_section("What is missing", findings.missing, Tone::bad, alone)};
+  const bool passes = worst_status(report.items) == ExitCode::pass;
+  document.banner = passes ? Text{"TRACED"} : Text{"INCOMPLETE", Tone::doubtful};
   // A program that only called NVTX also starts a trace.
   const auto used_cuda = [](const Process& each) {
     return each.has_records() || !each.contexts.empty();
@@ -106,23 +101,17 @@ PlainReport trace_report(const Trace& trace) {
   if (findings.missing.empty() && std::ranges::none_of(trace.processes, used_cuda)) {
     document.banner = {"NOTHING TRACED", Tone::doubtful};
     document.summary = "the program never used CUDA, or found no driver";
-    report.items.push_back({.kind = "missing",
-                            .id = "no_cuda",
-                            .status = ExitCode::unfinished,
-                            .cause = {.summary = document.summary}});
+    report.items.push_back({"missing", {}, "no_cuda", ExitCode::unfinished});
+    report.items.back().cause = {.summary = document.summary};
   }
   if (!trace.ending.empty()) {
     document.context.emplace_back(fmt::format("The program {}.", trace.ending), Tone::faint);
   }
-  std::vector<Section> later{
-      findings_section("Findings", findings.warnings, Tone::doubtful, true, alone),
-      findings_section("Notes", findings.notes, Tone::plain, false, alone)};
+  std::vector<Section> later{findings_section("Findings", findings.warnings, Tone::doubtful, alone),
+                             findings_section("Notes", findings.notes, Tone::plain, alone)};
   for (const Profile& profile : profiles) {
     const std::string suffix = alone ? "" : " in " + label_of(*profile.process);
     append(document.sections, {steps_section(profile, suffix), account_section(profile, suffix)});
-    if (!profile.steps) {
-      std::swap(document.sections.back(), *(document.sections.end() - 2));
-    }
     append(later, table_sections(profile, suffix));
   }
   append(document.sections, std::move(later));

@@ -7,7 +7,7 @@ namespace gputime::trace {
 
 struct Profile;
 
-/// In all parts after the first two the GPU is idle.
+/// In all parts after the first two the GPU is idle. The names are also the keys in JSON and CSV.
 enum class AccountPart : std::uint8_t {
   computing,
   copying,
@@ -26,23 +26,21 @@ enum class AccountPart : std::uint8_t {
 
 struct AccountPartName {
   AccountPart value;
-  /// The key in JSON and CSV.
-  std::string_view name;
   std::string_view words;
 };
 
 inline constexpr auto account_parts = std::to_array<AccountPartName>({
-    {AccountPart::computing, "computing", "GPU computing"},
-    {AccountPart::copying, "copying", "GPU only copying"},
-    {AccountPart::queued, "queued", "GPU idle: waiting for queued work"},
-    {AccountPart::start_up, "start_up", "GPU idle: host starting up or shutting down"},
-    {AccountPart::loading, "loading", "GPU idle: host loading or compiling"},
-    {AccountPart::allocating, "allocating", "GPU idle: host allocating or freeing"},
-    {AccountPart::launching, "launching", "GPU idle: host launching too slowly"},
-    {AccountPart::syncing, "syncing", "GPU idle: host going back and forth with syncs"},
-    {AccountPart::other_calls, "other_calls", "GPU idle: host in other CUDA calls"},
-    {AccountPart::outside_cuda, "outside_cuda", "GPU idle: host outside CUDA"},
-    {AccountPart::tracing, "tracing", "GPU idle: host in the tracer"},
+    {AccountPart::computing, "GPU computing"},
+    {AccountPart::copying, "GPU only copying"},
+    {AccountPart::queued, "GPU idle: waiting for queued work"},
+    {AccountPart::start_up, "GPU idle: host starting up or shutting down"},
+    {AccountPart::loading, "GPU idle: host loading or compiling"},
+    {AccountPart::allocating, "GPU idle: host allocating or freeing"},
+    {AccountPart::launching, "GPU idle: host launching too slowly"},
+    {AccountPart::syncing, "GPU idle: host going back and forth with syncs"},
+    {AccountPart::other_calls, "GPU idle: host in other CUDA calls"},
+    {AccountPart::outside_cuda, "GPU idle: host outside CUDA"},
+    {AccountPart::tracing, "GPU idle: host in the tracer"},
 });
 
 using PartTimes = TimesBy<AccountPart, account_parts.size()>;
@@ -143,17 +141,17 @@ struct LoopSteps {
 
 // Where in the program time was spent. Each list has the most time first.
 
-/// A place in the program. Each list says which of the names it tells apart.
+/// A place in the program. Each list says which of the names it sets.
 struct Place {
   /// The label of the innermost range that is not an operator.
-  std::optional<NameId> range;
+  NameId range = 0;
   /// The calls on either side. A call within an operator has that operator's name.
-  std::optional<NameId> after;
-  std::optional<NameId> before;
+  NameId after = 0;
+  NameId before = 0;
   /// An API function, or the innermost operator or range.
-  std::optional<NameId> name;
+  NameId name = 0;
   /// The innermost Python function.
-  std::optional<NameId> frame;
+  NameId frame = 0;
 
   auto operator<=>(const Place&) const = default;
 };

@@ -30,16 +30,13 @@ class SiteTotals {
   std::map<Place, Tally> tallies_;
 };
 
-std::optional<NameId> name_of(const Range* range, NameId Range::* name = &Range::label) {
-  return range == nullptr ? std::nullopt : std::optional{range->*name};
+NameId name_of(const Range* range, NameId Range::* name = &Range::label) {
+  return range == nullptr ? 0 : range->*name;
 }
 
-std::optional<NameId> neighbour_name(const Profile& profile, const Call* call) {
-  if (call == nullptr) {
-    return std::nullopt;
-  }
-  const Range* const range = profile.open_ranges.at(call->thread, call->time.start).innermost;
-  return range != nullptr && range->is_operator ? range->label : call->name;
+NameId neighbour_name(const Profile& profile, const Call& call) {
+  const Range* const range = profile.open_ranges.at(call.thread, call.time.start).innermost;
+  return range != nullptr && range->is_operator ? range->label : call.name;
 }
 
 }  // namespace
@@ -69,8 +66,8 @@ std::vector<Site> lull_sites(const Profile& profile, AccountPart part, TimeInter
     const Call* const next = process.call_of(entry);
     const std::uint32_t thread = next == nullptr ? process.pid : next->thread;
     const auto earlier = process.calls_within(thread, {-forever, time.start});
-    Place place{.after = neighbour_name(profile, earlier.empty() ? nullptr : &earlier.back()),
-                .before = neighbour_name(profile, next)};
+    Place place{.after = earlier.empty() ? 0 : neighbour_name(profile, earlier.back()),
+                .before = next == nullptr ? 0 : neighbour_name(profile, *next)};
     time.end = next == nullptr ? time.end : std::min(time.end, next->time.start);
     while (time.start < time.end) {
       const OpenRanges::Stack stack = profile.open_ranges.around(thread, time.start);
@@ -83,22 +80,21 @@ std::vector<Site> lull_sites(const Profile& profile, AccountPart part, TimeInter
 }
 
 std::vector<Site> idle_by_code(const Profile& profile, std::optional<AccountPart> part) {
+  using enum AccountPart;
   SiteTotals totals;
   const auto add = [&](const AccountEntry& entry, TimeInterval time) {
     const Call* const call = profile.process->call_of(entry);
     const std::uint32_t thread = call == nullptr ? profile.process->pid : call->thread;
     // A sync also costs the time after it, in which the host has moved on to other code.
-    const bool blames_call = call != nullptr && entry.part != AccountPart::launching &&
-                             entry.part != AccountPart::outside_cuda && !entry.compiling;
-    while (time.start < time.end &&
-           (part ? entry.part == part : entry.part > AccountPart::start_up)) {
-      const TraceTime moment = blames_call ? call->time.start : time.start;
-      const OpenRanges::Stack range = profile.open_ranges.around(thread, moment);
-      const OpenRanges::Stack frame = profile.open_frames.around(thread, moment);
-      const TraceTime end = blames_call ? time.end : std::min({range.until, frame.until, time.end});
-      totals.add({.name = name_of(range.innermost), .frame = name_of(frame.innermost)},
-                 end - std::exchange(time.start, end),
-                 blames_call ? call : static_cast<const void*>(&entry));
+    const bool blames = call != nullptr && entry.part != launching && entry.part != outside_cuda &&
+                        !entry.compiling;
+    const void* const occasion = blames ? call : static_cast<const void*>(&entry);
+    while (time.start < time.end && (part ? entry.part == part : entry.part > start_up)) {
+      const auto range = profile.open_ranges.around(thread, blames ? call->time.start : time.start);
+      const auto frame = profile.open_frames.around(thread, blames ? call->time.start : time.start);
+      const TraceTime end = blames ? time.end : std::min({range.until, frame.until, time.end});
+      const Place place{.name = name_of(range.innermost), .frame = name_of(frame.innermost)};
+      totals.add(place, end - std::exchange(time.start, end), occasion);
     }
   };
   profile.account.each_within(profile.names_code ? profile.account.working : TimeInterval{}, add);
@@ -107,14 +103,13 @@ std::vector<Site> idle_by_code(const Profile& profile, std::optional<AccountPart
 
 std::vector<Site> work_by_code(const Profile& profile) {
   SiteTotals totals;
-  for (const GpuWork& work : profile.process->work) {
-    if (const Call* const call = profile.process->call_of(work);
-        call != nullptr && profile.names_code) {
-      const auto innermost = [&](const OpenRanges& open) {
-        return name_of(open.around(call->thread, call->time.start).innermost, &Range::shaped);
-      };
-      totals.add({.name = innermost(profile.open_ranges), .frame = innermost(profile.open_frames)},
-                 work.time.length(), call);
+  for (const Call& call : profile.process->calls) {
+    const auto inner = [&](const OpenRanges& open) {
+      return name_of(open.around(call.thread, call.time.start).innermost, &Range::shaped);
+    };
+    if (profile.names_code && !profile.process->work_of(call).empty()) {
+      const Place place{.name = inner(profile.open_ranges), .frame = inner(profile.open_frames)};
+      totals.add(place, profile.process->gpu_time_of(call), &call);
     }
   }
   return totals.sites();

@@ -7,7 +7,7 @@ namespace gputime::trace {
 
 /// A framework's own code between two launches takes tens of microseconds, and rarely a few
 /// hundred. In a longer gap the host was doing something else.
-inline constexpr TraceTime longest_dispatch = std::chrono::microseconds{500};
+inline constexpr TraceTime longest_dispatch = 500us;
 
 /// The periods that the account covers, sorted and apart from each other.
 [[nodiscard]] std::vector<TimeInterval> traced_periods(const Process& process);

@@ -20,11 +20,9 @@ AccountPart part_of_rest(const Profile& profile, const Call& call, const Overhea
     return AccountPart::loading;
   }
   const auto work = profile.process->work_of(call);
-  return profile.role(call) == CallRole::copy && !work.empty() &&
-                 work.front().bytes >= staged_bytes &&
-                 work.front().host_memory == CopyMemory::pageable
-             ? AccountPart::copying
-             : AccountPart::paused;
+  const bool stages = profile.role(call) == CallRole::copy && !work.empty() &&
+                      work[0].bytes >= staged_bytes && work[0].host_memory == CopyMemory::pageable;
+  return stages ? AccountPart::copying : AccountPart::paused;
 }
 
 void add_causes(const Profile& profile, const Call& call, std::vector<KnownCause>& causes) {
@@ -117,7 +115,7 @@ bool HostCompilers::ran_in(const TimeInterval& lull, TraceTime idle_until) const
   // cuBLAS and cuDNN load ready code too, after lulls of a few milliseconds, which is less than any
   // compiler needs. A little GPU work may come before a module's load. But if the program's data is
   // uploaded in between, then the lull has prepared that data.
-  constexpr TraceTime shortest_compilation = std::chrono::milliseconds{10};
+  constexpr TraceTime shortest_compilation = 10ms;
   return (lull.length() >= shortest_compilation &&
           next_of(library_loads_) <= lull.end + longest_dispatch) ||
          next_of(module_loads_) <

@@ -5,8 +5,6 @@
 namespace gputime::trace {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// Work starts on an idle GPU within this time of its launch. After a long pause it took 50 µs.
 constexpr TraceTime longest_latency = 100us;
 /// A lost lead explains this much slow launching at most, which is a few hundred launches. A

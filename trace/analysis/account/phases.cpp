@@ -5,12 +5,12 @@ namespace {
 
 /// A recording begins inside cudaProfilerStart, which then took 0.3 ms to return on an H100. So a
 /// wait of up to this long for the first call is not the program's.
-constexpr TraceTime switching_on = std::chrono::milliseconds{1};
+constexpr TraceTime switching_on = 1ms;
 
 /// People trace a few steps of a training loop, which its start-up then dwarfs. Even those steps
 /// have this many kernels, and take this long.
 constexpr std::uint64_t fewest_loop_kernels = 100;
-constexpr TraceTime shortest_loop = std::chrono::milliseconds{20};
+constexpr TraceTime shortest_loop = 20ms;
 
 /// When the last kernel began that is new within the first fifth of all kernels. A loop of five
 /// steps or more has run each of its kernels by then.
@@ -33,14 +33,10 @@ std::vector<TimeInterval> traced_periods(const Process& process) {
   std::vector<TimeInterval> periods = process.used_periods();
   for (std::size_t index = 0; index < process.windows.size(); ++index) {
     const TimeInterval& window = process.windows[index];
-    TimeInterval& period = periods[index];
-    if (period.end < period.start) {
-      continue;
+    if (auto& [start, end] = periods[index]; start <= end) {
+      start = start - window.start > switching_on ? window.start : start;
+      end = std::max(end, window.end < forever ? window.end : process.exit_time);
     }
-    if (period.start - window.start > switching_on) {
-      period.start = window.start;
-    }
-    period.end = std::max(period.end, window.end < forever ? window.end : process.exit_time);
   }
   return merged(std::move(periods));
 }

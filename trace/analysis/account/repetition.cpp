@@ -7,8 +7,6 @@ namespace {
 
 /// Fewer repeats may be the phases of a program, or its epochs.
 constexpr std::size_t fewest_repeats = 5;
-/// More than a half, so that neither of two like loops is taken for the whole program.
-constexpr double most_of_all = 0.6;
 /// The rarest kernel of a step runs up to this often in it.
 constexpr std::size_t most_runs_in_step = 16;
 
@@ -37,43 +35,34 @@ std::vector<std::size_t> even_passes(const std::vector<std::size_t>& places, std
 }  // namespace
 
 std::vector<Range> repeated_launches(const Process& process) {
-  std::vector<const Call*> launches;
-  for (const Call& call : process.calls) {
-    if (!process.work_of(call).empty()) {
-      launches.push_back(&call);
-    }
-  }
+  auto launches = mapped(process.calls, [](const Call& call) { return &call; });
+  std::erase_if(launches, [&](const Call* call) { return process.work_of(*call).empty(); });
   order(launches, [](const Call* call) { return call->time.start; });
   const auto names =
       mapped(launches, [&](const Call* call) { return process.work[call->first_work].name; });
   std::map<NameId, std::vector<std::size_t>> places_of;
+  std::vector<TraceTime> time_before{TraceTime{}};
   for (std::size_t place = 0; place < names.size(); ++place) {
+    time_before.push_back(time_before.back() + process.gpu_time_of(*launches[place]));
     places_of[names[place]].push_back(place);
   }
-  std::vector<TraceTime> time_before{TraceTime{}};
-  for (const Call* launch : launches) {
-    time_before.push_back(time_before.back() + process.gpu_time_of(*launch));
-  }
-  // A loop must hold most of the GPU's time, or else most of the launches. Of those that do, the
-  // outermost has the fewest passes.
+  // A loop must hold 60% of the GPU's time or else of the launches, so that neither of two like
+  // loops is taken for the whole program. Of those that do, the outermost has the fewest passes.
   const auto rank = [&](const std::vector<std::size_t>& loop) {
-    const bool holds_time =
-        time_before[loop.back()] - time_before[loop.front()] >= most_of_all * time_before.back();
-    const bool holds_launches = static_cast<double>(loop.back() - loop.front()) >=
-                                most_of_all * static_cast<double>(names.size());
+    const TraceTime time = time_before[loop.back()] - time_before[loop.front()];
+    const bool holds_time = time >= 0.6 * time_before.back();
+    const bool holds_launches = 10 * (loop.back() - loop.front()) >= 6 * names.size();
     return std::tuple{holds_time || holds_launches, holds_time, -std::ssize(loop)};
   };
   std::vector<std::size_t> bounds;
   for (const auto& [name, places] : places_of) {
-    std::vector<std::size_t> found;
-    for (std::size_t stride = 1;
-         found.empty() && stride <= std::min(most_runs_in_step, places.size() / fewest_repeats);
-         ++stride) {
-      found = even_passes(places, stride);
+    const std::size_t most = std::min(most_runs_in_step, places.size() / fewest_repeats);
+    std::vector<std::size_t> loop;
+    for (std::size_t stride = 1; loop.empty() && stride <= most; ++stride) {
+      loop = even_passes(places, stride);
     }
-    if (!found.empty() && std::get<0>(rank(found)) &&
-        (bounds.empty() || rank(found) > rank(bounds))) {
-      bounds = std::move(found);
+    if (!loop.empty() && std::get<0>(rank(loop)) && (bounds.empty() || rank(loop) > rank(bounds))) {
+      bounds = std::move(loop);
     }
   }
   if (bounds.empty()) {
@@ -92,10 +81,8 @@ std::vector<Range> repeated_launches(const Process& process) {
     const std::size_t first = bounds[index - 1] - back;
     const std::size_t end = std::max(bounds[index] - back, first + 1);
     if (index + 1 < bounds.size() || 2 * (end - first) > length) {
-      passes.push_back({{launches[first]->time.start, launches[end - 1]->time.end},
-                        names[first],
-                        0,
-                        names[first]});
+      const TimeInterval time{launches[first]->time.start, launches[end - 1]->time.end};
+      passes.push_back({time, names[first], 0, names[first]});
     }
   }
   return passes;

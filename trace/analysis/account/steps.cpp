@@ -9,7 +9,7 @@ constexpr std::size_t fewest_steps = 3;
 constexpr std::size_t enough_steps = 5;
 /// Steps of one loop vary by a few percent, and short ones by a scheduler's hiccup.
 constexpr double odd_ratio = 1.5;
-constexpr TraceTime odd_excess = std::chrono::microseconds{100};
+constexpr TraceTime odd_excess = 100us;
 constexpr std::size_t most_odd_steps = 5;
 
 /// The label's ranges on the thread that has the most of them, without those inside another.
@@ -23,13 +23,11 @@ std::vector<Range> passes_of(const Process& process, NameId label) {
       }
     }
   }
-  std::vector<Range> passes = std::ranges::max_element(by_thread, {}, [](const auto& each) {
-                                return each.second.size();
-                              })->second;
+  auto passes = std::ranges::max(std::views::values(by_thread), {}, std::ranges::size);
   // A loop may open its range once more, only to find that it has ended.
   const auto is_in_last = [&](const GpuWork& work) {
-    return work.call != GpuWork::no_call &&
-           process.calls[work.call].time.start >= passes.back().time.start;
+    const Call* const launch = process.call_of(work);
+    return launch != nullptr && launch->time.start >= passes.back().time.start;
   };
   if (passes.size() > 1 && std::ranges::none_of(process.work, is_in_last)) {
     passes.pop_back();
@@ -66,15 +64,14 @@ std::vector<Range> step_ranges(const Profile& profile, std::size_t repeats) {
 /// One more than there are passes. A host that runs ahead of the GPU opens a range long before its
 /// work runs, so each boundary waits for the work that was launched before it.
 std::vector<TraceTime> boundaries_of(const Process& process, const std::vector<Range>& passes) {
-  std::vector<TraceTime> on_host(passes.size() + 1, passes.back().time.end);
-  std::ranges::transform(passes, on_host.begin(),
-                         [](const Range& pass) { return pass.time.start; });
+  auto on_host = mapped(passes, [](const Range& pass) { return pass.time.start; });
+  on_host.push_back(passes.back().time.end);
   std::vector<TraceTime> boundaries = on_host;
   for (const GpuWork& work : process.work) {
     const Call* const launch = process.call_of(work);
     const TraceTime unknown = work.predates_calls ? -forever : forever;
-    const auto next =
-        std::ranges::upper_bound(on_host, launch == nullptr ? unknown : launch->time.start);
+    const TraceTime launched = launch == nullptr ? unknown : launch->time.start;
+    const auto next = std::ranges::upper_bound(on_host, launched);
     if (next != on_host.end()) {
       TraceTime& boundary = boundaries[next - on_host.begin()];
       boundary = std::max(boundary, work.time.end);
@@ -108,12 +105,10 @@ std::optional<LoopSteps> steps_of(const Profile& profile) {
   const auto worst = std::ranges::find_if(lengths, [&](const auto& each) {
     return boundaries[each.second] >= profile.account.working.start;
   });
-  LoopSteps steps{.from_ranges = !ranges.empty(),
-                  .name = passes.front().label,
-                  .count = passes.size(),
-                  .mean = profile.account.within({boundaries.front(), boundaries.back()}),
-                  .median = step_at(lengths[lengths.size() / 2].second),
-                  .worst = step_at((worst == lengths.end() ? lengths.begin() : worst)->second)};
+  LoopSteps steps{!ranges.empty(), passes.front().label, passes.size()};
+  steps.median = step_at(lengths[lengths.size() / 2].second);
+  steps.worst = step_at((worst == lengths.end() ? lengths.begin() : worst)->second);
+  steps.mean = profile.account.within({boundaries.front(), boundaries.back()});
   for (TraceTime& part : steps.mean.parts) {
     part /= static_cast<double>(steps.count);
   }

@@ -39,7 +39,7 @@ void explain_allocation(const Profile& profile, Finding& finding) {
     }
   }
   const auto is_for_memory = [&](const Call& call) {
-    return profile.role(call) <= CallRole::release;
+    return CallRole::synchronize <= profile.role(call) && profile.role(call) <= CallRole::release;
   };
   const bool is_memory = share_where(profile, finding, is_for_memory) >= 0.5;
   const std::string idle = "The GPU is idle for " + time_and_share(profile, finding.explained);

@@ -41,10 +41,9 @@ class SearchTrials {
 
  private:
   void look_for_winner(std::span<const GpuWork> work) {
-    for (auto each = work.begin(); each != work.end() && winner == nullptr && !tried_.empty();
-         ++each) {
-      winner = tried_.contains(key_of(*each)) ? &*each : nullptr;
-    }
+    const auto found = std::ranges::find_if(
+        work, [&](const GpuWork& each) { return tried_.contains(key_of(each)); });
+    winner = found == work.end() ? winner : &*found;
   }
 
   /// `earlier` is the work from the last reading of a time to the first event.
@@ -57,10 +56,8 @@ class SearchTrials {
     for (std::size_t index = earlier.size(); index-- > 0 && first - index <= 2;) {
       if (const GpuWork& work = earlier[index]; is_timed.contains(key_of(work))) {
         first = index;
-        candidate = work.is_kernel &&
-                            (candidate == nullptr || work.time.length() > candidate->time.length())
-                        ? &work
-                        : candidate;
+        const bool longer = candidate == nullptr || work.time.length() > candidate->time.length();
+        candidate = work.is_kernel && longer ? &work : candidate;
       }
     }
     if (candidate == nullptr || candidate->call == GpuWork::no_call) {
@@ -73,14 +70,12 @@ class SearchTrials {
     const TimeAccount& account = profile_->account;
     const TraceTime reached = trials.empty() ? account.working.start : trials.back().end;
     const GpuWork* const opener = &earlier[first];
-    const TraceTime start = std::exchange(next_work_, std::to_address(timed.end())) == opener
-                                ? reached
-                                : opener->time.start;
+    const bool goes_on = std::exchange(next_work_, std::to_address(timed.end())) == opener;
+    const TraceTime start = goes_on ? reached : opener->time.start;
     const TraceTime idle_from = opener == work_.data() ? reached : std::prev(opener)->time.end;
     const PartTimes before = account.within({std::max(reached, idle_from), start});
-    for (const AccountPart part : {AccountPart::loading, AccountPart::allocating}) {
-      parts[part] += before[part];
-    }
+    parts[AccountPart::loading] += before[AccountPart::loading];
+    parts[AccountPart::allocating] += before[AccountPart::allocating];
     parts += account.within(trials.emplace_back(TimeInterval{start, end}));
   }
 
@@ -99,28 +94,21 @@ void find_search(const Profile& profile, std::vector<Finding>& found) {
     return;
   }
   const TraceTime time = search.parts.total();
-  const auto in_main_work = [&](const TimeInterval& trial) {
-    return trial.overlap(profile.account.working);
-  };
-  Finding finding{.id = "autotuning", .explained = time, .includes = search.parts};
-  finding.warning = significant(total_of(search.trials, in_main_work), profile) ||
-                    time > profile.account.whole.total() / 2;
-  finding
+  const auto is_main = [&](TimeInterval trial) { return trial.overlap(profile.account.working); };
+  const bool warning = significant(total_of(search.trials, is_main), profile) ||
+                       time > profile.account.whole.total() / 2;
+  found.emplace_back("autotuning", warning, time, std::nullopt, "", search.parts)
       .says("{} goes to timing many kinds of kernel, as in a search for the fastest algorithm.",
             time_and_share_of_whole(profile, time))
-      .shows("There were {} trials of {} kinds of kernel{}.", search.trials.size(),
-             search.kinds.size(),
-             profile.steps ? ", in " + counted(profile.steps->count, "step") : "")
-      .shows(
-          "Each was warmed up, and then timed between two events. Some then ran on untimed, such "
-          "as {}.",
-          brief(profile.name(*search.winner)))
+      .shows("{} kinds of kernel ran in {} trials{}.", search.kinds.size(), search.trials.size(),
+             profile.steps ? ", over " + counted(profile.steps->count, "step") : "")
+      .shows("Each was warmed up, and then timed between two events.")
+      .shows("Some then ran on untimed, such as {}.", brief(profile.name(*search.winner)))
       .shows("Of the time, {} is GPU work, and {} is loading or compiling.",
              search.parts[AccountPart::computing], search.parts[AccountPart::loading])
+      .advises("A library that tunes itself searches again for each new size. Keep to a few sizes")
       .advises(
-          "A library that tunes itself searches again for each new size. Keep to a few sizes and "
-          "run each before you time anything, or turn its benchmark or autotune mode off.");
-  found.push_back(std::move(finding));
+          "and run each before you time anything, or turn its benchmark or autotune mode off.");
 }
 
 }  // namespace gputime::trace

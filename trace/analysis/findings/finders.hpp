@@ -19,9 +19,9 @@ IdleExplainer explain_allocation, explain_slow_launching, explain_round_trips, e
     explain_slow_calls, explain_late_starts;
 
 /// Less time than this is never reported: one slow call can cost as much in any program.
-inline constexpr TraceTime noticeable = std::chrono::microseconds{100};
+inline constexpr TraceTime noticeable = 100us;
 /// Less idle time than this is only a note, because a descheduled thread can cause as much.
-inline constexpr TraceTime lasting = std::chrono::milliseconds{5};
+inline constexpr TraceTime lasting = 5ms;
 /// This many gaps are the program's habit, however short the trace is.
 inline constexpr std::uint64_t many_gaps = 50;
 

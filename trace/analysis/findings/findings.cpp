@@ -11,29 +11,26 @@ struct IdleRule {
   IdleExplainer* explain;
 };
 
-constexpr auto idle_rules = std::to_array<IdleRule>({
-    {AccountPart::allocating, "allocation", "while the host allocates or frees",
-     explain_allocation},
-    {AccountPart::launching, "idle_gpu", "because the host launches too slowly",
-     explain_slow_launching},
-    {AccountPart::syncing, "idle_gpu", "because the host keeps synchronizing with it",
-     explain_round_trips},
-    {AccountPart::outside_cuda, "host_work", "while the host is outside CUDA", explain_host_work},
-    {AccountPart::other_calls, "slow_calls", "while the host is in calls that run nothing on it",
-     explain_slow_calls},
-    {AccountPart::queued, "late_start", "although work is queued", explain_late_starts},
-});
-
 void find_idle_parts(const Profile& profile, std::vector<Finding>& found) {
-  for (const auto& [part, id, why, explain] : idle_rules) {
+  using enum AccountPart;
+  constexpr auto rules = std::to_array<IdleRule>({
+      {allocating, "allocation", "while the host allocates or frees", explain_allocation},
+      {launching, "idle_gpu", "because the host launches too slowly", explain_slow_launching},
+      {syncing, "idle_gpu", "because the host keeps synchronizing with it", explain_round_trips},
+      {outside_cuda, "host_work", "while the host is outside CUDA", explain_host_work},
+      {other_calls, "slow_calls", "while the host is in calls that run nothing",
+       explain_slow_calls},
+      {queued, "late_start", "although work is queued", explain_late_starts},
+  });
+  for (const auto& [part, id, why, explain] : rules) {
     const TraceTime time = profile.account.steady[part];
     Finding finding{id, time >= lasting, time, part};
     if (is_large(profile, part)) {
-      explain(profile,
-              finding.says("The GPU is idle for {} {}.", time_and_share(profile, time), why));
+      finding.says("The GPU is idle for {} {}.", time_and_share(profile, time), why);
+      explain(profile, finding);
     }
     if (!finding.evidence.empty()) {
-      finding.evidence += part == AccountPart::queued ? "" : code_of(profile, part);
+      finding.evidence += part == queued ? "" : code_of(profile, part);
       found.push_back(std::move(finding));
     }
   }

@@ -3,8 +3,6 @@
 namespace gputime::trace {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// What a launch costs without a profiler.
 constexpr TraceTime untraced_launch = 5us;
 
@@ -39,13 +37,12 @@ void describe_use(const Profile& profile, const FirstUse& use, Finding& finding)
   const std::string& function = profile.name(*use.costliest_call);
   const OverheadKind cause = use.overhead.greatest();
   finding.subject = use.kernel == nullptr ? function : profile.name(*use.kernel);
-  const std::string name = (use.kernel == nullptr ? "" : "The first launch of ") + finding.subject;
-  finding.says("{} spent {}{} on {}.",
-               use.single_shot
-                   ? finding.subject + " was launched only once while profiling, and that launch"
-                   : name,
-               cause == OverheadKind::profiler && use.inferred > TraceTime{} ? "about " : "",
-               use.overhead[cause], row_of(overhead_wordings, cause).name);
+  const char* const first = use.kernel == nullptr || use.single_shot ? "" : "The first launch of ";
+  const bool is_inferred = cause == OverheadKind::profiler && use.inferred > TraceTime{};
+  finding.says("{}{}{} spent {}{} on {}.", first, finding.subject,
+               use.single_shot ? " was launched only once while profiling, and that launch" : "",
+               is_inferred ? "about " : "", use.overhead[cause],
+               row_of(overhead_wordings, cause).name);
   finding.shows("{} took {}.", function, use.costliest_call->time.length());
   if (use.kernel != nullptr && use.later) {
     // The margin allows for cold caches, which make any first run a little slower.
@@ -59,9 +56,7 @@ void describe_use(const Profile& profile, const FirstUse& use, Finding& finding)
   }
   if (use.inferred > use.overhead.total() / 10) {
     finding.shows("Of the profiler's time, {} is inferred, not recorded:", use.inferred)
-        .shows(
-            "this was the first launch after tracing started, and nothing else explains the delay "
-            "before its kernel ran.");
+        .shows("this was the first launch under tracing, and nothing else explains its delay.");
   }
 }
 
@@ -100,17 +95,14 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
   if (reloading > total.total() / 2) {
     finding.says("Code is loaded again and again, and the host spends {}.", itemised(total))
         .shows("Of that, {} came before launches of kernels that had run already.", reloading)
-        .advises(
-            "Keep the module, or the plan or handle that loads it, while its kernels are needed.");
+        .advises("Keep the module, or the plan or handle that loads it, while it is needed.");
     return;
   }
   describe_use(profile, *worst, finding.advises(most.remedy));
   if (count > 1) {
     finding.evidence = fmt::format("{} {}", finding.headline, finding.evidence);
-    finding.says("{} {} spent {}.", count,
-                 single_shots ? "launches that were each profiled alone"
-                              : "first uses of kernels or modules",
-                 itemised(total));
+    const char* const uses = single_shots ? "single launches" : "first uses of kernels or modules";
+    finding.says("{} {} spent {}.", count, uses, itemised(total));
   }
   if (profile.process->serial && total[OverheadKind::loading] > TraceTime{}) {
     finding.shows("Under --serial, JIT compilation is counted as module loading.");
@@ -135,9 +127,7 @@ void find_profiler_cost(const Profile& profile, std::vector<Finding>& found) {
       .says("The cost of tracing each launch is not measured.")
       .shows("CUPTI reports {} of its own within API calls, and {} is inferred for its start-up.",
              recorded, inferred)
-      .shows(
-          "Tracing also slows each launch and lengthens each kernel's record. Nothing is "
-          "subtracted for that.")
+      .shows("Tracing also slows each launch and lengthens its record. Nothing is subtracted.")
       .advises("`gputime run overhead` and `gputime timers` measure both on your GPU.");
 }
 

@@ -5,7 +5,7 @@ namespace {
 
 /// CUPTI made a launch slower by up to this much on an H100 and an H200. It is only a margin: if
 /// the gaps are no longer than this, the untraced program may have none.
-constexpr TraceTime tracing_margin = std::chrono::microseconds{3};
+constexpr TraceTime tracing_margin = 3us;
 
 void show_kernel_size(const Profile& profile, Finding& finding) {
   const auto of_kernels = [](const SummaryRow& row) {
@@ -40,17 +40,16 @@ void explain_slow_launching(const Profile& profile, Finding& finding) {
   };
   finding.warning = (finding.warning || late >= many_gaps) && beyond_tracing;
   finding
-      .shows("A launch came after the GPU had run out of work {}, by {} on average.", times(late),
-             gap)
-      .shows("{} of that passed before its call began.", percent(between, finding.explained))
-      .shows("{}.", beyond_tracing ? "The gaps include what the profiler adds to each launch"
-                                   : "Tracing alone can cause gaps this short");
+      .shows("The GPU ran out of work before {}, for {} on average.",
+             late == 1 ? "one launch" : fmt::format("{} launches", late), gap)
+      .shows("{} of that passed before the call began.", percent(between, finding.explained))
+      .shows("Tracing {}.",
+             beyond_tracing ? "adds to these gaps" : "alone can cause gaps this short");
   show_kernel_size(profile, finding);
-  const NameId function = functions.front().name.value_or(0);
+  const NameId function = functions.front().name;
   if (share_where(profile, finding, blocks) > 0.9) {
     finding.shows("Nearly all of those launches returned only after their kernel had ended.")
-        .advises(
-            "Launches block like this under CUDA_LAUNCH_BLOCKING=1. If that is set, unset it.");
+        .advises("Launches block like this under CUDA_LAUNCH_BLOCKING=1. Unset it if it is set.");
   } else if (gap > noticeable && between > finding.explained / 2) {
     finding.advises("Shorten the host's own work between launches.").advises(how_to_see(profile));
   } else if (profile.roles[function] == CallRole::kernel_launch) {
@@ -76,8 +75,7 @@ void explain_round_trips(const Profile& profile, Finding& finding) {
         .advises("Upload once, outside the loop, or from pinned memory without waiting for it.");
   } else {
     finding.shows("The host waited for the GPU,")
-        .advises(
-            "Synchronize only where the host needs a result. A stream keeps its order anyway.");
+        .advises("Synchronize only where the host needs a result. A stream keeps its order.");
   }
   finding.shows("and only then launched more work. {}",
                 losses_by_function(profile, AccountPart::syncing));

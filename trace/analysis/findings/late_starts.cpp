@@ -4,7 +4,7 @@ namespace gputime::trace {
 namespace {
 
 /// The GPU takes a microsecond or two to go from one queued kernel to the next.
-constexpr TraceTime longest_own_pause = std::chrono::microseconds{3};
+constexpr TraceTime longest_own_pause = 3us;
 
 /// Gaps in which work was queued. Those that are longer than the GPU's own pause are delays.
 struct QueuedGaps {
@@ -25,18 +25,16 @@ struct QueuedGaps {
 /// The functions that the thread called from its previous launch to this call, both included. A
 /// kernel's launch and a sync are left out: they are the gap's ends, and explain nothing.
 std::set<NameId> functions_before(const Profile& profile, const Call& last) {
-  constexpr std::ptrdiff_t most_calls = 64;
   std::set<NameId> functions;
-  for (const Call* call = &last; call != nullptr && &last - call < most_calls;
-       call = profile.process->previous(*call)) {
-    if (profile.role(*call) != CallRole::kernel_launch &&
-        profile.role(*call) != CallRole::synchronize) {
-      functions.insert(call->name);
-    }
-    if (call != &last && !profile.process->work_of(*call).empty()) {
-      break;
-    }
-  }
+  const auto add = [&](const Call& call) {
+    const CallRole role = profile.role(call);
+    functions.insert(role == CallRole::kernel_launch || role == CallRole::synchronize ? 0
+                                                                                      : call.name);
+    return !profile.process->work_of(call).empty();
+  };
+  add(last);
+  std::ignore = profile.is_near(last, -1, add);
+  functions.erase(0);
   return functions;
 }
 
@@ -44,7 +42,8 @@ std::set<NameId> functions_before(const Profile& profile, const Call& last) {
 void name_companions(const Profile& profile, const QueuedGaps& all,
                      const std::map<NameId, QueuedGaps>& after, Finding& finding) {
   for (const auto& [name, gaps] : after) {
-    if (gaps.delayed < 0.8 * all.delayed || 2 * gaps.pauses > all.pauses || gaps.delays < 3) {
+    const bool goes_with_pauses = 2 * gaps.pauses > all.pauses && 4 * gaps.pauses > gaps.delays;
+    if (gaps.delayed < 0.8 * all.delayed || gaps.delays < 3 || goes_with_pauses) {
       continue;
     }
     finding.subject += (finding.subject.empty() ? "" : " and ") + profile.names[name];
@@ -64,47 +63,39 @@ void name_companions(const Profile& profile, const QueuedGaps& all,
   }
   finding.headline.insert(finding.headline.size() - 1, ", mostly after " + finding.subject);
   if (finding.remedy.empty()) {
-    finding.advises(
-        "The trace shows that they go together, and not why. Try the loop with fewer of those "
-        "calls.");
+    finding.advises("The trace does not show why. Try the loop with fewer of those calls.");
   }
 }
 
 }  // namespace
 
 void explain_late_starts(const Profile& profile, Finding& finding) {
-  const Process& process = *profile.process;
   QueuedGaps all;
   std::map<NameId, QueuedGaps> after;
   TraceTime in_syncs{};
   // At the start of a recording, the GPU may still have earlier work that is not traced.
   TraceTime reached = -forever;
   bool has_run = false;
-  profile.account.each_within(
-      profile.account.working, [&](const AccountEntry& entry, const TimeInterval& time) {
-        has_run = (has_run && time.start == reached) || entry.part == AccountPart::computing;
-        reached = time.end;
-        const Call* const call = process.call_of(entry);
-        if (!has_run || entry.part != AccountPart::queued || call == nullptr) {
-          return;
-        }
-        all.add(time.length());
-        const auto work = process.work_of(*call);
-        in_syncs += work.empty() ? time.length() : TraceTime{};
-        // No call comes between the kernels of a graph.
-        if (work.empty() || time.start < work.front().time.start) {
-          for (const NameId name : functions_before(profile, *call)) {
-            after[name].add(time.length());
-          }
-        }
-      });
+  const auto add = [&](const AccountEntry& entry, const TimeInterval& time) {
+    has_run = (has_run && time.start == reached) || entry.part == AccountPart::computing;
+    reached = time.end;
+    if (has_run && entry.part == AccountPart::queued && entry.call != GpuWork::no_call) {
+      const Call& call = profile.process->calls[entry.call];
+      const auto work = profile.process->work_of(call);
+      all.add(time.length());
+      in_syncs += work.empty() ? time.length() : TraceTime{};
+      // No call comes between the kernels of a graph.
+      const bool is_first = work.empty() || time.start < work.front().time.start;
+      for (const NameId name : is_first ? functions_before(profile, call) : std::set<NameId>{}) {
+        after[name].add(time.length());
+      }
+    }
+  };
+  profile.account.each_within(profile.account.working, add);
   if (!significant(all.delayed, profile) && all.delayed <= finding.explained / 2) {
     finding.warning = false;
-    finding
-        .shows(
-            "{} came in pauses of at most {}, as the GPU needs between two kernels, and {} in "
-            "longer ones.",
-            all.paused, longest_own_pause, all.delayed)
+    finding.shows("{} came in pauses of at most {},", all.paused, longest_own_pause)
+        .shows("as the GPU needs between two kernels, and {} in longer ones.", all.delayed)
         .shows("Any rest came before the first kernel, or before work whose launch is not traced.")
         .advises(all.paused > finding.explained / 2 ? "Fewer and longer kernels have fewer pauses."
                                                     : "Synchronize before the recording begins.");

@@ -4,7 +4,7 @@ namespace gputime::trace {
 namespace {
 
 /// Shorter kernels on one thread are normal: they finish a reduction, or set a counter or a flag.
-constexpr TraceTime long_for_one_thread = std::chrono::milliseconds{1};
+constexpr TraceTime long_for_one_thread = 1ms;
 constexpr std::string_view spread_the_kernel =
     "Spread the kernel over many threads: its grid and its block are both 1×1×1.";
 constexpr std::size_t waits_of_a_loop = 3;
