@@ -18,6 +18,7 @@ from bench import (
     library_targets,
     model_targets,
     planted_causes,
+    profile_reading,
     timers_tables,
     tracing_tables,
 )
@@ -30,6 +31,7 @@ BENCHMARKS = {
     "models": model_targets.BENCHMARK,
     "tracing": tracing_tables.BENCHMARK,
     "causes": planted_causes.BENCHMARK,
+    "profiles": profile_reading.BENCHMARK,
     "fleet": fleet_reports.BENCHMARK,
     "alarms": false_alarms.BENCHMARK,
     "gate": driver_gate.BENCHMARK,

@@ -45,6 +45,7 @@ def main(causes: dict[str, Callable[[], Loop]], version: str) -> None:
         choices=["planted", "twin", "whole"],
         help="the first two are for --from-start off; `whole` is a long twin, traced from the start",
     )
+    parser.add_argument("--profile", help="record with PyTorch's profiler instead, into this file")
     options = parser.parse_args()
     loop = causes[options.cause]()
     planted = options.variant == "planted"
@@ -56,6 +57,12 @@ def main(causes: dict[str, Callable[[], Loop]], version: str) -> None:
     if options.variant == "whole":
         for _ in range(round(WHOLE_RUN_S / twin_s)):
             loop(False)
+    elif options.profile:
+        from torch import profiler  # type: ignore[import-not-found, unused-ignore]  # noqa: PLC0415
+
+        with profiler.profile(record_shapes=True) as profile:
+            figures["truth_ms"] = (seconds_of(loop, planted) - twin_s) * 1e3
+        profile.export_chrome_trace(options.profile)
     else:
         switch_profiler("cuProfilerStart")
         recorded_s = seconds_of(loop, planted)

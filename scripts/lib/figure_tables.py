@@ -181,6 +181,7 @@ GENERATORS: dict[str, Callable[[Sources], str]] = {
     "timers": lambda sources: sources.benchmark("timers"),
     "library": lambda sources: sources.benchmark("library"),
     "causes": lambda sources: sources.benchmark("causes"),
+    "profiles": lambda sources: sources.benchmark("profiles"),
     "tracing": lambda sources: sources.benchmark("tracing"),
     "fleet": lambda sources: sources.benchmark("fleet"),
     "alarms": lambda sources: sources.benchmark("alarms"),

@@ -6,7 +6,10 @@ std::string percent(TraceTime part, TraceTime whole) {
   return fmt::format("{:.1f}%", whole > TraceTime{} ? 100 * std::min(part / whole, 1.0) : 0);
 }
 
-std::string times(std::uint64_t count) { return count == 1 ? "once" : counted(count, "time"); }
+std::string times(std::uint64_t count) {
+  constexpr std::array words{"once", "twice"};
+  return count == 1 || count == 2 ? words.at(count - 1) : counted(count, "time");
+}
 
 std::string brief(const std::string& name) {
   return name.size() > 80 ? fmt::format("{:.60}...", name) : name;

@@ -219,18 +219,16 @@ TEST(SyntheticAccount, ALullBeforeAModuleIsLoadedIsCompilation) {
   };
   expect_on_top(loop(1), loop(99), "compilation", AccountPart::loading);
   EXPECT_THAT(Analysis(loop(1)).findings.warnings.at(0).evidence,
-              AllOf(HasSubstr("loaded 40 modules"), HasSubstr("inferred")));
+              AllOf(HasSubstr("39 times"), HasSubstr("inferred")));
 }
 
 TEST(SyntheticAccount, OneCompilationIsAFindingIfItDwarfsTheWork) {
   for (const auto& [kernel_us, warns] : {std::pair{1e3, true}, {100e3, false}}) {
     SyntheticProgram program;
     program.start_up();
-    program.range("TSL:XlaCompile:#module=jit_step#", [&] {
-      program.now += 8e6;
-      program.launch("redzone_checker", 50);
-      program.now += 400'000;
-    });
+    program.now += 8.4e6;
+    program.launch("checker", 50);
+    program.call("cuModuleLoadData", 5);
     repeat(100, [&, length = kernel_us] { program.launch("fusion", length); });
     program.wait();
     const Analysis analysis(program);

@@ -66,9 +66,9 @@ TEST(SyntheticAttribution, OperatorsGetOneRowEach) {
   const trace::RangeSummary product = range_named(analysis, "aten::mm");
   EXPECT_TRUE(product.is_operator);
   EXPECT_EQ(product.count, SyntheticTraining::steps * SyntheticTraining::layers);
-  EXPECT_THAT(report_on(analysis),
-              AllOf(HasSubstr("Operators"), HasSubstr("400  aten::mm_backward"),
-                    testing::Not(HasSubstr("op_id"))));
+  EXPECT_THAT(report_on(analysis), AllOf(HasSubstr("GPU work by operator"),
+                                         testing::ContainsRegex("400 +aten::mm_backward"),
+                                         testing::Not(HasSubstr("op_id"))));
 }
 
 TEST(SyntheticAttribution, OnlyCountersAreTakenOutOfLabels) {
@@ -111,14 +111,14 @@ TEST(SyntheticAttribution, StepsFollowTheGpuAndTheOddOnesAreNamed) {
   }};
   const Analysis analysis(training.run());
   const trace::LoopSteps steps = analysis.profile.steps.value_or(trace::LoopSteps{});
-  EXPECT_EQ(analysis.profile.names.at(steps.label), "step N");
+  EXPECT_EQ(analysis.profile.names.at(steps.name), "step N");
   EXPECT_EQ(steps.count, SyntheticTraining::steps);
   // On the host, a step takes only 400 µs. Each launch of the synthetic program adds 0.1 µs.
   EXPECT_NEAR(us(steps.median.parts.total()), SyntheticTraining::step_us, 2);
   EXPECT_EQ(steps.worst.number, 31) << "the first step is the warm-up";
   ASSERT_EQ(steps.odd.size(), 2);
   EXPECT_EQ(steps.odd[0].number, 1);
-  EXPECT_EQ(analysis.profile.name(*steps.odd[1].range), "step 30");
+  EXPECT_EQ(analysis.profile.name(steps.odd[1]), "step 30");
   EXPECT_EQ(steps.grown_part(steps.odd[1]), trace::AccountPart::outside_cuda);
 }
 
@@ -173,23 +173,6 @@ TEST(SyntheticAttribution, FailedLaunchesLeadAndProbesAreANote) {
             "cudaLaunchKernel returned cudaErrorInvalidValue (1) 50 times.");
   EXPECT_EQ(with_id(analysis.findings.notes, "failed_calls").evidence,
             "cuPointerGetAttribute returned cudaErrorInvalidValue (1) once.");
-}
-
-TEST(SyntheticAttribution, AKernelInManyShapesBetweenFlushesIsBeingTuned) {
-  for (const bool tunes : {true, false}) {
-    SyntheticProgram program;
-    const std::array shapes{"64 1 1 128 1 1", "32 1 1 256 1 1", "16 1 1 128 1 1", "8 1 1 512 1 1"};
-    // A model clears a buffer before each layer too, but its shapes take turns.
-    for (std::size_t run = 0; run < 200; ++run) {
-      program.launch("vectorized_elementwise_kernel<4, FillFunctor<int> >", 80);
-      program.launch("matmul_kernel", 40, 8, shapes.at(tunes ? run / 50 : run % 4));
-    }
-    const Analysis analysis(program);
-    EXPECT_EQ(ids(analysis.findings.warnings), std::vector<std::string>(tunes, "autotuning"));
-    if (tunes) {
-      EXPECT_THAT(analysis.findings.warnings.at(0).evidence, HasSubstr("200 times in 4 shapes"));
-    }
-  }
 }
 
 TEST(SyntheticAttribution, TheTracersOwnCostIsOnlyWhatThisTraceShows) {

@@ -47,9 +47,8 @@ TEST(SyntheticFindings, ContextCreationRanksBeforeStreamChurn) {
   EXPECT_EQ(
       found[0].headline,
       "135 ms of cudaMalloc is context creation, and 79.0 ms of cudaDeviceReset is teardown.");
-  EXPECT_THAT(found[0].evidence, HasSubstr("The one other call to cudaMalloc took 6.00 µs"));
-  EXPECT_EQ(found[1].headline,
-            "32.0 ms is spent on streams and events that are created for each launch.");
+  EXPECT_THAT(found[0].evidence, HasSubstr("That call created the CUDA context"));
+  EXPECT_THAT(found[1].headline, HasSubstr("while streams and events are created for each launch"));
 }
 
 TEST(SyntheticFindings, TheWaitInAResetIsNotTeardown) {

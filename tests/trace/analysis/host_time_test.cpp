@@ -60,19 +60,15 @@ TEST(SyntheticHostTime, PreparingDataIsNoCompilationThoughAModuleIsLoadedSoonAft
   EXPECT_NEAR(us(analysis.profile.account.whole[AccountPart::loading]), 4400, 1);
 }
 
-TEST(SyntheticHostTime, XlasRangeSaysHowMuchOfALullIsCompilation) {
-  // With 10 ms before the range, all of that is JAX's lowering. Of 5 s, most is something else.
-  for (const auto& [before_us, id, compiling_us] :
-       {std::tuple{10e3, "compilation", 60e3}, {5e6, "host_work", 150e3}}) {
+TEST(SyntheticHostTime, ACompilersRecordOutsideAllCallsMarksALongLullOnly) {
+  for (const auto& [lull_us, id] : {std::pair{30e3, "compilation"}, {3e3, "host_work"}}) {
     SyntheticProgram program;
-    program.now += before_us;
-    program.range("TSL:XlaCompile:#module=jit_step#", [&] { program.now += 50'000; });
-    upload_batch(program);
-    program.call("cuModuleLoadFatBinary", 400);
-    run_and_wait(program, "cuLaunchKernel");
-    const Analysis analysis(program);
-    EXPECT_THAT(ids(analysis.findings.warnings), ElementsAre(id));
-    EXPECT_NEAR(us(analysis.profile.account.whole[AccountPart::loading]), compiling_us + 400, 1);
+    repeat(10, [&, lull_us = lull_us] {
+      program.cost("jit", lull_us - 400, 300);
+      program.now += lull_us;
+      run_and_wait(program, "cudaLaunchKernel_v7000");
+    });
+    EXPECT_THAT(ids(Analysis(program).findings.warnings), ElementsAre(id));
   }
 }
 
@@ -82,7 +78,8 @@ TEST(SyntheticHostTime, StallsInTheStepsBeforeACompilationAreNotPartOfIt) {
     program.now += 30'000;
     run_and_wait(program, "cuLaunchKernel");
   });
-  program.range("TSL:XlaCompile:#module=jit_eval#", [&] { program.now += 1e6; });
+  program.now += 1e6;
+  program.call("cuModuleLoadData", 0.5);
   run_and_wait(program, "cuLaunchKernel");
   const Analysis analysis(program);
   EXPECT_THAT(ids(analysis.findings.warnings), ElementsAre("host_work", "compilation"));

@@ -29,13 +29,13 @@ class SavedTraces : public testing::Test {
   Scratch scratch;
 };
 
-TEST_F(SavedTraces, ThePageOpensWithTheBarAndTheStepsTimelines) {
+TEST_F(SavedTraces, ThePageOpensWithTheStepsAndTheirTimelines) {
   const std::string page = page_of(
       SyntheticTraining{.after_step = [](SyntheticProgram& program) { program.item(); }}.run());
   std::size_t place = 0;
-  for (const char* piece :
-       {"the account as a bar", "The median step", "ranges, thread 7", "GPU 0 stream 1",
-        "<title>mm_backward</title>", "The worst step", "calls, thread 8", "<h2>Notes"}) {
+  for (const char* piece : {"The mean step", "The median step", "ranges, thread 7",
+                            "GPU 0 stream 1", "<title>mm_backward</title>", "The worst step",
+                            "calls, thread 8", "the account as a bar", "<h2>Notes"}) {
     place = page.find(piece, place);
     ASSERT_NE(place, std::string::npos) << piece;
   }
@@ -44,7 +44,9 @@ TEST_F(SavedTraces, ThePageOpensWithTheBarAndTheStepsTimelines) {
 TEST_F(SavedTraces, BriefKernelsDoNotLookLikeABusyGpu) {
   for (const double kernel_us : {1.0, 50.0}) {
     SyntheticProgram program;
-    repeat(5000, [&] { program.launch("step", kernel_us); });
+    repeat(5, [&] {
+      program.range("step", [&] { repeat(5000, [&] { program.launch("step", kernel_us); }); });
+    });
     const std::string page = page_of(program);
     const std::string lane = page.substr(page.find("GPU 0 stream 1"), 400);
     EXPECT_EQ(lane.find("sparse") != std::string::npos, kernel_us < 8) << lane;
@@ -74,10 +76,9 @@ TEST_F(SavedTraces, TwoProcessesShareAFindingOnlyIfTheyBlameOneKernel) {
                              second.substr(second.find("cuda\n"));
     return run_gputime({"trace", "--read", saved(kernel, both)}).output;
   };
-  EXPECT_THAT(beside("scan"), HasSubstr("2 kernels, 1 finding"));
-  EXPECT_THAT(beside("sort"),
-              AllOf(HasSubstr("2 kernels, 2 findings"), HasSubstr("kernel scan, which ran on"),
-                    HasSubstr("kernel sort, which ran on")));
+  EXPECT_THAT(beside("scan"), AllOf(HasSubstr("also in"), Not(HasSubstr("\n2. "))));
+  EXPECT_THAT(beside("sort"), AllOf(HasSubstr("\n2. "), HasSubstr("kernel scan, which ran on"),
+                                    HasSubstr("kernel sort, which ran on")));
 }
 
 TEST_F(SavedTraces, ThePageCutsOffNoNameAndStaysSmall) {

@@ -92,7 +92,7 @@ TEST(RecordedPrograms, WhatSeveralProcessesShareIsSaidOnce) {
   const std::string text = explained("recorded/forked_workers", "text");
   EXPECT_THAT(text, AllOf(HasSubstr("1. 992 ms of"), Not(HasSubstr("2. 959 ms of")),
                           HasSubstr("also in  python3 (1289): 959 ms, python3 (695): 392 ms"),
-                          HasSubstr("540 kernels, 4 findings")));
+                          HasSubstr("TRACED: 992 ms of")));
   EXPECT_EQ(summary_of("recorded/forked_workers").at("findings").size(), 6);
 }
 

@@ -115,7 +115,7 @@ TEST(SyntheticMemory, PeaksFollowReleasesPoolsAndResets) {
         "allocate 7 0 300 470 2 0", "pool 8 0 77 0", "pool 9 0 78 512", "allocate 1 1 400 9 3 0"}) {
     program.line(line);
   }
-  const auto peaks = Analysis(program).profile.memory;
+  const auto peaks = Analysis(program).profile.memory.peaks;
   EXPECT_EQ(peaks.at(0).allocated, 510);
   EXPECT_EQ(peaks.at(0).pool_used, 40);
   EXPECT_EQ(peaks.at(0).pool_reserved, 1024);

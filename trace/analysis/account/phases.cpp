@@ -13,18 +13,21 @@ constexpr std::uint64_t fewest_loop_kernels = 100;
 constexpr TraceTime shortest_loop = 20ms;
 
 /// When the last kernel began that is new within the first fifth of all kernels. A loop of five
-/// steps or more has run each of its kernels by then.
+/// steps or more has run each of its kernels by then. But a few kernels that are new after the
+/// first step are no warm-up: a loop may first log in its tenth step.
 TraceTime end_of_warm_up(const Profile& profile, std::span<const GpuWork* const> by_start) {
-  std::vector<bool> seen(profile.process->names.size());
+  const TraceTime repeating = profile.repeats.size() > 1 ? profile.repeats[1].time.start : forever;
+  std::set<NameId> seen;
+  std::size_t late = 0;
   std::uint64_t kernels = 0;
   TraceTime end = -forever;
   for (const GpuWork* work : by_start) {
-    if (work->is_kernel && kernels++ <= profile.kernels / 5 && !seen[work->name]) {
-      seen[work->name] = true;
+    if (work->is_kernel && kernels++ <= profile.kernels / 5 && seen.insert(work->name).second) {
       end = work->time.start;
+      late += end >= repeating ? 1 : 0;
     }
   }
-  return end;
+  return late > 0 && 3 * late <= seen.size() ? repeating : end;
 }
 
 }  // namespace
@@ -69,9 +72,7 @@ ProgramPhases phases_of(const Profile& profile, std::span<const GpuWork* const> 
   const bool loops = profile.kernels >= fewest_loop_kernels && last_end - warm >= shortest_loop;
   if (warm > phases.alive.start &&
       (loops || last_end - warm >= (last_end - phases.alive.start) / 10)) {
-    // A kernel that is new need not belong to the warm-up: a loop may first log in its tenth step.
-    const TraceTime repeating = profile.repeats.size() > 1 ? profile.repeats[1].time.start : warm;
-    phases.working.start = std::max(std::min(warm, repeating), phases.alive.start);
+    phases.working.start = warm;
   }
   return phases;
 }

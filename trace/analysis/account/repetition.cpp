@@ -7,29 +7,27 @@ namespace {
 
 /// Fewer repeats may be the phases of a program, or its epochs.
 constexpr std::size_t fewest_repeats = 5;
-/// The rarest kernel of a step runs up to this often in it.
-constexpr std::size_t most_runs_in_step = 16;
 
-/// Takes every `stride`th of a kernel's places among the launches to begin a pass. Returns the
-/// passes' bounds if four in five have about the same number of launches, or else nothing.
-std::vector<std::size_t> even_passes(const std::vector<std::size_t>& places, std::size_t stride) {
-  std::vector<std::size_t> lengths;
-  for (std::size_t index = stride; index < places.size(); index += stride) {
-    lengths.push_back(places[index] - places[index - stride]);
-  }
-  const auto is_usual = [usual = middle_of(lengths)](std::size_t length) {
-    return 10 * (std::max(length, usual) - std::min(length, usual)) <= usual;
-  };
-  std::vector<std::size_t> bounds;
-  if (5 * std::ranges::count_if(lengths, is_usual) >= 4 * std::ssize(lengths)) {
-    // The kernel may also run in the set-up, and after the loop.
-    const auto first = std::ranges::find_if(lengths, is_usual) - lengths.begin();
-    const auto last = lengths.rend() - std::find_if(lengths.rbegin(), lengths.rend(), is_usual);
-    for (auto pass = first; pass <= last; ++pass) {
-      bounds.push_back(places[pass * stride]);
+/// Adds the bounds of the loops that a kernel's places among the launches show. Four passes in five
+/// must have about as many launches. Odd passes that recur are those of an outer loop.
+void add_loops(std::vector<std::size_t> places, std::vector<std::vector<std::size_t>>& loops) {
+  while (places.size() >= fewest_repeats) {
+    std::vector<std::size_t> lengths(places.size() - 1);
+    std::ranges::transform(std::span{places}.subspan(1), places, lengths.begin(), std::minus{});
+    const std::size_t usual = middle_of(lengths);
+    std::string marks;
+    std::vector<std::size_t> odd;
+    for (std::size_t pass = 0; pass < lengths.size(); ++pass) {
+      marks += 10 * (std::max(lengths[pass], usual) - std::min(lengths[pass], usual)) > usual ? 'x'
+                                                                                              : '.';
+      odd.resize(odd.size() + (marks.back() == 'x' ? 1 : 0), places[pass + 1]);
     }
+    // The kernel may also run in the set-up and after the loop, but not four even passes in a row.
+    if (5 * odd.size() <= lengths.size() && marks.find("....") != std::string::npos) {
+      loops.emplace_back(&places[marks.find("....")], &places[marks.rfind("....") + 4] + 1);
+    }
+    places = 10 * odd.size() > 9 * lengths.size() ? std::vector<std::size_t>{} : odd;
   }
-  return bounds;
 }
 
 }  // namespace
@@ -54,38 +52,32 @@ std::vector<Range> repeated_launches(const Process& process) {
     const bool holds_launches = 10 * (loop.back() - loop.front()) >= 6 * names.size();
     return std::tuple{holds_time || holds_launches, holds_time, -std::ssize(loop)};
   };
-  std::vector<std::size_t> bounds;
+  std::vector<std::vector<std::size_t>> loops;
   for (const auto& [name, places] : places_of) {
-    const std::size_t most = std::min(most_runs_in_step, places.size() / fewest_repeats);
-    std::vector<std::size_t> loop;
-    for (std::size_t stride = 1; loop.empty() && stride <= most; ++stride) {
-      loop = even_passes(places, stride);
-    }
-    if (!loop.empty() && std::get<0>(rank(loop)) && (bounds.empty() || rank(loop) > rank(bounds))) {
-      bounds = std::move(loop);
-    }
+    add_loops(places, loops);
   }
-  if (bounds.empty()) {
+  const auto best = std::ranges::max_element(loops, {}, rank);
+  if (best == loops.end() || !std::get<0>(rank(*best))) {
     return {};
   }
+  const std::vector<std::size_t>& bounds = *best;
   // That kernel may lie anywhere in a step. The loop begins where its launches begin to repeat.
   const std::size_t length = bounds[1] - bounds[0];
   std::size_t back = 0;
-  while (back < std::min(bounds[0], length - 1) &&
-         names[bounds[0] - back - 1] == names[bounds[1] - back - 1]) {
+  while (back < bounds[0] && names[bounds[0] - back - 1] == names[bounds[1] - back - 1]) {
     ++back;
   }
-  bounds.push_back(std::min(2 * bounds.back() - bounds[bounds.size() - 2], names.size() + back));
-  std::vector<Range> passes;
-  for (std::size_t index = 1; index < bounds.size(); ++index) {
-    const std::size_t first = bounds[index - 1] - back;
-    const std::size_t end = std::max(bounds[index] - back, first + 1);
-    if (index + 1 < bounds.size() || 2 * (end - first) > length) {
-      const TimeInterval time{launches[first]->time.start, launches[end - 1]->time.end};
-      passes.push_back({time, names[first], 0, names[first]});
-    }
+  const auto earlier = [&](std::size_t pass) { return bounds[0] - back + pass * length; };
+  auto starts = mapped(std::views::iota(0UL, back / length), earlier);
+  append(starts, mapped(bounds, [&](std::size_t bound) { return bound - back % length; }));
+  while (starts.back() + length / 2 < names.size() && names[starts.back()] == names[starts[0]]) {
+    starts.push_back(std::min(starts.back() + length, names.size()));
   }
-  return passes;
+  return mapped(std::views::iota(1UL, starts.size()), [&](std::size_t next) {
+    const std::size_t first = starts[next - 1];
+    const TimeInterval time{launches[first]->time.start, launches[starts[next] - 1]->time.end};
+    return Range{time, names[first], 0, names[first]};
+  });
 }
 
 }  // namespace gputime::trace

@@ -16,10 +16,13 @@ bool explain_churn(const Profile& profile, Finding& finding) {
   const auto launches = std::ranges::count_if(profile.process->calls, is_launch);
   for (const auto& kind :
        {std::pair{"stream", CallRole::create_stream}, {"event", CallRole::create_event}}) {
-    const auto fresh = std::ranges::count_if(profile.process->calls, [&](const Call& call) {
+    const auto is_fresh = [&](const Call& call) {
       return is_launch(call) && profile.follows(call, kind.second);
-    });
-    if (fresh >= std::max(fewest_launches, launches / 2)) {
+    };
+    const auto fresh = std::ranges::count_if(profile.process->calls, is_fresh);
+    const auto creates = [&](const Call& call) { return profile.role(call) == kind.second; };
+    if (fresh >= std::max(fewest_launches, launches / 2) &&
+        share_where(profile, finding, creates) > 0.02) {
       finding.subject += fmt::format("{}{}s", finding.subject.empty() ? "" : " and ", kind.first);
       finding.shows("A new {} was created before {} of {} launches.", kind.first, fresh, launches);
     }

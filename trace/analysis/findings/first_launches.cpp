@@ -125,8 +125,8 @@ void find_profiler_cost(const Profile& profile, std::vector<Finding>& found) {
   const TraceTime inferred = total_of(profile.first_uses, &FirstUse::inferred);
   found.emplace_back("profiler_cost", false, recorded + inferred, AccountPart::tracing)
       .says("The cost of tracing each launch is not measured.")
-      .shows("CUPTI reports {} of its own within API calls, and {} is inferred for its start-up.",
-             recorded, inferred)
+      .shows("CUPTI reports {} of its own within API calls{}.", recorded,
+             inferred > 0ns ? fmt::format(", and {} is inferred for its start-up", inferred) : "")
       .shows("Tracing also slows each launch and lengthens its record. Nothing is subtracted.")
       .advises("`gputime run overhead` and `gputime timers` measure both on your GPU.");
 }
