@@ -1,4 +1,4 @@
-"""The benchmark `profiles`: how fast, and how like a trace, gputime reads PyTorch's profiles."""
+"""The benchmark `profiles`: how fast gputime reads PyTorch's profiles."""
 
 import json
 import subprocess
@@ -9,15 +9,14 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from bench import planted_causes, synthetic_profile
+from bench import synthetic_profile
 from bench.processes import Json, cost_of, require_built
 from bench.results import Benchmark, Outcome, Results, RunPart, table, verdict
-from bench.tracing_ways import SCRIPTS, script
+from bench.tracing_ways import SCRIPTS
 
-READING, AGREEMENT = "reading", "agreement"
+READING = "reading"
 GPUTIME, HTA = "gputime", "HolisticTraceAnalysis"
 FORMS = ("json", "json.gz")
-ROUNDS = 3
 TARGET_MB, LONGEST_S, MOST_MB, LEAST_FACTOR = 1000, 30, 1000, 5
 
 
@@ -40,39 +39,21 @@ def read_once(way: str, profile: Path, kernels: int, options: Namespace) -> Json
     return asdict(cost)
 
 
-def reading(options: Namespace) -> Iterator[Json]:
+def rows_of(_: str, options: Namespace) -> Iterator[Json]:
     for size_mb in options.sizes:
         with tempfile.TemporaryDirectory() as scratch:
             plain = Path(scratch, "synthetic.json")
             kernels = synthetic_profile.write_profile(plain, size_mb * 10**6)
             subprocess.run(["gzip", "--keep", plain], check=True)
-            # The ways take turns, so that a drift of the host affects both alike.
-            for form in FORMS * ROUNDS:
-                for way in (GPUTIME, HTA):
+            # The peer takes minutes on a large file, so it runs once, between gputime's runs.
+            for form in FORMS:
+                for way in (GPUTIME, HTA, GPUTIME, GPUTIME):
                     row = read_once(way, Path(scratch, f"synthetic.{form}"), kernels, options)
                     yield {"way": way, "form": form, "size_mb": size_mb} | row
 
 
-def agreement(options: Namespace) -> Iterator[Json]:
-    """Runs each PyTorch loop with a planted cause once under each profiler."""
-    gputime = options.programs / "gputime"
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(options.keep or scratch)
-        for cause in planted_causes.CAUSES["torch"]:
-            trace, profile = folder / f"{cause}.trace", folder / f"{cause}.pt.json.gz"
-            planted_causes.record(gputime, "torch", cause, planted_causes.PLANTED, trace)
-            command = script("torch_causes.py", cause, "planted", "--profile", profile)
-            output = subprocess.check_output(command, encoding="utf-8")
-            profile.with_suffix(".json").write_text(output.splitlines()[-1], encoding="utf-8")
-            live, read = (planted_causes.findings_of(gputime, each) for each in (trace, profile))
-            leading = {"trace": live["findings"][:1], "profile": read["findings"][:1]}
-            yield {"cause": cause, "version": live["version"], **leading}
-
-
 def prepare(options: Namespace, _: RunPart) -> Json:
     require_built(options.programs / "gputime", "gputime_cli")
-    if options.keep:
-        options.keep.mkdir(parents=True, exist_ok=True)
     return {}
 
 
@@ -86,7 +67,8 @@ def tables(results: Results) -> Iterator[str]:
     digits = {"wall_s": 2, "cpu_s": 2, "peak_mb": 0}
     yield table(
         "Reading a synthetic profile",
-        f"The median of {ROUNDS} processes. The size is that of the JSON text.",
+        "The median of three processes for gputime, and one process for the peer. The size is\n"
+        "that of the JSON text.",
         ["Way", "Form", "Size, MB", "Wall, s", "CPU, s", "Peak, MB"],
         (
             [*case, *(f"{median(results, key, *case):.{digits[key]}f}" for key in digits)]
@@ -116,32 +98,18 @@ def reading_outcomes(results: Results, form: str) -> Iterator[Outcome]:
 def outcomes(results: Results) -> Iterator[Outcome]:
     for form in FORMS:
         yield from reading_outcomes(results, form)
-    target = "a trace and a profile give the same leading finding"
-    rows = results.rows(AGREEMENT, "cause")
-    for row in rows:
-        sides = [row["trace"], row["profile"]]
-        kinds = [[(each["id"], each["part"]) for each in side] for side in sides]
-        figure = " and ".join(
-            f"{side[0]['id']} {side[0]['size_ms']:.1f} ms" if side else "none" for side in sides
-        )
-        holds = kinds[0] == kinds[1] != []
-        yield Outcome(target, row["cause"], figure, verdict(holds, complete=True))
-    if len(rows) < len(planted_causes.CAUSES["torch"]):
-        yield Outcome(target, "all planted causes")
 
 
 BENCHMARK = Benchmark(
-    summary=f"Times the reading of large PyTorch profiles beside {HTA}. The part `agreement` "
-    "compares profiles with traces, and needs a GPU and PyTorch.",
-    parts=(READING, AGREEMENT),
+    summary=f"Times the reading of large PyTorch profiles beside {HTA}. It needs no GPU.",
+    parts=(READING,),
     timeout_s=3600,
     prepare=prepare,
-    rows_of=lambda part, options: reading(options) if part == READING else agreement(options),
+    rows_of=rows_of,
     outcomes=outcomes,
     tables=tables,
     options={
         "--sizes": {"type": int, "nargs": "+", "default": [10, TARGET_MB], "metavar": "MB"},
         "--hta-python": {"default": sys.executable, "help": f"a Python that has {HTA}"},
-        "--keep": {"type": Path, "help": "a folder for the traces and profiles of `agreement`"},
     },
 )

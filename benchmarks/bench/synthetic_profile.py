@@ -1,11 +1,11 @@
 """Synthetic profiles, laid out as PyTorch's profiler writes a model with shapes and stacks."""
 
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 PID = 100
-LAYERS_A_STEP = 200
+# People profile few steps, and HolisticTraceAnalysis is far slower on many.
+STEPS = 5
 LAYER_NS = 60_000
 KERNEL_NS = 20_001
 FIRST_NS = 1_419_247_332_000_000
@@ -73,17 +73,15 @@ def layer(number: int) -> Iterator[str]:
 
 
 def write_profile(path: Path, size_bytes: int) -> int:
-    """Writes whole steps until the file has that size. Returns the number of kernels."""
-    step_ns = LAYERS_A_STEP * LAYER_NS
-    steps = count()
+    """Writes a profile of about that size. Returns the number of kernels."""
+    layers = size_bytes // len("".join(layer(size_bytes // 6000))) // STEPS
+    step_ns = layers * LAYER_NS
     with path.open("w", encoding="utf-8") as file:
-        written = file.write(HEAD)
-        while written < size_bytes:
-            step = next(steps)
+        file.write(HEAD)
+        for step in range(STEPS):
             name = f"ProfilerStep#{step}"
-            pieces = [event("user_annotation", name, step * step_ns, step_ns, '"Ev Idx": 0')]
-            for number in range(step * LAYERS_A_STEP, (step + 1) * LAYERS_A_STEP):
-                pieces += layer(number)
-            written += file.write("".join(pieces))
+            file.write(event("user_annotation", name, step * step_ns, step_ns, '"Ev Idx": 0'))
+            for number in range(step * layers, (step + 1) * layers):
+                file.writelines(layer(number))
         file.write(TAIL)
-    return next(steps) * LAYERS_A_STEP
+    return STEPS * layers
