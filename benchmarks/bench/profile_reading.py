@@ -12,7 +12,7 @@ from pathlib import Path
 from bench import synthetic_profile
 from bench.processes import Json, cost_of, require_built
 from bench.results import Benchmark, Outcome, Results, RunPart, table, verdict
-from bench.tracing_ways import SCRIPTS
+from bench.tracing_ways import SCRIPTS, Command
 
 READING = "reading"
 GPUTIME, HTA = "gputime", "HolisticTraceAnalysis"
@@ -22,7 +22,7 @@ TARGET_MB, LONGEST_S, MOST_MB, LEAST_FACTOR = 1000, 30, 1000, 5
 
 def read_once(way: str, profile: Path, kernels: int, options: Namespace) -> Json:
     result = profile.with_name("result")
-    reading = ["trace", "--read", profile, "--format", "json", "-o", result]
+    reading: Command = ["trace", "--read", profile, "--format", "json", "-o", result]
     cost = cost_of(
         [options.programs / "gputime", *reading]
         if way == GPUTIME
@@ -30,7 +30,7 @@ def read_once(way: str, profile: Path, kernels: int, options: Namespace) -> Json
     )
     if cost.status != 0:
         return {"problem": f"{way} ended with status {cost.status}"}
-    answer = json.loads(result.read_text(encoding="utf-8"))
+    answer: Json = json.loads(result.read_text(encoding="utf-8"))
     if way == HTA:
         return asdict(cost) | answer
     busy_ns = answer["processes"][0]["gpu_busy_ns"]

@@ -9,7 +9,9 @@ STEPS = 5
 LAYER_NS = 60_000
 KERNEL_NS = 20_001
 FIRST_NS = 1_419_247_332_000_000
-KERNEL = "void synthetic::elementwise_kernel<4, synthetic::Functor{}<float>, std::array<char*, 3ul> >"
+KERNEL = (
+    "void synthetic::elementwise_kernel<4, synthetic::Functor{}<float>, std::array<char*, 3ul> >"
+)
 HEAD = """{
   "schemaVersion": 1,
   "deviceProperties": [{"id": 0, "name": "synthetic"}],
