@@ -61,10 +61,14 @@ UnpackedFile::UnpackedFile(const std::filesystem::path& path) {
   require_success(stream_.is_open());
   // If SIGCHLD is ignored, the kernel discards gzip's exit status.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-  gzip_ = spawn({"gzip", "-dc", "--", path}, {.before_exec = [&] {
-                  dup2(ends.back(), STDOUT_FILENO);
-                  dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-                }});
+  // gzip's own messages would only repeat those of the reader.
+  const auto redirect = [&] {
+    dup2(ends.back(), STDOUT_FILENO);
+    if (const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC); nowhere >= 0) {
+      dup2(nowhere, STDERR_FILENO);
+    }
+  };
+  gzip_ = spawn({"gzip", "-dc", "--", path}, {.before_exec = redirect});
 }
 
 UnpackedFile::~UnpackedFile() {

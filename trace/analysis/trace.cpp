@@ -9,6 +9,19 @@ constexpr auto thread_and_start = [](const Call& call) {
   return std::pair{call.thread, call.time.start};
 };
 
+/// Ranges need not nest, so one that has ended is dropped once it is at either end.
+OpenRanges::Stack stack_at(TraceTime now, std::deque<OpenRanges::Stack>& open) {
+  while (!open.empty() && open.back().until <= now) {
+    open.pop_back();
+  }
+  while (!open.empty() && open.front().until <= now) {
+    open.pop_front();
+  }
+  const OpenRanges::Stack inner = open.empty() ? OpenRanges::Stack{} : open.back();
+  const OpenRanges::Stack outer = open.empty() ? inner : open.front();
+  return {std::min(inner.until, outer.until), inner.innermost, outer.outermost, inner.annotation};
+}
+
 }  // namespace
 
 void Process::link(std::span<const std::uint32_t> invalid_work) {
@@ -139,33 +152,20 @@ TraceTime covered(std::vector<TimeInterval> intervals) {
 
 OpenRanges::OpenRanges(const std::vector<Range>& ranges, std::uint32_t main_thread)
     : main_thread_(main_thread) {
-  // Ranges need not nest, so one that has ended is dropped once it is at either end. Each is paired
-  // with the annotation that was innermost when it opened.
-  std::map<std::uint32_t, std::deque<std::pair<const Range*, const Range*>>> open_on;
+  // Each thread's open ranges, the innermost last.
+  std::map<std::uint32_t, std::deque<Stack>> open_on;
   const auto add_stacks_until = [&](TraceTime moment, std::uint32_t thread) {
-    auto& open = open_on[thread];
     std::vector<Stack>& stacks = stacks_[thread];
-    for (TraceTime now = stacks.empty() ? -forever : stacks.back().until; now <= moment;) {
-      while (!open.empty() && open.back().first->time.end <= now) {
-        open.pop_back();
-      }
-      while (!open.empty() && open.front().first->time.end <= now) {
-        open.pop_front();
-      }
-      if (now == moment) {
-        break;
-      }
-      const auto [inner, annotation] =
-          open.empty() ? std::pair<const Range*, const Range*>{} : open.back();
-      const Range* const outer = open.empty() ? nullptr : open.front().first;
-      now = open.empty() ? moment : std::min({moment, inner->time.end, outer->time.end});
-      stacks.push_back({now, inner, outer, annotation});
+    for (TraceTime now = stacks.empty() ? -forever : stacks.back().until; now < moment;) {
+      Stack& stack = stacks.emplace_back(stack_at(now, open_on[thread]));
+      now = stack.until = std::min(stack.until, moment);
     }
-    return open.empty() ? nullptr : open.back().second;
   };
   for (const Range& range : ranges) {
-    const Range* const around = add_stacks_until(range.time.start, range.thread);
-    open_on[range.thread].emplace_back(&range, range.is_operator ? around : &range);
+    add_stacks_until(range.time.start, range.thread);
+    const Range* const around = stack_at(range.time.start, open_on[range.thread]).annotation;
+    open_on[range.thread].push_back(
+        {range.time.end, &range, &range, range.is_operator ? around : &range});
   }
   for (const auto& each : open_on) {
     add_stacks_until(forever, each.first);

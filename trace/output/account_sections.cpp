@@ -103,10 +103,13 @@ Section steps_section(const Profile& profile, const std::string& suffix) {
   Table mean = table_of_parts(steps.mean, [](AccountPart) { return std::string{}; });
   mean.header.back() = "part of the mean step";
   add_apart(section, std::move(mean));
-  for (const auto& [title, step] :
-       {std::pair{"The median step", steps.median}, {"The worst step", steps.worst}}) {
+  const auto draw_step = [&](const char* title, const LoopStep& step) {
     draw(title, fmt::format("Number {}, which took {}", step.number, step.parts.total()),
          step.time);
+  };
+  draw_step("The median step", steps.median);
+  if (steps.worst.number != steps.median.number) {
+    draw_step("The worst step", steps.worst);
   }
   add_apart(section, odd_steps_table(profile, steps));
   note_left_out(section, steps.odd_count, steps.odd.size(), "");

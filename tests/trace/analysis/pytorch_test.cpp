@@ -198,6 +198,13 @@ TEST_F(ProfileFiles, BytesThatPyTorchWritesIntoNamesByMistakeAreReplaced) {
             "train.py(3): größe  ?");
 }
 
+TEST(SyntheticProfiles, NoCharacterIsLostWhereTheStreamIsCutIntoBlocks) {
+  std::string name;
+  repeat(100'000, [&] { name += "€"; });
+  const Analysis analysis(with_replaced(loading_loop().text(), "gemm", name));
+  EXPECT_TRUE(analysis.profile.name(analysis.profile.tables.work.rows.at(0)) == name);
+}
+
 TEST_F(ProfileFiles, ACutForeignOrOversizedFileGetsItsOwnError) {
   const std::string text = loading_loop().text();
   const std::string gzip = read_file(packed(text));

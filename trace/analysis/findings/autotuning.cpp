@@ -53,9 +53,9 @@ class SearchTrials {
     // The warm-up may flush the cache between its runs.
     std::size_t first = earlier.size();
     const GpuWork* candidate = nullptr;
-    for (std::size_t index = earlier.size(); index-- > 0 && first - index <= 2;) {
-      if (const GpuWork& work = earlier[index]; is_timed.contains(key_of(work))) {
-        first = index;
+    for (std::size_t end_at = first; end_at > 0 && first < end_at + 2; --end_at) {
+      if (const GpuWork& work = earlier[end_at - 1]; is_timed.contains(key_of(work))) {
+        first = end_at - 1;
         const bool longer = candidate == nullptr || work.time.length() > candidate->time.length();
         candidate = work.is_kernel && longer ? &work : candidate;
       }

@@ -6,7 +6,7 @@ namespace {
 struct CallTotal {
   TraceTime total{};
   /// The largest share, and its call.
-  std::pair<TraceTime, const Call*> most{};
+  std::pair<TraceTime, const Call*> most;
 
   void add(const Call* call, TraceTime part) {
     total += part;

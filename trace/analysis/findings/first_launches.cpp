@@ -67,15 +67,15 @@ void describe(const Profile& profile, bool single_shots, std::vector<Finding>& f
   std::size_t count = 0;
   const FirstUse* worst = nullptr;
   for (const FirstUse& use : profile.first_uses) {
-    if (use.single_shot == single_shots) {
-      total += use.overhead;
-      const bool is_warm_up = use.costliest_call->time.start < profile.account.working.start;
-      in_main_work += is_warm_up ? TraceTime{} : use.overhead.total();
-      reloading +=
-          use.again ? use.overhead.total() - use.overhead[OverheadKind::profiler] : TraceTime{};
-      ++count;
-      worst = worst == nullptr || use.overhead.total() > worst->overhead.total() ? &use : worst;
+    if (use.single_shot != single_shots) {
+      continue;
     }
+    total += use.overhead;
+    const TraceTime time = use.overhead.total();
+    in_main_work += use.costliest_call->time.start < profile.account.working.start ? 0ns : time;
+    reloading += use.again ? time - use.overhead[OverheadKind::profiler] : 0ns;
+    ++count;
+    worst = worst == nullptr || time > worst->overhead.total() ? &use : worst;
   }
   if (worst == nullptr) {
     return;
