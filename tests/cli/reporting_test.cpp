@@ -122,7 +122,7 @@ TEST_F(Traces, HaveAStatusAndSayThatTheProgramFailed) {
   expect("gputime trace --read old.trace --format json", 0, HasSubstr(R"("status": "pass")"));
   expect("gputime trace --read new.trace --format json", 0, HasSubstr(R"("status": "incomplete")"));
   expect("gputime trace --read old.trace | tail -n 1", 0,
-         testing::ContainsRegex(", [1-9] finding"));
+         HasSubstr("TRACED: 1.17 s of cudaMemcpy is waiting"));
   expect("gputime compare old.trace old.trace --format json", 0, HasSubstr(R"("status": "pass")"));
   for (const std::string& format : formats_with_words) {
     expect("gputime compare old.trace new.trace --format " + format, 4,
