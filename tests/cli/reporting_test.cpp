@@ -1,6 +1,7 @@
 // `report`, and what `run` does with its records.
 
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 #include <map>
 #include <set>
