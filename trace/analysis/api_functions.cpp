@@ -2,10 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
-#include "core/named.hpp"
-
 namespace gputime::trace {
 std::string_view function_name(std::string_view cupti_name) {
   for (std::size_t at = 0; (at = cupti_name.rfind('_')) != std::string_view::npos && at > 0;) {
@@ -21,6 +17,10 @@ std::string_view function_name(std::string_view cupti_name) {
 }
 
 CallRole role_of(std::string_view function) {
+  // Most names are of kernels and ranges.
+  if (!function.starts_with("cu") && !function.starts_with("__cu")) {
+    return CallRole::other;
+  }
   // Apart from the prefix, most functions have the same name in the runtime API and the driver API.
   for (const std::string_view prefix : {"__cuda", "cuda", "cu"}) {
     if (function.starts_with(prefix)) {
@@ -28,94 +28,62 @@ CallRole role_of(std::string_view function) {
       break;
     }
   }
-  constexpr auto beginnings = std::to_array<Named<CallRole>>({
-      {CallRole::start_up, "Init"},
-      {CallRole::start_up, "SetDevice"},
-      {CallRole::start_up, "CtxCreate"},
-      {CallRole::start_up, "DevicePrimaryCtxRetain"},
-      {CallRole::kernel_launch, "LaunchKernel"},
-      {CallRole::kernel_launch, "LaunchCooperativeKernel"},
-      {CallRole::graph_launch, "GraphLaunch"},
-      {CallRole::loading, "LibraryLoad"},
-      {CallRole::loading, "LibraryGet"},
-      {CallRole::loading, "ModuleLoad"},
-      {CallRole::loading, "ModuleGetFunction"},
-      {CallRole::loading, "GetKernel"},
-      {CallRole::loading, "KernelGet"},
-      {CallRole::copy, "Memcpy"},
-      {CallRole::allocate, "Malloc"},
-      {CallRole::allocate, "HostAlloc"},
-      {CallRole::allocate, "HostRegister"},
-      {CallRole::allocate, "HostUnregister"},
-      {CallRole::allocate, "MemAlloc"},
-      {CallRole::allocate, "MemHostAlloc"},
-      {CallRole::allocate, "MemHostRegister"},
-      {CallRole::allocate, "MemHostUnregister"},
-      {CallRole::allocate, "MemAddress"},
-      {CallRole::allocate, "MemCreate"},
-      {CallRole::allocate, "MemRelease"},
-      {CallRole::allocate, "MemMap"},
-      {CallRole::allocate, "MemUnmap"},
-      {CallRole::allocate, "MemSetAccess"},
-      {CallRole::release, "Free"},
-      {CallRole::release, "MemFree"},
-      {CallRole::release, "DeviceReset"},
-      {CallRole::release, "CtxDestroy"},
-      {CallRole::create_stream, "StreamCreate"},
-      {CallRole::create_event, "EventCreate"},
-      {CallRole::destroy_stream, "StreamDestroy"},
-      {CallRole::destroy_event, "EventDestroy"},
-      {CallRole::begin_capture, "StreamBeginCapture"},
-      {CallRole::end_capture, "StreamEndCapture"},
-  });
-  const auto* const known = std::ranges::find_if(
-      beginnings, [&](const Named<CallRole>& row) { return function.starts_with(row.name); });
-  if (known != beginnings.end()) {
-    return known->value;
+  // How the names of each role's functions begin.
+  using enum CallRole;
+  static const std::map<CallRole, std::vector<std::string_view>> beginnings{
+      {start_up, {"Init", "SetDevice", "CtxCreate", "DevicePrimaryCtxRetain"}},
+      {kernel_launch, {"LaunchKernel", "LaunchCooperativeKernel"}},
+      {graph_launch, {"GraphLaunch"}},
+      {loading,
+       {"LibraryLoad", "LibraryGet", "ModuleLoad", "ModuleGetFunction", "GetKernel", "KernelGet"}},
+      {copy, {"Memcpy"}},
+      {allocate,
+       {"Malloc", "HostAlloc", "HostRegister", "HostUnregister", "MemAlloc", "MemHostAlloc",
+        "MemHostRegister", "MemHostUnregister", "MemAddress", "MemCreate", "MemRelease", "MemMap",
+        "MemUnmap", "MemSetAccess", "MemPoolTrimTo"}},
+      {release, {"Free", "MemFree", "DeviceReset", "CtxDestroy"}},
+      {create_stream, {"StreamCreate"}},
+      {create_event, {"EventCreate"}},
+      {destroy_stream, {"StreamDestroy"}},
+      {destroy_event, {"EventDestroy"}},
+      {begin_capture, {"StreamBeginCapture"}},
+      {end_capture, {"StreamEndCapture"}},
+      {host_function, {"LaunchHostFunc", "StreamAddCallback"}},
+      {query, {"StreamQuery", "EventQuery"}},
+      {record_event, {"EventRecord"}},
+      {elapsed_time, {"EventElapsedTime"}}};
+  for (const auto& [role, names] : beginnings) {
+    if (std::ranges::any_of(names,
+                            [&](std::string_view name) { return function.starts_with(name); })) {
+      return role;
+    }
   }
-  return function.ends_with("Synchronize") ? CallRole::synchronize : CallRole::other;
+  return function.ends_with("Synchronize") ? synchronize : other;
 }
 
 bool undoes_allocation(std::string_view function) {
-  constexpr std::array words{"Free", "Unregister", "Unmap", "Destroy"};
+  constexpr std::array words{"Free", "Unregister", "Unmap", "Destroy", "Trim"};
   return std::ranges::any_of(
       words, [&](const char* word) { return function.find(word) != std::string_view::npos; });
 }
 
 std::string error_name(std::uint16_t result) {
   // The analysis runs without CUDA, so it knows the common errors itself.
+  // clang-format off
   constexpr auto known = std::to_array<Named<std::uint16_t>>({
-      {1, "cudaErrorInvalidValue"},
-      {2, "cudaErrorMemoryAllocation"},
-      {3, "cudaErrorInitializationError"},
-      {4, "cudaErrorCudartUnloading"},
-      {9, "cudaErrorInvalidConfiguration"},
-      {98, "cudaErrorInvalidDeviceFunction"},
-      {100, "cudaErrorNoDevice"},
-      {101, "cudaErrorInvalidDevice"},
-      {200, "cudaErrorInvalidKernelImage"},
-      {201, "cudaErrorDeviceUninitialized"},
-      {209, "cudaErrorNoKernelImageForDevice"},
-      {218, "cudaErrorInvalidPtx"},
-      {222, "cudaErrorUnsupportedPtxVersion"},
-      {400, "cudaErrorInvalidResourceHandle"},
-      {500, "cudaErrorSymbolNotFound"},
-      {700, "cudaErrorIllegalAddress"},
-      {701, "cudaErrorLaunchOutOfResources"},
-      {702, "cudaErrorLaunchTimeout"},
-      {704, "cudaErrorPeerAccessAlreadyEnabled"},
-      {710, "cudaErrorAssert"},
-      {715, "cudaErrorIllegalInstruction"},
-      {716, "cudaErrorMisalignedAddress"},
-      {719, "cudaErrorLaunchFailure"},
-      {720, "cudaErrorCooperativeLaunchTooLarge"},
-      {801, "cudaErrorNotSupported"},
-      {900, "cudaErrorStreamCaptureUnsupported"},
-      {901, "cudaErrorStreamCaptureInvalidated"},
-  });
+      {1, "InvalidValue"}, {2, "MemoryAllocation"}, {3, "InitializationError"},
+      {4, "CudartUnloading"}, {9, "InvalidConfiguration"}, {98, "InvalidDeviceFunction"},
+      {100, "NoDevice"}, {101, "InvalidDevice"}, {200, "InvalidKernelImage"},
+      {201, "DeviceUninitialized"}, {209, "NoKernelImageForDevice"}, {218, "InvalidPtx"},
+      {222, "UnsupportedPtxVersion"}, {400, "InvalidResourceHandle"}, {500, "SymbolNotFound"},
+      {700, "IllegalAddress"}, {701, "LaunchOutOfResources"}, {702, "LaunchTimeout"},
+      {704, "PeerAccessAlreadyEnabled"}, {710, "Assert"}, {715, "IllegalInstruction"},
+      {716, "MisalignedAddress"}, {719, "LaunchFailure"}, {720, "CooperativeLaunchTooLarge"},
+      {801, "NotSupported"}, {900, "StreamCaptureUnsupported"}, {901, "StreamCaptureInvalidated"}});
+  // clang-format on
   const auto* const row = std::ranges::find(known, result, &Named<std::uint16_t>::value);
   return row == known.end() ? fmt::format("error {}", result)
-                            : fmt::format("{} ({})", row->name, result);
+                            : fmt::format("cudaError{} ({})", row->name, result);
 }
 
 }  // namespace gputime::trace

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
+#include "trace/analysis/trace.hpp"
 
 /// What the analysis knows about the functions of the runtime API and the driver API.
 namespace gputime::trace {
@@ -11,14 +9,14 @@ namespace gputime::trace {
 /// cudaLaunchKernel.
 [[nodiscard]] std::string_view function_name(std::string_view cupti_name);
 
-/// The kinds of API function that the findings distinguish.
+/// The kinds of API function that the findings distinguish. Their order matters.
 enum class CallRole : std::uint8_t {
-  other,
   /// A function that programs call in order to create the context.
   start_up,
+  loading,
+  /// If this or one of the next three fails, work is lost.
   kernel_launch,
   graph_launch,
-  loading,
   synchronize,
   copy,
   /// Allocates, pins, maps or unmaps memory. `allocates` needs this and the next five in a row.
@@ -28,12 +26,22 @@ enum class CallRole : std::uint8_t {
   destroy_stream,
   create_event,
   destroy_event,
+  /// The time of this and all later ones is not explained by their role.
+  other,
   begin_capture,
   end_capture,
+  host_function,
+  /// Asks whether a stream or an event is done.
+  query,
+  record_event,
+  elapsed_time,
 };
 
 [[nodiscard]] CallRole role_of(std::string_view function);
 
+[[nodiscard]] constexpr bool launches(CallRole role) {
+  return role == CallRole::kernel_launch || role == CallRole::graph_launch;
+}
 /// Whether the function makes or destroys memory, a stream or an event.
 [[nodiscard]] constexpr bool allocates(CallRole role) {
   return CallRole::allocate <= role && role <= CallRole::destroy_event;
@@ -49,8 +57,8 @@ enum class CallRole : std::uint8_t {
   return transfer.ends_with("toH]");
 }
 
-/// Whether a call's result is an error. A query that answers cudaErrorNotReady has not failed.
-[[nodiscard]] constexpr bool is_error(std::uint16_t result) { return result != 0 && result != 600; }
+/// A query that gives this result has not failed.
+inline constexpr std::uint16_t not_ready = 600;
 /// Such as "cudaErrorInvalidValue (1)". The driver API uses the same numbers as the runtime API.
 [[nodiscard]] std::string error_name(std::uint16_t result);
 

@@ -1,15 +1,9 @@
-#include "trace/analysis/names.hpp"
-
 #include <boost/algorithm/string/erase.hpp>
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <cctype>
-#include <map>
-#include <set>
-#include <utility>
 
-#include "core/ranges.hpp"
+#include "trace/analysis/profile.hpp"
 
 namespace gputime::trace {
 namespace {
@@ -94,10 +88,9 @@ std::string without_namespaces(std::string_view name) {
 /// The distinct words of a name, in their order.
 std::vector<std::string_view> words_of(std::string_view name) {
   std::vector<std::string_view> words;
-  std::set<std::string_view> seen;
-  while (!name.empty()) {
+  for (std::set<std::string_view> seen{""}; !name.empty();) {
     const std::string_view word{name.begin(), std::ranges::find_if_not(name, is_in_identifier)};
-    if (!word.empty() && seen.insert(word).second) {
+    if (seen.insert(word).second) {
       words.push_back(word);
     }
     name.remove_prefix(std::max<std::size_t>(word.size(), 1));
@@ -134,15 +127,13 @@ std::vector<std::vector<NameId>> look_alikes(const std::set<NameId>& kernels,
     by_name[names[kernel]].push_back(kernel);
   }
   std::erase_if(by_name, [](const auto& each) { return each.second.size() == 1; });
-  return mapped(by_name, [](const auto& each) { return each.second; });
+  return mapped(by_name, mapped_value);
 }
 
 }  // namespace
 
 std::string shorten(std::string_view demangled) {
-  if (demangled.starts_with("void ")) {
-    demangled.remove_prefix(std::string_view{"void "}.size());
-  }
+  demangled.remove_prefix(demangled.starts_with("void ") ? std::size("void") : 0);
   std::string name =
       boost::erase_all_copy(std::string{without_parameters(demangled)}, "(anonymous namespace)::");
   if (name.size() > preferred_length) {

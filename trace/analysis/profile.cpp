@@ -1,21 +1,14 @@
 #include "trace/analysis/profile.hpp"
 
-#include "core/ranges.hpp"
-
 namespace gputime::trace {
 namespace {
 
 std::vector<const Call*> context_calls(const Process& process, bool creating) {
-  std::vector<const Call*> calls;
+  std::set<const Call*> calls;
   for (const ContextEvent& event : process.contexts) {
-    const Call* const call = process.call_at(event.thread, event.time);
-    if (call != nullptr && event.created == creating) {
-      calls.push_back(call);
-    }
+    calls.insert(event.created == creating ? process.call_at(event.thread, event.time) : nullptr);
   }
-  std::ranges::sort(calls);
-  calls.erase(std::ranges::unique(calls).begin(), calls.end());
-  return calls;
+  return {calls.upper_bound(nullptr), calls.end()};
 }
 
 std::vector<TimeInterval> captures_of(const Profile& profile) {
@@ -48,19 +41,23 @@ Profile::Profile(const Process& traced)
     : process(&traced),
       names(short_names(traced)),
       tables(tables_of(traced)),
-      open_ranges(traced),
-      memory(memory_peaks(traced)),
+      open_ranges(traced.ranges, traced.pid),
+      open_frames(traced.frames, traced.pid),
+      names_code(!traced.frames.empty() || std::ranges::any_of(traced.ranges, &Range::is_operator)),
+      memory(memory_use(traced)),
       creations(context_calls(traced, true)),
       teardowns(context_calls(traced, false)),
       kernels(std::ranges::count_if(traced.work, &GpuWork::is_kernel)) {
-  gpu_busy = covered(mapped(traced.work, &GpuWork::time));
-
+  const std::vector<TimeInterval> busy = merged(mapped(traced.work, &GpuWork::time));
+  gpu_busy = total_of(busy, &TimeInterval::length);
+  gpu_span = busy.empty() ? TraceTime{} : busy.back().end - busy.front().start;
   roles = mapped(traced.names, role_of);
   captures = captures_of(*this);
   ranges = summarise_ranges(*this);
   waiting = WaitAnalysis{*this};
-  call_overheads = call_overheads_of(*this);
+  call_overheads = call_overheads_of(*this, overheads_outside_calls);
   first_uses = first_uses_of(*this);
+  repeats = repeated_launches(traced);
   account = account_of(*this);
   steps = steps_of(*this);
 }
@@ -72,14 +69,24 @@ bool Profile::was_captured(const Call& call) const {
          process->work_of(call).empty();
 }
 
-bool Profile::follows(const Call& launch, CallRole wanted) const {
-  for (const Call* call = process->previous(launch);
-       call != nullptr && role(*call) != CallRole::kernel_launch; call = process->previous(*call)) {
-    if (role(*call) == wanted) {
-      return true;
-    }
-  }
-  return false;
+bool Profile::uploads_data(const Call& call) const {
+  constexpr std::uint64_t fewest_bytes = 64 << 10;
+  return std::ranges::any_of(process->work_of(call), [&](const GpuWork& work) {
+    return work.bytes >= fewest_bytes && copies_from_host(name(work));
+  });
+}
+
+bool Profile::shrinks_pool(const Call& call) const {
+  const auto next = std::ranges::lower_bound(memory.pool_shrinks, call.time.start);
+  return role(call) == CallRole::synchronize && next != memory.pool_shrinks.end() &&
+         *next <= call.time.end;
+}
+
+bool Profile::is_from_library(const RangeSummary& range) const {
+  const std::string& label = name(range);
+  const std::size_t colon = std::min(label.find_first_of(": "), label.size());
+  const bool has_domain = label[colon] == ':' && std::isalpha(label[colon + 1] & 0x7F) != 0;
+  return range.is_operator || (has_domain && !names_step(label));
 }
 
 OverheadTimes Profile::overhead_in(const Call& call) const {

@@ -1,32 +1,17 @@
 #include "trace/analysis/reader.hpp"
 
-#include <fmt/format.h>
-
 #include <charconv>
-#include <unordered_map>
-#include <utility>
+#include <sstream>
 
-#include "core/errors.hpp"
 #include "core/files.hpp"
-#include "trace/analysis/api_functions.hpp"
-#include "trace/analysis/command_line.hpp"
-#include "trace/analysis/labels.hpp"
+#include "harness/system/unpacked_file.hpp"
+#include "trace/analysis/process_builder.hpp"
 
 namespace gputime::trace {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// A valid time can be negative: a call may have begun before tracing did, and the wall clock may
-/// be set back. A missing time stamp is decades too early, and so falls below this limit.
-constexpr TraceTime earliest = -1h;
-/// Up to this limit, a double represents every nanosecond exactly.
-constexpr TraceTime latest = 100 * 24h;
-
-constexpr auto memory_lines =
-    std::to_array<Named<MemoryEvent::Operation>>({{MemoryEvent::Operation::allocate, "allocate"},
-                                                  {MemoryEvent::Operation::release, "release"},
-                                                  {MemoryEvent::Operation::pool_size, "pool"}});
+constexpr std::string_view not_a_trace =
+    "is not a trace or a profile from PyTorch; `gputime trace --save FILE` writes a trace";
 
 /// Reads the fields of one line from left to right. Throws InputError for a bad or missing number.
 class LineFields {
@@ -46,10 +31,9 @@ class LineFields {
     Integer value = 0;
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the end is passed too.
     const auto [stop, error] = std::from_chars(digits.data(), end, value);
-    if (error != std::errc{} || stop != end) {
-      throw InputError(digits.empty() ? "a field is missing"
-                                      : "a field is not a whole number, or is out of range");
-    }
+    require_that(!digits.empty(), "a field is missing");
+    require_that(error == std::errc{} && stop == end,
+                 "a field is not a whole number, or is out of range");
     return value;
   }
 
@@ -64,30 +48,41 @@ class LineFields {
 };
 
 /// Builds a `Process` from its lines. Throws InputError for a bad line.
-class ProcessReader {
+class ProcessReader : ProcessBuilder {
  public:
   /// `fields` holds the rest of the `process` line.
   ProcessReader(LineFields fields, int version) {
     // Version 1 has no `cuda` line.
-    process_.started_cuda = version == 1;
-    process_.pid = fields.number();
-    process_.serial = fields.number() != 0;
-    process_.program = fields.text();
+    process.started_cuda = version == 1;
+    process.pid = fields.number();
+    process.serial = fields.number() != 0;
+    process.program = fields.text();
   }
 
   void take(std::string_view kind, LineFields& fields) {
     if (kind == "call") {
-      take_call(fields);
+      Call call{.name = defined_name(fields).function, .correlation = fields.number()};
+      call.time = fields.interval();
+      call.thread = fields.number();
+      call.result = static_cast<std::uint16_t>(std::min(fields.number(), 0xFFFFU));
+      keep(process.calls, call);
     } else if (kind == "kernel" || kind == "transfer") {
       take_work(fields, kind == "kernel");
     } else if (kind == "open" || kind == "start") {
-      take_range(fields, kind == "start");
+      Range& range = opened_.emplace_back(fields.number(), Range{}).second;
+      range.time.start = fields.time();
+      range.thread = kind == "start" ? Range::whole_process : fields.number();
+      range.name = intern(std::string{fields.text()});
     } else if (kind == "close") {
       const std::uint32_t id = fields.number();
       closed_[id] = fields.time();
     } else if (kind == "cost") {
-      take_overhead(fields);
-    } else if (const auto operation = value_named(memory_lines, kind)) {
+      const auto cost = value_named(enumerators<OverheadKind>, fields.word());
+      require_that(cost.has_value(), "the kind of a cost must be jit, profiler or loading");
+      const std::uint32_t thread = fields.number();
+      keep(process.overheads, {fields.interval(), cost.value_or(OverheadKind{}), thread});
+    } else if (const auto operation = value_named(enumerators<MemoryEvent::Operation>, kind);
+               operation && operation != MemoryEvent::Operation::context_gone) {
       take_memory(fields, *operation);
     } else {
       take_state(kind, fields);
@@ -96,62 +91,53 @@ class ProcessReader {
 
   [[nodiscard]] Process finish() && {
     close_ranges();
-    assign_labels(process_, [this](const std::string& label) { return intern(label); });
-    process_.link(invalid_work_);
-    return std::move(process_);
+    assign_labels();
+    process.link(invalid_work);
+    return std::move(process);
   }
 
  private:
+  struct DefinedName {
+    NameId whole;
+    /// Without CUPTI's suffixes.
+    NameId function;
+  };
+
   void take_state(std::string_view kind, LineFields& fields) {
     if (kind == "name") {
-      if (fields.number() != names_.size()) {
-        throw InputError(fmt::format("the next name must have the number {}", names_.size()));
-      }
-      names_.push_back(intern(fields.text()));
+      require_that(fields.number() == names_.size(), "the next name must have the number {}",
+                   names_.size());
+      const std::string text{fields.text()};
+      names_.push_back({intern(text), intern(std::string{function_name(text)})});
     } else if (kind == "created" || kind == "destroyed") {
-      take_context(fields, kind == "created");
+      const ContextEvent event{fields.time(), fields.number(), fields.number(), kind == "created"};
+      keep(process.contexts, event);
+      if (!event.created && earliest < event.time && event.time < latest) {
+        process.memory.push_back(
+            {event.time, MemoryEvent::Operation::context_gone, false, 0, event.context});
+      }
     } else if (kind == "resume" || kind == "pause") {
       take_resume_or_pause(fields.time(), kind == "resume");
     } else if (kind == "origin") {
-      process_.origin_ns = fields.number<std::uint64_t>();
-    } else if (kind == "cuda") {
-      process_.started_cuda = true;
+      process.origin_ns = fields.number<std::uint64_t>();
+    } else if (kind == "cuda" || kind == "end") {
+      (kind == "cuda" ? process.started_cuda : process.complete) = true;
     } else if (kind == "lost") {
       // Taking the maximum keeps an overflow from turning the count into 0.
       const auto more = fields.number<std::uint64_t>();
-      process_.dropped = std::max({process_.dropped + more, process_.dropped, more});
+      process.dropped = std::max({process.dropped + more, process.dropped, more});
     } else if (kind == "problem") {
-      process_.problems.emplace_back(fields.text());
-    } else if (kind == "exit") {
-      if (const TraceTime moment = fields.time(); accept({moment, moment})) {
-        process_.exit_time = moment;
-      }
-    } else if (kind == "end") {
-      process_.complete = true;
+      process.problems.emplace_back(fields.text());
     } else {
-      throw InputError(fmt::format("unknown kind of line \"{:.20}\"", kind));
-    }
-  }
-
-  void take_call(LineFields& fields) {
-    const NameId name = defined_name(fields);
-    const auto [function, is_new] = functions_.try_emplace(name);
-    if (is_new) {
-      function->second = intern(std::string{function_name(process_.names[name])});
-    }
-    Call call{.name = function->second, .correlation = fields.number()};
-    call.time = fields.interval();
-    call.thread = fields.number();
-    call.result = static_cast<std::uint16_t>(
-        std::min<std::uint32_t>(fields.number(), std::numeric_limits<std::uint16_t>::max()));
-    if (accept(call.time)) {
-      process_.calls.push_back(call);
+      require_that(kind == "exit", "unknown kind of line \"{:.20}\"", kind);
+      const TraceTime moment = fields.time();
+      process.exit_time = accept(moment) ? moment : process.exit_time;
     }
   }
 
   void take_work(LineFields& fields, bool is_kernel) {
     GpuWork work{
-        .name = defined_name(fields), .correlation = fields.number(), .is_kernel = is_kernel};
+        .name = defined_name(fields).whole, .correlation = fields.number(), .is_kernel = is_kernel};
     work.time = fields.interval();
     work.device = fields.number();
     work.stream = fields.number();
@@ -159,54 +145,16 @@ class ProcessReader {
       work.shape = {{fields.number(), fields.number(), fields.number()},
                     {fields.number(), fields.number(), fields.number()},
                     fields.number()};
+      // A kernel of zero length is invalid. Serial tracing reports the kernels of a graph that way.
+      work.time.end = work.time.end == work.time.start ? -forever : work.time.end;
     } else {
       work.bytes = fields.number<std::uint64_t>();
       work.host_memory =
           static_cast<CopyMemory>(fields.at_end() ? 0 : fields.number<std::uint8_t>());
-      if (work.host_memory > CopyMemory::pinned) {
-        throw InputError("the kind of host memory must be 0, 1 or 2");
-      }
+      require_that(work.host_memory <= CopyMemory::pinned,
+                   "the kind of host memory must be 0, 1 or 2");
     }
-    // A kernel of zero length is invalid. Serial tracing reports the kernels of a graph that way.
-    const bool instant = is_kernel && work.time.length() == TraceTime{};
-    process_.invalid += instant ? 1 : 0;
-    if (!instant && accept(work.time)) {
-      process_.work.push_back(work);
-    } else {
-      invalid_work_.push_back(work.correlation);
-    }
-  }
-
-  void take_range(LineFields& fields, bool of_process) {
-    const std::uint32_t id = fields.number();
-    Range range{.time = {.start = fields.time()}};
-    range.thread = of_process ? Range::whole_process : fields.number();
-    range.name = intern(fields.text());
-    opened_.emplace_back(id, range);
-  }
-
-  void take_overhead(LineFields& fields) {
-    const auto kind = value_named(enumerators<OverheadKind>, fields.word());
-    if (!kind) {
-      throw InputError("the kind of a cost must be jit, profiler or loading");
-    }
-    Overhead overhead{.kind = *kind, .thread = fields.number()};
-    overhead.time = fields.interval();
-    if (accept(overhead.time)) {
-      process_.overheads.push_back(overhead);
-    }
-  }
-
-  void take_context(LineFields& fields, bool created) {
-    const ContextEvent event{fields.time(), fields.number(), fields.number(), created};
-    if (accept({event.time, event.time})) {
-      process_.contexts.push_back(event);
-      if (!created) {
-        process_.memory.push_back({.time = event.time,
-                                   .kind = MemoryEvent::Operation::context_gone,
-                                   .context = event.context});
-      }
-    }
+    keep(process.work, work);
   }
 
   void take_memory(LineFields& fields, MemoryEvent::Operation kind) {
@@ -219,17 +167,13 @@ class ProcessReader {
       event.context = fields.number();
       event.pooled = fields.number() != 0;
     }
-    if (accept({event.time, event.time})) {
-      process_.memory.push_back(event);
-    }
+    keep(process.memory, event);
   }
 
   void take_resume_or_pause(TraceTime moment, bool resumes) {
-    auto& windows = process_.windows;
+    auto& windows = process.windows;
     const bool recording = !windows.empty() && windows.back().end == forever;
-    if (recording == resumes) {
-      throw InputError("resume and pause lines must alternate");
-    }
+    require_that(recording != resumes, "resume and pause lines must alternate");
     // The wall clock may have been set back, so keep the windows in order.
     if (resumes) {
       windows.push_back({windows.empty() ? moment : std::max(moment, windows.back().end), forever});
@@ -239,86 +183,43 @@ class ProcessReader {
   }
 
   void close_ranges() {
+    TraceTime last = std::max(extent.end, TraceTime{});
     for (const auto& [id, moment] : closed_) {
-      last_moment_ = moment < latest ? std::max(last_moment_, moment) : last_moment_;
+      last = moment < latest ? std::max(last, moment) : last;
     }
-    const auto& windows = process_.windows;
+    const auto& windows = process.windows;
     for (auto& [id, range] : opened_) {
       const auto closed = closed_.find(id);
       const bool closes = closed != closed_.end();
-      range.time.end = closes ? closed->second : std::max(last_moment_, range.time.start);
+      range.time.end = closes ? closed->second : std::max(last, range.time.start);
       if (!accept(range.time) || windows.empty()) {
         continue;
       }
-      const TimeInterval& window = windows[process_.window_at(range.time.end)];
+      const TimeInterval& window = windows[process.window_at(range.time.end)];
       if (window.start <= range.time.end && range.time.start <= window.end) {
-        process_.ranges.push_back(range);
-        process_.unclosed += closes ? 0 : 1;
+        process.ranges.push_back(range);
+        process.unclosed += closes ? 0 : 1;
       }
     }
   }
 
-  NameId intern(std::string_view text) {
-    const auto [known, is_new] =
-        interned_.try_emplace(std::string{text}, static_cast<NameId>(process_.names.size()));
-    if (is_new) {
-      process_.names.emplace_back(text);
-    }
-    return known->second;
-  }
-
-  [[nodiscard]] NameId defined_name(LineFields& fields) const {
+  [[nodiscard]] const DefinedName& defined_name(LineFields& fields) const {
     const std::size_t number = fields.number();
-    if (number >= names_.size()) {
-      throw InputError(fmt::format("name {} is not defined", number));
-    }
+    require_that(number < names_.size(), "name {} is not defined", number);
     return names_[number];
   }
 
-  /// Returns whether the times are possible. If they are not, counts one invalid record.
-  [[nodiscard]] bool accept(TimeInterval interval) {
-    const bool valid =
-        earliest < interval.start && interval.start <= interval.end && interval.end < latest;
-    process_.invalid += valid ? 0 : 1;
-    last_moment_ = valid ? std::max(last_moment_, interval.end) : last_moment_;
-    return valid;
-  }
-
-  Process process_;
-  std::unordered_map<std::string, NameId> interned_;
-  /// Maps the number of each `name` line to the name as the file has it.
-  std::vector<NameId> names_;
-  /// Maps the name of each function to that name without CUPTI's suffixes.
-  std::unordered_map<NameId, NameId> functions_;
-  std::vector<std::uint32_t> invalid_work_;
+  /// In the order of the `name` lines.
+  std::vector<DefinedName> names_;
   /// A range's `open` and `close` lines may come in either order, so they are paired at the end.
   std::vector<std::pair<std::uint32_t, Range>> opened_;
   std::unordered_map<std::uint32_t, TraceTime> closed_;
-  TraceTime last_moment_{};
 };
-
-/// Returns the format's version.
-int read_heading(LineFields fields) {
-  if (fields.word() != format_name) {
-    throw InputError("is not a trace; `gputime trace --save FILE` writes one");
-  }
-  const std::string_view version = fields.text();
-  for (int known = 1; known <= format_version; ++known) {
-    if (version == std::to_string(known)) {
-      return known;
-    }
-  }
-  throw InputError(
-      fmt::format("is a trace of format \"{:.20}\", and this gputime reads formats up to {}",
-                  version, format_version));
-}
 
 /// Adds the line to the trace, or to the last of its processes.
 void take(LineFields fields, int version, Trace& trace, std::vector<ProcessReader>& processes) {
   const std::string_view kind = fields.word();
-  if (!trace.ending.empty()) {
-    throw InputError("nothing may follow the \"ended\" line");
-  }
+  require_that(trace.ending.empty(), "nothing may follow the \"ended\" line");
   if (kind == "process") {
     processes.emplace_back(fields, version);
   } else if (kind == "ended") {
@@ -328,14 +229,11 @@ void take(LineFields fields, int version, Trace& trace, std::vector<ProcessReade
     trace.survivors.push_back(fmt::format("{} ({})", fields.text(), pid));
   } else if (!processes.empty()) {
     processes.back().take(kind, fields);
-    if (!fields.at_end()) {
-      throw InputError("the line has too many fields");
-    }
-  } else if (kind == "command") {
+    require_that(fields.at_end(), "the line has too many fields");
+  } else {
+    require_that(kind == "command", "a \"process\" line must come before this line");
     trace.whole_command = fields.text();
     trace.command = without_arguments(trace.whole_command);
-  } else {
-    throw InputError("a \"process\" line must come before this line");
   }
 }
 
@@ -348,7 +246,17 @@ std::string_view take_line(std::string_view& text) {
 }  // namespace
 
 Trace parse_trace(std::string_view text) {
-  const int version = read_heading(LineFields{take_line(text)});
+  if (const auto at = text.find_first_not_of(" \t\r\n"); at < text.size() && text[at] == '{') {
+    std::istringstream stream{std::string{text}};
+    return read_pytorch_profile(stream);
+  }
+  LineFields heading{take_line(text)};
+  require_that(heading.word() == format_name, not_a_trace);
+  const std::string_view digits = heading.text();
+  const int version = digits.size() == 1 ? digits.front() - '0' : 0;
+  require_that(1 <= version && version <= format_version,
+               "is a trace of format \"{:.20}\", and this gputime reads formats up to {}", digits,
+               format_version);
   Trace trace;
   std::vector<ProcessReader> processes;
   // A last line without a newline may have been cut within a number, so ignore that line.
@@ -368,16 +276,23 @@ Trace parse_trace(std::string_view text) {
   for (ProcessReader& process : processes) {
     trace.processes.push_back(std::move(process).finish());
   }
+  trace.cut_short = trace.ending.empty();
   return trace;
 }
 
 Trace load_trace(const std::filesystem::path& path) {
-  const std::string text = read_file(path, max_trace_bytes);
-  try {
-    return parse_trace(text);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  Trace trace;
+  // A profile is read as it streams by. Only a trace, and text with a byte order mark, is held.
+  read_unpacked(path, max_trace_bytes, [&](std::istream& stream) {
+    const int first = (stream >> std::ws).peek();
+    require_that(first == '{' || first == format_name.front() || first >= 0xEF, not_a_trace);
+    trace = first == '{' ? read_pytorch_profile(stream)
+                         : parse_trace(read_text(stream, max_trace_bytes));
+  });
+  if (trace.command.empty()) {
+    trace.command = trace.whole_command = path.filename();
   }
+  return trace;
 }
 
 }  // namespace gputime::trace

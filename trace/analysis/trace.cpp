@@ -1,9 +1,6 @@
 #include "trace/analysis/trace.hpp"
 
-#include <tuple>
-#include <utility>
-
-#include "trace/analysis/order.hpp"
+#include <deque>
 
 namespace gputime::trace {
 namespace {
@@ -11,6 +8,19 @@ namespace {
 constexpr auto thread_and_start = [](const Call& call) {
   return std::pair{call.thread, call.time.start};
 };
+
+/// Ranges need not nest, so one that has ended is dropped once it is at either end.
+OpenRanges::Stack stack_at(TraceTime now, std::deque<OpenRanges::Stack>& open) {
+  while (!open.empty() && open.back().until <= now) {
+    open.pop_back();
+  }
+  while (!open.empty() && open.front().until <= now) {
+    open.pop_front();
+  }
+  const OpenRanges::Stack inner = open.empty() ? OpenRanges::Stack{} : open.back();
+  const OpenRanges::Stack outer = open.empty() ? inner : open.front();
+  return {std::min(inner.until, outer.until), inner.innermost, outer.outermost, inner.annotation};
+}
 
 }  // namespace
 
@@ -44,6 +54,7 @@ void Process::link(std::span<const std::uint32_t> invalid_work) {
   }
   for (GpuWork& each : work) {
     each.call = call_with(each.correlation);
+    each.predates_calls = each.correlation != 0 && !ids.empty() && each.correlation < ids[0].first;
   }
   order(work, [](const GpuWork& each) { return std::pair{each.call, each.time.start}; });
   std::uint32_t next = 0;
@@ -53,7 +64,9 @@ void Process::link(std::span<const std::uint32_t> invalid_work) {
   }
 
   // Of two ranges that start together, the outer one comes first.
-  order(ranges, [](const Range& range) { return std::pair{range.time.start, -range.time.end}; });
+  for (std::vector<Range>* list : {&ranges, &frames}) {
+    order(*list, [](const Range& range) { return std::pair{range.time.start, -range.time.end}; });
+  }
   std::ranges::stable_sort(contexts, {}, &ContextEvent::time);
   order(memory, &MemoryEvent::time);
 }
@@ -135,6 +148,48 @@ std::vector<TimeInterval> merged(std::vector<TimeInterval> intervals) {
 
 TraceTime covered(std::vector<TimeInterval> intervals) {
   return total_of(merged(std::move(intervals)), &TimeInterval::length);
+}
+
+OpenRanges::OpenRanges(const std::vector<Range>& ranges, std::uint32_t main_thread)
+    : main_thread_(main_thread) {
+  // Each thread's open ranges, the innermost last.
+  std::map<std::uint32_t, std::deque<Stack>> open_on;
+  const auto add_stacks_until = [&](TraceTime moment, std::uint32_t thread) {
+    std::vector<Stack>& stacks = stacks_[thread];
+    for (TraceTime now = stacks.empty() ? -forever : stacks.back().until; now < moment;) {
+      Stack& stack = stacks.emplace_back(stack_at(now, open_on[thread]));
+      now = stack.until = std::min(stack.until, moment);
+    }
+  };
+  for (const Range& range : ranges) {
+    add_stacks_until(range.time.start, range.thread);
+    const Range* const around = stack_at(range.time.start, open_on[range.thread]).annotation;
+    open_on[range.thread].push_back(
+        {range.time.end, &range, &range, range.is_operator ? around : &range});
+  }
+  for (const auto& each : open_on) {
+    add_stacks_until(forever, each.first);
+  }
+}
+
+OpenRanges::Stack OpenRanges::at(std::uint32_t thread, TraceTime moment) const {
+  const auto found = stacks_.find(thread);
+  return found == stacks_.end()
+             ? Stack{}
+             : *std::ranges::upper_bound(found->second, moment, {}, &Stack::until);
+}
+
+OpenRanges::Stack OpenRanges::around(std::uint32_t thread, TraceTime moment) const {
+  Stack found;
+  for (const std::uint32_t each : {thread, main_thread_, Range::whole_process}) {
+    if (found.annotation == nullptr) {
+      const Stack stack = at(each, moment);
+      found = {std::min(found.until, stack.until),
+               found.innermost == nullptr ? stack.innermost : found.innermost, stack.outermost,
+               stack.annotation};
+    }
+  }
+  return found;
 }
 
 }  // namespace gputime::trace

@@ -1,37 +1,29 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <chrono>
-#include <cstdint>
-#include <functional>
 #include <limits>
+#include <numeric>
+#include <set>
 #include <span>
 #include <string>
-#include <vector>
+#include <utility>
 
+#include "core/ranges.hpp"
+#include "core/sorting.hpp"
 #include "trace/trace_format.hpp"
 
 /// A trace after it has been read from its file. Nothing here depends on CUDA.
 namespace gputime::trace {
 
+using namespace std::literals;
+
 /// A duration, or a time since tracing began in the process. It is a double so that sums cannot
 /// overflow.
 using TraceTime = std::chrono::duration<double, std::nano>;
-/// An index into `Process::names`.
+/// An index into `Process::names`. The name 0 is empty, and stands for none.
 using NameId = std::uint32_t;
 
 inline constexpr TraceTime forever{std::numeric_limits<double>::infinity()};
-
-/// The sum of `value` over the items.
-template <typename Value = std::identity>
-[[nodiscard]] auto total_of(const auto& items, const Value& value = {}) {
-  std::remove_cvref_t<decltype(std::invoke(value, *items.begin()))> total{};
-  for (const auto& item : items) {
-    total += std::invoke(value, item);
-  }
-  return total;
-}
 
 struct TimeInterval {
   TraceTime start{};
@@ -104,6 +96,8 @@ struct GpuWork {
   std::uint64_t bytes = 0;
   bool is_kernel = false;
   CopyMemory host_memory = CopyMemory::none_or_unknown;
+  /// Whether it was launched before the first recorded call.
+  bool predates_calls = false;
 
   [[nodiscard]] bool on_one_thread() const {
     constexpr std::array<std::uint32_t, 3> one{1, 1, 1};
@@ -111,7 +105,12 @@ struct GpuWork {
   }
 };
 
-/// An NVTX range.
+/// The label of the ranges that PyTorch's profiler opens for the steps of its schedule.
+inline constexpr std::string_view profiler_step = "ProfilerStep#N";
+/// Whether the label ends in a word for a loop's step, as "train_step" and "iter N" do.
+[[nodiscard]] bool names_step(std::string_view label);
+
+/// An NVTX range, or an annotation, an operator or a Python frame in a profile from PyTorch.
 struct Range {
   /// Stands for the thread of a start/end range, which belongs to the whole process.
   static constexpr std::uint32_t whole_process = std::numeric_limits<std::uint32_t>::max();
@@ -122,7 +121,8 @@ struct Range {
   std::uint32_t thread = 0;
   /// The name without its counters. Ranges with one label are summarised together.
   NameId label = 0;
-  /// Whether PyTorch's emit_nvtx opened it around an operator.
+  /// The label, followed by the shapes of an operator's inputs if they were recorded.
+  NameId shaped = 0;
   bool is_operator = false;
 };
 
@@ -142,7 +142,7 @@ struct ContextEvent {
 };
 
 struct MemoryEvent {
-  enum class Operation : std::uint8_t { allocate, release, pool_size, context_gone };
+  enum class Operation : std::uint8_t { allocate, release, pool, context_gone };
 
   TraceTime time{};
   Operation kind = Operation::allocate;
@@ -157,6 +157,8 @@ struct Process {
   std::uint32_t pid = 0;
   std::string program;
   bool serial = false;
+  /// Whether PyTorch's profiler recorded the process, and not gputime.
+  bool from_pytorch = false;
   /// When tracing began, on the wall clock, which all processes share. 0 if tracing never began.
   std::uint64_t origin_ns = 0;
   /// False for a process that only called NVTX.
@@ -179,8 +181,10 @@ struct Process {
   /// Sorted by the launching call and then by start time. Work without a call comes last.
   std::vector<GpuWork> work;
   std::vector<Overhead> overheads;
-  /// This list and the three after it are sorted by time.
+  /// This list and the four after it are sorted by time.
   std::vector<Range> ranges;
+  /// The Python functions that ran, without those of PyTorch itself.
+  std::vector<Range> frames;
   std::vector<ContextEvent> contexts;
   std::vector<MemoryEvent> memory;
   /// The periods in which calls and GPU work were recorded. cudaProfilerStop ends a window.
@@ -192,6 +196,9 @@ struct Process {
 
   /// The GPU work that an element of `calls` launched.
   [[nodiscard]] std::span<const GpuWork> work_of(const Call& call) const;
+  [[nodiscard]] TraceTime gpu_time_of(const Call& call) const {
+    return total_of(work_of(call), [](const GpuWork& each) { return each.time.length(); });
+  }
   /// The calls that a thread began within the interval.
   [[nodiscard]] std::span<const Call> calls_within(std::uint32_t thread,
                                                    TimeInterval interval) const;
@@ -199,9 +206,9 @@ struct Process {
   [[nodiscard]] const Call* call_at(std::uint32_t thread, TraceTime moment) const;
   /// The previous call of the same thread, or null.
   [[nodiscard]] const Call* previous(const Call& call) const;
-  /// The call that launched the work, or null.
-  [[nodiscard]] const Call* call_of(const GpuWork& launched) const {
-    return launched.call == GpuWork::no_call ? nullptr : &calls[launched.call];
+  /// The call that launched the work, or that an entry of the account names, or null.
+  [[nodiscard]] const Call* call_of(const auto& item) const {
+    return item.call == GpuWork::no_call ? nullptr : &calls[item.call];
   }
   [[nodiscard]] std::uint32_t index_of(const Call& call) const {
     return static_cast<std::uint32_t>(&call - calls.data());
@@ -221,8 +228,9 @@ struct Trace {
   /// The program and its script. `whole_command` has any other arguments that the file holds.
   std::string command;
   std::string whole_command;
-  /// How the program ended, such as "exited with status 0". Empty if the file is cut short.
+  /// How the program ended, such as "exited with status 0". Empty if the file does not say.
   std::string ending;
+  bool cut_short = false;
   std::vector<Process> processes;
   /// The program's descendants that were still running when it ended, each as "name (pid)".
   std::vector<std::string> survivors;
@@ -233,5 +241,41 @@ struct Trace {
 [[nodiscard]] std::vector<TimeInterval> merged(std::vector<TimeInterval> intervals);
 /// The time that at least one of the intervals covers.
 [[nodiscard]] TraceTime covered(std::vector<TimeInterval> intervals);
+
+/// All of the process's GPU work, sorted by its start or by its end.
+[[nodiscard]] inline std::vector<const GpuWork*> work_by(const Process& process,
+                                                         TraceTime TimeInterval::* moment) {
+  std::vector<const GpuWork*> all(process.work.size());
+  std::iota(all.begin(), all.end(), process.work.data());
+  order(all, [&](const GpuWork* work) { return work->time.*moment; });
+  return all;
+}
+
+/// Answers which ranges a thread had open at any moment.
+class OpenRanges {
+ public:
+  /// The ranges are null if none was open.
+  struct Stack {
+    /// When a range next opens or closes on the thread.
+    TraceTime until = forever;
+    const Range* innermost = nullptr;
+    const Range* outermost = nullptr;
+    /// The innermost that is not an operator.
+    const Range* annotation = nullptr;
+  };
+
+  OpenRanges(const std::vector<Range>& ranges, std::uint32_t main_thread);
+
+  /// `thread` may be `Range::whole_process`.
+  [[nodiscard]] Stack at(std::uint32_t thread, TraceTime moment) const;
+  /// What the program was doing: the thread's own stack, or else the main thread's, or else the
+  /// process's.
+  [[nodiscard]] Stack around(std::uint32_t thread, TraceTime moment) const;
+
+ private:
+  std::uint32_t main_thread_;
+  /// Each thread's stacks, in the order of time. The last one lasts for ever.
+  std::map<std::uint32_t, std::vector<Stack>> stacks_;
+};
 
 }  // namespace gputime::trace

@@ -1,6 +1,3 @@
-#include <fmt/format.h>
-
-#include "trace/analysis/trace_phrases.hpp"
 #include "trace/output/report_sections.hpp"
 
 namespace gputime::trace {
@@ -8,14 +5,12 @@ namespace {
 
 /// Where most of a part passed, for the parts that pass outside any call.
 std::string main_place(const Profile& profile, AccountPart part) {
-  if (part != AccountPart::outside_cuda && part != AccountPart::start_up) {
+  const bool has_lulls = part == AccountPart::outside_cuda || part == AccountPart::start_up;
+  const std::vector<Site> sites = has_lulls ? lull_sites(profile, part) : std::vector<Site>{};
+  if (sites.empty() || (part == AccountPart::start_up && sites.front().range == 0)) {
     return "";
   }
-  const std::vector<LullSite> sites = lull_sites(profile, part);
-  if (sites.empty() || (part == AccountPart::start_up && !sites.front().range)) {
-    return "";
-  }
-  return fmt::format(" ({} {})", format_time(sites.front().time), place_of(profile, sites.front()));
+  return fmt::format(" ({} {})", sites.front().time, place_of(profile, sites.front()));
 }
 
 /// The parts of under 1% share a row. `place` may add words to a part.
@@ -34,68 +29,88 @@ Table table_of_parts(const PartTimes& times, const auto& place) {
     rest -= times[part];
   }
   if (small != parts.end()) {
-    table.rows.push_back({percent(rest, total),
-                          format_time(rest),
-                          {fmt::format("{} smaller parts", parts.end() - small), Tone::faint}});
+    const Text name{fmt::format("{} smaller parts", parts.end() - small), Tone::faint};
+    table.rows.push_back({percent(rest, total), format_time(rest), name});
   }
   return table;
 }
 
 Table odd_steps_table(const Profile& profile, const LoopSteps& steps) {
-  Table table{"rrll", {"odd step", "time", "range", "grew most"}};
+  Table table{"rrll", {"odd step", "time", "grew most", steps.from_ranges ? "range" : ""}};
   for (const LoopStep& step : steps.odd) {
     const AccountPart part = steps.grown_part(step);
     table.rows.push_back(
         {std::to_string(step.number), format_time(step.parts.total()),
-         name_cell(profile.name(*step.range), profile.name(*step.range)),
-         part_cell(part, ", by " + format_time(step.parts[part] - steps.median.parts[part]))});
+         part_cell(part, ", by " + format_time(step.parts[part] - steps.median.parts[part])),
+         steps.from_ranges ? name_cell(profile.name(step), profile.name(step)) : Text{}});
   }
   return table;
 }
 
-Charts step_timeline(const Profile& profile, std::string title, const LoopStep& step) {
-  return {{{std::move(title),
-            fmt::format("Number {}, which took {}", step.number, format_time(step.parts.total())),
-            lanes_drawing(profile, step.time)}}};
-}
-
 }  // namespace
+
+std::string busiest_work(const Profile& profile, std::size_t most) {
+  const SummaryTable& work = profile.tables.work;
+  return comma_separated(mapped(leading(work.rows, most), [&](const SummaryRow& row) {
+    return fmt::format("{} takes {}", brief(profile.name(row)), percent(row.total, work.total));
+  }));
+}
 
 Section account_section(const Profile& profile, const std::string& suffix) {
   const PartTimes& whole = profile.account.whole;
   if (whole.total() == TraceTime{}) {
     return {};
   }
-  return {fmt::format("Account of {}{}", format_time(whole.total()), suffix),
-          {Charts{{{"", "", account_bar(whole)}}},
-           table_of_parts(whole, [&](AccountPart part) { return main_place(profile, part); })}};
+  Section section{
+      fmt::format("Account of {}{}", whole.total(), suffix),
+      {Charts{{{"", "", account_bar(whole)}}},
+       table_of_parts(whole, [&](AccountPart part) { return main_place(profile, part); })}};
+  if (!profile.process->work.empty()) {
+    say(section, "");
+    say(section, "Of the GPU's work, {}.", busiest_work(profile, 3));
+  }
+  return section;
 }
 
 Section steps_section(const Profile& profile, const std::string& suffix) {
+  Section section{"Steps" + suffix};
+  const auto draw = [&](const char* title, const std::string& caption, TimeInterval time) {
+    section.blocks.emplace_back(Charts{{{title, caption, lanes_drawing(profile, time)}}});
+  };
   if (!profile.steps) {
-    const TimeInterval extent = profile.account.extent();
-    const TimeInterval& working = profile.account.working;
-    const TimeInterval shown{std::max(extent.start, working.start),
-                             std::min(extent.end, working.end)};
-    if (profile.process->work.empty() || shown.length() <= TraceTime{}) {
-      return {};
+    const auto [start, end] = profile.account.extent();
+    const TimeInterval shown{std::max(start, profile.account.working.start),
+                             std::min(end, profile.account.working.end)};
+    if (!profile.process->work.empty() && shown.length() > TraceTime{}) {
+      say(section, "None: no range repeats, and no loop of five passes holds most of the work.");
+      draw("The main work", "", shown);
     }
-    return {"Timeline" + suffix,
-            {Charts{{{"The main work", "No range repeats, so there are no steps to choose from.",
-                      lanes_drawing(profile, shown)}}}}};
+    return section;
   }
   const LoopSteps& steps = *profile.steps;
-  Section section{"Steps" + suffix,
-                  {Text{fmt::format("The range \"{}\" repeats {}. The median step takes {}, and "
-                                    "the worst after any warm-up {}.",
-                                    profile.names[steps.label], times(steps.count),
-                                    format_time(steps.median.parts.total()),
-                                    format_time(steps.worst.parts.total()))},
-                   step_timeline(profile, "The median step", steps.median),
-                   step_timeline(profile, "The worst step", steps.worst)}};
-  Table median = table_of_parts(steps.median.parts, [](AccountPart) { return std::string{}; });
-  median.header.back() = "part of the median step";
-  add_apart(section, std::move(median));
+  say(section, "The mean step takes {}, and the GPU is busy for {} of it.", steps.mean.total(),
+      percent(busy_time(steps.mean), steps.mean.total()));
+  say(section, "The median step takes {}, and the worst after any warm-up {}.",
+      steps.median.parts.total(), steps.worst.parts.total());
+  if (steps.from_ranges) {
+    say(section, "A step is the range \"{}\", which comes {}.", profile.name(steps),
+        times(steps.count));
+  } else {
+    say(section, "No range marks the steps. The launches from {} on repeat {}.{}",
+        brief(profile.name(steps)), times(steps.count),
+        profile.process->from_pytorch ? " These may be a model's layers." : "");
+  }
+  Table mean = table_of_parts(steps.mean, [](AccountPart) { return std::string{}; });
+  mean.header.back() = "part of the mean step";
+  add_apart(section, std::move(mean));
+  const auto draw_step = [&](const char* title, const LoopStep& step) {
+    draw(title, fmt::format("Number {}, which took {}", step.number, step.parts.total()),
+         step.time);
+  };
+  draw_step("The median step", steps.median);
+  if (steps.worst.number != steps.median.number) {
+    draw_step("The worst step", steps.worst);
+  }
   add_apart(section, odd_steps_table(profile, steps));
   note_left_out(section, steps.odd_count, steps.odd.size(), "");
   return section;

@@ -1,32 +1,40 @@
 // Makes the account, and decides what each idle gap of the GPU is due to.
 
-#include <cstdint>
-#include <utility>
-#include <vector>
-
-#include "trace/analysis/account/account.hpp"
-#include "trace/analysis/account/host_compilers.hpp"
-#include "trace/analysis/account/known_causes.hpp"
-#include "trace/analysis/account/phases.hpp"
-#include "trace/analysis/order.hpp"
-#include "trace/analysis/profile.hpp"
+#include "trace/analysis/account/gap_evidence.hpp"
 
 namespace gputime::trace {
 namespace {
-
-using namespace std::chrono_literals;
 
 /// Work starts on an idle GPU within this time of its launch. After a long pause it took 50 µs.
 constexpr TraceTime longest_latency = 100us;
 /// A lost lead explains this much slow launching at most, which is a few hundred launches. A
 /// program that is slow for longer would be slow without the sync too.
 constexpr TraceTime longest_lead = 2ms;
-/// One thread wakes another, which then launches. In JAX that took about 0.5 ms on an H100's host.
-constexpr TraceTime longest_hand_over = 2 * longest_dispatch;
+/// A call that takes longer than this does more than to look something up.
+constexpr TraceTime longest_lookup = 20us;
+
+/// The longest gap that is still the way from one launch to the next. It is 30 times what this
+/// program usually takes for that, so a lull that a framework needs stands out in a C++ loop.
+TraceTime dispatch_limit(const Profile& profile) {
+  std::vector<TraceTime> intervals;
+  const Call* last = nullptr;
+  for (const Call& call : profile.process->calls) {
+    const bool is_launch = launches(profile.role(call));
+    if (is_launch && last != nullptr && last->thread == call.thread) {
+      intervals.push_back(call.time.end - last->time.end);
+    }
+    last = is_launch ? &call : last;
+    last = profile.role(call) == CallRole::synchronize ? nullptr : last;
+  }
+  return std::clamp(30 * middle_of(std::move(intervals)), longest_latency, longest_dispatch);
+}
+
+const Call* launch_of(const Profile& profile, const GpuWork* work) {
+  return work == nullptr ? nullptr : profile.process->call_of(*work);
+}
 
 bool reads_back(const Profile& profile, const GpuWork* work) {
-  return work != nullptr && !work->is_kernel && work->call != GpuWork::no_call &&
-         copies_to_host(profile.name(*work));
+  return launch_of(profile, work) != nullptr && copies_to_host(profile.name(*work));
 }
 
 /// The call that waited for this read-back and for nothing after it, or null.
@@ -41,26 +49,13 @@ const Call* awaiting(const Profile& profile, const GpuWork* work) {
   return call == copy || syncs_next ? call : nullptr;
 }
 
-/// The read-back on either side of a gap, if it is made as JAX makes them, or else null: another
-/// thread queues the copy, and then a host function that wakes the thread which waits for it.
-const GpuWork* delegated_read_back(const Profile& profile, const GpuWork* previous,
-                                   const GpuWork* next) {
-  const Call* const before = previous == nullptr ? nullptr : profile.process->call_of(*previous);
-  const Call* const after = next == nullptr ? nullptr : profile.process->call_of(*next);
-  if (before == nullptr || after == nullptr || before->thread == after->thread) {
-    return nullptr;
-  }
+/// Whether a host function follows the read-back. That is how a thread that copies for another
+/// wakes it, so the other thread waits in no CUDA call.
+bool wakes_thread(const Profile& profile, const GpuWork* work) {
   const auto wakes = [&](const Call& call) {
-    return profile.name(call).ends_with("LaunchHostFunc");
+    return profile.role(call) == CallRole::host_function;
   };
-  for (const auto& [work, copy] : {std::pair{previous, before}, {next, after}}) {
-    const TimeInterval soon{copy->time.end, copy->time.end + longest_dispatch};
-    if (reads_back(profile, work) &&
-        std::ranges::any_of(profile.process->calls_within(copy->thread, soon), wakes)) {
-      return work;
-    }
-  }
-  return nullptr;
+  return reads_back(profile, work) && profile.is_near(*launch_of(profile, work), 1, wakes);
 }
 
 /// `idle` is the call's time with an idle GPU. `has_run` says whether the recording has any earlier
@@ -69,27 +64,24 @@ AccountPart part_of_call(const Profile& profile, const Call& call, TraceTime idl
   const CallRole role = profile.role(call);
   if (role == CallRole::synchronize || role == CallRole::copy) {
     // A sync with an idle GPU returns at once. So a long one waits for something that the trace
-    // lacks, most often work from before the recording, for which a copy can wait too.
-    const bool waits = idle > longest_dispatch && (role == CallRole::synchronize || !has_run);
+    // lacks, such as work from before the recording, for which a copy can wait too.
+    const bool waits = role == CallRole::synchronize ? idle > longest_latency
+                                                     : idle > longest_dispatch && !has_run;
     return waits ? AccountPart::queued : AccountPart::syncing;
   }
   return profile.process->work_of(call).empty() ? AccountPart::other_calls : AccountPart::launching;
 }
 
-/// `sync` is the call that synchronized with the previous work, or null.
-AccountEntry cause_of_short_gap(const Profile& profile, TraceTime end, const Call* sync,
-                                const GpuWork* previous, const GpuWork* next) {
-  if (sync != nullptr) {
-    return {end, profile.process->index_of(*sync), AccountPart::syncing};
-  }
-  const Call* const launch = next == nullptr ? nullptr : profile.process->call_of(*next);
+AccountEntry cause_of_short_gap(const Profile& profile, TraceTime end, const GpuWork* previous,
+                                const GpuWork* next) {
+  const Call* const launch = launch_of(profile, next);
   // The first launch on a stream also sets the stream up.
   if (launch != nullptr && profile.role(*launch) == CallRole::kernel_launch &&
       profile.follows(*launch, CallRole::create_stream)) {
     return {end, next->call, AccountPart::allocating};
   }
   for (const GpuWork* work : {previous, next}) {
-    if (reads_back(profile, work)) {
+    if (reads_back(profile, work) && (work == next || awaiting(profile, work) == nullptr)) {
       return {end, work->call, AccountPart::syncing};
     }
   }
@@ -113,6 +105,7 @@ class AccountLedger {
         process_(profile.process),
         phases_(phases),
         compilers_(profile),
+        dispatch_limit_(dispatch_limit(profile)),
         causes_(known_causes_of(profile)) {
     // Most work has one entry of its own, and one for the gap before it.
     entries_.reserve(2 * process_->work.size() + 2 * causes_.size());
@@ -135,7 +128,7 @@ class AccountLedger {
   /// Accounts for the GPU's idle time from `now()`. `previous` is the work that ended last, and
   /// `next` the one that starts at `until`. Either may be null.
   void add_gap(TraceTime until, const GpuWork* previous, const GpuWork* next) {
-    const Call* const launch = next == nullptr ? nullptr : process_->call_of(*next);
+    const Call* const launch = launch_of(*profile_, next);
     TraceTime launched = next == nullptr ? until : now();
     if (launch != nullptr && launch->time.end > now()) {
       launched = until - launch->time.end <= longest_latency ? until : launch->time.end;
@@ -149,14 +142,10 @@ class AccountLedger {
       // The GPU's switch from a kernel to the copy is a part of the round trip.
       add_idle({until, process_->index_of(*blocked), AccountPart::syncing});
     }
-    add({until, GpuWork::no_call, AccountPart::queued});
+    add({until, next == nullptr ? GpuWork::no_call : next->call, AccountPart::queued});
   }
 
-  [[nodiscard]] TimeAccount finish() && {
-    return {.entries = std::move(entries_),
-            .working = phases_.working,
-            .code_loads = compilers_.loads()};
-  }
+  [[nodiscard]] std::vector<AccountEntry> entries() && { return std::move(entries_); }
 
  private:
   /// The time for which the host was held up while the GPU still had work. Without that, the host
@@ -169,8 +158,8 @@ class AccountLedger {
 
   /// The part of a gap in which the host had yet to launch `next`.
   void add_late_launch(TraceTime launched, const GpuWork* previous, const GpuWork* next) {
-    const Call* const launch = next == nullptr ? nullptr : process_->call_of(*next);
-    const Call* const last = previous == nullptr ? nullptr : process_->call_of(*previous);
+    const Call* const launch = launch_of(*profile_, next);
+    const Call* const last = launch_of(*profile_, previous);
     const Call* const nearest = launch == nullptr ? last : launch;
     const std::uint32_t thread = nearest == nullptr ? process_->pid : nearest->thread;
     // Autograd's thread starts later if the main thread was held up, so that thread counts too.
@@ -180,20 +169,56 @@ class AccountLedger {
     const Call* const sync = review_calls(thread, launched);
     reviewed_ = launched;
     // A host that was back sooner did not wait for the copy.
-    const GpuWork* const read = launched - now() > longest_latency
-                                    ? delegated_read_back(*profile_, previous, next)
-                                    : nullptr;
-    if (without_known_cause(launched) > (read == nullptr ? longest_dispatch : longest_hand_over)) {
-      if (read != nullptr) {
-        add_idle({now() + longest_dispatch, read->call, AccountPart::syncing});
-      }
-      add_long_gap(thread, launched, launch, previous != nullptr);
+    const bool hands_over =
+        launched - now() > longest_latency && last != nullptr && last->thread != thread;
+    const GpuWork* read = hands_over && wakes_thread(*profile_, next) ? next : nullptr;
+    read = hands_over && wakes_thread(*profile_, previous) ? previous : read;
+    // Waking a thread takes about as long again as a dispatch.
+    const TraceTime limit = read == nullptr
+                                ? std::clamp(lost_lead_.time, dispatch_limit_, longest_dispatch)
+                                : 2 * longest_dispatch;
+    const TimeInterval gap{now(), launched};
+    const auto calls = calls_during(*process_, thread, gap);
+    if (without_known_cause(launched) -
+            total_of(calls, [&](const Call& call) { return slow_time(call, gap); }) <=
+        limit) {
+      add_short_gap(calls, cause_of_short_gap(*profile_, launched, previous, next), sync);
     } else {
-      add_idle(cause_of_short_gap(*profile_, launched, sync, previous, next));
+      add_idle(read == nullptr
+                   ? AccountEntry{-forever}
+                   : AccountEntry{now() + longest_dispatch, read->call, AccountPart::syncing});
+      add_long_gap(calls, launched, launch, previous != nullptr);
     }
-    if (read != nullptr) {
-      lost_lead_ = {longest_latency, read->call, AccountPart::syncing};
+    lost_lead_ = read == nullptr ? lost_lead_ : LostLead{longest_latency, read->call};
+  }
+
+  /// The call's time in the gap, if that is too long to be a step on the way to the next launch.
+  [[nodiscard]] TraceTime slow_time(const Call& call, const TimeInterval& gap) const {
+    const TraceTime time = call.time.overlap(gap);
+    const bool is_slow = profile_->role(call) == CallRole::synchronize
+                             ? time > longest_latency && !profile_->shrinks_pool(call)
+                             : time > longest_lookup && profile_->role(call) >= CallRole::other &&
+                                   process_->work_of(call).empty();
+    return is_slow ? time : TraceTime{};
+  }
+
+  /// `rest` is for the time that neither a slow call nor the round trip of `sync` explains.
+  void add_short_gap(std::span<const Call> calls, const AccountEntry& rest, const Call* sync) {
+    const auto add_rest = [&](TraceTime end) {
+      if (sync != nullptr) {
+        const TraceTime back = std::min(end, sync->time.end + longest_latency);
+        add_idle({back, process_->index_of(*sync), AccountPart::syncing});
+      }
+      add_idle({end, rest.call, rest.part});
+    };
+    for (const Call& call : calls) {
+      if (const TraceTime time = slow_time(call, {now(), rest.end}); time > TraceTime{}) {
+        add_rest(call.time.start);
+        add_idle(
+            {now() + time, process_->index_of(call), part_of_call(*profile_, call, time, true)});
+      }
     }
+    add_rest(rest.end);
   }
 
   /// Looks at the thread's calls since the GPU last waited for a launch, and adds to `lost_lead_`.
@@ -205,15 +230,15 @@ class AccountLedger {
     LostLead longest = lost_lead_;
     for (const Call& call : calls_during(*process_, thread, {busy.start, until})) {
       const CallRole role = profile_->role(call);
-      const bool blocks =
-          role == CallRole::synchronize ||
-          (role == CallRole::copy && profile_->waiting.after_wait(call).start > call.time.start);
+      const bool blocks = role == CallRole::synchronize || profile_->polls(call) ||
+                          (role == CallRole::copy && profile_->waiting.waited(call));
       sync = blocks && call.time.end > now() ? &call : sync;
       if (const TraceTime held = call.time.overlap(busy); blocks || allocates(role)) {
         total += held;
         if (held > longest.time) {
           longest = {held, process_->index_of(call),
-                     blocks ? AccountPart::syncing : AccountPart::allocating};
+                     blocks && !profile_->shrinks_pool(call) ? AccountPart::syncing
+                                                             : AccountPart::allocating};
         }
       }
     }
@@ -221,31 +246,24 @@ class AccountLedger {
     return sync;
   }
 
-  /// The time from `now()` that no known cause explains. Below `longest_dispatch` it is not exact.
+  /// The time from `now()` that no known cause explains.
   [[nodiscard]] TraceTime without_known_cause(TraceTime until) const {
-    const TimeInterval gap{now(), until};
-    TraceTime left = gap.length();
-    for (std::size_t index = next_cause_;
-         left > longest_dispatch && index < causes_.size() && causes_[index].time.start < until;
-         ++index) {
-      left -= causes_[index].time.overlap(gap);
+    TraceTime left = until - now();
+    for (auto each = causes_.begin() + next_cause_;
+         each != causes_.end() && each->time.start < until; ++each) {
+      left -= each->time.overlap({now(), until});
     }
     return left;
   }
 
-  void add_long_gap(std::uint32_t thread, TraceTime until, const Call* launch, bool has_run) {
+  void add_long_gap(std::span<const Call> calls, TraceTime until, const Call* launch,
+                    bool has_run) {
     const auto add_lull = [&](TraceTime end, const Call* following) {
-      if (end <= now()) {
-        return;
-      }
-      const std::uint32_t call =
-          following == nullptr ? GpuWork::no_call : process_->index_of(*following);
-      const TimeInterval compiling = compilers_.within({now(), end}, until);
-      add_idle({compiling.start, call, AccountPart::outside_cuda});
-      add_idle({compiling.end, call, AccountPart::loading, true});
-      add_idle({end, call, AccountPart::outside_cuda});
+      const bool compiling = end > now() && compilers_.ran_in({now(), end}, until);
+      add_idle({end, following == nullptr ? GpuWork::no_call : process_->index_of(*following),
+                compiling ? AccountPart::loading : AccountPart::outside_cuda, compiling});
     };
-    for (const Call& call : calls_during(*process_, thread, {now(), until})) {
+    for (const Call& call : calls) {
       add_lull(call.time.start, &call);
       const TraceTime end = &call == launch ? until : std::min(call.time.end, until);
       add_idle(
@@ -257,11 +275,11 @@ class AccountLedger {
   /// Adds the entry, except where a known cause explains the time.
   void add_idle(const AccountEntry& entry) {
     while (now() < entry.end) {
-      while (next_cause_ < causes_.size() && causes_[next_cause_].time.end <= now()) {
+      while (next_cause_ < std::ssize(causes_) && causes_[next_cause_].time.end <= now()) {
         ++next_cause_;
       }
       const KnownCause cause =
-          next_cause_ < causes_.size() ? causes_[next_cause_] : KnownCause{{forever, forever}};
+          next_cause_ < std::ssize(causes_) ? causes_[next_cause_] : KnownCause{{forever, forever}};
       if (cause.time.start <= now()) {
         add_in_phase({std::min(cause.time.end, entry.end), cause.call, cause.part});
         continue;
@@ -295,9 +313,10 @@ class AccountLedger {
   const Process* process_;
   ProgramPhases phases_;
   HostCompilers compilers_;
+  TraceTime dispatch_limit_;
   std::vector<KnownCause> causes_;
   /// The causes before this one have ended.
-  std::size_t next_cause_ = 0;
+  std::ptrdiff_t next_cause_ = 0;
   /// The host's calls before this moment have been reviewed.
   TraceTime reviewed_ = -forever;
   LostLead lost_lead_;
@@ -345,7 +364,7 @@ TimeAccount account_of(const Profile& profile) {
         next, by_start.end(), [&](const GpuWork* work) { return work->time.start > period.end; });
     add_period(ledger, period, {std::exchange(next, end), end});
   }
-  TimeAccount account = std::move(ledger).finish();
+  TimeAccount account{std::move(ledger).entries(), phases.working};
   account.each_within(account.extent(), [&](const AccountEntry& entry, const TimeInterval& time) {
     account.whole[entry.part] += time.length();
     account.compiling += entry.compiling ? time.length() : TraceTime{};

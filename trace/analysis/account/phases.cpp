@@ -1,65 +1,33 @@
-#include "trace/analysis/account/phases.hpp"
-
-#include <map>
-
-#include "trace/analysis/profile.hpp"
+#include "trace/analysis/account/gap_evidence.hpp"
 
 namespace gputime::trace {
 namespace {
 
 /// A recording begins inside cudaProfilerStart, which then took 0.3 ms to return on an H100. So a
 /// wait of up to this long for the first call is not the program's.
-constexpr TraceTime switching_on = std::chrono::milliseconds{1};
+constexpr TraceTime switching_on = 1ms;
 
 /// People trace a few steps of a training loop, which its start-up then dwarfs. Even those steps
 /// have this many kernels, and take this long.
 constexpr std::uint64_t fewest_loop_kernels = 100;
-constexpr TraceTime shortest_loop = std::chrono::milliseconds{20};
+constexpr TraceTime shortest_loop = 20ms;
 
 /// When the last kernel began that is new within the first fifth of all kernels. A loop of five
-/// steps or more has run each of its kernels by then.
+/// steps or more has run each of its kernels by then. But a few kernels that are new after the
+/// first step are no warm-up: a loop may first log in its tenth step.
 TraceTime end_of_warm_up(const Profile& profile, std::span<const GpuWork* const> by_start) {
-  std::vector<bool> seen(profile.process->names.size());
+  const TraceTime repeating = profile.repeats.size() > 1 ? profile.repeats[1].time.start : forever;
+  std::set<NameId> seen;
+  std::size_t late = 0;
   std::uint64_t kernels = 0;
   TraceTime end = -forever;
   for (const GpuWork* work : by_start) {
-    if (work->is_kernel && kernels++ <= profile.kernels / 5 && !seen[work->name]) {
-      seen[work->name] = true;
+    if (work->is_kernel && kernels++ <= profile.kernels / 5 && seen.insert(work->name).second) {
       end = work->time.start;
+      late += end >= repeating ? 1 : 0;
     }
   }
-  return end;
-}
-
-/// A kernel that is new need not belong to the warm-up: a loop may log for the first time in its
-/// tenth step. If the GPU keeps stalling before one kernel after `warm`, then the loop was already
-/// running when it stalled there for the second time. Returns that moment, or else `warm`.
-TraceTime start_of_stalling_loop(std::span<const GpuWork* const> by_start, TraceTime warm) {
-  struct Stalls {
-    std::uint64_t count = 0;
-    TraceTime second = forever;
-    TraceTime after_warm_up{};
-  };
-  std::map<NameId, Stalls> before_kernel;
-  TraceTime reached = -forever;
-  for (const GpuWork* work : by_start) {
-    if (!work->is_kernel) {
-      continue;
-    }
-    if (const TimeInterval gap{reached, work->time.start}; gap.length() > longest_dispatch) {
-      Stalls& stalls = before_kernel[work->name];
-      stalls.second = ++stalls.count == 2 ? gap.start : stalls.second;
-      stalls.after_warm_up += gap.overlap({warm, forever});
-    }
-    reached = std::max(reached, work->time.end);
-  }
-  TraceTime start = warm;
-  for (const auto& [kernel, stalls] : before_kernel) {
-    if (stalls.after_warm_up > (reached - warm) / 10) {
-      start = std::min(start, stalls.second);
-    }
-  }
-  return start;
+  return late > 0 && 3 * late <= seen.size() ? repeating : end;
 }
 
 }  // namespace
@@ -68,14 +36,10 @@ std::vector<TimeInterval> traced_periods(const Process& process) {
   std::vector<TimeInterval> periods = process.used_periods();
   for (std::size_t index = 0; index < process.windows.size(); ++index) {
     const TimeInterval& window = process.windows[index];
-    TimeInterval& period = periods[index];
-    if (period.end < period.start) {
-      continue;
+    if (auto& [start, end] = periods[index]; start <= end) {
+      start = start - window.start > switching_on ? window.start : start;
+      end = std::max(end, window.end < forever ? window.end : process.exit_time);
     }
-    if (period.start - window.start > switching_on) {
-      period.start = window.start;
-    }
-    period.end = std::max(period.end, window.end < forever ? window.end : process.exit_time);
   }
   return merged(std::move(periods));
 }
@@ -108,7 +72,7 @@ ProgramPhases phases_of(const Profile& profile, std::span<const GpuWork* const> 
   const bool loops = profile.kernels >= fewest_loop_kernels && last_end - warm >= shortest_loop;
   if (warm > phases.alive.start &&
       (loops || last_end - warm >= (last_end - phases.alive.start) / 10)) {
-    phases.working.start = std::max(start_of_stalling_loop(by_start, warm), phases.alive.start);
+    phases.working.start = warm;
   }
   return phases;
 }

@@ -1,100 +1,71 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <tuple>
-
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
 namespace {
 
 /// With fewer launches, the program may only be filling a pool of streams or events on first use.
-constexpr std::uint64_t fewest_launches = 50;
-
+constexpr std::ptrdiff_t fewest_launches = 50;
 /// With fewer frees, the program may only be moving from one phase to the next.
-constexpr std::uint64_t fewest_frees = 5;
+constexpr std::ptrdiff_t fewest_frees = 5;
+
+/// Returns whether streams or events are created for most launches.
+bool explain_churn(const Profile& profile, Finding& finding) {
+  const auto is_launch = [&](const Call& call) {
+    return profile.role(call) == CallRole::kernel_launch;
+  };
+  const auto launches = std::ranges::count_if(profile.process->calls, is_launch);
+  for (const auto& kind :
+       {std::pair{"stream", CallRole::create_stream}, {"event", CallRole::create_event}}) {
+    const auto is_fresh = [&](const Call& call) {
+      return is_launch(call) && profile.follows(call, kind.second);
+    };
+    const auto fresh = std::ranges::count_if(profile.process->calls, is_fresh);
+    const auto creates = [&](const Call& call) { return profile.role(call) == kind.second; };
+    if (fresh >= std::max(fewest_launches, launches / 2) &&
+        share_where(profile, finding, creates) > 0.02) {
+      finding.subject += fmt::format("{}{}s", finding.subject.empty() ? "" : " and ", kind.first);
+      finding.shows("A new {} was created before {} of {} launches.", kind.first, fresh, launches);
+    }
+  }
+  return !finding.subject.empty();
+}
 
 }  // namespace
 
-std::vector<Finding> find_churn(const Profile& profile) {
-  std::vector<std::string> kinds;
-  std::string evidence;
-  TraceTime spent{};
-  for (const auto& [noun, create, destroy] :
-       {std::tuple{"stream", CallRole::create_stream, CallRole::destroy_stream},
-        {"event", CallRole::create_event, CallRole::destroy_event}}) {
-    std::uint64_t launches = 0;
-    std::uint64_t with_new_one = 0;
-    TraceTime time{};
-    // What a thread creates before its first launch is set-up, so its time does not count.
-    bool launched = false;
-    for (const Call& call : profile.process->calls) {
-      const CallRole role = profile.role(call);
-      launched = role == CallRole::kernel_launch ||
-                 (launched && profile.process->previous(call) != nullptr);
-      if (role == CallRole::kernel_launch) {
-        ++launches;
-        with_new_one += profile.follows(call, create) ? 1 : 0;
-      } else if (launched && (role == create || role == destroy) &&
-                 !profile.changes_context(call)) {
-        time += call.time.length();
-      }
-    }
-    if (with_new_one >= std::max(fewest_launches, launches / 2)) {
-      kinds.push_back(fmt::format("{}s", noun));
-      evidence += fmt::format(
-          "A new {0} was created before {1} of {2} launches; creating and destroying {0}s took "
-          "{3}. ",
-          noun, with_new_one, launches, format_time(time));
-      spent += time;
+void explain_allocation(const Profile& profile, Finding& finding) {
+  std::ptrdiff_t frees = 0;
+  std::ptrdiff_t shrinks = 0;
+  for (const Call& call : profile.process->calls) {
+    if (call.time.overlap(profile.account.working) > TraceTime{}) {
+      frees += allocates(profile.role(call)) && undoes_allocation(profile.name(call)) ? 1 : 0;
+      shrinks += profile.shrinks_pool(call) ? 1 : 0;
     }
   }
-  // Where the GPU has work meanwhile, the calls cost nothing.
-  if (!significant(spent, profile) || !is_large(profile, AccountPart::allocating)) {
-    return {};
+  const auto is_for_memory = [&](const Call& call) {
+    return CallRole::synchronize <= profile.role(call) && profile.role(call) <= CallRole::release;
+  };
+  const bool is_memory = share_where(profile, finding, is_for_memory) >= 0.5;
+  const std::string idle = "The GPU is idle for " + time_and_share(profile, finding.explained);
+  finding.evidence = losses_by_function(profile, AccountPart::allocating);
+  if (!is_memory && explain_churn(profile, finding)) {
+    finding.id = "stream_churn";
+    finding.warning = true;
+    finding.says("{} while {} are created for each launch.", idle, finding.subject)
+        .advises("Create a few of them at start-up, and reuse them.");
+  } else if (shrinks >= fewest_frees) {
+    finding.says("{} while a memory pool gives its memory back and takes it again.", idle)
+        .shows("The pool shrank in {} synchronizations.", shrinks)
+        .advises(
+            "Raise the pool's cudaMemPoolAttrReleaseThreshold. At each synchronization, a pool "
+            "gives back the free memory above that threshold, which is 0 by default.");
+  } else if (frees >= fewest_frees) {
+    finding.says("{} while the host allocates and frees again and again.", idle)
+        .shows("The main work frees {} times.", frees)
+        .advises("Keep and reuse what the loop now hands back to CUDA.");
+  } else {
+    finding.warning = false;
+    finding.advises("Little is freed, so this may be set-up. Do it before you time anything.");
   }
-  return {{.id = "stream_churn",
-           .warning = true,
-           .explained = spent,
-           .headline = fmt::format("{} is spent on {} that are created for each launch.",
-                                   format_time(spent), fmt::join(kinds, " and ")),
-           .evidence = fmt::format("{}For comparison, all GPU work took {}.", evidence,
-                                   format_time(profile.tables.work.total)),
-           .remedy = "Create a few of them at start-up, and reuse them.",
-           .part = AccountPart::allocating,
-           .subject = fmt::format("{}", fmt::join(kinds, " "))}};
-}
-
-std::vector<Finding> find_allocation(const Profile& profile) {
-  const TimeInterval& working = profile.account.working;
-  const std::uint64_t frees = std::ranges::count_if(profile.process->calls, [&](const Call& call) {
-    return allocates(profile.role(call)) && undoes_allocation(profile.name(call)) &&
-           working.start <= call.time.start && call.time.start < working.end;
-  });
-  const bool repeats = frees >= fewest_frees;
-  auto finding = idle_finding(
-      profile, "allocation", AccountPart::allocating,
-      repeats ? "while the host allocates and frees again and again" : "while the host allocates");
-  if (!finding) {
-    return {};
-  }
-  const auto shares = by_function(profile, AccountPart::allocating);
-  TraceTime on_memory{};
-  for (const FunctionShare& share : shares) {
-    const CallRole role = profile.roles[share.name];
-    on_memory += role == CallRole::allocate || role == CallRole::release ? share.time : TraceTime{};
-  }
-  if (on_memory < finding->explained / 2 && !find_churn(profile).empty()) {
-    return {};
-  }
-  finding->warning = finding->warning && repeats;
-
-  finding->evidence = fmt::format("The GPU lost {}.", itemised(profile, shares));
-  finding->remedy =
-      repeats ? "Allocate once and reuse, or use a pool such as cudaMallocAsync's. Do not empty a "
-                "framework's cache in the loop, as torch.cuda.empty_cache() does."
-              : "Little is freed, so this is set-up. Do it before you time anything.";
-  return {*finding};
 }
 
 }  // namespace gputime::trace

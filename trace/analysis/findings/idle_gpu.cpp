@@ -1,71 +1,87 @@
-#include <fmt/format.h>
-
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
 namespace {
 
-/// This many gaps are the program's habit, however short the trace is.
-constexpr std::uint64_t many_gaps = 100;
-/// Tracing made a launch slower by up to this much on an H100 and an H200. It is only a margin: if
+/// CUPTI made a launch slower by up to this much on an H100 and an H200. It is only a margin: if
 /// the gaps are no longer than this, the untraced program may have none.
-constexpr TraceTime tracing_margin = std::chrono::microseconds{3};
+constexpr TraceTime tracing_margin = 3us;
 
-/// The mean time of the process's kernels, as a sentence.
-std::string kernel_size(const Profile& profile) {
-  const TraceTime total = total_of(profile.tables.work.rows, [](const SummaryRow& row) {
+void show_kernel_size(const Profile& profile, Finding& finding) {
+  const auto of_kernels = [](const SummaryRow& row) {
     return row.longest->is_kernel ? row.total : TraceTime{};
-  });
-  return profile.kernels == 0
-             ? ""
-             : fmt::format(" A kernel ran for {} on average.",
-                           format_time(total / static_cast<double>(profile.kernels)));
+  };
+  if (const auto count = static_cast<double>(profile.kernels); count > 0) {
+    finding.shows("A kernel ran for {} on average.",
+                  total_of(profile.tables.work.rows, of_kernels) / count);
+  }
 }
 
 }  // namespace
 
-std::vector<Finding> find_slow_launching(const Profile& profile) {
-  auto finding = idle_finding(profile, "idle_gpu", AccountPart::launching,
-                              "because the host launches too slowly");
-  if (!finding) {
-    return {};
-  }
-  const std::uint64_t late =
-      total_of(by_function(profile, AccountPart::launching), &FunctionShare::calls);
+void explain_slow_launching(const Profile& profile, Finding& finding) {
+  const std::vector<Site> functions = by_function(profile, AccountPart::launching);
+  const std::uint64_t late = total_of(functions, &Site::count);
   // One late launch is no rate of launching.
-  if (late == 0 || (late == 1 && !finding->warning)) {
-    return {};
+  if (late == 0 || (late == 1 && !finding.warning)) {
+    return;
   }
-  const TraceTime mean_gap = finding->explained / static_cast<double>(late);
-  const bool beyond_tracing = mean_gap > 2 * tracing_margin ||
-                              significant(finding->explained - late * tracing_margin, profile);
-  finding->warning = (finding->warning || late >= many_gaps) && beyond_tracing;
-  finding->evidence = fmt::format(
-      "{} came after the GPU had run out of work, by {} on average.{} {}",
-      late == 1 ? "One launch" : fmt::format("{} launches", late), format_time(mean_gap),
-      kernel_size(profile),
-      beyond_tracing ? "Tracing adds a few microseconds to each launch, which these gaps include."
-                     : "Tracing alone can cause gaps this short.");
-  finding->remedy = "Fuse the kernels, give each more work, or launch them as a CUDA graph.";
-  return {*finding};
+  const TraceTime gap = finding.explained / static_cast<double>(late);
+  const bool beyond_tracing =
+      gap > 2 * tracing_margin || significant(finding.explained - late * tracing_margin, profile);
+  TraceTime between = finding.explained;
+  profile.each_idle(finding.part, [&](const Call& call, const TimeInterval& time) {
+    between -= time.overlap(call.time);
+  });
+  const auto blocks = [&](const Call& call) {
+    const auto work = profile.process->work_of(call);
+    return profile.role(call) == CallRole::kernel_launch && !work.empty() &&
+           call.time.start < work[0].time.start && work[0].time.end < call.time.end;
+  };
+  finding.warning = (finding.warning || late >= many_gaps) && beyond_tracing;
+  finding
+      .shows("The GPU ran out of work before {}, for {} on average.",
+             late == 1 ? "one launch" : fmt::format("{} launches", late), gap)
+      .shows("{} of that passed before the call began.", percent(between, finding.explained))
+      .shows("Tracing {}.",
+             beyond_tracing ? "adds to these gaps" : "alone can cause gaps this short");
+  show_kernel_size(profile, finding);
+  const NameId function = functions.front().name;
+  if (share_where(profile, finding, blocks) > 0.9) {
+    finding.shows("Nearly all of those launches returned only after their kernel had ended.")
+        .advises("Launches block like this under CUDA_LAUNCH_BLOCKING=1. Unset it if it is set.");
+  } else if (gap > noticeable && between > finding.explained / 2) {
+    finding.advises("Shorten the host's own work between launches.").advises(how_to_see(profile));
+  } else if (profile.roles[function] == CallRole::kernel_launch) {
+    finding.advises("Fuse the kernels, give each more work, or launch them as a CUDA graph.");
+  } else {
+    finding.advises(fmt::format("Give each call of {} more work.", profile.names[function]));
+  }
 }
 
-std::vector<Finding> find_round_trips(const Profile& profile) {
-  auto finding = idle_finding(profile, "idle_gpu", AccountPart::syncing,
-                              "because the host keeps synchronizing with it");
-  if (!finding) {
-    return {};
+void explain_round_trips(const Profile& profile, Finding& finding) {
+  // Whether the call, or the last one before it that launched anything, made such a copy.
+  const auto mostly_after = [&](bool (*is_wanted)(std::string_view)) {
+    return 0.5 < share_where(profile, finding, [&](const Call& call) {
+             const std::size_t launched = call.first_work + profile.process->work_of(call).size();
+             return launched > 0 && is_wanted(profile.name(profile.process->work[launched - 1]));
+           });
+  };
+  if (mostly_after(copies_to_host)) {
+    finding.shows("The host read a result back,")
+        .advises("Keep results on the GPU, and read them back once after many steps.");
+  } else if (mostly_after(copies_from_host)) {
+    finding.shows("The host waited for an upload,")
+        .advises("Upload once, outside the loop, or from pinned memory without waiting for it.");
+  } else {
+    finding.shows("The host waited for the GPU,")
+        .advises("Synchronize only where the host needs a result. A stream keeps its order.");
   }
-  const auto shares = by_function(profile, AccountPart::syncing);
-  finding->warning = finding->warning || total_of(shares, &FunctionShare::calls) >= many_gaps;
-  finding->evidence = fmt::format(
-      "The host waited for the GPU or read a result back, and only then launched more work. The "
-      "GPU lost {}.{}",
-      itemised(profile, shares), kernel_size(profile));
-  finding->remedy =
-      "Keep results on the GPU, and read them back once after many steps. In Python, .item(), "
-      "float(), print and an `if` on a device value all synchronize.";
-  return {*finding};
+  finding.shows("and only then launched more work. {}",
+                losses_by_function(profile, AccountPart::syncing));
+  show_kernel_size(profile, finding);
+  const auto calls = total_of(by_function(profile, AccountPart::syncing), &Site::count);
+  finding.warning = finding.warning || calls >= many_gaps;
 }
 
 }  // namespace gputime::trace

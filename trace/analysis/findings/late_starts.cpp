@@ -1,43 +1,119 @@
-#include <fmt/format.h>
-
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
+namespace {
 
-std::vector<Finding> find_late_starts(const Profile& profile) {
-  auto finding =
-      idle_finding(profile, "late_start", AccountPart::queued, "although work is queued");
-  if (!finding) {
-    return {};
+/// The GPU takes a microsecond or two to go from one queued kernel to the next.
+constexpr TraceTime longest_own_pause = 3us;
+
+/// Gaps in which work was queued. Those that are longer than the GPU's own pause are delays.
+struct QueuedGaps {
+  std::uint64_t delays = 0;
+  TraceTime delayed{};
+  TraceTime longest{};
+  std::uint64_t pauses = 0;
+  TraceTime paused{};
+
+  void add(TraceTime length) {
+    const bool is_delay = length > longest_own_pause;
+    ++(is_delay ? delays : pauses);
+    (is_delay ? delayed : paused) += length;
+    longest = std::max(longest, length);
   }
-  // The GPU takes a microsecond or two to go from one queued kernel to the next, so a `noticeable`
-  // delay has another cause. At the start of a recording, that may be earlier, untraced work.
-  std::vector<TraceTime> delays;
+};
+
+/// The functions that the thread called from its previous launch to this call, both included. A
+/// kernel's launch and a sync are left out: they are the gap's ends, and explain nothing.
+std::set<NameId> functions_before(const Profile& profile, const Call& last) {
+  std::set<NameId> functions;
+  const auto add = [&](const Call& call) {
+    const CallRole role = profile.role(call);
+    functions.insert(role == CallRole::kernel_launch || role == CallRole::synchronize ? 0
+                                                                                      : call.name);
+    return !profile.process->work_of(call).empty();
+  };
+  add(last);
+  std::ignore = profile.is_near(last, -1, add);
+  functions.erase(0);
+  return functions;
+}
+
+/// Names the functions that go with the delays and not with the pauses.
+void name_companions(const Profile& profile, const QueuedGaps& all,
+                     const std::map<NameId, QueuedGaps>& after, Finding& finding) {
+  for (const auto& [name, gaps] : after) {
+    const bool goes_with_pauses = 2 * gaps.pauses > all.pauses && 4 * gaps.pauses > gaps.delays;
+    if (gaps.delayed < 0.8 * all.delayed || gaps.delays < 3 || goes_with_pauses) {
+      continue;
+    }
+    finding.subject += (finding.subject.empty() ? "" : " and ") + profile.names[name];
+    finding.shows("{} comes before {} of those delays, and before {} of the {} shorter pauses.",
+                  profile.names[name], gaps.delays, gaps.pauses, all.pauses);
+    if (profile.roles[name] == CallRole::host_function) {
+      finding.advises(
+          "A stream stands still while a host function runs in it. Queue fewer, or queue them in "
+          "another stream that waits for an event.");
+    }
+  }
+  if (finding.subject.empty()) {
+    finding.advises(
+        "No call goes with the delays. Nsight Systems shows what this trace cannot, such as other "
+        "processes on the GPU and migrations of memory.");
+    return;
+  }
+  finding.headline.insert(finding.headline.size() - 1, ", mostly after " + finding.subject);
+  if (finding.remedy.empty()) {
+    finding.advises("The trace does not show why. Try the loop with fewer of those calls.");
+  }
+}
+
+}  // namespace
+
+void explain_late_starts(const Profile& profile, Finding& finding) {
+  QueuedGaps all;
+  std::map<NameId, QueuedGaps> after;
+  TraceTime in_syncs{};
+  // At the start of a recording, the GPU may still have earlier work that is not traced.
   TraceTime reached = -forever;
   bool has_run = false;
-  profile.account.each_within(
-      profile.account.working, [&](const AccountEntry& entry, const TimeInterval& time) {
-        has_run = (has_run && time.start == reached) || entry.part == AccountPart::computing;
-        reached = time.end;
-        if (has_run && entry.part == AccountPart::queued && time.length() >= noticeable) {
-          delays.push_back(time.length());
-        }
-      });
-  const TraceTime held = total_of(delays);
-  finding->warning = held >= lasting && significant(held, profile);
-  if (held > finding->explained / 2 || finding->warning) {
-    finding->evidence = fmt::format("Work started late {}, by up to {}.", times(delays.size()),
-                                    format_time(std::ranges::max(delays)));
-    finding->remedy =
-        "Look for what the trace cannot show: another process on this GPU, a host function in the "
-        "stream, or a wait for another process's event.";
-  } else {
-    finding->evidence =
-        "Most of it is the GPU's own pause between short kernels, or a wait for work that was "
-        "launched before the recording began.";
-    finding->remedy = "Fewer and longer kernels have fewer pauses.";
+  const auto add = [&](const AccountEntry& entry, const TimeInterval& time) {
+    has_run = (has_run && time.start == reached) || entry.part == AccountPart::computing;
+    reached = time.end;
+    if (has_run && entry.part == AccountPart::queued && entry.call != GpuWork::no_call) {
+      const Call& call = profile.process->calls[entry.call];
+      const auto work = profile.process->work_of(call);
+      all.add(time.length());
+      in_syncs += work.empty() ? time.length() : TraceTime{};
+      // No call comes between the kernels of a graph.
+      const bool is_first = work.empty() || time.start < work.front().time.start;
+      for (const NameId name : is_first ? functions_before(profile, call) : std::set<NameId>{}) {
+        after[name].add(time.length());
+      }
+    }
+  };
+  profile.account.each_within(profile.account.working, add);
+  if (!significant(all.delayed, profile) && all.delayed <= finding.explained / 2) {
+    finding.warning = false;
+    finding.shows("{} came in pauses of at most {},", all.paused, longest_own_pause)
+        .shows("as the GPU needs between two kernels, and {} in longer ones.", all.delayed)
+        .shows("Any rest came before the first kernel, or before work whose launch is not traced.")
+        .advises(all.paused > finding.explained / 2 ? "Fewer and longer kernels have fewer pauses."
+                                                    : "Synchronize before the recording begins.");
+    return;
   }
-  return {*finding};
+  const bool is_sync = in_syncs > all.delayed / 2;
+  if (is_sync) {
+    finding.says("The GPU is idle for {} while a sync waits for something that is not traced.",
+                 time_and_share(profile, finding.explained));
+  }
+  finding.shows("{} was held up {}, by up to {} and by {} in all.",
+                is_sync ? "The sync, or queued work," : "Work that was launched in time",
+                times(all.delays), all.longest, all.delayed);
+  name_companions(profile, all, after, finding);
+  // Without a call to go with them, delays of a few microseconds may be normal for this GPU.
+  const bool stands_out = !finding.subject.empty() || all.delayed > all.delays * noticeable / 5;
+  finding.warning = stands_out && significant(all.delayed, profile) &&
+                    (all.delayed >= lasting || all.delays >= many_gaps);
 }
 
 }  // namespace gputime::trace
