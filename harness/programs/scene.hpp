@@ -91,6 +91,12 @@ class Scene {
   std::vector<Seen> take_seen(int count) {
     std::vector<Seen> all(seen_.begin(), seen_.begin() + count);
     const device::Sighting last = sightings_[count - 1];
+    // The last kernel ran between two of the host's times, which ties the GPU's clock to the
+    // host's. Their rates may differ by 0.1%. All kernels move alike, to keep their distances.
+    const std::int64_t drift = (finished_ - all.front().called) / 1000;
+    const std::int64_t latest_end = finished_ + drift;
+    const std::int64_t doubt =
+        finished_ - finishing_ - static_cast<std::int64_t>(last.end_ns - last.start_ns) + 2 * drift;
     for (Seen& op : all) {
       const device::Sighting& saw = sightings_[op.index];
       op.interval = std::llround(std::exchange(milliseconds_.at(op.index), 0.0F) * 1e6);
@@ -99,13 +105,9 @@ class Scene {
       op.expired = saw.expired;
       op.overwritten = saw.overwritten;
       if (saw.end_ns != 0) {
-        // The last kernel ran between two of the host's times, which ties the GPU's clock to the
-        // host's. Their rates may differ by 0.1%.
-        const auto to_end = static_cast<std::int64_t>(last.end_ns - saw.start_ns);
-        op.start = finished_ - to_end + to_end / 1000;
+        op.start = latest_end - static_cast<std::int64_t>(last.end_ns - saw.start_ns);
         op.end = op.start + static_cast<std::int64_t>(saw.end_ns - saw.start_ns);
-        op.doubt = finished_ - finishing_ - static_cast<std::int64_t>(last.end_ns - last.start_ns) +
-                   to_end / 500;
+        op.doubt = doubt;
       }
     }
     for (int index = 0; index < most_operations; ++index) {
