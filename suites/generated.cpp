@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/programs/findings.hpp"
+#include "core/programs/storing.hpp"
 #include "core/ranges.hpp"
 #include "suites/claims.hpp"
 
@@ -55,8 +55,9 @@ RuleTotal total_of_rule(const Evidence& evidence, const RuleInfo& rule) {
       const double judged = count_of(*attempt, counts.judged);
       const double broken = count_of(*attempt, counts.broken);
       total.judged += judged;
-      if (broken > 0 && is_known_limit(rule.value, declared.session, evidence.record().software.cupti,
-                                       {std::llround(judged), std::llround(broken)})) {
+      if (broken > 0 &&
+          is_known_limit(rule.value, declared.session, evidence.record().software.cupti,
+                         {std::llround(judged), std::llround(broken)})) {
         total.excused += broken;
       } else {
         total.broken += broken;

@@ -11,6 +11,10 @@ target_compile_definitions(gputime_test_support PRIVATE GPUTIME_SOURCE_DIR="${PR
 # Optimizing tests takes longer than it saves.
 target_compile_options(gputime_test_support PUBLIC -O0)
 
+set(quiet_runs "${PROJECT_SOURCE_DIR}/benchmarks/recordings/h100-e.tar.xz")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${quiet_runs}")
+file(ARCHIVE_EXTRACT INPUT "${quiet_runs}" DESTINATION "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiet-runs")
+
 add_executable(stand-in-worker support/stand_in/main.cpp)
 target_link_libraries(stand-in-worker PRIVATE gputime_supervisor)
 

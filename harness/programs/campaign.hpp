@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "core/programs/findings.hpp"
+#include "core/programs/storing.hpp"
 #include "harness/programs/player.hpp"
 
 namespace gputime::programs {

@@ -7,7 +7,7 @@
 #include "core/environment.hpp"
 #include "core/errors.hpp"
 #include "core/kernel.hpp"
-#include "core/programs/findings.hpp"
+#include "core/programs/storing.hpp"
 #include "core/units.hpp"
 #include "harness/faults/interface.hpp"
 #include "harness/machine/host.hpp"

@@ -119,7 +119,13 @@ class Judge {
     if (check.covers.empty()) {
       return std::nullopt;
     }
-    Outcome outcome = outcome_of(check, check.needs);
+    // A further round that has the needs alone has no samples to judge.
+    std::vector<Experiment> needs = check.needs;
+    std::ranges::copy_if(check.covers, std::back_inserter(needs), [&](const Experiment& each) {
+      return !evidence_.round(0).measured(each).empty() &&
+             !evidence_.round(1).measured(each).empty();
+    });
+    Outcome outcome = outcome_of(check, needs);
     outcome.unselected = true;
     outcome.notes.emplace_back("the run did not select this check, but its samples violate it");
     return outcome.verdict == Verdict::fail ? std::optional{outcome} : std::nullopt;

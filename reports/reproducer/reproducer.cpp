@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "core/errors.hpp"
-#include "core/programs/findings.hpp"
+#include "core/programs/storing.hpp"
 #include "core/ranges.hpp"
 #include "reports/document/escape.hpp"
 

@@ -217,7 +217,8 @@ TEST(Registries, TheWorkerKnowsAllThatTheSuitesAskFor) {
   for (const Experiment& need : needs_of(select({"*"}, Level::full))) {
     const bool the_workers_own = need == Experiment{experiment::ContextCreation{}} ||
                                  need == Experiment{experiment::Conditions{}} ||
-                                 need == Experiment{experiment::LongIntervals{}};
+                                 need == Experiment{experiment::LongIntervals{}} ||
+                                 need.id.starts_with("generated/");
     EXPECT_TRUE(the_workers_own || procedures.contains(need.id)) << need.id;
   }
 }

@@ -103,7 +103,9 @@ TEST(Timers, MeasuringAsksForAllThatTheFiguresNeed) {
     EXPECT_EQ(row_for(measured, method).at("standing"), "sound") << method;
     EXPECT_GT(row_for(measured, method).at("offset_ns").get<double>(), 2000) << method;
   }
-  EXPECT_EQ(row_for(measured, "cupti_concurrent").at("offset_ns"), cupti_offset_in(healthy_path()));
+  // The stand-in replays the first round twice, which can move a median by a step of the clock.
+  EXPECT_NEAR(row_for(measured, "cupti_concurrent").at("offset_ns").get<double>(),
+              cupti_offset_in(healthy_path()), 32);
   const Json second = timers({"--device", "1"}, stand_in(healthy_path(), {{"STAND_IN_GPUS", "2"}}));
   EXPECT_EQ(second.at("gpu").at("index"), 1);
 }

@@ -8,7 +8,7 @@
 
 #include "core/files.hpp"
 #include "core/kernel.hpp"
-#include "core/programs/findings.hpp"
+#include "core/programs/storing.hpp"
 #include "judge/run/judge.hpp"
 #include "judge/selftest/trials.hpp"
 #include "suites/catalogue.hpp"

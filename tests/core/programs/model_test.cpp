@@ -6,7 +6,7 @@
 
 #include "core/evidence.hpp"
 #include "core/files.hpp"
-#include "core/programs/findings.hpp"
+#include "core/programs/storing.hpp"
 #include "core/ranges.hpp"
 #include "tests/support/support.hpp"
 
@@ -167,7 +167,7 @@ TEST(Model, TheRecordedFaultsShrankToTenOperations) {
   }
 }
 
-TEST(Findings, AHistoryComesBackAsItWasStoredAndADamagedOneIsRefused) {
+TEST(Storing, AHistoryComesBackAsItWasStoredAndADamagedOneIsRefused) {
   const Counterexample example = examples_under("wrong_threads").back();
   Measurement stored;
   store(example, stored);

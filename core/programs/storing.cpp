@@ -1,4 +1,4 @@
-#include "core/programs/findings.hpp"
+#include "core/programs/storing.hpp"
 
 #include <fmt/format.h>
 
