@@ -40,7 +40,7 @@ Hosts hosts_that_need(Action action, const Comparison& comparison) {
 Records five_from(int first, const std::function<Record(Record)>& edit = std::identity{}) {
   Records runs;
   for (int number = first; number < first + 5; ++number) {
-    runs.push_back(edit(quick_run(number)));
+    runs.push_back(edit(quiet_run(number)));
   }
   return runs;
 }
@@ -55,7 +55,7 @@ const std::array long_kernels{"scale", "attention", "lattice_serial", "lattice_p
 TEST(Sensitivity, OneRunASideShowsThreePercentInALongKernelAndTenInAShortOne) {
   const auto expect_found = [](const std::string& kernel, double factor) {
     const Comparison comparison =
-        between({quick_run(3)}, {with_kernel(quick_run(4), kernel, factor)});
+        between({quiet_run(3)}, {with_kernel(quiet_run(4), kernel, factor)});
     EXPECT_EQ(comparison.exit_code(), ExitCode::violation) << kernel;
     EXPECT_EQ(change_of(comparison, "kernel." + kernel).verdict(), Change::slower) << kernel;
     EXPECT_EQ(comparison.largest_change().value_or(NotableChange{&costs().front()}).cost->id,
@@ -66,7 +66,7 @@ TEST(Sensitivity, OneRunASideShowsThreePercentInALongKernelAndTenInAShortOne) {
     // The processes of some runs differ too much to be sure, but the rise never passes.
     for (int run = 1; run < 10; ++run) {
       EXPECT_NE(
-          between({quick_run(run)}, {with_kernel(quick_run(run + 1), kernel, 1.03)}).exit_code(),
+          between({quiet_run(run)}, {with_kernel(quiet_run(run + 1), kernel, 1.03)}).exit_code(),
           ExitCode::pass)
           << kernel << run;
     }
@@ -79,8 +79,8 @@ TEST(Sensitivity, TwoShortKernelsTenPercentSlowerNeverPass) {
   int slower = 0;
   for (int number = 1; number <= 10; ++number) {
     const auto result = [&](double factor) {
-      const Record after = with_kernel(quick_run(number % 10 + 1), "norm", factor);
-      return change_of(between({quick_run(number)}, {after}), "kernel.norm").verdict();
+      const Record after = with_kernel(quiet_run(number % 10 + 1), "norm", factor);
+      return change_of(between({quiet_run(number)}, {after}), "kernel.norm").verdict();
     };
     EXPECT_EQ(result(1), Change::same) << number;
     // It is `unclear` if a run's two processes are themselves far apart.
@@ -92,11 +92,11 @@ TEST(Sensitivity, TwoShortKernelsTenPercentSlowerNeverPass) {
 
 TEST(Sensitivity, GapsThatTheHostWidensAreNotTheKernels) {
   for (const double factor : {1.05, 1.1, 3.0}) {
-    Record slow_host = quick_run(2);
+    Record slow_host = quiet_run(2);
     for (const std::string method : {"host", "host_synced", "events"}) {
       slow_host = scaled(std::move(slow_host), method + "/norm", "witness_ns", factor);
     }
-    EXPECT_EQ(change_of(between({quick_run(1)}, {slow_host}), "kernel.norm").verdict(),
+    EXPECT_EQ(change_of(between({quiet_run(1)}, {slow_host}), "kernel.norm").verdict(),
               Change::same)
         << factor;
   }
@@ -104,8 +104,8 @@ TEST(Sensitivity, GapsThatTheHostWidensAreNotTheKernels) {
 
 TEST(Sensitivity, AKernelThatIsSlowerOnlyBehindTheGateIsSlower) {
   for (const std::string kernel : {"norm", "burst"}) {
-    const Record after = scaled(quick_run(2), "events_gated/" + kernel, "witness_ns", 2);
-    EXPECT_EQ(change_of(between({quick_run(1)}, {after}), "kernel." + kernel).verdict(),
+    const Record after = scaled(quiet_run(2), "events_gated/" + kernel, "witness_ns", 2);
+    EXPECT_EQ(change_of(between({quiet_run(1)}, {after}), "kernel." + kernel).verdict(),
               Change::slower)
         << kernel;
   }
@@ -113,7 +113,7 @@ TEST(Sensitivity, AKernelThatIsSlowerOnlyBehindTheGateIsSlower) {
 
 TEST(Sensitivity, AFewFastExecutionsDoNotHideTheSlowOnes) {
   for (const std::string kernel : {"norm", "burst", "scale"}) {
-    Record after = quick_run(2);
+    Record after = quiet_run(2);
     for (Measurement& measurement : after.measurements) {
       if (measurement.experiment.ends_with('/' + kernel) &&
           measurement.series.contains("witness_ns")) {
@@ -124,7 +124,7 @@ TEST(Sensitivity, AFewFastExecutionsDoNotHideTheSlowOnes) {
         }
       }
     }
-    EXPECT_EQ(change_of(between({quick_run(1)}, {after}), "kernel." + kernel).verdict(),
+    EXPECT_EQ(change_of(between({quiet_run(1)}, {after}), "kernel." + kernel).verdict(),
               Change::slower)
         << kernel;
   }
@@ -145,7 +145,7 @@ TEST(Sensitivity, FiveRunsASideShowTwoPercentAndLaunchesAQuarterSlower) {
 
 TEST(Sensitivity, MoreHealthyRunsPassAndWouldSeeLess) {
   const Comparison five = between(five_from(1), five_from(6));
-  const Comparison one = between({quick_run(1)}, {quick_run(6)});
+  const Comparison one = between({quiet_run(1)}, {quiet_run(6)});
   EXPECT_EQ(five.exit_code(), ExitCode::pass);
   for (const char* id : {"launch.p10", "kernel.norm"}) {
     EXPECT_LT(change_of(five, id).detectable(), change_of(one, id).detectable()) << id;
@@ -157,7 +157,7 @@ TEST(Sensitivity, LikeGpusTogetherShowWhatNoneShowsAlone) {
     Records runs;
     for (int gpu = 0; gpu < 30; ++gpu) {
       const double bias = 0.8 + 0.013 * gpu;
-      runs.push_back(placed(with_launches(quick_run(first_run + gpu % 5), bias * factor),
+      runs.push_back(placed(with_launches(quiet_run(first_run + gpu % 5), bias * factor),
                             fmt::format("node{}", gpu)));
     }
     return runs;
@@ -176,8 +176,8 @@ TEST(Sensitivity, APooledRiseDoesNotCountForGpusThatDidNotChange) {
   Records after;
   for (int gpu = 0; gpu < 10; ++gpu) {
     const std::string host = fmt::format("node{}", gpu);
-    before.push_back(placed(quick_run(1), host));
-    after.push_back(placed(with_kernel(quick_run(1), "scale", gpu == 9 ? 1 : 1.04), host));
+    before.push_back(placed(quiet_run(1), host));
+    after.push_back(placed(with_kernel(quiet_run(1), "scale", gpu == 9 ? 1 : 1.04), host));
   }
   const Hosts held = hosts_that_need(Action::stop_rollout, between(before, after));
   EXPECT_EQ(held.size(), 9U);
@@ -189,8 +189,8 @@ Comparison of_fleet(const std::function<Record(Record, int gpu)>& edit) {
   Records before;
   Records after;
   for (int gpu = 0; gpu < 16; ++gpu) {
-    before.push_back(placed(quick_run(gpu % 10 + 1), fmt::format("node{}", gpu)));
-    after.push_back(placed(edit(quick_run((gpu + 3) % 10 + 1), gpu), fmt::format("node{}", gpu)));
+    before.push_back(placed(quiet_run(gpu % 10 + 1), fmt::format("node{}", gpu)));
+    after.push_back(placed(edit(quiet_run((gpu + 3) % 10 + 1), gpu), fmt::format("node{}", gpu)));
   }
   return between(before, after);
 }
@@ -232,8 +232,8 @@ TEST(CostTable, OneSlowerRowIsNamedAlone) {
                                "rate.pinned.to_device", "module.run"}) {
     const auto is_it = [&](const CostRow& row) { return row.id == id; };
     const bool is_rate = id.starts_with("rate.");
-    EXPECT_THAT(slower_costs(between({quick_run(2)},
-                                     {with_rows(quick_run(3), is_rate ? 1 / 0.85 : 1.3, is_it)})),
+    EXPECT_THAT(slower_costs(between({quiet_run(2)},
+                                     {with_rows(quiet_run(3), is_rate ? 1 / 0.85 : 1.3, is_it)})),
                 testing::ElementsAre(id));
     const auto slightly = [&](Record run) { return with_rows(std::move(run), 1.15, is_it); };
     EXPECT_THAT(slower_costs(between(five_from(1), five_from(6, slightly))),
@@ -252,10 +252,10 @@ TEST(CostTable, ARiseOfAllCallsOfAKindDoesNotPassForTheHostsDrift) {
 }
 
 TEST(CostTable, ACallIsNotSlowerBecauseItsPeersBecameFaster) {
-  const Record faster = with_rows(quick_run(3), 0.7, [](const CostRow& row) {
+  const Record faster = with_rows(quiet_run(3), 0.7, [](const CostRow& row) {
     return row.kind == CostKind::call && row.id != "query.capture";
   });
-  EXPECT_EQ(between({quick_run(2)}, {faster}).exit_code(), ExitCode::pass);
+  EXPECT_EQ(between({quiet_run(2)}, {faster}).exit_code(), ExitCode::pass);
 }
 
 TEST(CostTable, AFleetShowsASmallRiseThatAllCallsShare) {
@@ -300,53 +300,53 @@ TEST(SharedRise, IsNotALowerClockInOneRunOfOneHost) {
   Records before;
   Records after;
   for (int gpu = 0; gpu < 8; ++gpu) {
-    before.push_back(placed(quick_run(gpu + 1), "node1", gpu, 8));
+    before.push_back(placed(quiet_run(gpu + 1), "node1", gpu, 8));
     after.push_back(placed(
-        with_lower_clock(with_lower_clock(quick_run(gpu + 2), "norm", 1.055), "attention", 1.055),
+        with_lower_clock(with_lower_clock(quiet_run(gpu + 2), "norm", 1.055), "attention", 1.055),
         "node1", gpu, 8));
   }
   EXPECT_EQ(between(before, after).exit_code(), ExitCode::inconclusive);
 }
 
 TEST(Attribution, OneSlowProcessInOldHidesNothing) {
-  Record before = quick_run(1);
+  Record before = quiet_run(1);
   const Record slow = with_kernel(before, "attention", 1.1);
   for (std::size_t index = 0; index < slow.measurements.size(); ++index) {
     if (slow.measurements[index].round == 1) {
       before.measurements[index] = slow.measurements[index];
     }
   }
-  EXPECT_EQ(between({before}, {with_kernel(quick_run(2), "attention", 1.08)}).exit_code(),
+  EXPECT_EQ(between({before}, {with_kernel(quiet_run(2), "attention", 1.08)}).exit_code(),
             ExitCode::inconclusive);
 }
 
 TEST(Attribution, AnOverheatedOldIsNoBaseline) {
-  Record hot = with_kernel(quick_run(1), "scale", 1.2);
+  Record hot = with_kernel(quiet_run(1), "scale", 1.2);
   for (Measurement& each : hot.measurements) {
     if (each.series.contains("clock_reasons")) {
       std::ranges::fill(each.series.at("clock_reasons"), clock_reason::hardware_thermal);
     }
   }
-  const Record slower = with_kernel(quick_run(2), "scale", 1.15);
+  const Record slower = with_kernel(quiet_run(2), "scale", 1.15);
   EXPECT_EQ(hosts_that_need(Action::record_old_again, between({hot}, {slower})).size(), 1U);
-  EXPECT_EQ(between({hot, quick_run(3)}, {slower}).exit_code(), ExitCode::violation);
+  EXPECT_EQ(between({hot, quiet_run(3)}, {slower}).exit_code(), ExitCode::violation);
 }
 
 TEST(Attribution, ARunAtALowerClockIsToBeRemovedOnceALaterOneHasRecovered) {
   const Comparison comparison =
-      between({quick_run(1)}, {with_lower_clock(quick_run(2), "attention", 1.15), quick_run(3)});
+      between({quiet_run(1)}, {with_lower_clock(quiet_run(2), "attention", 1.15), quiet_run(3)});
   EXPECT_EQ(comparison.exit_code(), ExitCode::inconclusive);
   EXPECT_EQ(hosts_that_need(Action::remove_record, comparison).size(), 1U);
 }
 
 TEST(Attribution, HostWorkNeitherHidesARiseNorMakesOneOfAFall) {
   const auto with_host_work = [](double launches, double work) {
-    return scaled(with_launches(quick_run(1), launches), "launches", "host_work_ns", work);
+    return scaled(with_launches(quiet_run(1), launches), "launches", "host_work_ns", work);
   };
-  EXPECT_EQ(between({quick_run(1)}, {with_host_work(2, 1000)}).exit_code(), ExitCode::violation);
+  EXPECT_EQ(between({quiet_run(1)}, {with_host_work(2, 1000)}).exit_code(), ExitCode::violation);
   Record elsewhere = with_host_work(0.9, 0.7);
   elsewhere.host.name = "node2";
-  EXPECT_EQ(between({quick_run(1)}, {elsewhere}).exit_code(), ExitCode::inconclusive);
+  EXPECT_EQ(between({quiet_run(1)}, {elsewhere}).exit_code(), ExitCode::inconclusive);
 }
 
 TEST(SharedRise, IsNotWhatHalfOfTheHostsHave) {
@@ -359,28 +359,28 @@ TEST(SharedRise, IsNotWhatHalfOfTheHostsHave) {
 
 TEST(Attribution, ALowerClockCountsOnlyIfSeveralRunsHaveIt) {
   const auto lower = [](Record run) { return with_lower_clock(std::move(run), "attention", 1.03); };
-  EXPECT_EQ(between({quick_run(1)}, {lower(quick_run(2))}).exit_code(), ExitCode::inconclusive);
+  EXPECT_EQ(between({quiet_run(1)}, {lower(quiet_run(2))}).exit_code(), ExitCode::inconclusive);
   EXPECT_EQ(between(five_from(1), five_from(6, lower)).exit_code(), ExitCode::violation);
 }
 
 TEST(Attribution, AThrottledOldDoesNotHideSlowerCode) {
   for (const auto& [kernel, result] :
        {std::pair{"attention", Change::slower}, {"scale", Change::unclear}}) {
-    const Record throttled = with_lower_clock(quick_run(1), kernel, 1.3);
-    const GpuCost change = change_of(between({throttled}, {with_kernel(quick_run(2), kernel, 1.2)}),
+    const Record throttled = with_lower_clock(quiet_run(1), kernel, 1.3);
+    const GpuCost change = change_of(between({throttled}, {with_kernel(quiet_run(2), kernel, 1.2)}),
                                      std::string{"kernel."} + kernel);
     EXPECT_EQ(change.verdict(), result) << kernel;
     EXPECT_EQ(change.attribution, Attribution::higher_clock) << kernel;
   }
-  EXPECT_EQ(between({with_lower_clock(quick_run(1), "attention", 1.3)}, {quick_run(2)}).exit_code(),
+  EXPECT_EQ(between({with_lower_clock(quiet_run(1), "attention", 1.3)}, {quiet_run(2)}).exit_code(),
             ExitCode::pass);
 }
 
 TEST(Attribution, NothingIsScaledOrBlamedAcrossCpus) {
   const auto on_other_cpu = [](double launches) {
-    Record run = scaled(with_launches(quick_run(1), launches), "launches", "host_work_ns", 0.7);
+    Record run = scaled(with_launches(quiet_run(1), launches), "launches", "host_work_ns", 0.7);
     run.host.cpu = "a synthetic CPU";
-    return change_of(between({quick_run(1)}, {run}), "launch.p10");
+    return change_of(between({quiet_run(1)}, {run}), "launch.p10");
   };
   EXPECT_EQ(on_other_cpu(0.9).verdict(), Change::same);
   EXPECT_NEAR(on_other_cpu(0.9).rise(), -0.1, 0.001);
@@ -389,15 +389,15 @@ TEST(Attribution, NothingIsScaledOrBlamedAcrossCpus) {
 
 TEST(Attribution, TheTimesShownAreTheMeasuredOnes) {
   const Record slow_host =
-      scaled(with_launches(quick_run(1), 1.3), "launches", "host_work_ns", 1.3);
-  const GpuCost change = change_of(between({quick_run(1)}, {slow_host}), "launch.p10");
+      scaled(with_launches(quiet_run(1), 1.3), "launches", "host_work_ns", 1.3);
+  const GpuCost change = change_of(between({quiet_run(1)}, {slow_host}), "launch.p10");
   EXPECT_NEAR(change.after.value / change.before.value, 1.3, 0.001);
   EXPECT_NEAR(change.rise(), 0, 0.001);
 }
 
 TEST(ImpossibleCosts, AreBadInput) {
   for (const double factor : {0, -1}) {
-    EXPECT_THROW(between({with_launches(quick_run(1), factor)}, {quick_run(2)}), InputError);
+    EXPECT_THROW(between({with_launches(quiet_run(1), factor)}, {quiet_run(2)}), InputError);
   }
 }
 
@@ -425,17 +425,17 @@ TEST(Attribution, RecordsWithoutHostWorkKeepWideThresholds) {
 
 TEST(Attribution, TellsALowerClockFromMoreCycles) {
   const auto of = [](Record after) {
-    return change_of(between({quick_run(1)}, {std::move(after)}), "kernel.attention");
+    return change_of(between({quiet_run(1)}, {std::move(after)}), "kernel.attention");
   };
-  EXPECT_EQ(of(with_kernel(quick_run(2), "attention", 1.1)).attribution, Attribution::more_cycles);
-  const GpuCost clock = of(with_lower_clock(quick_run(2), "attention", 1.1));
+  EXPECT_EQ(of(with_kernel(quiet_run(2), "attention", 1.1)).attribution, Attribution::more_cycles);
+  const GpuCost clock = of(with_lower_clock(quiet_run(2), "attention", 1.1));
   EXPECT_EQ(clock.attribution, Attribution::lower_clock);
   EXPECT_NEAR(clock.clock_change.value_or(0), 1 / 1.1 - 1, 0.005);
 }
 
 TEST(CostPolicy, SetsThresholdsAndWaivesOnlyWhatItNames) {
   const auto code = [](const std::string& rules) {
-    return between({quick_run(1)}, {with_kernel(quick_run(2), "scale", 1.05)}, policy_with(rules))
+    return between({quiet_run(1)}, {with_kernel(quiet_run(2), "scale", 1.05)}, policy_with(rules))
         .exit_code();
   };
   EXPECT_EQ(code("tolerances: {check: cost.kernel, at_most: 6%}"), ExitCode::pass);
@@ -456,8 +456,8 @@ TEST(CostPolicy, APooledRiseThatIsWaivedPasses) {
   Records before;
   Records after;
   for (const char* host : {"node1", "node2"}) {
-    before.push_back(placed(quick_run(1), host));
-    after.push_back(placed(with_kernel(quick_run(2), "scale", 1.05), host));
+    before.push_back(placed(quiet_run(1), host));
+    after.push_back(placed(with_kernel(quiet_run(2), "scale", 1.05), host));
   }
   const Comparison comparison = between(
       before, after, policy_with("waivers: {check: cost.kernel, reason: r, expires: 2027-01-01}"));

@@ -10,9 +10,15 @@
 /// Real, healthy recordings with synthetic changes, for comparisons and fleets.
 namespace gputime::altered {
 
-/// From 1 to 10, in time order and all of one GPU. Its host was quiet, which the smallest changes
-/// need; the benchmarks also measure busy ones.
+/// From 1 to 10, in time order and all of one GPU.
 inline Record quick_run(int number) {
+  return load_record(
+      test::source_path(fmt::format("ctest/recordings/healthy/quick-{}.gputime.json", number)));
+}
+
+/// The same from a quiet host, which the smallest changes need. The benchmarks measure busy ones
+/// too.
+inline Record quiet_run(int number) {
   return load_record(test::built_program(fmt::format("quiet-runs/{}.gputime.json", number)));
 }
 
