@@ -247,16 +247,16 @@ void generated(Declarations& suite) {
 }
 
 std::optional<double> rarest_fault_seen(const Evidence& evidence) {
-  std::optional<double> fewest;
+  double fewest = HUGE_VAL;
   for (const auto& kind : enumerators<programs::Exposed>) {
     double exposed = 0;
     for (const GeneratedPrograms& declared : generated_sessions()) {
       exposed += total_or_zero(evidence, declared.exposed(kind.value));
     }
-    fewest = std::min(fewest.value_or(exposed), exposed);
+    fewest = std::min(fewest, exposed);
   }
   // A fault in one of n operations misses 3n of them once in 20 times.
-  return *fewest >= 3 ? std::optional{*fewest / 3} : std::nullopt;
+  return fewest >= 3 ? std::optional{fewest / 3} : std::nullopt;
 }
 
 }  // namespace gputime::claims

@@ -53,7 +53,8 @@ class Model {
         judge_interval(op);
       }
       if (!op.parks && call.effect != Effect::release) {
-        hold(call.waits() ? Rule::overlap : Rule::progress, op, op.holds | (op.held ? bit(op.index) : 0));
+        hold(call.waits() ? Rule::overlap : Rule::progress, op,
+             op.holds | (op.held ? bit(op.index) : 0));
       }
       if (history_->session != Session::untraced) {
         judge_records(op);
@@ -129,9 +130,8 @@ class Model {
   void judge_work(const Placed& op) {
     const Mask own = bit(op.index);
     hold(Rule::once, op, bit(finish()));
-    const Mask it_sees = (own & kernels_) != 0          ? seen_by_kernels_
-                         : (own & host_functions_) != 0 ? seen_by_host_
-                                                        : 0;
+    const Mask it_sees = ((own & kernels_) != 0 ? seen_by_kernels_ : 0) |
+                         ((own & host_functions_) != 0 ? seen_by_host_ : 0);
     const Mask see_it = ((own & seen_by_kernels_) != 0 ? kernels_ : 0) |
                         ((own & seen_by_host_) != 0 ? host_functions_ : 0);
     // If the host has waited for work that is not done, the wait is at fault.

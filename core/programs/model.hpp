@@ -52,7 +52,8 @@ struct Tally {
   }
 };
 
-/// Whether a healthy driver, with this version of CUPTI, breaks the rule so often in such a session.
+/// Whether a healthy driver, with this version of CUPTI, breaks the rule so often in such a
+/// session.
 [[nodiscard]] bool is_known_limit(Rule rule, Session session, std::string_view cupti,
                                   Tally::OfRule counted);
 

@@ -118,7 +118,7 @@ struct CallInfo {
   Traits traits;
   /// RUNTIME, DRIVER, or SCENE for what is no call of CUDA.
   std::string_view api;
-  std::string_view function;
+  const char* function;
   std::string_view arguments;
 
   [[nodiscard]] constexpr bool is(Traits any) const { return (traits & any) != 0; }

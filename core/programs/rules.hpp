@@ -46,7 +46,7 @@
   X(early_record, record_times, "records of kernels", "started long before their witness", op.start - op.doubt - op.record_start - expected) \
   X(late_record, record_times, "records of kernels", "ended long after their witness", op.record_end - op.end - expected) \
   X(record_order, record_times, "records", "started before the record of work that was ordered ahead of them had ended", a.record_end - op.record_start - expected) \
-  X(call_times, record_times, "records of calls", "lay outside their call", std::max(std::max(op.called - op.call_start, op.call_end - op.returned), op.call_start - op.call_end) - expected) \
+  X(call_times, record_times, "records of calls", "lay outside their call", (std::max({op.called - op.call_start, op.call_end - op.returned, op.call_start - op.call_end})) - expected) \
   X(late_device_copy, record_times, "records of copies within the GPU", "ended after a wait for the copy had returned", op.record_end - a.returned - expected)
 // clang-format on
 

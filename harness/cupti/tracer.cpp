@@ -99,8 +99,7 @@ class Tracer::Collector final : public BufferSink {
   ActivityLog trace_;
 };
 
-Tracer::Tracer(TracerOptions options)
-    : collector_(std::make_unique<Collector>(options)) {
+Tracer::Tracer(TracerOptions options) : collector_(std::make_unique<Collector>(options)) {
   // Tags only reach the records when both API kinds are on.
   collector_->enable(CUPTI_ACTIVITY_KIND_RUNTIME);
   collector_->enable(CUPTI_ACTIVITY_KIND_DRIVER);

@@ -31,6 +31,12 @@ nanoseconds sometimes_earlier(nanoseconds time) {
   return one_in_a_hundred<clock>() ? time - step_back : time;
 }
 
+/// The first comes early, so that a short run is affected too.
+nanoseconds rarely_halved(nanoseconds time) {
+  static std::atomic<int> reads = 0;
+  return ++reads % 1000 == 300 ? time / 2 : time;
+}
+
 nanoseconds coarsened(nanoseconds time) { return time - time % coarse_step; }
 
 nanoseconds read_slowly(nanoseconds time) {
@@ -116,10 +122,7 @@ Injectors clock_faults() {
       {"rare_short_event"_fault, on_event_times([](auto time) {
          return one_in_a_hundred<Clock::events>() ? time / 4 : time;
        })},
-      {"rare_halved_event"_fault, on_event_times([](auto time) {
-         static std::atomic<int> reads = 0;
-         return ++reads % 1000 == 300 ? time / 2 : time;
-       })},
+      {"rare_halved_event"_fault, on_event_times(&rarely_halved)},
       {"negative_event"_fault,
        on_event_times([](auto time) { return one_in_a_hundred<Clock::events>() ? -time : time; })},
       {"fast_host_clock"_fault,

@@ -10,7 +10,7 @@
 namespace gputime::programs {
 namespace {
 
-constexpr int full_level_factor = 20;
+constexpr std::int64_t full_level_factor = 20;
 constexpr Nanoseconds shrinking_time = 5s;
 
 Repertoire repertoire_for(Session session) {

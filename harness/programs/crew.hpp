@@ -32,6 +32,7 @@ class Crew {
       helpers_.push_back(std::async(std::launch::async, [this, thread] { serve(thread); }));
     }
     std::vector<Turn> entries;
+    entries.reserve(threads);
     for (int thread = 0; thread < threads; ++thread) {
       entries.push_back({thread, bit(thread) - 1, 0, enter});
     }

@@ -96,7 +96,7 @@ class Player::Performer : public Scene {
 
   void act(const Placed& op) {
     const CallInfo& info = op.info();
-    perform(op, info.asks(), info.is(trait::loops), info.function.data(), [&] { return call(op); });
+    perform(op, info.asks(), info.is(trait::loops), info.function, [&] { return call(op); });
   }
 
  private:

@@ -21,6 +21,21 @@ bool belongs_to_trial(const Check& check, const FaultInfo& fault) {
              : std::ranges::count(check.faults, fault.value) > 0;
 }
 
+/// With the checks of one level, in a selftest that goes up to `highest`.
+Trial trial_of(const FaultInfo& fault, Level level, Level highest) {
+  Trial trial{&fault, level};
+  for (const Check* check : select({"*"}, highest)) {
+    if (check->level == level && belongs_to_trial(*check, fault)) {
+      trial.checks.push_back(check->id);
+      // Another rule may break too, and wrongly take the lead.
+      if (check->observation) {
+        trial.rivals = {check->suite()};
+      }
+    }
+  }
+  return trial;
+}
+
 }  // namespace
 
 const FaultInfo& fault_named(const std::string& text) {
@@ -51,17 +66,7 @@ std::vector<Trial> plan_trials(const std::vector<std::string>& patterns, Level l
   std::vector<Trial> trials;
   for (const FaultInfo* fault : chosen) {
     for (const auto& each_level : enumerators<Level>) {
-      Trial trial{fault, each_level.value};
-      for (const Check* check : select({"*"}, level)) {
-        if (check->level == trial.level && belongs_to_trial(*check, *fault)) {
-          trial.checks.push_back(check->id);
-        }
-      }
-      // Another rule may break too, and wrongly take the lead.
-      if (std::ranges::any_of(trial.checks, std::bind_front(matches, "generated"))) {
-        trial.rivals = {"generated"};
-      }
-      if (!trial.checks.empty()) {
+      if (Trial trial = trial_of(*fault, each_level.value, level); !trial.checks.empty()) {
         trials.push_back(std::move(trial));
       }
     }

@@ -36,7 +36,8 @@ Table checks_with(const CauseGroup& cause) {
 Facts facts_about(const CauseGroup& cause, bool many) {
   const RecordOutcome& shown = *(cause.lead == nullptr ? cause.tightest : cause.lead);
   Outcome example = shown.outcome;
-  const char* const role = cause.lead != nullptr ? "first" : example.figure ? "worst" : "example";
+  const char* role = example.figure ? "worst" : "example";
+  role = cause.lead == nullptr ? role : "first";
   Facts facts;
   if (many) {
     facts.entries = {{"where", fmt::format("{} on {}", counted(count_gpus(cause.records), "GPU"),

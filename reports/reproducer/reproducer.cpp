@@ -45,10 +45,12 @@ std::string as_one_file(std::string_view sources) {
 /// Such as "cudaLaunchKernel in the stream blocking_1, held".
 std::string in_words(const Placed& op, bool names_thread) {
   const programs::CallInfo& call = op.info();
+  if (op.call == programs::Call::flush) {
+    return "cuptiActivityFlushAll, not forced";
+  }
   if (call.api == "SCENE") {
-    return call.effect == Effect::release  ? "the host releases the held kernels"
-           : call.effect == Effect::finish ? "the host waits for everything"
-                                           : "cuptiActivityFlushAll, not forced";
+    return call.effect == Effect::release ? "the host releases the held kernels"
+                                          : "the host waits for everything";
   }
   std::string text{call.function};
   if (call.is_transfer()) {

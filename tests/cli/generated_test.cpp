@@ -36,12 +36,12 @@ TEST(Leading, AFaultOfDepthSaysWhereItShowed) {
               HasSubstr("all in a deep session with few flushes"));
 }
 
-TEST(Leading, HostsWithDifferentFaultsKeepABlockEach) {
-  const std::string text =
-      test::run_gputime({"report", recording_under("padded_events"), recording_under("early_poll")})
-          .output;
-  EXPECT_THAT(text, HasSubstr("event intervals were longer than"));
-  EXPECT_THAT(text, HasSubstr("polls said that unfinished work was done"));
+TEST(Leading, RecordsWithDifferentFaultsKeepABlockEach) {
+  const std::string text = test::run_gputime({"report", recording_under("lost_callback"),
+                                              recording_under("locked_waits")})
+                               .output;
+  EXPECT_THAT(text, ContainsRegex("\nfail: [^\n]* did not give one callback"));
+  EXPECT_THAT(text, ContainsRegex("\nfail: [^\n]* waited for a held kernel"));
 }
 
 TEST(Leading, APassStatesTheRarestFaultThatItWouldHaveSeen) {

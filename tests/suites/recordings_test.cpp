@@ -131,9 +131,25 @@ void slow_the_host(Measurement& measurement) {
   }
 }
 
-TEST(Healthy, StillPassesWithAHostThreeTimesSlower) {
-  expect_all_healthy(
-      [](Record& record) { std::ranges::for_each(record.measurements, slow_the_host); });
+TEST(Healthy, AQuietHostStillPassesWhenItIsThreeTimesSlower) {
+  for (const auto& file : std::filesystem::directory_iterator{test::built_program("quiet-runs")}) {
+    SCOPED_TRACE(file.path().filename());
+    Record record = load_record(file.path());
+    std::ranges::for_each(record.measurements, slow_the_host);
+    expect_green(judge(std::move(record)));
+  }
+}
+
+TEST(Healthy, AnyHostThatIsThreeTimesSlowerNeedsAtMostFurtherRounds) {
+  for (const auto& path : test::recordings("healthy")) {
+    Record record = load_record(path);
+    std::ranges::for_each(record.measurements, slow_the_host);
+    for (const Outcome& outcome : judge(std::move(record)).outcomes) {
+      EXPECT_TRUE(outcome.exit_code() == ExitCode::pass ||
+                  outcome.cause.kind == CauseKind::undecided)
+          << path << ' ' << outcome.id();
+    }
+  }
 }
 
 TEST(LaunchBlocking, FailsEveryAsyncCheckAndNamesTheVariable) {

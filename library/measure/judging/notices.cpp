@@ -170,7 +170,9 @@ void review_later_calls(const WorkRecord& work, Notices& notices) {
                      format_duration(later.median))});
   } else if (const double first = work.first_calls_or_zero(&FirstCalls::first_tail);
              // On a shared GPU, any call also waits for its turn.
-             first > cold_factor * (later.median + work.first_calls_or_zero(&FirstCalls::round_trip)) + cold_extra_ns) {
+             first >
+             cold_factor * (later.median + work.first_calls_or_zero(&FirstCalls::round_trip)) +
+                 cold_extra_ns) {
     notices.push_back(
         {Kind::does_less_later,
          fmt::format(
