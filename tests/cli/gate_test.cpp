@@ -340,12 +340,13 @@ TEST_F(Gate, TheAdviceFitsAVariableAndAnOldDriverAndHidesNoOtherFailure) {
 TEST_F(Gate, BothCommandsOpenWithWhatToDoAboutEachHost) {
   for (int node = 1; node <= 16; ++node) {
     const std::string host = fmt::format("gpu{:02}", node);
-    put("old", placed(quick_run(1 + node % 5), host));
+    // The disturbed recordings are of the same card and catalogue as these runs.
+    put("old", placed(quiet_run(1 + node % 5), host));
     const std::map<int, Record> odd{{3, recorded("busy-gpu")},
                                     {4, recorded("one-busy-core")},
                                     {9, recorded("cuda-launch-blocking")}};
     if (node != 12) {
-      put("new", placed(odd.contains(node) ? odd.at(node) : quick_run(6 + node % 5), host));
+      put("new", placed(odd.contains(node) ? odd.at(node) : quiet_run(6 + node % 5), host));
     }
   }
   const std::string rules = "expect: {hosts: 'gpu[01-16]'}";

@@ -108,11 +108,11 @@ TEST_F(Operator, GoogleBenchmarksFormatKeepsUnlikeRecordsApart) {
     }
     return by_name;
   };
-  put("new", placed(quick_run(1), "node1"));
-  put("new", placed(quick_run(2), "node1"));
+  put("new", placed(quiet_run(1), "node1"));
+  put("new", placed(quiet_run(2), "node1"));
   const double usual = times().at("cost.query.pointer.host");
   EXPECT_NEAR(usual, 600, 100);
-  put("new", placed(scaled(quick_run(1), "costs/fresh", "query.pointer.host_ns", 2), "node2"));
+  put("new", placed(scaled(quiet_run(1), "costs/fresh", "query.pointer.host_ns", 2), "node2"));
   EXPECT_EQ(times().at("cost.query.pointer.host/node1/gpu0"), usual);
   EXPECT_NEAR(times().at("cost.query.pointer.host/node2/gpu0"), 2 * usual, 100);
 }

@@ -61,7 +61,7 @@ TEST_F(ReportCommand, TheVerdictLineSaysWhatLimitsIt) {
   expect(report("tests/formats/synthetic-ranking-1.gputime.json"), 4,
          HasSubstr("\nINCOMPLETE: synthetic/idle has no time; "));
   expect("gputime report good.json", 0,
-         AllOf(EndsWith(" unsupported\n"), HasSubstr("witness column is from other executions")));
+         AllOf(EndsWith(" operations\n"), HasSubstr("witness column is from other executions")));
 }
 
 TEST_F(ReportCommand, AFolderWithoutRecordsIsBadInput) {

@@ -45,6 +45,10 @@ class Case(unittest.TestCase):
             for key, value in part.items():
                 if isinstance(value, str) and key not in ("format", "level", "started"):
                     part[key] = HOSTILE
+        # Only a known version of CUPTI is excused for this.
+        for each in record["measurements"]:
+            if each["experiment"] == "generated/deep":
+                each["counts"]["late_device_copy/broken"] = 0
         record["fault"] = HOSTILE
         record["selection"].append(HOSTILE)
         record["host"]["variables"] = {HOSTILE: HOSTILE}
@@ -137,7 +141,7 @@ class Parsers(Case):
         checks = json.loads(self.report("json", 1, BLOCKING))["checks"]
         rows = list(csv.DictReader(io.StringIO(self.report("csv", 1, BLOCKING))))
         self.assertEqual(
-            [(row["id"], row["verdict"]) for row in rows],
+            [(row["id"], row["verdict"]) for row in rows if row["kind"] == "check"],
             [(check["id"], check["verdict"]) for check in checks],
         )
         suites = ElementTree.fromstring(self.report("junit", 1, BLOCKING))
