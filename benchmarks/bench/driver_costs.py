@@ -50,6 +50,8 @@ def pairs(runs: Runs) -> list[Sides]:
 def healthy_rows(gate: Gate) -> Iterator[Json]:
     shipped = healthy_runs("shipped")
     yield gate.tally("shipped", [*pairs(shipped), *splits(shipped)])
+    for pool in ("h100-e", "h200-c"):
+        yield gate.tally(pool, pairs(healthy_runs(pool)))
     for card, faults in by_card("injected/costs-*").items():
         yield gate.tally(f"{card}, the table alone", pairs(faults["healthy"]))
     for card, drivers in by_card("drivers/*").items():
@@ -95,7 +97,7 @@ def rows_in(run: Json) -> Iterator[tuple[str, str]]:
 
 
 def edited_rows(gate: Gate) -> Iterator[Json]:
-    pools = {"shipped": healthy_runs("shipped")}
+    pools = {name: healthy_runs(name) for name in ("shipped", "h100-e")}
     pools |= {card: faults["healthy"] for card, faults in by_card("injected/costs-*").items()}
     for (name, runs), (size, (rise, fall)) in itertools.product(pools.items(), RISES.items()):
         # The two sides are neighbours in time, in either order.

@@ -66,8 +66,8 @@ class Sources:
         path = self.root / self.existing(f"{RESULTS}/runs.json")
         return dict(json.loads(path.read_text(encoding="utf-8")))
 
-    def benchmark(self, name: str) -> str:
-        path = f"{RESULTS}/{name}.json"
+    def benchmark(self, name: str, results: str = "") -> str:
+        path = f"{RESULTS}/{results or name}.json"
         self.existing(path, f"benchmarks/run.py {name} --compact {path}")
         driver = REPOSITORY / "benchmarks" / "run.py"
         return self.output_of(sys.executable, "-B", "-X", "utf8", driver, name, "--render", path)

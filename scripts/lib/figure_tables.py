@@ -78,7 +78,7 @@ def run_row(sources: Sources, entries: Json, pattern: str) -> list[str]:
     verdicts = sorted({verdict for each in counts for verdict in each})
     command, target = RUNS[pattern]
     return [
-        command + (f", {len(names)} in a row" if len(names) > 1 else ""),
+        command + (f", {len(names)} times" if len(names) > 1 else ""),
         span(entries[name]["exit_code"] for name in names),
         ", ".join(f"{span(each[verdict] for each in counts)} {verdict}" for verdict in verdicts),
         span((entries[name]["wall_ms"] / 1e3 for name in names), ".1f") + " s",
@@ -180,6 +180,8 @@ GENERATORS: dict[str, Callable[[Sources], str]] = {
     "headroom": headroom,
     "timers": lambda sources: sources.benchmark("timers"),
     "library": lambda sources: sources.benchmark("library"),
+    "models-h100": lambda sources: sources.benchmark("models", "models-h100"),
+    "models-h200": lambda sources: sources.benchmark("models", "models-h200"),
     "causes": lambda sources: sources.benchmark("causes"),
     "profiles": lambda sources: sources.benchmark("profiles"),
     "tracing": lambda sources: sources.benchmark("tracing"),

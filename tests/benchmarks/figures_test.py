@@ -109,7 +109,7 @@ class Figures(unittest.TestCase):
     def test_runs(self):
         self.save("runs", synthetic_runs())
         page = self.generated("runs")
-        self.assertRegex(page, r"`gputime run`, 2 in a row \| 0 \| \d+ pass.* \| 1.0 to 2.5 s \|")
+        self.assertRegex(page, r"`gputime run`, 2 times \| 0 \| \d+ pass.* \| 1.0 to 2.5 s \|")
         self.assertRegex(page, r"BLOCKING=1 gputime run` \| 1 \| \d+ fail")
         self.assertIn("| 1 | 2 of 3 trials caught their fault | 7.0 s |", page)
 
