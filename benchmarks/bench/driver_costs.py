@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.driver_gate import Gate, Runs, Sides, healthy_runs, prepare, scaled, splits
+from bench.driver_gate import Gate, Runs, Sides, healthy_runs, prepare, release_of, scaled, splits
 from bench.processes import ROOT, Json
 from bench.results import Benchmark, Outcome, Results, table, verdict
 
@@ -48,19 +48,23 @@ def pairs(runs: Runs) -> list[Sides]:
 
 
 def healthy_rows(gate: Gate) -> Iterator[Json]:
-    shipped = healthy_runs("shipped")
-    yield gate.tally("shipped", [*pairs(shipped), *splits(shipped)])
-    for pool in ("h100-e", "h200-c"):
-        yield gate.tally(pool, pairs(healthy_runs(pool)))
+    pools = {name: healthy_runs(name) for name in ("shipped", "h100-e", "h200-c")}
+    for name, runs in pools.items():
+        yield gate.tally(name, [*pairs(runs), *splits(runs)])
     for card, faults in by_card("injected/costs-*").items():
         yield gate.tally(f"{card}, the table alone", pairs(faults["healthy"]))
     for card, drivers in by_card("drivers/*").items():
         yield gate.tally(
             f"{card}, each driver", [two for runs in drivers.values() for two in pairs(runs)]
         )
-        if drivers["580"][0]["gpu"]["name"] == shipped[0]["gpu"]["name"]:
-            trials = [([a], [b]) for a, b in itertools.product(drivers["580"], shipped)]
-            yield gate.tally(f"{card} and shipped", [*trials, *((b, a) for a, b in trials)])
+        pools[card] = drivers["580"]
+    for (first, early), (second, late) in itertools.permutations(pools.items(), 2):
+        # A NEW of an older release lacks checks, and so cannot pass.
+        if early[0]["gpu"]["name"] == late[0]["gpu"]["name"] and release_of(early) <= release_of(
+            late
+        ):
+            trials = [([a], [b]) for a, b in itertools.product(early[:3], late)]
+            yield gate.tally(f"{first} to {second}", trials)
 
 
 def fault_rows(gate: Gate) -> Iterator[Json]:

@@ -18,9 +18,9 @@ std::string recording_under(const std::string& fault) {
 }
 
 test::Finished compile(const std::string& source, const test::Scratch& scratch) {
-  return test::run_program(GPUTIME_NVCC, {"-std=c++17", "-arch=sm_90", "-ccbin",
-                                          GPUTIME_HOST_COMPILER, "-I" GPUTIME_CUPTI_HEADERS, "-c",
-                                          source, "-o", scratch.path() / "reproducer.o"});
+  return test::run_program(
+      GPUTIME_NVCC, {"-std=c++17", "-arch=sm_90", "-ccbin", GPUTIME_HOST_COMPILER, "-I",
+                     GPUTIME_CUPTI_HEADERS, "-c", source, "-o", scratch.path() / "reproducer.o"});
 }
 
 TEST(Leading, OneFaultGivesOneBlockThatStartsWithWhatWasSeen) {
