@@ -10,7 +10,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(sys.argv[1])
-SHIPPED = sorted(ROOT.glob("ctest/recordings/healthy/quick-*"))[:3]
+# Runs that need no further rounds of their own.
+QUIET = [PROGRAMS / f"quiet-runs/{number}.gputime.json" for number in (1, 2, 3)]
 CHECK = "streams.starts_without_sync"
 
 
@@ -24,7 +25,7 @@ class Alarms(unittest.TestCase):
 
     def resample_with_late_starts(self, processes, samples=15):
         """The lines for 30 runs, if so many of 15 samples are late in so many of six workers."""
-        for path in SHIPPED:
+        for path in QUIET:
             record = json.loads(path.read_text())
             for each in record["measurements"]:
                 if each["experiment"] == "unsynced_start" and processes > 0:
