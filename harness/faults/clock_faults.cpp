@@ -1,4 +1,3 @@
-#include <atomic>
 #include <cmath>
 
 #include "core/clock_reasons.hpp"
@@ -31,11 +30,7 @@ nanoseconds sometimes_earlier(nanoseconds time) {
   return one_in_a_hundred<clock>() ? time - step_back : time;
 }
 
-/// The first comes early, so that a short run is affected too.
-nanoseconds rarely_halved(nanoseconds time) {
-  static std::atomic<int> reads = 0;
-  return ++reads % 1000 == 300 ? time / 2 : time;
-}
+nanoseconds rarely_halved(nanoseconds time) { return one_in_a_thousand() ? time / 2 : time; }
 
 nanoseconds coarsened(nanoseconds time) { return time - time % coarse_step; }
 

@@ -5,6 +5,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
@@ -83,6 +84,11 @@ void stall(nanoseconds duration) {
   const auto end = std::chrono::steady_clock::now() + duration;
   while (std::chrono::steady_clock::now() < end) {
   }
+}
+
+bool one_in_a_thousand() {
+  static std::atomic<int> calls = 0;
+  return ++calls % 1000 == 300;
 }
 
 void wrap_lookups(std::string_view name, void* (*wrap)(void* original)) {

@@ -20,6 +20,9 @@ using namespace std::chrono_literals;
 /// Keeps the thread busy, by the true clock.
 void stall(nanoseconds duration);
 
+/// Counts the calls of all threads. The first `true` comes early, so that a short run has one.
+[[nodiscard]] bool one_in_a_thousand();
+
 /// Once it is set, the program's reads of CLOCK_MONOTONIC_RAW pass through this.
 inline nanoseconds (*alter_host_clock)(nanoseconds) = nullptr;
 /// The same for CLOCK_REALTIME. CUPTI reads that too, and may be made to see the change.

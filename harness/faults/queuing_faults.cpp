@@ -1,4 +1,3 @@
-#include <atomic>
 #include <tuple>
 
 #include "core/stream_calls.hpp"
@@ -84,12 +83,6 @@ void misqueue_transfers(Misqueuing how) {
   INTERCEPT(cuMemcpyAsync, replacement);
   INTERCEPT(cuMemsetD8Async, replacement);
   INTERCEPT(cuMemsetD32Async, replacement);
-}
-
-/// The first comes early, so that a short run is affected too.
-bool one_in_a_thousand() {
-  static std::atomic<int> calls = 0;
-  return ++calls % 1000 == 300;
 }
 
 constexpr auto rare_call = [](const auto&) { return one_in_a_thousand(); };

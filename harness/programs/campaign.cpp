@@ -26,7 +26,7 @@ Repertoire repertoire_for(Session session) {
           .threads = static_cast<int>(std::clamp<std::size_t>(cpus, 1, thread_count))};
 }
 
-/// The records of work that the program makes, or its operations if those are more.
+/// About how many records the program makes: one for each operation, and those of long graphs.
 std::int64_t depth_of(const Program& program) {
   return std::ssize(program) +
          std::ranges::count(program, Call::long_graph, &Placed::call) * long_graph_kernels;

@@ -175,11 +175,11 @@ std::vector<History> Player::play(std::vector<Program> batch) {
 
   std::vector<History> histories;
   {
-    // The other threads end before the flush, as those of a pool may.
     int threads = 1;
     for (const Program& program : batch) {
       threads = std::max(threads, threads_of(program));
     }
+    // The other threads end before the flush, as those of a pool may.
     Crew crew(threads, [&] { tagged(cupti::untimed_tag, [&] { performer_->enter_thread(); }); });
     std::vector<Turn> turns;
     for (Program& program : batch) {

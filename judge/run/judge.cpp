@@ -119,7 +119,7 @@ class Judge {
     if (check.covers.empty()) {
       return std::nullopt;
     }
-    // A further round that has the needs alone has no samples to judge.
+    // A further round counts only if it repeated these too. Otherwise it has no samples to judge.
     std::vector<Experiment> needs = check.needs;
     std::ranges::copy_if(check.covers, std::back_inserter(needs), [&](const Experiment& each) {
       return !evidence_.round(0).measured(each).empty() &&
