@@ -12,7 +12,7 @@ gputime_embed(gputime_reports methods_page ../docs/methods.md)
 # A reproducer contains the very code with which the worker ran its program.
 gputime_embed(gputime_reports reproducer_scene reproducer/plumbing.cuh ../core/programs/operands.hpp
               ../kernels/global_time.cuh ../kernels/deadline.cuh ../kernels/observer.hpp
-              ../kernels/observer.cu ../harness/programs/noting.hpp ../harness/programs/scene.hpp
-              ../harness/programs/crew.hpp)
+              ../kernels/observer.cu ../harness/programs/noting.hpp ../harness/programs/fixtures.hpp
+              ../harness/programs/scene.hpp ../harness/programs/crew.hpp)
 gputime_embed(gputime_reports reproducer_tracing reproducer/tracing.cuh)
 gputime_embed(gputime_reports reproducer_repeating reproducer/repeating.cuh)

@@ -274,7 +274,9 @@ bool is_known_limit(Rule rule, Session session, std::string_view cupti, Tally::O
     case Rule::invalid_times:
       return session == Session::own_clock && cupti_defect::loses_own_clock_stamps(cupti);
     case Rule::late_device_copy:
-      return session == Session::deep && cupti_defect::ends_device_copies_late(cupti);
+      // The defect hits one such copy in 50.
+      return session == Session::deep && cupti_defect::ends_device_copies_late(cupti) &&
+             counted.broken <= 3 + counted.judged / 10;
     default:
       return false;
   }

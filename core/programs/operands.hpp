@@ -3,6 +3,7 @@
 // Reproducers contain this file, so it is C++17 and needs only the standard library.
 
 #include <cstdint>
+#include <cstdlib>
 
 namespace gputime::programs {
 
@@ -106,6 +107,12 @@ struct Seen {
 
   [[nodiscard]] bool is_in(std::int64_t done) const {
     return (static_cast<Mask>(done) >> static_cast<unsigned>(index) & 1U) != 0;
+  }
+  /// The call took half of the hold, and returned within 1 ms of its end. A stall of the host
+  /// hardly does both.
+  [[nodiscard]] bool waited_for(const Seen& hold) const {
+    return hold.expired != 0 && called < hold.end - hold_deadline_ns / 2 &&
+           std::abs(returned - hold.end) < 1'000'000;
   }
 };
 

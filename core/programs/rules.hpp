@@ -24,8 +24,8 @@
   X(polls, waiting, "polls", "said that unfinished work was done", op.succeeded && !a.is_in(op.done_at_end)) \
   X(awaited_work, waiting, "kernels and host functions", "started before work that the host had waited for had ended", !a.is_in(op.done_at_start)) \
   X(readiness, waiting, "polls of finished work", "said that it was not done", !op.succeeded) \
-  X(progress, independence, "calls", "waited for a held kernel that CUDA does not order ahead of them", a.expired && op.called < a.end - hold_deadline_ns / 2 && std::abs(op.returned - a.end) < 1'000'000) \
-  X(overlap, independence, "waits", "waited for a held kernel that CUDA does not order ahead of their work", a.expired && op.called < a.end - hold_deadline_ns / 2 && std::abs(op.returned - a.end) < 1'000'000) \
+  X(progress, independence, "calls", "waited for a held kernel that CUDA does not order ahead of them", op.waited_for(a)) \
+  X(overlap, independence, "waits", "waited for a held kernel that CUDA does not order ahead of their work", op.waited_for(a)) \
   X(work_records, completeness, "traced operations", "had too few or too many records of their work", op.records != expected) \
   X(call_records, completeness, "traced calls", "had no record of their own name, or more than one", op.call_records != op.calls) \
   X(strays, completeness, "traced programs", "had records that were dropped, or that belong to no operation", op.strays != 0) \

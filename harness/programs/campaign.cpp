@@ -32,6 +32,12 @@ std::int64_t depth_of(const Program& program) {
          std::ranges::count(program, Call::long_graph, &Placed::call) * long_graph_kernels;
 }
 
+struct FirstBreach {
+  Counterexample example;
+  /// How many records its session had made.
+  std::int64_t depth;
+};
+
 /// Runs a program again until it breaks the rule.
 struct Replay {
   Player* player;
@@ -81,8 +87,7 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
   const auto is_excused = [&](Rule rule) {
     return is_known_limit(rule, session.value, version, tally[rule]);
   };
-  std::map<Rule, Counterexample> first;
-  std::map<Rule, std::int64_t> depths;
+  std::map<Rule, FirstBreach> first;
   std::int64_t programs = 0;
   Nanoseconds last_beat = host_now();
   for (std::int64_t depth = 0; programs < planned || host_now() < end;) {
@@ -101,8 +106,8 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
       ++programs;
       depth += depth_of(history.program);
       for (const Breach& breach : judge_history(history, tally)) {
-        if (depths.emplace(breach.rule, depth).second) {
-          first.emplace(breach.rule, Counterexample{history, breach});
+        if (!first.contains(breach.rule)) {
+          first.emplace(breach.rule, FirstBreach{{history, breach}, depth});
         }
       }
     }
@@ -114,9 +119,10 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
   store(tally, session.value, result);
   std::erase_if(first, [&](const auto& each) { return is_excused(each.first); });
   if (!first.empty() && std::exchange(shrinks, false)) {
-    auto& [rule, example] = *first.begin();
+    const Rule rule = first.begin()->first;
+    auto& [example, found_at] = first.begin()->second;
     // A soak may have found it after hours, which says nothing of the depth that it needs.
-    const std::int64_t depth = std::min<std::int64_t>(depths[rule], 100'000);
+    const std::int64_t depth = std::min<std::int64_t>(found_at, 100'000);
     try {
       example = shrink(example, Replay{&player, session.value, rule,
                                        tally[rule].judged / tally[rule].broken, depth});
@@ -125,8 +131,8 @@ void Campaign::run(const experiment::GeneratedPrograms& declared, Level level, M
       result.offenders.push_back(std::string{"shrinking failed: "} + error.what());
     }
   }
-  for (const auto& [rule, example] : first) {
-    store(example, result);
+  for (const auto& [rule, breach] : first) {
+    store(breach.example, result);
   }
 }
 

@@ -2,68 +2,24 @@
 
 // Reproducers contain this file, so it is C++17 and needs only the toolkit and CUDA_CHECK.
 
-#include <cuda.h>
-#include <cuda_runtime_api.h>
 #include <pthread.h>
 
-#include <array>
-#include <atomic>
 #include <cmath>
-#include <cstring>
 #include <functional>
-#include <memory>
 #include <utility>
 #include <vector>
 
-#include "core/programs/operands.hpp"
+#include "harness/programs/fixtures.hpp"
 #include "harness/programs/noting.hpp"
-#include "kernels/cuda/cuda_check.hpp"
-#include "kernels/observer.hpp"
 
 namespace gputime::programs {
 
-/// The streams, events, graphs and memory of generated programs, and what is seen of each call.
-class Scene {
+/// Makes the calls of generated programs, and notes what is seen of each.
+class Scene : public Fixtures {
  public:
   /// `clock` gives nanoseconds.
   Scene(std::int64_t (*clock)(), std::function<void()> flush_records)
-      : clock_(clock), flush_(std::move(flush_records)) {
-    allocate_memory();
-    for (int name = 2; name < stream_names; ++name) {
-      streams_.at(name) = make_stream(name < 4 ? cudaStreamDefault : cudaStreamNonBlocking,
-                                      name == stream_names - 1 ? -1 : 0);
-    }
-    for (int number = 0; number < event_count; ++number) {
-      const unsigned flags = number == timing_events - 1 ? cudaEventBlockingSync : 0;
-      cudaEvent_t& made = events_.at(number);
-      CUDA_CHECK(
-          cudaEventCreateWithFlags(&made, number < timing_events ? flags : cudaEventDisableTiming));
-      own(made, cudaEventDestroy);
-    }
-    // Loading a kernel can wait for the device, so none may be loaded while another is held.
-    for (std::size_t number = 0; number < kernels_.size(); ++number) {
-      CUDA_CHECK(cudaGetFuncBySymbol(&functions_.at(number), kernels_.at(number)));
-    }
-    make_graphs();
-    fill_pool();
-    CUDA_CHECK(cudaDeviceSynchronize());
-  }
-  Scene(const Scene&) = delete;
-  Scene& operator=(const Scene&) = delete;
-  ~Scene() {
-    *released_ = most_operations;
-    warn_of_cuda_error(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
-    while (!owned_.empty()) {
-      owned_.pop_back();
-    }
-  }
-
-  /// Makes the calling thread's own stream, which might otherwise wait for a held kernel.
-  void enter_thread() const {
-    CUDA_CHECK(cudaSetDevice(0));
-    CUDA_CHECK(cudaLaunchKernel(kernels_.back(), 1, 1, nullptr, 0, cudaStreamPerThread));
-    CUDA_CHECK(cudaStreamSynchronize(cudaStreamPerThread));
-  }
+      : clock_(clock), flush_(std::move(flush_records)) {}
 
   /// Makes the call, and notes what the host sees of it.
   template <typename Call>
@@ -90,7 +46,7 @@ class Scene {
   /// After `finish`. Leaves the scene ready for the next program.
   std::vector<Seen> take_seen(int count) {
     std::vector<Seen> all(seen_.begin(), seen_.begin() + count);
-    const device::Sighting last = sightings_[count - 1];
+    const device::Sighting last = sighting(count - 1);
     // The last kernel ran between two of the host's times, which ties the GPU's clock to the
     // host's. Their rates may differ by 0.1%. All kernels move alike, to keep their distances.
     const std::int64_t drift = (finished_ - all.front().called) / 1000;
@@ -98,7 +54,7 @@ class Scene {
     const std::int64_t doubt =
         finished_ - finishing_ - static_cast<std::int64_t>(last.end_ns - last.start_ns) + 2 * drift;
     for (Seen& op : all) {
-      const device::Sighting& saw = sightings_[op.index];
+      const device::Sighting& saw = sighting(op.index);
       op.interval = std::llround(std::exchange(milliseconds_.at(op.index), 0.0F) * 1e6);
       op.done_at_start = static_cast<std::int64_t>(saw.done_at_start);
       op.done_at_end |= static_cast<std::int64_t>(saw.done_at_end);
@@ -110,13 +66,7 @@ class Scene {
         op.doubt = doubt;
       }
     }
-    for (int index = 0; index < most_operations; ++index) {
-      *word_of(pinned_, index) = 0;
-      *word_of(pageable_.data(), index) = 0;
-      sightings_[index] = {};
-    }
-    *released_ = 0;
-    queued_ = 0;
+    clear_marks();
     return all;
   }
 
@@ -126,11 +76,9 @@ class Scene {
   }
 
  protected:
-  // These three are operations, but no calls of CUDA.
-  int release(const Operands& op) {
-    *released_ = op.index;
-    return 0;
-  }
+  float* milliseconds(const Operands& op) { return &milliseconds_.at(op.index); }
+
+  // These two, like `release`, are operations but no calls of CUDA.
   int flush() {
     flush_();
     return 0;
@@ -138,266 +86,31 @@ class Scene {
   /// The kernel waits for the work itself, since the sync is under test.
   int finish(const Operands& op) {
     CUDA_CHECK(cudaDeviceSynchronize());
-    const Mask awaited = queued_;
-    void** const values = arguments(op);
-    tasks_.at(op.index).finishes = true;
-    tasks_.at(op.index).awaited = awaited;
-    tasks_.at(op.index).deadline_ns = 10'000'000;
+    void** const values = finishing_arguments(op);
     finishing_ = now();
-    CUDA_CHECK(cudaLaunchKernel(kernel(op), 1, 32, values, 0, own_stream_));
-    while (*word_of(pinned_, op.index) == 0 && now() < finishing_ + patience_ns) {
+    CUDA_CHECK(cudaLaunchKernel(kernel(op), 1, 32, values, 0, own_stream()));
+    while (!kernel_is_done(op) && now() < finishing_ + patience_ns) {
     }
     finished_ = now();
-    CUDA_CHECK(cudaStreamSynchronize(own_stream_));
+    CUDA_CHECK(cudaStreamSynchronize(own_stream()));
     seen_.at(op.index).done_at_end = done_on_host();
     return 0;
   }
 
-  // The rest give the calls their arguments.
-  [[nodiscard]] cudaStream_t stream(const Operands& op) const {
-    return streams_.at(static_cast<std::size_t>(op.stream));
-  }
-  [[nodiscard]] cudaEvent_t event(const Operands& op) const { return events_.at(op.event); }
-  [[nodiscard]] cudaEvent_t start_event(const Operands& op) const {
-    return events_.at(op.start_event);
-  }
-  float* milliseconds(const Operands& op) { return &milliseconds_.at(op.index); }
-  void** allocation(const Operands& op) {
-    return &allocations_.at(static_cast<std::size_t>(op.stream));
-  }
-
-  [[nodiscard]] const void* kernel(const Operands& op) const { return kernels_.at(op.kernel()); }
-  [[nodiscard]] CUfunction function(const Operands& op) const { return functions_.at(op.kernel()); }
-  void** arguments(const Operands& op) {
-    queued_ |= bit(op.index);
-    tasks_.at(op.index) = {
-        {word_of(on_device_, 0), word_of(pinned_, 0), stride / 4, most_operations},
-        static_cast<unsigned>(op.index),
-        &sightings_[op.index],
-        op.held ? released_ : nullptr,
-        hold_deadline_ns,
-        static_cast<std::uint64_t>(op.spin_ns),
-        static_cast<std::uint32_t*>(*allocation(op)),
-        false,
-        0};
-    return &(arguments_.at(op.index) = &tasks_.at(op.index));
-  }
-  cudaLaunchConfig_t* configuration(const Operands& op, cudaLaunchAttribute* attribute = nullptr) {
-    return &(configurations_.at(op.index) = {op.blocks(), 32, 0, stream(op), attribute,
-                                             attribute == nullptr ? 0U : 1U});
-  }
-  cudaLaunchConfig_t* in_clusters(const Operands& op) { return configuration(op, &pairs_); }
-  cudaLaunchConfig_t* as_dependent(const Operands& op) { return configuration(op, &overlap_); }
-
-  /// A transfer ends in the operation's cell, and brings a mark there.
-  void* device_cell(const Operands& op) { return range_of(on_device_, op, true); }
-  void* pinned_cell(const Operands& op) { return range_of(pinned_, op, true); }
-  void* pageable_cell(const Operands& op) { return range_of(pageable_.data(), op, false); }
-  [[nodiscard]] const void* device_marks() const { return on_device_ + cells_bytes; }
-  [[nodiscard]] const void* pinned_marks() const { return pinned_ + cells_bytes; }
-  [[nodiscard]] const void* pageable_marks() const { return pageable_.data() + cells_bytes; }
-
-  /// A graph of the operation's kernel that never changes, and so is never held.
-  cudaGraphExec_t own_graph(const Operands& op) {
-    queued_ |= bit(op.index);
-    return own_graphs_.at(op.index).executable;
-  }
-  cudaGraphExec_t with_new_parameters(const Operands& op) { return repointed(changing_, op); }
-  cudaGraphExec_t long_graph(const Operands& op) { return repointed(long_, op); }
-  cudaGraphExec_t updated(const Operands& op) {
-    const cudaKernelNodeParams parameters = node_of(op);
-    CUDA_CHECK(cudaGraphKernelNodeSetParams(changing_.last, &parameters));
-    cudaGraphExecUpdateResultInfo outcome{};
-    CUDA_CHECK(cudaGraphExecUpdate(changing_.executable, changing_.graph, &outcome));
-    return changing_.executable;
-  }
-  cudaGraphExec_t event_graph(const Operands& op) { return event_graphs_.at(op.event).executable; }
-
-  void* visit(const Operands& op) {
-    queued_ |= bit(op.index);
-    return &(visits_.at(op.index) = {this, op.index});
-  }
-  static void observe_on_host(void* data) {
-    const auto [scene, index] = *static_cast<std::pair<Scene*, int>*>(data);
-    device::Sighting& sighting = scene->sightings_[index];
-    sighting.done_at_start = sighting.done_at_end = scene->done_on_host();
-    std::atomic_thread_fence(std::memory_order_seq_cst);
-    *word_of(scene->pinned_, index) = 1;
-  }
-  static void observe_in_callback(cudaStream_t /*stream*/, cudaError_t /*status*/, void* data) {
-    observe_on_host(data);
-  }
-
  private:
-  struct SceneGraph {
-    cudaGraph_t graph = nullptr;
-    cudaGraphNode_t last = nullptr;
-    cudaGraphExec_t executable = nullptr;
-  };
   /// How long the host polls before it gives up.
   static constexpr std::int64_t patience_ns = 1'000'000'000;
-  /// The odd cache line keeps the cells from competing for one set of a cache.
-  static constexpr unsigned stride = largest_transfer + 128;
-  static constexpr std::size_t cells_bytes = std::size_t{stride} * most_operations;
-  static constexpr std::size_t area_bytes = cells_bytes + largest_transfer;
 
   [[nodiscard]] std::int64_t now() const { return clock_() - origin_; }
-  static volatile std::uint32_t* word_of(char* area, std::int64_t index) {
-    return reinterpret_cast<std::uint32_t*>(area + std::size_t{stride} * (index + 1)) - 1;
-  }
-  void* range_of(char* area, const Operands& op, bool kernels_see_it) {
-    queued_ |= kernels_see_it ? bit(op.index) : 0;
-    return area + std::size_t{stride} * (op.index + 1) - op.bytes;
-  }
-  std::int64_t done_on_host() {
-    Mask done = 0;
-    for (int index = 0; index < most_operations; ++index) {
-      done |= (*word_of(pinned_, index) | *word_of(pageable_.data(), index)) != 0 ? bit(index) : 0;
-    }
-    return static_cast<std::int64_t>(done);
-  }
-
-  template <typename Handle, typename Release>
-  void own(Handle* handle, Release* free) {
-    owned_.emplace_back(handle,
-                        [free](Handle* each) { warn_of_cuda_error(free(each), "freeing"); });
-  }
-  cudaStream_t make_stream(unsigned flags, int priority) {
-    cudaStream_t made = nullptr;
-    CUDA_CHECK(cudaStreamCreateWithPriority(&made, flags, priority));
-    own(made, cudaStreamDestroy);
-    return made;
-  }
-  void allocate_memory() {
-    void* memory = nullptr;
-    CUDA_CHECK(cudaHostAlloc(&memory, area_bytes + 4096, cudaHostAllocMapped));
-    own(memory, cudaFreeHost);
-    pinned_ = static_cast<char*>(std::memset(memory, 0, area_bytes + 4096));
-    released_ = reinterpret_cast<std::uint32_t*>(pinned_ + area_bytes);
-    sightings_ = reinterpret_cast<device::Sighting*>(pinned_ + area_bytes + 128);
-    std::memset(pinned_ + cells_bytes, 1, largest_transfer);
-    pageable_.assign(pinned_, pinned_ + area_bytes);
-    CUDA_CHECK(cudaMalloc(&memory, area_bytes));
-    own(memory, cudaFree);
-    on_device_ = static_cast<char*>(memory);
-    CUDA_CHECK(cudaMemcpy(on_device_, pinned_, area_bytes, cudaMemcpyHostToDevice));
-  }
-
-  /// A pool may wait for other streams when it grows, or to reuse their memory.
-  void fill_pool() {
-    int has_pools = 0;
-    CUDA_CHECK(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, 0));
-    if (has_pools != 0) {
-      cudaMemPool_t pool = nullptr;
-      std::uint64_t keep_all = UINT64_MAX;
-      int never = 0;
-      void* memory = nullptr;
-      CUDA_CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));
-      CUDA_CHECK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
-      CUDA_CHECK(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &never));
-      CUDA_CHECK(cudaMallocAsync(&memory, 256, own_stream_));
-      CUDA_CHECK(cudaFreeAsync(memory, own_stream_));
-    }
-  }
-
-  cudaKernelNodeParams node_of(const Operands& op) {
-    return {const_cast<void*>(kernel(op)), op.blocks(), 32, 0, arguments(op), nullptr};
-  }
-  cudaGraphExec_t repointed(const SceneGraph& graph, const Operands& op) {
-    const cudaKernelNodeParams parameters = node_of(op);
-    CUDA_CHECK(cudaGraphExecKernelNodeSetParams(graph.executable, graph.last, &parameters));
-    return graph.executable;
-  }
-  template <typename Queue>
-  SceneGraph capture(const Queue& queue) {
-    SceneGraph made;
-    CUDA_CHECK(cudaStreamBeginCapture(own_stream_, cudaStreamCaptureModeRelaxed));
-    queue();
-    CUDA_CHECK(cudaStreamEndCapture(own_stream_, &made.graph));
-    own(made.graph, cudaGraphDestroy);
-    std::array<cudaGraphNode_t, long_graph_kernels> nodes{};
-    std::size_t count = nodes.size();
-    CUDA_CHECK(cudaGraphGetNodes(made.graph, nodes.data(), &count));
-    made.last = nodes.at(count - 1);
-    CUDA_CHECK(cudaGraphInstantiate(&made.executable, made.graph, 0));
-    own(made.executable, cudaGraphExecDestroy);
-    CUDA_CHECK(cudaGraphUpload(made.executable, own_stream_));
-    return made;
-  }
-  SceneGraph capture_kernels(int index, int count) {
-    return capture([&] {
-      const Operands op{index};
-      for (int filler = 1; filler < count; ++filler) {
-        CUDA_CHECK(cudaLaunchKernel(kernels_.back(), 1, 1, nullptr, 0, own_stream_));
-      }
-      CUDA_CHECK(cudaLaunchKernel(kernel(op), op.blocks(), 32, arguments(op), 0, own_stream_));
-    });
-  }
-  void make_graphs() {
-    for (int index = 0; index < most_operations; ++index) {
-      own_graphs_.at(index) = capture_kernels(index, 1);
-    }
-    changing_ = capture_kernels(0, 1);
-    long_ = capture_kernels(0, long_graph_kernels);
-    for (int number = 0; number < event_count; ++number) {
-      event_graphs_.at(number) = capture([&] {
-        CUDA_CHECK(
-            cudaEventRecordWithFlags(events_.at(number), own_stream_, cudaEventRecordExternal));
-      });
-    }
-    queued_ = 0;
-  }
-  static cudaLaunchAttribute attribute(cudaLaunchAttributeID id) {
-    cudaLaunchAttribute made{};
-    made.id = id;
-    if (id == cudaLaunchAttributeClusterDimension) {
-      made.val.clusterDim = {2, 1, 1};
-    } else {
-      made.val.programmaticStreamSerializationAllowed = 1;
-    }
-    return made;
-  }
-
-  template <typename Value>
-  using ForEachOperation = std::array<Value, most_operations>;
 
   std::int64_t (*clock_)();
   std::int64_t origin_ = clock_();
   std::function<void()> flush_;
-  std::vector<std::shared_ptr<void>> owned_;
-  cudaStream_t own_stream_ = make_stream(cudaStreamNonBlocking, 0);
-  std::array<cudaStream_t, stream_names> streams_{nullptr, cudaStreamPerThread};
-  std::array<void*, stream_names> allocations_{};
-  std::array<cudaEvent_t, event_count> events_{};
-  std::array<const void*, 5> kernels_{
-      reinterpret_cast<const void*>(observe_0), reinterpret_cast<const void*>(observe_1),
-      reinterpret_cast<const void*>(observe_2), reinterpret_cast<const void*>(observe_3),
-      reinterpret_cast<const void*>(observe_nothing)};
-  std::array<cudaFunction_t, 5> functions_{};
-  cudaLaunchAttribute pairs_ = attribute(cudaLaunchAttributeClusterDimension);
-  cudaLaunchAttribute overlap_ = attribute(cudaLaunchAttributeProgrammaticStreamSerialization);
-  ForEachOperation<SceneGraph> own_graphs_{};
-  std::array<SceneGraph, event_count> event_graphs_{};
-  SceneGraph changing_;
-  SceneGraph long_;
-
-  char* on_device_ = nullptr;
-  char* pinned_ = nullptr;
-  std::vector<char> pageable_;
-  volatile std::uint32_t* released_ = nullptr;
-  device::Sighting* sightings_ = nullptr;
-  /// The operations whose cells kernels can see.
-  std::atomic<Mask> queued_{0};
   std::int64_t finishing_ = 0;
   std::int64_t finished_ = 0;
-
   ForEachOperation<Seen> seen_{};
   ForEachOperation<const char*> functions_called_{};
   ForEachOperation<float> milliseconds_{};
-  ForEachOperation<device::Observation> tasks_{};
-  ForEachOperation<void*> arguments_{};
-  ForEachOperation<cudaLaunchConfig_t> configurations_{};
-  ForEachOperation<std::pair<Scene*, int>> visits_{};
 };
 
 }  // namespace gputime::programs

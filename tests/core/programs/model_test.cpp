@@ -152,7 +152,8 @@ TEST(Model, ExcusesOnlyRareSharedQueuesAndOldCuptisLateCopies) {
   EXPECT_TRUE(shares(100'000, 20));
   EXPECT_FALSE(shares(100'000, 100));
   EXPECT_FALSE(is_known_limit(Rule::progress, Session::untraced, "", {100'000, 1}));
-  EXPECT_TRUE(is_known_limit(Rule::late_device_copy, Session::deep, "130001", {}));
+  EXPECT_TRUE(is_known_limit(Rule::late_device_copy, Session::deep, "130001", {4211, 69}));
+  EXPECT_FALSE(is_known_limit(Rule::late_device_copy, Session::deep, "130001", {87, 20}));
   EXPECT_FALSE(is_known_limit(Rule::late_device_copy, Session::deep, "130202", {}));
   EXPECT_FALSE(is_known_limit(Rule::late_device_copy, Session::callbacks, "130001", {}));
 }
