@@ -8,11 +8,12 @@
 #include "gputime/gputime.h"
 #include "gputime/gputime.hpp"
 #include "library/audit/auditor.hpp"
-#include "library/audit/serve_audit.hpp"
 #include "library/audit/wording/audit_report.hpp"
+#include "library/measure/guest_bench.hpp"
 #include "library/measure/judging/interpretation.hpp"
 #include "library/measure/wording/kernel_report.hpp"
 #include "library/options.hpp"
+#include "library/python_hooks.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): the name is the C interface's.
 struct gputime_result {
@@ -212,6 +213,10 @@ gputime_status gputime_serve_audit(const gputime_timer* timer, size_t count,
     auditing::serve_audit(timer_of(timer),
                           std::vector<std::string>{experiments, experiments + count});
   });
+}
+
+gputime_status gputime_set_launch_barrier(const gputime_callback* barrier) {
+  return status_of([&] { launch_barrier() = barrier == nullptr ? Work{} : work_of(*barrier); });
 }
 
 gputime_status gputime_load(const char* path, gputime_result** result) {

@@ -69,19 +69,39 @@ def products_with_syncs(depth: int) -> Work:
     return lambda: [(matrix @ matrix).sum().item() for _ in range(depth)]
 
 
-def jax_loop(depth: int) -> Work:
+def jax_steps(depth: int, size: int = 1024) -> Work:
+    """It returns the last array without waiting for it."""
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     jax = importlib.import_module("jax")
-    weights = jax.random.normal(jax.random.key(0), (1024, 1024)) / 32
+    weights = jax.random.normal(jax.random.key(0), (size, size)) / size**0.5
     step = jax.jit(lambda state, weights: jax.numpy.tanh(state @ weights))
 
-    def loop() -> object:
+    def steps() -> object:
         state = weights
         for _ in range(depth):
             state = step(state, weights)
-        return state.block_until_ready()
+        return state
 
-    return loop
+    return steps
+
+
+def jax_loop(depth: int) -> Work:
+    steps = jax_steps(depth)
+    return lambda: importlib.import_module("jax").block_until_ready(steps())
+
+
+def lstm() -> Work:
+    torch = importlib.import_module("torch")
+    model = torch.nn.LSTM(512, 512, 2).cuda().requires_grad_(False)
+    sequence = torch.randn(32, 64, 512, device="cuda")
+    return lambda: model(sequence)
+
+
+def embedding_bag() -> Work:
+    torch = importlib.import_module("torch")
+    table = torch.nn.EmbeddingBag(1_000_000, 128, device="cuda").requires_grad_(False)
+    bags = torch.randint(1_000_000, (8192, 64), device="cuda")
+    return lambda: table(bags)
 
 
 def cupy_solver(depth: int) -> Work:
@@ -134,6 +154,12 @@ LAYERS: dict[str, Callable[[], Work]] = {
     "compiled layer": lambda: layer(importlib.import_module("torch").compile),
     "layer in a graph": lambda: graph_of(layer()),
 }
+SINGLE: dict[str, Callable[[], Work]] = {
+    "small jax step": lambda: jax_steps(1),
+    "large jax step": lambda: jax_steps(1, 4096),
+    "lstm": lstm,
+    "embedding bag": embedding_bag,
+}
 DEEP: dict[str, Callable[[int], Work]] = {
     "training": training_step,
     "generate": generate,
@@ -144,4 +170,4 @@ DEEP: dict[str, Callable[[int], Work]] = {
     "beams": beam_search,
 }
 # The library was not adjusted on these.
-HELD_OUT = ("cupy", "vision", "beams")
+HELD_OUT = ("cupy", "vision", "beams", "lstm", "embedding bag")

@@ -1,7 +1,7 @@
 """What the benchmark `models` measures, through the installed Python package."""
 
 import importlib
-import random
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -16,13 +16,12 @@ from subprocess import PIPE
 from typing import IO, cast
 
 from bench.library_parts import timed
-from bench.model_cases import DEEP, DEPTH, LAYERS, Work, graph_of
+from bench.model_cases import DEEP, DEPTH, LAYERS, SINGLE, Work, graph_of
 from bench.processes import Json
 
 DEVICE = "device"
-PARTS = ("layers", *DEEP, "guest")
+PARTS = ("layers", "single", *DEEP, "guest")
 SIDE = 3
-COMPARISONS = 100
 TURNS, TURNS_S = 5, 5
 
 
@@ -78,6 +77,13 @@ def layers() -> Iterator[Json]:
     yield {"winner": ranking.winner, "outcome": str(ranking).splitlines()[-1], "wall_s": wall_s}
 
 
+def single() -> Iterator[Json]:
+    yield start_up()
+    # JAX comes last, since importing it changes how gputime calls any work.
+    for case, make in reversed(SINGLE.items()):
+        yield from repeated(case, make())
+
+
 def record(case: str, folder: str) -> None:
     """One process's records, which `compared` has a new Python make."""
     gputime = importlib.import_module("gputime")
@@ -111,7 +117,7 @@ def recording(case: str, folders: list[Path]) -> Iterator[None]:
 
 
 def compared(folders: list[Path], gputime: Path) -> Iterator[Json]:
-    """Each comparison draws its two sides from different processes."""
+    """Tries each way to draw the two sides from different processes."""
 
     def compare(drawn: list[Path], change: str, depth: int) -> Json:
         with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as new:
@@ -121,9 +127,11 @@ def compared(folders: list[Path], gputime: Path) -> Iterator[Json]:
             done = subprocess.run([gputime, "compare", old, new], capture_output=True, check=False)
         return {"change": change, "exit": done.returncode}
 
-    chance = random.Random(1)
-    count = COMPARISONS if len(folders) >= 2 * SIDE else 0
-    draws = [chance.sample(folders, 2 * SIDE) for _ in range(count)]
+    draws = [
+        [*old, *new]
+        for old in itertools.combinations(folders, SIDE)
+        for new in itertools.combinations([each for each in folders if each not in old], SIDE)
+    ]
     with ThreadPoolExecutor() as threads:
         for change, depth in (("unchanged", DEPTH), ("5% more", DEPTH + 1)):
             yield from threads.map(partial(compare, change=change, depth=depth), draws)
@@ -132,12 +140,14 @@ def compared(folders: list[Path], gputime: Path) -> Iterator[Json]:
 def ranked(case: str, work: Work, deeper: Work, options: Namespace) -> Iterator[Json]:
     rank = importlib.import_module("gputime").rank
     start = time.monotonic()
-    for _ in range(options.trials):
-        for change, other in (("5% more", deeper), ("unchanged", work)):
-            ranking, wall_s = timed(partial(rank, {"a": work, "b": other}))
-            yield {"change": change, "verdict": ranking.verdict("b", "a"), "wall_s": wall_s}
-            if options.keep:
-                ranking.save(Path(options.keep, case, change))
+    # The targets need 20 and 100 trials. If time is short, both kinds should have had some.
+    more, equal = ("5% more", deeper), ("unchanged", work)
+    plan = [more, equal, more, more, more] * 5 + [equal] * 95
+    for change, other in plan:
+        ranking, wall_s = timed(partial(rank, {"a": work, "b": other}))
+        yield {"change": change, "verdict": ranking.verdict("b", "a"), "wall_s": wall_s}
+        if options.keep:
+            ranking.save(Path(options.keep, case, change))
         if time.monotonic() - start > options.seconds:
             break
 
@@ -183,5 +193,7 @@ def rows_of(part: str, options: Namespace) -> Iterator[Json]:
         yield {"gpu": importlib.import_module("torch").cuda.get_device_name()}
     elif part == "guest":
         yield from guest()
+    elif part in DEEP:
+        yield from deep(part, options)
     else:
-        yield from layers() if part == "layers" else deep(part, options)
+        yield from layers() if part == "layers" else single()

@@ -1,5 +1,6 @@
 """The benchmark `models`: its targets, its tables, and its declaration."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean, median
@@ -10,6 +11,7 @@ from bench.processes import Json
 from bench.results import Benchmark, Outcome, Results, table, verdict
 
 TIMES = ("time_us", "uncertainty_us", "loop_us", "loop_uncertainty_us", "ours_us", "triton_us")
+NO_WINNER = ("same", "unclear")
 FIGURES = (*TIMES, "measure_s", "ours_s", "triton_s")
 
 
@@ -48,31 +50,23 @@ def on_times(row: Json) -> Iterator[Outcome]:
 
 
 def on_trials(results: Results) -> Iterator[Outcome]:
-    # Each target allows so many bad outcomes in so many trials.
-    for target, change, key, bad, allowed, trials in (
-        ("rank finds 5% in 19 of 20", "5% more", "verdict", ("faster", "same", "unclear"), 1, 20),
-        (
-            "equals get a winner in at most 1 of 100",
-            "unchanged",
-            "verdict",
-            ("faster", "slower"),
-            1,
-            100,
-        ),
-        ("compare finds 5% in 19 of 20", "5% more", "exit", (0, 2, 3, 4), 1, 20),
-        ("unchanged work exits 1 in at most 1 of 100", "unchanged", "exit", (1,), 1, 100),
-        ("unchanged work exits 0 in 95 of 100", "unchanged", "exit", (1, 2, 3, 4), 5, 100),
+    # Each target allows so many other outcomes in so many trials, in each case.
+    for target, change, key, good, allowed, trials in (
+        ("rank finds 5% in 19 of 20", "5% more", "verdict", ("slower",), 1, 20),
+        ("equals get a winner in at most 1 of 100", "unchanged", "verdict", NO_WINNER, 1, 100),
+        ("compare finds 5% in 19 of 20", "5% more", "exit", (1,), 1, 20),
+        ("unchanged work exits 1 in at most 1 of 100", "unchanged", "exit", (0, 3), 1, 100),
+        ("unchanged work exits 0 in 95 of 100", "unchanged", "exit", (0,), 5, 100),
     ):
         found = {case: results.rows(case, key, change=change) for case in DEEP}
-        wrong = {case: sum(row[key] in bad for row in rows) for case, rows in found.items()}
-        total = sum(map(len, found.values()))
-        holds = sum(wrong.values()) <= allowed * max(total / trials, 1)
-        figure = "; ".join(
-            [f"wrong in {sum(wrong.values())} of {total}"]
-            + [f"{case} {count} of {len(found[case])}" for case, count in wrong.items() if count]
-        )
-        complete = total >= trials and all(found.values())
-        yield Outcome(target, "all cases", figure, verdict(holds, complete))
+        counts = {
+            case: (sum(row[key] not in good for row in rows), len(rows))
+            for case, rows in found.items()
+        }
+        holds = all(wrong <= allowed * max(total / trials, 1) for wrong, total in counts.values())
+        figure = ", ".join(f"{case} {wrong} of {total}" for case, (wrong, total) in counts.items())
+        complete = all(total >= trials for _, total in counts.values())
+        yield Outcome(target, "each case", f"wrong: {figure}", verdict(holds, complete))
 
 
 def outcomes(results: Results) -> Iterator[Outcome]:
@@ -89,11 +83,18 @@ def outcomes(results: Results) -> Iterator[Outcome]:
 
 
 def cells_of(row: Json) -> list[str]:
+    def shown(value: float, uncertainty: float) -> str:
+        digits = 1 - math.floor(math.log10(uncertainty))
+        return f"{round(value, digits):,.{max(digits, 0)}f}"
+
+    gpu, loop = row["uncertainty_us"], row["loop_uncertainty_us"]
     return [
         row["case"] + ("*" if row["case"] in HELD_OUT else ""),
-        f"{row['time_us']:,.1f} ± {row['uncertainty_us']:,.1f}",
-        f"{row['loop_us']:,.1f} ± {row['loop_uncertainty_us']:,.1f}",
-        *(f"{row[key]:,.1f}" for key in ("plain_us", "ours_us", "triton_us")),
+        f"{shown(row['time_us'], gpu)} ± {shown(gpu, gpu)}",
+        f"{shown(row['loop_us'], loop)} ± {shown(loop, loop)}",
+        shown(row["plain_us"], loop),
+        shown(row["ours_us"], gpu),
+        shown(row["triton_us"], loop),
         *(f"{row[key] * 1e3:,.0f}" for key in ("measure_s", "ours_s", "triton_s")),
     ]
 
@@ -130,7 +131,6 @@ BENCHMARK = Benchmark(
     outcomes=outcomes,
     tables=tables,
     options={
-        "--trials": {"type": int, "default": 100, "help": "rankings of each kind, for each case"},
         "--seconds": {"type": float, "default": 1800, "help": "after which a case ranks no more"},
         "--processes": {"type": int, "default": 8, "help": "whose records compare draws on"},
         "--keep": {"type": Path, "metavar": "FOLDER", "help": "where to keep all records"},

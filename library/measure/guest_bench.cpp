@@ -28,6 +28,11 @@ ContextState& state_of_current_context(const Options& options) {
 
 }  // namespace
 
+Work& launch_barrier() {
+  thread_local Work barrier;
+  return barrier;
+}
+
 ContextState::ContextState() : rested_khz(device_attribute(cudaDevAttrClockRate)) {
   constexpr int count = 63;
   // From 3 to 5 µs, so that the steps of clocks and timers even out.

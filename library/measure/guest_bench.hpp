@@ -34,6 +34,8 @@ struct ContextState {
   Nanoseconds clock_step{};
   /// The clock that the GPU returns to when it rests.
   double rested_khz;
+  /// How long hurried calls have waited for a low clock that did not rise.
+  Nanoseconds level_for{};
   /// The reference kernels' series. A method's offset differs between streams.
   struct Calibration {
     cudaStream_t stream;
@@ -42,6 +44,10 @@ struct ContextState {
   /// By method, cache mode, and whether CUPTI is attached.
   std::map<std::tuple<Method, Cache, bool>, Calibration> calibrations;
 };
+
+/// For this thread's measurements: waits until all that the work's calls have started is launched.
+/// It is empty unless a framework may launch after its call has returned, as JAX does.
+[[nodiscard]] Work& launch_barrier();
 
 /// The bench for one call of `measure` or `rank`, in the caller's context and on their stream.
 class GuestBench {
@@ -65,6 +71,7 @@ class GuestBench {
 
   /// Whether a sample of this call has ended below the rested clock.
   bool clock_has_fallen = false;
+  const Work await_launches = launch_barrier();
 
  private:
   const Options* options_;

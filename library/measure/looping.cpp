@@ -28,12 +28,15 @@ Samples run_back_to_back(const WorkRunner& runner, int calls, int readings) {
   // The calls before the first event fill the queue.
   for (const Event& mark : marks) {
     for (int call = 0; call < calls; ++call) {
-      runner.launch();
+      runner.launch_ahead();
     }
     record_event(mark, runner.bench().stream());
   }
   CUDA_CHECK(cudaEventSynchronize(marks.back().get()));
-  const Nanoseconds beyond_stream = host_time([] { CUDA_CHECK(cudaDeviceSynchronize()); });
+  const Nanoseconds beyond_stream = host_time([&] {
+    runner.await_launches();
+    CUDA_CHECK(cudaDeviceSynchronize());
+  });
   const Nanoseconds whole = host_now() - start;
 
   Samples each_call;

@@ -1,6 +1,7 @@
 #include "library/measure/pacing.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "harness/methods/clock_reads.hpp"
 #include "library/measure/judging/sm_clock.hpp"
@@ -23,6 +24,7 @@ void wait_until_rested(GuestBench& guest) {
   const Nanoseconds start = host_now();
   Nanoseconds last_rise = start;
   double highest = guest.sm_khz();
+  const Nanoseconds level_before = std::exchange(guest.state().level_for, {});
   if (options.hurry && !is_far_below(highest, rested)) {
     return;
   }
@@ -34,8 +36,11 @@ void wait_until_rested(GuestBench& guest) {
     }
   }
   // A locked or hot GPU has a level of its own, which later calls need not wait to learn.
-  const bool was_still_rising = last_rise > start && host_now() - last_rise < patience;
-  if (clocks_differ(highest, rested) && !(options.hurry && was_still_rising)) {
+  // Hurried calls show that only together.
+  const Nanoseconds level_for = host_now() - last_rise + (last_rise == start ? level_before : 0ns);
+  if (options.hurry && level_for < patience) {
+    guest.state().level_for = level_for;
+  } else if (clocks_differ(highest, rested)) {
     // Just after a load, a single probe can read above the GPU's highest clock.
     Samples probes(5);
     std::ranges::generate(probes, [&] { return guest.sm_khz(1ms); });

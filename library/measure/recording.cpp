@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/evidence.hpp"
+#include "harness/experiments/driver_api.hpp"
 #include "harness/experiments/experiment_registry.hpp"
 #include "harness/machine/host.hpp"
 #include "harness/machine/inventory.hpp"
@@ -49,6 +50,20 @@ class Recorder final : public Stages {
 
   [[nodiscard]] const Record& record() const override { return record_; }
   [[nodiscard]] bool can_afford_cupti() const override { return can_spare_an_attachment(); }
+
+  [[nodiscard]] bool uses_other_gpus() const override {
+    for (int ordinal = 0; ordinal < record_.visible_gpus; ++ordinal) {
+      CUdevice device = 0;
+      unsigned flags = 0;
+      int is_active = 0;
+      DRIVER_FUNCTION(cuDeviceGet)(&device, ordinal);
+      DRIVER_FUNCTION(cuDevicePrimaryCtxGetState)(device, &flags, &is_active);
+      if (is_active != 0 && ordinal != record_.gpu.index) {
+        return true;
+      }
+    }
+    return false;
+  }
 
   void spare_cupti(std::optional<Method> method) override {
     for (const WorkRunner& runner : runners_) {

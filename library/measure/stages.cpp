@@ -10,10 +10,11 @@ namespace {
 
 bool is_traced(Method method) { return clock_of(method) == Clock::cupti; }
 
-void inspect_if_asked(Stages& stages, const Options& options) {
-  if (options.inspect && stages.can_afford_cupti()) {
+void inspect_if_wanted(Stages& stages, const Options& options) {
+  const bool is_wanted = options.inspect || stages.uses_other_gpus();
+  if (is_wanted && stages.can_afford_cupti()) {
     stages.inspect();
-  } else if (options.inspect) {
+  } else if (is_wanted) {
     stages.spare_cupti(std::nullopt);
   }
 }
@@ -23,7 +24,7 @@ void loop_and_inspect(Stages& stages, const Options& options) {
   if (options.loop) {
     stages.loop();
   }
-  inspect_if_asked(stages, options);
+  inspect_if_wanted(stages, options);
 }
 
 /// Whether there is a time, or nothing that could have one.

@@ -20,6 +20,8 @@ class Stages {
   virtual void loop() = 0;
   /// Does nothing the second time.
   virtual void inspect() = 0;
+  /// Whether the process has a context on another GPU, where only an inspection would see work.
+  [[nodiscard]] virtual bool uses_other_gpus() const { return false; }
   /// Whether CUPTI is attached already, or may be for what the result can do without.
   [[nodiscard]] virtual bool can_afford_cupti() const = 0;
   /// Records that the method or, without one, the inspection was left out for that reason.

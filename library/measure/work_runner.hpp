@@ -38,16 +38,28 @@ class WorkRunner {
   /// A hurried caller cannot spare a call to try a gate that so much host work seldom fits behind.
   [[nodiscard]] bool skips_the_gate() const { return guest().options().hurry && queuing > 40ms; }
 
-  /// Calls the work, and nothing else. Throws WorkFailed.
+  /// Calls the work, and returns once it is all launched. Throws WorkFailed.
   void launch() const {
+    launch_ahead();
+    await_launches();
+  }
+  /// The two halves of that. A loop waits only at its end.
+  void launch_ahead() const {
     ++calls_;
     lock_->later_call([&] { call(*work_); });
+  }
+  void await_launches() const {
+    if (guest_->await_launches) {
+      lock_->later_call([&] { call(guest_->await_launches); });
+    }
   }
   /// The same for the very first call, which may itself measure. Returns how long it then had to
   /// wait for another thread's measurement.
   [[nodiscard]] Nanoseconds launch_first() const {
     ++calls_;
-    return lock_->first_call([&] { call(*work_); });
+    const Nanoseconds waited = lock_->first_call([&] { call(*work_); });
+    await_launches();
+    return waited;
   }
   /// Waits for the device, runs the set-up, and queues the L2 flush.
   void prepare() const {
@@ -68,6 +80,7 @@ class WorkRunner {
     CUDA_CHECK(cudaDeviceSynchronize());
     if (const Work& set_up = guest_->options().set_up) {
       lock_->later_call([&] { call(set_up); });
+      await_launches();
       CUDA_CHECK(cudaDeviceSynchronize());
     }
   }

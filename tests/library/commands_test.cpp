@@ -296,6 +296,7 @@ TEST_F(OwnKernels, TheLoopIsGatedToo) {
   EXPECT_EQ(result_of({SyntheticKernel{}}, looping(200'000)), "same 0");
   EXPECT_EQ(result_of(looping(100'000), {SyntheticKernel{}}), "not_comparable 4");
   EXPECT_EQ(result_of(looping(100'000), looping(123'000)), "unclear 3");
+  EXPECT_EQ(result_of(looping(100'000), looping(112'000)), "unclear 3");
   EXPECT_EQ(result_of(looping(100'000), looping(128'000)), "slower 1");
   EXPECT_EQ(result_of(Kernels(3, SyntheticKernel{400'000}.loops_at(402'000)),
                       Kernels(3, SyntheticKernel{300'000}.loops_at(490'000))),

@@ -236,6 +236,8 @@ TEST(Interpreting, TheLoopSaysWhetherTheHostBoundsIt) {
     return SyntheticKernel{20'000}.loops_at(call_ns).timings().loop.value_or(Loop{});
   };
   EXPECT_NEAR(in_ns(loop_of(22'000).time), 22'000, rounding_ns);
+  // With an event after each call, the events are a tenth of this loop.
+  EXPECT_GE(in_ns(loop_of(22'000).uncertainty), 2000);
   EXPECT_FALSE(loop_of(22'000).host_bound);
   EXPECT_TRUE(loop_of(28'000).host_bound);
   EXPECT_THROW(loop_of(-5), InputError);

@@ -192,6 +192,29 @@ TEST(TwoTimes, ALoopThatHasShownNothingMakesNoTwoTheSame) {
   EXPECT_EQ(rounds.ranking().verdict("a", "b"), Standing::unclear);
 }
 
+TEST(TwoTimes, WorkOnAnotherStreamGetsFurtherLoopsBeforeItIsInspected) {
+  SyntheticRanking rounds = two_of(-1800, -1800);
+  rounds.run(by_gate, 31);
+  for (const char* candidate : {"a", "b"}) {
+    rounds.part("inspection", candidate).status = Status::unsupported;
+    for (int round = 0; round < 15; ++round) {
+      const bool is_slow = round % 2 == *candidate % 2;
+      rounds.part("loop", candidate).series["reading_ns"].push_back(is_slow ? 600'000 : 400'000);
+    }
+  }
+  EXPECT_THAT(own::needing_rounds(rounds.taken, std::nullopt), Each(true));
+}
+
+TEST(TwoTimes, ALoopDoesNotWinAgainstAGpuTimeThatLeansFurther) {
+  SyntheticRanking rounds{
+      {{"a", always(1600e3)}, {"b", [](int round) { return round % 6 == 0 ? 4100e3 : 1600e3; }}}};
+  rounds.run(by_gate, 15);
+  rounds.part("loop", "a").series["reading_ns"] = samples_around(4'200'000);
+  rounds.part("loop", "b").series["reading_ns"] = samples_around(3'900'000);
+  EXPECT_EQ(own::outcome_of(rounds.ranking()),
+            "no winner: a may be faster on the GPU, and b is faster in a loop");
+}
+
 TEST(TwoTimes, AWorkThatWaitsWidensNoOtherPair) {
   SyntheticRanking rounds{{{"a", always(20e3)}, {"b", always(60e3)}, {"waits", always(100e3)}}};
   rounds.part("call", "waits").counts["blocked"] = 1;

@@ -130,6 +130,15 @@ TEST_P(SimulatedKernels, AHostBoundStepIsGatedByBothTimes) {
   EXPECT_LE(share_of(600, [&] { return exit_with(1, 1) == ExitCode::violation; }), error_rate);
 }
 
+TEST(RareSlowCalls, CountInAHurriedTimeThoughThereAreOnlyTwo) {
+  SyntheticKernel kernel(1'000'000);
+  kernel.without_cupti().without("events").without("host_synced").with("call", "hurried", 1);
+  auto& readings = kernel.part("events_gated").series["reading_ns"];
+  readings.assign(10, 1'003'000);
+  readings[4] = readings[9] = 3'003'000;
+  EXPECT_NEAR(InNanoseconds{kernel.timings().calibrated()}.time, 1.4e6, 1e3);
+}
+
 TEST(RareSlowCalls, CountInTheTimeAndAreNoticed) {
   SyntheticKernel kernel(1'000'000);
   for (const char* method :

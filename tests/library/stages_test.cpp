@@ -32,6 +32,9 @@ class FakeStages final : public own::Stages {
   void inspect() override { take("inspection"); }
   [[nodiscard]] bool can_afford_cupti() const override { return affords_cupti_; }
   void spare_cupti(std::optional<Method> /*method*/) override { log_ += " spared"; }
+  [[nodiscard]] bool uses_other_gpus() const override { return has_other_contexts; }
+
+  bool has_other_contexts = false;
 
  private:
   void take(std::string_view part) {
@@ -51,6 +54,12 @@ TEST(Stages, TheLoopComesBeforeAnythingThatAttachesCupti) {
   EXPECT_EQ(FakeStages{SyntheticKernel{}}.under({}),
             "host host_synced events events_gated loop inspection cupti_concurrent cupti_serial");
   EXPECT_EQ(FakeStages{SyntheticKernel{}}.under(until_timed(true)), "events_gated loop inspection");
+}
+
+TEST(Stages, AProcessWithSeveralGpusIsAlwaysInspected) {
+  FakeStages stages{SyntheticKernel{}};
+  stages.has_other_contexts = true;
+  EXPECT_EQ(stages.under(until_timed(false)), "events_gated loop inspection");
 }
 
 TEST(Stages, WorkThatCannotBeGatedGoesOnToCuptiAndThenToTheHost) {

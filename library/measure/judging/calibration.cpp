@@ -110,7 +110,8 @@ double polling_step(Method method, const WorkTraits& work) {
 }
 
 Estimate typical_reading(const Samples& readings, const WorkTraits& work) {
-  return work.calls_differ || std::ssize(readings) < fewest_samples
+  return work.calls_differ || (work.hurried && calls_may_differ(readings)) ||
+                 std::ssize(readings) < fewest_samples
              ? estimate_mean(readings)
              : holding_the_mean(centre(readings, work.clock_step), readings, timer_glitches);
 }
@@ -192,13 +193,16 @@ double unshared_gap_error(const WorkTraits& one, const WorkTraits& other) {
          std::min(4 * unlike / std::max(one.parts, other.parts), 1.0);
 }
 
-Estimate loop_time(const Samples& readings) {
+Estimate loop_time(const Samples& readings, double calls_between_events) {
   // Most loops stop at their first or second look.
   constexpr double looks = 2;
   // What the events between the readings may cost.
-  constexpr double share_of_events = 0.005;
+  constexpr double event_ns = 2000;
+  constexpr double least_share = 0.005;
   const Estimate mean = estimate_mean(readings, looks);
-  return Estimate::around(mean.value, std::hypot(mean.margin(), share_of_events * mean.value));
+  return Estimate::around(
+      mean.value, std::hypot(mean.margin(),
+                             std::max(event_ns / calls_between_events, least_share * mean.value)));
 }
 
 double scatter(const Samples& readings, const References& references, const WorkTraits& work) {

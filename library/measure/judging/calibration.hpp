@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 
@@ -73,6 +74,8 @@ struct WorkTraits {
   std::optional<double> queued_gap;
   double launch_gaps = 0;
   bool calls_differ = false;
+  /// Sampling could not go on to tell a few slow calls from the timer's outliers.
+  bool hurried = false;
   /// The SM clock during the samples, in kHz. Zero if it is not known.
   double sm_khz = 0;
   /// The share by which the SM clock may differ in another call.
@@ -96,7 +99,7 @@ struct References {
 
 /// The mean of a loop's readings. Its interval allows for sampling having stopped once it was
 /// narrow.
-[[nodiscard]] Estimate loop_time(const Samples& readings);
+[[nodiscard]] Estimate loop_time(const Samples& readings, double calls_between_events = HUGE_VAL);
 
 /// How far the time may be from that of another call, by chance and by the clocks.
 [[nodiscard]] double scatter(const Samples& readings, const References& references,

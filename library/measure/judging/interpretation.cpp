@@ -146,11 +146,13 @@ std::optional<Loop> loop_of(const WorkRecord& work) {
       sum(readings) == 0) {
     throw InputError("has impossible readings: those of the loop");
   }
-  const Estimate time = loop_time(readings);
+  const double calls = std::clamp(count_of(*loop, declared.calls), 1.0, 1e9);
+  const Estimate time =
+      count_of(*loop, declared.apart) != 0 ? loop_time(readings) : loop_time(readings, calls);
   return Loop{.time = from_ns(time.value),
               .uncertainty = from_ns(time.margin()),
               .samples = mapped(readings, from_ns),
-              .calls = static_cast<int>(std::clamp(count_of(*loop, declared.calls), 1.0, 1e9))};
+              .calls = static_cast<int>(calls)};
 }
 
 /// That of the best method, or else of the first that has one.

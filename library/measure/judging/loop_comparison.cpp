@@ -48,6 +48,13 @@ bool have_like_loops(const KernelRecords& before, const KernelRecords& after) {
   return kinds.size() == 1;
 }
 
+/// Whether each new process is slower than each old one by the threshold. With fewer than three a
+/// side, chance does that too often.
+bool are_apart(const Figures& from, const Figures& to, double threshold) {
+  return std::min(from.runs.size(), to.runs.size()) >= 3 &&
+         std::ranges::min(to.logs()) - std::ranges::max(from.logs()) > threshold;
+}
+
 }  // namespace
 
 void add_loop(KernelChange& change, const std::string& id, const KernelRecords& before,
@@ -85,7 +92,8 @@ void add_loop(KernelChange& change, const std::string& id, const KernelRecords& 
   const bool explained = change.cost.verdict() == Change::unclear &&
                          loop.after.value - loop.before.value <
                              2 * (change.cost.after.value - change.cost.before.value);
-  if (loop.difference.may_be_slower && (other_cpu || explained)) {
+  if (loop.difference.may_be_slower ? other_cpu || explained
+                                    : are_apart(from.time, to.time, loop.difference.threshold)) {
     loop.cast_doubt();
   }
   if (worse(change.code, loop.status()) != change.code) {

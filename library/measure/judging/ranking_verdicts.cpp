@@ -39,8 +39,18 @@ Ranking::Pair reversed(const Ranking::Pair& pair) {
           pair.remark, pair.decided_by, reversed(pair.gpu), reversed(pair.loop)};
 }
 
+void call_it_split(Ranking::Pair& pair, bool leads_on_gpu) {
+  const auto verb = [](const Ranking::Finding& found) {
+    return is_decided(found.verdict) ? "is" : "may be";
+  };
+  pair.verdict = Standing::unclear;
+  pair.remark = fmt::format("{} {} faster on the GPU, and {} {} faster in a loop",
+                            leads_on_gpu ? pair.candidate : pair.other, verb(pair.gpu),
+                            leads_on_gpu ? pair.other : pair.candidate, verb(pair.loop));
+}
+
 /// Sets the verdict that neither time refutes. The loop is the noisier time, so it counts as soon
-/// as its estimate is beyond the margin.
+/// as its estimate is beyond the margin. An unclear GPU time counts once it outweighs the loop's.
 void decide_by_both(Ranking::Pair& pair, Change loop_leaning) {
   const bool wins_on_gpu = pair.gpu.verdict == Standing::faster;
   pair.verdict = pair.gpu.verdict;
@@ -52,19 +62,26 @@ void decide_by_both(Ranking::Pair& pair, Change loop_leaning) {
   if (loop_is_open && !is_decided(pair.gpu.verdict)) {
     pair.decided_by = Time::loop;
     pair.verdict = pair.loop.verdict;
+    const bool leads_overall = pair.gpu.ratio.value_or(Ratio{}).value * loop.value < 1;
+    if (is_decided(pair.verdict) && leads_overall != (pair.verdict == Standing::faster)) {
+      call_it_split(pair, leads_overall);
+    }
   } else if (loop_leaning == (wins_on_gpu ? Change::slower : Change::faster)) {
-    pair.verdict = Standing::unclear;
-    pair.remark = fmt::format("{} is faster on the GPU, and {} {} faster in a loop",
-                              wins_on_gpu ? pair.candidate : pair.other,
-                              wins_on_gpu ? pair.other : pair.candidate,
-                              is_decided(pair.loop.verdict) ? "is" : "may be");
+    call_it_split(pair, wins_on_gpu);
   }
+}
+
+/// The work's own clock is that of a call before any load.
+double working_clock_mhz(const Timings& timings) {
+  const double rested = timings.work_clock_mhz.value_or(0);
+  const double loaded = timings.regime == Regime::sustained ? timings.sm_clock_mhz.value_or(0) : 0;
+  return rested > 0 && loaded > 0 ? std::min(rested, loaded) : std::max(rested, loaded);
 }
 
 /// Empty unless the slower one's lower clock accounts for half of the difference.
 std::string remark_on_power(const Timings& slower, const Timings& faster, double ratio) {
-  const double low = slower.work_clock_mhz.value_or(0);
-  const double high = faster.work_clock_mhz.value_or(0);
+  const double low = working_clock_mhz(slower);
+  const double high = working_clock_mhz(faster);
   return low > 0 && clocks_differ(low, high) && high / low - 1 > (ratio - 1) / 2
              ? fmt::format(
                    "power, not code, may explain that: {} ran at {:.0f} MHz, and {} at {:.0f} MHz",
@@ -76,6 +93,8 @@ struct RankedWork {
   Timings timings;
   /// Why it has no verdict against any other.
   std::string objection;
+  /// Work on another stream seems to launch nothing until it has been inspected.
+  bool may_get_a_verdict = true;
   /// By method. The loop's are under the empty key.
   std::map<std::optional<Method>, std::optional<Rounds>> rounds;
 };
@@ -134,7 +153,7 @@ class RankingRecord {
 
   /// Whether the ranking rests on that time for this pair.
   [[nodiscard]] bool asks_for(Time time, const RankedWork& first, const RankedWork& second) const {
-    return by_.value_or(time) == time && first.objection.empty() && second.objection.empty();
+    return by_.value_or(time) == time && first.may_get_a_verdict && second.may_get_a_verdict;
   }
 
   [[nodiscard]] std::optional<PairedRounds> paired(std::optional<Method> method,
@@ -222,6 +241,9 @@ class RankingRecord {
     RankedWork& work = works_.emplace_back(RankedWork{interpret(*part, Offsets::shared)});
     work.timings.record = part;
     work.objection = objection_to_comparing(work.timings);
+    work.may_get_a_verdict =
+        work.objection.empty() ||
+        (work.timings.noticed(Notice::Kind::launches_nothing) && !is_shown_idle(WorkRecord{*part}));
     work.rounds[std::nullopt] = Rounds::in_loop(work.timings);
     for (const Method method : fallback_methods) {
       work.rounds[method] = Rounds::by(method, work.timings, turn);

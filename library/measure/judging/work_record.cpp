@@ -162,6 +162,7 @@ WorkTraits WorkRecord::traits(Method method) const {
       .launch = std::abs(first_calls(&FirstCalls::launch)),
       .clock_step = std::abs(own_step != 0 ? own_step : first_calls(&FirstCalls::clock_step)),
       .calls_differ = !times.empty() && calls_differ(times),
+      .hurried = first_calls_or_zero(&FirstCalls::hurried) != 0,
       .sm_khz = median_if_any(clocks).value_or(0),
       .clock_doubt = clock_swing(clocks) / 2};
   if (kernels == 1 && blocks == 1) {

@@ -20,8 +20,8 @@ std::string margin_of(const Ranking& ranking) {
 
 /// Whether one is faster on the GPU, and the loop speaks against that.
 bool is_split(const Ranking::Pair& pair) {
-  return pair.verdict == Ranking::Verdict::unclear && is_decided(pair.gpu.verdict) &&
-         pair.decided_by == Time::gpu;
+  return pair.verdict == Ranking::Verdict::unclear &&
+         is_decided((pair.decided_by == Time::gpu ? pair.gpu : pair.loop).verdict);
 }
 
 Text verdict_text(const Ranking::Pair& pair) {

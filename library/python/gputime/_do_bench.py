@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, overload
@@ -18,6 +19,7 @@ Tensors = Iterable[Any] | None
 # These make a bare number misleading.
 WARNED_NOTICES = ("launch_failed", "launches_nothing", "does_less_later", "gpu_shared", "low_clock")
 NO_MEMORY = "out of memory"
+NESTED = "only the work's first call"
 # What an empty kernel takes. Callers divide by the answer, so it is never less.
 LEAST_US = 0.032
 STATISTICS: dict[str, Callable[[list[float]], float | list[float]]] = {
@@ -128,7 +130,18 @@ def do_bench(
         raise ValueError(f"return_mode must be mean, min, max, median or all, not {return_mode!r}")
     if quantiles is not None and not all(0 <= each <= 1 for each in quantiles):
         raise ValueError("quantiles must be from 0 to 1")
-    timing = _measure(fn, rep, [] if grad_to_none is None else list(grad_to_none))
+    tensors = [] if grad_to_none is None else list(grad_to_none)
+    try:
+        timing = _measure(fn, rep, tensors)
+    except ValueError as error:
+        # An autotuner can meet a new key in any call of work that is being measured.
+        if NESTED not in str(error) or (triton := sys.modules.get("triton.testing")) is None:
+            raise
+        message = "gputime: another measurement is under way, so Triton's do_bench timed this work."
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+        answer: float | list[float]
+        answer = triton.do_bench(fn, warmup, rep, tensors, quantiles, return_mode)
+        return answer
     samples_us, mean_us, doubts = _samples_and_mean(timing)
     for doubt in doubts:
         warnings.warn(f"gputime: {doubt}", RuntimeWarning, stacklevel=2)

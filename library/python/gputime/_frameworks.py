@@ -54,11 +54,27 @@ def release_cached_memory() -> None:
         torch.cuda.empty_cache()
 
 
-def fully_queued(work: Work, role: str) -> Work:
-    """JAX may launch after its call has returned, so wait for any arrays that the work returns."""
-    if not callable(work):
-        raise TypeError(f"{role} must be a callable with no arguments, not {type(work).__name__}")
-    jax = sys.modules.get("jax")
-    if jax is None:
-        return work
-    return lambda: jax.block_until_ready(work())
+class LateLaunches:
+    """JAX may launch after its call has returned. Its arrays tell when it has."""
+
+    def __init__(self) -> None:
+        self._jax = sys.modules.get("jax")
+        self._returned: object = None
+
+    def watching(self, work: Work, role: str) -> Work:
+        if not callable(work):
+            raise TypeError(
+                f"{role} must be a callable with no arguments, not {type(work).__name__}"
+            )
+        return work if self._jax is None else lambda: setattr(self, "_returned", work())
+
+    def barrier(self) -> Work | None:
+        """Waits for the arrays that the latest call returned."""
+        if (jax := self._jax) is None:
+            return None
+
+        def wait() -> None:
+            returned, self._returned = self._returned, None
+            jax.block_until_ready(returned)
+
+        return wait

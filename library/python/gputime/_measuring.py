@@ -13,7 +13,7 @@ from ctypes import c_char_p
 from typing import TYPE_CHECKING, Any
 
 from gputime._callbacks import Callbacks, Work
-from gputime._frameworks import fully_queued, handle_of, made_current
+from gputime._frameworks import LateLaunches, handle_of, made_current
 from gputime._native import Callback, Result, c_text, library
 from gputime._options import DESCRIPTION, Options
 from gputime._results import Cache, Ranking, Regime, ScoreCard, Timing
@@ -40,17 +40,22 @@ def _run(call: Callable[..., int], works: Mapping[str, Work], options: dict[str,
     set_up, stream = options.pop("set_up"), options.pop("stream")
     if unknown := options.keys() - {"cache", "regime", *Options.__annotations__}:
         raise TypeError(f"there is no option {min(unknown)}; help(gputime.measure) lists them")
-    callbacks = Callbacks()
-    c_works = [callbacks.of(fully_queued(work, role)) for role, work in works.items()]
-    c_set_up = None if set_up is None else callbacks.of(fully_queued(set_up, "set_up"))
+    callbacks, late = Callbacks(), LateLaunches()
+    c_works = [callbacks.of(late.watching(work, role)) for role, work in works.items()]
+    c_set_up = None if set_up is None else callbacks.of(late.watching(set_up, "set_up"))
+    c_barrier = callbacks.of(barrier) if (barrier := late.barrier()) else None
     given = {key: value for key, value in options.items() if value is not None}
     for key, value in given.items():
         if isinstance(value, float) and not math.isfinite(value):
             raise ValueError(f"{key} must be a finite number, not {value}")
     text = json.dumps({**given, "stream": handle_of(stream)}, default=_plain_number).encode()
     array = (Callback * len(c_works))(*c_works)
-    with made_current(stream):
-        return Result(lambda out: callbacks.passing_on(call(array, c_set_up, text, out)))
+    try:
+        with made_current(stream):
+            library().gputime_set_launch_barrier(c_barrier)
+            return Result(lambda out: callbacks.passing_on(call(array, c_set_up, text, out)))
+    finally:
+        library().gputime_set_launch_barrier(None)
 
 
 def measure(

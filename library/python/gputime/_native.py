@@ -48,6 +48,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "rank": [c_size_t, POINTER(c_char_p), POINTER(Callback), POINTER(Callback), c_char_p, OUT],
     "audit": [POINTER(TimerCallback), c_char_p, OUT],
     "serve_audit": [POINTER(TimerCallback), c_size_t, POINTER(c_char_p)],
+    "set_launch_barrier": [POINTER(Callback)],
     "load": [c_char_p, OUT],
     "parse": [c_char_p, OUT],
     "record": [c_void_p, POINTER(c_char_p)],

@@ -142,10 +142,10 @@ class Frameworks(unittest.TestCase):
             gputime.measure(lambda: seen.add(torch.current.cuda_stream), stream=torch.Stream(8))
         self.assertEqual((seen, torch.current.cuda_stream), ({8}, 7))
 
-    def test_jax_results_are_waited_for(self):
+    def test_jax_results_are_waited_for_only_when_the_library_asks(self):
         with mock.patch.dict(sys.modules, jax=mock.Mock()):
             gputime.measure(lambda: "array")
-            sys.modules["jax"].block_until_ready.assert_called_with("array")
+            sys.modules["jax"].block_until_ready.assert_called_once_with("array")
 
 
 class DoBench(unittest.TestCase):
@@ -179,6 +179,16 @@ class DoBench(unittest.TestCase):
             file.flush()
             with mock.patch.dict(os.environ, STAND_IN_RECORD=file.name):
                 yield
+
+    def test_within_another_measurement_triton_answers(self):
+        refusal = ValueError("calls measure or rank, which only the work's first call may do")
+        triton = SimpleNamespace(do_bench=lambda *_: 0.25)
+        with (
+            mock.patch("gputime._do_bench.measure", side_effect=refusal),
+            mock.patch.dict(sys.modules, {"triton.testing": triton}),
+            self.assertWarnsRegex(RuntimeWarning, "under way"),
+        ):
+            self.assertEqual(gputime.do_bench(nothing), 0.25)
 
     def test_a_misleading_time_comes_with_a_warning(self):
         with (

@@ -17,11 +17,12 @@
 
 #include "core/files.hpp"
 #include "harness/supervisor/protocol.hpp"
-#include "library/audit/serve_audit.hpp"
+#include "library/python_hooks.hpp"
 
 namespace {
 
 std::string last_options;
+const gputime_callback* launch_barrier = nullptr;
 
 gputime_status stand_in(gputime_status real, std::span<const gputime_callback> works,
                         const gputime_callback* set_up, const char* options,
@@ -41,6 +42,9 @@ gputime_status stand_in(gputime_status real, std::span<const gputime_callback> w
         return GPUTIME_FAILED;
       }
     }
+  }
+  if (launch_barrier != nullptr && launch_barrier->call(nullptr, launch_barrier->data) != 0) {
+    return GPUTIME_STOPPED;
   }
   return gputime_load(std::getenv("STAND_IN_RECORD"), result);
 }
@@ -70,6 +74,11 @@ Function* real(const char* symbol) {
 }  // namespace
 
 extern "C" const char* stand_in_options() { return last_options.c_str(); }
+
+gputime_status gputime_set_launch_barrier(const gputime_callback* barrier) {
+  launch_barrier = barrier;
+  return GPUTIME_OK;
+}
 
 gputime_status gputime_measure(const gputime_callback* work, const gputime_callback* set_up,
                                const char* options, gputime_result** result) {
