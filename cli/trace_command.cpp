@@ -81,6 +81,10 @@ bool deliver(trace::TracedProgram& launch, const TraceOptions& options, const Ou
 /// A program that failed keeps its own status, whatever became of its trace.
 Ending run_and_report(const TraceOptions& options) {
   refuse_trace(options.command.front());
+  if (kind_of_file(options.command.front()) == FileKind::packed) {
+    throw FileError(options.command.front(),
+                    "is no program; `gputime trace --read FILE` reads a packed trace or profile");
+  }
   require_apart(options.save, options.render.output);
   const Output output(options.render.format, options.render.output, STDERR_FILENO);
   if (!options.save.empty()) {

@@ -41,14 +41,14 @@ class LaunchHistory {
   explicit LaunchHistory(const Profile& profile) : profile_(&profile), process_(profile.process) {
     auto all = mapped(process_->calls, [&](const Call& call) { return kernel_of(call); });
     std::erase(all, nullptr);
-    order(all, [&](const GpuWork* kernel) { return call_of(*kernel).time.start; });
+    order(all, [&](const GpuWork* kernel) { return process_->call_of(*kernel)->time.start; });
     for (const GpuWork* kernel : all) {
       auto& window = windows_[window_of(*kernel)];
       KernelHistory& known = kernels_[{kernel->name, kernel->device}];
       if (known.first == nullptr) {
         known.first = kernel;
       } else if (!window.empty() && known.launches.size() < most_later_launches) {
-        known.launches.push_back(call_of(*kernel).time.length());
+        known.launches.push_back(process_->call_of(*kernel)->time.length());
         known.runs.push_back(kernel->time.length());
       }
       if (window.size() <= max_single_shot_launches) {
@@ -85,7 +85,7 @@ class LaunchHistory {
       return;
     }
     // A blocking launch also includes the run of its kernel, so count only up to its start.
-    const Call& launch = call_of(kernel);
+    const Call& launch = *process_->call_of(kernel);
     const bool is_plain = !profile_->changes_context(launch);
     const TraceTime own =
         profile_->waiting.after_wait(launch).overlap({-forever, kernel.time.start});
@@ -122,11 +122,8 @@ class LaunchHistory {
     std::optional<FirstUse::LaterMedians> later;
   };
 
-  [[nodiscard]] const Call& call_of(const GpuWork& work) const {
-    return process_->calls[work.call];
-  }
   [[nodiscard]] std::size_t window_of(const GpuWork& work) const {
-    return process_->window_at(call_of(work).time.start);
+    return process_->window_at(process_->call_of(work)->time.start);
   }
 
   const Profile* profile_;

@@ -57,7 +57,7 @@ Profile::Profile(const Process& traced)
   waiting = WaitAnalysis{*this};
   call_overheads = call_overheads_of(*this, overheads_outside_calls);
   first_uses = first_uses_of(*this);
-  repeats = repeated_launches(traced);
+  repeats = repeated_launches(*this);
   account = account_of(*this);
   steps = steps_of(*this);
 }

@@ -29,9 +29,9 @@ struct Profile {
     }
     return false;
   }
-  /// Whether the launching thread made a call with the wanted role since its previous launch.
-  [[nodiscard]] bool follows(const Call& launch, CallRole wanted) const {
-    return is_near(launch, -1, [&](const Call& call) { return role(call) == wanted; });
+  /// The same for a call with the wanted role.
+  [[nodiscard]] bool has_near(const Call& from, int direction, CallRole wanted) const {
+    return is_near(from, direction, [&](const Call& call) { return role(call) == wanted; });
   }
   /// Whether the call asks once more if the GPU is done, which is a way to wait.
   [[nodiscard]] bool polls(const Call& call) const {
@@ -47,16 +47,14 @@ struct Profile {
   /// Whether the ranges are operators, or are in a named domain such as "NCCL:", as a library's
   /// are.
   [[nodiscard]] bool is_from_library(const RangeSummary& range) const;
-  /// Calls `visit(call, time)` for each of the part's entries that names a call, by default within
-  /// the main work.
-  void each_idle(std::optional<AccountPart> part, const auto& visit,
-                 std::optional<TimeInterval> within = {}) const {
+  /// Calls `visit(call, time)` for each of the part's entries in the main work that names a call.
+  void each_idle(std::optional<AccountPart> part, const auto& visit) const {
     const auto take = [&](const AccountEntry& entry, const TimeInterval& time) {
       if (entry.part == part && entry.call != GpuWork::no_call) {
         visit(process->calls[entry.call], time);
       }
     };
-    account.each_within(within.value_or(account.working), take);
+    account.each_within(account.working, take);
   }
 
   const Process* process;

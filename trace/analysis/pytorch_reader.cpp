@@ -110,11 +110,11 @@ class PytorchReader final : public JsonEvents, ProcessBuilder {
     shapes_ += (shapes_.empty() || shapes_.back() == '[' || piece == "]" ? "" : ", ") + piece;
   }
 
-  /// The file has microseconds. An event that lacks a time gets an impossible one.
+  /// The file has microseconds. An event whose times are missing or both 0 gets impossible ones.
   TimeInterval event_time() {
     const auto start = number_at(EventKey::ts);
     const auto length = number_at(EventKey::dur);
-    if (!start || !length) {
+    if (!start || !length || (*start == 0 && *length == 0)) {
       return {-forever, -forever};
     }
     origin_ = origin_.value_or(*start);

@@ -17,13 +17,10 @@ constexpr auto start_of_call = [](const Call* call) { return call->time.start; }
 /// call, or the outermost range that the helper has around it. A thread with a longer range is
 /// working for itself.
 bool waits_for(const Process& process, const Range& range, const TimeInterval& task) {
-  const auto next = std::ranges::upper_bound(
-      process.calls, std::pair{range.thread, task.start}, {},
-      [](const Call& call) { return std::pair{call.thread, call.time.start}; });
-  const bool has_earlier = next != process.calls.begin() && std::prev(next)->thread == range.thread;
-  const bool has_later = next != process.calls.end() && next->thread == range.thread;
-  const TimeInterval silence{has_earlier ? std::prev(next)->time.end : -forever,
-                             has_later ? next->time.start : forever};
+  const auto earlier = process.calls_within(range.thread, {-forever, task.start});
+  const auto later = process.calls_within(range.thread, {task.start, forever});
+  const TimeInterval silence{earlier.empty() ? -forever : earlier.back().time.end,
+                             later.empty() ? forever : later.front().time.start};
   return silence.start <= task.start && silence.length() >= shortest_handover &&
          task.end <= std::min(silence.end, range.time.end);
 }

@@ -60,7 +60,10 @@ void Process::link(std::span<const std::uint32_t> invalid_work) {
   std::uint32_t next = 0;
   for (Call& call : calls) {
     call.first_work = next;
-    next += static_cast<std::uint32_t>(work_of(call).size());
+    while (next < work.size() && work[next].call == index_of(call)) {
+      ++next;
+    }
+    call.end_of_work = next;
   }
 
   // Of two ranges that start together, the outer one comes first.
@@ -69,12 +72,6 @@ void Process::link(std::span<const std::uint32_t> invalid_work) {
   }
   std::ranges::stable_sort(contexts, {}, &ContextEvent::time);
   order(memory, &MemoryEvent::time);
-}
-
-std::span<const GpuWork> Process::work_of(const Call& call) const {
-  const auto first = work.begin() + call.first_work;
-  return {first, std::find_if(first, work.end(),
-                              [&](const GpuWork& each) { return each.call != index_of(call); })};
 }
 
 std::span<const Call> Process::calls_within(std::uint32_t thread, TimeInterval interval) const {
@@ -112,11 +109,8 @@ std::size_t Process::window_at(TraceTime moment) const {
 }
 
 std::vector<std::uint32_t> Process::threads() const {
-  std::vector<std::uint32_t> all;
-  for (auto call = calls.begin(); call != calls.end();
-       call = std::ranges::upper_bound(calls, call->thread, {}, &Call::thread)) {
-    all.push_back(call->thread);
-  }
+  auto all = mapped(calls, &Call::thread);
+  all.erase(std::ranges::unique(all).begin(), all.end());
   return all;
 }
 

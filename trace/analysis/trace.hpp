@@ -67,8 +67,9 @@ struct Call {
   std::uint16_t result = 0;
   /// Whether the call launched GPU work whose record is invalid.
   bool has_invalid_work = false;
-  /// The index in `Process::work` of the first work that the call launched, if it launched any.
+  /// The work that the call launched, as indices in `Process::work`.
   std::uint32_t first_work = 0;
+  std::uint32_t end_of_work = 0;
 };
 
 struct KernelShape {
@@ -98,11 +99,6 @@ struct GpuWork {
   CopyMemory host_memory = CopyMemory::none_or_unknown;
   /// Whether it was launched before the first recorded call.
   bool predates_calls = false;
-
-  [[nodiscard]] bool on_one_thread() const {
-    constexpr std::array<std::uint32_t, 3> one{1, 1, 1};
-    return shape.grid == one && shape.block == one;
-  }
 };
 
 /// The label of the ranges that PyTorch's profiler opens for the steps of its schedule.
@@ -195,7 +191,9 @@ struct Process {
   void link(std::span<const std::uint32_t> invalid_work);
 
   /// The GPU work that an element of `calls` launched.
-  [[nodiscard]] std::span<const GpuWork> work_of(const Call& call) const;
+  [[nodiscard]] std::span<const GpuWork> work_of(const Call& call) const {
+    return {work.begin() + call.first_work, work.begin() + call.end_of_work};
+  }
   [[nodiscard]] TraceTime gpu_time_of(const Call& call) const {
     return total_of(work_of(call), [](const GpuWork& each) { return each.time.length(); });
   }

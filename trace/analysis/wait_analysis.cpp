@@ -119,10 +119,7 @@ const GpuWork* WaitAnalysis::blocker(const GpuWork& work) const {
     return other != nullptr && work.time.start - other->time.end <= max_start_delay;
   };
   const GpuWork* const previous = in_stream_[&work - process_->work.data()].previous;
-  if (directly_precedes(previous)) {
-    return previous;
-  }
-  const GpuWork* const other = before(work);
+  const GpuWork* const other = directly_precedes(previous) ? previous : before(work);
   return directly_precedes(other) ? other : previous;
 }
 

@@ -166,11 +166,11 @@ Html account_bar(const PartTimes& times) {
   constexpr double height = 30;
   Canvas canvas(height);
   double left = 0;
-  for (const AccountPartName& part : account_parts) {
+  for (const Named<AccountPart>& part : account_parts) {
     if (const TraceTime time = times[part.value]; time > TraceTime{}) {
       const double right = left + time / times.total();
       canvas.box({left, 0}, {right, height}, class_of(part.value),
-                 fmt::format("{}: {}", part.words, percent(time, times.total())));
+                 fmt::format("{}: {}", part.name, percent(time, times.total())));
       left = right;
     }
   }
@@ -178,7 +178,7 @@ Html account_bar(const PartTimes& times) {
 }
 
 Text part_cell(AccountPart part, const std::string& more) {
-  const std::string words = fmt::format("{}{}", row_of(account_parts, part).words, more);
+  const std::string words = fmt::format("{}{}", row_of(account_parts, part).name, more);
   return {words,
           Tone::plain,
           {fmt::format(R"(<i class="key {}"></i> {})", class_of(part), escape_markup(words))}};
@@ -203,7 +203,7 @@ Html lanes_drawing(const Profile& profile, TimeInterval interval) {
   canvas.row_label(lane_height / 2, "account");
   account.each_box([&](double left, double right, LaneColumn column) {
     canvas.box({left, 3}, {right, lane_height - 3}, class_of(account_parts.at(column.item).value),
-               account_parts.at(column.item).words);
+               account_parts.at(column.item).name);
   });
   double top = lane_height;
   std::string legends = draw_lanes(profile, ranges, "Ranges", top, canvas);

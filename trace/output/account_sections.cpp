@@ -3,29 +3,18 @@
 namespace gputime::trace {
 namespace {
 
-/// Where most of a part passed, for the parts that pass outside any call.
-std::string main_place(const Profile& profile, AccountPart part) {
-  const bool has_lulls = part == AccountPart::outside_cuda || part == AccountPart::start_up;
-  const std::vector<Site> sites = has_lulls ? lull_sites(profile, part) : std::vector<Site>{};
-  if (sites.empty() || (part == AccountPart::start_up && sites.front().range == 0)) {
-    return "";
-  }
-  return fmt::format(" ({} {})", sites.front().time, place_of(profile, sites.front()));
-}
-
-/// The parts of under 1% share a row. `place` may add words to a part.
-Table table_of_parts(const PartTimes& times, const auto& place) {
+/// The parts of under 1% share a row.
+Table table_of_parts(const PartTimes& times, const char* heading) {
   const TraceTime total = times.total();
-  std::vector<AccountPart> parts = mapped(account_parts, &AccountPartName::value);
+  std::vector<AccountPart> parts = mapped(account_parts, &Named<AccountPart>::value);
   std::erase_if(parts, [&](AccountPart part) { return times[part] == TraceTime{}; });
   std::ranges::stable_sort(parts, std::greater{}, [&](AccountPart part) { return times[part]; });
   auto small = std::ranges::find_if(parts, [&](auto part) { return times[part] < total / 100; });
   small = parts.end() - small == 1 ? parts.end() : small;
-  Table table{"rrl", {"share", "time", "part"}};
+  Table table{"rrl", {"share", "time", heading}};
   TraceTime rest = total;
   for (const AccountPart part : std::span{parts.begin(), small}) {
-    table.rows.push_back(
-        {percent(times[part], total), format_time(times[part]), part_cell(part, place(part))});
+    table.rows.push_back({percent(times[part], total), format_time(times[part]), part_cell(part)});
     rest -= times[part];
   }
   if (small != parts.end()) {
@@ -61,29 +50,32 @@ Section account_section(const Profile& profile, const std::string& suffix) {
   if (whole.total() == TraceTime{}) {
     return {};
   }
-  Section section{
-      fmt::format("Account of {}{}", whole.total(), suffix),
-      {Charts{{{"", "", account_bar(whole)}}},
-       table_of_parts(whole, [&](AccountPart part) { return main_place(profile, part); })}};
-  if (!profile.process->work.empty()) {
+  Section section{fmt::format("Account of {}{}", whole.total(), suffix),
+                  {Charts{{{"", "", account_bar(whole)}}}, table_of_parts(whole, "part")}};
+  std::map<std::uint32_t, std::vector<TimeInterval>> by_device;
+  for (const GpuWork& work : profile.process->work) {
+    by_device[work.device].push_back(work.time);
+  }
+  if (!by_device.empty()) {
+    const auto each = mapped(by_device, [](const auto& gpu) {
+      return fmt::format("GPU {} for {}", gpu.first, covered(gpu.second));
+    });
     say(section, "");
-    say(section, "Of the GPU's work, {}.", busiest_work(profile, 3));
+    say(section, "Of the GPU's work, {}.{}", busiest_work(profile, 3),
+        each.size() > 1 ? " Busy means that any GPU is: " + comma_separated(each) + '.' : "");
   }
   return section;
 }
 
 Section steps_section(const Profile& profile, const std::string& suffix) {
   Section section{"Steps" + suffix};
-  const auto draw = [&](const char* title, const std::string& caption, TimeInterval time) {
-    section.blocks.emplace_back(Charts{{{title, caption, lanes_drawing(profile, time)}}});
-  };
   if (!profile.steps) {
     const auto [start, end] = profile.account.extent();
     const TimeInterval shown{std::max(start, profile.account.working.start),
                              std::min(end, profile.account.working.end)};
     if (!profile.process->work.empty() && shown.length() > TraceTime{}) {
       say(section, "None: no range repeats, and no loop of five passes holds most of the work.");
-      draw("The main work", "", shown);
+      section.blocks.emplace_back(Charts{{{"The main work", "", lanes_drawing(profile, shown)}}});
     }
     return section;
   }
@@ -93,19 +85,17 @@ Section steps_section(const Profile& profile, const std::string& suffix) {
   say(section, "The median step takes {}, and the worst after any warm-up {}.",
       steps.median.parts.total(), steps.worst.parts.total());
   if (steps.from_ranges) {
-    say(section, "A step is the range \"{}\", which comes {}.", profile.name(steps),
-        times(steps.count));
+    say(section, "A step is the range \"{}\", which comes {}{}.", profile.name(steps),
+        times(steps.count), profile.process->threads().size() > 1 ? " on one thread" : "");
   } else {
     say(section, "No range marks the steps. The launches from {} on repeat {}.{}",
         brief(profile.name(steps)), times(steps.count),
         profile.process->from_pytorch ? " These may be a model's layers." : "");
   }
-  Table mean = table_of_parts(steps.mean, [](AccountPart) { return std::string{}; });
-  mean.header.back() = "part of the mean step";
-  add_apart(section, std::move(mean));
+  add_apart(section, table_of_parts(steps.mean, "part of the mean step"));
   const auto draw_step = [&](const char* title, const LoopStep& step) {
-    draw(title, fmt::format("Number {}, which took {}", step.number, step.parts.total()),
-         step.time);
+    const auto caption = fmt::format("Number {}, which took {}", step.number, step.parts.total());
+    section.blocks.emplace_back(Charts{{{title, caption, lanes_drawing(profile, step.time)}}});
   };
   draw_step("The median step", steps.median);
   if (steps.worst.number != steps.median.number) {

@@ -38,6 +38,8 @@ struct TraceSide {
   PartTimes account;
   /// Of the first process that has steps.
   std::optional<LoopSteps> steps;
+  /// The label of their ranges, or else their number. Only steps of one kind can be compared.
+  std::string kind_of_step;
 };
 
 /// Adds the side's JSON and its problems to the report, and its GPU work to `activities`.
@@ -49,7 +51,10 @@ TraceSide add_side(const Trace& trace, bool is_old, std::map<std::string, Move>&
     side.serial = side.serial || profile.process->serial;
     side.from_pytorch = profile.process->from_pytorch;
     side.account += profile.account.whole;
-    side.steps = side.steps ? side.steps : profile.steps;
+    if (const auto& steps = profile.steps; steps && !side.steps) {
+      side.steps = steps;
+      side.kind_of_step = steps->from_ranges ? profile.name(*steps) : std::to_string(steps->count);
+    }
     for (const SummaryRow& row : profile.tables.work.rows) {
       const std::string& name = profile.process->names[row.name];
       Move& move = activities.try_emplace(name, name).first->second;
@@ -143,14 +148,15 @@ PlainReport comparison_report(const std::filesystem::path& old_file,
                                     Tone::doubtful);
     }
   }
-  if (before.steps && after.steps) {
+  if (before.steps && after.steps && before.kind_of_step == after.kind_of_step) {
+    const std::string mean = from_to(before.steps->mean.total(), after.steps->mean.total());
     document.context.emplace_back(
-        fmt::format("The mean step went {}, and the median {}. There are {} and {} steps.",
-                    from_to(before.steps->mean.total(), after.steps->mean.total()),
+        fmt::format("The mean step went {}, and the median {}. There are {} and {} steps.", mean,
                     from_to(before.steps->median.parts.total(), after.steps->median.parts.total()),
                     before.steps->count, after.steps->count));
+    document.summary += fmt::format("the mean step went {}; ", mean);
   }
-  std::vector<Move> parts = mapped(account_parts, [&](const AccountPartName& each) {
+  std::vector<Move> parts = mapped(account_parts, [&](const Named<AccountPart>& each) {
     const AccountPart part = each.value;
     return Move{std::string{name(part)}, part_cell(part), Amount{before.account[part]},
                 Amount{after.account[part]}};

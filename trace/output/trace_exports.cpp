@@ -45,7 +45,7 @@ Json with_tables(Json json, const Profile& profile, const SummaryTables& tables)
 
 Json json_of(const PartTimes& times) {
   Json json = with({}, "total_ns", times.total());
-  for (const AccountPartName& part : account_parts) {
+  for (const Named<AccountPart>& part : account_parts) {
     json[fmt::format("{}_ns", name(part.value))] = times[part.value].count();
   }
   return json;

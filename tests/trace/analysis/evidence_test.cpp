@@ -256,5 +256,113 @@ TEST(SyntheticEvidence, StepsThatAreTimedWithEventsAreNoSearch) {
   EXPECT_THAT(ids(Analysis(program).findings.warnings), IsEmpty());
 }
 
+TEST(SyntheticEvidence, ABenchmarkThatChecksEachOfItsKernelsIsNoSearch) {
+  SyntheticProgram program;
+  const std::array shapes{"64 1 1 128 1 1", "32 1 1 256 1 1", "8 1 1 512 1 1", "9 1 1 64 1 1"};
+  for (const char* shape : shapes) {
+    time_candidate(program, shape);
+  }
+  for (const char* shape : shapes) {
+    program.launch("matmul", 40, 8, shape);
+    program.item();
+  }
+  EXPECT_THAT(ids(Analysis(program).findings.warnings), IsEmpty());
+}
+
+TEST(SyntheticEvidence, ACallThatAlsoPrecedesThePromptLaunchesIsNotBlamedForDelays) {
+  SyntheticProgram program;
+  for (int launch = 0; launch < 200; ++launch) {
+    program.call("cudaStreamIsCapturing_v10000", 1);
+    const int correlation = program.call("cudaLaunchKernel_v7000", 5);
+    program.kernel("work", correlation, program.now + (launch % 10 == 9 ? 2500 : 2), 300);
+    program.wait();
+  }
+  const trace::Finding found = only_finding(program, "late_start");
+  EXPECT_THAT(found.headline, Not(HasSubstr("cudaStreamIsCapturing")));
+  EXPECT_THAT(found.remedy, HasSubstr("No call goes with the delays"));
+}
+
+TEST(SyntheticEvidence, WorkWithoutALaunchGetsNoAdviceOnTheStartOfTheRecording) {
+  SyntheticProgram program;
+  for (int kernel = 0; kernel < 100; ++kernel) {
+    program.kernel("work", 0, 1 + 100.0 * kernel, 10);
+  }
+  EXPECT_THAT(with_id(Analysis(program).findings.notes, "late_start").remedy,
+              testing::StartsWith("None"));
+}
+
+TEST(SyntheticEvidence, HostCodeOfVaryingLengthIsOneFinding) {
+  SyntheticProgram program;
+  for (int step = 0; step < 490; ++step) {
+    program.now += 200 + 100 * (step % 7);
+    program.launch("work", 8);
+  }
+  EXPECT_NEAR(us(only_finding(program, "host_work").explained), 490 * 500, 2500);
+}
+
+TEST(SyntheticEvidence, ManyQuickCallsBetweenLaunchesAreNamed) {
+  SyntheticProgram program;
+  repeat(100, [&] {
+    repeat(100, [&] { program.call("cudaPointerGetAttributes_v4000", 2); });
+    program.launch("work", 20);
+  });
+  EXPECT_EQ(only_finding(program, "idle_gpu").remedy, "Call cudaPointerGetAttributes less often.");
+}
+
+TEST(SyntheticEvidence, ABriefBlockingReadBackIsARoundTripAndNoSlowLaunching) {
+  SyntheticProgram program;
+  repeat(500, [&] {
+    program.launch("work", 5);
+    program.copy("DtoH");
+    program.now += 10;
+  });
+  EXPECT_THAT(only_finding(program, "idle_gpu").remedy, HasSubstr("Keep results on the GPU"));
+}
+
+TEST(SyntheticEvidence, AllocatingInEachStepIsNoSetUp) {
+  SyntheticProgram program;
+  repeat(200, [&] {
+    program.call("cudaMalloc_v3020", 400);
+    program.launch("work", 50);
+  });
+  EXPECT_THAT(only_finding(program, "allocation").remedy, HasSubstr("before the loop"));
+}
+
+TEST(SyntheticEvidence, AKernelOnOneThreadIsOneFindingHoweverManyFunctionsWaitForIt) {
+  SyntheticProgram program;
+  repeat(20, [&] {
+    for (const char* function : {"cudaStreamSynchronize_v3020", "cudaDeviceSynchronize_v3020"}) {
+      program.launch("scan", 3000, 8, SyntheticProgram::one_thread);
+      program.wait(function);
+    }
+  });
+  EXPECT_NEAR(us(only_finding(program, "one_thread").explained), 40 * 3000, 1);
+}
+
+TEST(SyntheticEvidence, AdviceOnCopiesIsForThoseThatNoKernelHides) {
+  SyntheticProgram program;
+  repeat(20, [&] {
+    const int graph = program.call("cudaGraphLaunch_v10000", 10);
+    const double start = program.now;
+    program.kernel("work", graph, start, 2000);
+    program.transfer("HtoD", graph, start + 10, 1900, 64U << 20U, trace::CopyMemory::pinned);
+    program.transfer("DtoH", graph, start + 2000, 1000, 8U << 20U, trace::CopyMemory::pageable);
+    program.wait();
+  });
+  const trace::Finding found = only_finding(program, "copies");
+  EXPECT_THAT(found.evidence, testing::StartsWith("[memcpy DtoH] with pageable memory"));
+  EXPECT_THAT(found.remedy, HasSubstr("pinned memory"));
+}
+
+TEST(SyntheticEvidence, AProgramWithoutKernelsIsNotToldToCopyBesideThem) {
+  SyntheticProgram program;
+  repeat(20, [&] {
+    const double start = program.now + 5;
+    program.transfer("HtoD", program.call("cudaMemcpy_v3020", 1010), start, 1000, 32U << 20U,
+                     trace::CopyMemory::pinned);
+  });
+  EXPECT_EQ(only_finding(program, "copies").remedy, "Move fewer bytes.");
+}
+
 }  // namespace
 }  // namespace gputime::test

@@ -131,5 +131,27 @@ TEST_F(SavedTraces, CompareRefusesAMixAndDoesNotPassAPartialTrace) {
   EXPECT_THAT(mixed.output, HasSubstr("record-1.gputime.json: is not a trace"));
 }
 
+TEST_F(SavedTraces, CompareLeadsWithTheMeanStepOnlyIfBothHaveStepsOfOneKind) {
+  const auto loop = [&](const char* file, int steps, const char* label) {
+    SyntheticProgram program;
+    const auto step = [&] {
+      program.launch("work", 1000);
+      program.wait();
+    };
+    repeat(steps, [&] { label == nullptr ? step() : program.range(label, step); });
+    return saved(file, program.text());
+  };
+  EXPECT_THAT(run_gputime({"compare", loop("a", 10, "step"), loop("b", 30, "step")}).output,
+              HasSubstr("COMPARED: the mean step went from 1.01 ms to 1.01 ms"));
+  EXPECT_THAT(run_gputime({"compare", loop("c", 10, nullptr), loop("d", 30, nullptr)}).output,
+              AllOf(HasSubstr("COMPARED: the traced time"), Not(HasSubstr("mean step"))));
+}
+
+TEST_F(SavedTraces, APackedFileInPlaceOfAProgramPointsToRead) {
+  const Finished finished = run_gputime({"trace", saved("profile.json.gz", "\x1F\x8B")});
+  EXPECT_EQ(finished.code, 2);
+  EXPECT_THAT(finished.output, HasSubstr("--read FILE"));
+}
+
 }  // namespace
 }  // namespace gputime::test

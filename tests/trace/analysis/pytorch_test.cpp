@@ -246,5 +246,18 @@ TEST_F(ProfileFiles, CompareTakesProfilesAndNoOutputReplacesOne) {
   }
 }
 
+TEST(SyntheticProfiles, AKernelWithoutTimesIsInvalidEvenAsTheFirstEvent) {
+  SyntheticProfile first{.base = 0};
+  first.work("kernel", "gemm", 0, 0, R"("grid": [1, 1, 1])");
+  const Analysis analysis(loading_loop({.events = first.events}).text());
+  EXPECT_EQ(analysis.traced.processes.at(0).invalid, 1);
+  EXPECT_EQ(us(analysis.profile.account.whole.total()), 41'000);
+}
+
+TEST(SyntheticProfiles, AnOperatorIsNotSaidToEndBeforeItsWork) {
+  EXPECT_THAT(ids(Analysis(loading_loop().text()).findings.notes),
+              Not(testing::Contains("range_ends_early")));
+}
+
 }  // namespace
 }  // namespace gputime::test

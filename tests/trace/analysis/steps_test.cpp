@@ -84,5 +84,62 @@ TEST(SyntheticSteps, TheLastLineOfABusyGpuNamesItsLargestKernel) {
       testing::MatchesRegex("no finding; the GPU is busy for .*, and of its work a takes 75.0%"));
 }
 
+TEST(SyntheticSteps, ARangeThatIsNamedAsAStepWinsOverItsLayersAndItsEpochs) {
+  for (const auto& [epochs, steps] : {std::pair{1, 2}, {1, 3}, {1, 4}, {6, 10}}) {
+    SyntheticProgram program;
+    const auto step = [&] {
+      repeat(12, [&] { program.range("layer", [&] { launch_letters(program, "ab"); }); });
+      program.wait();
+    };
+    repeat(epochs, [&, steps = steps] {
+      program.range("epoch", [&] { repeat(steps, [&] { program.range("step", step); }); });
+    });
+    EXPECT_EQ(steps_in(program).count, epochs * steps);
+  }
+}
+
+TEST(SyntheticSteps, NeitherAWarmUpNorACheckpointNorLoggingMarksTheSteps) {
+  for (const std::string_view rare : {"warmup", "checkpoint", ""}) {
+    SyntheticProgram program;
+    for (int step = 0; step < 200; ++step) {
+      if (rare == "warmup" && step < 5) {
+        program.range("warmup", [&] { launch_letters(program, "ab"); });
+      } else {
+        launch_letters(program, "ab");
+      }
+      if (rare == "checkpoint" && step % 20 == 19) {
+        program.range("checkpoint", [&] { program.item(); });
+      } else if (rare.empty() && step % 20 == 19) {
+        program.item();
+      }
+    }
+    EXPECT_EQ(steps_in(program).count, 200) << rare;
+  }
+}
+
+TEST(SyntheticSteps, GpusThatTakeTurnsShareAStepAndEachHasItsBusyTime) {
+  SyntheticProgram program;
+  repeat(30, [&] {
+    for (const int device : {0, 1}) {
+      program.device = device;
+      program.launch("work", 1000 * (1 + device));
+      program.wait();
+    }
+  });
+  EXPECT_EQ(steps_in(program).count, 30);
+  EXPECT_THAT(text_of(trace::trace_report(Analysis(program).traced).document(), {}),
+              HasSubstr("GPU 0 for 30.0 ms, GPU 1 for 60.0 ms"));
+}
+
+TEST(SyntheticSteps, TheStepsOfSeveralThreadsAreCountedOnOne) {
+  SyntheticProgram program;
+  for (const int thread : {8, 9}) {
+    program.thread = thread;
+    repeat(6, [&] { program.range("request", [&] { launch_letters(program, "ab"); }); });
+  }
+  EXPECT_THAT(text_of(trace::trace_report(Analysis(program).traced).document(), {}),
+              HasSubstr("which comes 6 times on one thread"));
+}
+
 }  // namespace
 }  // namespace gputime::test

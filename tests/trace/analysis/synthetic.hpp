@@ -38,8 +38,8 @@ class SyntheticProgram {
 
   void kernel(const std::string& name, int correlation, double start, double length,
               const char* shape = wide) {
-    line(fmt::format("kernel {} {} {} {} 0 {} {} 32", number(name), correlation, ns(start),
-                     ns(start + length), stream, shape));
+    line(fmt::format("kernel {} {} {} {} {} {} {} 32", number(name), correlation, ns(start),
+                     ns(start + length), device, stream, shape));
     busy_until_[stream] = start + length;
   }
 
@@ -103,6 +103,7 @@ class SyntheticProgram {
 
   double now = 1;
   int thread = 7;
+  int device = 0;
   int stream = 1;
 
  private:

@@ -24,12 +24,7 @@ enum class AccountPart : std::uint8_t {
   paused,
 };
 
-struct AccountPartName {
-  AccountPart value;
-  std::string_view words;
-};
-
-inline constexpr auto account_parts = std::to_array<AccountPartName>({
+inline constexpr auto account_parts = std::to_array<Named<AccountPart>>({
     {AccountPart::computing, "GPU computing"},
     {AccountPart::copying, "GPU only copying"},
     {AccountPart::queued, "GPU idle: waiting for queued work"},
@@ -137,7 +132,7 @@ struct LoopSteps {
 /// Nothing if nothing repeats. The profile's `ranges` and `account` must be set.
 [[nodiscard]] std::optional<LoopSteps> steps_of(const Profile& profile);
 /// The passes of the outermost loop that the order of the launches shows, as if they were ranges.
-[[nodiscard]] std::vector<Range> repeated_launches(const Process& process);
+[[nodiscard]] std::vector<Range> repeated_launches(const Profile& profile);
 
 // Where in the program time was spent. Each list has the most time first.
 

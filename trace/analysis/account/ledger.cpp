@@ -52,10 +52,8 @@ const Call* awaiting(const Profile& profile, const GpuWork* work) {
 /// Whether a host function follows the read-back. That is how a thread that copies for another
 /// wakes it, so the other thread waits in no CUDA call.
 bool wakes_thread(const Profile& profile, const GpuWork* work) {
-  const auto wakes = [&](const Call& call) {
-    return profile.role(call) == CallRole::host_function;
-  };
-  return reads_back(profile, work) && profile.is_near(*launch_of(profile, work), 1, wakes);
+  return reads_back(profile, work) &&
+         profile.has_near(*launch_of(profile, work), 1, CallRole::host_function);
 }
 
 /// `idle` is the call's time with an idle GPU. `has_run` says whether the recording has any earlier
@@ -77,7 +75,7 @@ AccountEntry cause_of_short_gap(const Profile& profile, TraceTime end, const Gpu
   const Call* const launch = launch_of(profile, next);
   // The first launch on a stream also sets the stream up.
   if (launch != nullptr && profile.role(*launch) == CallRole::kernel_launch &&
-      profile.follows(*launch, CallRole::create_stream)) {
+      profile.has_near(*launch, -1, CallRole::create_stream)) {
     return {end, next->call, AccountPart::allocating};
   }
   for (const GpuWork* work : {previous, next}) {
@@ -230,8 +228,10 @@ class AccountLedger {
     LostLead longest = lost_lead_;
     for (const Call& call : calls_during(*process_, thread, {busy.start, until})) {
       const CallRole role = profile_->role(call);
+      const auto work = process_->work_of(call);
       const bool blocks = role == CallRole::synchronize || profile_->polls(call) ||
-                          (role == CallRole::copy && profile_->waiting.waited(call));
+                          (role == CallRole::copy && profile_->waiting.waited(call)) ||
+                          (!work.empty() && awaiting(*profile_, work.data()) == &call);
       sync = blocks && call.time.end > now() ? &call : sync;
       if (const TraceTime held = call.time.overlap(busy); blocks || allocates(role)) {
         total += held;

@@ -46,13 +46,9 @@ std::vector<TimeInterval> traced_periods(const Process& process) {
 
 ProgramPhases phases_of(const Profile& profile, std::span<const GpuWork* const> by_start) {
   const Process& process = *profile.process;
-  TraceTime last_end = -forever;
-  if (by_start.empty()) {
-    last_end = std::ranges::max(process.used_periods(), {}, &TimeInterval::end).end;
-  }
-  for (const GpuWork* work : by_start) {
-    last_end = std::max(last_end, work->time.end);
-  }
+  const auto used =
+      by_start.empty() ? process.used_periods() : mapped(process.work, &GpuWork::time);
+  const TraceTime last_end = std::ranges::max(used, {}, &TimeInterval::end).end;
   ProgramPhases phases;
   // After cudaProfilerStop the program goes on, so its shutdown is not in the trace.
   if (process.windows.empty() || process.windows.back().end == forever) {

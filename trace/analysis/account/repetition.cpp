@@ -15,12 +15,13 @@ void add_loops(std::vector<std::size_t> places, std::vector<std::vector<std::siz
     std::vector<std::size_t> lengths(places.size() - 1);
     std::ranges::transform(std::span{places}.subspan(1), places, lengths.begin(), std::minus{});
     const std::size_t usual = middle_of(lengths);
-    std::string marks;
+    std::string marks(lengths.size(), '.');
     std::vector<std::size_t> odd;
     for (std::size_t pass = 0; pass < lengths.size(); ++pass) {
-      marks += 10 * (std::max(lengths[pass], usual) - std::min(lengths[pass], usual)) > usual ? 'x'
-                                                                                              : '.';
-      odd.resize(odd.size() + (marks.back() == 'x' ? 1 : 0), places[pass + 1]);
+      if (10 * (std::max(lengths[pass], usual) - std::min(lengths[pass], usual)) > usual) {
+        marks[pass] = 'x';
+        odd.push_back(places[pass + 1]);
+      }
     }
     // The kernel may also run in the set-up and after the loop, but not four even passes in a row.
     if (5 * odd.size() <= lengths.size() && marks.find("....") != std::string::npos) {
@@ -32,9 +33,16 @@ void add_loops(std::vector<std::size_t> places, std::vector<std::vector<std::siz
 
 }  // namespace
 
-std::vector<Range> repeated_launches(const Process& process) {
+std::vector<Range> repeated_launches(const Profile& profile) {
+  const Process& process = *profile.process;
   auto launches = mapped(process.calls, [](const Call& call) { return &call; });
-  std::erase_if(launches, [&](const Call* call) { return process.work_of(*call).empty(); });
+  // A step that gives each of several GPUs the same work is one step, so one GPU's launches count.
+  // Read-backs do not: a loop that logs every tenth step would seem to have steps of ten.
+  std::erase_if(launches, [&](const Call* call) {
+    const auto work = process.work_of(*call);
+    return work.empty() || work[0].device != profile.tables.work.rows[0].longest->device ||
+           (profile.kernels > 0 && copies_to_host(profile.name(work[0])));
+  });
   order(launches, [](const Call* call) { return call->time.start; });
   const auto names =
       mapped(launches, [&](const Call* call) { return process.work[call->first_work].name; });

@@ -35,30 +35,34 @@ std::vector<Range> passes_of(const Process& process, NameId label) {
   return passes;
 }
 
-/// `repeats` is how often the launches repeat, or 0. A range that comes more often than that lies
-/// within a step, unless its name says that it is one.
-std::vector<Range> step_ranges(const Profile& profile, std::size_t repeats) {
-  std::vector<Range> fallback;
+/// The ranges that mark the steps, or none.
+std::vector<Range> step_ranges(const Profile& profile) {
+  const std::size_t repeats = profile.repeats.size();
+  std::vector<Range> best;
   for (const RangeSummary& summary : profile.ranges.longest) {
+    const bool is_named = names_step(profile.name(summary));
+    const bool holds_most = summary.tables.work.total > profile.tables.work.total / 2;
     const bool is_scheduled = profile.name(summary) == profiler_step;
+    const bool is_declared = is_scheduled || (is_named && holds_most && summary.count > 1);
     if (profile.is_from_library(summary) || summary.tables.work.rows.empty() ||
-        (summary.count < fewest_steps && !is_scheduled)) {
+        (!is_declared && (best.size() >= enough_steps || summary.count < fewest_steps))) {
       continue;
     }
     std::vector<Range> passes = passes_of(*profile.process, summary.name);
-    if (repeats > 0 && 2 * passes.size() > 3 * repeats && !names_step(profile.name(summary))) {
-      continue;
-    }
-    if (passes.size() >= enough_steps || is_scheduled) {
+    const std::size_t count = passes.size();
+    if (is_scheduled || (is_declared && count > 1)) {
       return passes;
     }
-    // A few epochs must not hide the steps that the launches show, either.
-    if (fallback.empty() && passes.size() >= fewest_steps &&
-        (repeats == 0 || names_step(profile.name(summary)))) {
-      fallback = std::move(passes);
+    // A range that comes more often than the launches repeat lies within a step. One that comes
+    // less often and holds little of the work is a warm-up or a checkpoint.
+    const bool fits = count >= enough_steps && 2 * count <= 3 * repeats &&
+                      (holds_most || 3 * count >= 2 * repeats);
+    if (count >= (best.empty() ? fewest_steps : enough_steps) &&
+        (fits || is_named || repeats == 0)) {
+      best = std::move(passes);
     }
   }
-  return fallback;
+  return best;
 }
 
 /// One more than there are passes. A host that runs ahead of the GPU opens a range long before its
@@ -84,7 +88,7 @@ std::vector<TraceTime> boundaries_of(const Process& process, const std::vector<R
 }  // namespace
 
 std::optional<LoopSteps> steps_of(const Profile& profile) {
-  const std::vector<Range> ranges = step_ranges(profile, profile.repeats.size());
+  const std::vector<Range> ranges = step_ranges(profile);
   const std::vector<Range>& passes = ranges.empty() ? profile.repeats : ranges;
   if (passes.empty()) {
     return std::nullopt;
@@ -95,11 +99,9 @@ std::optional<LoopSteps> steps_of(const Profile& profile) {
     return LoopStep{index + 1, passes[index].name, time, profile.account.within(time)};
   };
   // The traced time of each step, and its index. The longest comes first.
-  std::vector<std::pair<TraceTime, std::size_t>> lengths;
-  lengths.reserve(passes.size());
-  for (std::size_t index = 0; index < passes.size(); ++index) {
-    lengths.emplace_back(step_at(index).parts.total(), index);
-  }
+  auto lengths = mapped(std::views::iota(0UL, passes.size()), [&](std::size_t index) {
+    return std::pair{step_at(index).parts.total(), index};
+  });
   std::ranges::stable_sort(lengths, {}, [](const auto& each) { return -each.first; });
 
   const auto worst = std::ranges::find_if(lengths, [&](const auto& each) {

@@ -17,7 +17,7 @@ bool explain_churn(const Profile& profile, Finding& finding) {
   for (const auto& kind :
        {std::pair{"stream", CallRole::create_stream}, {"event", CallRole::create_event}}) {
     const auto is_fresh = [&](const Call& call) {
-      return is_launch(call) && profile.follows(call, kind.second);
+      return is_launch(call) && profile.has_near(call, -1, kind.second);
     };
     const auto fresh = std::ranges::count_if(profile.process->calls, is_fresh);
     const auto creates = [&](const Call& call) { return profile.role(call) == kind.second; };
@@ -46,6 +46,7 @@ void explain_allocation(const Profile& profile, Finding& finding) {
   };
   const bool is_memory = share_where(profile, finding, is_for_memory) >= 0.5;
   const std::string idle = "The GPU is idle for " + time_and_share(profile, finding.explained);
+  const PartTimes usual = profile.steps ? profile.steps->median.parts : PartTimes{};
   finding.evidence = losses_by_function(profile, AccountPart::allocating);
   if (!is_memory && explain_churn(profile, finding)) {
     finding.id = "stream_churn";
@@ -62,6 +63,10 @@ void explain_allocation(const Profile& profile, Finding& finding) {
     finding.says("{} while the host allocates and frees again and again.", idle)
         .shows("The main work frees {} times.", frees)
         .advises("Keep and reuse what the loop now hands back to CUDA.");
+  } else if (usual[AccountPart::allocating] > usual.total() / 10) {
+    finding.says("{} while the host allocates in step after step.", idle)
+        .shows("The median step loses {}, and little is freed.", usual[AccountPart::allocating])
+        .advises("Allocate before the loop, or in fewer and larger pieces.");
   } else {
     finding.warning = false;
     finding.advises("Little is freed, so this may be set-up. Do it before you time anything.");

@@ -10,7 +10,7 @@ using KernelKey = std::pair<NameId, KernelShape>;
 KernelKey key_of(const GpuWork& work) { return {work.name, work.shape}; }
 
 /// A search for the fastest algorithm warms each candidate up, times it between two events, and
-/// reads that time. Afterwards it runs the winner, which a benchmark does not.
+/// reads that time. Afterwards it runs the winners, where a benchmark runs none or checks all.
 class SearchTrials {
  public:
   explicit SearchTrials(const Profile& profile) : profile_(&profile), work_(profile.process->work) {
@@ -29,7 +29,7 @@ class SearchTrials {
         unread = closed = call.first_work;
       }
     }
-    look_for_winner(work_.subspan(unread));
+    look_for_winners(work_.subspan(unread));
   }
 
   std::vector<TimeInterval> trials;
@@ -37,13 +37,13 @@ class SearchTrials {
   PartTimes parts;
   /// The grid is left out, since it follows the size of the problem.
   std::set<KernelKey> kinds;
-  const GpuWork* winner = nullptr;
+  std::set<KernelKey> tried;
+  std::set<KernelKey> winners;
 
  private:
-  void look_for_winner(std::span<const GpuWork> work) {
-    const auto found = std::ranges::find_if(
-        work, [&](const GpuWork& each) { return tried_.contains(key_of(each)); });
-    winner = found == work.end() ? winner : &*found;
+  void look_for_winners(std::span<const GpuWork> work) {
+    std::ranges::copy_if(std::views::transform(work, key_of), std::inserter(winners, winners.end()),
+                         [&](const KernelKey& key) { return tried.contains(key); });
   }
 
   /// `earlier` is the work from the last reading of a time to the first event.
@@ -64,8 +64,8 @@ class SearchTrials {
       return;
     }
     // One piece of work before the warm-up may be the flush, and no winner.
-    look_for_winner(earlier.first(first < 2 ? 0 : first));
-    tried_.insert(key_of(*candidate));
+    look_for_winners(earlier.first(first < 2 ? 0 : first));
+    tried.insert(key_of(*candidate));
     kinds.insert({candidate->name, {{}, candidate->shape.block, candidate->shape.registers}});
     const TimeAccount& account = profile_->account;
     const TraceTime reached = trials.empty() ? account.working.start : trials.back().end;
@@ -81,7 +81,6 @@ class SearchTrials {
 
   const Profile* profile_;
   std::span<const GpuWork> work_;
-  std::set<KernelKey> tried_;
   /// The work after the last trial.
   const GpuWork* next_work_ = nullptr;
 };
@@ -90,7 +89,8 @@ class SearchTrials {
 
 void find_search(const Profile& profile, std::vector<Finding>& found) {
   const SearchTrials search(profile);
-  if (search.kinds.size() < fewest_kinds || search.winner == nullptr) {
+  if (search.kinds.size() < fewest_kinds || search.winners.empty() ||
+      search.winners == search.tried) {
     return;
   }
   const TraceTime time = search.parts.total();
@@ -103,7 +103,8 @@ void find_search(const Profile& profile, std::vector<Finding>& found) {
       .shows("{} kinds of kernel ran in {} trials{}.", search.kinds.size(), search.trials.size(),
              profile.steps ? ", over " + counted(profile.steps->count, "step") : "")
       .shows("Each was warmed up, and then timed between two events.")
-      .shows("Some then ran on untimed, such as {}.", brief(profile.name(*search.winner)))
+      .shows("Some then ran on untimed, such as {}.",
+             brief(profile.names[search.winners.begin()->first]))
       .shows("Of the time, {} is GPU work, and {} is loading or compiling.",
              search.parts[AccountPart::computing], search.parts[AccountPart::loading])
       .advises("A library that tunes itself searches again for each new size. Keep to a few sizes")

@@ -1,55 +1,44 @@
 #include "trace/analysis/findings/finders.hpp"
 
 namespace gputime::trace {
-namespace {
-
-struct CallTotal {
-  TraceTime total{};
-  /// The largest share, and its call.
-  std::pair<TraceTime, const Call*> most;
-
-  void add(const Call* call, TraceTime part) {
-    total += part;
-    most = std::max(most, {part, call});
-  }
-};
-
-}  // namespace
 
 void find_context(const Profile& profile, std::vector<Finding>& found) {
-  CallTotal creation;
-  CallTotal hidden;
-  CallTotal teardown;
+  // Each call's share of the time. The first element stands for no call.
+  using Share = std::pair<TraceTime, const Call*>;
+  std::vector<Share> creation(1);
+  std::vector<Share> hidden(1);
+  std::vector<Share> teardown(1);
   for (const Call* call : profile.creations) {
     // JIT compilation has its own finding and remedy.
     const TraceTime part = call->time.length() - profile.overhead_in(*call)[OverheadKind::jit];
-    creation.add(call, part);
+    creation.emplace_back(part, call);
     // Programs make some calls in order to create the context. cudaFree(0) is the old way.
     if (profile.role(*call) != CallRole::start_up && profile.name(*call) != "cudaFree") {
-      hidden.add(call, part);
+      hidden.emplace_back(part, call);
     }
   }
   for (const Call* call : profile.teardowns) {
-    teardown.add(call, profile.waiting.after_wait(*call).length());
+    teardown.emplace_back(profile.waiting.after_wait(*call).length(), call);
   }
-  const TraceTime time = creation.total + teardown.total;
+  const TraceTime time = total_of(creation, &Share::first) + total_of(teardown, &Share::first);
   const TraceTime whole = profile.account.whole.total();
   if (time < noticeable) {
     return;
   }
   // Every program has to create a context. That is only misleading if the time is hidden in an
   // unrelated call, and is longer than all the GPU work.
-  const bool misleads = significant(hidden.total, whole) && hidden.total > profile.gpu_busy;
+  const TraceTime buried = total_of(hidden, &Share::first);
+  const bool misleads = significant(buried, whole) && buried > profile.gpu_busy;
   Finding& finding = found.emplace_back("context", misleads, time, AccountPart::start_up);
   std::vector<std::string> clauses;
-  if (const auto& [part, call] = (misleads ? hidden : creation).most; call != nullptr) {
+  if (const auto [part, call] = std::ranges::max(misleads ? hidden : creation); call != nullptr) {
     finding.subject = profile.name(*call);
     clauses.push_back(fmt::format("{} of {} is context creation", part, finding.subject));
     finding.shows(
         "That call created the CUDA context. The driver's initialization came before it, and is "
         "not in the tables.");
   }
-  if (const auto& [part, call] = teardown.most; call != nullptr) {
+  if (const auto [part, call] = std::ranges::max(teardown); call != nullptr) {
     clauses.push_back(fmt::format("{} of {} is teardown", part, profile.name(*call)));
   }
   finding.says("{}.", fmt::join(clauses, ", and "))

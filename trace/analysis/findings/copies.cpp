@@ -12,32 +12,40 @@ std::string_view remedy_for(const Profile& profile, const CopyRow& largest) {
       largest.bytes < short_copy_bytes * static_cast<double>(largest.count)) {
     return "Join these small copies into fewer and larger ones.";
   }
-  if (!involves_host(profile.name(largest))) {
-    return "Work in place, or run these on another stream beside the kernels.";
+  if (largest.host_memory == CopyMemory::pageable) {
+    return "Copy from and to pinned memory, and reuse it: pageable memory is staged, and fresh "
+           "pages also fault.";
   }
-  return largest.host_memory == CopyMemory::pageable
-             ? "Copy from and to pinned memory, and reuse it: pageable memory is staged, and fresh "
-               "pages also fault."
-             : "Copy less, or copy on another stream while kernels run.";
+  return profile.kernels == 0 ? "Move fewer bytes."
+                              : "Move fewer bytes, or do so on another stream while kernels run.";
 }
 
 }  // namespace
 
 void find_copies(const Profile& profile, std::vector<Finding>& found) {
-  const std::vector<CopyRow>& rows = profile.tables.copies;
+  std::vector<CopyRow> rows = profile.tables.copies;
   Finding* const finding =
       rows.empty() ? nullptr : add_whole_part(profile, "copies", AccountPart::copying, found);
   if (finding == nullptr) {
     return;
   }
-  // Copies and memsets within a GPU are its own work, as kernels are.
-  TraceTime with_host{};
-  const auto add = [&](const Call& call, const TimeInterval& time) {
-    const GpuWork& copy = profile.process->work.at(call.first_work);
-    with_host += involves_host(profile.name(copy)) ? time.length() : TraceTime{};
+  // A copy that kernels hide costs nothing. Those within a GPU are its own work, as kernels are.
+  std::map<std::pair<NameId, CopyMemory>, TraceTime> unhidden;
+  TraceTime within_gpu{};
+  for (const GpuWork& work : profile.process->work) {
+    if (!work.is_kernel) {
+      const TraceTime time = profile.account.within(work.time)[AccountPart::copying];
+      unhidden[{work.name, work.host_memory}] += time;
+      within_gpu += involves_host(profile.name(work)) ? TraceTime{} : time;
+    }
+  }
+  const bool with_host = within_gpu < finding->explained / 2;
+  const auto cost = [&](const CopyRow& row) {
+    return std::pair{involves_host(profile.name(row)) == with_host,
+                     unhidden[{row.name, row.host_memory}]};
   };
-  profile.each_idle(AccountPart::copying, add, profile.account.extent());
-  finding->warning = finding->warning && with_host > finding->explained / 2;
+  std::ranges::stable_sort(rows, std::greater{}, cost);
+  finding->warning = finding->warning && with_host;
   finding
       ->says("The GPU only copies for {}, with no kernel running.",
              time_and_share_of_whole(profile, finding->explained))

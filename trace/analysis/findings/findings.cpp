@@ -3,17 +3,10 @@
 namespace gputime::trace {
 namespace {
 
-struct IdleRule {
-  AccountPart part;
-  std::string_view id;
-  /// Ends the headline.
-  std::string_view why;
-  IdleExplainer* explain;
-};
-
 void find_idle_parts(const Profile& profile, std::vector<Finding>& found) {
   using enum AccountPart;
-  constexpr auto rules = std::to_array<IdleRule>({
+  using Rule = std::tuple<AccountPart, std::string_view, std::string_view, IdleExplainer*>;
+  constexpr auto rules = std::to_array<Rule>({
       {allocating, "allocation", "while the host allocates or frees", explain_allocation},
       {launching, "idle_gpu", "because the host launches too slowly", explain_slow_launching},
       {syncing, "idle_gpu", "because the host keeps synchronizing with it", explain_round_trips},
@@ -65,14 +58,17 @@ bool absorbs(const Profile& profile, Finding& larger, const Finding& smaller) {
       rest < smaller.explained / 2 && !significant(rest, profile)) {
     return smaller.part != AccountPart::computing || !smaller.warning;
   }
+  // Host code is in one part or another by its length alone.
+  const bool both_host_code = larger.is_host_code && smaller.is_host_code;
   if (!larger.part || !is_idle(larger) || !is_idle(smaller) ||
-      !share_their_gaps(profile.account, *larger.part, *smaller.part)) {
+      !(both_host_code || share_their_gaps(profile.account, *larger.part, *smaller.part))) {
     return false;
   }
   larger.explained += smaller.explained;
-  larger.says("{} The same gaps hold {} of \"{}\".", larger.headline, smaller.explained,
-              row_of(account_parts, *smaller.part).words.substr(std::size("GPU idle:")));
-  larger.shows("{}", smaller.evidence).advises(smaller.remedy);
+  larger.says("{} {} gaps hold {} of \"{}\".", larger.headline,
+              both_host_code ? "Other" : "The same", smaller.explained,
+              row_of(account_parts, *smaller.part).name.substr(std::size("GPU idle:")));
+  larger.shows("{}", smaller.evidence).advises(both_host_code ? "" : smaller.remedy);
   return true;
 }
 

@@ -17,9 +17,9 @@ struct Finding {
     evidence += (evidence.empty() ? "" : " ") + fmt::format(text, std::forward<Values>(values)...);
     return *this;
   }
-  /// Adds a sentence to the remedy.
+  /// Adds a sentence to the remedy, unless it is empty.
   Finding& advises(std::string_view text) {
-    remedy += fmt::format("{}{}", remedy.empty() ? "" : " ", text);
+    remedy += fmt::format("{}{}", remedy.empty() || text.empty() ? "" : " ", text);
     return *this;
   }
 
@@ -35,6 +35,8 @@ struct Finding {
   std::string subject;
   /// The time of other parts that the finding explains too.
   PartTimes includes;
+  /// Whether the trace shows no more than that the host ran its own code.
+  bool is_host_code = false;
   std::string headline;
   std::string evidence;
   std::string remedy;

@@ -8,12 +8,10 @@ namespace {
 constexpr TraceTime tracing_margin = 3us;
 
 void show_kernel_size(const Profile& profile, Finding& finding) {
-  const auto of_kernels = [](const SummaryRow& row) {
-    return row.longest->is_kernel ? row.total : TraceTime{};
-  };
-  if (const auto count = static_cast<double>(profile.kernels); count > 0) {
-    finding.shows("A kernel ran for {} on average.",
-                  total_of(profile.tables.work.rows, of_kernels) / count);
+  const TraceTime time =
+      profile.tables.work.total - total_of(profile.tables.copies, &CopyRow::total);
+  if (profile.kernels > 0) {
+    finding.shows("A kernel ran for {} on average.", time / static_cast<double>(profile.kernels));
   }
 }
 
@@ -30,9 +28,16 @@ void explain_slow_launching(const Profile& profile, Finding& finding) {
   const bool beyond_tracing =
       gap > 2 * tracing_margin || significant(finding.explained - late * tracing_margin, profile);
   TraceTime between = finding.explained;
+  std::vector<TraceTime> in_function(profile.names.size());
   profile.each_idle(finding.part, [&](const Call& call, const TimeInterval& time) {
     between -= time.overlap(call.time);
+    for (const Call& other : profile.process->calls_within(call.thread, time)) {
+      const bool is_lookup =
+          profile.role(other) >= CallRole::other && profile.process->work_of(other).empty();
+      in_function[other.name] += is_lookup ? other.time.overlap(time) : 0ns;
+    }
   });
+  const auto most = std::ranges::max_element(in_function);
   const auto blocks = [&](const Call& call) {
     const auto work = profile.process->work_of(call);
     return profile.role(call) == CallRole::kernel_launch && !work.empty() &&
@@ -50,7 +55,12 @@ void explain_slow_launching(const Profile& profile, Finding& finding) {
   if (share_where(profile, finding, blocks) > 0.9) {
     finding.shows("Nearly all of those launches returned only after their kernel had ended.")
         .advises("Launches block like this under CUDA_LAUNCH_BLOCKING=1. Unset it if it is set.");
+  } else if (*most > finding.explained / 2) {
+    finding.subject = profile.names[most - in_function.begin()];
+    finding.shows("Calls of {} took {} of the gaps.", finding.subject, *most)
+        .advises(fmt::format("Call {} less often.", finding.subject));
   } else if (gap > noticeable && between > finding.explained / 2) {
+    finding.is_host_code = true;
     finding.advises("Shorten the host's own work between launches.").advises(how_to_see(profile));
   } else if (profile.roles[function] == CallRole::kernel_launch) {
     finding.advises("Fuse the kernels, give each more work, or launch them as a CUDA graph.");
@@ -63,8 +73,8 @@ void explain_round_trips(const Profile& profile, Finding& finding) {
   // Whether the call, or the last one before it that launched anything, made such a copy.
   const auto mostly_after = [&](bool (*is_wanted)(std::string_view)) {
     return 0.5 < share_where(profile, finding, [&](const Call& call) {
-             const std::size_t launched = call.first_work + profile.process->work_of(call).size();
-             return launched > 0 && is_wanted(profile.name(profile.process->work[launched - 1]));
+             return call.end_of_work > 0 &&
+                    is_wanted(profile.name(profile.process->work[call.end_of_work - 1]));
            });
   };
   if (mostly_after(copies_to_host)) {

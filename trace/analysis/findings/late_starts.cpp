@@ -22,15 +22,14 @@ struct QueuedGaps {
   }
 };
 
-/// The functions that the thread called from its previous launch to this call, both included. A
-/// kernel's launch and a sync are left out: they are the gap's ends, and explain nothing.
+/// The functions that the thread called from its previous launch or sync to this call, both
+/// included. Kernel launches and syncs are left out: they are the gap's ends, and explain nothing.
 std::set<NameId> functions_before(const Profile& profile, const Call& last) {
   std::set<NameId> functions;
   const auto add = [&](const Call& call) {
-    const CallRole role = profile.role(call);
-    functions.insert(role == CallRole::kernel_launch || role == CallRole::synchronize ? 0
-                                                                                      : call.name);
-    return !profile.process->work_of(call).empty();
+    const bool syncs = profile.role(call) == CallRole::synchronize;
+    functions.insert(syncs || profile.role(call) == CallRole::kernel_launch ? 0 : call.name);
+    return syncs || !profile.process->work_of(call).empty();
   };
   add(last);
   std::ignore = profile.is_near(last, -1, add);
@@ -38,16 +37,29 @@ std::set<NameId> functions_before(const Profile& profile, const Call& last) {
   return functions;
 }
 
-/// Names the functions that go with the delays and not with the pauses.
-void name_companions(const Profile& profile, const QueuedGaps& all,
-                     const std::map<NameId, QueuedGaps>& after, Finding& finding) {
+/// Names the functions that go with the delays, and not with the launches that have none. `delays`
+/// has a time for each call.
+void name_companions(const Profile& profile, TraceTime delayed, std::span<const TraceTime> delays,
+                     Finding& finding) {
+  QueuedGaps all;
+  std::map<NameId, QueuedGaps> after;
+  for (const Call& call : profile.process->calls) {
+    const TraceTime delay = delays[profile.process->index_of(call)];
+    const bool is_later_launch = 0 < call.first_work && call.first_work < call.end_of_work;
+    if (delay > 0ns || (is_later_launch && call.time.end > profile.account.working.start)) {
+      all.add(delay);
+      for (const NameId name : functions_before(profile, call)) {
+        after[name].add(delay);
+      }
+    }
+  }
   for (const auto& [name, gaps] : after) {
     const bool goes_with_pauses = 2 * gaps.pauses > all.pauses && 4 * gaps.pauses > gaps.delays;
-    if (gaps.delayed < 0.8 * all.delayed || gaps.delays < 3 || goes_with_pauses) {
+    if (gaps.delayed < 0.8 * delayed || gaps.delays < 3 || goes_with_pauses) {
       continue;
     }
     finding.subject += (finding.subject.empty() ? "" : " and ") + profile.names[name];
-    finding.shows("{} comes before {} of those delays, and before {} of the {} shorter pauses.",
+    finding.shows("{} comes before {} of those delays, and before {} of the {} prompt launches.",
                   profile.names[name], gaps.delays, gaps.pauses, all.pauses);
     if (profile.roles[name] == CallRole::host_function) {
       finding.advises(
@@ -62,33 +74,31 @@ void name_companions(const Profile& profile, const QueuedGaps& all,
     return;
   }
   finding.headline.insert(finding.headline.size() - 1, ", mostly after " + finding.subject);
-  if (finding.remedy.empty()) {
-    finding.advises("The trace does not show why. Try the loop with fewer of those calls.");
-  }
+  finding.advises(finding.remedy.empty() ? "The trace does not show why. Try fewer of those calls."
+                                         : "");
 }
 
 }  // namespace
 
 void explain_late_starts(const Profile& profile, Finding& finding) {
   QueuedGaps all;
-  std::map<NameId, QueuedGaps> after;
+  std::vector<TraceTime> delays(profile.process->calls.size());
   TraceTime in_syncs{};
+  TraceTime early{};
   // At the start of a recording, the GPU may still have earlier work that is not traced.
   TraceTime reached = -forever;
   bool has_run = false;
   const auto add = [&](const AccountEntry& entry, const TimeInterval& time) {
     has_run = (has_run && time.start == reached) || entry.part == AccountPart::computing;
     reached = time.end;
+    early += !has_run && entry.part == AccountPart::queued ? time.length() : 0ns;
     if (has_run && entry.part == AccountPart::queued && entry.call != GpuWork::no_call) {
-      const Call& call = profile.process->calls[entry.call];
-      const auto work = profile.process->work_of(call);
+      const auto work = profile.process->work_of(profile.process->calls[entry.call]);
       all.add(time.length());
       in_syncs += work.empty() ? time.length() : TraceTime{};
       // No call comes between the kernels of a graph.
       const bool is_first = work.empty() || time.start < work.front().time.start;
-      for (const NameId name : is_first ? functions_before(profile, call) : std::set<NameId>{}) {
-        after[name].add(time.length());
-      }
+      delays[entry.call] += is_first ? time.length() : 0ns;
     }
   };
   profile.account.each_within(profile.account.working, add);
@@ -98,7 +108,9 @@ void explain_late_starts(const Profile& profile, Finding& finding) {
         .shows("as the GPU needs between two kernels, and {} in longer ones.", all.delayed)
         .shows("Any rest came before the first kernel, or before work whose launch is not traced.")
         .advises(all.paused > finding.explained / 2 ? "Fewer and longer kernels have fewer pauses."
-                                                    : "Synchronize before the recording begins.");
+                                                    : "")
+        .advises(early > finding.explained / 2 ? "Synchronize before the recording begins." : "")
+        .advises(finding.remedy.empty() ? "None: the trace does not show why." : "");
     return;
   }
   const bool is_sync = in_syncs > all.delayed / 2;
@@ -109,7 +121,7 @@ void explain_late_starts(const Profile& profile, Finding& finding) {
   finding.shows("{} was held up {}, by up to {} and by {} in all.",
                 is_sync ? "The sync, or queued work," : "Work that was launched in time",
                 times(all.delays), all.longest, all.delayed);
-  name_companions(profile, all, after, finding);
+  name_companions(profile, all.delayed, delays, finding);
   // Without a call to go with them, delays of a few microseconds may be normal for this GPU.
   const bool stands_out = !finding.subject.empty() || all.delayed > all.delays * noticeable / 5;
   finding.warning = stands_out && significant(all.delayed, profile) &&

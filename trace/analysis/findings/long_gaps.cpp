@@ -35,8 +35,9 @@ void explain_host_work(const Profile& profile, Finding& finding) {
       "If the host prepares that data meanwhile, prepare it ahead, in other threads or processes.");
   add(-1, waits, "after the host had waited for the GPU",
       "If the host's work does not need the GPU's result, do it before that wait.");
-  const bool has_work = !profile.process->work.empty();
-  finding.advises(has_work ? how_to_see(profile) : "None: the process gave the GPU no work.");
+  finding.is_host_code = finding.remedy.empty();
+  finding.advises(profile.process->work.empty() ? "None: the trace has no GPU work."
+                                                : how_to_see(profile));
 }
 
 void find_slow_start_up(const Profile& profile, std::vector<Finding>& found) {

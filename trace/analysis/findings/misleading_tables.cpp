@@ -14,7 +14,7 @@ void find_early_ranges(const Profile& profile, std::vector<Finding>& found) {
     // ends, or if a full launch queue makes it as long as its GPU work anyway.
     if (range.late_work <= range.tables.work.total / 2 ||
         std::chrono::abs(range.host - range.gpu_busy) <= range.gpu_busy / 5 ||
-        !significant(range.late_work, profile) || found.size() == limit) {
+        !significant(range.late_work, profile) || range.is_operator || found.size() == limit) {
       continue;
     }
     // Nobody times work by a library's range, or by the annotations in a profile.

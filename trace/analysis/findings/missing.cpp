@@ -40,15 +40,11 @@ void describe_profile(const Process& process, Finding& note) {
                early);
   }
   const auto has_shapes = [](const Range& range) { return range.shaped != range.label; };
-  for (const auto& [has, option] :
-       {std::pair{!process.ranges.empty(), "ProfilerActivity.CPU would add operators."},
-        {std::ranges::any_of(process.ranges, has_shapes),
-         "record_shapes=True would add shapes."}}) {
-    if (!has) {
-      note.advises(option);
-    }
-  }
-  note.advises(process.frames.empty() ? "with_stack=True would add Python functions."
+  note.advises(process.ranges.empty() ? "ProfilerActivity.CPU would add operators." : "")
+      .advises(std::ranges::any_of(process.ranges, has_shapes)
+                   ? ""
+                   : "record_shapes=True would add shapes.")
+      .advises(process.frames.empty() ? "with_stack=True would add Python functions."
                                       : "It slows the host less without with_stack=True.")
       .advises("`gputime trace -- PROGRAM` records the rest.");
 }

@@ -68,17 +68,16 @@ std::map<NameId, KernelWait> waits_by_kernel(const Profile& profile,
 }
 
 bool is_long_on_one_thread(const GpuWork& work) {
-  return work.on_one_thread() && work.time.length() >= long_for_one_thread;
+  constexpr std::array<std::uint32_t, 3> one{1, 1, 1};
+  return work.shape.grid == one && work.shape.block == one &&
+         work.time.length() >= long_for_one_thread;
 }
 
 /// How long the GPU ran nothing but long kernels on one thread.
 TraceTime time_on_one_thread(const Profile& profile) {
-  std::vector<TimeInterval> others;
-  for (const GpuWork& work : profile.process->work) {
-    if (!is_long_on_one_thread(work)) {
-      others.push_back(work.time);
-    }
-  }
+  auto others = mapped(profile.process->work, [](const GpuWork& work) {
+    return is_long_on_one_thread(work) ? TimeInterval{} : work.time;
+  });
   return profile.gpu_busy - covered(std::move(others));
 }
 
@@ -149,14 +148,17 @@ void find_waits(const Profile& profile, std::vector<Finding>& found) {
   for (const Wait& wait : profile.waiting.waits()) {
     by_function[{wait.call->name, is_expected(profile, wait)}].push_back(&wait);
   }
-  bool has_one_thread = false;
+  int serial_waits = 0;
   for (const auto& [key, waits] : by_function) {
-    has_one_thread = describe_waits(profile, waits, key.second, found) || has_one_thread;
+    serial_waits += describe_waits(profile, waits, key.second, found) ? 1 : 0;
   }
   auto serial = std::views::filter(profile.process->work, is_long_on_one_thread);
   const TraceTime alone =
-      has_one_thread || serial.empty() ? TraceTime{} : time_on_one_thread(profile);
+      serial_waits == 1 || serial.empty() ? TraceTime{} : time_on_one_thread(profile);
   if (significant(alone, profile)) {
+    // If several functions wait for such kernels, the kernels are still the one cause.
+    std::erase_if(found,
+                  [](const Finding& each) { return each.remedy.starts_with(spread_the_kernel); });
     const GpuWork longest =
         std::ranges::max(serial, {}, [](const GpuWork& work) { return work.time.length(); });
     found.emplace_back("one_thread", true, alone, AccountPart::computing, profile.name(longest))
