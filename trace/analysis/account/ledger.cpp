@@ -34,7 +34,7 @@ const Call* launch_of(const Profile& profile, const GpuWork* work) {
 }
 
 bool reads_back(const Profile& profile, const GpuWork* work) {
-  return launch_of(profile, work) != nullptr && copies_to_host(profile.name(*work));
+  return work != nullptr && work->call != GpuWork::no_call && copies_to_host(profile.name(*work));
 }
 
 /// The call that waited for this read-back and for nothing after it, or null.

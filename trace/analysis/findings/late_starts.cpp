@@ -74,8 +74,7 @@ void name_companions(const Profile& profile, TraceTime delayed, std::span<const 
     return;
   }
   finding.headline.insert(finding.headline.size() - 1, ", mostly after " + finding.subject);
-  finding.advises(finding.remedy.empty() ? "The trace does not show why. Try fewer of those calls."
-                                         : "");
+  finding.advises(finding.remedy.empty() ? "The trace does not show why. Try fewer of them." : "");
 }
 
 }  // namespace
@@ -84,32 +83,33 @@ void explain_late_starts(const Profile& profile, Finding& finding) {
   QueuedGaps all;
   std::vector<TraceTime> delays(profile.process->calls.size());
   TraceTime in_syncs{};
-  TraceTime early{};
+  PartTimes early;
   // At the start of a recording, the GPU may still have earlier work that is not traced.
   TraceTime reached = -forever;
   bool has_run = false;
   const auto add = [&](const AccountEntry& entry, const TimeInterval& time) {
     has_run = (has_run && time.start == reached) || entry.part == AccountPart::computing;
     reached = time.end;
-    early += !has_run && entry.part == AccountPart::queued ? time.length() : 0ns;
-    if (has_run && entry.part == AccountPart::queued && entry.call != GpuWork::no_call) {
-      const auto work = profile.process->work_of(profile.process->calls[entry.call]);
-      all.add(time.length());
-      in_syncs += work.empty() ? time.length() : TraceTime{};
-      // No call comes between the kernels of a graph.
-      const bool is_first = work.empty() || time.start < work.front().time.start;
-      delays[entry.call] += is_first ? time.length() : 0ns;
+    early[entry.part] += has_run ? 0ns : time.length();
+    if (!has_run || entry.part != AccountPart::queued || entry.call == GpuWork::no_call) {
+      return;
     }
+    const auto work = profile.process->work_of(profile.process->calls[entry.call]);
+    all.add(time.length());
+    in_syncs += work.empty() ? time.length() : 0ns;
+    // No call comes between the kernels of a graph.
+    const bool is_first = work.empty() || time.start < work.front().time.start;
+    delays[entry.call] += is_first ? time.length() : 0ns;
   };
   profile.account.each_within(profile.account.working, add);
-  if (!significant(all.delayed, profile) && all.delayed <= finding.explained / 2) {
+  const TraceTime half = finding.explained / 2;
+  if (!significant(all.delayed, profile) && all.delayed <= half) {
     finding.warning = false;
     finding.shows("{} came in pauses of at most {},", all.paused, longest_own_pause)
         .shows("as the GPU needs between two kernels, and {} in longer ones.", all.delayed)
         .shows("Any rest came before the first kernel, or before work whose launch is not traced.")
-        .advises(all.paused > finding.explained / 2 ? "Fewer and longer kernels have fewer pauses."
-                                                    : "")
-        .advises(early > finding.explained / 2 ? "Synchronize before the recording begins." : "")
+        .advises(all.paused > half ? "Fewer and longer kernels have fewer pauses." : "")
+        .advises(early[AccountPart::queued] > half ? "Synchronize before you record." : "")
         .advises(finding.remedy.empty() ? "None: the trace does not show why." : "");
     return;
   }
