@@ -27,3 +27,20 @@ add_dependencies(tracing_benchmark tracing_launches tracing_bare_cupti gputime_c
 # What `run.py alarms` runs.
 add_executable(resample_runs resampling/main.cpp)
 target_link_libraries(resample_runs PRIVATE gputime_policy_file)
+
+# Faults written without sight of the checks. Preload it, and name one in UNSEEN_FAULT.
+set(plumbing "${PROJECT_SOURCE_DIR}/harness/faults")
+file(GLOB sources CONFIGURE_DEPENDS unseen_faults/*.cpp)
+add_library(unseen_faults MODULE EXCLUDE_FROM_ALL ${sources} "${plumbing}/interception.cpp"
+            "${plumbing}/driver_hooks.cpp" "${plumbing}/cupti_hooks.cpp")
+target_link_libraries(unseen_faults PRIVATE gputime_common CUDA::toolkit ${CMAKE_DL_LIBS})
+target_include_directories(unseen_faults SYSTEM PRIVATE "${GPUTIME_CUPTI_INCLUDE_DIR}")
+# As for gputime-faults: `dlsym` needs a tail call, and runs before any sanitizer has started.
+target_compile_options(unseen_faults PRIVATE -O2 -fno-sanitize=all)
+target_link_options(unseen_faults PRIVATE -fno-sanitize=all LINKER:--no-undefined
+                    "LINKER:--version-script=${plumbing}/exports.map")
+set_target_properties(unseen_faults PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+if(GPUTIME_STATIC_RUNTIME)
+  target_link_options(unseen_faults PRIVATE ${gputime_static_runtime})
+endif()
