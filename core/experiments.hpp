@@ -385,10 +385,6 @@ struct SyncWait {
   Count syncs = experiment.count("syncs");
   /// The syncs that returned while the kernel still ran.
   Count early = experiment.count("early");
-
-  /// Two rounds of 350 catch a call that fails once in a hundred. Waking a thread takes too long
-  /// for as many.
-  [[nodiscard]] int least_syncs() const { return sleeps(call) ? 15 : 350; }
 };
 
 /// Work between two kernels, queued while the first one waits for the host. The work carries a

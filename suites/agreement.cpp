@@ -21,7 +21,8 @@ double both_resolutions(const Evidence& evidence, Method method) {
 
 Check order(const Kernel& kernel) {
   const NestedTimers nested{kernel};
-  const int runs = nested.finds_rare_faults() ? NestedTimers::many_samples : 3;
+  const int few = kernel.length == Length::over_10ms ? 1 : 3;
+  const int runs = nested.finds_rare_faults() ? NestedTimers::many_samples : few;
   Check check{
       .id = "agreement.order",
       .claim = "On one execution, witness ≤ CUPTI ≤ events ≤ synced host.",

@@ -44,7 +44,7 @@ Check sync_waits(SyncCall call) {
       .claim = "A wait never ends before the work has ended.",
       .subject = row_of(sync_calls, call).description,
       .basis = Basis::documented,
-      .least = {{sync.syncs, sync.least_syncs()}},
+      .least = {{sync.syncs, fewest_samples}},
       .vouches_for = methods_that_use(call),
       .logic = Logic::invariant,
       .figure = {"early returns", Unit::count,
@@ -59,7 +59,8 @@ Check sync_waits(SyncCall call) {
       .bound = none(),
       .reason =
           "The kernel's last act is a write that the host can see. A wait also counts as early if "
-          "the kernel took a tenth longer than it.",
+          "the kernel took a tenth longer than it. A rare early return is for "
+          "`generated.order.waits` to find.",
       .cause = "the driver, or a layer in front of it, does not wait",
       .faults = {early_fault(call)},
       .note = first_offender(sync),

@@ -59,7 +59,8 @@ def generate(depth: int) -> Work:
     )
     with torch.device("cuda"):
         model = transformers.LlamaForCausalLM(config).bfloat16().eval()
-    prompt = torch.randint(512, (1, 32), device="cuda")
+    # Token 0 is the padding, which would add a mask to the work of some processes.
+    prompt = torch.randint(1, 512, (1, 32), device="cuda")
     return lambda: model.generate(prompt, min_new_tokens=3, max_new_tokens=3, pad_token_id=0)
 
 
@@ -144,7 +145,7 @@ def beam_search(depth: int) -> Work:
     config = transformers.GPT2Config(n_layer=depth, n_embd=256, n_head=4, vocab_size=512, **MARKS)
     with torch.device("cuda"):
         model = transformers.GPT2LMHeadModel(config).eval()
-    prompt = torch.randint(512, (1, 16), device="cuda")
+    prompt = torch.randint(1, 512, (1, 16), device="cuda")
     settings = {"num_beams": 4, "min_new_tokens": 3, "max_new_tokens": 3, "pad_token_id": 0}
     return lambda: model.generate(prompt, **settings)
 

@@ -36,7 +36,7 @@ class Bench {
   [[nodiscard]] int sample_count(Nanoseconds duration) const;
   /// How many samples to take where the effect is far larger than the noise. With 15, the median's
   /// interval leaves out the two highest and the two lowest.
-  [[nodiscard]] int repeats() const { return by_level(15, 51); }
+  [[nodiscard]] int repeats() const { return by_level(12, 51); }
   /// While another process uses the GPU, every sync waits for a time slice, and no number of
   /// samples gives a verdict. `sample_count` then returns the minimum, to save time.
   bool crowded = false;

@@ -10,6 +10,11 @@ int warm_up(Bench& bench, const Workload& workload) {
   return bench.warm_up(workload);
 }
 
+/// A quick run has time for only the fewest samples of a long kernel.
+bool is_sparing(const Bench& bench, const Kernel& kernel) {
+  return bench.level() == Level::quick && kernel.length == Length::over_10ms;
+}
+
 void verify(const Bench& bench, const Workload& workload) {
   const NvtxRange range("verify");
   workload.verify(bench.stream());
@@ -22,7 +27,7 @@ void run(const KernelTiming& declared, Bench& bench, Measurement& result) {
   const bool traced = clock_of(declared.method) == Clock::cupti;
   const auto timer = bench.timer(declared.method, workload.kernel_count);
   int count = warm_up(bench, workload);
-  if (bench.level() == Level::quick && declared.kernel.length == Length::over_10ms) {
+  if (is_sparing(bench, declared.kernel)) {
     count = declared.experiment.least_samples;
   }
 
@@ -47,7 +52,8 @@ void run(const NestedTimers& declared, Bench& bench, Measurement& result) {
   const auto synced = bench.timer(Method::host_synced);
   const auto events = bench.timer(Method::events);
   // The order must hold in every sample and needs no interval, so a few samples will do.
-  const int few = warm_up(bench, workload) / 3;
+  const int affordable = warm_up(bench, workload);
+  const int few = is_sparing(bench, declared.kernel) ? 1 : affordable / 3;
   const int count =
       declared.finds_rare_faults() ? bench.by_level(1, 10) * NestedTimers::many_samples : few;
 

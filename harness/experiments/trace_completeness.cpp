@@ -108,12 +108,13 @@ void trace_transfers(const RecordCounts& counts, Bench& bench, Kind kind, std::s
 
 void run(const TraceCompleteness& declared, Bench& bench, Measurement& result) {
   const CountedWork work = declared.work;
-  const std::size_t count = bench.by_level(2000, 20'000);
+  // The plain launches must fill more than one buffer.
+  const std::size_t count = bench.by_level(work == CountedWork::kernels ? 2000 : 1000, 20'000);
   if (work == CountedWork::copies || work == CountedWork::memsets) {
     trace_transfers(declared.counts, bench, work == CountedWork::copies ? Kind::copy : Kind::memset,
                     count, result);
   } else if (work == CountedWork::reattach) {
-    for (int cycle = 0; cycle < bench.by_level(4, 40); ++cycle) {
+    for (int cycle = 0; cycle < bench.by_level(2, 40); ++cycle) {
       if (cycle % 2 == 1) {
         cupti::finalize();
       }

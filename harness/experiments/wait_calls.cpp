@@ -138,9 +138,6 @@ void run(const SyncWait& declared, Bench& bench, Measurement& result) {
     result.add(declared.synced, launch_and_wait(200us, witness.stamps()));
     result.add(declared.witness, witness.take().duration());
   }
-  while (result[declared.syncs] < std::int64_t{bench.by_level(1, 10)} * declared.least_syncs()) {
-    launch_and_wait(5us, nullptr);
-  }
 }
 
 }  // namespace gputime::experiment

@@ -68,10 +68,12 @@ int calls_for_a_reading(const WorkRunner& runner) {
   if (options.set_up) {
     return 1;
   }
+  // Behind a launch barrier the whole run gives the pace, and its two ends must be a small part.
+  const Nanoseconds length = reading_length * (runner.guest().await_launches ? 8 : 1);
   // A fixed number of calls must not depend on any time.
   return options.calls ? (options.min_samples + 1) / (fewest_samples + 1)
-                       : static_cast<int>(std::min<std::int64_t>(
-                             reading_length / std::max(runner.pace, 1ns) + 1, most));
+                       : static_cast<int>(
+                             std::min<std::int64_t>(length / std::max(runner.pace, 1ns) + 1, most));
 }
 
 /// Adds readings, and rests the GPU afterwards.

@@ -253,9 +253,9 @@ class Jax(Case):
         self.assert_scales(doubling)
         work = doubling(1 << 27)
         self.assert_takes(gputime.measure(work), gputime.do_bench(work) * 1e3, 0.1)
-        # A loop that waited for each result would take a sync longer than the GPU.
-        timing = gputime.measure(work)
-        self.assertAlmostEqual(timing.loop_us, timing.time_us, delta=0.05 * timing.time_us)
+        overlapped = plain_loop_us(work)
+        blocking = plain_loop_us(lambda: work().block_until_ready())
+        self.assertLess(gputime.measure(work).loop_us, (overlapped + blocking) / 2)
 
 
 if __name__ == "__main__":
