@@ -22,6 +22,7 @@ from bench import (
     profile_reading,
     timers_tables,
     tracing_tables,
+    unseen_causes,
 )
 from bench.processes import ROOT, Json, describe_host, rows_from, write_rows
 from bench.results import MET, Benchmark, Results, compact, conclusion, save
@@ -32,6 +33,7 @@ BENCHMARKS = {
     "models": model_targets.BENCHMARK,
     "tracing": tracing_tables.BENCHMARK,
     "causes": planted_causes.BENCHMARK,
+    "unseen": unseen_causes.BENCHMARK,
     "agreement": profile_agreement.BENCHMARK,
     "profiles": profile_reading.BENCHMARK,
     "fleet": fleet_reports.BENCHMARK,

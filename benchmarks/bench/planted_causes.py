@@ -33,10 +33,9 @@ def cases(framework: str) -> Iterator[tuple[str, str]]:
     yield "slow_loader", WHOLE
 
 
-def record(gputime: Path, framework: str, cause: str, variant: str, trace: Path) -> None:
+def record(gputime: Path, program: str, cause: str, variant: str, trace: Path) -> None:
     """Saves the trace, and beside it the program's own figures. Raises OSError if that fails."""
     trace.with_suffix(".json").unlink(missing_ok=True)
-    program = f"{framework}_causes.py"
     options: Command = ["--from-start", "on" if variant == WHOLE else "off", "--save", trace]
     done = subprocess.run(
         [gputime, "trace", *options, "-o", "/dev/null", "--", *script(program, cause, variant)],
@@ -61,7 +60,12 @@ def findings_of(gputime: Path, trace: Path) -> Json:
         "kernels": sum(process["kernels"] for process in summary["processes"]),
         "missing": [f"{each['headline']} {each['evidence']}" for each in summary["missing"]],
         "findings": [
-            {"id": each["id"], "part": each["part"], "size_ms": each["explained_ns"] / 1e6}
+            {
+                "id": each["id"],
+                "part": each["part"],
+                "size_ms": each["explained_ns"] / 1e6,
+                "headline": each["headline"],
+            }
             for each in summary["findings"]
         ],
     }
@@ -78,7 +82,7 @@ def rows_of(framework: str, options: Namespace) -> Iterator[Json]:
             trace = Path(options.replay or options.keep or scratch, name)
             try:
                 if not options.replay:
-                    record(gputime, framework, cause, variant, trace)
+                    record(gputime, f"{framework}_causes.py", cause, variant, trace)
                 yield {"cause": cause, "variant": variant, **findings_of(gputime, trace)}
             except (OSError, subprocess.CalledProcessError) as error:
                 yield {"problem": f"{cause}, {variant}: {error}"}

@@ -21,7 +21,7 @@ def rows_of(_: str, options: Namespace) -> Iterator[Json]:
         folder = Path(options.keep or scratch)
         for cause in planted_causes.CAUSES[PART]:
             trace, profile = folder / f"{cause}.trace", folder / f"{cause}.pt.json.gz"
-            planted_causes.record(gputime, PART, cause, planted_causes.PLANTED, trace)
+            planted_causes.record(gputime, "torch_causes.py", cause, planted_causes.PLANTED, trace)
             command = script("torch_causes.py", cause, planted_causes.PLANTED, "--profile", profile)
             figures = subprocess.check_output(command, encoding="utf-8").splitlines()[-1]
             profile.with_suffix(".json").write_text(figures + "\n", encoding="utf-8")
