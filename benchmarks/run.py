@@ -14,6 +14,7 @@ from bench import (
     driver_costs,
     driver_gate,
     false_alarms,
+    fault_detection,
     fleet_reports,
     library_targets,
     model_targets,
@@ -38,6 +39,7 @@ BENCHMARKS = {
     "profiles": profile_reading.BENCHMARK,
     "fleet": fleet_reports.BENCHMARK,
     "alarms": false_alarms.BENCHMARK,
+    "detection": fault_detection.BENCHMARK,
     "gate": driver_gate.BENCHMARK,
     "costs": driver_costs.BENCHMARK,
 }

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <random>
 #include <span>
 #include <vector>
 
@@ -87,8 +88,10 @@ void stall(nanoseconds duration) {
 }
 
 bool one_in_a_thousand() {
+  static const bool at_random = std::getenv("GPUTIME_FAULT_AT_RANDOM") != nullptr;
   static std::atomic<int> calls = 0;
-  return ++calls % 1000 == 300;
+  thread_local std::minstd_rand random{std::random_device{}()};
+  return at_random ? random() % 1000 == 0 : ++calls % 1000 == 300;
 }
 
 void wrap_lookups(std::string_view name, void* (*wrap)(void* original)) {

@@ -21,6 +21,7 @@ using namespace std::chrono_literals;
 void stall(nanoseconds duration);
 
 /// Counts the calls of all threads. The first `true` comes early, so that a short run has one.
+/// With GPUTIME_FAULT_AT_RANDOM set, each call has that chance instead.
 [[nodiscard]] bool one_in_a_thousand();
 
 /// Once it is set, the program's reads of CLOCK_MONOTONIC_RAW pass through this.

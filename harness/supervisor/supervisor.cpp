@@ -59,7 +59,9 @@ Variables campaign_variables(const Request& request, const Record& so_far, int r
           {protocol::soak_variable,
            std::to_string(soak.count() / round_count / std::max<std::ptrdiff_t>(sessions, 1))},
           {protocol::shrink_variable,
-           std::ranges::any_of(so_far.measurements, programs::has_shrunk_program) ? "0" : "1"}};
+           std::ranges::any_of(so_far.measurements, programs::has_shrunk_program)
+               ? "0"
+               : variable_or(protocol::shrink_variable, "1")}};
 }
 
 /// Zero if the free memory is unknown. Each worker then goes by what it finds.
