@@ -20,7 +20,7 @@ double Figure::worst() const {
   const double sign = side == Side::at_most ? 1 : -1;
   std::vector<Estimate> counted = rounds;
   std::ranges::sort(counted, {}, [&](const Estimate& round) { return sign * round.value; });
-  if (allows_stray && crosses(counted.back())) {
+  if (!counted.empty() && may_stray(counted.back())) {
     counted.pop_back();
   }
   return sign * std::max({sign * estimate.low, sign * estimate.high,

@@ -28,14 +28,18 @@ struct Figure {
   std::vector<Estimate> rounds;
   Side side = Side::at_most;
   double bound = 0;
-  /// Whether one round may disagree with the verdict, if its own interval crosses the bound.
+  /// Whether there are enough rounds for one of them to disagree with the verdict.
   bool allows_stray = false;
+  /// From `Statistic::compares_phases`.
+  bool compares_phases = false;
 
   [[nodiscard]] bool allows(double value) const {
     return side == Side::at_most ? value <= bound : value >= bound;
   }
-  [[nodiscard]] bool crosses(const Estimate& round) const {
-    return allows(round.low) != allows(round.high);
+  /// Whether this round may be the one that disagrees: its interval crosses the bound, or says too
+  /// little about its noise.
+  [[nodiscard]] bool may_stray(const Estimate& round) const {
+    return allows_stray && (compares_phases || allows(round.low) != allows(round.high));
   }
   /// The value nearest to failing among the ends of the joint interval and the rounds' figures,
   /// without a stray that is allowed.

@@ -57,6 +57,9 @@ struct Statistic {
   std::function<Estimate(const Evidence&)> compute;
   /// The `least` of a check that gives none.
   std::vector<LeastEvidence> reads;
+  /// Whether it compares the host's costs in two phases that cannot be interleaved. A busy host can
+  /// slow one phase as a whole, which a round's interval does not show.
+  bool compares_phases = false;
 };
 
 struct Bound {

@@ -11,6 +11,40 @@ std::string_view mode_of(Method tracing) {
   return tracing == Method::cupti_serial ? "serial" : "concurrent";
 }
 
+/// The factor between the costs of a launch in two phases, which visit the same cores in turn. A
+/// real cost raises both the median and the fastest tenth. A busy spell of the host raises the
+/// median, and a rare fast spell lowers the fastest tenth, so the smaller factor counts.
+Statistic slowdown(std::string_view ratio, const Series& phase, const Series& base) {
+  const auto compute = [=](const Evidence& evidence) {
+    const auto fastest = [&](const Series& costs) {
+      return estimate_quantile(evidence.samples(costs), 0.1);
+    };
+    Estimate by_fastest = fastest(phase) / fastest(base);
+    // The median's interval already guards against a false failure.
+    by_fastest.low = by_fastest.value;
+    return lowest(median_ratio(evidence, phase, base), by_fastest);
+  };
+  return {
+      .name = fmt::format("{}, by the median or the fastest tenth, whichever is smaller", ratio),
+      .unit = Unit::ratio,
+      .compute = compute,
+      .reads = {phase, base},
+      .compares_phases = true};
+}
+
+/// For a cost that need not shrink on a host whose launches are faster.
+Bound factor_or_time(double factor, double added, const Series& empty_launches) {
+  return {
+      Side::at_most,
+      fmt::format("{:g}×, or the factor by which {:g} µs slows an empty kernel's launch if that "
+                  "is more",
+                  factor, added / us),
+      [=](const Evidence& evidence) {
+        const double launch = std::max(median(evidence.samples(empty_launches)), 1 * us);
+        return std::max(factor, 1 + added / launch);
+      }};
+}
+
 Check launch_cost(Method tracing, const Kernel& kernel) {
   const LaunchCosts traced{tracing};
   const LaunchCosts bare{Method::host};
@@ -21,15 +55,9 @@ Check launch_cost(Method tracing, const Kernel& kernel) {
                            mode_of(tracing)),
       .needs = {bare, traced},
       .least = {traced.of(kernel), bare.of(kernel), empty_launches},
-      .figure =
-          paired_ratio("traced launch / launch on the same core in a process that never attached",
-                       traced.of(kernel), bare.of(kernel)),
-      .bound = {Side::at_most,
-                "3×, or the factor by which 7 µs slows the empty kernel's launch if that is more",
-                [=](const Evidence& evidence) {
-                  return std::max(
-                      3.0, 1 + 7 * us / std::max(median(evidence.samples(empty_launches)), 1 * us));
-                }},
+      .figure = slowdown("traced launch / launch in a process that never attached",
+                         traced.of(kernel), bare.of(kernel)),
+      .bound = factor_or_time(3, 7 * us, empty_launches),
       .reason =
           "Tracing kernels and API calls adds 3 to 4 µs, however fast the launch itself is. The "
           "rest is room for two processes to differ.",
@@ -79,7 +107,7 @@ Check duration_cost(Method tracing, const Kernel& kernel) {
   };
 }
 
-/// A quick round has 120 bursts: six on each of 20 cores in turn.
+/// A quick round has 102 bursts: six on each of 17 cores in turn.
 constexpr int least_bursts = 100;
 
 }  // namespace
@@ -129,13 +157,10 @@ void overhead(Declarations& suite) {
       .id = "overhead.after_disable",
       .claim = "What CUPTI leaves behind after it is disabled is bounded.",
       .least = {{residue.before, least_bursts}, {residue.disabled, least_bursts}},
-      .figure = {"launch / launch before the first attach", Unit::ratio,
-                 [=](const Evidence& evidence) {
-                   return estimate_median(evidence.samples(residue.disabled)) /
-                          estimate_median(evidence.samples(residue.before));
-                 }},
-      .bound = at_most(2, Unit::ratio),
-      .reason = "Its hooks stay in the driver and make launches about a third slower.",
+      .figure =
+          slowdown("launch / launch before the first attach", residue.disabled, residue.before),
+      .bound = factor_or_time(2, 3 * us, residue.before),
+      .reason = "Its hooks stay in the driver, and add about 1 µs to a launch.",
       .cause = "CUPTI goes on working after cuptiActivityDisable",
       .faults = {"costly_residue"_fault},
   });
@@ -144,8 +169,8 @@ void overhead(Declarations& suite) {
       .id = "overhead.after_finalize",
       .claim = "After cuptiFinalize a launch costs what it did before the first attach.",
       .least = {{residue.before, least_bursts}, {residue.finalized, least_bursts}},
-      .figure = paired_ratio("launch / launch on the same core before the first attach",
-                             residue.finalized, residue.before),
+      .figure =
+          slowdown("launch / launch before the first attach", residue.finalized, residue.before),
       .bound = at_most(1.15, Unit::ratio),
       .reason =
           "Launches are up to a third slower on a core that is slower or whose SMT sibling is "
@@ -162,8 +187,7 @@ void overhead(Declarations& suite) {
       .claim = "A traced launch costs no more late in a session than early.",
       .needs = {CostTable{CostPhase::disabled}},
       .least = {early, late},
-      .figure =
-          paired_ratio("launch after 5,000 others / early launch on the same core", late, early),
+      .figure = slowdown("launch after 5,000 others / early launch", late, early),
       .bound = at_most(2, Unit::ratio),
       .reason =
           "Nothing that CUPTI does for a launch needs to grow with the records before it. The "

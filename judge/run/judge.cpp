@@ -40,7 +40,8 @@ Figure figure_of(const Check& check, const Evidence& whole, const std::vector<Ev
                 .unit = check.figure.unit,
                 .estimate = check.figure.compute(whole),
                 .side = check.bound.side,
-                .bound = check.bound.compute(whole)};
+                .bound = check.bound.compute(whole),
+                .compares_phases = check.figure.compares_phases};
   figure.rounds = mapped(rounds, check.figure.compute);
   figure.allows_stray = check.logic == Logic::statistical && rounds.size() == most_rounds;
   // Comparisons ignore a NaN, and an infinite bound would allow anything.
@@ -268,10 +269,9 @@ Verdict decide_verdict(const Figure& figure, Logic logic) {
   }
   const auto first = std::views::take(figure.rounds, round_count);
   const auto against = std::ranges::count_if(figure.rounds, ruled_out);
-  const bool has_stray =
-      figure.allows_stray && std::ranges::any_of(figure.rounds, [&](const Estimate& round) {
-        return figure.crosses(round);
-      });
+  const bool has_stray = std::ranges::any_of(figure.rounds, [&](const Estimate& round) {
+    return !ruled_out(round) && figure.may_stray(round);
+  });
   // Rounds that were added for another check do not undo a failure in the first ones.
   return logic == Logic::invariant || std::ranges::all_of(first, ruled_out) ||
                  against + (has_stray ? 1 : 0) == std::ssize(figure.rounds)

@@ -15,7 +15,7 @@ namespace gputime {
 
 /// A check passes if each round's figure and the whole interval over all rounds are within the
 /// bound. Otherwise an invariant fails. A statistical check fails only if each round's whole
-/// interval is beyond the bound, and is otherwise inconclusive. See `Figure::allows_stray` for the
+/// interval is beyond the bound, and is otherwise inconclusive. See `Figure::may_stray` for the
 /// exception.
 [[nodiscard]] Verdict decide_verdict(const Figure& figure, Logic logic);
 

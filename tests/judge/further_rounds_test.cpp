@@ -40,6 +40,25 @@ TEST(FurtherRounds, OnlyOneUndecidedRoundInSixIsOutvoted) {
   }
 }
 
+TEST(FurtherRounds, OneSlowPhaseInSixRoundsIsOutvotedHoweverClearItIs) {
+  const experiment::CuptiResidue residue;
+  for (const auto& [rounds, verdict] : {std::pair{"hshh", "inconclusive"},
+                                        {"hshhhh", "pass"},
+                                        {"hshhsh", "inconclusive"},
+                                        {"hsssss", "fail"},
+                                        {"hssshs", "inconclusive"},
+                                        {"sshhhh", "fail"}}) {
+    Synthetic record;
+    for (int round = 0; const char letter : std::string_view{rounds}) {
+      if (round >= round_count) {
+        record.repeat(residue, round % round_count, round);
+      }
+      record.add(residue, round++, "finalized_ns", letter == 's' ? 2500 : 0);
+    }
+    EXPECT_EQ(record.verdict("overhead.after_finalize"), verdict) << rounds;
+  }
+}
+
 TEST(FurtherRounds, ACrashOrAnImpossibleSampleInOneIsAnError) {
   EXPECT_EQ(with_rounds("hhhh").add(start, 3, "latency_ns", -1'000'000).verdict(start_check),
             "error");

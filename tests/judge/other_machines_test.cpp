@@ -176,6 +176,37 @@ TEST(OtherMachines, AFastHostIsAllowedTheSameTimeForTracingALaunch) {
   EXPECT_EQ(verdict_if_tracing_adds(8000), "fail");
 }
 
+TEST(OtherMachines, AFastHostIsAllowedTheSameTimeForWhatCuptiLeavesBehind) {
+  const auto verdict_if_it_adds = [](std::int64_t added_ns) {
+    return Synthetic{}
+        .change(experiment::CuptiResidue{}, both,
+                [=](Measurement& each) {
+                  std::ranges::fill(each.series.at("before_ns"), 1000);
+                  std::ranges::fill(each.series.at("disabled_ns"), 1000 + added_ns);
+                })
+        .verdict("overhead.after_disable");
+  };
+  EXPECT_EQ(verdict_if_it_adds(1500), "pass");
+  EXPECT_EQ(verdict_if_it_adds(3500), "fail");
+}
+
+TEST(OtherMachines, AHostThatIsBusyForMostOfAPhaseIsNoResidueOfCupti) {
+  const auto verdict_if_slow = [](std::size_t bursts_in_ten) {
+    return Synthetic{}
+        .change(experiment::CuptiResidue{}, both,
+                [=](Measurement& each) {
+                  std::vector<std::int64_t>& costs = each.series.at("finalized_ns");
+                  std::ranges::fill(each.series.at("before_ns"), 4000);
+                  for (std::size_t burst = 0; burst < costs.size(); ++burst) {
+                    costs[burst] = burst % 10 < bursts_in_ten ? 6000 : 4000;
+                  }
+                })
+        .verdict("overhead.after_finalize");
+  };
+  EXPECT_EQ(verdict_if_slow(6), "pass");
+  EXPECT_EQ(verdict_if_slow(10), "fail");
+}
+
 /// CUPTI's times shrink with the wall clock. `noticed` says whether the workers saw that clock
 /// slew.
 Synthetic with_slew(double share, bool noticed) {
