@@ -117,7 +117,12 @@ void describe_cupti(Software& software) {
 Inventory take_inventory() {
   Inventory inventory = take_inventory_without_cupti();
   try {
-    describe_cupti(inventory.software);
+    if (inventory.devices.empty()) {
+      // From 13.2, even asking CUPTI for its version loads the driver, and can crash without one.
+      inventory.software.cupti_path = cupti::library().file.path();
+    } else {
+      describe_cupti(inventory.software);
+    }
   } catch (const std::runtime_error& error) {
     inventory.cupti_problem = error.what();
   }

@@ -11,7 +11,7 @@ namespace gputime {
 /// The same without loading CUPTI. In a user's process, a framework that is imported later would
 /// bind to that copy in place of its own.
 [[nodiscard]] Inventory take_inventory_without_cupti();
-/// Loads CUPTI, and adds its version and path. Throws std::runtime_error.
+/// Loads CUPTI, and adds its version and path. Needs a usable GPU. Throws std::runtime_error.
 void describe_cupti(Software& software);
 
 /// As nvidia-smi prints it, but with GPU- in front even for a MIG instance.

@@ -104,7 +104,7 @@ Diagnosis diagnose_software(const Inventory& inventory, bool has_nvidia) {
                                            software.driver_cuda))};
   if (inventory.cupti_problem.empty()) {
     seen.push_back(observed(
-        "CUPTI", software.cupti.empty() ? "" : software.cupti + ", " + software.cupti_path));
+        "CUPTI", (software.cupti.empty() ? "" : software.cupti + ", ") + software.cupti_path));
     if (cupti_defect::can_deadlock_on_disable(software.cupti)) {
       seen.push_back(observed("CUPTI", std::string{cupti_defect::deadlock_warning}, ExitCode::pass,
                               "if a worker hangs, set GPUTIME_CUPTI to a later one"));

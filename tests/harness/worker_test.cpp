@@ -19,5 +19,12 @@ TEST(Worker, RunsWithAnotherAllocatorPreloaded) {
   EXPECT_THAT(run.output, testing::HasSubstr("driver_found"));
 }
 
+TEST(Worker, FindsCuptiButDoesNotCallItWithoutAGpu) {
+  const Finished run = run_gputime({"doctor"}, {{"CUDA_VISIBLE_DEVICES", "-1"}});
+  EXPECT_EQ(run.code, 4);
+  // A version would stand before the path.
+  EXPECT_THAT(run.output, testing::ContainsRegex("CUPTI +/[^ ]*libcupti"));
+}
+
 }  // namespace
 }  // namespace gputime::test
