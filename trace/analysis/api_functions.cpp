@@ -46,7 +46,7 @@ CallRole role_of(std::string_view function) {
       {create_event, {"EventCreate"}},
       {destroy_stream, {"StreamDestroy"}},
       {destroy_event, {"EventDestroy"}},
-      {begin_capture, {"StreamBeginCapture"}},
+      {begin_capture, {"StreamBeginCapture", "StreamBeginRecapture"}},
       {end_capture, {"StreamEndCapture"}},
       {host_function, {"LaunchHostFunc", "StreamAddCallback"}},
       {query, {"StreamQuery", "EventQuery"}},

@@ -40,6 +40,14 @@ TEST(SyntheticLosses, ALaunchThatFailsOrIsCapturedHasNoKernel) {
   EXPECT_THAT(ids(Analysis(program).findings.missing), ElementsAre("records_lost"));
 }
 
+TEST(SyntheticLosses, ALaunchThatIsCapturedAgainHasNoKernel) {
+  SyntheticProgram program;
+  program.call("cudaStreamBeginRecaptureToGraph_v13030", 5);
+  program.call("cudaLaunchKernel_v7000", 5);
+  program.call("cudaStreamEndCapture_v10000", 5);
+  EXPECT_THAT(ids(Analysis(program).findings.missing), IsEmpty());
+}
+
 TEST(SyntheticLosses, ACutFileIsNotAlsoACrash) {
   const std::string text = SyntheticProgram{}.text();
   const Analysis cut(text.substr(0, text.find("\nend\n") + 1));
