@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "core/record.hpp"
 #include "core/version.hpp"
 
 /// CUPTI's known defects, by the version that `cuptiGetVersion` gives.
@@ -14,9 +15,15 @@ namespace gputime::cupti_defect {
 inline constexpr std::string_view deadlock_warning =
     "CUPTI 13.0 can deadlock when tracing stops; use 13.0 Update 1 or later";
 
-/// Fixed in CUDA 12.4 Update 1. That gives the same version as 12.4, so all before 12.5 count.
+/// The release notes have this fixed in CUDA 12.4 Update 1, but PyTorch avoids it until 12.6.
 [[nodiscard]] inline bool can_crash_on_finalize_with_graphs(std::string_view version) {
-  return is_older(version, "23");
+  return is_older(version, "24");
+}
+
+/// In every version, before Hopper.
+[[nodiscard]] inline bool can_hang_on_cooperative_launch(Sharing sharing,
+                                                         std::string_view compute_capability) {
+  return sharing == Sharing::mps && is_older(compute_capability, "9");
 }
 
 /// From CUDA 12.6 Update 2 until 13.1, once a timestamp callback is registered.

@@ -22,7 +22,7 @@ std::vector<Excuse> excuses_for(bool needs_while_node) {
 std::vector<Excuse> excuses_for(TracedGraph graph) {
   std::vector<Excuse> excuses = excuses_for(has_while_node(graph));
   if (GraphCompleteness{graph}.experiment.stage == Stage::reattach) {
-    excuses.push_back({"CUPTI is older than CUDA 12.5's, and can crash when it detaches",
+    excuses.push_back({"CUPTI is older than CUDA 12.6's, and can crash when it detaches",
                        [](const Record& record) {
                          return cupti_defect::can_crash_on_finalize_with_graphs(
                              record.software.cupti);

@@ -116,7 +116,7 @@ void run(const GraphCompleteness& declared, Bench& bench, Measurement& result) {
   const std::size_t replays = bench.by_level(1200, 12'000) / records_each;
   if (declared.experiment.stage == Stage::reattach &&
       cupti_defect::can_crash_on_finalize_with_graphs(cupti::version())) {
-    throw Excused("before CUDA 12.5, cuptiFinalize can crash a process that has graphs");
+    throw Excused("before CUDA 12.6, cuptiFinalize can crash a process that has graphs");
   }
 
   const LaunchCounter counter(bench.stream());

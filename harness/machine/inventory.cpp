@@ -65,21 +65,6 @@ Gpu describe(int device) {
           .peak_sm_khz = attribute(cudaDevAttrClockRate)};
 }
 
-Sharing sharing_of(int device) {
-  // cudaDevAttrMpsEnabled, which headers and drivers before CUDA 12.3 lack.
-  constexpr int mps_enabled = 133;
-  int value = 0;
-  if (cudaDeviceGetAttribute(&value, static_cast<cudaDeviceAttr>(mps_enabled), device) !=
-      cudaSuccess) {
-    // Clears the error, which would otherwise be taken for that of a later launch.
-    static_cast<void>(cudaGetLastError());
-  } else if (value != 0) {
-    return Sharing::mps;
-  }
-  CUDA_CHECK(cudaDeviceGetAttribute(&value, cudaDevAttrComputeMode, device));
-  return value == cudaComputeModeExclusiveProcess ? Sharing::exclusive : Sharing::time_sliced;
-}
-
 std::string explain(cudaError_t error, const Inventory& inventory) {
   if (!inventory.driver_found) {
     return "no NVIDIA driver was found (libcuda.so.1 cannot be loaded)";
@@ -101,6 +86,21 @@ std::string explain(cudaError_t error, const Inventory& inventory) {
 }
 
 }  // namespace
+
+Sharing sharing_of(int device) {
+  // cudaDevAttrMpsEnabled, which headers and drivers before CUDA 12.3 lack.
+  constexpr int mps_enabled = 133;
+  int value = 0;
+  if (cudaDeviceGetAttribute(&value, static_cast<cudaDeviceAttr>(mps_enabled), device) !=
+      cudaSuccess) {
+    // Clears the error, which would otherwise be taken for that of a later launch.
+    static_cast<void>(cudaGetLastError());
+  } else if (value != 0) {
+    return Sharing::mps;
+  }
+  CUDA_CHECK(cudaDeviceGetAttribute(&value, cudaDevAttrComputeMode, device));
+  return value == cudaComputeModeExclusiveProcess ? Sharing::exclusive : Sharing::time_sliced;
+}
 
 std::string uuid_of(int device) {
   const auto properties = properties_of(device);

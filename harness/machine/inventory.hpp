@@ -14,6 +14,8 @@ namespace gputime {
 /// Loads CUPTI, and adds its version and path. Needs a usable GPU. Throws std::runtime_error.
 void describe_cupti(Software& software);
 
+[[nodiscard]] Sharing sharing_of(int device);
+
 /// As nvidia-smi prints it, but with GPU- in front even for a MIG instance.
 [[nodiscard]] std::string uuid_of(int device);
 

@@ -2,8 +2,10 @@
 
 #include <map>
 
+#include "core/cupti_defects.hpp"
 #include "core/programs/generator.hpp"
 #include "harness/experiments/bench.hpp"
+#include "harness/machine/inventory.hpp"
 #include "harness/methods/clock_reads.hpp"
 #include "harness/system/cores.hpp"
 
@@ -16,9 +18,15 @@ constexpr Nanoseconds shrinking_time = 5s;
 Repertoire repertoire_for(Session session) {
   Traits without = session == Session::unforced ? 0 : trait::unforced_only;
   without |= session == Session::deep ? 0 : trait::deep_only;
-  without |= device_attribute(cudaDevAttrComputeCapabilityMajor) >= 9 ? 0 : trait::needs_hopper;
+  const int generation = device_attribute(cudaDevAttrComputeCapabilityMajor);
+  without |= generation >= 9 ? 0 : trait::needs_hopper;
   without |= device_attribute(cudaDevAttrMemoryPoolsSupported) != 0 ? 0 : trait::needs_pools;
   without |= device_attribute(cudaDevAttrCooperativeLaunch) != 0 ? 0 : trait::cooperative;
+  // A worker sees only its own GPU.
+  if (session != Session::untraced &&
+      cupti_defect::can_hang_on_cooperative_launch(sharing_of(0), std::to_string(generation))) {
+    without |= trait::cooperative;
+  }
   // Threads that share a CPU would lose a time slice at each turn.
   std::size_t cpus = 0;
   std::ranges::for_each(allowed_cores(), [&](const CpuSet& core) { cpus += core.size(); });

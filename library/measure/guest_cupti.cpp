@@ -35,8 +35,12 @@ bool counts_nanoseconds() {
 
 }  // namespace
 
-void require_safe_cupti() {
-  if (cupti_defect::can_deadlock_on_disable(cupti::version())) {
+void require_safe_cupti(const Record& record) {
+  // Only tracing would show whether the work has such a launch.
+  if (cupti_defect::can_hang_on_cooperative_launch(record.sharing, record.gpu.compute_capability)) {
+    throw Unsupported("under MPS before Hopper, CUPTI can hang on a cooperative launch");
+  }
+  if (cupti_defect::can_deadlock_on_disable(record.software.cupti)) {
     throw Unsupported(std::string{cupti_defect::deadlock_warning});
   }
   if (!counts_nanoseconds()) {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include "core/record.hpp"
+
 /// The care that CUPTI needs in a user's process, which nothing can replace if it hangs or crashes.
 namespace gputime::own {
 
-/// Throws Unsupported if tracing could hang the process, or would give wrong times.
-void require_safe_cupti();
+/// Throws Unsupported if tracing could hang the process, or would give wrong times. The record
+/// must have CUPTI's version.
+void require_safe_cupti(const Record& record);
 
 /// Whether CUPTI may be attached for what a result can do without.
 [[nodiscard]] bool can_spare_an_attachment();

@@ -197,7 +197,7 @@ class Recorder final : public Stages {
 
   void require_cupti() {
     describe_cupti(record_.software);
-    require_safe_cupti();
+    require_safe_cupti(record_);
   }
 
   /// Empty if the method can be tried on this work.
@@ -261,6 +261,7 @@ Record open_record(std::string_view function) {
           .host = host,
           .gpu = inventory.devices.at(device).gpu,
           .visible_gpus = static_cast<int>(inventory.devices.size()),
+          .sharing = inventory.devices.at(device).sharing,
           .software = inventory.software};
 }
 

@@ -274,7 +274,7 @@ TEST(OtherMachines, OnlyAGpuBeforeHopperMayLackClustersAndDependentLaunches) {
 }
 
 TEST(OtherMachines, OnlyACuptiThatCanCrashNeedNotDetachFromGraphs) {
-  for (const auto& [version, required] : {std::pair{"22", false}, {"23", true}, {"130001", true}}) {
+  for (const auto& [version, required] : {std::pair{"23", false}, {"24", true}, {"130001", true}}) {
     Synthetic record;
     record.record().software.cupti = version;
     record.lose(experiment::GraphCompleteness{experiment::TracedGraph::reattach}, both,

@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "harness/cupti/activity.hpp"
+#include "library/measure/guest_cupti.hpp"
 #include "library/measure/inspection.hpp"
 
 namespace gputime::test {
@@ -164,6 +165,22 @@ TEST(Inspection, KernelsOfAForkOverlap) {
   const auto counts = counts_of({kernel(360us, 370us), kernel(305us, 390us), kernel(310us, 320us)});
   EXPECT_EQ(counts.at("overlaps"), 2);
   EXPECT_EQ(counts.at("escaped"), 0);
+}
+
+TEST(GuestCupti, IsRefusedWhereItCanHangTheProcess) {
+  // This version is refused anywhere, which ends each call before CUPTI is needed.
+  const auto expect_refusal = [](Sharing sharing, const char* capability, const char* cause) {
+    const Record record{.gpu = {.compute_capability = capability},
+                        .sharing = sharing,
+                        .software = {.cupti = "130000"}};
+    EXPECT_THAT([&] { own::require_safe_cupti(record); },
+                testing::ThrowsMessage<Unsupported>(HasSubstr(cause)))
+        << capability;
+  };
+  expect_refusal(Sharing::mps, "8.0", "under MPS");
+  expect_refusal(Sharing::mps, "9.0", "deadlock");
+  expect_refusal(Sharing::mps, "10.0", "deadlock");
+  expect_refusal(Sharing::time_sliced, "8.0", "deadlock");
 }
 
 }  // namespace

@@ -40,6 +40,7 @@ Record part_of(const Record& record, const std::string& kernel) {
               .host = record.host,
               .gpu = record.gpu,
               .visible_gpus = record.visible_gpus,
+              .sharing = record.sharing,
               .software = record.software};
   std::ranges::copy_if(record.measurements, std::back_inserter(part.measurements),
                        [&](const Measurement& each) { return ids.contains(each.experiment); });
