@@ -13,6 +13,33 @@ double smallest_step(Samples steps) {
   return steps.empty() ? std::numeric_limits<double>::infinity() : std::ranges::min(steps);
 }
 
+/// The step of a coarse clock whose readings scatter around its steps, from sorted readings. Zero
+/// unless nine in ten lie in narrow clusters.
+double distance_of_clusters(const Samples& sorted) {
+  // The sweep's durations come in groups that are 300 ns wide, so a fine clock has no such
+  // clusters.
+  constexpr double widest_ns = 200;
+  Samples centres;
+  std::ptrdiff_t clustered = 0;
+  for (auto first = sorted.begin(); first != sorted.end();) {
+    auto end = std::adjacent_find(first, sorted.end(),
+                                  [](double one, double next) { return next - one > widest_ns; });
+    end += end == sorted.end() ? 0 : 1;
+    if (*std::prev(end) - *first <= widest_ns) {
+      centres.push_back(median({first, end}));
+      clustered += end - first;
+    }
+    first = end;
+  }
+  if (10 * clustered < 9 * std::ssize(sorted) || std::ssize(centres) < fewest_samples) {
+    return 0;
+  }
+  // Some steps have no reading.
+  return quantile(
+      differences({centres.begin() + 1, centres.end()}, {centres.begin(), centres.end() - 1}),
+      0.25);
+}
+
 double measure_step(const Evidence& evidence, Clock clock) {
   // Scaling to another clock, or to float milliseconds, scatters equal readings by this much.
   constexpr double rounding_ns = 4;
@@ -28,7 +55,7 @@ double measure_step(const Evidence& evidence, Clock clock) {
       step = std::min(step, gap);
     }
   }
-  return step;
+  return std::max(step, distance_of_clusters(readings));
 }
 
 }  // namespace

@@ -223,7 +223,7 @@ Check coverage_check(std::string_view name, const Situations& all, std::string_v
                ? "The figure is the answer beyond two short kernels, over the time between them. "
                  "That time includes two launches, which a timer may leave out. A timer that "
                  "misses the transfer reads almost none of it."
-               : "The figure is the answer plus 2 µs, over the time in which kernels ran in the "
+               : "The figure is the answer plus 2.2 µs, over the time in which kernels ran in the "
                  "shortest execution. Every definition reads 100% or more of that. A timer that "
                  "misses one of two kernels reads about 50%.",
        .cause = std::string{cause},
@@ -312,7 +312,7 @@ void audited_timer(Declarations& suite) {
        .claim = "Every answer is a finite, positive number.",
        .figure = {"other answers"},
        .reason =
-           "All of the work takes time. Only in a blind spot may an answer be zero, within 2 µs.",
+           "All of the work takes time. Only in a blind spot may an answer be zero, within 2.2 µs.",
        .cause = "the timer subtracts too much, has too coarse a clock, or returns something else",
        .faulty_timer = "one that subtracts 50 µs"}));
   suite.add(unit_check());

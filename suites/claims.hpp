@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/clock_properties.hpp"
 #include "core/kernel.hpp"
 #include "core/version.hpp"
 #include "suites/check.hpp"
@@ -41,9 +42,8 @@ inline constexpr double ms = 1e6;
 
 /// How far two clocks' rates may differ. NTP may slew CUPTI's clock by half of this.
 inline constexpr double rate_tolerance = 1e-3;
-/// About twice the coarsest healthy step. A coarser clock fails its resolution check, and other
-/// bounds allow for no more than this.
-inline constexpr double resolution_cap = 2 * us;
+/// A coarser clock fails its resolution check, and other bounds allow for no more than this.
+inline constexpr double resolution_cap = coarsest_event_step_ns;
 
 [[nodiscard]] Bound at_most(double limit, Unit unit);
 [[nodiscard]] Bound at_least(double limit, Unit unit);

@@ -21,7 +21,9 @@ Check fine_steps(Clock clock) {
                    return Estimate::exact(clock_step(evidence, clock));
                  }},
       .bound = at_most(resolution_cap, Unit::nanoseconds),
-      .reason = "GPUs before Hopper step by 1.024 µs, and later ones by 32 ns.",
+      .reason =
+          "GPUs before Hopper step by 1.024 µs, and Hopper by 32 ns. Events on a B200 are reported "
+          "to step by up to 2.05 µs.",
       .cause = clock == Clock::host ? "the host's clock source ticks with the scheduler"
                                     : "the GPU's timer is coarsened, as some hypervisors do",
       .faults = {"coarse_clocks"_fault},

@@ -56,7 +56,7 @@ double resolution_of(Clock clock, const Evidence& evidence) {
     return 0;
   }
   // A reading of events or of CUPTI is compared with a witness, which has the GPU clock's steps.
-  double step = 2 * coarsest_healthy_step_ns;
+  double step = coarsest_event_step_ns;
   try {
     step = std::min(step, std::max(clock_step(evidence, clock), clock_step(evidence, Clock::gpu)));
   } catch (const std::domain_error&) {

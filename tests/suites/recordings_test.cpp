@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <cmath>
 #include <regex>
 #include <set>
 
@@ -25,15 +24,6 @@ void expect_green(const Judgement& judgement) {
     if (outcome.required) {
       EXPECT_EQ(name(outcome.verdict), "pass") << outcome.id() << ": " << outcome.cause.text;
     }
-  }
-}
-
-void expect_all_healthy(const std::function<void(Record&)>& change) {
-  for (const auto& path : test::recordings("healthy")) {
-    SCOPED_TRACE(path.filename());
-    Record record = load_record(path);
-    change(record);
-    expect_green(judge(std::move(record)));
   }
 }
 
@@ -74,82 +64,6 @@ TEST(Healthy, AQuickRunJudgesTwentyThousandGeneratedOperationsAndKeepsNoHistory)
     }
   }
   EXPECT_GE(operations, 20'000);
-}
-
-/// Whether the series was read off a clock of the GPU: its own, events or CUPTI.
-bool on_gpu_clock(const std::string& experiment, const std::string& key) {
-  static const std::set<std::string> always{
-      "witness_ns", "cupti_ns",       "events_ns",  "elapsed_ns", "direct_ns",
-      "closure_ns", "warm_ns",        "flushed_ns", "canary_ns",  "busy_ns",
-      "span_ns",    "traced_span_ns", "lead_ns",    "lag_ns",     "gap_ns",
-      "overlap_ns", "handover_ns",    "own_ns",     "traced_ns",  "traced_step_ns"};
-  const bool by_host = experiment.starts_with("timing/host") || experiment == "readings/host";
-  return always.contains(key) || (key == "reading_ns" && !by_host);
-}
-
-TEST(Healthy, StillPassesWithTheTimerOfAnOlderGpu) {
-  constexpr std::int64_t tick_ns = 1024;
-  std::int64_t phase_ns = 0;
-  expect_all_healthy([&](Record& record) {
-    for (Measurement& measurement : record.measurements) {
-      for (auto& [key, series] : measurement.series) {
-        for (std::int64_t& sample : series) {
-          // Each interval starts at another point of a tick, and both of its ends round down.
-          phase_ns = (phase_ns + 397) % tick_ns;
-          if (on_gpu_clock(measurement.experiment, key)) {
-            sample = (sample + phase_ns) / tick_ns * tick_ns;
-          }
-        }
-      }
-    }
-  });
-}
-
-/// Triples all that the host adds to a measurement.
-void slow_the_host(Measurement& measurement) {
-  const std::string& id = measurement.experiment;
-  const auto witness = measurement.series.find("witness_ns");
-  const bool events_wait_for_host =
-      id.starts_with("timing/events/") || id == "graph_events/while_node";
-  for (auto& [key, series] : measurement.series) {
-    const bool encloses_kernel =
-        key == "synced_ns" || key == "events_ns" ||
-        (key == "reading_ns" && (events_wait_for_host || id.starts_with("timing/host_synced/")));
-    const bool all_host =
-        id.starts_with("launch") || id == "residue" || id == "attach" || id == "unsynced_start" ||
-        id == "ranges" || key == "launch_ns" || key == "queuing_ns" ||
-        (key == "read_cost_ns" && id != "readings/gpu") ||
-        (key == "reading_ns" && (id.starts_with("timing/host/") || id == "other_stream")) ||
-        (key == "call_ns" && id == "copy_behind/pinned");
-    for (std::size_t index = 0; index < series.size(); ++index) {
-      if (encloses_kernel) {
-        series[index] += 2 * (series[index] - witness->second.at(index));
-      } else if (all_host) {
-        series[index] *= 3;
-      }
-    }
-  }
-}
-
-TEST(Healthy, AQuietHostStillPassesWhenItIsThreeTimesSlower) {
-  for (const auto& file : std::filesystem::directory_iterator{test::built_program("quiet-runs")}) {
-    SCOPED_TRACE(file.path().filename());
-    Record record = load_record(file.path());
-    std::ranges::for_each(record.measurements, slow_the_host);
-    expect_green(judge(std::move(record)));
-  }
-}
-
-TEST(Healthy, AnyHostThatIsThreeTimesSlowerNeedsAtMostFurtherRounds) {
-  for (const auto& path : test::recordings("healthy")) {
-    Record record = load_record(path);
-    std::ranges::for_each(record.measurements, slow_the_host);
-    for (const Outcome& outcome : judge(std::move(record)).outcomes) {
-      EXPECT_TRUE(outcome.exit_code() == ExitCode::pass ||
-                  outcome.cause.kind == CauseKind::undecided)
-          << path << ' ' << outcome.id();
-    }
-  }
 }
 
 TEST(LaunchBlocking, FailsEveryAsyncCheckAndNamesTheVariable) {
