@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/clock_properties.hpp"
 #include "core/method_info.hpp"
 
 namespace gputime::own {
@@ -44,13 +45,14 @@ Estimate centre(const Samples& samples, double clock_step) {
 }
 
 /// The offset with its sampling interval.
-Estimate offset_for(Breadth breadth, const References& references, double clock_step) {
-  const Estimate narrow = centre(references.narrow, clock_step);
-  if (breadth == Breadth::one_block) {
+Estimate offset_for(const References& references, const WorkTraits& work) {
+  const Estimate narrow = centre(references.narrow, work.reading_step());
+  // The wide reference has one length, so coarse steps of events do not even out in it.
+  if (work.breadth == Breadth::one_block || work.event_step > 0) {
     return narrow;
   }
-  const Estimate wide = centre(references.wide, clock_step);
-  if (breadth == Breadth::whole_gpu) {
+  const Estimate wide = centre(references.wide, work.reading_step());
+  if (work.breadth == Breadth::whole_gpu) {
     return wide;
   }
   return {std::midpoint(narrow.value, wide.value), std::midpoint(narrow.low, wide.low),
@@ -67,8 +69,8 @@ double shape_error(double time, const References& references, const WorkTraits& 
   // A grid of 40,000 small blocks is off by 0.9 µs, and such a grid cannot be short.
   const double large_grid = std::min(0.03 * time, 1000.0);
   // A kernel of many blocks that writes little finishes nearly as fast as one of a single block.
-  const double between_references = std::abs(centre(references.wide, work.clock_step).value -
-                                             centre(references.narrow, work.clock_step).value);
+  const double between_references = std::abs(centre(references.wide, work.reading_step()).value -
+                                             centre(references.narrow, work.reading_step()).value);
   return std::max({any_shape, large_grid, between_references});
 }
 
@@ -113,12 +115,12 @@ Estimate typical_reading(const Samples& readings, const WorkTraits& work) {
   return work.calls_differ || (work.hurried && calls_may_differ(readings)) ||
                  std::ssize(readings) < fewest_samples
              ? estimate_mean(readings)
-             : holding_the_mean(centre(readings, work.clock_step), readings, timer_glitches);
+             : holding_the_mean(centre(readings, work.reading_step()), readings, timer_glitches);
 }
 
 // A small difference between calls must be more common than `timer_glitches`, and a rare one must
-// be larger.
-constexpr double small_difference = 2e3;
+// be larger. No step of a timer is one.
+constexpr double small_difference = coarsest_event_step_ns;
 constexpr double large_difference = 15e3;
 
 std::size_t count_beyond(const Samples& readings, double distance, double share) {
@@ -134,6 +136,15 @@ std::size_t count_far(const Samples& readings) {
 }
 
 }  // namespace
+
+double event_step_of(const Samples& narrow, double clock_step) {
+  if (std::ssize(narrow) < fewest_samples) {
+    return 0;
+  }
+  // The references' lengths cover 2 µs evenly, so their errors fill a step evenly.
+  const double step = 2 * (quantile(narrow, 0.75) - quantile(narrow, 0.25));
+  return step > std::max(3 * mode_width, 4 * clock_step) ? step : 0;
+}
 
 bool calls_differ(const Samples& readings) {
   const std::size_t near = count_beyond(readings, small_difference, 0.25);
@@ -157,7 +168,7 @@ bool offset_holds(const Samples& earlier, const Samples& fresh, double clock_ste
          std::max(tolerance, clock_step);
 }
 
-double drift(const Samples& readings, double clock_step) {
+double drift(const Samples& readings, const WorkTraits& work) {
   if (std::ssize(readings) < fewest_samples) {
     return 0;
   }
@@ -165,8 +176,9 @@ double drift(const Samples& readings, double clock_step) {
   const Estimate early = estimate_median({readings.begin(), half});
   const Estimate moved = estimate_median({half, readings.end()}) - early;
   // Eight steps of Hopper's clock exceed the 160 ns between the modes of gated events.
-  return magnitude(moved).low > std::max(steady_share * early.value, 8 * clock_step) ? moved.value
-                                                                                     : 0;
+  const double least =
+      std::max({steady_share * early.value, 8 * work.clock_step, work.reading_step()});
+  return magnitude(moved).low > least ? moved.value : 0;
 }
 
 bool is_precise(const Samples& readings, double precision, double clock_step) {
@@ -179,7 +191,8 @@ bool is_precise(const Samples& readings, double precision, double clock_step) {
 
 double unshared_error(Method method, double reading, const WorkTraits& work) {
   // Rounding to the clock's step averages out, except for what trimming the samples keeps of it.
-  return polling_step(method, work) / 2 + work.clock_step / 4 +
+  // A coarse step of events may count from the work's start, and then does not average out.
+  return (polling_step(method, work) + work.event_step) / 2 + work.clock_step / 4 +
          host_share(method, std::abs(reading), work);
 }
 
@@ -207,20 +220,19 @@ Estimate loop_time(const Samples& readings, double calls_between_events) {
 
 double scatter(const Samples& readings, const References& references, const WorkTraits& work) {
   const Estimate reading = typical_reading(readings, work);
-  const Estimate offset = offset_for(work.breadth, references, work.clock_step);
+  const Estimate offset = offset_for(references, work);
   // Most of the offset is a fixed number of cycles.
   const double clock_ratio =
       work.sm_khz > 0 && references.sm_khz > 0 ? references.sm_khz / work.sm_khz : 1;
   // Only the first two are independent noise. The other terms are bounds, and are added.
-  return std::hypot(reading.margin(), offset.margin()) +
-         std::abs(drift(readings, work.clock_step)) + work.clock_doubt * std::abs(reading.value) +
-         std::abs((clock_ratio - 1) * offset.value);
+  return std::hypot(reading.margin(), offset.margin()) + std::abs(drift(readings, work)) +
+         work.clock_doubt * std::abs(reading.value) + std::abs((clock_ratio - 1) * offset.value);
 }
 
 Calibrated calibrate(Method method, const Samples& readings, const References& references,
                      const WorkTraits& work) {
   const double reading = typical_reading(readings, work).value;
-  const double offset = offset_for(work.breadth, references, work.clock_step).value;
+  const double offset = offset_for(references, work).value;
   const double time = std::max(reading - offset, 0.0);
   // These three are unrelated. The reading and the offset are each rounded to a step of the clock.
   const double fixed_errors = std::hypot(shape_error(time, references, work),
@@ -228,7 +240,7 @@ Calibrated calibrate(Method method, const Samples& readings, const References& r
   const double uncertainty =
       scatter(readings, references, work) + std::hypot(fixed_errors, gap_error(work)) +
       device_rate_error * std::abs(reading) + host_share(method, std::abs(reading), work) +
-      further_offsets(work) * std::abs(offset);
+      further_offsets(work) * std::abs(offset) + work.event_step / 2;
   return {.time = from_ns(time), .uncertainty = from_ns(uncertainty), .offset = from_ns(offset)};
 }
 

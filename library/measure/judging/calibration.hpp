@@ -47,10 +47,6 @@ inline constexpr Glitches timer_glitches{.share = 0.1, .least = 4e3, .most = 8e3
 /// Whether fresh errors on the narrow reference show that an earlier calibration still holds.
 [[nodiscard]] bool offset_holds(const Samples& earlier, const Samples& fresh, double clock_step);
 
-/// How far the later readings lie from the earlier ones. Zero unless that is beyond chance, and
-/// beyond what boost clocks do to any kernel.
-[[nodiscard]] double drift(const Samples& readings, double clock_step);
-
 /// Starting and finishing a kernel costs more the more of the GPU it takes.
 enum class Breadth : std::uint8_t { one_block, whole_gpu, unknown };
 
@@ -68,7 +64,10 @@ struct WorkTraits {
   bool forks = false;
   /// The host's time in one warm call.
   double launch = 0;
+  /// Of %globaltimer.
   double clock_step = 0;
+  /// Only for events, and only where they step more coarsely than that, as on a B200.
+  double event_step = 0;
   /// Only for CUPTI: what stands in for each gap between two launches, and how many there are. The
   /// oldest records do not have their gaps, and so keep the host's time in them.
   std::optional<double> queued_gap;
@@ -80,7 +79,18 @@ struct WorkTraits {
   double sm_khz = 0;
   /// The share by which the SM clock may differ in another call.
   double clock_doubt = 0;
+
+  /// How far apart two readings of one duration may be. The step of events is only an estimate.
+  [[nodiscard]] double reading_step() const { return std::max(clock_step, 1.25 * event_step); }
 };
+
+/// From the errors of gated events on the narrow references. Zero unless they scatter by more than
+/// Hopper's modes and the steps of %globaltimer explain.
+[[nodiscard]] double event_step_of(const Samples& narrow, double clock_step);
+
+/// How far the later readings lie from the earlier ones. Zero unless that is beyond chance, and
+/// beyond what boost clocks do to any kernel.
+[[nodiscard]] double drift(const Samples& readings, const WorkTraits& work);
 
 /// The method's errors on the reference kernels.
 struct References {

@@ -32,11 +32,12 @@ void require_possible(const WorkRecord& work, Method method, const SampleSummary
   // Two events with nothing between them are the least that gated events can read.
   const double idle =
       median_if_any(work.samples_or_none(method, &MethodReadings::idle)).value_or(0);
-  const bool may_be_zero = clock_of(method) == Clock::cupti &&
-                           (work.count(method, &MethodReadings::parts) == 0 ||
-                            work.traits(method).clock_step >= coarsest_healthy_step_ns);
+  const bool may_be_zero = clock_of(method) == Clock::cupti
+                               ? work.count(method, &MethodReadings::parts) == 0 ||
+                                     work.traits(method).clock_step >= coarsest_healthy_step_ns
+                               : work.traits(method).event_step > 0;
   if (readings.min < 0 || (readings.max == 0 && !may_be_zero) ||
-      readings.median + work.traits(method).clock_step < idle / 2) {
+      readings.median + work.traits(method).reading_step() < idle / 2) {
     throw InputError(fmt::format("has impossible readings: those of {} go down to {}", name(method),
                                  format_duration(readings.min)));
   }

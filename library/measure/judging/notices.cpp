@@ -37,11 +37,11 @@ double gated_median(const WorkRecord& work, Series MethodReadings::* series) {
   return median(work.samples(gated, series));
 }
 
-/// Whether gated events can tell the shortest kernel from no kernel. Before Hopper, their clock is
-/// too coarse.
+/// Whether gated events can tell the shortest kernel from no kernel. Before Hopper and on a B200,
+/// their steps are too coarse.
 bool tells_idle(const WorkRecord& work) {
   return gated_median(work, &MethodReadings::narrow) - gated_median(work, &MethodReadings::idle) >
-         std::max(4 * work.traits(gated).clock_step, telling_gap_ns);
+         std::max(4 * work.traits(gated).reading_step(), telling_gap_ns);
 }
 
 /// Whether the readings may be those of two events with nothing between them.
@@ -53,7 +53,7 @@ bool may_read_idle(const WorkRecord& work) {
                                 ? std::midpoint(gated_median(work, &MethodReadings::idle),
                                                 gated_median(work, &MethodReadings::narrow))
                                 : gated_median(work, &MethodReadings::wide) +
-                                      3 * work.traits(gated).clock_step + telling_gap_ns;
+                                      3 * work.traits(gated).reading_step() + telling_gap_ns;
   return gated_median(work, &MethodReadings::reading) < least_busy;
 }
 
@@ -62,7 +62,7 @@ bool reads_as_busy(const WorkRecord& work) {
   return work.has(gated) &&
          (work.traits(gated).calls_differ ||
           gated_median(work, &MethodReadings::reading) >
-              2 * (gated_median(work, &MethodReadings::wide) + work.traits(gated).clock_step));
+              2 * (gated_median(work, &MethodReadings::wide) + work.traits(gated).reading_step()));
 }
 
 Notice on_other_stream() {
@@ -280,7 +280,7 @@ Notices notices_on_result(const WorkRecord& work, const Timings& timings) {
   const Samples readings = work.gpu_readings(method);
   const WorkTraits traits = work.traits(method);
   // The interval of a median assumes that the work did not change while it was sampled.
-  if (const double moved = drift(readings, traits.clock_step); moved != 0) {
+  if (const double moved = drift(readings, traits); moved != 0) {
     notices.push_back(
         {Kind::unsteady,
          fmt::format("The later readings are {} {} than the earlier ones, which is added to the "

@@ -171,6 +171,10 @@ WorkTraits WorkRecord::traits(Method method) const {
   } else if (kernels == 1 && blocks >= record_->gpu.multiprocessors) {
     work.breadth = Breadth::whole_gpu;
   }
+  if (clock_of(method) == Clock::events) {
+    work.event_step = event_step_of(samples_or_none(Method::events_gated, &MethodReadings::narrow),
+                                    work.clock_step);
+  }
   if (clock_of(method) == Clock::cupti) {
     work.parts = std::max(work.parts, count(method, &MethodReadings::parts));
     const auto typical = [&](Series MethodReadings::* series, double otherwise) {
