@@ -36,6 +36,7 @@ enum class Symptom : std::uint8_t {
   disturbance,  ///< The checks that name it are inconclusive.
   absence,      ///< The checks that name it are unsupported.
   crash,        ///< The checks that name it end in an error.
+  none,         ///< It imitates a healthy GPU, so the checks that read a clock's step pass.
 };
 
 struct FaultInfo {
@@ -214,6 +215,10 @@ inline constexpr auto faults = numbered_faults(std::to_array<FaultInfo>({
      "the system's wall clock runs 1% fast, as while NTP corrects it", Symptom::disturbance},
     {"other_profiler", Mechanism::real, "another subscriber holds CUPTI", Symptom::absence},
     {"worker_crash", Mechanism::real, "the worker dies when CUPTI attaches", Symptom::crash},
+    {"stepped_events", Mechanism::bent,
+     "event times rise in steps of 2.05 µs, as is reported of a healthy B200", Symptom::none},
+    {"stepped_gpu_clock", Mechanism::bent,
+     "the GPU's timers read in steps of 1.02 µs, as on a healthy GPU before Hopper", Symptom::none},
 }));
 
 /// Evaluated at compile time, so a misspelt name is a build error.

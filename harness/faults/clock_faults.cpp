@@ -8,7 +8,6 @@
 namespace gputime::fault_library {
 namespace {
 
-constexpr nanoseconds coarse_step = 4096ns;
 constexpr nanoseconds step_back = 2us;
 constexpr nanoseconds read_cost = 2us;
 constexpr nanoseconds skew = 8us;
@@ -32,7 +31,10 @@ nanoseconds sometimes_earlier(nanoseconds time) {
 
 nanoseconds rarely_halved(nanoseconds time) { return one_in_a_thousand() ? time / 2 : time; }
 
-nanoseconds coarsened(nanoseconds time) { return time - time % coarse_step; }
+template <int step_ns>
+nanoseconds coarsened(nanoseconds time) {
+  return time - time % nanoseconds{step_ns};
+}
 
 nanoseconds read_slowly(nanoseconds time) {
   stall(read_cost);
@@ -78,6 +80,13 @@ template <int parts_per_thousand>
 nanoseconds gaining(nanoseconds time) {
   static const nanoseconds start = time;
   return time + (time - start) * parts_per_thousand / 1000;
+}
+
+template <int step_ns>
+void coarsen_gpu_timers() {
+  alter_event_times(coarsened<step_ns>);
+  alter_record_times(coarsened<step_ns>);
+  alter_kernels({.step_ns = step_ns});
 }
 
 void slow_clock_reads() {
@@ -133,11 +142,11 @@ Injectors clock_faults() {
        }},
       {"coarse_clocks"_fault,
        [] {
-         alter_host_clock = coarsened;
-         alter_event_times(coarsened);
-         alter_record_times(coarsened);
-         alter_kernels({.step_ns = coarse_step.count()});
+         alter_host_clock = coarsened<4096>;
+         coarsen_gpu_timers<4096>();
        }},
+      {"stepped_events"_fault, on_event_times(&coarsened<2048>)},
+      {"stepped_gpu_clock"_fault, coarsen_gpu_timers<1024>},
       {"backward_clocks"_fault,
        [] {
          alter_host_clock = sometimes_earlier<Clock::host>;

@@ -59,6 +59,13 @@ bool is_in_main_program(const void* code) {
   });
 }
 
+/// The library that `measure` runs in has a static CUDA runtime of its own.
+bool is_in_gputime_library(const void* code) {
+  Dl_info found{};
+  return dladdr(code, &found) != 0 && found.dli_fname != nullptr &&
+         std::string_view{found.dli_fname}.find("/libgputime.so") != std::string_view::npos;
+}
+
 auto* true_dlsym() {
   static auto* const found = [] {
     // dlsym's version in glibc 2.34 and later, then in older ones for x86-64 and for AArch64.
@@ -115,7 +122,8 @@ void intercept_driver_lookups() {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
 extern "C" void* dlsym(void* library, const char* symbol) noexcept {
   using namespace gputime::fault_library;
-  if (library == RTLD_NEXT || !is_in_main_program(__builtin_return_address(0))) {
+  const void* const caller = __builtin_return_address(0);
+  if (library == RTLD_NEXT || !(is_in_main_program(caller) || is_in_gputime_library(caller))) {
     // This must compile to a jump, since glibc finds the meaning of RTLD_NEXT from its caller.
     return true_dlsym()(library, symbol);
   }

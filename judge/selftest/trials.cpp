@@ -15,6 +15,12 @@ namespace gputime {
 namespace {
 
 bool belongs_to_trial(const Check& check, const FaultInfo& fault) {
+  if (fault.symptom == Symptom::none) {
+    return std::ranges::any_of(enumerators<Clock>, [&](const auto& clock) {
+      return std::ranges::count(check.needs, Experiment{experiment::ClockReadings{clock.value}}) >
+             0;
+    });
+  }
   // No check bounds an absolute cost, so use those that record launches and the cost table.
   return fault.symptom == Symptom::regression
              ? check.id == "streams.no_stalls" || check.id == "streams.rare_stalls"
@@ -102,7 +108,8 @@ Verdict expected_verdict(Symptom symptom) {
                                                    {Symptom::regression, Verdict::pass},
                                                    {Symptom::disturbance, Verdict::inconclusive},
                                                    {Symptom::absence, Verdict::unsupported},
-                                                   {Symptom::crash, Verdict::error}};
+                                                   {Symptom::crash, Verdict::error},
+                                                   {Symptom::none, Verdict::pass}};
   return verdicts.at(symptom);
 }
 

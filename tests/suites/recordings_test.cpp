@@ -5,6 +5,7 @@
 #include <regex>
 #include <set>
 
+#include "core/clock_properties.hpp"
 #include "core/files.hpp"
 #include "core/kernel.hpp"
 #include "core/programs/storing.hpp"
@@ -118,6 +119,19 @@ TEST(Faults, EveryCheckFailsOnTheRecordingOfAFaultThatItNames) {
   }
   for (const FaultInfo& fault : faults) {
     EXPECT_TRUE(recorded.contains(std::string{fault.name})) << fault.name;
+  }
+}
+
+TEST(Faults, TheStepsOfHealthyGpusAreSeenAndFailNothing) {
+  for (const auto& [fault, gpu_step, event_step] :
+       {std::tuple{"stepped_events", 32, 2048}, {"stepped_gpu_clock", 1024, 1024}}) {
+    SCOPED_TRACE(fault);
+    const Judgement judgement = judge(load_record(test::source_path("ctest/recordings/faulty") /
+                                                  (fault + std::string{record_suffix})));
+    expect_green(judgement);
+    const Evidence evidence(judgement.record);
+    EXPECT_NEAR(clock_step(evidence, Clock::gpu), gpu_step, 4);
+    EXPECT_NEAR(clock_step(evidence, Clock::events), event_step, 4);
   }
 }
 
