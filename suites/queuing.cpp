@@ -47,7 +47,7 @@ Check in_order(const QueueCallInfo& call) {
       .id = "queuing.in_order",
       .claim = "Queued work runs wholly after the work ahead of it, and before the work behind it.",
       .basis = Basis::documented,
-      .least = {{work.runs, 15}},
+      .least = {{work.runs, fewest_samples}},
       .logic = Logic::invariant,
       .figure = total_of("runs out of order", work.disordered),
       .bound = none(),

@@ -99,6 +99,34 @@ class Causes(unittest.TestCase):
         )
         self.assertEqual(fresh, published, "see Measuring again, in docs/figures.md")
 
+    def test_the_once_unseen_traces_of_an_idle_gpu_get_their_causes(self):
+        archive = RECORDED.with_name("unseen_causes.tar.xz")
+        subprocess.run(["tar", "-xf", archive, "-C", self.folder], check=True)
+        unseen = importlib.import_module("bench.unseen_causes")
+        options = Namespace(programs=PROGRAMS, replay=self.folder)
+        parts = {each: list(unseen.rows_of(each, options)) for each in unseen.NAMED}
+        judged = unseen.judged(results.Results({"parts": parts}, unseen.BENCHMARK.flaws))
+        leads = {row["cause"]: (top and top["id"], is_right) for row, top, is_right in judged}
+        for cause in (
+            "pageable_snapshot",
+            "gil_contention",
+            "graph_recapture",
+            "pinning_every_step",
+            "blocking_callback",
+        ):
+            self.assertTrue(leads.pop(cause)[1], cause)
+        self.assertEqual(leads.pop("per_sample_upload")[0], "idle_gpu")
+        self.assertEqual([lead for lead, _ in leads.values()], [None] * 4)
+
+    def test_a_real_trace_and_profile_of_one_program_agree(self):
+        archive = RECORDED.with_name("trace_and_profile.tar.xz")
+        subprocess.run(["tar", "-xf", archive, "-C", self.folder], check=True)
+        for name in ("slow_loader.trace", "slow_loader.pt.json.gz"):
+            row = causes.findings_of(PROGRAMS / "gputime", self.folder / name)
+            top = row["findings"][0]
+            self.assertEqual(top["id"], "host_work")
+            self.assertAlmostEqual(top["size_ms"], row["truth_ms"], delta=0.1 * row["truth_ms"])
+
     def test_kept_traces_can_be_judged_again(self):
         self.measure()
         kept = (self.folder / "torch-slow_loader-twin.trace").read_text(encoding="utf-8")

@@ -32,8 +32,8 @@ struct KnownCause {
   AccountPart part = AccountPart::start_up;
 };
 
-/// The time that calls spent on contexts, loading, allocation, staging copies and the tracer. The
-/// result is sorted, and no two causes overlap.
+/// The time that calls spent on contexts, loading, allocation, staging copies, capturing graphs and
+/// the tracer. The result is sorted, and no two causes overlap.
 [[nodiscard]] std::vector<KnownCause> known_causes_of(const Profile& profile);
 
 /// Compilers run on the host, outside CUDA. What shows them is that new code is loaded afterwards.

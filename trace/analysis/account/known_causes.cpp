@@ -46,12 +46,32 @@ void add_causes(const Profile& profile, const Call& call, std::vector<KnownCause
   take(left.length(), rest);
 }
 
+/// Nothing that is launched during a capture runs, and a graph's first launch also uploads it.
+void add_graph_building(const Profile& profile, std::vector<KnownCause>& causes) {
+  bool is_new = false;
+  for (const Call& call : profile.process->calls) {
+    const std::uint32_t index = profile.process->index_of(call);
+    const auto capture =
+        std::ranges::lower_bound(profile.captures, call.time.start, {}, &TimeInterval::start);
+    if (capture != profile.captures.end() && capture->start == call.time.start) {
+      causes.push_back({*capture, index, AccountPart::other_calls});
+      is_new = true;
+    } else if (profile.role(call) == CallRole::graph_launch && std::exchange(is_new, false)) {
+      causes.push_back({call.time, index, AccountPart::other_calls});
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<KnownCause> known_causes_of(const Profile& profile) {
   std::vector<KnownCause> causes;
   for (const Call& call : profile.process->calls) {
     add_causes(profile, call, causes);
+  }
+  // A few captures are only set-up, in which loading matters more.
+  if (profile.captures.size() >= 5) {
+    add_graph_building(profile, causes);
   }
   for (const FirstUse& use : profile.first_uses) {
     if (use.inferred > TraceTime{}) {

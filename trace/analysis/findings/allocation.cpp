@@ -61,6 +61,8 @@ void explain_allocation(const Profile& profile, Finding& finding) {
             "gives back the free memory above that threshold, which is 0 by default.");
   } else if (frees >= fewest_frees) {
     finding.says("{} while the host allocates and frees again and again.", idle)
+        .blames("above all in " +
+                profile.names[by_function(profile, AccountPart::allocating).at(0).name])
         .shows("The main work frees {} times.", frees)
         .advises("Keep and reuse what the loop now hands back to CUDA.");
   } else if (usual[AccountPart::allocating] > usual.total() / 10) {

@@ -46,15 +46,18 @@ void find_copies(const Profile& profile, std::vector<Finding>& found) {
   };
   std::ranges::stable_sort(rows, std::greater{}, cost);
   finding->warning = finding->warning && with_host;
+  const auto described = [&](const CopyRow& row) {
+    const std::string_view memory = memory_name(row.host_memory);
+    return profile.name(row) + (memory.empty() ? "" : fmt::format(" with {} memory", memory));
+  };
   finding
       ->says("The GPU only copies for {}, with no kernel running.",
              time_and_share_of_whole(profile, finding->explained))
+      .blames("above all in " + described(rows.front()))
       .advises(remedy_for(profile, rows.front()));
   for (const CopyRow& row : std::views::take(rows, 3)) {
-    const std::string_view memory = memory_name(row.host_memory);
-    finding->shows("{}{} moved {} in {}, at {}.", profile.name(row),
-                   memory.empty() ? "" : fmt::format(" with {} memory", memory),
-                   format_bytes(row.bytes), row.total, format_rate(row));
+    finding->shows("{} moved {} in {}, at {}.", described(row), format_bytes(row.bytes), row.total,
+                   format_rate(row));
   }
   finding->evidence += code_of(profile, AccountPart::copying);
 }

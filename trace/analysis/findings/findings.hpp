@@ -11,6 +11,10 @@ struct Finding {
     headline = fmt::format(text, std::forward<Values>(values)...);
     return *this;
   }
+  /// Adds a clause to the headline.
+  Finding& blames(std::string_view clause) {
+    return says("{}, {}.", headline.substr(0, headline.size() - 1), clause);
+  }
   /// Adds a sentence to the evidence.
   template <typename... Values>
   Finding& shows(fmt::format_string<Values...> text, Values&&... values) {

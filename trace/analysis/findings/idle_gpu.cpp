@@ -78,10 +78,12 @@ void explain_round_trips(const Profile& profile, Finding& finding) {
            });
   };
   if (mostly_after(copies_to_host)) {
-    finding.shows("The host read a result back,")
+    finding.blames("mostly after read-backs")
+        .shows("The host read a result back,")
         .advises("Keep results on the GPU, and read them back once after many steps.");
   } else if (mostly_after(copies_from_host)) {
-    finding.shows("The host waited for an upload,")
+    finding.blames("mostly after uploads")
+        .shows("The host waited for an upload,")
         .advises("Upload once, outside the loop, or from pinned memory without waiting for it.");
   } else {
     finding.shows("The host waited for the GPU,")

@@ -62,9 +62,12 @@ void name_companions(const Profile& profile, TraceTime delayed, std::span<const 
     finding.shows("{} comes before {} of those delays, and before {} of the {} prompt launches.",
                   profile.names[name], gaps.delays, gaps.pauses, all.pauses);
     if (profile.roles[name] == CallRole::host_function) {
+      // This explains a delay, so any other companion is only a bystander.
+      finding.subject = profile.names[name];
       finding.advises(
           "A stream stands still while a host function runs in it. Queue fewer, or queue them in "
           "another stream that waits for an event.");
+      break;
     }
   }
   if (finding.subject.empty()) {
@@ -73,8 +76,8 @@ void name_companions(const Profile& profile, TraceTime delayed, std::span<const 
         "processes on the GPU and migrations of memory.");
     return;
   }
-  finding.headline.insert(finding.headline.size() - 1, ", mostly after " + finding.subject);
-  finding.advises(finding.remedy.empty() ? "The trace does not show why. Try fewer of them." : "");
+  finding.blames("mostly after " + finding.subject)
+      .advises(finding.remedy.empty() ? "The trace does not show why. Try fewer of them." : "");
 }
 
 }  // namespace

@@ -79,13 +79,22 @@ void find_compilation(const Profile& profile, std::vector<Finding>& found) {
 }
 
 void explain_slow_calls(const Profile& profile, Finding& finding) {
-  if (const auto functions = by_function(profile, AccountPart::other_calls); !functions.empty()) {
-    finding.subject = profile.names[functions.front().name];
-    finding.evidence = losses_by_function(profile, AccountPart::other_calls);
-    const char* const when = functions.front().count > 2
-                                 ? "less often: outside the loop, if you can"
-                                 : "before you time anything";
-    finding.remedy = fmt::format("Call {} {}.", finding.subject, when);
+  const auto functions = by_function(profile, AccountPart::other_calls);
+  if (functions.empty()) {
+    return;
+  }
+  const Site& slowest = functions.front();
+  finding.subject = profile.names[slowest.name];
+  finding.evidence = losses_by_function(profile, AccountPart::other_calls);
+  if (profile.roles[slowest.name] == CallRole::begin_capture) {
+    finding.blames("above all in capturing graphs")
+        .shows("{} stands for the whole capture.", finding.subject)
+        .advises("If the same work is captured again, keep its graph, or update it.");
+  } else {
+    const char* when =
+        slowest.count > 2 ? "less often: outside the loop, if you can" : "before you time anything";
+    finding.blames("above all in " + finding.subject)
+        .advises(fmt::format("Call {} {}.", finding.subject, when));
   }
 }
 
