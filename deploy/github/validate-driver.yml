@@ -10,7 +10,7 @@ on:
         default: gpu
         required: true
       level:
-        description: How much to measure
+        description: How much to measure, unless a baseline sets that
         type: choice
         options: [quick, full]
         default: full
@@ -38,12 +38,25 @@ jobs:
       POLICY: gputime-policy.yaml
     steps:
       # This also cleans the workspace, so no record of an earlier run is left in it.
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
 
+      - name: Fetch the baseline
+        if: ${{ inputs.baseline != '' }}
+        uses: actions/download-artifact@v8
+        with:
+          name: gputime-evidence
+          path: baseline
+          run-id: ${{ inputs.baseline }}
+          github-token: ${{ github.token }}
+
       - name: Measure
         run: |
+          # A comparison needs both sides at one level.
+          if [[ -d baseline ]]; then
+            LEVEL=$(grep -hoP '"level": ?"\K\w+' baseline/records/*.gputime.json | sed -n 1p)
+          fi
           mkdir evidence
           gputime run --level "$LEVEL" --policy "$POLICY" --out evidence/records
 
@@ -59,15 +72,6 @@ jobs:
           report --format junit -o evidence/junit.xml
           exit "$status"
 
-      - name: Fetch the baseline
-        if: ${{ !cancelled() && inputs.baseline != '' }}
-        uses: actions/download-artifact@v4
-        with:
-          name: gputime-evidence
-          path: baseline
-          run-id: ${{ inputs.baseline }}
-          github-token: ${{ github.token }}
-
       - name: Compare
         if: ${{ !cancelled() && inputs.baseline != '' }}
         run: |
@@ -79,7 +83,7 @@ jobs:
 
       - name: Keep the evidence
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: gputime-evidence
           path: evidence

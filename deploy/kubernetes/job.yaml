@@ -2,6 +2,7 @@
 # and shortens the Job's name if it must:
 #   NODE   the node's name            HOST  the host name for its records, a DNS label
 #   IMAGE  built from Containerfile   GPUS  how many GPUs the node has
+#   RUNTIME_CLASS  empty where NVIDIA's container runtime is the default one
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -20,6 +21,7 @@ spec:
         app.kubernetes.io/name: gputime
     spec:
       restartPolicy: Never
+      runtimeClassName: ${RUNTIME_CLASS}
       # Without this, the records would carry the pod's name as their host name.
       hostname: "${HOST}"
       affinity:
@@ -29,9 +31,9 @@ spec:
               - matchFields:
                   - {key: metadata.name, operator: In, values: ["${NODE}"]}
       tolerations:
-        - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
-        # This lets a node stay cordoned until it has passed.
-        - {key: node.kubernetes.io/unschedulable, operator: Exists, effect: NoSchedule}
+        # Each cloud taints its GPU nodes in its own way, and the pod can only go to the one above.
+        # This also lets a node stay cordoned until it has passed.
+        - {operator: Exists, effect: NoSchedule}
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:

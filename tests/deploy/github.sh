@@ -9,7 +9,7 @@ step() {
   yq --exit-status --raw-output ".jobs.validate.steps[] | select(.name == \"$2\") | .run" \
     "$workflow" >step.sh || return 99
   echo '{format_version: 1, expect: {gpus_per_host: 2}}' >gputime-policy.yaml
-  LEVEL=quick POLICY=$(yq --raw-output .jobs.validate.env.POLICY "$workflow") \
+  LEVEL=${LEVEL:-quick} POLICY=$(yq --raw-output .jobs.validate.env.POLICY "$workflow") \
   GITHUB_STEP_SUMMARY=summary.md on_host "$1" bash -eo pipefail step.sh
 }
 
@@ -32,6 +32,24 @@ a_healthy_runner_passes_against_its_baseline() {
   mv evidence baseline
   RECORDING=healthy/quick-2 exits 0 step healthy1 Measure
   exits 0 step healthy1 Compare
+}
+
+a_run_takes_the_level_of_its_baseline() {
+  exits 0 step healthy1 Measure
+  mv evidence baseline
+  LEVEL=full exits 0 step healthy1 Measure
+  prints $'quick\nquick' jq --raw-output .level evidence/records/*.gputime.json
+  exits 0 step healthy1 Compare
+}
+
+# The first releases of each that run on Node 24. Runners have dropped Node 20.
+the_actions_run_on_node_24() {
+  local action version
+  local -A first=([actions/checkout]=5 [actions/download-artifact]=7 [actions/upload-artifact]=6)
+  yq --exit-status --raw-output '.jobs[].steps[].uses // empty' "$workflow" >actions
+  while IFS=@ read -r action version; do
+    ((${version#v} >= ${first[$action]})) || fail "$action@$version needs Node 20"
+  done <actions
 }
 
 a_faulty_runner_fails_and_leaves_every_report() {
@@ -62,6 +80,8 @@ run_tests \
   actionlint_accepts_the_workflow \
   actionlint_refuses_a_wrong_input_and_bad_shell \
   a_healthy_runner_passes_against_its_baseline \
+  a_run_takes_the_level_of_its_baseline \
+  the_actions_run_on_node_24 \
   a_faulty_runner_fails_and_leaves_every_report \
   a_runner_without_a_gpu_fails \
   slower_launches_fail_the_comparison

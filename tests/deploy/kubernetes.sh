@@ -35,7 +35,7 @@ start_cluster() {
   eventually kubectl get serviceaccount default
 }
 
-# A cordoned node with the usual taint of a GPU node.
+# A cordoned node with the taints that GKE, AKS and a site give a GPU node.
 add_synthetic_node() {
   kubectl create -f - <<TEXT
 apiVersion: v1
@@ -43,7 +43,10 @@ kind: Node
 metadata: {name: $1}
 spec:
   unschedulable: true
-  taints: [{key: nvidia.com/gpu, effect: NoSchedule}]
+  taints:
+    - {key: nvidia.com/gpu, effect: NoSchedule}
+    - {key: sku, value: gpu, effect: NoSchedule}
+    - {key: synthetic.invalid/team, effect: NoSchedule}
 status:
   capacity: {cpu: "64", memory: 512Gi, pods: "10", nvidia.com/gpu: "8"}
 TEXT
@@ -83,6 +86,19 @@ a_restricted_pod_lands_on_its_cordoned_node() {
   prints 8 pods_of two '.spec.containers[0].resources.limits.nvidia\.com/gpu'
 }
 
+a_pod_has_the_runtime_class_that_is_asked_for() {
+  local class
+  for class in nvidia 580; do
+    echo "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: '$class'}, handler: nvidia}" |
+      yq . | create
+    RUNTIME_CLASS=$class submit "class-$class"
+    eventually prints "$class" pods_of "class-$class" .spec.runtimeClassName
+  done
+  submit classless
+  eventually prints classless pods_of classless .spec.hostname
+  prints '' pods_of classless .spec.runtimeClassName
+}
+
 a_pod_that_runs_as_root_is_refused() {
   exits 1 submit root '.spec.template.spec.securityContext.runAsUser = 0'
   contains output 'would violate PodSecurity "restricted'
@@ -100,6 +116,8 @@ bad_input_gives_no_job() {
   contains output "set GPUS"
   IMAGE='' exits 2 jobs_for one
   contains output "set IMAGE"
+  RUNTIME_CLASS='NVIDIA GPU' exits 2 jobs_for one
+  contains output "not the name of a runtime class"
   exits 2 jobs_for
   exits 2 jobs_for one one
   exits 2 jobs_for one node/two
@@ -180,6 +198,7 @@ use_synthetic_gpus
 start_cluster
 run_tests \
   a_restricted_pod_lands_on_its_cordoned_node \
+  a_pod_has_the_runtime_class_that_is_asked_for \
   a_pod_that_runs_as_root_is_refused \
   a_misspelt_field_is_refused \
   bad_input_gives_no_job \
