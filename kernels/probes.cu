@@ -42,7 +42,7 @@ __global__ void answer_pings(Mailbox* mailbox, std::uint32_t pings, std::uint64_
         return;
       }
     }
-    mailbox->time_ns = global_time_ns();
+    mailbox->answer = global_time_ns() | std::uint64_t{ping % 2} << Mailbox::parity_bit;
     __threadfence_system();
   }
 }

@@ -22,7 +22,15 @@ struct GateFlags {
 struct Mailbox {
   // On cache lines of their own, so that polling one does not hold up a write to the other.
   alignas(128) volatile std::uint32_t ping;
-  alignas(128) volatile std::uint64_t time_ns;
+  /// The time, with the ping's parity in the top bit. Each side writes only one word, so nothing
+  /// depends on the order of two stores or two loads, which an Arm host does not keep.
+  alignas(128) volatile std::uint64_t answer;
+
+  static constexpr unsigned parity_bit = 63;
+  [[nodiscard]] bool has_answered(std::uint32_t number) const {
+    return answer >> parity_bit == number % 2;
+  }
+  [[nodiscard]] std::uint64_t time_ns() const { return answer & ~(std::uint64_t{1} << parity_bit); }
 };
 
 struct Beacon {

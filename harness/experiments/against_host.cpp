@@ -31,10 +31,9 @@ std::vector<Moment> handshake(Bench& bench, unsigned count) {
   launch_kernel(device::answer_pings, {}, bench.stream(), mailbox.get(), count + discarded,
                 deadline.count());
   for (unsigned ping = 1; ping <= count + discarded; ++ping) {
-    mailbox->time_ns = 0;
     const Nanoseconds sent = host_now();
     mailbox->ping = ping;
-    while (mailbox->time_ns == 0) {
+    while (!mailbox->has_answered(ping)) {
       if (host_now() - sent > deadline) {
         bench.sync();
         throw std::runtime_error("the GPU did not answer through mapped memory");
@@ -42,7 +41,7 @@ std::vector<Moment> handshake(Bench& bench, unsigned count) {
     }
     const Nanoseconds trip = host_now() - sent;
     if (ping > discarded) {
-      moments.push_back({sent + trip / 2, Nanoseconds{mailbox->time_ns}, trip});
+      moments.push_back({sent + trip / 2, Nanoseconds{mailbox->time_ns()}, trip});
     }
   }
   bench.sync();

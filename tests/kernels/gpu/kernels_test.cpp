@@ -66,7 +66,21 @@ TEST_F(Probes, ThoseThatWaitForTheHostGiveUp) {
     launch_kernel(device::answer_pings, {}, nullptr, mailbox.get(), ticket, pause.count());
     CUDA_CHECK(cudaDeviceSynchronize());
     EXPECT_EQ(flags->expired == ticket, ticket == 2);
-    EXPECT_TRUE(mailbox->time_ns > 0);
+    EXPECT_EQ(mailbox->has_answered(ticket), ticket == 1);
+  }
+}
+
+TEST_F(Probes, AnAnswerIsToldFromTheOneBeforeWithoutBeingErased) {
+  const Pinned<device::Mailbox> mailbox;
+  EXPECT_FALSE(mailbox->has_answered(1));
+  for (const std::uint32_t ping : {1U, 2U, 3U}) {
+    const Nanoseconds before{mailbox->time_ns()};
+    mailbox->ping = ping;
+    launch_kernel(device::answer_pings, {}, nullptr, mailbox.get(), ping + 1, pause.count());
+    CUDA_CHECK(cudaDeviceSynchronize());
+    EXPECT_TRUE(mailbox->has_answered(ping));
+    EXPECT_FALSE(mailbox->has_answered(ping + 1));
+    EXPECT_GT(Nanoseconds{mailbox->time_ns()}, before);
   }
 }
 
