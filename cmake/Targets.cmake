@@ -42,6 +42,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 misreads std::string concatenation as an overlapping copy (GCC bug 105329).
   target_compile_options(gputime_common INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
 endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  # GCC would fuse multiplications and additions here, so that a record's figures would differ from
+  # those on x86-64. It would also note how GCC 9 passed pairs, which cannot build gputime.
+  target_compile_options(gputime_common INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-Wno-psabi>")
+endif()
 
 # gputime_sources(<target> <pattern>...): adds the files that match, so that a new one needs no line
 # here. Most of a file's compile time goes to the templates of the standard library, {fmt} and JSON.

@@ -119,7 +119,7 @@ constexpr Stage stage_of(CostPhase phase) {
 struct CostTable {
   CostPhase phase;
   Experiment experiment{stage_of(phase), {"costs", name(phase)}, 3};
-  /// The time of fixed work on the core that the round ran on. Only on x86-64.
+  /// The time of fixed work on the core that the round ran on.
   Series host_work = experiment.host_times("host_work_ns");
   /// The size of the large pinned copies.
   Count link_bytes = experiment.count("link_bytes");

@@ -1,5 +1,7 @@
 #include "harness/machine/host.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -7,6 +9,7 @@
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 namespace gputime {
@@ -44,17 +47,6 @@ bool is_nvidia_gpu(const fs::directory_entry& device) {
   // Class 03 is a display or 3D controller.
   return first_word(device.path() / "vendor") == "0x10de" &&
          first_word(device.path() / "class").starts_with("0x03");
-}
-
-std::string cpu_model() {
-  std::ifstream cpuinfo{"/proc/cpuinfo"};
-  for (std::string line; std::getline(cpuinfo, line);) {
-    if (const auto colon = line.find(": ");
-        line.starts_with("model name") && colon != std::string::npos) {
-      return line.substr(colon + 2);
-    }
-  }
-  return {};
 }
 
 std::string first_line(const fs::path& path) {
@@ -97,6 +89,24 @@ std::string iommu_mode(const fs::path& root) {
 }
 
 }  // namespace
+
+std::string cpu_model(const fs::path& root) {
+  std::ifstream cpuinfo{root / "proc/cpuinfo"};
+  Settings fields;
+  // Arm's cores have numbers in place of a name, and one chip may have several kinds.
+  std::set<std::string> arm_cores;
+  for (std::string line; std::getline(cpuinfo, line);) {
+    if (const auto colon = line.find(": "); colon != std::string::npos) {
+      const std::string key = line.substr(0, line.find_first_of("\t:"));
+      fields[key] = line.substr(colon + 2);
+      if (key == "CPU part") {
+        arm_cores.insert(
+            fmt::format("Arm implementer {} part {}", fields["CPU implementer"], fields[key]));
+      }
+    }
+  }
+  return arm_cores.empty() ? fields["model name"] : fmt::to_string(fmt::join(arm_cores, " and "));
+}
 
 Settings host_settings(const fs::path& root) {
   const fs::path cpus = root / "sys/devices/system/cpu";

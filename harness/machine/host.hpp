@@ -6,6 +6,7 @@
 
 namespace gputime {
 
+[[nodiscard]] std::string cpu_model(const std::filesystem::path& root = "/");
 /// Those that explain most differences in the host's costs, and can be read without root.
 [[nodiscard]] Settings host_settings(const std::filesystem::path& root = "/");
 [[nodiscard]] Host describe_host();
