@@ -41,7 +41,6 @@ if(SKBUILD)
   return()
 endif()
 
-include(cmake/Export.cmake)
 add_subdirectory(benchmarks)
 add_subdirectory(examples/cases)
 
@@ -52,4 +51,5 @@ if(GPUTIME_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
+include(cmake/Export.cmake)
 include(cmake/Package.cmake)

@@ -6,7 +6,7 @@
 FROM condaforge/miniforge3 AS build
 ARG CUDA=12.9
 COPY . /source
-RUN GPUTIME_CUDA=$CUDA GPUTIME_TOOLS=conda /source/scripts/package -G TGZ \
+RUN GPUTIME_CUDA=$CUDA /source/scripts/package -G TGZ \
     && mkdir /package \
     && tar -xf /source/build/packages/*.tar.gz -C /package --strip-components=1
 

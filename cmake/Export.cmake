@@ -21,6 +21,15 @@ gputime_install_guest(gputime EXPORT gputime)
 target_include_directories(gputime INTERFACE "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 install(DIRECTORY core/include/gputime library/include/gputime TYPE INCLUDE)
 
+# A package that has its own libstdc++ lends it to the library's users, whose GCC may be older.
+get_property(gputime_runtime GLOBAL PROPERTY GPUTIME_INSTALLED_RUNTIME)
+set(gputime_libraries -lgputime)
+if(gputime_runtime)
+  target_link_libraries(gputime INTERFACE
+    "$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${GPUTIME_INSTALL_PROGRAMDIR}/${gputime_runtime}>")
+  string(APPEND gputime_libraries " -l:${gputime_runtime}")
+endif()
+
 # The library asks for no other package, so its exported target is the whole configuration.
 install(EXPORT gputime NAMESPACE gputime:: FILE gputimeConfig.cmake
         DESTINATION "${gputime_package_folder}")
@@ -38,6 +47,6 @@ Name: gputime
 Description: Times and ranks GPU kernels
 Version: @PROJECT_VERSION@
 Cflags: -I${includedir}
-Libs: -L${libdir} -Wl,-rpath,${libdir} -lgputime
+Libs: -L${libdir} -Wl,-rpath,${libdir} @gputime_libraries@
 ]])
 install(FILES "${PROJECT_BINARY_DIR}/gputime.pc" DESTINATION lib/pkgconfig)

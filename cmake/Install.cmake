@@ -41,6 +41,7 @@ function(gputime_install_shared_gtest)
   cmake_path(REPLACE_FILENAME gtest libstdc++.so.6 OUTPUT_VARIABLE runtime)
   if(EXISTS "${runtime}")
     gputime_install_library("${runtime}")
+    set_property(GLOBAL PROPERTY GPUTIME_INSTALLED_RUNTIME libstdc++.so.6)
   endif()
 endfunction()
 

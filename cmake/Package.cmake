@@ -28,7 +28,15 @@ set(CPACK_DEBIAN_PACKAGE_PROVIDES gputime)
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS gputime)
 set(CPACK_DEBIAN_PACKAGE_REPLACES gputime)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+if(gputime_runtime)
+  # A compiler that brings libstdc++ brings glibc too, and dpkg would ask for this machine's.
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -E -dM -include features.h -x c++ /dev/null
+                  OUTPUT_VARIABLE gputime_macros COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "define __GLIBC_MINOR__ ([0-9]+)" gputime_macros "${gputime_macros}")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.${CMAKE_MATCH_1})")
+else()
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
 
 include(CPack)

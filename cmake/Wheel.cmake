@@ -1,4 +1,4 @@
-# The library as the Python package loads it.
+# The library as the Python package loads it, and a record to try the commands on.
 
 # A wheel cannot hold links, so the library has one name.
 set_property(TARGET gputime PROPERTY SOVERSION)
@@ -7,3 +7,6 @@ if(GPUTIME_STATIC_RUNTIME)
   target_link_options(gputime PRIVATE ${gputime_static_runtime})
 endif()
 gputime_install_guest(gputime)
+
+install(FILES ctest/recordings/healthy/quick-1.gputime.json
+        DESTINATION "${SKBUILD_DATA_DIR}/share/gputime/recordings/healthy")

@@ -101,6 +101,13 @@ install_conda_toolkit() {
   done
 }
 
+# install_wheel_tools FOLDER: with a Python of its own, since that of an old system is too old.
+install_wheel_tools() {
+  conda_install "$1" python=3.13 pip
+  "$1/bin/pip" install --quiet --root-user-action=ignore 'auditwheel~=6.4' 'change-wheel-version~=0.6' \
+    patchelf >&2 || die "pip could not install the tools that tag a wheel"
+}
+
 # install_once INSTALLER FOLDER ARGUMENT...: the file .complete shows that an earlier installation
 # was not interrupted.
 install_once() {

@@ -2,7 +2,8 @@
 # Functions that the scripts share, to find or install the tools and then configure and build.
 #
 #   GPUTIME_CUDA         a version such as 12.9: always use that CUDA toolkit from conda-forge
-#   GPUTIME_TOOLS        conda: take the compiler and the libraries from conda-forge
+#   GPUTIME_TOOLS        conda: take the compiler and the libraries from conda-forge;
+#                        system: only if the system's are not suitable
 #   GPUTIME_DEPS         where conda-forge's packages go; .deps by default
 #   GPUTIME_BUILD        the build folder; build by default
 #   GPUTIME_CMAKE_FLAGS  more arguments for CMake, split at spaces
@@ -149,6 +150,8 @@ set_up() {
   local -a cmake_flags
   local lack
   read -ra cmake_flags <<<"${GPUTIME_CMAKE_FLAGS:-}"
+  [[ ${GPUTIME_TOOLS:-system} =~ ^(conda|system)$ ]] ||
+    die "GPUTIME_TOOLS is \"$GPUTIME_TOOLS\", but must be conda or system"
   resume && return
   provide_toolkit
   provide_tools
