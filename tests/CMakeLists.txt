@@ -18,6 +18,10 @@ file(ARCHIVE_EXTRACT INPUT "${quiet_runs}" DESTINATION "${CMAKE_RUNTIME_OUTPUT_D
 add_executable(stand-in-worker support/stand_in/main.cpp)
 target_link_libraries(stand-in-worker PRIVATE gputime_supervisor)
 
+# Builds all that the tests with the label `unit` need.
+add_custom_target(unit_tests)
+add_dependencies(unit_tests gputime_programs)
+
 # gputime_test(<folder> <library>...): one GoogleTest program of the folder's files.
 function(gputime_test folder)
   string(REPLACE "/" "_" name "${folder}")
@@ -25,6 +29,7 @@ function(gputime_test folder)
   gputime_sources(${name}_tests "${folder}/*.cpp")
   target_link_libraries(${name}_tests PRIVATE ${ARGN} gputime_test_support GTest::gmock_main)
   add_dependencies(${name}_tests stand-in-worker)
+  add_dependencies(unit_tests ${name}_tests)
   gtest_discover_tests(${name}_tests TEST_PREFIX "unit.${name}." DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS unit TIMEOUT 120)
 endfunction()
