@@ -173,6 +173,13 @@ def headroom(sources: Sources) -> str:
     return f"{text}\n\nThese claims count violations, and found none in any run:\n{listed}."
 
 
+def measured_targets(rendered: str) -> str:
+    """The set-up and the targets of a benchmark that ran only in part."""
+    targets = rendered[rendered.index("| Target |") :].partition("\n\n")[0].splitlines()
+    measured = [line for line in targets if not line.endswith("NOT MEASURED |")]
+    return "\n".join([rendered.partition("\n")[0], "", *measured])
+
+
 GENERATORS: dict[str, Callable[[Sources], str]] = {
     "machines": machines,
     "runs": runs,
@@ -180,11 +187,15 @@ GENERATORS: dict[str, Callable[[Sources], str]] = {
     "headroom": headroom,
     "timers": lambda sources: sources.benchmark("timers"),
     "library": lambda sources: sources.benchmark("library"),
+    "library-h200": lambda sources: measured_targets(sources.benchmark("library", "library-h200")),
     "models-h100": lambda sources: sources.benchmark("models", "models-h100"),
     "models-h200": lambda sources: sources.benchmark("models", "models-h200"),
     "causes": lambda sources: sources.benchmark("causes"),
+    "unseen": lambda sources: sources.benchmark("unseen"),
+    "agreement": lambda sources: sources.benchmark("agreement"),
     "profiles": lambda sources: sources.benchmark("profiles"),
     "tracing": lambda sources: sources.benchmark("tracing"),
+    "tracing-h200": lambda sources: measured_targets(sources.benchmark("tracing", "tracing-h200")),
     "fleet": lambda sources: sources.benchmark("fleet"),
     "alarms": lambda sources: sources.benchmark("alarms"),
     "gate": lambda sources: sources.benchmark("gate"),

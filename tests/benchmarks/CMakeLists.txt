@@ -1,5 +1,5 @@
 # These tests are not labelled `unit`, because Python cannot load a module that was built with ASan.
-foreach(name timers library models tracing causes profiles fleet alarms costs figures record)
+foreach(name timers library models tracing causes detection profiles fleet alarms costs figures record)
   add_test(NAME benchmarks.${name}
            COMMAND "${GPUTIME_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py"
                    $<TARGET_FILE_DIR:gputime_cli>)

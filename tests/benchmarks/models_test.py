@@ -37,18 +37,18 @@ class Models(unittest.TestCase):
     def test_good_results_meet_every_target(self):
         self.assertEqual(not_met(synthetic_parts()), [])
         (times,) = tables(Results({"parts": synthetic_parts()}, lambda _: []))
-        self.assertIn("| vision* | 900.0 ± 9.0 | 1,010.0 ± 20.0 |", times)
+        self.assertIn("| vision* | 900.0 ± 9.0 | 1,010 ± 20 |", times)
 
     def test_each_target_can_be_missed(self):
         for part, places, change, target in (
             ("jax", [0], {"loop_us": 1040}, "within 3% of a plain loop"),
             ("jax", [0], {"loop_uncertainty_us": 40}, "uncertainty"),
             ("jax", [0], {"ours_s": 0.06}, "twice as soon"),
-            ("jax", range(1, 201, 4), {"verdict": "unclear"}, "rank finds"),
-            ("jax", range(2, 34, 4), {"verdict": "faster"}, "get a winner"),
-            ("jax", range(3, 203, 4), {"exit": 3}, "compare finds"),
-            ("jax", range(4, 36, 4), {"exit": 1}, "exits 1"),
-            ("jax", range(4, 204, 4), {"exit": 3}, "exits 0"),
+            ("jax", range(1, 25, 4), {"verdict": "unclear"}, "rank finds"),
+            ("jax", range(2, 10, 4), {"verdict": "faster"}, "get a winner"),
+            ("jax", range(3, 27, 4), {"exit": 3}, "compare finds"),
+            ("jax", range(4, 12, 4), {"exit": 1}, "exits 1"),
+            ("jax", range(4, 28, 4), {"exit": 3}, "exits 0"),
             ("guest", [1], {"graph_us": 544}, "graph"),
         ):
             parts = synthetic_parts()
