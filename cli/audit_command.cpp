@@ -46,11 +46,11 @@ ExitCode audit_timers(const AuditCommandOptions& options) {
     audits.timers.push_back(auditing::judge_audit(std::move(record), policy));
   }
   const PlainReport report = auditing::audit_report(audits);
-  output.write(report);
+  const ExitCode code = output.deliver(report);
   const std::string page = page_path_of(last_path);
   Output{"html", page}.write(report);
   std::cerr << "report: " << printable(page) << '\n';
-  return report.exit_code();
+  return code;
 }
 
 }  // namespace gputime::cli

@@ -44,8 +44,7 @@ ExitCode compare_kernels(Loaded before, const Loaded& after, Policy policy,
   before.bad.insert(before.bad.end(), after.bad.begin(), after.bad.end());
   const own::KernelComparisonReport report(
       {before.timed.all(), after.timed.all(), policy, std::move(before.bad)});
-  output.write(report);
-  return report.exit_code();
+  return output.deliver(report);
 }
 
 ExitCode compare_traces(const CompareOptions& options) {
@@ -124,10 +123,8 @@ ExitCode compare(const CompareOptions& options) {
       std::move(before), std::move(after),
       folders ? comparing::Match::by_uuid : comparing::Match::as_one_gpu, policy));
   // If one side has no runs, a report on the terminal would only hide the error messages.
-  if (!one_sided || render.format != "text" || !render.output.empty()) {
-    output.write(report);
-  }
-  return report.comparison().exit_code();
+  return one_sided && render.format == "text" && render.output.empty() ? report.exit_code()
+                                                                       : output.deliver(report);
 }
 
 }  // namespace gputime::cli

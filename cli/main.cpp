@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/failure.hpp"
+#include "cli/help_formatter.hpp"
 #include "core/record.hpp"
 #include "core/situations.hpp"
 #include "reports/document/formats.hpp"
@@ -29,6 +30,9 @@ class Program {
   Program() {
     app_.set_version_flag("--version", "gputime " + std::string{tool_version()});
     app_.require_subcommand(1);
+    app_.formatter(std::make_shared<HelpFormatter>());
+    app_.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    app_.get_formatter()->label("Positionals", "Arguments");
     app_.footer(
         "Exit codes: 0 pass, 1 violation or regression, 2 bad input, 3 inconclusive, 4 could not "
         "finish.\nSee `gputime COMMAND --help` for examples.");

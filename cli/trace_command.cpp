@@ -24,7 +24,8 @@ void render(trace::Trace traced, const TraceOptions& options, const Output& outp
     output.write(
         [&](const Style& /*style*/, std::ostream& out) { trace::write_timeline(traced, out); });
   } else {
-    output.write(trace::trace_report(traced));
+    // A trace exits as its program did.
+    static_cast<void>(output.deliver(trace::trace_report(traced)));
   }
 }
 

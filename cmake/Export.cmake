@@ -8,6 +8,8 @@ file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/link")
 file(CREATE_LINK "${gputime_link}" "${PROJECT_BINARY_DIR}/link/gputime" SYMBOLIC)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/link/" TYPE BIN)
 
+install(FILES cli/completion.bash RENAME gputime
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
 install(DIRECTORY ctest/recordings deploy DESTINATION "${CMAKE_INSTALL_DATADIR}/gputime"
         USE_SOURCE_PERMISSIONS)
 install(FILES LICENSE NOTICE TYPE DOC)

@@ -10,3 +10,5 @@ gputime_install_guest(gputime)
 
 install(FILES ctest/recordings/healthy/quick-1.gputime.json
         DESTINATION "${SKBUILD_DATA_DIR}/share/gputime/recordings/healthy")
+install(FILES cli/completion.bash RENAME gputime
+        DESTINATION "${SKBUILD_DATA_DIR}/share/bash-completion/completions")

@@ -104,7 +104,10 @@ Section shortfalls(const Fleet& fleet) {
 }
 
 Section causes(const Fleet& fleet) {
-  Section section{"What did not pass, by cause"};
+  const bool is_harmless = std::ranges::all_of(fleet.causes, [](const CauseGroup& cause) {
+    return cause.tightest->outcome.exit_code() == ExitCode::pass;
+  });
+  Section section{is_harmless ? "Not required, or waived" : "What did not pass, by cause"};
   // A single record has few enough causes, and every check that failed must be named.
   const std::size_t most = fleet.records.size() == 1 ? fleet.causes.size() : most_causes;
   for (std::size_t place = 0; const CauseGroup& cause : leading(fleet.causes, most)) {

@@ -94,4 +94,13 @@ void Output::write(const Report& report) const {
   });
 }
 
+ExitCode Output::deliver(const Report& report) const {
+  write(report);
+  if (has_path()) {
+    std::clog << last_line_of(report.document(), Style::for_descriptor(STDERR_FILENO))
+              << std::flush;
+  }
+  return report.exit_code();
+}
+
 }  // namespace gputime

@@ -29,11 +29,9 @@ class Output {
   /// Throws std::runtime_error.
   void write(const std::function<void(const Style&, std::ostream&)>& writer) const;
   void write(const Report& report) const;
-  /// Writes the report, and returns its exit code.
-  [[nodiscard]] ExitCode deliver(const Report& report) const {
-    write(report);
-    return report.exit_code();
-  }
+  /// Writes the report, and returns its exit code. If it goes to a file, standard error gets its
+  /// last line.
+  [[nodiscard]] ExitCode deliver(const Report& report) const;
 
   [[nodiscard]] bool has_path() const { return !path_.empty(); }
 

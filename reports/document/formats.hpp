@@ -16,11 +16,13 @@
 
 namespace gputime {
 
-/// Whether the text format has colours.
+/// How the text format looks.
 struct Style {
   bool colour = false;
+  /// The width that text must fit. With zero, sentences and rows stay whole, for grep.
+  std::size_t columns = 0;
 
-  /// Colour only on a terminal, and never under NO_COLOR.
+  /// Only a terminal has a width, and colour unless NO_COLOR is set.
   [[nodiscard]] static Style for_descriptor(int descriptor);
 };
 
@@ -115,6 +117,7 @@ inline constexpr auto formats = std::to_array<Format>({
 
 // The text format, and its parts for a command that prints as it goes.
 [[nodiscard]] std::string text_of(const Document& document, const Style& style);
+[[nodiscard]] std::string last_line_of(const Document& document, const Style& style);
 [[nodiscard]] std::string text_of(const Section& section, const Style& style);
 [[nodiscard]] std::string text_of(const Facts& facts, const Style& style = {});
 

@@ -34,6 +34,19 @@ TEST(TextTable, LinesUpColouredAndWideText) {
             "  \x1b[31mµs\x1b[0m    a\n  節点  b\n        c\n");
 }
 
+TEST(TextTable, IsSplitAndWrappedToFitATerminal) {
+  const Table table{"lrrl",
+                    {"kernel", "host", "events", "remark"},
+                    {{"scale", "4.13 µs", "291 µs", "a remark that is too long for one line"}}};
+  EXPECT_EQ(text_of(Section{"", {table}}, Style{false, 36}),
+            "  kernel     host  events\n"
+            "  scale   4.13 µs  291 µs\n"
+            "\n"
+            "  kernel  remark\n"
+            "  scale   a remark that is too long\n"
+            "          for one line\n");
+}
+
 TEST(Escape, Markup) {
   EXPECT_EQ(escape_markup("<a b='c'>\"&\x01"), "&lt;a b=&#39;c&#39;&gt;&quot;&amp;?");
 }
