@@ -31,7 +31,7 @@ def quick_run(options: Namespace, case: str, words: list[str], **variables: str)
         )
     if "the fault cannot be injected" in done.stdout + done.stderr or not done.stdout:
         return {"problem": f"{case}: {(done.stderr or done.stdout)[-300:]}"}
-    lead = next(iter(json.loads(done.stdout)["causes"]), {})
+    lead: Json = next(iter(json.loads(done.stdout)["causes"]), {})
     return {
         "exit": done.returncode,
         "check": lead.get("checks", [""])[0],

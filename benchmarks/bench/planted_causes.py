@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bench.processes import Json, require_built
 from bench.results import Benchmark, Outcome, Results, RunPart, verdict
-from bench.tracing_ways import Command, script
+from bench.tracing_ways import VERDICT, Command, script
 
 # The part of the account that each cause belongs to, and the ids that may report it.
 EXPECTED = {
@@ -45,7 +45,7 @@ def record(gputime: Path, program: str, cause: str, variant: str, trace: Path) -
         check=False,
     )
     if done.returncode != 0:
-        raise OSError(f"status {done.returncode}: {done.stderr.strip()[-500:]}")
+        raise OSError(f"status {done.returncode}: {VERDICT.sub('', done.stderr).strip()[-500:]}")
     trace.with_suffix(".json").write_text(done.stdout.splitlines()[-1] + "\n", encoding="utf-8")
     # A kept trace must not name this machine's folders.
     command = f"command {program} {cause} {variant}".encode()

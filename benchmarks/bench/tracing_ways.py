@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,7 @@ GPUTIME = "gputime trace"
 LAUNCHER = "tracing_launches"
 BARE_LIBRARY = "libtracing_bare_cupti.so"
 BUILT = ("gputime", "libgputime-inject.so", LAUNCHER, BARE_LIBRARY)
+VERDICT = re.compile("(?m)^(NOTHING TRACED|TRACED|INCOMPLETE): .*")
 SCRIPTS = ROOT / "benchmarks" / "programs"
 
 Command = Sequence[str | Path]
@@ -77,7 +79,8 @@ def run(way: str, command: Command, programs: Path, keep: Path | None = None) ->
         remarks = [line for line in lines if not line.startswith('{"')]
         print(*(f"{way}: {line}\n" for line in remarks), sep="", end="", file=sys.stderr)
         if done.returncode != 0 or (way == GPUTIME and not summary.exists()):
-            cause = remarks[-1] if remarks else "no message"
+            own = [line for line in remarks if not VERDICT.match(line)]
+            cause = own[-1] if own else "no message"
             return {"problem": f"{way}: status {done.returncode}: {cause}"}
         row: Json = {"way": way, **(digest(summary) if way == GPUTIME else {})}
     for line in lines:

@@ -24,18 +24,18 @@ TEST(FirstContact, TheHelpShowsNoInternalsOfTheParser) {
 std::string completions(const std::string& words) {
   const std::string script =
       R"(source "$1"; COMP_WORDS=("$2" )" + words +
-      R"(); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _gputime; echo -n "${COMPREPLY[*]}")";
+      R"(); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _gputime; echo "${COMPREPLY[*]}")";
   return run_program("/bin/bash", {"-c", script, "bash", source_path("cli/completion.bash"),
                                    built_program("gputime")})
       .output;
 }
 
 TEST(FirstContact, BashCompletesCommandsOptionsChoicesAndChecks) {
-  EXPECT_EQ(completions("r"), "run report");
-  EXPECT_EQ(completions("report --he"), "--help --headroom");
-  EXPECT_EQ(completions("run --level ''"), "quick full");
-  EXPECT_EQ(completions("run -o ''"), "");
-  EXPECT_EQ(completions("run generated.order"), "generated.order.work generated.order.waits");
+  EXPECT_EQ(completions("r"), "run report\n");
+  EXPECT_EQ(completions("report --he"), "--help --headroom\n");
+  EXPECT_EQ(completions("run --level ''"), "quick full\n");
+  EXPECT_EQ(completions("run -o ''"), "\n");
+  EXPECT_EQ(completions("run generated.order"), "generated.order.work generated.order.waits\n");
 }
 
 TEST(FirstContact, AReportInAFileStillGivesItsVerdict) {

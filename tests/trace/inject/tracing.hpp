@@ -28,11 +28,20 @@ class Tracing : public testing::Test {
 
   static Deadline deadline() { return std::chrono::steady_clock::now() + std::chrono::minutes{1}; }
 
-  /// Sets `output` and `ending`.
+  /// Sets `output` and `ending`. A verdict with no report before it is that of a report in a file,
+  /// and is left out.
   void finish(Child& child) {
     output.clear();
     while (const auto line = child.read_line(deadline())) {
-      output += *line + '\n';
+      std::size_t verdict = std::string::npos;
+      for (const char* word : {"NOTHING TRACED: ", "TRACED: ", "INCOMPLETE: "}) {
+        verdict = std::min(verdict, line->find(word));
+      }
+      if (verdict == std::string::npos || output.find("Trace of ") != std::string::npos) {
+        output += *line + '\n';
+      } else if (verdict > 0) {
+        output += line->substr(0, verdict) + '\n';
+      }
     }
     ending = child.ending().value_or("hangs");
   }
