@@ -97,7 +97,7 @@ void stall(nanoseconds duration) {
 bool one_in_a_thousand() {
   static const bool at_random = std::getenv("GPUTIME_FAULT_AT_RANDOM") != nullptr;
   static std::atomic<int> calls = 0;
-  thread_local std::minstd_rand random{std::random_device{}()};
+  static thread_local std::minstd_rand random{std::random_device{}()};
   return at_random ? random() % 1000 == 0 : ++calls % 1000 == 300;
 }
 

@@ -29,7 +29,7 @@ ContextState& state_of_current_context(const Options& options) {
 }  // namespace
 
 Work& launch_barrier() {
-  thread_local Work barrier;
+  static thread_local Work barrier;
   return barrier;
 }
 
