@@ -28,7 +28,11 @@ add_dependencies(tracing_benchmark tracing_launches tracing_bare_cupti gputime_c
 add_executable(resample_runs resampling/main.cpp)
 target_link_libraries(resample_runs PRIVATE gputime_policy_file)
 
-# Faults written without sight of the checks. Preload it, and name one in UNSEEN_FAULT.
+# Faults written without sight of the checks. Preload it, and name one in UNSEEN_FAULT. They hook
+# the calls of CUDA 13.0, which other toolkits lack or declare differently.
+if(NOT CUDAToolkit_VERSION MATCHES "^13\\.0\\.")
+  return()
+endif()
 set(plumbing "${PROJECT_SOURCE_DIR}/harness/faults")
 file(GLOB sources CONFIGURE_DEPENDS unseen_faults/*.cpp)
 add_library(unseen_faults MODULE EXCLUDE_FROM_ALL ${sources} "${plumbing}/interception.cpp"

@@ -7,9 +7,9 @@ _gputime_words() {
   if ((COMP_CWORD == 1)) || [[ $command == help ]]; then
     "$program" help | sed -nE 's/^  ([a-z]+)  .*/\1/p'
   elif [[ $word == -* ]]; then
-    "$program" help "$command" | sed -nE 's/^  (-[a-z],)?(--[a-z-]+).*/\2/p'
+    "$program" help "$command" | sed -nE 's/^  (-[a-z],)? {0,8}(--[a-z-]+).*/\2/p'
   elif [[ $previous == -* ]] &&
-    choices=$("$program" help "$command" | grep -E -- "^  (-[a-z],)?$previous(,--[a-z-]+)? [A-Z{]"); then
+    choices=$("$program" help "$command" | grep -E -- "^  (-[a-z],)? {0,8}$previous(, *--[a-z-]+)? [A-Z{]"); then
     # An option without choices takes a number or a path, which the shell completes by default.
     sed -nE 's/^[^{]*\{([^}]*)\}.*/\1/p' <<<"$choices" | tr , '\n'
   elif [[ $command == run || $command == list || $command == explain ]]; then
