@@ -68,7 +68,7 @@ int calls_for_a_reading(const WorkRunner& runner) {
   if (options.set_up) {
     return 1;
   }
-  // Behind a launch barrier the whole run gives the pace, and its two ends must be a small part.
+  // JAX's loop is timed as a whole, with its first launch and last wait, so it must be longer.
   const Nanoseconds length = reading_length * (runner.guest().await_launches ? 8 : 1);
   // A fixed number of calls must not depend on any time.
   return options.calls ? (options.min_samples + 1) / (fewest_samples + 1)

@@ -36,7 +36,7 @@ void wait_until_rested(GuestBench& guest) {
     }
   }
   // A locked or hot GPU has a level of its own, which later calls need not wait to learn.
-  // Hurried calls show that only together.
+  // One hurried call waits too briefly to be sure of that, so their waits add up.
   const Nanoseconds level_for = host_now() - last_rise + (last_rise == start ? level_before : 0ns);
   if (options.hurry && level_for < patience) {
     guest.state().level_for = level_for;

@@ -43,7 +43,7 @@ class WorkRunner {
     launch_ahead();
     await_launches();
   }
-  /// The two halves of that. A loop waits only at its end.
+  /// Calls the work, which may not have launched yet. A loop awaits its launches only at its end.
   void launch_ahead() const {
     ++calls_;
     lock_->later_call([&] { call(*work_); });
@@ -53,7 +53,7 @@ class WorkRunner {
       lock_->later_call([&] { call(guest_->await_launches); });
     }
   }
-  /// The same for the very first call, which may itself measure. Returns how long it then had to
+  /// `launch` for the very first call, which may itself measure. Returns how long it then had to
   /// wait for another thread's measurement.
   [[nodiscard]] Nanoseconds launch_first() const {
     ++calls_;

@@ -71,7 +71,7 @@ void decide_by_both(Ranking::Pair& pair, Change loop_leaning) {
   }
 }
 
-/// The work's own clock is that of a call before any load.
+/// `work_clock_mhz` is from a call before any load, and a sustained load may lower the clock.
 double working_clock_mhz(const Timings& timings) {
   const double rested = timings.work_clock_mhz.value_or(0);
   const double loaded = timings.regime == Regime::sustained ? timings.sm_clock_mhz.value_or(0) : 0;
